@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV ?= .venv
+# CI adds the extras that need a C++ compiler and Java: EXTRAS=dev,oracles,spark
+EXTRAS ?= dev
+BIN := $(VENV)/bin
+comma := ,
+INSTALLED := $(VENV)/installed-$(subst $(comma),-,$(EXTRAS))
+
+.PHONY: demo test lint generated benchmark
+
+demo: $(VENV)/installed
+	@PATH="$(abspath $(BIN)):$$PATH" sh examples/demo.sh
+
+test: $(INSTALLED)
+	$(BIN)/pytest $(TESTS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# The migration's SQL and the command reference. Tests fail when either is stale.
+generated: $(VENV)/installed
+	$(BIN)/python -m ngramdb.stored_sql
+	$(BIN)/python -m ngramdb.cli.reference > docs/cli.md
+
+benchmark: $(VENV)/installed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+$(INSTALLED): pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$(EXTRAS)]'
+	touch $@ $(VENV)/installed

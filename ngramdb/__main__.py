@@ -1,0 +1,3 @@
+from ngramdb.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Questions about corpora, each a set-based query."""

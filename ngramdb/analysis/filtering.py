@@ -1,0 +1,120 @@
+"""Keep the lines or records of a file that a model finds likeliest."""
+
+import logging
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from ngramdb.errors import InputError, OptionError, UsageError
+from ngramdb.inference.language_model import LanguageModel, resolve
+from ngramdb.inference.scoring import cross_entropies
+from ngramdb.inference.spec import Component, ModelSpec
+from ngramdb.inference.texts import SCORING_CHARACTERS
+from ngramdb.store.sql import number
+from ngramdb.store.store import Store
+from ngramdb.text.arrays import as_numpy, strings
+from ngramdb.text.files import File
+from ngramdb.text.limits import MAX_LINE_BYTES, MAX_RECORD_BYTES
+from ngramdb.text.metadata import field_name
+from ngramdb.text.prefetch import prefetch
+from ngramdb.text.queries import clean_text
+from ngramdb.text.records import is_json_lines, is_table, json_record
+from ngramdb.text.sentences import Batch, SentenceReader
+from ngramdb.text.sources import Document, Input, Passage
+
+log = logging.getLogger("ngramdb")
+
+
+def filter_lines(
+    store: Store,
+    spec: ModelSpec,
+    given: Input,
+    max_perplexity: float | None,
+    keep: float | None,
+    against: str | None,
+) -> Iterator[list[str]]:
+    """The kept lines, each as it was read, with its line end."""
+    if (max_perplexity is None) == (keep is None):
+        raise UsageError("give one of --max-perplexity and --keep.")
+    if keep is not None and not 0 < keep <= 1:
+        raise OptionError(f"--keep is a share, above 0 and at most 1, not {keep}.")
+    if max_perplexity is not None and not max_perplexity > 0:
+        raise OptionError(f"--max-perplexity must be above 0, not {max_perplexity}.")
+    spec.require_distribution("filter")
+    files = given.files(store.path)
+    if len(files) != 1 or is_table(files[0]):
+        raise InputError("filter takes one file, of plain text or JSON Lines.")
+
+    scored = _scored_lines(store, _models(store, spec, against), files[0])
+    kept = total = 0
+    if max_perplexity is not None:
+        most = number(min(math.log(max_perplexity), 1e300))
+        for lines in scored:
+            part = store.table(
+                f"SELECT raw FROM lines WHERE nats < {most} ORDER BY line", lines=lines
+            )
+            kept, total = kept + part.num_rows, total + lines.num_rows
+            yield part["raw"].to_pylist()
+    else:
+        # The best share is known only at the end, so the lines wait in DuckDB, which can spill.
+        store.temporary("waiting", "SELECT 0::BIGINT AS line, '' AS raw, 0e0 AS nats LIMIT 0")
+        for lines in scored:
+            store.run("INSERT INTO waiting FROM lines", lines=lines)
+            total += lines.num_rows
+        kept = min(total, max(1, round((keep or 0) * total)))
+        for part in store.stream(
+            f"""SELECT raw FROM waiting
+            SEMI JOIN (
+            SELECT line FROM waiting QUALIFY row_number() OVER (ORDER BY nats, line) <= {kept}
+            ) USING (line)
+            ORDER BY line""",
+            rows=8192,
+        ):
+            yield part["raw"].to_pylist()
+    log.info("Kept %s of the %s lines that have tokens.", f"{kept:,}", f"{total:,}")
+
+
+def _models(store: Store, spec: ModelSpec, against: str | None) -> list[LanguageModel]:
+    """The model, and the one to subtract, over one vocabulary so that neither gains by its size."""
+    if against is None:
+        return [resolve(store, spec)]
+    other = Component(against, spec.method)
+    joint = resolve(store, replace(spec, components=(*spec.components, other)))
+    return [replace(joint, members=joint.members[:-1]), joint.only(len(spec.components))]
+
+
+def _scored_lines(store: Store, models: list[LanguageModel], file: File) -> Iterator[pa.Table]:
+    """The `line` number, `raw` text and `nats` of the lines that have tokens."""
+    for first, raw, batch in prefetch(_read(file, SentenceReader(models[0].settings))):
+        if file.size:
+            store.report("Filtering", file.bytes_read / file.size)
+        own, *others = (cross_entropies(model, batch) for model in models)
+        line, nats = as_numpy(own["unit"]), as_numpy(own["nats"])
+        for other in others:  # A line that the model rules out is last, whatever the other says.
+            nats = nats - np.where(np.isinf(nats), 0, as_numpy(other["nats"]))
+        yield pa.table({"line": line, "raw": raw.take(line - first), "nats": nats})
+
+
+def _read(file: File, reader: SentenceReader) -> Iterator[tuple[int, pa.Array, Batch]]:
+    """Batches in which each line is a document, with the first one's number and their raw text."""
+    is_json, column = is_json_lines(file), field_name(file.text_column or "text")
+    document, origin = Document(file.name), str(file)
+    raw: list[str] = []
+    first = 0
+
+    def passages() -> Iterator[Passage]:
+        lines = file.lines(MAX_RECORD_BYTES if is_json else MAX_LINE_BYTES, raw=True)
+        for index, line in enumerate(lines, 1):
+            raw.append(line)
+            if is_json and line.strip():
+                line = json_record(line, column, f"{origin}, line {index}")[1]
+            yield Passage(document, clean_text(line.rstrip("\r\n"), origin))
+
+    for batch in reader.read(passages(), SCORING_CHARACTERS):
+        size = batch.documents.num_rows
+        yield first, strings(raw[:size]), batch
+        del raw[:size]
+        first += size

@@ -1,0 +1,85 @@
+"""The n-grams that one body of text uses more, or less, than another."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from ngramdb.analysis.ranking import Listing, log_likelihood
+from ngramdb.errors import CorpusError
+from ngramdb.store import ngrams, selection
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.layout import columns, key
+from ngramdb.store.store import Store
+from ngramdb.store.vocabulary import joint_vocabulary, words_of
+
+# What stands in for a count of 0 in a log ratio (Hardie 2014).
+_HALF = "0.5e0"
+
+
+def keywords(
+    store: Store,
+    entry: Entry,
+    reference: Entry,
+    n: int,
+    reference_where: str | None,
+    under_used: bool,
+    listing: Listing,
+) -> Iterator[pa.Table]:
+    for each in (entry, reference):
+        each.require_counts("keywords")
+        each.require_order("-n", n)
+    if listing.documents:
+        entry.require_sentences("--documents")
+    entry.require_like(reference, "compared", markers=False)
+    ours = selection.matching(store, entry, listing.where)
+    theirs = selection.matching(store, reference, reference_where, "chosen_for_reference")
+    if entry == reference and ours and not theirs:
+        theirs = store.temporary(
+            "chosen_for_reference",
+            f"SELECT id FROM _documents WHERE corpus = {entry.id} EXCEPT SELECT id FROM {ours}",
+        )
+
+    same = entry == reference
+    vocabulary = words_of(entry) if same else joint_vocabulary(store, [entry, reference])
+
+    def in_joint_ids(rows: str, side: int, kept: str) -> str:
+        if same:
+            return rows
+        ids = columns(f"{w}_joint.id AS {w}" for w in key(n))
+        joins = "".join(
+            f"\nJOIN ({vocabulary}) {w}_joint ON {w}_joint.id_{side} = own.{w}" for w in key(n)
+        )
+        return f"SELECT {ids}, {kept}\nFROM (\n{rows}\n) own{joins}"
+
+    sizes = []
+    for side, (corpus, documents) in enumerate(((entry, ours), (reference, theirs))):
+        counted = ngrams.counted(corpus, n, documents=documents)
+        table = store.temporary(f"side_{side}", in_joint_ids(counted, side, "count"))
+        sizes.append(store.value(f"SELECT sum(count) FROM {table}"))
+        if not sizes[-1]:
+            which = "the chosen documents of " * bool(documents)
+            raise CorpusError(f"there are no {n}-grams in {which}corpus '{corpus.name}'.")
+    size, reference_size = (f"{each}::DOUBLE" for each in sizes)
+
+    g2 = log_likelihood("count", "(count + reference_count)", size, f"{sum(sizes)}::DOUBLE")
+    rows = f"""SELECT *, {g2} AS log_likelihood,
+        log2(greatest(count, {_HALF}) / {size}
+        / (greatest(reference_count, {_HALF}) / {reference_size})) AS log_ratio
+        FROM (
+        SELECT {columns(key(n))}, coalesce(side_0.count, 0) AS count,
+        coalesce(side_1.count, 0) AS reference_count
+        FROM side_0
+        FULL JOIN side_1 USING ({columns(key(n))})
+        )
+        WHERE {listing.allowed(store, entry, vocabulary, key(n))}"""
+    direction = f"sign(count * {reference_size} - reference_count * {size})"
+    places = ngrams.occurrences(entry, n, condition=selection.in_selection(ours))
+    return listing.ranked(
+        store,
+        vocabulary,
+        n,
+        rows,
+        f"{'-' * under_used}{direction} * log_likelihood",
+        "count, reference_count, log_likelihood, log_ratio",
+        in_joint_ids(places, 0, "document"),
+    )

@@ -1,0 +1,90 @@
+"""Lists of n-grams, best first: what they leave out, and how they are cut and spelled."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.layout import UNKNOWN, columns, key
+from ngramdb.store.ngrams import spelled
+from ngramdb.store.sql import limit_clause, with_steps
+from ngramdb.store.store import Store
+from ngramdb.text.arrays import strings
+from ngramdb.text.wordlists import WordList, read_words
+
+_PUNCTUATION = r"[\p{P}[:punct:]]+"
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The options that `top`, `keywords` and `collocations` share."""
+
+    limit: int | None = 20
+    where: str | None = None
+    punctuation: bool = False
+    stop_words: WordList | None = None
+    documents: bool = False
+
+    def allowed(self, store: Store, entry: Entry, vocabulary: str, names: list[str]) -> str:
+        """A condition that none of the named columns holds a word that is left out."""
+        reasons, tables = [], {}
+        if entry.settings.tokenizer == "words" and not self.punctuation:
+            reasons.append(f"(id > {UNKNOWN} AND regexp_full_match(word, '{_PUNCTUATION}'))")
+        if self.stop_words is not None:
+            listed = read_words(self.stop_words, entry.settings, store.path)
+            tables["stop_words"] = pa.table({"word": strings(listed)})
+            reasons.append("word IN (SELECT word FROM stop_words)")
+        if not reasons or not names:
+            return "true"
+        store.temporary(
+            "left_out", f"SELECT id FROM ({vocabulary}) WHERE {' OR '.join(reasons)}", **tables
+        )
+        return " AND ".join(f"{name} NOT IN (SELECT id FROM left_out)" for name in names)
+
+    def ranked(
+        self,
+        store: Store,
+        vocabulary: str,
+        n: int,
+        rows: str,
+        score: str,
+        shown: str,
+        places: str | None,
+        **values: Any,
+    ) -> Iterator[pa.Table]:
+        """The `shown` columns of the best rows. `places` has a key and `document` for each use."""
+        limit, names = limit_clause(self.limit), columns(key(n))
+        steps = {"scored": f"SELECT *, {score} AS score FROM (\n{rows}\n)", "best": "FROM scored"}
+        if limit:  # Only the rows that can be shown are spelled, since ties sort by text.
+            least = f"SELECT min(score) FROM (SELECT score FROM scored ORDER BY score DESC {limit})"
+            steps["best"] += f" WHERE score >= ({least})"
+        source = "FROM best"
+        if self.documents:
+            steps["spread"] = f"""SELECT {names}, count(DISTINCT document) AS documents
+                FROM (\n{places}\n)
+                SEMI JOIN best USING ({names})
+                GROUP BY ALL"""
+            source += f" LEFT JOIN spread USING ({names})"
+            shown += ", coalesce(documents, 0) AS documents"
+        select = f"""SELECT ngram, {shown}
+            FROM (\n{spelled(vocabulary, source, key(n))}\n)
+            ORDER BY score DESC, ngram {limit}"""
+        return store.stream(with_steps(steps, select), **values)
+
+
+def log_likelihood(together: str, row: str, column: str, total: str) -> str:
+    """G² (Dunning 1993) of the 2×2 table with one cell, its row's and column's sums, and all."""
+    rows, cols = (row, f"({total} - {row})"), (column, f"({total} - {column})")
+    cells = (
+        (together, rows[0], cols[0]),
+        (f"({row} - {together})", rows[0], cols[1]),
+        (f"({column} - {together})", rows[1], cols[0]),
+        (f"({total} - {row} - {column} + {together})", rows[1], cols[1]),
+    )
+    terms = "\n+ ".join(
+        f"if({seen} > 0, {seen} * ln({seen}::DOUBLE * {total} / {r} / {c}), 0)"
+        for seen, r, c in cells
+    )
+    return f"greatest(2 * ({terms}), 0)"

@@ -1,0 +1,182 @@
+"""Commands that analyse corpora, and compare them."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ngramdb.analysis.collocations import MEASURES
+from ngramdb.cli.commands import command
+from ngramdb.cli.counts import Phrases
+from ngramdb.cli.options import (
+    Connection,
+    CorpusName,
+    Encoding,
+    Limit,
+    Modelling,
+    N,
+    Plot,
+    Ranking,
+    Smoothing,
+    Text,
+    TextColumn,
+    Where,
+)
+from ngramdb.cli.output import Output, StandardOutput
+from ngramdb.frames import unframed
+
+
+@command("compare emma persuasion --plot compare.png")
+def compare(
+    corpora: Annotated[list[str], Argument(metavar="CORPUS...", help="Two corpora or more.")],
+    *,
+    plot: Plot = None,
+    smoothing: Smoothing,
+    out: Output,
+    store: Connection,
+) -> None:
+    """Score each corpus under each one's model, over their joint vocabulary."""
+    with store.read() as db:
+        out.rows(unframed(db.compare)(corpora, plot=plot, **smoothing.options(db)))
+
+
+@command("keywords emma persuasion", 'keywords speeches speeches --where "year >= 1900"')
+def keywords(
+    corpus: CorpusName,
+    reference: Annotated[str, Argument(metavar="REFERENCE", help="The corpus to compare with.")],
+    *,
+    n: N = 1,
+    under_used: Annotated[bool, Option("--under-used", help="The under-used ones first.")] = False,
+    reference_where: Annotated[
+        str | None,
+        Option(
+            metavar="SQL", help="The reference's documents. In one corpus: those --where leaves."
+        ),
+    ] = None,
+    ranking: Ranking,
+    out: Output,
+    store: Connection,
+) -> None:
+    """List the n-grams that a corpus uses more than another does."""
+    with store.read() as db:
+        found, listing = unframed(db[corpus].keywords), ranking.options(out.limit)
+        out.rows(
+            found(reference, n, under_used=under_used, reference_where=reference_where, **listing)
+        )
+
+
+@command("collocations emma", "collocations emma very --window 3 --by log_dice")
+def collocations(
+    corpus: CorpusName,
+    word: Annotated[
+        str | None, Argument(metavar="[WORD]", help="Only pairs with this word.")
+    ] = None,
+    *,
+    by: Annotated[
+        str, Option(metavar="MEASURE", help=f"Rank by {', '.join(MEASURES)}.")
+    ] = "log_likelihood",
+    min_count: Annotated[int, Option(metavar="N", help="Only pairs seen this often.")] = 5,
+    window: Annotated[int, Option(metavar="N", help="How far apart the words may be.")] = 1,
+    ranking: Ranking,
+    out: Output,
+    store: Connection,
+) -> None:
+    """List the pairs of words that occur together more often than expected."""
+    with store.read() as db:
+        found, listing = unframed(db[corpus].collocations), ranking.options(out.limit)
+        out.rows(found(word, by=by, min_count=min_count, window=window, **listing))
+
+
+@command('concordance emma "very happ*" --sort right')
+def concordance(
+    corpus: CorpusName,
+    phrase: Annotated[
+        str, Argument(metavar="PHRASE", help="* is any word, and happ* any word that starts so.")
+    ],
+    *,
+    width: Annotated[int, Option(metavar="N", help="Characters of context on each side.")] = 60,
+    regex: Annotated[
+        bool, Option("--regex", help="Each word of the phrase is a regular expression.")
+    ] = False,
+    case_sensitive: Annotated[
+        bool, Option("--case-sensitive", help="Match capitals as they were written.")
+    ] = False,
+    sort: Annotated[str, Option(metavar="BY", help="position, left or right.")] = "position",
+    where: Where = None,
+    limit: Limit = None,
+    out: Output,
+    store: Connection,
+) -> None:
+    """Show every use of a phrase in its context, as it was written."""
+    with store.read() as db:
+        out.rows(
+            unframed(db[corpus].concordance)(
+                phrase,
+                width=width,
+                regex=regex,
+                case_sensitive=case_sensitive,
+                sort=sort,
+                where=where,
+                limit=limit,
+            )
+        )
+
+
+@command("trend speeches freedom liberty --by year --plot trend.png")
+def trend(
+    corpus: CorpusName,
+    phrases: Phrases,
+    *,
+    by: Annotated[str, Option(metavar="FIELD", help="A metadata field, or document.")],
+    where: Where = None,
+    plot: Plot = None,
+    out: Output,
+    store: Connection,
+) -> None:
+    """Show phrases' frequency a million tokens, for each value of a metadata field."""
+    with store.read() as db:
+        out.rows(unframed(db[corpus].trend)(*phrases, by=by, where=where, plot=plot))
+
+
+@command("overlap books test.txt -n 8")
+def overlap(corpus: CorpusName, *, n: N = 8, text: Text, out: Output, store: Connection) -> None:
+    """Show what share of each document's n-grams the corpus already has."""
+    with store.read() as db:
+        out.rows(unframed(db[corpus].overlap)(n=n, **text.options()))
+
+
+@command(
+    "filter books candidates.txt --max-perplexity 500",
+    "filter emma crawl.jsonl --keep 0.1 --against persuasion",
+)
+def filter_(
+    corpus: CorpusName,
+    path: Annotated[str, Argument(metavar="PATH", help="Text or JSON Lines; - is standard input.")],
+    *,
+    max_perplexity: Annotated[
+        float | None,
+        Option(metavar="P", help="Keep what is below this; with --against, a ratio of the two."),
+    ] = None,
+    keep: Annotated[float | None, Option(metavar="SHARE", help="Keep this best share.")] = None,
+    against: Annotated[
+        str | None, Option(metavar="CORPUS", help="Rank by cross-entropy less that under this one.")
+    ] = None,
+    text_column: TextColumn = None,
+    encoding: Encoding = None,
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="FILE", help="Write what is kept to a file.")
+    ] = None,
+    modelling: Modelling,
+    store: Connection,
+) -> None:
+    """Keep the lines or records that a model finds likeliest, unchanged and in order."""
+    target: Any = StandardOutput() if output in (None, "-") else output
+    with store.read() as db:
+        modelling.model(db, corpus).filter(
+            path,
+            max_perplexity=max_perplexity,
+            keep=keep,
+            against=against,
+            output=target,
+            text_column=text_column,
+            encoding=encoding,
+        )

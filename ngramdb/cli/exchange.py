@@ -1,0 +1,49 @@
+"""Commands that export and import ARPA models and count files."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument
+
+from ngramdb.cli.commands import command
+from ngramdb.cli.options import Connection, CorpusName, Encoding, Modelling, Prune, Reading, numbers
+from ngramdb.cli.output import Output
+
+
+@command("export books books.arpa.gz --prune 0,0,1", "export books books.counts")
+def export(
+    corpus: CorpusName,
+    file: Annotated[
+        str,
+        Argument(metavar="FILE", help=".arpa, .counts or .parquet; .gz may follow the first two."),
+    ],
+    *,
+    prune: Prune = None,
+    modelling: Modelling,
+    store: Connection,
+) -> None:
+    """Write a model as an ARPA file, or write the counts."""
+    with store.read() as db:
+        db[corpus].export(file, prune=numbers("--prune", prune, int), **modelling.options(db))
+
+
+@command("import pruned books.arpa.gz", "import counted books.counts")
+def import_(
+    corpus: CorpusName,
+    files: Annotated[
+        list[str], Argument(metavar="FILE...", help="One .arpa file, or count files to be summed.")
+    ],
+    *,
+    encoding: Encoding = None,
+    reading: Reading,
+    out: Output,
+    store: Connection,
+) -> None:
+    """Make a corpus of an ARPA model, or of counts.
+
+    The reading options say how queries and scored text are read; the tokenizer is whitespace
+    unless you name another.
+    """
+    with store.create() as db:
+        made = db.import_(corpus, files, encoding=encoding, **asdict(reading))
+    out.records(made.report)

@@ -1,0 +1,160 @@
+"""Rows as text: an aligned table, JSON, TSV or CSV. All but the table go a column at a time."""
+
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ngramdb.cli.terminal import harmless
+
+_FORMULA = r"^([\t\r]|\s*[=+\-@＝＋－＠])"
+
+
+def as_table(parts: Iterable[pa.Table]) -> Iterator[str]:
+    widths: list[int] = []
+    for part in parts:
+        if widths and not part.num_rows:
+            continue
+        header = [[_readable(name)] * (not widths) for name in part.column_names]
+        cells = [
+            first + [_readable(value) for value in column.to_pylist()]
+            for first, column in zip(header, part.columns, strict=True)
+        ]
+        sizes = [[_width(cell) for cell in column] for column in cells]
+        widths = [
+            max(width, *column)
+            for width, column in zip(widths or [0] * len(sizes), sizes, strict=True)
+        ]
+        for index, field in enumerate(part.schema):
+            # A concordance's left context ends at its match.
+            right = _is_number(field.type) or field.name == "left"
+            # One very long cell must not pad every other to its width.
+            width = widths[index] if right else min(widths[index], 100)
+            cells[index] = [
+                " " * (width - size) + cell if right else cell + " " * (width - size)
+                for cell, size in zip(cells[index], sizes[index], strict=True)
+            ]
+        yield "".join("  ".join(row).rstrip() + "\n" for row in zip(*cells, strict=True))
+
+
+def as_json(parts: Iterable[pa.Table]) -> Iterator[str]:
+    opening = "[\n"
+    for part in parts:
+        if part.num_rows:
+            members = [
+                pc.binary_join_element_wise(_json(name), _json_values(column), ": ")
+                for name, column in zip(part.column_names, part.columns, strict=True)
+            ]
+            yield opening + "{" + _joined(members, ", ", "},\n{") + "}"
+            opening = ",\n"
+    yield "[]\n" if opening == "[\n" else "\n]\n"
+
+
+def as_tsv(parts: Iterable[pa.Table]) -> Iterator[str]:
+    """A cell is quoted only where a reader would otherwise misread it."""
+    return _delimited(parts, "\t", lambda text: _quoted(text, r'^"|[\t\r\n]'))
+
+
+def as_csv(parts: Iterable[pa.Table]) -> Iterator[str]:
+    def defused(text: pa.Array) -> pa.Array:
+        formula = pc.match_substring_regex(text, _FORMULA)
+        text = pc.if_else(formula, pc.utf8_replace_slice(text, 0, 0, "'"), text)
+        # Some spreadsheets split at semicolons or tabs, which would start a new cell.
+        return _quoted(text, r'[",;\t\r\n]')
+
+    return _delimited(parts, ",", defused)
+
+
+FORMATS = {"table": as_table, "json": as_json, "tsv": as_tsv, "csv": as_csv}
+
+
+def _delimited(
+    parts: Iterable[pa.Table], separator: str, protect: Callable[[pa.Array], pa.Array]
+) -> Iterator[str]:
+    for index, part in enumerate(parts):
+        if not index:
+            yield separator.join(protect(pa.array(part.column_names)).to_pylist()) + "\n"
+        if part.num_rows:
+            cells = [
+                (_text(column) if _is_number(column.type) else protect(_text(column))).fill_null("")
+                for column in part.columns
+            ]
+            if len(cells) == 1:  # An empty line would not be read as a row.
+                cells[0] = pc.if_else(pc.equal(cells[0], ""), '""', cells[0])
+            yield _joined(cells, separator, "\n") + "\n"
+
+
+def _quoted(text: pa.Array, needed: str) -> pa.Array:
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(text, needed), quoted, text)
+
+
+def _joined(cells: list[pa.ChunkedArray], between_cells: str, between_rows: str) -> str:
+    return between_rows.join(pc.binary_join_element_wise(*cells, between_cells).to_pylist())
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    )
+
+
+def _text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if _is_number(column.type) or column.type in (pa.string(), pa.bool_()):
+        return column.cast(pa.string())
+    return _each(
+        column, lambda value: _json(value) if isinstance(value, list | dict) else str(value)
+    )
+
+
+def _json_values(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_floating(column.type):
+        text = pc.if_else(pc.is_finite(column), _text(column), None)
+    elif _is_number(column.type) or column.type == pa.bool_():
+        text = _text(column)
+    elif (
+        column.type != pa.string()
+        or pc.any(pc.match_substring_regex(column, r"[\x00-\x1f]")).as_py()
+    ):
+        text = _each(column, _json)
+    else:
+        escaped = pc.replace_substring(pc.replace_substring(column, "\\", "\\\\"), '"', '\\"')
+        text = pc.binary_join_element_wise('"', escaped, '"', "")
+    return text.fill_null("null")
+
+
+def _each(column: pa.ChunkedArray, write: Callable[[Any], str]) -> pa.ChunkedArray:
+    values = [None if value is None else write(value) for value in column.to_pylist()]
+    return pa.chunked_array([values], pa.string())
+
+
+def _json(value: Any) -> str:
+    return json.dumps(_finite(value), ensure_ascii=False, default=str)
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_finite(each) for each in value]
+    if isinstance(value, dict):
+        return {name: _finite(each) for name, each in value.items()}
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _readable(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, bool | list | dict):
+        value = _json(value)
+    text = "" if value is None else str(value)
+    return text if text.isprintable() else harmless(text).replace("\t", " ").replace("\n", "\\n")
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)

@@ -1,0 +1,136 @@
+"""Commands that ask a language model."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ngramdb.cli.commands import command
+from ngramdb.cli.options import Connection, CorpusName, Limit, Modelling, Text
+from ngramdb.cli.output import Output
+from ngramdb.frames import unframed
+
+
+class Unit(StrEnum):
+    sentence = "sentence"
+    line = "line"
+    document = "document"
+    token = "token"
+
+
+@command('prob emma glad --context "i am very"')
+def prob(
+    corpus: CorpusName,
+    word: Annotated[str, Argument(metavar="WORD", help="One word.")],
+    *,
+    context: Annotated[
+        str, Option(metavar="TEXT", help="The words before it. Begin with <s> to start a sentence.")
+    ] = "",
+    modelling: Modelling,
+    out: Output,
+    store: Connection,
+) -> None:
+    """Give a word's probability after a context."""
+    with store.read() as db:
+        out.records(modelling.model(db, corpus).explain(word, context))
+
+
+@command('next emma "i am very"')
+def next_(
+    corpus: CorpusName,
+    context: Annotated[str, Argument(metavar="CONTEXT", help="The words so far.")] = "",
+    *,
+    prefix: Annotated[str, Option(metavar="P", help="Only words that start so.")] = "",
+    limit: Limit = None,
+    modelling: Modelling,
+    out: Output,
+    store: Connection,
+) -> None:
+    """List the ten likeliest next words, the end marker and <unk> included."""
+    with store.read() as db:
+        model = modelling.model(db, corpus)
+        out.rows(unframed(model.next)(context, prefix=prefix, limit=out.limit(limit, 10)))
+
+
+@command('complete emma "I am very gl"', "complete emma --words 3")
+def complete(
+    corpus: CorpusName,
+    typed: Annotated[
+        str | None, Argument(metavar="[TYPED]", help="The start of a sentence; none for a prompt.")
+    ] = None,
+    *,
+    words: Annotated[int, Option(metavar="N", help="How many words each suggestion has.")] = 1,
+    partial: Annotated[
+        bool, Option("--partial", help="Finish the last word even if it is a word already.")
+    ] = False,
+    limit: Limit = None,
+    modelling: Modelling,
+    out: Output,
+    store: Connection,
+) -> None:
+    """Offer five ways to go on with a sentence, as a keyboard would."""
+    with store.read() as db:
+        model = modelling.model(db, corpus)
+        if typed is not None:
+            limit = out.limit(limit, 5)
+            out.rows(unframed(model.complete)(typed, words=words, limit=limit, partial=partial))
+            return
+        from ngramdb.cli.prompt import prompt
+
+        prompt(model, out, words, 5 if limit is None else limit, partial)
+
+
+@command('score emma --text "I am very glad." --per token', "score books candidates.txt --per line")
+def score(
+    corpus: CorpusName,
+    *,
+    per: Annotated[Unit, Option(help="What a row is.")] = Unit.sentence,
+    no_start: Annotated[bool, Option("--no-start", help="Leave the start marker out.")] = False,
+    no_end: Annotated[bool, Option("--no-end", help="Leave the end marker out.")] = False,
+    text: Text,
+    modelling: Modelling,
+    out: Output,
+    store: Connection,
+) -> None:
+    """Score each sentence, line, document or token of a text."""
+    with store.read() as db:
+        scores = unframed(modelling.model(db, corpus).score)
+        out.rows(scores(per=per, start=not no_start, end=not no_end, **text.options()))
+
+
+@command("perplexity books test.txt", "perplexity emma-train --on emma-test --smoothing katz")
+def perplexity(
+    corpus: CorpusName, *, text: Text, modelling: Modelling, out: Output, store: Connection
+) -> None:
+    """Measure how well a model predicts a text."""
+    with store.read() as db:
+        out.records(modelling.model(db, corpus).perplexity(**text.options()))
+
+
+@command('generate emma --count 3 --prompt "She was" --seed 1')
+def generate(
+    corpus: CorpusName,
+    *,
+    count: Annotated[int, Option(metavar="N", help="How many texts.")] = 1,
+    prompt: Annotated[str, Option(metavar="TEXT", help="How each begins.")] = "",
+    seed: Annotated[
+        int | None, Option(metavar="S", help="The same seed gives the same text.")
+    ] = None,
+    temperature: Annotated[
+        float, Option(metavar="T", help="Below 1 favours likely words; above 1, rare ones.")
+    ] = 1.0,
+    top_k: Annotated[
+        int | None, Option(metavar="K", help="Draw from the K likeliest words.")
+    ] = None,
+    max_tokens: Annotated[int, Option(metavar="N", help="The most tokens to add.")] = 50,
+    modelling: Modelling,
+    out: Output,
+    store: Connection,
+) -> None:
+    """Sample text from a model."""
+    with store.read() as db:
+        sample = unframed(modelling.model(db, corpus).generate)
+        shape = {"seed": seed, "top_k": top_k}
+        out.rows(
+            sample(count, prompt=prompt, temperature=temperature, max_tokens=max_tokens, **shape)
+        )

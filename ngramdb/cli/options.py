@@ -1,0 +1,235 @@
+"""The options that several commands share."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from typer import Argument, Option
+
+import ngramdb
+from ngramdb import Database, Model
+from ngramdb.cli.terminal import progress
+from ngramdb.errors import OptionError
+from ngramdb.smoothing.methods import METHODS
+from ngramdb.store import opening
+
+T = TypeVar("T")
+
+CorpusName = Annotated[str, Argument(metavar="CORPUS", help="The corpus's name.")]
+N = Annotated[int, Option("-n", metavar="N", help="The length of the n-grams.")]
+Limit = Annotated[int | None, Option(metavar="N", help="How many rows; 0 for all.")]
+Where = Annotated[
+    str | None,
+    Option(metavar="SQL", help='Only documents whose metadata meet a condition: "year >= 1900".'),
+]
+Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw it to a .png, .svg or .pdf file.")]
+Markers = Annotated[bool, Option("--markers", help="Include n-grams that hold a marker.")]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The files' encoding. Default: UTF-8.")
+]
+TextColumn = Annotated[
+    str | None,
+    Option(
+        metavar="NAME", help="The column or field of records that holds the text. Default: text."
+    ),
+]
+Texts = Annotated[
+    list[str] | None, Option("--text", metavar="TEXT", help="The text itself. May be repeated.")
+]
+Paths = Annotated[
+    list[str] | None,
+    Argument(
+        metavar="[PATH]...", help="Files or folders; - is standard input.", show_default=False
+    ),
+]
+Prune = Annotated[
+    str | None,
+    Option(metavar="0,0,1", help="For each order, drop the n-grams with at most this count."),
+]
+
+
+def numbers(option: str, text: str | None, kind: Callable[[str], T]) -> list[T] | None:
+    try:
+        return None if text is None else [kind(part) for part in text.replace(",", " ").split()]
+    except ValueError:
+        wanted = "whole numbers" if kind is int else "numbers"
+        raise OptionError(f"{option} takes {wanted} with commas between, not '{text}'.") from None
+
+
+@dataclass(frozen=True)
+class Connection:
+    db: Annotated[
+        str | None,
+        Option(metavar="FILE", help="The store. Default: $NGRAMDB_DB, else ngramdb.duckdb."),
+    ] = None
+    memory: Annotated[
+        str | None,
+        Option(metavar="SIZE", help="A memory limit, such as 2GB. Default: 40% of the machine's."),
+    ] = None
+    threads: Annotated[
+        int | None, Option(metavar="N", help="How many threads. Default: one for each core.")
+    ] = None
+    show_sql: Annotated[bool, Option("--show-sql", help="Print the queries to standard error.")] = (
+        False
+    )
+
+    @property
+    def _path(self) -> Path:
+        name = self.db or os.environ.get("NGRAMDB_DB") or "ngramdb.duckdb"
+        return Path(os.path.expanduser(name)).resolve()
+
+    def read(self) -> Database:
+        return self._open(read_only=True)
+
+    def write(self) -> Database:
+        if not self._path.exists():
+            raise opening.missing(self._path)
+        return self._open(read_only=False)
+
+    @contextmanager
+    def create(self) -> Iterator[Database]:
+        """A store that is made for a command that then fails is not left behind."""
+        is_new = not self._path.exists()
+        with self._open(read_only=False) as db:
+            try:
+                yield db
+            except BaseException:
+                if is_new and not list(db):
+                    self._path.unlink()
+                raise
+
+    def _open(self, read_only: bool) -> Database:
+        return ngramdb.connect(
+            self._path,
+            read_only=read_only,
+            memory=self.memory,
+            threads=self.threads,
+            show_sql=self.show_sql,
+            progress=progress if sys.stderr.isatty() and not self.show_sql else None,
+        )
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The settings of a new corpus."""
+
+    order: Annotated[
+        int | None, Option(metavar="N", help="The highest n that is counted, 1 to 10.")
+    ] = None
+    tokenizer: Annotated[
+        str | None, Option(metavar="NAME", help="words, alpha, whitespace or chars.")
+    ] = None
+    lowercase: Annotated[
+        bool | None,
+        Option("--lowercase/--keep-case", help="Default: lower case for words and alpha."),
+    ] = None
+    sentences: Annotated[
+        str | None,
+        Option(
+            metavar="MODE",
+            help="auto, prose, lines or none. Default: auto for words and alpha, else lines.",
+        ),
+    ] = None
+    language: Annotated[
+        str | None, Option(metavar="CODE", help="The sentence segmenter's language. Default: en.")
+    ] = None
+    start_token: Annotated[
+        str | None, Option(metavar="TOKEN", help="The start marker. Default: <s>.")
+    ] = None
+    end_token: Annotated[
+        str | None, Option(metavar="TOKEN", help="The end marker. Default: </s>.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    order: Annotated[
+        int | None, Option(metavar="N", help="The model's order. Default: the corpus's.")
+    ] = None
+    smoothing: Annotated[
+        str | None, Option(metavar="METHOD", help=f"{', '.join(METHODS)}. Default: the first.")
+    ] = None
+    k: Annotated[float | None, Option("--k", metavar="K", help="add-k's k. Default: 1.")] = None
+    discount: Annotated[
+        float | None,
+        Option(metavar="D", help="absolute's discount (0.75), or a single one for kneser-ney."),
+    ] = None
+    weights: Annotated[
+        str | None,
+        Option(metavar="W1,W2,…", help="jelinek-mercer's weights, unigrams first. Default: 0.5."),
+    ] = None
+    vocabulary_size: Annotated[
+        int | None, Option(metavar="V", help="Use this V in the formulas.")
+    ] = None
+
+    def options(self, db: Database) -> dict[str, Any]:
+        return asdict(self) | {"weights": numbers("--weights", self.weights, float)}
+
+
+@dataclass(frozen=True)
+class Modelling(Smoothing):
+    mix: Annotated[
+        list[str] | None,
+        Option(metavar="OTHER[=WEIGHT]", help="Interpolate with another corpus. May be repeated."),
+    ] = None
+    tune_on: Annotated[
+        list[str] | None,
+        Option(metavar="PATH", help="Fit the weights of --mix or jelinek-mercer to this text."),
+    ] = None
+
+    def options(self, db: Database) -> dict[str, Any]:
+        mix: dict[str, float | None] = {}
+        for given in self.mix or ():
+            name, weight = given, None
+            if "=" in given and given not in db:
+                name, _, text = given.rpartition("=")
+                try:
+                    weight = float(text)
+                except ValueError:
+                    raise OptionError(f"the weight in --mix '{given}' is not a number.") from None
+            if name in mix:
+                raise OptionError(f"corpus '{name}' is in the mixture twice.")
+            mix[name] = weight
+        return super().options(db) | {"mix": mix or None, "tune_on": self.tune_on or None}
+
+    def model(self, db: Database, corpus: str) -> Model:
+        return db[corpus].model(**self.options(db))
+
+
+@dataclass(frozen=True)
+class Text:
+    """The text to be scored."""
+
+    paths: Paths = None
+    text: Texts = None
+    on: Annotated[str | None, Option(metavar="CORPUS", help="Use a stored corpus's text.")] = None
+    text_column: TextColumn = None
+    encoding: Encoding = None
+
+    def options(self) -> dict[str, Any]:
+        return asdict(self) | {"paths": self.paths or None, "text": self.text or None}
+
+
+@dataclass(frozen=True)
+class Ranking:
+    limit: Annotated[
+        int | None, Option(metavar="N", help="How many rows; 0 for all. Default: 20.")
+    ] = None
+    where: Where = None
+    punctuation: Annotated[
+        bool, Option("--punctuation", help="Include n-grams that hold a punctuation mark.")
+    ] = False
+    stop_words: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Leave out n-grams that hold a word of this list, one a line."),
+    ] = None
+    documents: Annotated[
+        bool, Option("--documents", help="Show in how many documents each n-gram occurs.")
+    ] = False
+
+    def options(self, limit: Callable[[int | None, int], int]) -> dict[str, Any]:
+        return asdict(self) | {"limit": limit(self.limit, 20)}

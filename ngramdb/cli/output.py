@@ -1,0 +1,115 @@
+"""Where results go: standard output, or a file."""
+
+import sys
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from itertools import chain
+from pathlib import Path
+from typing import Annotated, Any
+
+import pyarrow as pa
+from typer import Option
+
+from ngramdb.cli.formats import FORMATS
+from ngramdb.cli.terminal import harmless, progress
+from ngramdb.errors import UsageError
+from ngramdb.text.atomic import replacing
+from ngramdb.text.files import format_suffix
+
+_BY_EXTENSION = {
+    ".json": "json",
+    ".tsv": "tsv",
+    ".csv": "csv",
+    ".txt": "table",
+    ".parquet": "parquet",
+}
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+    tsv = "tsv"
+    csv = "csv"
+
+
+@dataclass(frozen=True)
+class Output:
+    format: Annotated[Format | None, Option(help="How to write the result. Default: table.")] = None
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write to a .csv, .tsv, .json, .parquet or .txt file, with no default limit.",
+        ),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self._file and self._kind is None:
+            raise UsageError(
+                f"cannot tell the format of '{self.output}'. End its name in "
+                f"{', '.join(_BY_EXTENSION)}, or give --format."
+            )
+
+    @property
+    def _file(self) -> Path | None:
+        return None if self.output == Path("-") else self.output
+
+    @property
+    def _kind(self) -> str | None:
+        if self._file is None:
+            return self.format or "table"
+        by_name = _BY_EXTENSION.get(format_suffix(self._file.name))
+        return by_name if by_name == "parquet" else self.format or by_name
+
+    def limit(self, given: int | None, default: int) -> int:
+        return given if given is not None else 0 if self._file else default
+
+    def records(self, *records: Any) -> None:
+        self._write(iter([pa.Table.from_pylist([asdict(record) for record in records])]))
+
+    def rows(self, parts: Generator[pa.Table, None, None]) -> None:
+        with closing(parts):  # A stream holds its store until it is closed.
+            self._write(parts)
+
+    def _write(self, parts: Iterator[pa.Table]) -> None:
+        if self._file is None:
+            for text in FORMATS[self._kind or ""](_in_slices(parts)):
+                StandardOutput().write(text.encode())
+            return
+        with replacing(self._file) as file:
+            if self._kind == "parquet":
+                _write_parquet(parts, file)
+            else:
+                for text in FORMATS[self._kind or ""](_in_slices(parts)):
+                    file.write(text.encode())
+
+
+class StandardOutput:
+    """Bytes go to a pipe or a file exactly, and to a terminal as harmless text."""
+
+    def write(self, data: bytes) -> None:
+        progress.clear()
+        if sys.stdout.isatty():
+            text = data.decode(errors="backslashreplace").replace("\r\n", "\n")
+            data = harmless(text).encode()
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+
+
+def _in_slices(parts: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    for part in parts:
+        for first in range(0, max(part.num_rows, 1), 2**16):
+            yield part[first : first + 2**16]
+
+
+def _write_parquet(parts: Iterator[pa.Table], file: Any) -> None:
+    import pyarrow.parquet as pq
+
+    first = next(parts)
+    with pq.ParquetWriter(file, first.schema) as writer:
+        for part in chain([first], parts):
+            writer.write_table(part.cast(first.schema))

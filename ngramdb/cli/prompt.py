@@ -1,0 +1,64 @@
+"""The interactive prompt of `complete`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.document import Document
+
+from ngramdb import Model, NgramdbError
+from ngramdb.cli.output import Output
+from ngramdb.cli.terminal import harmless, note, progress
+from ngramdb.frames import unframed
+
+
+class Suggestions(Completer):
+    def __init__(self, model: Model, words: int, limit: int, partial: bool) -> None:
+        self._model, self._words, self._limit, self._partial = model, words, limit, partial
+
+    def rows(self, typed: str) -> list[dict[str, str | float]]:
+        complete = unframed(self._model.complete)
+        parts = complete(typed, words=self._words, limit=self._limit, partial=self._partial)
+        return [row for part in parts for row in part.to_pylist()]
+
+    def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
+        typed = document.text_before_cursor
+        with suppress(NgramdbError):
+            half = self._model.half_typed(typed, partial=self._partial)
+            for row in self.rows(typed):
+                text = harmless(str(row["completion"]))
+                # The half-typed word stays as it was typed, capitals and all.
+                rest = text[len(half) :]
+                if not half and typed.strip() == typed != "" and text[:1].isalnum():
+                    rest = " " * (self._model.settings.tokenizer != "chars") + rest
+                yield Completion(rest, display=text, display_meta=f"{row['probability']:.3g}")
+
+
+def prompt(model: Model, out: Output, words: int, limit: int, partial: bool) -> None:
+    if not sys.stdin.isatty():  # Each line of a pipe is one typed text.
+        for line in sys.stdin:
+            typed = line.rstrip("\r\n")
+            out.rows(unframed(model.complete)(typed, words=words, limit=limit, partial=partial))
+        return
+    suggestions = Suggestions(model, words, limit, partial)
+    suggestions.rows("")  # Bad options are refused now, and the first keystroke is quick.
+    note("Type a sentence. Tab takes a suggestion, Enter starts again, and Ctrl-D ends.")
+    progress.stop()
+    session: PromptSession[str] = PromptSession(
+        "> ", completer=suggestions, complete_while_typing=True, complete_in_thread=True
+    )
+    buffer = session.default_buffer
+    typed_before = [""]
+
+    def follow_deletion(_: object) -> None:
+        # prompt_toolkit looks again only when text is added.
+        if len(buffer.text) < len(typed_before[0]):
+            buffer.start_completion()
+        typed_before[0] = buffer.text
+
+    buffer.on_text_changed += follow_deletion
+    with suppress(EOFError, KeyboardInterrupt):
+        while True:
+            session.prompt(pre_run=buffer.start_completion)

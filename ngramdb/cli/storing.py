@@ -1,0 +1,249 @@
+"""Commands that fill, list and change a store."""
+
+import sys
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ngramdb.cli.commands import command
+from ngramdb.cli.options import (
+    Connection,
+    CorpusName,
+    Encoding,
+    Limit,
+    Paths,
+    Prune,
+    Reading,
+    TextColumn,
+    Texts,
+    Where,
+    numbers,
+)
+from ngramdb.cli.output import Output
+from ngramdb.cli.terminal import note
+from ngramdb.errors import NgramdbError, UsageError
+from ngramdb.frames import unframed
+from ngramdb.text.metadata import typed
+
+NewName = Annotated[str, Argument(metavar="NEW", help="The new corpus's name.")]
+
+
+@command(
+    "ingest emma emma.txt",
+    "ingest books train.txt --tokenizer whitespace --order 3",
+    'ingest speeches speeches/ --meta-from-name "{year}-{author}.txt"',
+)
+def ingest(
+    corpus: CorpusName,
+    *,
+    paths: Paths = None,
+    text: Texts = None,
+    text_column: TextColumn = None,
+    encoding: Encoding = None,
+    meta: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=VALUE", help="Metadata for every document. May be repeated."),
+    ] = None,
+    meta_from_name: Annotated[
+        str | None,
+        Option(metavar="TEMPLATE", help='Metadata from file names: "{year}-{author}.txt".'),
+    ] = None,
+    vocabulary: Annotated[
+        str | None,
+        Option(metavar="FILE", help="A closed vocabulary, a word a line; others become <unk>."),
+    ] = None,
+    allow_duplicates: Annotated[
+        bool, Option("--allow-duplicates", help="Add a file even if the corpus has its content.")
+    ] = False,
+    engine: Annotated[str, Option(metavar="NAME", help="What counts: duckdb or spark.")] = "duckdb",
+    master: Annotated[
+        str | None, Option(metavar="URL", help="The Spark master. Default: a local Spark.")
+    ] = None,
+    prune: Prune = None,
+    staging: Annotated[
+        str | None,
+        Option(metavar="FOLDER", help="Where Spark writes its counts; every executor must see it."),
+    ] = None,
+    reading: Reading,
+    out: Output,
+    store: Connection,
+) -> None:
+    """Add text to a corpus, creating the corpus and the store if need be.
+
+    A new corpus is counted to order 5 with the words tokenizer, unless you say otherwise. A file
+    that the corpus already has is skipped if it is unchanged, and replaced if it has changed.
+    """
+    if bool(paths) == bool(text):
+        raise UsageError("give the text in one way: as paths, or as --text.")
+    fields = [each.partition("=") for each in meta or ()]
+    if not all(key.strip() and equals for key, equals, _ in fields):
+        raise UsageError("--meta takes KEY=VALUE, as in --meta year=1816.")
+    with store.create() as db:
+        made = db.ingest(
+            corpus,
+            paths or None,
+            texts=text or None,
+            text_column=text_column,
+            encoding=encoding,
+            meta={key: typed(value) for key, _, value in fields},
+            meta_from_name=meta_from_name,
+            vocabulary=vocabulary,
+            allow_duplicates=allow_duplicates,
+            engine=engine,
+            master=master,
+            prune=numbers("--prune", prune, int),
+            staging=staging,
+            **asdict(reading),
+        )
+    out.records(made.report)
+
+
+@command("corpora")
+def corpora(*, out: Output, store: Connection) -> None:
+    """List the corpora, with their totals and settings."""
+    with store.read() as db:
+        out.rows(unframed(db.corpora)())
+
+
+@command('documents speeches --where "year >= 1900"')
+def documents(
+    corpus: CorpusName, *, where: Where = None, limit: Limit = None, out: Output, store: Connection
+) -> None:
+    """List a corpus's documents, with their metadata."""
+    with store.read() as db:
+        out.rows(unframed(db[corpus].documents)(where=where, limit=limit))
+
+
+@command("remove speeches --document 1789-Washington.txt", "remove speeches --yes")
+def remove(
+    corpus: CorpusName,
+    *,
+    document: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A document's name, or its file's path. May be repeated."),
+    ] = None,
+    where: Where = None,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
+    out: Output,
+    store: Connection,
+) -> None:
+    """Remove some documents, or the whole corpus."""
+
+    def described(number: int) -> str:
+        documents = f"{number:,} document{'s' * (number != 1)}"
+        is_whole = not document and where is None
+        return f"corpus '{corpus}' ({documents})" if is_whole else f"{documents} from '{corpus}'"
+
+    if not yes:
+        with store.read() as db:
+            number = db.remove(corpus, document=document or None, where=where, dry_run=True)
+        note(f"Remove {described(number)}? [y/N] ", end="")
+        answer = sys.stdin.readline()
+        if not (sys.stdin.isatty() and answer):
+            note("")
+        if answer.strip().lower() not in ("y", "yes"):
+            raise NgramdbError("nothing was removed. Answer y, or give --yes.")
+    with store.write() as db:
+        note(f"Removed {described(db.remove(corpus, document=document or None, where=where))}.")
+
+
+@command("rename emma austen")
+def rename(
+    old: Annotated[str, Argument(metavar="OLD", help="The corpus's name.")],
+    new: NewName,
+    *,
+    out: Output,
+    store: Connection,
+) -> None:
+    """Give a corpus another name."""
+    with store.write() as db:
+        db.rename(old, new)
+    note(f"Renamed '{old}' to '{new}'.")
+
+
+@command("recount emma --order 7")
+def recount(
+    corpus: CorpusName,
+    *,
+    order: Annotated[int, Option(metavar="N", help="The highest n to count, 1 to 10.")],
+    out: Output,
+    store: Connection,
+) -> None:
+    """Count a corpus's stored sentences again, up to another order."""
+    with store.write() as db:
+        out.rows(unframed(db.recount(corpus, order).info)())
+
+
+@command("compact")
+def compact(*, out: Output, store: Connection) -> None:
+    """Give back the space of what was removed. This needs room for a second copy."""
+    with store.write() as db:
+        out.records(db.compact())
+
+
+@command(
+    'derive modern speeches --where "year >= 1900"', "derive austen emma persuasion --min-count 2"
+)
+def derive(
+    new: NewName,
+    corpora: Annotated[list[str], Argument(metavar="CORPUS...", help="The corpora to join.")],
+    *,
+    where: Where = None,
+    min_count: Annotated[
+        int | None, Option(metavar="N", help="Words seen fewer times become <unk>.")
+    ] = None,
+    vocabulary_from: Annotated[
+        str | None, Option(metavar="CORPUS", help="Words outside its vocabulary become <unk>.")
+    ] = None,
+    order: Annotated[
+        int | None, Option(metavar="N", help="The highest n. Default: the corpora's highest.")
+    ] = None,
+    out: Output,
+    store: Connection,
+) -> None:
+    """Make a sub-corpus, a union, or a corpus with a closed vocabulary."""
+    with store.write() as db:
+        made = db.derive(
+            new,
+            corpora,
+            where=where,
+            min_count=min_count,
+            vocabulary_from=vocabulary_from,
+            order=order,
+        )
+    out.records(made.report)
+
+
+@command("split emma emma-train emma-test --fraction 0.1 --seed 1")
+def split(
+    corpus: CorpusName,
+    train: Annotated[str, Argument(metavar="TRAIN", help="The name for the training part.")],
+    test: Annotated[str, Argument(metavar="TEST", help="The name for the held-out part.")],
+    *,
+    fraction: Annotated[float, Option(metavar="SHARE", help="The share to hold out.")] = 0.1,
+    by: Annotated[str, Option(metavar="UNIT", help="sentence or document.")] = "sentence",
+    seed: Annotated[int, Option(metavar="S", help="The same seed gives the same split.")] = 0,
+    out: Output,
+    store: Connection,
+) -> None:
+    """Split a corpus at random into two new ones."""
+    with store.write() as db:
+        made = db.split(corpus, train, test, fraction=fraction, by=by, seed=seed)
+    out.records(*(each.report for each in made))
+
+
+@command(
+    "sql \"SELECT word, count FROM ngrams WHERE corpus = 'emma' AND n = 2 AND previous = 'very'\""
+)
+def sql(
+    query: Annotated[str, Argument(metavar="QUERY", help="The query; - reads standard input.")],
+    *,
+    write: Annotated[bool, Option("--write", help="Let it change the store.")] = False,
+    out: Output,
+    store: Connection,
+) -> None:
+    """Run SQL on the store's views and macros."""
+    query = sys.stdin.read() if query == "-" else query
+    with store.write() if write else store.read() as db:
+        out.rows(unframed(db.sql)(query, write=write))

@@ -1,0 +1,1 @@
+"""Sentences become counts, and the counts follow documents as they come and go."""

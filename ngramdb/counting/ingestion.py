@@ -1,0 +1,129 @@
+"""Ingest: read text into a new corpus, or into one that exists."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ngramdb.counting import known_files
+from ngramdb.counting.writer import CorpusWriter
+from ngramdb.errors import InputError, OptionError
+from ngramdb.store import catalogue, registry
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.layout import FIRST_WORD
+from ngramdb.store.store import Store
+from ngramdb.store.vocabulary import add_words
+from ngramdb.text.arrays import strings
+from ngramdb.text.prefetch import prefetch
+from ngramdb.text.sentences import SentenceReader
+from ngramdb.text.settings import UNKNOWN_TOKEN, SettingOptions, Settings
+from ngramdb.text.sources import Input, Passage
+from ngramdb.text.wordlists import WordList, read_words
+
+
+@dataclass(frozen=True)
+class IngestReport:
+    """The documents that a call added, replaced and skipped, and the corpus's new totals."""
+
+    corpus: str
+    added: int
+    replaced: int
+    unchanged: int
+    sentences: int
+    tokens: int
+    types: int
+
+    @classmethod
+    def of(cls, entry: Entry, added: int, replaced: int = 0, unchanged: int = 0) -> "IngestReport":
+        totals = (entry.sentences, entry.tokens, entry.types)
+        return cls(entry.name, added, replaced, unchanged, *totals)
+
+
+def ingest(
+    store: Store,
+    name: str,
+    given: Input,
+    options: SettingOptions,
+    vocabulary: WordList | None = None,
+    allow_duplicates: bool = False,
+) -> IngestReport:
+    files = given.files(store.path)
+    with store.transaction():
+        entry = _corpus_for(store, name, given, options, vocabulary)
+        plan = known_files.plan_files(store, entry, given, files, allow_duplicates)
+        known_files.record(store, entry, plan)
+        if plan.unchanged and not plan.to_read:
+            return IngestReport.of(entry, 0, 0, plan.unchanged)
+
+        settings = given.settings_for(entry.settings)
+
+        def passages() -> Iterator[Passage]:
+            yield from given.memory_passages(settings)
+            for file, metadata, source in plan.to_read:
+                yield from given.file_passages(file, not settings.marked, metadata, source)
+
+        size = sum(file.size for file, _, _ in plan.to_read)
+        reader, writer = SentenceReader(settings), CorpusWriter(store, entry)
+        store.report("Reading", 0 if size else None)
+        for batch in prefetch(reader.read(passages())):
+            writer.add(batch)
+            if size:
+                store.report("Reading", sum(file.bytes_read for file in files) / size)
+            del batch
+        if not writer.tokens and not plan.unchanged:
+            raise no_tokens(given, entry.settings, [str(file) for file in files])
+        reader.report_layouts()
+
+        writer.remove(
+            f"""SELECT id FROM _documents
+            WHERE corpus = {entry.id} AND source IN (SELECT unnest($outdated::INTEGER[]))""",
+            outdated=plan.outdated,
+        )
+        entry = writer.finish()
+        replaced = store.value(
+            f"""SELECT count(*) FROM _documents
+            WHERE corpus = {entry.id} AND source IN (SELECT unnest($replacing::INTEGER[]))""",
+            replacing=plan.replacing,
+        )
+        return IngestReport.of(entry, writer.documents - replaced, replaced, plan.unchanged)
+
+
+def no_tokens(given: Input, settings: Settings, files: list[str]) -> InputError:
+    if given.paths is not None and not files:
+        return InputError("there are no text files in the given paths, so there are no tokens.")
+    where = files[0] if len(files) == 1 else "the input"
+    return InputError(f"there are no tokens in {where} under {settings.spell('tokenizer')}.")
+
+
+def _corpus_for(
+    store: Store, name: str, given: Input, options: SettingOptions, vocabulary: WordList | None
+) -> Entry:
+    if given.is_token_stream:
+        if options.get("sentences") not in (None, "none"):
+            raise OptionError("a flat list of tokens has no sentences. Give a list of lists.")
+        options = options | {"sentences": "none"}
+    entry = catalogue.find(store, name)
+    if entry is not None:
+        entry.require_sentences("ingest")
+        entry.require_settings(options)
+    settings = entry.settings if entry else Settings.choose(options, _tokenizer_for(given))
+    listed = None
+    if vocabulary is not None:
+        special = {UNKNOWN_TOKEN, *settings.markers}
+        listed = [w for w in read_words(vocabulary, settings, store.path) if w not in special]
+    if entry is None:
+        entry = registry.create(store, name, settings, closed=listed is not None)
+        if listed:
+            add_words(store, entry, strings(listed))
+    elif listed is not None:
+        held = store.rows(
+            f"SELECT word FROM _words WHERE corpus = {entry.id} AND id >= {FIRST_WORD}"
+        )
+        if not entry.closed or {word for (word,) in held} != set(listed):
+            raise OptionError(
+                f"corpus '{entry.name}' was created with another --vocabulary, or none, and its "
+                "settings are fixed.\nLeave the option out, or use another corpus."
+            )
+    return entry
+
+
+def _tokenizer_for(given: Input) -> str:
+    return "words" if given.tokens is None else "whitespace"

@@ -1,0 +1,174 @@
+"""Tokenise and count on Apache Spark, leaving Parquet counts in a folder.
+
+Executors run ngramdb's own readers and tokenizers, and Spark SQL runs the GROUP BYs of
+`grouping`. No counts pass through the driver.
+"""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ngramdb.counting.grouping import highest_order, lower_order
+from ngramdb.counting.windows import Windows
+from ngramdb.errors import InputError, NgramdbError
+from ngramdb.store.layout import UNKNOWN, columns, key
+from ngramdb.text.arrays import strings
+from ngramdb.text.files import File
+from ngramdb.text.markers import FILE_MARKERS, escape, respell
+from ngramdb.text.records import holds_records
+from ngramdb.text.sentences import SentenceReader
+from ngramdb.text.settings import UNKNOWN_TOKEN, Settings
+from ngramdb.text.sources import Input
+
+SPLIT_BYTES = 32 * 2**20
+_ROWS_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: Settings
+    files: list[File]
+    vocabulary: list[str] | None
+    thresholds: list[int]
+
+
+def count(job: Job, master: str | None, work: Path) -> tuple[int, int]:
+    """Write the counts under `work/counts`. Gives the documents read and the highest order found."""
+    order = job.settings.order
+    pieces = [piece for file in job.files for piece in _pieces(file, job.settings)]
+    with _session(master, work) as spark:
+        documents = spark.sparkContext.accumulator(0)
+
+        def windows(tasks: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            files = [pieces[index] for task in tasks for index in task["id"].to_pylist()]
+            yield from _windows(job, files, documents)
+
+        tasks = spark.range(len(pieces), numPartitions=_partitions(pieces, spark))
+        tasks.mapInArrow(windows, columns(f"{w} string" for w in key(order))).createTempView(
+            "windows"
+        )
+        query, longest = highest_order(order, "windows"), 0
+        for n in range(order, 0, -1):
+            # Each order is written whole, padding included, for the next to be grouped from.
+            spark.sql(query).write.parquet(f"{work.as_uri()}/levels/{n}")
+            spark.read.parquet(f"{work.as_uri()}/levels/{n}").createTempView(f"level_{n}")
+            kept = spark.sql(_kept(n, job.thresholds[n - 1]))
+            if n == 1 and job.vocabulary and not job.thresholds[0]:
+                unused = [(word, 0) for word in _listed(job).to_pylist()]
+                kept = kept.union(spark.createDataFrame(unused, kept.schema))
+            kept.write.parquet(f"{work.as_uri()}/counts/{n}")
+            longest = longest or n * (not kept.filter("count > 0").isEmpty())
+            query = lower_order(n - 1, f"level_{n}")
+        return documents.value, longest
+
+
+def _kept(n: int, threshold: int) -> str:
+    reserved = columns(f"'{word}'" for word in (*FILE_MARKERS, UNKNOWN_TOKEN))
+    return f"""SELECT concat_ws(' ', {columns(reversed(key(n)))}) AS ngram, count
+        FROM level_{n}
+        WHERE w{n - 1} <> '' AND (count > {threshold} OR ({n} = 1 AND w0 IN ({reserved})))"""
+
+
+def _pieces(file: File, settings: Settings) -> list[File]:
+    """A file is one task, unless its lines stand alone and it can be entered in the middle."""
+    assert file.path is not None
+    file = replace(file, path=file.path.absolute())
+    plain = file.encoding is None and not file.is_compressed and not holds_records(file)
+    if settings.sentences != "lines" or not plain:
+        return [file]
+    firsts = range(0, max(file.size, 1), SPLIT_BYTES)
+    return [replace(file, span=(first, first + SPLIT_BYTES)) for first in firsts]
+
+
+def _partitions(pieces: list[File], spark: Any) -> int:
+    size = sum(min(piece.size, SPLIT_BYTES) for piece in pieces)
+    return int(
+        min(len(pieces), max(size // SPLIT_BYTES + 1, spark.sparkContext.defaultParallelism))
+    )
+
+
+def _listed(job: Job) -> pa.Array:
+    words = [word for word in job.vocabulary or () if word not in job.settings.markers]
+    return escape(strings(words), FILE_MARKERS)
+
+
+def _windows(job: Job, files: list[File], documents: Any) -> Iterator[pa.RecordBatch]:
+    """On an executor: each token with the ones before it, as words, with '' for padding."""
+    settings, given = job.settings, Input(paths=[])
+    passages = (p for file in files for p in given.file_passages(file, not settings.marked, {}))
+    documents.add(-sum(bool(file.span and file.span[0]) for file in files))
+    for batch in SentenceReader(settings).read(passages):
+        documents.add(batch.documents.num_rows)
+        words = respell(batch.tokens.words, settings.markers, FILE_MARKERS)
+        if job.vocabulary is not None:
+            words = pc.if_else(pc.is_in(words, _listed(job)), words, UNKNOWN_TOKEN)
+        words = pa.concat_arrays([strings(["", *FILE_MARKERS]), words])
+        ids, marked = batch.tokens.indices + UNKNOWN, settings.marked
+        laid = Windows.of(ids, batch.tokens.offsets, settings.order, start=marked, end=marked)
+        for places in laid.places(with_start=True):
+            for some in np.array_split(places, len(places) // _ROWS_AT_ONCE + 1):
+                yield pa.record_batch({w: words.take(i) for w, i in laid.columns(some).items()})
+
+
+@contextmanager
+def _session(master: str | None, work: Path) -> Iterator[Any]:
+    try:
+        from pyspark.sql import SparkSession
+    except ImportError:
+        raise NgramdbError(
+            "--engine spark needs PySpark. Install ngramdb with its extra: pip install '.[spark]'"
+        ) from None
+    java_home = os.environ.get("JAVA_HOME")
+    if not shutil.which(os.path.join(java_home, "bin", "java") if java_home else "java"):
+        raise NgramdbError(_NEEDS_JAVA)
+
+    builder = SparkSession.builder.appName("ngramdb").master(master or "local[*]")
+    builder = builder.config("spark.ui.showConsoleProgress", "false")
+    builder = builder.config("spark.log.level", "OFF")
+    builder = builder.config("spark.sql.warehouse.dir", f"{work.as_uri()}/warehouse")
+    environment = {}
+    if (master or "local").startswith("local"):
+        environment = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+        builder = builder.config("spark.driver.host", "127.0.0.1")
+        builder = builder.config("spark.driver.bindAddress", "127.0.0.1")
+        builder = builder.config("spark.ui.enabled", "false")
+    added = [name for name in environment if name not in os.environ]
+    os.environ.update({name: environment[name] for name in added})
+
+    running = SparkSession.getActiveSession()
+    spark = None
+    try:
+        spark = running or builder.getOrCreate()
+        yield spark.newSession()
+    except NgramdbError:
+        raise
+    except Exception as error:
+        raise _explained(error) from error
+    finally:
+        if spark is not None and running is None:
+            spark.stop()
+        for name in added:
+            del os.environ[name]
+
+
+_NEEDS_JAVA = "--engine spark needs Java 17 or later. Install it, and set JAVA_HOME or PATH."
+
+
+def _explained(error: Exception) -> NgramdbError:
+    message = str(error).strip()
+    if ours := re.search(r"ngramdb\.errors\.\w+Error: (.*(\n[A-Z].*)?)", message):
+        return InputError(ours[1])
+    if "JAVA_GATEWAY_EXITED" in message:
+        return NgramdbError(f"Spark did not start. Check --master. {_NEEDS_JAVA}")
+    causes = re.findall(r"\w+(?:Error|Exception): .*", message)
+    return NgramdbError(f"the Spark job failed: {(causes or [message])[-1][:400]}")

@@ -1,0 +1,67 @@
+"""Write rows of counts, and keep each order's spectrum in step with them."""
+
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.layout import START, columns, counts_table, key, storage_order, unpadded
+from ngramdb.store.store import Store
+
+
+def continuation(entry: Entry, n: int, count: str, predecessors: str) -> str:
+    """Nothing precedes the start marker, so Kneser-Ney keeps such an n-gram's own count."""
+    if n == entry.order:
+        return "0"
+    return f"CASE WHEN w{n - 1} = {START} THEN {count} ELSE {predecessors} END"
+
+
+class Tally:
+    def __init__(self, store: Store, entry: Entry) -> None:
+        self._store = store
+        self._entry = entry
+        store.temporary(
+            "spectrum_changes",
+            "SELECT n, count, count AS continuation, types FROM _spectra LIMIT 0",
+        )
+
+    def insert(self, n: int, rows: str) -> None:
+        """Store n-grams that the corpus does not have: their key, `count` and `continuation`."""
+        # Where there are markers, the start marker already says where a sentence starts.
+        kept = unpadded(n) if self._entry.settings.marked else "true"
+        self._store.run(
+            f"""INSERT INTO {counts_table(n)}
+            SELECT {self._entry.id}, {columns(key(n))}, count, continuation
+            FROM {rows}
+            WHERE {kept}
+            ORDER BY {storage_order(n)}"""
+        )
+        self._note(n, rows, "count(*)")
+
+    def delete(self, n: int, rows: str) -> None:
+        """Delete stored n-grams, given with their `row_id`, key, `count` and `continuation`."""
+        self._store.run(f"DELETE FROM {counts_table(n)} WHERE rowid IN (SELECT row_id FROM {rows})")
+        self._note(n, rows, "-count(*)")
+
+    def finish(self) -> None:
+        corpus = self._entry.id
+        self._store.temporary(
+            "new_spectra",
+            f"""SELECT n, count, sum(types) AS types, sum(continuation_types) AS continuation_types
+            FROM (
+            SELECT n, count, types, continuation_types FROM _spectra WHERE corpus = {corpus}
+            UNION ALL
+            SELECT n, count, types, 0 FROM spectrum_changes
+            UNION ALL
+            SELECT n, continuation, 0, types FROM spectrum_changes WHERE continuation > 0
+            )
+            GROUP BY n, count
+            HAVING sum(types) > 0 OR sum(continuation_types) > 0""",
+        )
+        self._store.run(f"DELETE FROM _spectra WHERE corpus = {corpus}")
+        self._store.run(f"INSERT INTO _spectra SELECT {corpus}, * FROM new_spectra ORDER BY ALL")
+
+    def _note(self, n: int, rows: str, types: str) -> None:
+        self._store.run(
+            f"""INSERT INTO spectrum_changes
+            SELECT {n}, count, continuation, {types}
+            FROM {rows}
+            WHERE {unpadded(n) if n > 1 else f"w0 <> {START}"}
+            GROUP BY count, continuation"""
+        )

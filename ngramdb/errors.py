@@ -1,0 +1,55 @@
+"""The errors that ngramdb raises. Each message names the cause and the way out."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class NgramdbError(Exception):
+    """The base of every ngramdb error. The store is as it was before the call."""
+
+
+class StoreError(NgramdbError):
+    """The store cannot be opened or written."""
+
+
+class CorpusError(NgramdbError):
+    """A corpus or document is missing, or cannot do what was asked."""
+
+
+class InputError(NgramdbError):
+    """A file or text cannot be read."""
+
+
+class OptionError(NgramdbError):
+    """An option has a value that cannot be used."""
+
+
+class UsageError(OptionError):
+    """Arguments are missing, or exclude one another."""
+
+
+class QueryError(NgramdbError):
+    """DuckDB refused a query."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence that suggests the nearest known name, or nothing if none is near."""
+    by_folded = {other.casefold(): other for other in known}
+    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    return f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""
+
+
+def check_choice(option: str, value: str, choices: Iterable[str]) -> None:
+    known = list(choices)
+    if value not in known:
+        raise OptionError(
+            f"{option} cannot be '{value}'.{did_you_mean(str(value), known)}\n"
+            f"Choose from: {', '.join(known)}."
+        )
+
+
+def check_whole(option: str, value: int, least: int, most: int = 2**62) -> None:
+    """Refuse anything but a whole number in range; such numbers are written into SQL."""
+    if not hasattr(value, "__index__") or not least <= value <= most:
+        allowed = f"from {least} to {most:,}" if most < 2**62 else f"of {least} or more"
+        raise OptionError(f"{option} must be a whole number {allowed}, not {value!r}.")

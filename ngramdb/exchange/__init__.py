@@ -1,0 +1,1 @@
+"""ARPA models and count files, out and in."""

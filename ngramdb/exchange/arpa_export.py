@@ -1,0 +1,98 @@
+"""Write a model as an ARPA file."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import pyarrow as pa
+
+from ngramdb.counting.pruning import thresholds
+from ngramdb.errors import CorpusError, OptionError
+from ngramdb.exchange.backoff_form import tabulate
+from ngramdb.exchange.formats import ngram_text, write_lines
+from ngramdb.inference.language_model import resolve
+from ngramdb.inference.spec import ModelSpec
+from ngramdb.smoothing.methods import METHODS
+from ngramdb.store.catalogue import COUNTS, Entry
+from ngramdb.store.layout import START, columns, context, counts_table, key
+from ngramdb.store.store import Store
+from ngramdb.text.atomic import replacing
+from ngramdb.text.markers import FILE_MARKERS, respell
+from ngramdb.text.settings import StrPath
+
+_LOG10_OF_ZERO = -99
+
+
+def export_arpa(store: Store, spec: ModelSpec, path: StrPath, prune: Sequence[int] | None) -> None:
+    if not spec.method.has_arpa_form:
+        able = [name for name, method in METHODS.items() if method.has_arpa_form]
+        raise OptionError(
+            f"{spec.method.name} has no ARPA form. These methods have one: {', '.join(able)}."
+        )
+    model = resolve(store, spec)
+    for member in model.members:
+        _check_exportable(store, member.part.entry, member.part.order)
+    cuts = thresholds(prune, model.order)
+    with replacing(path) as file:
+        tabulate(model, cuts)
+        sizes = [
+            store.value(f"SELECT count(*) FROM listed_{n} WHERE kept") + (n == 1)
+            for n in range(1, model.order + 1)
+        ]
+        while len(sizes) > 2 and not sizes[-1]:
+            sizes.pop()
+        header = "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1))
+        file.write(f"\\data\\\n{header}".encode())
+        words = respell(model.words, model.settings.markers, FILE_MARKERS)
+        for n in range(1, len(sizes) + 1):
+            store.report("Writing", sum(sizes[: n - 1]) / sum(sizes))
+            file.write(f"\n\\{n}-grams:\n".encode())
+            rows = store.stream(_section(n, n == len(sizes)), rows=122_880)
+            write_lines(store, file, rows, partial(_fields, n, words))
+        file.write(b"\n\\end\\\n")
+
+
+def _check_exportable(store: Store, entry: Entry, order: int) -> None:
+    entry.require_counts("an ARPA export")
+    if not entry.settings.marked:
+        raise CorpusError(
+            f"an ARPA model needs sentences, but corpus '{entry.name}' has --sentences none.\n"
+            "Ingest the text with another --sentences, or export its counts."
+        )
+    for n in range(2, order + 1) if entry.kind == COUNTS else ():
+        listed = " AND ".join(f"lower.w{i} = g.w{i + 1}" for i in range(n - 1))
+        if store.value(
+            f"""SELECT 1 FROM {counts_table(n)} g
+            ANTI JOIN {counts_table(n - 1)} lower ON lower.corpus = g.corpus AND {listed}
+            WHERE g.corpus = {entry.id}
+            LIMIT 1"""
+        ):
+            raise CorpusError(
+                f"corpus '{entry.name}' has no sentences, and its imported counts have {n}-grams "
+                "whose first words are not counted, so they make no ARPA model."
+            )
+
+
+def _section(n: int, is_highest: bool) -> str:
+    listed = f"SELECT {columns(key(n))}, probability FROM listed_{n} WHERE kept"
+    if n == 1:  # The start marker is never predicted; this is the line that lmplz gives it.
+        listed += f" UNION ALL SELECT {START}, 1"
+    numbers, weights = _log10("least(probability, 1)", "probability"), ""
+    if not is_highest:
+        numbers += ", " + _log10("coalesce(backoff, 1)", "backoff")
+        shifted = columns(f"{w} AS w{i}" for i, w in enumerate(context(n + 1)))
+        weights = (
+            f"LEFT JOIN (SELECT {shifted}, backoff FROM weights_{n + 1}) USING ({columns(key(n))})"
+        )
+    return f"""SELECT {columns(key(n))}, {numbers}
+        FROM ({listed})
+        {weights}
+        ORDER BY {columns(reversed(key(n)))}"""
+
+
+def _log10(value: str, name: str) -> str:
+    return f"greatest(log10({value}), {_LOG10_OF_ZERO})::FLOAT AS {name}"
+
+
+def _fields(n: int, words: pa.Array, rows: pa.Table) -> list[pa.Array]:
+    probability, *backoff = (column.combine_chunks() for column in rows.columns[n:])
+    return [probability, ngram_text(rows, n, words), *backoff]

@@ -1,0 +1,200 @@
+"""Read an ARPA file into a corpus that holds a fixed model."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ngramdb.errors import InputError, OptionError
+from ngramdb.exchange import imported_corpus
+from ngramdb.exchange.formats import Lines, read_lines
+from ngramdb.store import registry
+from ngramdb.store.catalogue import ARPA, Entry
+from ngramdb.store.layout import ABSENT, END, NONE, START, UNKNOWN, columns, key, storage_order
+from ngramdb.store.store import Store
+from ngramdb.store.vocabulary import add_words, look_up
+from ngramdb.text.arrays import Ints, as_numpy, strings
+from ngramdb.text.files import File
+from ngramdb.text.limits import MAX_ORDER
+from ngramdb.text.markers import FILE_MARKERS, respell
+from ngramdb.text.prefetch import prefetch
+from ngramdb.text.settings import UNKNOWN_TOKEN, SettingOptions
+
+_NUMBER = r"(?i)^([-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|-inf(inity)?)$"
+_MISSING_UNKNOWN = -100  # KenLM's log10 P(<unk>) for a model that lists none.
+_HIGHEST_BACKOFF = 30
+
+
+def import_arpa(store: Store, name: str, file: File, options: SettingOptions) -> Entry:
+    with store.transaction():
+        entry = imported_corpus.begin(store, name, ARPA, options)
+        loader = _Loader(store, entry, str(file))
+        for n, lines in _sections(file):
+            store.report("Reading", file.bytes_read / file.size if file.size else None)
+            if lines is None:
+                loader.finish_section(n)
+            else:
+                loader.add(n, lines)
+        entry = imported_corpus.settle(store, entry, options, loader.order, loader.has_markers)
+        store.run(f"DELETE FROM _arpa WHERE corpus = {entry.id} AND n > {entry.order}")
+        return registry.refresh_totals(store, entry)
+
+
+def _sections(file: File) -> Iterator[tuple[int, Lines | None]]:
+    """Each order's lines, a part at a time, then None. The file's outline is checked here."""
+    sizes: list[int] = []
+    n, found, last = -1, 0, 0  # Order -1 is the text before \data\, and 0 the header.
+    for lines in prefetch(read_lines(file)):
+        marks = np.flatnonzero(as_numpy(pc.starts_with(lines.text, "\\"))).tolist()
+        for first, stop in zip([-1, *marks], [*marks, len(lines.text)], strict=True):
+            if first >= 0:
+                mark, where = lines.text[first].as_py(), f"{file}, line {lines.numbers[first]}"
+                if n < 0:
+                    n += mark.lower() == "\\data\\"
+                else:
+                    if n and found != sizes[n - 1]:
+                        raise InputError(
+                            f"{where}: the header promises {sizes[n - 1]} {n}-grams, but the "
+                            f"section that ends here has {found}."
+                        )
+                    expected = f"\\{n + 1}-grams:" if n < len(sizes) else "\\end\\"
+                    if not sizes or not sizes[0]:
+                        raise InputError(f"{where}: the header promises no 1-grams.")
+                    if mark.lower() != expected:
+                        raise InputError(
+                            f"{where}: expected '{expected}', but found '{mark[:80]}'."
+                        )
+                    if n:
+                        yield n, None
+                    if n == len(sizes):
+                        return
+                    n, found = n + 1, 0
+            body = lines[first + 1 : stop]
+            if n == 0:
+                _read_header(body, sizes)
+            elif n > 0 and len(body.text):
+                found += len(body.text)
+                yield n, body
+        last = int(lines.numbers[-1]) if len(lines.numbers) else last
+    if n < 0:
+        raise InputError(f"{file} is not an ARPA file: up to line {last} it has no \\data\\ line.")
+    raise InputError(f"{file}, line {last}: the file is truncated; it ends before \\end\\.")
+
+
+def _read_header(lines: Lines, sizes: list[int]) -> None:
+    for index, line in enumerate(lines.text.to_pylist()):
+        match = re.fullmatch(r"(?i)ngram\s+([0-9]{1,9})\s*=\s*([0-9]{1,18})", line)
+        here = lines[index : index + 1]
+        if match is None or int(match[1]) != len(sizes) + 1:
+            return here.refuse(np.array([True]), f"expected 'ngram {len(sizes) + 1}=COUNT'")
+        here.refuse(np.array([len(sizes) == MAX_ORDER]), f"the highest order is {MAX_ORDER}")
+        sizes.append(int(match[2]))
+
+
+class _Loader:
+    def __init__(self, store: Store, entry: Entry, origin: str) -> None:
+        self._store, self._entry, self._origin = store, entry, origin
+        self.order = 0
+        self.has_markers = False
+        self._unigrams: list[pa.Table] = []
+        self._start_section(1)
+
+    def add(self, n: int, lines: Lines) -> None:
+        fields, offsets = lines.fields()
+        starts, sizes = offsets[:-1], np.diff(offsets)
+        lines.refuse(
+            (sizes != n + 1) & (sizes != n + 2),
+            f"expected a log probability, a {n}-gram and perhaps a back-off weight",
+        )
+        probability = _numbers(lines, fields.take(starts), "log probability")
+        lines.refuse(probability > 0, "a log probability cannot be positive")
+        given = pc.if_else(pa.array(sizes == n + 2), fields.take(offsets[1:] - 1), "0")
+        backoff = _numbers(lines, given, "back-off weight")
+        lines.refuse(backoff > _HIGHEST_BACKOFF, f"a back-off weight is above {_HIGHEST_BACKOFF}")
+
+        numbers = {"line": lines.numbers, "probability": probability, "backoff": backoff}
+        if n == 1:  # Ids wait until all the words are known.
+            self._unigrams.append(pa.table(numbers | {"word": fields.take(starts + 1)}))
+            return
+        words = pc.dictionary_encode(fields.take((starts + np.arange(n, 0, -1)[:, None]).ravel()))
+        ids = look_up(self._store, "FROM file_words", words.dictionary)[as_numpy(words.indices)]
+        ids = ids.reshape(n, -1)
+        lines.refuse((ids == ABSENT).any(axis=0), "a word is not among the 1-grams")
+        self._insert(numbers | dict(zip(key(n), ids, strict=True)))
+
+    def finish_section(self, n: int) -> None:
+        store, names = self._store, columns(key(n))
+        if n == 1:
+            self._load_unigrams(pa.concat_tables(self._unigrams))
+        repeated = store.rows(
+            f"""SELECT max(line), min(line) FROM section GROUP BY {names} HAVING count(*) > 1
+            ORDER BY ALL LIMIT 1"""
+        )
+        if repeated:
+            again, first = repeated[0]
+            raise InputError(
+                f"{self._origin}, line {again}: the {n}-gram of line {first} is repeated."
+            )
+        unused = "".join(f"{NONE}, " for _ in range(n, MAX_ORDER))
+        store.run(
+            f"""INSERT INTO _arpa
+            SELECT {self._entry.id}, {n}, {names}, {unused}probability, backoff
+            FROM section
+            ORDER BY {storage_order(n)}"""
+        )
+        self.order = n
+        self._start_section(n + 1)
+
+    def _start_section(self, n: int) -> None:
+        self._store.temporary(
+            "section",
+            f"""SELECT 0::BIGINT AS line, 0e0 AS probability, 0e0 AS backoff,
+            {columns(f"0 AS {w}" for w in key(n))} LIMIT 0""",
+        )
+
+    def _insert(self, rows: dict[str, object]) -> None:
+        self._store.run("INSERT INTO section BY NAME FROM parsed", parsed=pa.table(rows))
+
+    def _load_unigrams(self, rows: pa.Table) -> None:
+        listed = pc.dictionary_encode(rows["word"].combine_chunks())
+        ids = self._add_words(listed.dictionary)
+        self._store.temporary(
+            "file_words", "FROM listed", listed=pa.table({"id": ids, "word": listed.dictionary})
+        )
+        self._insert(
+            {name: rows[name] for name in ("line", "probability", "backoff")}
+            | {"w0": ids[as_numpy(listed.indices)]}
+        )
+        if UNKNOWN not in ids:
+            self._store.run(f"INSERT INTO section VALUES (0, {_MISSING_UNKNOWN}, 0, {UNKNOWN})")
+        self.has_markers = END in ids
+        if START in ids and not self.has_markers:
+            raise InputError(f"{self._origin} has <s> but no </s> among its 1-grams.")
+
+    def _add_words(self, listed: pa.Array) -> Ints:
+        """Store the words as queries spell them, unless that would make two of them one."""
+        words, settings = listed.to_pylist(), self._entry.settings
+        taken = set(words)
+        for index, word in enumerate(words):
+            typed = UNKNOWN_TOKEN if word == "<UNK>" else unicodedata.normalize("NFC", word)
+            if typed not in taken:
+                taken.add(typed)
+                words[index] = typed
+        if settings.lowercase and 2 * sum(word != word.lower() for word in words) > len(words):
+            raise OptionError(
+                f"most words of {self._origin} have capitals, so lower-cased text would never "
+                "match them. Give --keep-case."
+            )
+        spelled = respell(strings(words), FILE_MARKERS, settings.markers)
+        return add_words(self._store, self._entry, spelled)
+
+
+def _numbers(lines: Lines, fields: pa.Array, what: str) -> NDArray[np.float64]:
+    lines.refuse(
+        pc.invert(pc.match_substring_regex(fields, _NUMBER)), f"the {what} is not a number"
+    )
+    return np.maximum(as_numpy(fields.cast(pa.float64())), -999)

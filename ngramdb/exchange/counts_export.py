@@ -1,0 +1,59 @@
+"""Write a corpus's counts as text or Parquet."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from ngramdb.counting.pruning import thresholds
+from ngramdb.exchange.formats import PARQUET_FILE, format_of, ngram_text, write_lines
+from ngramdb.store import ngrams
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.layout import FIRST_WORD, columns, key
+from ngramdb.store.store import Store
+from ngramdb.store.vocabulary import spellings, words_of
+from ngramdb.text.atomic import replacing
+from ngramdb.text.markers import FILE_MARKERS, respell
+from ngramdb.text.settings import StrPath
+
+_SCHEMA = pa.schema([("ngram", pa.string()), ("count", pa.int64()), ("n", pa.int32())])
+
+
+def export_counts(
+    store: Store, entry: Entry, path: StrPath, order: int | None, prune: Sequence[int] | None
+) -> None:
+    entry.require_counts("exporting counts")
+    order = entry.order if order is None else order
+    entry.require_order("--order", order)
+    cuts = list(enumerate(thresholds(prune, order), 1))
+    words = respell(spellings(store, words_of(entry)), entry.settings.markers, FILE_MARKERS)
+    with replacing(path) as file:
+        if format_of(path, writing=True) != PARQUET_FILE:
+            for n, threshold in cuts:
+                write_lines(
+                    store, file, _rows(store, entry, n, threshold), partial(_fields, n, words)
+                )
+            return
+        import pyarrow.parquet as pq
+
+        with pq.ParquetWriter(file, _SCHEMA, compression="zstd") as writer:
+            for n, threshold in cuts:
+                for rows in _rows(store, entry, n, threshold):
+                    fields = [*_fields(n, words, rows), np.full(rows.num_rows, n, np.int32)]
+                    writer.write_table(pa.table(fields, schema=_SCHEMA))
+
+
+def _rows(store: Store, entry: Entry, n: int, threshold: int) -> Iterator[pa.Table]:
+    store.report("Writing", (n - 1) / entry.order)
+    kept = f"count > {threshold}" + f" OR w0 < {FIRST_WORD}" * (n == 1)
+    rows = f"FROM (\n{ngrams.counted(entry, n, markers=True)}\n) WHERE {kept}"
+    if n == 1 and not threshold:  # The unused words of a closed vocabulary count in V.
+        rows += f"""\nUNION ALL
+            SELECT id, 0 FROM ({words_of(entry)})
+            WHERE id >= {FIRST_WORD} AND id NOT IN (SELECT w0 FROM _counts_1 WHERE corpus = {entry.id})"""
+    return store.stream(f"FROM (\n{rows}\n) ORDER BY {columns(reversed(key(n)))}", rows=122_880)
+
+
+def _fields(n: int, words: pa.Array, rows: pa.Table) -> list[pa.Array]:
+    return [ngram_text(rows, n, words), rows["count"].combine_chunks()]

@@ -1,0 +1,125 @@
+"""The formats that are exchanged, and the text that they have in common."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ngramdb.errors import InputError, OptionError
+from ngramdb.store.layout import key
+from ngramdb.store.store import Store
+from ngramdb.text.arrays import Flags, Ints, as_numpy, strings
+from ngramdb.text.files import File, format_suffix, printable_path
+from ngramdb.text.limits import BATCH_CHARACTERS, MAX_ORDER, MAX_TOKEN_CHARACTERS
+from ngramdb.text.settings import StrPath
+
+ARPA_FILE, COUNTS_FILE, PARQUET_FILE = ".arpa", ".counts", ".parquet"
+
+_LONGEST_LINE = 4 * (MAX_ORDER + 1) * MAX_TOKEN_CHARACTERS
+
+
+def format_of(path: StrPath, *, writing: bool = False) -> str:
+    name = printable_path(path)
+    suffix, last = format_suffix(name), Path(name).suffix.lower()
+    allowed = last == suffix or (suffix != PARQUET_FILE and (last == ".gz" or not writing))
+    if suffix not in (ARPA_FILE, COUNTS_FILE, PARQUET_FILE) or not allowed:
+        raise OptionError(
+            f"cannot tell the format of '{name}'. End its name in .arpa for a model, or in "
+            ".counts or .parquet for counts. .gz may follow .arpa and .counts."
+        )
+    return suffix
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Lines that are not blank, trimmed, with their numbers in the file."""
+
+    origin: str
+    numbers: Ints
+    text: pa.Array
+    unit: str = "line"
+
+    def __getitem__(self, part: slice) -> "Lines":
+        return Lines(self.origin, self.numbers[part], self.text[part], self.unit)
+
+    def refuse(self, faulty: Flags | pa.Array, problem: str) -> None:
+        """Raise an error for the first faulty line, if there is one."""
+        places = np.flatnonzero(faulty if isinstance(faulty, np.ndarray) else as_numpy(faulty))
+        if len(places):
+            shown = (self.text[int(places[0])].as_py() or "").replace("\t", " ")[:80]
+            raise InputError(
+                f"{self.origin}, {self.unit} {self.numbers[places[0]]}: {problem}: '{shown}'"
+            )
+
+    def fields(self) -> tuple[pa.Array, Ints]:
+        """Every line's fields end to end, and the offsets that part them."""
+        lists = pc.ascii_split_whitespace(self.text)
+        offsets = as_numpy(lists.offsets)
+        too_long = as_numpy(pc.binary_length(self.text)) > MAX_TOKEN_CHARACTERS
+        if too_long.any():
+            longest = np.maximum.reduceat(as_numpy(pc.utf8_length(lists.values)), offsets[:-1])
+            self.refuse(
+                longest > MAX_TOKEN_CHARACTERS,
+                f"a word is longer than the limit of {MAX_TOKEN_CHARACTERS:,} characters",
+            )
+        return lists.values, offsets
+
+
+def read_lines(file: File) -> Iterator[Lines]:
+    done = 0
+    for text in _large_blocks(file):
+        lines = pc.split_pattern(strings([text.removesuffix("\n")]), "\n").values
+        trimmed = pc.ascii_trim_whitespace(lines)
+        filled = np.flatnonzero(~as_numpy(pc.equal(pc.utf8_trim_whitespace(trimmed), "")))
+        yield Lines(str(file), done + 1 + filled, trimmed.take(filled))
+        done += len(lines)
+
+
+def _large_blocks(file: File) -> Iterator[str]:
+    text = ""
+    for block in file.blocks(_LONGEST_LINE):
+        text += block
+        if len(text) > 3 * BATCH_CHARACTERS:
+            yield text
+            text = ""
+    if text:
+        yield text
+
+
+def ngram_text(rows: pa.Table, n: int, words: pa.Array) -> pa.Array:
+    """Each row's words, with a space between."""
+    spelled = [words.take(rows[name].combine_chunks()) for name in reversed(key(n))]
+    return pc.binary_join_element_wise(*spelled, " ")
+
+
+def write_lines(
+    store: Store,
+    file: IO[bytes],
+    parts: Iterable[pa.Table],
+    fields: Callable[[pa.Table], list[pa.Array]],
+) -> None:
+    """Write each row's fields with a tab between, formatting on as many threads as DuckDB has."""
+
+    def text(rows: pa.Table) -> pa.Buffer:
+        *others, last = (field.cast(pa.string()) for field in fields(rows))
+        lines = pc.binary_join_element_wise(
+            *others, pc.binary_join_element_wise(last, "", "\n"), "\t"
+        )
+        return lines.buffers()[2][: lines.total_values_length]
+
+    threads = store.instance.threads
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[pa.Buffer]] = deque()
+        for rows in parts:
+            if rows.num_rows:
+                pending.append(pool.submit(text, rows))
+            if len(pending) > threads:
+                file.write(pending.popleft().result())
+        for future in pending:
+            file.write(future.result())

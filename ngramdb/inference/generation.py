@@ -1,0 +1,61 @@
+"""Sample texts from a model. All the texts advance together, a token a round."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from ngramdb.errors import OptionError, check_whole
+from ngramdb.inference.exact_sampler import ExactSampler
+from ngramdb.inference.language_model import LanguageModel
+from ngramdb.inference.level_sampler import LevelSampler
+from ngramdb.inference.prediction import history
+from ngramdb.store.layout import END
+from ngramdb.text.arrays import strings
+from ngramdb.text.joining import join_tokens
+
+_TEXTS_AT_ONCE = 5000
+
+
+def generate(
+    model: LanguageModel,
+    count: int,
+    prompt: str,
+    seed: int | None,
+    temperature: float,
+    top_k: int | None,
+    max_tokens: int,
+) -> Iterator[pa.Table]:
+    check_whole("--count", count, 1)
+    check_whole("--max-tokens", max_tokens, 1)
+    check_whole("--seed", seed or 0, 0, 2**64)
+    if top_k is not None:
+        check_whole("--top-k", top_k, 1)
+    if not 0 < temperature < math.inf:
+        raise OptionError(f"--temperature must be a number above 0, not {temperature}.")
+
+    settings, random = model.settings, np.random.default_rng(seed)
+    typed = model.tokens(prompt)
+    typed = typed[typed[:1] == [settings.start_token] :]
+    first = tuple(history(model, [settings.start_token] * settings.marked + typed))
+    exact = ExactSampler(model, temperature, top_k, random)
+    sampler = LevelSampler(model, exact, random) if temperature == 1 and not top_k else exact
+
+    for done in range(0, count, _TEXTS_AT_ONCE):
+        texts: list[list[int]] = [[] for _ in range(min(count - done, _TEXTS_AT_ONCE))]
+        going = [(text, first) for text in texts]
+        for _ in range(max_tokens):
+            model.store.report("Generating", (done + len(texts) - len(going)) / count)
+            drawn = sampler.draw([context for _, context in going])
+            before, going = going, []
+            for (text, context), word in zip(before, drawn, strict=True):
+                if word != END:
+                    text.append(word)
+                    going.append((text, (word, *context)[: model.order - 1]))
+            if not going:
+                break
+        words = model.words.take(pa.array([id for text in texts for id in text], pa.int32()))
+        spelled = iter(words.to_pylist())
+        joined = [join_tokens(typed + [next(spelled) for _ in text], settings) for text in texts]
+        yield pa.table({"text": strings(joined)})

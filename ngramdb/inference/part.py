@@ -1,0 +1,78 @@
+"""One corpus's model under one method, with what is worth keeping between queries."""
+
+from dataclasses import dataclass
+
+from ngramdb.errors import CorpusError
+from ngramdb.smoothing.method import Level, Method
+from ngramdb.smoothing.recursion import OneContext, Recursion, Scope, spectrum_query
+from ngramdb.store.catalogue import ARPA, Entry
+from ngramdb.store.layout import UNKNOWN
+from ngramdb.store.sql import number, with_steps
+from ngramdb.store.store import Store
+
+
+@dataclass(frozen=True)
+class Part:
+    entry: Entry
+    recursion: Recursion
+    unigrams: str  # The table of each word's unigram probability.
+    # An ARPA model divides P(<unk>) among this many words: itself, and those that it lacks.
+    unknown_words: int = 1
+
+    @classmethod
+    def build(cls, store: Store, entry: Entry, method: Method, order: int, size: int) -> "Part":
+        if entry.kind != ARPA and not entry.tokens:
+            raise CorpusError(
+                f"corpus '{entry.name}' has no tokens, and so no model. Ingest some text into it."
+            )
+        spectrum = spectrum_query(method, str(entry.id), str(order))
+        constants = _constants(store, method, spectrum)
+        levels = [
+            Level(
+                n,
+                number(size),
+                f"SELECT count, types FROM ({spectrum}) WHERE n = {n}",
+                constants.get(n, constants.get(0, {})),
+            )
+            for n in range(1, order + 1)
+        ]
+        recursion = Recursion(method, str(entry.id), str(order), levels, not entry.settings.marked)
+        return cls(entry, recursion, store.cached_table("unigrams", recursion.unigrams()))
+
+    @property
+    def order(self) -> int:
+        return len(self.recursion.levels)
+
+    def scored(
+        self, events: str, scope: Scope, kept: str, top: int | None = None, *, few: bool = True
+    ) -> str:
+        """A query for the `kept` columns of the events, with `probability` and `matched`."""
+        steps, source = self.recursion.joined(events, self.unigrams, scope, top, few=few)
+        probability = self.recursion.probability(scope, top)
+        if self.unknown_words > 1:
+            probability += f" / if(w0 = {UNKNOWN}, {self.unknown_words}, 1)"
+        select = f"""SELECT {kept}, {probability} AS probability,
+            {self.recursion.matched(top)} AS matched
+            {source}"""
+        return with_steps(steps, select)
+
+    def scored_once(self, word: int, context: OneContext) -> str:
+        """A query for one word's probability."""
+        event = f"(SELECT {word} AS w0)"
+        return (
+            f"SELECT probability FROM ({self.scored(event, context, 'w0', len(context.ids) + 1)})"
+        )
+
+
+def _constants(store: Store, method: Method, spectrum: str) -> dict[int, dict[str, str]]:
+    """The method's constants as SQL, by order. Order 0 has those of an order with no n-grams."""
+    if (query := method.constants()) is None:
+        return {}
+    select = with_steps({"spectrum": f"{spectrum}\nUNION ALL\nSELECT 0, 0, 0"}, query)
+    return store.cached(
+        select,
+        lambda: {
+            row.pop("n"): {name: number(value) for name, value in row.items()}
+            for row in store.table(select).to_pylist()
+        },
+    )

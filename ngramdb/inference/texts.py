@@ -1,0 +1,52 @@
+"""The text to be scored, from wherever it comes, as batches of sentences."""
+
+from collections.abc import Iterator
+
+from ngramdb.counting.ingestion import no_tokens
+from ngramdb.errors import CorpusError
+from ngramdb.store import catalogue
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.store import Store
+from ngramdb.store.stored_text import stored_batches
+from ngramdb.text.limits import BATCH_CHARACTERS
+from ngramdb.text.prefetch import prefetch
+from ngramdb.text.sentences import Batch, SentenceReader
+from ngramdb.text.sources import Input, Passage
+
+# Text from outside, or the name of a stored corpus.
+Text = Input | str
+
+# Each batch costs a scan of the counts, so they are larger than ingest's.
+SCORING_CHARACTERS = 3 * BATCH_CHARACTERS // 2
+
+
+def text_batches(store: Store, entry: Entry, text: Text, by_line: bool = False) -> Iterator[Batch]:
+    """The text as the corpus would read it."""
+    if isinstance(text, str):
+        stored = catalogue.get(store, text)
+        stored.require_sentences("--on")
+        entry.require_like(stored, "compared")
+        if not stored.tokens:
+            raise CorpusError(f"corpus '{stored.name}' has no tokens to score.")
+        yield from stored_batches(store, stored)
+        return
+
+    settings, files = text.settings_for(entry.settings), text.files(store.path)
+
+    def passages() -> Iterator[Passage]:
+        yield from text.memory_passages(settings)
+        for file in files:
+            yield from text.file_passages(file, not (settings.marked or by_line), {})
+
+    reader = SentenceReader(settings, by_line=by_line)
+    size, read, found = sum(file.size for file in files), 0, by_line
+    for batch in prefetch(reader.read(passages(), SCORING_CHARACTERS)):
+        if read:
+            store.report("Scoring", read / size)
+        read = sum(file.bytes_read for file in files) if size else 0
+        found = found or len(batch.text) > 0
+        yield batch
+    if not found:
+        raise no_tokens(text, settings, [str(file) for file in files])
+    if files:
+        reader.report_layouts()

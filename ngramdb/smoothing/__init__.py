@@ -1,0 +1,1 @@
+"""One file for each smoothing method, and the recursion that they share."""

@@ -1,0 +1,179 @@
+"""The recursion that turns a method's terms and leftovers into probabilities, as SQL.
+
+For each level n it names three steps: `seen_n`, the n-grams after the wanted contexts;
+`contexts_n`, each context's sums and leftover; and `terms_n`, each n-gram's own term. One
+expression then folds the levels, from the unigrams up.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ngramdb.smoothing.arpa_table import ArpaTable
+from ngramdb.smoothing.method import Level, Method
+from ngramdb.store.layout import ABSENT, NONE, START, columns, context, counts_table, key, unpadded
+from ngramdb.store.sql import Steps, with_steps
+
+
+class Scope:
+    """The contexts that a query needs: here, all of them."""
+
+    def restrict(self, n: int, rows: str) -> str:
+        return rows
+
+    def keys(self, n: int) -> list[str]:
+        """The columns that tell the contexts apart."""
+        return context(n)
+
+    def reaches(self, n: int) -> str:
+        """Whether a context is long enough for level n."""
+        return f"w{n - 1} <> {NONE}"
+
+
+@dataclass(frozen=True)
+class ContextsOf(Scope):
+    """The contexts in a table's columns `w1`, `w2`, …"""
+
+    table: str
+
+    def restrict(self, n: int, rows: str) -> str:
+        return f"FROM (\n{rows}\n)\nSEMI JOIN {self.table} USING ({columns(context(n))})"
+
+
+@dataclass(frozen=True)
+class OneContext(Scope):
+    """One context, its nearest word first. Constants let zone maps skip the other rows."""
+
+    ids: Sequence[int]
+
+    def restrict(self, n: int, rows: str) -> str:
+        equal = " AND ".join(f"w{i} = {id}" for i, id in enumerate(self.ids[: n - 1], 1))
+        return f"FROM (\n{rows}\n)\nWHERE {equal}" if equal else rows
+
+    def keys(self, n: int) -> list[str]:
+        return []
+
+    def reaches(self, n: int) -> str:
+        return "true"
+
+
+def spectrum_query(method: Method, corpus: str, order: str) -> str:
+    """`n`, `count` and `types`, of the counts that each level of the model reads."""
+    types = f"if(n < {order}, continuation_types, types)" if method.continues else "types"
+    return f"""SELECT n, count, {types} AS types
+        FROM _spectra s
+        WHERE s.corpus = {corpus} AND {types} > 0"""
+
+
+@dataclass(frozen=True)
+class Recursion:
+    """`corpus` and `order` are SQL, so that the stored macros can look theirs up."""
+
+    method: Method
+    corpus: str
+    order: str
+    levels: Sequence[Level]
+    padded: bool  # Whether the corpus may hold the padded rows of streams' starts.
+
+    def unigrams(self) -> str:
+        """A query for each word's `term_1` and `probability_1`, with a row for ABSENT."""
+        level = self.levels[0]
+        term = self.method.term(level)
+        probability = self.method.combine(
+            level, term, level["leftover"], self.method.floor(level), "true"
+        )
+        steps = self._steps(level, OneContext([]))
+        steps["words"] = f"""SELECT id AS w0, word FROM _words w
+            WHERE w.corpus = {self.corpus} AND id <> {START}
+            UNION ALL
+            SELECT {ABSENT}, NULL"""
+        return with_steps(
+            steps,
+            f"""SELECT w0, word, ({level.count} IS NOT NULL)::INTEGER AS matched_1,
+            {term} AS term_1,
+            {probability} AS probability_1
+            FROM words
+            LEFT JOIN seen_1 USING (w0)
+            LEFT JOIN contexts_1 ON true""",
+        )
+
+    def steps(self, unigrams: str, scope: Scope, top: int | None = None) -> Steps:
+        """The steps of the levels above the unigrams, which are in the named table."""
+        steps = {"terms_1": f"SELECT w0, term_1 FROM {unigrams}"}
+        for level in self.levels[1:top]:
+            steps |= self._steps(level, scope)
+            keys = scope.keys(level.n)
+            steps[f"terms_{level.n}"] = f"""SELECT {columns(key(level.n))},
+                {self.method.term(level)} AS {level["term"]}
+                FROM seen_{level.n}
+                LEFT JOIN contexts_{level.n} {_on(keys)}"""
+        return steps
+
+    def joined(
+        self, events: str, unigrams: str, scope: Scope, top: int | None = None, *, few: bool = True
+    ) -> tuple[Steps, str]:
+        """The steps, and a FROM clause that gives each event its quantities at every level.
+
+        `events` has a word `w0` and, unless the scope is one context, the words before it. They
+        are `few` if they ask about a small share of each context's followers.
+        """
+        steps = self.steps(unigrams, scope, top)
+        joins = [f"FROM {events}"]
+        if events != unigrams:
+            joins.append(f"JOIN {unigrams} USING (w0)")
+        for level in self.levels[1:top]:
+            n, keys = level.n, scope.keys(level.n)
+            hits = f"SELECT w0, {columns([*keys, level.count])} FROM seen_{n}"
+            if few:
+                hits += f"\nSEMI JOIN {events} {_on(['w0', *keys])}"
+            steps[f"hits_{n}"] = hits
+            joins.append(f"LEFT JOIN contexts_{n} {_on(keys)}")
+            joins.append(f"LEFT JOIN hits_{n} {_on(['w0', *keys])}")
+        return steps, "\n".join(joins)
+
+    def probability(self, scope: Scope, top: int | None = None) -> str:
+        folded = "probability_1"
+        for level in self.levels[1:top]:
+            term = self.method.term(level)
+            folded = self.method.combine(
+                level, f"\n{term}", level["leftover"], folded, scope.reaches(level.n)
+            )
+        return folded
+
+    def matched(self, top: int | None = None) -> str:
+        """The length of the longest n-gram found."""
+        found = "".join(
+            f"WHEN {level.count} IS NOT NULL THEN {level.n} "
+            for level in reversed(self.levels[1:top])
+        )
+        return f"CASE {found}ELSE matched_1 END" if found else "matched_1"
+
+    def _steps(self, level: Level, scope: Scope) -> Steps:
+        n, method, keys = level.n, self.method, scope.keys(level.n)
+        leftover = method.leftover(level)
+        if isinstance(method, ArpaTable):
+            return {
+                f"seen_{n}": scope.restrict(n, method.ngrams(level, self.corpus)),
+                f"contexts_{n}": f"""SELECT {columns([*keys, leftover])} AS {level["leftover"]}
+                    FROM (\n{scope.restrict(n, method.contexts(level, self.corpus))}\n)""",
+            }
+        count = f"if({n} < {self.order}, continuation, count)" if method.continues else "count"
+        real = f"w0 <> {START}" if n == 1 else unpadded(n) if self.padded else "true"
+        rows = f"""SELECT {columns(key(n))}, {count} AS {level.count}
+            FROM {counts_table(n)} g
+            WHERE g.corpus = {self.corpus} AND {real}"""
+        sums = {
+            "total": f"nullif(sum({level.count}), 0)",
+            "followers": "count(*)",
+        } | method.sums(level)
+        named = ",\n".join(f"{sql}::DOUBLE AS {level[name]}" for name, sql in sums.items())
+        return {
+            f"seen_{n}": method.extend(level, scope.restrict(n, rows)),
+            f"contexts_{n}": f"""SELECT {columns([*keys, named])},
+                CASE WHEN {level.total} > 0 THEN {leftover} END AS {level["leftover"]}
+                FROM seen_{n}
+                {f"GROUP BY {columns(keys)}" if keys else ""}""",
+        }
+
+
+def _on(keys: list[str]) -> str:
+    return f"USING ({columns(keys)})" if keys else "ON true"

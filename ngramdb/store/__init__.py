@@ -1,0 +1,1 @@
+"""The DuckDB file: its connection, schema, migrations and catalogue."""

@@ -1,0 +1,58 @@
+"""Give free space back, by copying the store to a new file that then takes its place."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from ngramdb.store.layout import counts_table, storage_order
+from ngramdb.store.opening import STORAGE_VERSION, scratch_path
+from ngramdb.store.sql import identifier, literal
+from ngramdb.store.store import Store
+from ngramdb.text.limits import MAX_ORDER
+
+# Rows that later ingests appended go back to where zone maps find them.
+_SORTS = {counts_table(n): f"corpus, {storage_order(n)}" for n in range(1, MAX_ORDER + 1)}
+_COPY = '"compacted store"'
+
+
+def compact(store: Store) -> tuple[int, int]:
+    """The file's size in bytes, before and after."""
+    store.check_writable()
+    if store.path is None:
+        return 0, 0
+    # After this there is no log, which would otherwise be replayed into the wrong file.
+    store.run("CHECKPOINT")
+    before, draft = store.path.stat().st_size, scratch_path(store.path)
+    try:
+        _copy(store, draft)
+        shutil.copymode(store.path, draft)
+        # Both files are still locked, so no other process can write between copy and swap.
+        os.replace(draft, store.path)
+    finally:
+        store.instance.disconnect()
+        for leftover in (draft, Path(f"{draft}.wal")):
+            with suppress(OSError):
+                leftover.unlink()
+    return before, store.path.stat().st_size
+
+
+def _copy(store: Store, draft: Path) -> None:
+    source = identifier(store.value("SELECT current_database()"))
+    tables = store.rows(
+        """SELECT schema_name, table_name
+        FROM duckdb_tables()
+        WHERE database_name = current_database()
+        ORDER BY table_oid"""
+    )
+    store.run(
+        f"ATTACH {literal(str(draft))} AS {_COPY} "
+        f"(TYPE duckdb, STORAGE_VERSION '{STORAGE_VERSION}')"
+    )
+    store.run(f"COPY FROM DATABASE {source} TO {_COPY} (SCHEMA)")
+    for done, (schema, table) in enumerate(tables):
+        store.report("Compacting", done / len(tables))
+        name = f"{identifier(schema)}.{identifier(table)}"
+        sort = f"ORDER BY {_SORTS[table]}" if schema == "main" and table in _SORTS else ""
+        store.run(f"INSERT INTO {_COPY}.{name}\nSELECT * FROM {source}.{name} {sort}")
+    store.run(f"CHECKPOINT {_COPY}")

@@ -1,0 +1,158 @@
+"""The one place where SQL runs: --show-sql, progress, Ctrl-C and error translation."""
+
+import re
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import wait
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+import duckdb
+import pyarrow as pa
+
+from ngramdb.errors import NgramdbError, QueryError, StoreError
+from ngramdb.store.instance import Instance
+from ngramdb.store.sql import tidy
+
+T = TypeVar("T")
+Connection = duckdb.DuckDBPyConnection
+
+# Told what is being done and, where that is known, the share of it that is done.
+Progress = Callable[[str, float | None], None]
+
+_VECTOR_ROWS = 122_880  # DuckDB gives a thread one Arrow batch at a time.
+_STREAMED_ROWS = 65_536
+
+warnings.filterwarnings("ignore", "Arrow output on a DB-API result", module=__name__)
+
+
+class Executor:
+    """Runs queries. Arrow values become tables of their name, and others `$name` parameters."""
+
+    def __init__(self, instance: Instance, show_sql: bool, progress: Progress | None) -> None:
+        self.instance = instance
+        self._show_sql = show_sql
+        self._progress = progress
+        self._task: tuple[str, float | None] | None = None
+
+    def run(self, sql: str, /, **values: Any) -> None:
+        self.rows(sql, **values)
+
+    def rows(self, sql: str, /, **values: Any) -> list[tuple[Any, ...]]:
+        return self._query(sql, values, lambda c, given: c.execute(sql, given).fetchall())
+
+    def value(self, sql: str, /, **values: Any) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(sql, **values)
+        return rows[0][0] if rows else None
+
+    def table(self, sql: str, /, **values: Any) -> pa.Table:
+        return self._query(sql, values, lambda c, given: c.sql(sql, params=given).to_arrow_table())
+
+    def stream(
+        self, sql: str, /, *, rows: int = _STREAMED_ROWS, aside: bool = False, **values: Any
+    ) -> Iterator[pa.Table]:
+        """The result in parts, at least one.
+
+        No other query can run until it ends, unless it is `aside`: on a second connection, which
+        sees neither temporary tables nor the open transaction.
+        """
+        connection = self.instance.connection.cursor() if aside else self.instance.connection
+        try:
+            with self._bound(connection, sql, values) as given:
+                reader = self.call(
+                    lambda: connection.sql(sql, params=given).to_arrow_reader(rows), connection
+                )
+                yield from self.drain(reader, connection)
+        finally:
+            if aside:
+                connection.close()
+
+    def drain(self, reader: pa.RecordBatchReader, connection: Connection) -> Iterator[pa.Table]:
+        batches, is_empty = iter(reader), True
+        while (batch := self.call(lambda: next(batches, None), connection)) is not None:
+            is_empty = False
+            yield pa.Table.from_batches([batch])
+        if is_empty:
+            yield reader.schema.empty_table()
+
+    def report(self, task: str, share: float | None = None) -> None:
+        """Say what long work is under way."""
+        self._task = (task, share)
+        if self._progress:
+            self._progress(task, share)
+
+    def show(self, sql: str, parameters: object = None) -> None:
+        if self._show_sql:
+            values = f"-- with {parameters!r}\n" if parameters else ""
+            lines = f"{values}{tidy(sql)};\n".split("\n")
+            shown = (re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line) for line in lines)
+            print(*shown, sep="\n", file=sys.stderr)
+
+    def call(self, work: Callable[[], T], connection: Connection | None = None) -> T:
+        """Do DuckDB work on the worker thread, since Ctrl-C cannot break into a running query."""
+        connection = connection or self.instance.connection
+        try:
+            if threading.current_thread() is not threading.main_thread():
+                return work()
+            future = self.instance.worker.submit(work)
+            try:
+                while not wait([future], 0.1).done:
+                    if self._progress:
+                        share = connection.query_progress() / 100
+                        self._progress(*(self._task or ("Querying", share if share > 0 else None)))
+            finally:
+                while not future.done():
+                    with suppress(KeyboardInterrupt):
+                        connection.interrupt()
+                        wait([future], 0.02)
+            return future.result()
+        except (duckdb.Error, OSError, pa.ArrowException) as error:
+            raise self.translate(error) from error
+
+    def translate(self, error: BaseException) -> NgramdbError:
+        message = str(error).strip()
+        first_line = message.partition("\n")[0]
+        if "Out of Memory" in first_line or "failed to pin block" in first_line:
+            return StoreError(
+                f"out of memory, with a limit of {self.instance.memory / 1e6:,.0f}MB. "
+                "Raise --memory or lower --threads."
+            )
+        if isinstance(error, duckdb.FatalException) and self.instance.path:
+            self.instance.disconnect()
+        if re.search("No space left|File too large|quota exceeded", message):
+            return StoreError(f"the disk is full, or a file-size limit was reached. {first_line}")
+        if isinstance(error, duckdb.IOException | duckdb.FatalException):
+            return StoreError(first_line)
+        return QueryError(message.partition("\n\nLINE ")[0])
+
+    def _query(
+        self, sql: str, values: Mapping[str, Any], fetch: Callable[[Connection, Any], T]
+    ) -> T:
+        connection = self.instance.connection
+        with self._bound(connection, sql, values) as given:
+            return self.call(lambda: fetch(connection, given))
+
+    @contextmanager
+    def _bound(
+        self, connection: Connection, sql: str, values: Mapping[str, Any]
+    ) -> Iterator[dict[str, Any] | None]:
+        tables = {name: each for name, each in values.items() if hasattr(each, "schema")}
+        given = {
+            name: each
+            for name, each in values.items()
+            if name not in tables and re.search(rf"\${name}\b", sql)
+        }
+        self.show(sql, given)
+        try:
+            for name, table in tables.items():
+                if isinstance(table, pa.Table) and table.num_rows > _VECTOR_ROWS:
+                    table = pa.Table.from_batches(table.to_batches(_VECTOR_ROWS))
+                connection.register(name, table)
+            yield given or None
+        finally:
+            for name in tables:
+                with suppress(duckdb.Error):  # The transaction may have been aborted.
+                    connection.unregister(name)

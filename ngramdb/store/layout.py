@@ -1,0 +1,46 @@
+"""How n-grams lie in the private tables.
+
+A word is an integer id within its corpus. `w0` is an n-gram's last word and `w1` the one before
+it, so an n-gram's lower orders are its leading columns.
+"""
+
+from collections.abc import Iterable
+
+NONE = 0  # Before the start of a sentence or a stream.
+START = 1
+END = 2
+UNKNOWN = 3
+FIRST_WORD = 4
+ABSENT = -1  # A word that the corpus lacks, where it must not be taken for <unk>.
+
+
+def counts_table(n: int) -> str:
+    return f"_counts_{n}"
+
+
+def key(n: int) -> list[str]:
+    """The columns of an n-gram."""
+    return [f"w{i}" for i in range(n)]
+
+
+def context(n: int) -> list[str]:
+    """The columns of an n-gram's context."""
+    return key(n)[1:]
+
+
+def columns(names: Iterable[str]) -> str:
+    return ", ".join(names)
+
+
+def storage_order(n: int) -> str:
+    """The sort that lets zone maps find a context, and that compresses best for its cost."""
+    return columns(context(n)[:2] or key(n))
+
+
+def without_markers(n: int) -> str:
+    return f"w0 > {END} AND w{n - 1} > {END}" if n > 1 else f"w0 > {END}"
+
+
+def unpadded(n: int) -> str:
+    """Real n-grams. A stream's first words are stored padded too, to mark where it starts."""
+    return f"w{n - 1} <> {NONE}"

@@ -1,0 +1,48 @@
+"""Run the Alembic migrations. Alembic is slow to import, so only an upgrade loads it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import duckdb
+
+from ngramdb.errors import StoreError
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+VERSION_TABLE = "_ngramdb_version"
+
+# A wheel carries the folder inside the package; a checkout has it beside the package.
+_PACKAGE = Path(__file__).parents[1]
+FOLDER = (_PACKAGE if (_PACKAGE / "migrations").is_dir() else _PACKAGE.parent) / "migrations"
+
+
+def revisions() -> list[str]:
+    """The formats that this release knows, oldest first: each file's name starts with its own."""
+    return sorted(path.name.partition("_")[0] for path in FOLDER.glob("versions/[0-9]*.py"))
+
+
+def engine_for(connection: duckdb.DuckDBPyConnection) -> "Engine":
+    """SQLAlchemy on an open connection, so that both share one transaction."""
+    from duckdb_engine import ConnectionWrapper
+    from sqlalchemy import StaticPool, create_engine
+
+    return create_engine(
+        "duckdb://", creator=lambda: ConnectionWrapper(connection), poolclass=StaticPool
+    )
+
+
+def upgrade(connection: duckdb.DuckDBPyConnection) -> None:
+    """Bring the database to the newest format, in one transaction."""
+    from alembic import command
+    from alembic.config import Config
+    from sqlalchemy.exc import DBAPIError
+
+    config = Config()
+    config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
+    try:
+        with engine_for(connection).begin() as transaction:
+            config.attributes.update(connection=transaction, version_table=VERSION_TABLE)
+            command.upgrade(config, "head")
+    except DBAPIError as error:
+        raise StoreError(f"cannot bring the store to the current format: {error.orig}") from None

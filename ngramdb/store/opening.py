@@ -1,0 +1,130 @@
+"""Open a store's file: refuse what is not one, create a missing one, upgrade an old one."""
+
+import os
+import re
+import time
+import uuid
+from contextlib import closing, suppress
+from pathlib import Path
+
+import duckdb
+
+from ngramdb.errors import StoreError
+from ngramdb.store import migrate
+
+# DuckDB 1.4 and later can read such a file, and it is no larger or slower.
+STORAGE_VERSION = "v1.4.0"
+LOCK_WAIT_SECONDS = 5.0
+
+
+def open_memory() -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect()
+    migrate.upgrade(connection)
+    return connection
+
+
+def open_file(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:
+    # Merely opening a file to write can change it, so it is looked at read-only first.
+    connection = _connect(path, writable=False)
+    try:
+        current = _is_current(connection, path)
+    except BaseException:
+        connection.close()
+        raise
+    if current and not writable:
+        return connection
+    connection.close()
+    if not current:
+        with closing(_connect(path, writable=True)) as connection:
+            migrate.upgrade(connection)
+    return _connect(path, writable=writable)
+
+
+def missing(path: Path) -> StoreError:
+    return StoreError(
+        f"there is no store at '{path}'.\nCreate one with ngramdb ingest, or name another with --db."
+    )
+
+
+def create_file(path: Path) -> None:
+    """Create an empty store, whole or not at all. Another process may be first."""
+    draft = scratch_path(path)
+    try:
+        config = {"storage_compatibility_version": STORAGE_VERSION}
+        with closing(duckdb.connect(f"duckdb:{draft}", config={**config})) as connection:
+            migrate.upgrade(connection)
+            connection.execute("CHECKPOINT")
+        try:
+            os.link(draft, path)
+        except OSError:  # The other process was first, or the file system has no hard links.
+            if not path.exists():
+                os.rename(draft, path)
+    except (duckdb.Error, OSError) as error:
+        reason = "its folder does not exist" if not path.parent.is_dir() else error
+        raise StoreError(f"cannot create the store '{path}': {reason}") from None
+    finally:
+        for leftover in (draft, Path(f"{draft}.wal")):
+            with suppress(OSError):
+                leftover.unlink()
+
+
+def scratch_path(path: Path) -> Path:
+    """A new hidden name beside a file."""
+    return path.with_name(f"{scratch_prefix(path)}{uuid.uuid4().hex[:12]}")
+
+
+def scratch_prefix(path: Path) -> str:
+    return f".{path.name}.scratch-"
+
+
+def _connect(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:
+    deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    while True:
+        try:
+            # Without the prefix, DuckDB would take `x.csv` or a SQLite file for data to query.
+            return duckdb.connect(f"duckdb:{path}", read_only=not writable)
+        except duckdb.ConnectionException as error:
+            if not writable and "different configuration" in str(error):
+                writable = True  # This program has the file open through plain DuckDB.
+                continue
+            raise StoreError(
+                f"'{path}' is open in this program under other DuckDB settings. "
+                "Close that connection first."
+            ) from None
+        except duckdb.Error as error:
+            if "Could not set lock" not in str(error):
+                raise _refusal(path, error) from None
+            if time.monotonic() > deadline:
+                holder = re.search(r"held in (.+? \(PID \d+\)|PID \d+)", str(error))
+                raise StoreError(
+                    f"the store '{path}' is in use by {holder[1] if holder else 'another process'}."
+                    "\nTry again when it has finished. In Python, share with read_only=True."
+                ) from None
+            time.sleep(0.05)
+
+
+def _refusal(path: Path, error: duckdb.Error) -> StoreError:
+    if path.is_dir() or "not a valid DuckDB database" in str(error):
+        return _not_a_store(path)
+    return StoreError(f"cannot open the store '{path}': {error}")
+
+
+def _not_a_store(path: Path) -> StoreError:
+    return StoreError(f"'{path}' is not an ngramdb store. Name another file with --db.")
+
+
+def _is_current(connection: duckdb.DuckDBPyConnection, path: Path) -> bool:
+    try:
+        found = connection.execute(f"SELECT version_num FROM {migrate.VERSION_TABLE}").fetchall()
+    except duckdb.CatalogException:
+        raise _not_a_store(path) from None
+    except duckdb.Error as error:
+        raise _refusal(path, error) from None
+    if not found:
+        raise _not_a_store(path)
+    if found[0][0] not in migrate.revisions():
+        raise StoreError(
+            f"'{path}' was written by a newer release of ngramdb (format {found[0][0]}). "
+            "Upgrade ngramdb to open it."
+        )
+    return bool(found[0][0] == migrate.revisions()[-1])

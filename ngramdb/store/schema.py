@@ -1,0 +1,101 @@
+"""The private tables. docs/architecture.md says why they have this shape."""
+
+from typing import Any
+
+from sqlalchemy import ARRAY, BigInteger, Boolean, Column, Double, Integer, MetaData, Table, Text
+
+from ngramdb.store.layout import counts_table, key
+from ngramdb.text.limits import MAX_ORDER
+
+metadata = MetaData()
+
+
+def _table(name: str, /, **columns: Any) -> Table:
+    # No keys or constraints: DuckDB would build an index for each, at more cost than the counting.
+    return Table(name, metadata, *(Column(column, kind) for column, kind in columns.items()))
+
+
+corpora = _table(
+    "_corpora",
+    id=Integer,
+    name=Text,
+    kind=Text,
+    max_order=Integer,
+    tokenizer=Text,
+    lowercase=Boolean,
+    sentence_mode=Text,
+    language=Text,
+    start_token=Text,
+    end_token=Text,
+    closed=Boolean,
+    documents=BigInteger,
+    sentences=BigInteger,
+    tokens=BigInteger,
+    types=BigInteger,
+    vocabulary_size=BigInteger,
+    last_document=Integer,
+)
+
+words = _table("_words", corpus=Integer, id=Integer, word=Text)
+
+# A file that documents came from, and how it was read. It is not `complete` if the corpus holds
+# only some of its text.
+sources = _table(
+    "_sources",
+    corpus=Integer,
+    id=Integer,
+    name=Text,
+    path=Text,
+    digest=Text,
+    reading=Text,
+    complete=Boolean,
+)
+
+documents = _table(
+    "_documents",
+    corpus=Integer,
+    id=Integer,
+    name=Text,
+    source=Integer,
+    sentences=BigInteger,
+    tokens=BigInteger,
+    metadata=Text,
+)
+
+# `text` is NULL where it is just the tokens with a space between.
+sentences = _table(
+    "_sentences", corpus=Integer, document=Integer, position=Integer, ids=ARRAY(Integer), text=Text
+)
+
+# `continuation` is the number of distinct words seen before the n-gram, or its count if it starts
+# with the start marker. It is 0 at a corpus's highest order.
+counts = [
+    _table(
+        counts_table(n),
+        corpus=Integer,
+        **dict.fromkeys(key(n), Integer),
+        count=BigInteger,
+        continuation=BigInteger,
+    )
+    for n in range(1, MAX_ORDER + 1)
+]
+
+# How many n-grams have each count, and how many have it as their continuation count.
+spectra = _table(
+    "_spectra",
+    corpus=Integer,
+    n=Integer,
+    count=BigInteger,
+    types=BigInteger,
+    continuation_types=BigInteger,
+)
+
+# An imported model, with its numbers as log10. Columns past an n-gram's length are 0.
+arpa = _table(
+    "_arpa",
+    corpus=Integer,
+    n=Integer,
+    **dict.fromkeys(key(MAX_ORDER), Integer),
+    probability=Double,
+    backoff=Double,
+)

@@ -1,0 +1,55 @@
+"""Run a user's own SQL."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from ngramdb.errors import QueryError
+from ngramdb.store.store import Store
+from ngramdb.text.queries import clean_text
+
+Parameters = Sequence[Any] | Mapping[str, Any] | None
+
+_KINDS = duckdb.StatementType
+# A PIVOT is a MULTI. The read-only transaction stops any of these that would write.
+_READING = (_KINDS.SELECT, _KINDS.EXPLAIN, _KINDS.MULTI, _KINDS.PRAGMA, _KINDS.CALL)
+
+
+def run_sql(store: Store, sql: str, parameters: Parameters, write: bool) -> Iterator[pa.Table]:
+    """Run the statements in one transaction, and give the last one's rows."""
+    connection = store.instance.connection
+    clean_text(sql, "the query")
+    statements = store.call(lambda: connection.extract_statements(sql))
+    if not statements:
+        raise QueryError("the query is empty.")
+    if any(each.type == _KINDS.TRANSACTION for each in statements):
+        raise QueryError(
+            "the statements already run as one transaction. Leave out BEGIN and COMMIT."
+        )
+    if not write and any(each.type not in _READING for each in statements):
+        raise QueryError("sql is read-only, and this is not a query. To run it, give --write.")
+    store.show(sql, parameters)
+
+    def start() -> pa.RecordBatchReader:
+        return connection.execute(sql, parameters).to_arrow_reader(65_536)
+
+    if write:
+        with store.transaction():
+            result = list(store.drain(store.call(start), connection))
+        yield from result
+    else:
+        with _read_only(connection):
+            yield from store.drain(store.call(start), connection)
+
+
+@contextmanager
+def _read_only(connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
+    connection.execute("BEGIN TRANSACTION READ ONLY")
+    try:
+        yield
+    finally:
+        with suppress(duckdb.Error):
+            connection.execute("ROLLBACK")

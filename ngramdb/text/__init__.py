@@ -1,0 +1,1 @@
+"""Files and records become documents, lines, sentences and tokens."""

@@ -1,0 +1,48 @@
+"""Ragged data as one flat array and offsets: the moves that the readers share."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Ints = NDArray[np.signedinteger[Any]]
+Flags = NDArray[np.bool_]
+
+
+def strings(values: Sequence[str | None]) -> pa.Array:
+    return pa.array(values, pa.string())
+
+
+def as_numpy(values: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+    return np.asarray(values.to_numpy(zero_copy_only=False))
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """`start, start + 1, …` for each start and length, end to end."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def sum_runs(values: Ints | Flags, offsets: Ints) -> Ints:
+    """The sum of each run of values; runs may be empty."""
+    return np.diff(np.concatenate([[0], np.cumsum(values, dtype=np.int64)])[offsets])
+
+
+def as_lists(values: Ints | pa.Array, offsets: Ints) -> pa.Array:
+    return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), values)
+
+
+def spans_of_size(lengths: Ints, size: int) -> Iterator[slice]:
+    """Consecutive slices whose lengths sum to at most `size`; a longer item stands alone."""
+    offsets = offsets_of(lengths)
+    start = 0
+    while start < len(lengths):
+        stop = max(start + 1, int(np.searchsorted(offsets, offsets[start] + size, "right")) - 1)
+        yield slice(start, stop)
+        start = stop

@@ -1,0 +1,118 @@
+"""CSV and TSV files as rows of named cells."""
+
+import csv
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from ngramdb.errors import InputError, did_you_mean
+from ngramdb.text.files import File
+from ngramdb.text.limits import MAX_RECORD_BYTES
+from ngramdb.text.metadata import field_name
+
+_SEPARATORS = ",;\t|"
+_LINES_SEARCHED_FOR_HEADER = 20
+
+
+def delimited_rows(file: File, text_column: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row that is not empty, with the line on which it starts."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+    lines = file.lines(MAX_RECORD_BYTES)
+    head = list(islice(lines, _LINES_SEARCHED_FOR_HEADER))
+    filled = [index for index, line in enumerate(head) if _has_content(line)]
+    if not filled and len(head) < _LINES_SEARCHED_FOR_HEADER:
+        return
+    start, separator = _find_header(file, head, filled, text_column)
+    rows = _parse(file, chain(head[start:], lines), separator, start)
+    _, header = next(rows)
+    names = [field_name(cell) or f"column_{index}" for index, cell in enumerate(header, 1)]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"{file} has two columns named '{repeated[0]}'. Rename one.")
+    text_index = names.index(text_column)
+    for line, cells in rows:
+        if not "".join(cells).strip():
+            continue
+        if len(names) == 1:  # With one column, a separator can only be part of the text.
+            cells = [separator.join(cells)]
+        if len(cells) <= text_index or "".join(cells[len(names) :]).strip():
+            raise InputError(
+                f"{file}, line {line}: the row has {len(cells)} cells, but the header has "
+                f"{len(names)}. Quote a cell that holds {separator!r} or a line break."
+            )
+        yield line, dict(zip(names, cells, strict=False))
+
+
+def _has_content(line: str) -> bool:
+    # Excel writes `sep=;` above the header.
+    return bool(line.strip().strip(_SEPARATORS + '" ')) and not line.lstrip('"').startswith("sep=")
+
+
+def _find_header(
+    file: File, head: list[str], filled: list[int], text_column: str
+) -> tuple[int, str]:
+    """The header's line, and the separator under which it names the text column."""
+    separators = "\t" + _SEPARATORS if file.suffix == ".tsv" else _SEPARATORS
+    for index in filled:
+        for separator in separators:
+            if text_column not in _names(head[index:], separator):
+                continue
+            if index == filled[0]:
+                return index, separator
+            raise InputError(
+                f"{file} has its header on line {index + 1}, under a title or other text. "
+                "Delete the lines above the header."
+            )
+    first = head[filled[0] :] if filled else [""]
+    names = max((_names(first, separator) for separator in separators), key=len)
+    raise no_text_column(str(file), text_column, names)
+
+
+def _names(lines: list[str], separator: str) -> list[str]:
+    cells = next(csv.reader(lines, delimiter=separator, skipinitialspace=True), [])
+    return [field_name(cell) for cell in cells]
+
+
+def no_text_column(origin: str, text_column: str, names: list[str]) -> InputError:
+    shown = ", ".join(name[:40] for name in names[:20])
+    return InputError(
+        f"{origin} has no column '{text_column}'.{did_you_mean(text_column, names)}\n"
+        f"Its columns are: {shown}. Name the one that holds the text with --text-column."
+    )
+
+
+def _parse(
+    file: File, lines: Iterator[str], separator: str, skipped: int
+) -> Iterator[tuple[int, list[str]]]:
+    taken: list[str] = []
+    returned: deque[str] = deque()
+    line_number = skipped + 1
+
+    def feed() -> Iterator[str]:
+        size = 0
+        while line := returned.popleft() if returned else next(lines, ""):
+            size = size + len(line) if taken else len(line)
+            taken.append(line)
+            if size > MAX_RECORD_BYTES:
+                raise csv.Error(f"it is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB")
+            yield line
+
+    while True:
+        try:
+            for cells in csv.reader(
+                feed(), delimiter=separator, strict=True, skipinitialspace=separator != "\t"
+            ):
+                yield line_number, cells
+                line_number += len(taken)
+                taken.clear()
+            return
+        except csv.Error as error:
+            if separator != "\t":
+                raise InputError(
+                    f"{file}, line {line_number}: cannot read the row ({error}). Check that "
+                    "its quotation marks are closed, and doubled inside a quoted cell."
+                ) from None
+        # Most TSV has no quoting at all, so a quotation mark that is not CSV's is text.
+        yield line_number, taken[0].rstrip("\n").split("\t")
+        line_number += 1
+        returned.extendleft(reversed(taken[1:]))
+        taken.clear()

@@ -1,0 +1,56 @@
+"""Sentence markers that stand in the text, and ordinary words that are spelled like them."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ngramdb.text.arrays import Flags, as_numpy
+from ngramdb.text.settings import Settings
+
+# How ARPA and count files spell the markers.
+FILE_MARKERS = ("<s>", "</s>")
+
+
+def escape(words: pa.Array, markers: tuple[str, str]) -> pa.Array:
+    """Put a backslash before each word that is a marker's spelling after any backslashes.
+
+    `\\<s>` gains one too, so that two different words never become one.
+    """
+    clashes = _clashes(words, markers)
+    if not pc.any(clashes).as_py():
+        return words
+    return pc.if_else(clashes, pc.utf8_replace_slice(words, 0, 0, "\\"), words)
+
+
+def respell(words: pa.Array, old: tuple[str, str], new: tuple[str, str]) -> pa.Array:
+    """Move stored tokens, markers included, from one spelling of the markers to another."""
+    if old == new:
+        return words
+    plain = pc.if_else(_clashes(words, old), pc.utf8_slice_codeunits(words, 1), words)
+    moved = escape(plain, new)
+    for old_marker, new_marker in zip(old, new, strict=True):
+        moved = pc.if_else(pc.equal(words, old_marker), new_marker, moved)
+    return moved
+
+
+def strip_markers(lines: pa.Array, settings: Settings) -> tuple[pa.Array, Flags, Flags]:
+    """The lines without the markers at their ends, and which lines had a start and an end one."""
+    found = []
+    for marker, shape in zip(settings.markers, (r"^(\s*{}{})+", r"({1}{0}\s*)+$"), strict=True):
+        has_marker = pc.match_substring_regex(lines, _quote(marker))
+        if pc.any(has_marker).as_py():
+            # `<s>Hello` holds a marker for a tokenizer that splits off punctuation.
+            splits_off = settings.tokenizer != "whitespace" and marker[0] + marker[-1] == "<>"
+            gap = "" if splits_off else r"(\s|^|$)"
+            pattern = shape.format(_quote(marker), gap).replace(r"\s", r"[\s\pZ]")
+            has_marker = pc.match_substring_regex(lines, pattern)
+            lines = pc.replace_substring_regex(lines, pattern, "", max_replacements=1)
+        found.append(as_numpy(has_marker))
+    return lines, found[0], found[1]
+
+
+def _clashes(words: pa.Array, markers: tuple[str, str]) -> pa.Array:
+    return pc.is_in(pc.utf8_ltrim(words, "\\"), pa.array(markers))
+
+
+def _quote(marker: str) -> str:
+    return "".join(rf"\x{{{ord(character):x}}}" for character in marker)

@@ -1,0 +1,83 @@
+"""Documents' metadata: field names, typed values, and fields taken from file names."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+from ngramdb.errors import InputError, OptionError
+from ngramdb.text.limits import MAX_METADATA_DEPTH
+from ngramdb.text.queries import clean_text
+
+Metadata = dict[str, Any]
+
+# Only what a number prints as: 007, +44 and 1e5 are codes, and long digits would be rounded.
+_NUMBER = re.compile(r"(-?[1-9][0-9]{0,17}|0)|(?=.{,18}$)-?(0|[1-9][0-9]*)\.[0-9]+")
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+
+
+def field_name(name: object) -> str:
+    """Fields are SQL columns, whose names ignore case."""
+    return clean_text(str(name), "a field's name").strip().lower()
+
+
+def typed(cell: str) -> str | int | float:
+    """A cell of a text table, or a part of a file name, as a number if it is written as one."""
+    cell = cell.strip()
+    number = _NUMBER.fullmatch(cell)
+    if number is None:
+        return cell
+    return int(cell) if number[1] else float(cell)
+
+
+def to_json(metadata: Metadata, origin: str) -> str:
+    return _ENCODER.encode(_plain(metadata, origin, MAX_METADATA_DEPTH)) if metadata else "{}"
+
+
+def given_metadata(meta: Mapping[str, Any] | None) -> Metadata:
+    return {field_name(key): value for key, value in (meta or {}).items()}
+
+
+def metadata_from_name(template: str, name: str) -> Metadata:
+    """Read fields from the end of a path, as in `{year}-{author}.txt` or `{genre}/{id}.txt`."""
+    parts = re.split(r"\{([^{}]+)\}", clean_text(template))
+    if len(parts) == 1:
+        raise OptionError(
+            f"--meta-from-name '{template}' names no field. Write one as in '{{year}}.txt'."
+        )
+    pattern = "([^/]+?)".join(re.escape(literal) for literal in parts[::2])
+    match = re.search(rf"(?i)(?:^|/){pattern}(?:\.(?:gz|bz2|xz))?$", clean_text(name))
+    if match is None:
+        raise InputError(f"the name '{name}' does not fit --meta-from-name '{template}'.")
+    return {
+        field_name(key): typed(value)
+        for key, value in zip(parts[1::2], match.groups(), strict=True)
+    }
+
+
+def too_deep(origin: str) -> InputError:
+    return InputError(f"{origin} is nested deeper than the limit of {MAX_METADATA_DEPTH} levels.")
+
+
+def _plain(value: Any, origin: str, depth: int) -> Any:
+    """The value in the types that JSON has."""
+    if isinstance(value, str):
+        return clean_text(value, origin)
+    if value is None or isinstance(value, int):
+        return value
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, Mapping | list | tuple):
+        if depth == 0:
+            raise too_deep(origin)
+        if isinstance(value, Mapping):
+            return {
+                clean_text(str(key), origin): _plain(item, origin, depth - 1)
+                for key, item in value.items()
+            }
+        return [_plain(item, origin, depth - 1) for item in value]
+    if isinstance(value, bytes):
+        return value.hex()
+    return _plain(value.tolist(), origin, depth) if hasattr(value, "tolist") else str(value)

@@ -1,0 +1,175 @@
+"""Every kind of input as one stream of passages: runs of whole lines of a document."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ngramdb.errors import InputError, OptionError, UsageError
+from ngramdb.text.files import File, find_files
+from ngramdb.text.limits import BATCH_CHARACTERS, MAX_LINE_BYTES
+from ngramdb.text.metadata import Metadata, given_metadata, metadata_from_name, to_json
+from ngramdb.text.queries import checked_tokens, clean_text
+from ngramdb.text.records import Record, file_records, frame_records, holds_records
+from ngramdb.text.settings import Settings, StrPath
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TokenInput = Sequence[str] | Iterable[Sequence[str]]
+
+
+class Document(NamedTuple):
+    name: str | None  # None for text from no file, which is numbered.
+    source: int | None = None
+    metadata: str = "{}"
+
+
+class Passage(NamedTuple):
+    document: Document | None  # None if it continues the document before.
+    text: str  # Lines joined by \n, with no final line end.
+
+
+@dataclass(frozen=True)
+class Input:
+    """Text as a caller gives it."""
+
+    paths: StrPath | Iterable[StrPath] | None = None
+    texts: str | Iterable[str] | None = None
+    tokens: TokenInput | None = None
+    frame: "pd.DataFrame | None" = None
+    text_column: str | None = None
+    encoding: str | None = None
+    meta: Mapping[str, Any] | None = None
+    meta_from_name: str | None = None
+
+    def __post_init__(self) -> None:
+        kinds = (self.paths, self.texts, self.tokens, self.frame)
+        if sum(kind is not None for kind in kinds) != 1:
+            raise UsageError("give the text in one way: as paths, or as --text.")
+        if self.meta_from_name is not None and self.paths is None:
+            raise UsageError("--meta-from-name needs files.")
+        if self.tokens is not None:
+            if isinstance(self.tokens, str):
+                raise InputError("tokens= takes a list. Give a string as text.")
+            object.__setattr__(self, "tokens", list(self.tokens))
+
+    @property
+    def is_token_stream(self) -> bool:
+        """Whether `tokens` is one flat list."""
+        return isinstance(next(iter(self.tokens or ()), None), str)
+
+    def settings_for(self, settings: Settings) -> Settings:
+        """How the passages are read: tokens stay as they are."""
+        if self.tokens is None:
+            return settings
+        mode = "lines" if settings.marked else "none"
+        return replace(settings, tokenizer="whitespace", lowercase=False, sentences=mode)
+
+    def files(self, store: Path | None) -> list[File]:
+        if self.paths is None:
+            return []
+        files = find_files(self.paths, self.encoding, store)
+        for file in files:
+            file.text_column = self.text_column
+        if self.text_column is not None and files and not any(map(holds_records, files)):
+            raise OptionError(
+                "--text-column applies to .csv, .tsv, .jsonl and .parquet files, "
+                f"but {files[0]} is read as plain text. Give it one of those extensions."
+            )
+        return files
+
+    def file_metadata(self, file: File) -> Metadata:
+        metadata = given_metadata(self.meta)
+        if self.meta_from_name is not None:
+            name = file.path.absolute().as_posix() if file.path else file.name
+            metadata |= metadata_from_name(self.meta_from_name, name)
+        return metadata
+
+    def file_passages(
+        self, file: File, whole: bool, metadata: Metadata, source: int | None = None
+    ) -> Iterator[Passage]:
+        """A file's passages. If `whole`, a document is always one passage."""
+        name = file.name if file.is_regular else None
+        if holds_records(file):
+            yield from _record_passages(file_records(file), name, source, metadata)
+            return
+        document: Document | None = Document(name, source, to_json(metadata, "--meta"))
+        for text in _whole(file) if whole else _paragraph_blocks(file):
+            yield Passage(document, clean_text(text, str(file)))
+            document = None
+
+    def memory_passages(self, settings: Settings) -> Iterator[Passage]:
+        """The passages of the text that comes from no file."""
+        metadata = given_metadata(self.meta)
+        if self.frame is not None:
+            records = frame_records(self.frame, self.text_column)
+            yield from _record_passages(records, None, None, metadata)
+        document = Document(None, None, to_json(metadata, "--meta"))
+        if self.texts is not None:
+            for text in [self.texts] if isinstance(self.texts, str) else self.texts:
+                yield Passage(document, _within_limit(clean_text(text).removesuffix("\n")))
+        if self.tokens is not None:
+            sentences: Any = [self.tokens] if self.is_token_stream else self.tokens
+            if any(isinstance(sentence, str) for sentence in sentences):
+                raise InputError("tokens= takes a list of tokens, or a list of such lists.")
+            lines = (" ".join(checked_tokens(sentence)) for sentence in sentences)
+            if settings.marked:
+                yield Passage(document, _within_limit("\n".join(lines)))
+            else:  # With no markers between them, sentences are kept apart as documents.
+                yield from (Passage(document, _within_limit(line)) for line in lines)
+
+
+def _record_passages(
+    records: Iterable[Record], name: str | None, source: int | None, shared: Metadata
+) -> Iterator[Passage]:
+    for number, (origin, text, fields) in enumerate(records, 1):
+        document = Document(name and f"{name}:{number}", source, to_json(fields | shared, origin))
+        yield Passage(document, clean_text(text, origin).removesuffix("\n"))
+
+
+def _paragraph_blocks(file: File) -> Iterator[str]:
+    """A file in blocks that end, where they can, at the end of a paragraph or a sentence."""
+    text, is_first = "", True
+    for block in file.blocks():
+        if len(text) >= BATCH_CHARACTERS // 2:
+            floor = len(text) // 2
+            cut = _last(r"\n[^\S\n]*\n", text, floor) or _last(r"\w{4}[.!?]\W?\n", text, floor)
+            cut = cut or len(text)
+            yield text[: cut - 1]
+            text, is_first = text[cut:], False
+        text += block
+        del block
+    if text or is_first:
+        text = text.removesuffix("\n")
+        yield text
+
+
+def _last(pattern: str, text: str, floor: int) -> int:
+    """Where a match near the end of the text ends, or 0."""
+    matches = list(re.compile(pattern).finditer(text, max(floor, len(text) - 2**15)))
+    return matches[-1].end() if matches else 0
+
+
+def _whole(file: File) -> Iterator[str]:
+    blocks, size = [], 0
+    for block in file.blocks():
+        blocks.append(block)
+        size += len(block) if block.isascii() else len(block.encode())
+        if size > MAX_LINE_BYTES:
+            raise InputError(
+                f"{file} is longer than {MAX_LINE_BYTES >> 20} MiB, the limit for a document "
+                "under --sentences none. Split it into several files."
+            )
+    text = "".join(blocks).removesuffix("\n")
+    del blocks
+    yield text
+
+
+def _within_limit(text: str) -> str:
+    if len(text) > MAX_LINE_BYTES:
+        raise InputError(
+            f"a text is longer than the limit of {MAX_LINE_BYTES >> 20} MiB. Give it in parts."
+        )
+    return text
