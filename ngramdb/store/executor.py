@@ -3,7 +3,6 @@
 import re
 import sys
 import threading
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import wait
 from contextlib import contextmanager, suppress
@@ -24,8 +23,6 @@ Progress = Callable[[str, float | None], None]
 
 _VECTOR_ROWS = 122_880  # DuckDB gives a thread one Arrow batch at a time.
 _STREAMED_ROWS = 65_536
-
-warnings.filterwarnings("ignore", "Arrow output on a DB-API result", module=__name__)
 
 
 class Executor:

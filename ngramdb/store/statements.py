@@ -34,7 +34,7 @@ def run_sql(store: Store, sql: str, parameters: Parameters, write: bool) -> Iter
     store.show(sql, parameters)
 
     def start() -> pa.RecordBatchReader:
-        return connection.execute(sql, parameters).to_arrow_reader(65_536)
+        return connection.sql(sql, params=parameters).to_arrow_reader(65_536)
 
     if write:
         with store.transaction():

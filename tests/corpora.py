@@ -1,0 +1,60 @@
+"""Small corpora, and ways to look at what a store holds."""
+
+import random
+from pathlib import Path
+
+FOXES = "red fox runs\nred fox sleeps\nblue fox runs\n"
+
+
+def write(name, content):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def random_sentences(seed, sentences=None, words=None, prefix="w"):
+    """Zipf-like text, of a size that the seed picks unless it is given."""
+    rng = random.Random(seed)
+    size = words or rng.choice([1, 2, 4, 9, 40])
+    vocabulary = [f"{prefix}{i}" for i in range(size)] + ["<unk>"] * (seed % 3 == 2)
+    weights = [1 / (rank + 1) for rank in range(len(vocabulary))]
+    return [
+        rng.choices(vocabulary, weights, k=rng.randint(1, 9))
+        for _ in range(sentences or rng.choice([1, 3, 12, 150]))
+    ]
+
+
+def as_text(sentences):
+    return "".join(" ".join(sentence) + "\n" for sentence in sentences)
+
+
+def pairs(frame, key=0, value=1):
+    return dict(zip(frame.iloc[:, key], frame.iloc[:, value], strict=True))
+
+
+def counts_of(db, name):
+    return pairs(db.sql("SELECT ngram, count FROM ngrams WHERE corpus = ?", [name]))
+
+
+def sentences_of(db, name, column="text"):
+    query = f"SELECT {column} FROM sentences WHERE corpus = ? ORDER BY document, position"
+    return [value if column == "text" else list(value) for value in db.sql(query, [name])[column]]
+
+
+def everything_counted(db, name):
+    """All that a model reads, the private parts too, in words rather than ids."""
+    [(id, order, *totals)] = db.sql(
+        """SELECT id, max_order, documents, sentences, tokens, types, vocabulary_size
+        FROM _corpora WHERE name = ?""",
+        [name],
+    ).itertuples(index=False)
+    words = {0: ""} | pairs(db.sql(f"SELECT id, word FROM _words WHERE corpus = {id}"))
+    rows = sorted(
+        ([words[w] for w in row[1:-2]], *row[-2:])
+        for n in range(1, 11)
+        if n <= order + 2
+        for row in db.sql(f"FROM _counts_{n} WHERE corpus = {id}").itertuples(index=False)
+    )
+    spectra = db.sql(f"SELECT * EXCLUDE corpus FROM _spectra WHERE corpus = {id} ORDER BY ALL")
+    return order, totals, sorted(words.values()), rows, spectra.values.tolist()
