@@ -26,7 +26,7 @@ checked AS (
     FROM this_corpus
 )
 SELECT count, count(*) AS types
-FROM (
+FROM this_corpus, (
     SELECT g.count FROM _counts_1 g
     WHERE n = 1 AND g.corpus = (SELECT id FROM checked)
         AND w0 > 2 AND w0 <> 0
@@ -128,7 +128,7 @@ events AS (
     WHERE w.corpus = (SELECT id FROM this_corpus) AND w.id <> 1
 )
 SELECT word, probability
-FROM (
+FROM this_corpus, (
         (
         WITH scored_corpus AS (
             SELECT CASE WHEN tokens > 0 OR kind = 'arpa' THEN id
@@ -730,7 +730,7 @@ events AS (
     FROM marked, model
         QUALIFY place > 0
 )
-SELECT * FROM (
+SELECT scored.* FROM this_corpus, (
         (
         WITH scored_corpus AS (
             SELECT CASE WHEN tokens > 0 OR kind = 'arpa' THEN id
@@ -1290,5 +1290,5 @@ SELECT * FROM (
         LEFT JOIN contexts_10 USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
         LEFT JOIN hits_10 USING (w0, w1, w2, w3, w4, w5, w6, w7, w8, w9)
     )
-)
+) scored
 ORDER BY position;

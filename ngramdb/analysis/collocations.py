@@ -66,8 +66,9 @@ def collocations(
         tables AS (
         SELECT pairs.*, pairs.count / {window} AS together,
         first.count::DOUBLE AS firsts, second.count::DOUBLE AS seconds,
-        (SELECT sum(count)::DOUBLE FROM words) AS total, firsts * seconds / total AS expected
+        total, firsts * seconds / total AS expected
         FROM pairs
+        CROSS JOIN (SELECT sum(count)::DOUBLE AS total FROM words)
         JOIN words first ON first.w0 = pairs.w1
         JOIN words second ON second.w0 = pairs.w0
         )

@@ -43,12 +43,15 @@ def concordance(store: Store, entry: Entry, search: Search) -> Iterator[pa.Table
     check_whole("--width", search.width, 0, 100_000)
     check_choice("--sort", search.sort, _SORTS)
     cut = limit_clause(search.limit)
-    patterns = _patterns(search.phrase, replace(entry.settings, lowercase=False), search.is_regex)
+    folded, as_written = (
+        _patterns(search.phrase, replace(entry.settings, lowercase=lowercase), search.is_regex)
+        for lowercase in (True, False)
+    )
     words = spellings(store, words_of(entry)).to_pylist()
-    slots = [_ids_of(pattern, words, entry.settings) for pattern in patterns]
+    slots = [_ids_of(pattern, words, entry.settings) for pattern in folded]
     documents = selection.matching(store, entry, search.where)
     # Case is known only from the written text, so such hits are sifted, and cut, afterwards.
-    exact = [regex.compile(pattern) for pattern in patterns] if search.case_sensitive else None
+    exact = [regex.compile(pattern) for pattern in as_written] if search.case_sensitive else None
     hits = _find(store, entry, slots, search.sort, documents, "" if exact else cut)
 
     left_to_give = search.limit or hits
@@ -87,7 +90,7 @@ def _ids_of(pattern: str, words: list[str], settings: Settings) -> list[int] | N
         if pattern == regex.escape(marker):
             return [id]
     matches = regex.compile(pattern, regex.IGNORECASE | regex.FULLCASE).fullmatch
-    return [id for id, word in enumerate(words) if matches(word) and word and id > END]
+    return [id for id, word in enumerate(words) if matches(word.lower()) and word and id > END]
 
 
 def _find(

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -149,7 +150,10 @@ def _session(master: str | None, work: Path) -> Iterator[Any]:
     spark = None
     try:
         spark = running or builder.getOrCreate()
-        yield spark.newSession()
+        with warnings.catch_warnings():
+            # The job passes Arrow batches, so PySpark's doubts about pandas do not concern it.
+            warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+            yield spark.newSession()
     except NgramdbError:
         raise
     except Exception as error:

@@ -111,7 +111,7 @@ def write_lines(
         lines = pc.binary_join_element_wise(
             *others, pc.binary_join_element_wise(last, "", "\n"), "\t"
         )
-        return lines.buffers()[2][: lines.total_values_length]
+        return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
 
     threads = store.instance.threads
     with ThreadPoolExecutor(threads) as pool:

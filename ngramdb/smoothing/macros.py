@@ -14,7 +14,8 @@ from ngramdb.text.limits import MAX_ORDER
 _ORDERS = range(1, MAX_ORDER + 1)
 
 # A macro finds its tables in the caller's default database, which under ATTACH may be another
-# store. This view holds the store's id, and its name is the advice when there is no store there.
+# store. This view holds the store's id, and its name is the advice when there is no store there,
+# which is why each macro reads `this_corpus` first.
 GUARD = '"_ngramdb store (run USE on it first)"'
 
 _THIS_CORPUS = f"""SELECT c.*
@@ -54,7 +55,7 @@ def _spectrum() -> str:
     return with_steps(
         {"this_corpus": _THIS_CORPUS, "checked": checked},
         f"""SELECT count, count(*) AS types
-        FROM (\n{counts}\nUNION ALL\nSELECT NULL FROM checked WHERE id IS NULL\n)
+        FROM this_corpus, (\n{counts}\nUNION ALL\nSELECT NULL FROM checked WHERE id IS NULL\n)
         GROUP BY count
         ORDER BY count""",
     )
@@ -95,7 +96,7 @@ def _next_words() -> str:
         WHERE w.corpus = (SELECT id FROM this_corpus) AND w.id <> {START}"""
     return with_steps(
         steps,
-        f"SELECT word, probability\nFROM (\n{_scored('asked', 'word', few=False)}\n)\n"
+        f"SELECT word, probability\nFROM this_corpus, (\n{_scored('asked', 'word', few=False)}\n)\n"
         "ORDER BY probability DESC, word",
     )
 
@@ -120,7 +121,9 @@ def _token_scores() -> str:
         FROM marked, model
         QUALIFY place > 0"""
     scored = _scored("events", "position, token", few=True)
-    return with_steps(steps, f"SELECT * FROM (\n{scored}\n)\nORDER BY position")
+    return with_steps(
+        steps, f"SELECT scored.* FROM this_corpus, (\n{scored}\n) scored\nORDER BY position"
+    )
 
 
 def _scored(contexts: str, kept: str, *, few: bool) -> str:

@@ -17,7 +17,7 @@ from typing import Any
 
 import duckdb
 
-from ngramdb.errors import OptionError, check_whole
+from ngramdb.errors import OptionError
 from ngramdb.store import opening
 from ngramdb.text.atomic import open_stores
 
@@ -90,12 +90,8 @@ class Instance:
             return self.path.parent
         return Path(tempfile.gettempdir())
 
-    def acquire(self, *, writes: bool, memory: str | int | None, threads: int | None) -> None:
-        if threads is not None:
-            check_whole("--threads", threads, 1, 1024)
-            self._threads = threads
-        if memory is not None:
-            self.memory = parse_memory(memory)
+    def acquire(self, *, writes: bool, memory: int | None, threads: int | None) -> None:
+        self.memory, self._threads = memory or self.memory, threads or self._threads
         self._handles.append(writes)
         self.depth += 1
         try:

@@ -156,9 +156,9 @@ def _one_condition(store: Store, where: str) -> str:
     where = clean_text(where, "--where")
     trees = [
         json.loads(store.value("SELECT json_serialize_sql($sql)", sql=sql))
-        for sql in (f"SELECT 1 WHERE (\n{where}\n)", f"SELECT [\n{where}\n]")
+        for sql in (f"SELECT 1 WHERE (\n{where}\n)", f"SELECT CASE WHEN\n{where}\nTHEN 1 END")
     ]
-    # Text that parses in both kinds of bracket cannot close either.
+    # Text that parses in both places cannot close the bracket, or the CASE.
     problem = next((tree["error_message"] for tree in trees if tree["error"]), None)
     if problem is None and '"class": "SUBQUERY"' in json.dumps(trees[0]):
         problem = "it holds a subquery"

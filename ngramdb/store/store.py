@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
 
-from ngramdb.errors import NgramdbError, StoreError
+from ngramdb.errors import NgramdbError, StoreError, check_whole
 from ngramdb.store import migrate, opening
 from ngramdb.store.executor import Executor, Progress
-from ngramdb.store.instance import instance_for
+from ngramdb.store.instance import instance_for, parse_memory
 from ngramdb.text.settings import StrPath
 
 if TYPE_CHECKING:
@@ -34,6 +34,9 @@ class Store(Executor):
         show_sql: bool = False,
         progress: Progress | None = None,
     ) -> None:
+        limit = None if memory is None else parse_memory(memory)
+        if threads is not None:
+            check_whole("--threads", threads, 1, 1024)
         in_memory = path is None or path == ":memory:"
         self.path = None if in_memory else Path(os.path.expanduser(path or "")).resolve()
         self.read_only = read_only
@@ -45,7 +48,7 @@ class Store(Executor):
                 if read_only:
                     raise opening.missing(self.path)
                 opening.create_file(self.path)
-            self.instance.acquire(writes=not read_only, memory=memory, threads=threads)
+            self.instance.acquire(writes=not read_only, memory=limit, threads=threads)
             self._release = weakref.finalize(self, self.instance.abandon, not read_only)
             if progress:
                 self.instance.connection.execute("SET enable_progress_bar = true")

@@ -23,7 +23,9 @@ def delimited_rows(file: File, text_column: str) -> Iterator[tuple[int, dict[str
     if not filled and len(head) < _LINES_SEARCHED_FOR_HEADER:
         return
     start, separator = _find_header(file, head, filled, text_column)
-    rows = _parse(file, chain(head[start:], lines), separator, start)
+    # A table that was typed as `1, "a, b"` has spaces before its cells' quotation marks.
+    spaced = separator != "\t" and len(_names(head[start:], separator)) > 1
+    rows = _parse(file, chain(head[start:], lines), separator, spaced, start)
     _, header = next(rows)
     names = [field_name(cell) or f"column_{index}" for index, cell in enumerate(header, 1)]
     if repeated := [name for name in names if names.count(name) > 1]:
@@ -81,7 +83,7 @@ def no_text_column(origin: str, text_column: str, names: list[str]) -> InputErro
 
 
 def _parse(
-    file: File, lines: Iterator[str], separator: str, skipped: int
+    file: File, lines: Iterator[str], separator: str, spaced: bool, skipped: int
 ) -> Iterator[tuple[int, list[str]]]:
     taken: list[str] = []
     returned: deque[str] = deque()
@@ -99,7 +101,7 @@ def _parse(
     while True:
         try:
             for cells in csv.reader(
-                feed(), delimiter=separator, strict=True, skipinitialspace=separator != "\t"
+                feed(), delimiter=separator, strict=True, skipinitialspace=spaced
             ):
                 yield line_number, cells
                 line_number += len(taken)

@@ -1,0 +1,1 @@
+"""Speed, memory and size, side by side with KenLM: `python -m benchmarks --help`."""

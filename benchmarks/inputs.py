@@ -1,0 +1,120 @@
+"""The benchmark's inputs, each made once from the tokenised training and test text."""
+
+import csv
+import lzma
+import re
+import shutil
+import textwrap
+import zlib
+from itertools import islice
+
+from benchmarks.measuring import ngramdb
+
+
+class Inputs:
+    def __init__(self, data, corpus, work):
+        self.data, self.corpus, self.work = data, corpus, work
+        self.train, self.test = self.text(corpus, "train"), self.text(corpus, "test")
+
+    def _made(self, name, write):
+        path = self.work / name
+        if not path.exists():
+            draft = path.with_name(f"{name}.partial")
+            with open(draft, "w", encoding="utf-8", newline="") as file:
+                write(file)
+            draft.rename(path)
+        return path
+
+    def text(self, corpus, part):
+        plain = self.data / f"{corpus}.{part}.txt"
+        if plain.exists():
+            return plain
+
+        def write(file):
+            with lzma.open(f"{plain}.xz", "rt", encoding="utf-8") as packed:
+                shutil.copyfileobj(packed, file)
+
+        return self._made(plain.name, write)
+
+    def lines(self, path=None):
+        with open(path or self.train, encoding="utf-8") as file:
+            yield from file
+
+    def one_percent(self):
+        """Held-out sentences from all over the corpus, with 1% of its tokens."""
+        every = round(100 * self.test.stat().st_size / self.train.stat().st_size)
+        lines = islice(self.lines(self.test), 0, None, every)
+        return self._made(f"{self.corpus}.1%.txt", lambda file: file.writelines(lines))
+
+    def prose(self):
+        """The text as people write it: capitals, attached punctuation, wrapped paragraphs."""
+
+        def write(file):
+            lines = self.lines()
+            while sentences := list(islice(lines, 8)):
+                paragraph = " ".join(each.strip().capitalize() for each in sentences)
+                paragraph = re.sub(r" (?=[.,;:!?)'])|(?<=[(']) ", "", paragraph)
+                rows = textwrap.wrap(paragraph, 72, break_long_words=False, break_on_hyphens=False)
+                file.write("\n".join(rows) + "\n\n")
+
+        return self._made(f"{self.corpus}.prose.txt", write)
+
+    def tokenised_prose(self, store):
+        """The very sentences and tokens that ingest made of the prose."""
+
+        def write(file):
+            query = "SELECT array_to_string(tokens, ' ') FROM sentences ORDER BY position"
+            listed = self.work / "listed.tsv"
+            ngramdb("sql", query, "--output", listed, "--db", store)
+            csv.field_size_limit(2**30)
+            with open(listed, encoding="utf-8", newline="") as rows:
+                file.writelines(
+                    f"{row[0]}\n" for row in islice(csv.reader(rows, delimiter="\t"), 1, None)
+                )
+
+        return self._made(f"{self.corpus}.tokenised.txt", write)
+
+    def million_lines(self):
+        """The first million lines as one text file, and as a CSV file with a row each."""
+
+        def write_table(file):
+            rows = csv.writer(file)
+            rows.writerow(["id", "year", "text"])
+            for number, line in enumerate(islice(self.lines(), 10**6)):
+                rows.writerow([number, 1900 + number // 10_000, line.strip()])
+
+        text = self._made(
+            f"{self.corpus}.lines.txt", lambda f: f.writelines(islice(self.lines(), 10**6))
+        )
+        return text, self._made(f"{self.corpus}.rows.csv", write_table)
+
+    def in_parts(self):
+        """The training text as files of 15,000 lines, whose names number them."""
+        folder, lines = self.work / f"{self.corpus}.parts", self.lines()
+        folder.mkdir(exist_ok=True)
+        for number, part in enumerate(iter(lambda: "".join(islice(lines, 15_000)), "")):
+            (folder / f"{number}.txt").write_text(part, "utf-8")
+        return folder
+
+    def tenfold(self, path):
+        """Ten copies, in which 0%, 25%, 30%, … 65% of the word types have new names."""
+
+        class Names(dict):
+            def __init__(self, copy):
+                self.copy = copy
+
+            def __missing__(self, word):
+                lot = zlib.crc32(f"{word} {self.copy} {word}".encode()) % 100
+                self[word] = (
+                    f"{word}{self.copy}_" if self.copy and lot < 20 + 5 * self.copy else word
+                )
+                return self[word]
+
+        def write(file):
+            for copy in range(10):
+                name = Names(copy).__getitem__
+                file.writelines(
+                    " ".join(map(name, line.split())) + "\n" for line in self.lines(path)
+                )
+
+        return self._made(f"tenfold.{path.name}", write)

@@ -1,0 +1,175 @@
+"""What is measured. Each suite is one round; the two sides of a ratio run one after the other."""
+
+import json
+import re
+import shutil
+import sys
+
+from benchmarks.measuring import ngramdb, run
+
+MIB, GB = 2**20, 10**9
+TOKENISED = ("--tokenizer", "whitespace")
+METHODS = "mle add-k good-turing simple-good-turing katz witten-bell absolute jelinek-mercer stupid-backoff"
+
+
+def has_kenlm():
+    return all(map(shutil.which, ("lmplz", "query", "build_binary")))
+
+
+def ingest(inputs, name, *arguments):
+    store = inputs.work / f"{name}.duckdb"
+    store.unlink(missing_ok=True)
+    return store, ngramdb("ingest", "c", *arguments, "--db", store)
+
+
+def lmplz(inputs, text, memory, arpa):
+    return run("lmplz", "-o", 5, "-S", memory, "-T", inputs.work / "lmplz", stdin=text, stdout=arpa)
+
+
+def kenlm(inputs, table):
+    """Building, scoring and exporting, beside KenLM."""
+    store, built = ingest(inputs, "main", inputs.train, *TOKENISED)
+    scored = ngramdb("perplexity", "c", inputs.test, "--format", "json", "--db", store)
+    exported = ngramdb("export", "c", inputs.work / "ours.arpa", "--db", store)
+    (inputs.work / "ours.arpa").unlink()
+    perplexity = json.loads(scored.output)[0]["perplexity"]
+    table.add("Test perplexity", perplexity, unit="")
+    if not has_kenlm():
+        table.add("Text to a model that can be queried", built.seconds)
+        table.add("Scoring the test text", scored.seconds)
+        table.add("Exporting an ARPA file", exported.seconds)
+        table.add("Size on disk", store.stat().st_size / MIB, unit="MiB")
+        table.add("Peak memory of ingest", built.peak_bytes / GB, unit="GB")
+        return
+
+    arpa = inputs.work / "theirs.arpa"
+    estimated = lmplz(inputs, inputs.train, "4G", arpa)
+    queried = run("query", "-v", "summary", arpa, stdin=inputs.test)
+    theirs = float(queried.output.splitlines()[0].split()[-1])
+    if abs(perplexity / theirs - 1) > 1e-6:
+        sys.exit(f"The perplexities differ: {perplexity} here, and {theirs} from KenLM.")
+    table.add("Text to a model, beside `lmplz`", built.seconds, estimated.seconds, target=0.5)
+    table.add(
+        "Text to perplexity, beside `lmplz` and `query`",
+        built.seconds + scored.seconds,
+        estimated.seconds + queried.seconds,
+        target=0.35,
+    )
+    seconds = built.seconds + exported.seconds
+    table.add("Text to an ARPA file, beside `lmplz`", seconds, estimated.seconds, target=1.25)
+    peaks = built.peak_bytes / GB, estimated.peak_bytes / GB
+    table.add("Peak memory by default, beside `lmplz`", *peaks, unit="GB")
+    for kind, speed, size in (("trie", 2, 0.9), ("probing", None, None)):
+        binary = inputs.work / f"{inputs.corpus}.{kind}"
+        if not binary.exists():
+            run("build_binary", kind, arpa, binary)
+        run("query", "-v", "summary", binary, stdin=inputs.test)  # Both sides read from the cache.
+        for _ in range(3):
+            ours = ngramdb("perplexity", "c", inputs.test, "--db", store)
+            other = run("query", "-v", "summary", binary, stdin=inputs.test)
+            name = f"Scoring the test text, beside `query` on a {kind} binary"
+            table.add(name, ours.seconds, other.seconds, target=speed)
+        sizes = store.stat().st_size / MIB, binary.stat().st_size / MIB
+        table.add(f"Size on disk, beside the {kind} binary", *sizes, unit="MiB", target=size)
+    arpa.unlink()
+
+
+def updates(inputs, table):
+    store, built = ingest(inputs, "main", inputs.train, *TOKENISED)
+    extra = inputs.one_percent()
+    added = ngramdb("ingest", "c", extra, "--db", store)
+    removed = ngramdb("remove", "c", "--document", extra, "--yes", "--db", store)
+    table.add("Adding 1%, beside a full ingest", added.seconds, built.seconds, target=0.15)
+    table.add("Removing 1%, beside a full ingest", removed.seconds, built.seconds, target=0.15)
+    store.unlink()
+
+
+def queries(inputs, table):
+    store = inputs.work / "main.duckdb"
+    if not store.exists():
+        ingest(inputs, "main", inputs.train, *TOKENISED)
+    prob, next_ = map(
+        float, run(sys.executable, "-m", "benchmarks.warm", store, inputs.test).output.split()
+    )
+    table.add("Warm `Model.prob`", 1000 * prob, unit="ms", target=10)
+    table.add("Warm `Model.next`", 1000 * next_, unit="ms", target=25)
+    for _ in range(3):
+        ours = ngramdb("next", "c", "it was one of the", "--db", store)
+        bare = run(sys.executable, "-c", "import duckdb, sqlalchemy, typer")
+        name = "`ngramdb next`, beside importing duckdb, sqlalchemy and typer"
+        table.add(name, ours.seconds, bare.seconds, target=2)
+    sampled = ngramdb(
+        "generate", "c", "--count", 1000, "--seed", 1, "--format", "json", "--db", store
+    )
+    # Punctuation is joined to its word in the output, and the text has each mark as a token.
+    rows = json.loads(sampled.output)
+    rate = sum(len(re.findall(r"\w+|\S", row["text"])) for row in rows) / sampled.seconds
+    table.add("`generate`, 1,000 sentences", rate, unit="tokens/s", target=2000, at_least=True)
+
+
+def reading(inputs, table):
+    store, raw = ingest(inputs, "other", inputs.prose())
+    _, plain = ingest(inputs, "other", inputs.tokenised_prose(store), *TOKENISED)
+    table.add("Raw prose, beside the same text tokenised", raw.seconds, plain.seconds, target=1.5)
+    lines, rows = (ingest(inputs, "other", path, *TOKENISED)[1] for path in inputs.million_lines())
+    table.add("A million CSV rows, beside the same lines", rows.seconds, lines.seconds, target=2)
+
+
+def methods(inputs, table):
+    store, _ = ingest(inputs, "other", inputs.text("books", "train"), *TOKENISED)
+    command = ("score", "c", inputs.text("books", "test"), "--format", "tsv", "--db", store)
+    for method in METHODS.split():
+        default, other = ngramdb(*command), ngramdb(*command, "--smoothing", method)
+        name = f"`score` on `books` by `{method}`, beside `kneser-ney`"
+        table.add(name, other.seconds, default.seconds, target=2)
+
+
+def analysis(inputs, table):
+    named = ("--meta-from-name", "{part}.txt")
+    store, built = ingest(inputs, "other", inputs.in_parts(), *named, *TOKENISED)
+    ngramdb("ingest", "books", inputs.text("books", "train"), *TOKENISED, "--db", store)
+    for command in (
+        ("keywords", "c", "books"),
+        ("collocations", "c"),
+        ("concordance", "c", "money"),
+        ("trend", "c", "money", "of the", "--by", "part"),
+    ):
+        seconds = ngramdb(*command, "--db", store).seconds
+        table.add(f"`{command[0]}`, beside the ingest", seconds, built.seconds, target=0.1)
+    scored = ngramdb("score", "c", inputs.test, "--format", "tsv", "--db", store)
+    filtered = ngramdb("filter", "c", inputs.test, "--keep", 0.5, "--db", store)
+    table.add("`filter --keep 0.5`, beside `score`", filtered.seconds, scored.seconds, target=1.5)
+
+
+def scale(inputs, table):
+    """Ten times the text, in 1 GB."""
+    limit, train = ("--memory", "1GB"), inputs.tenfold(inputs.train)
+    _, once = ingest(inputs, "other", inputs.train, *TOKENISED, *limit)
+    store, tenfold = ingest(inputs, "other", train, *TOKENISED, *limit)
+    scored = ngramdb("perplexity", "c", inputs.tenfold(inputs.test), *limit, "--db", store)
+    table.add("Tenfold ingest in 1 GB, beside onefold", tenfold.seconds, once.seconds, target=13)
+    for name, each in (("ingest", once), ("tenfold ingest", tenfold), ("tenfold scoring", scored)):
+        table.add(f"Peak memory of {name} in 1 GB", each.peak_bytes / GB, unit="GB", target=1.5)
+    table.add("Tenfold scoring in 1 GB", scored.seconds)
+    table.add("Tenfold size on disk", store.stat().st_size / MIB, unit="MiB")
+    types = json.loads(ngramdb("info", "c", "--format", "json", "--db", store).output)
+    table.add("Tenfold vocabulary", types[0]["types"] / 1e6, unit="million")
+    table.add("Tenfold n-grams", sum(row["types"] for row in types) / 1e6, unit="million")
+    store.unlink()
+    if has_kenlm():
+        other = lmplz(inputs, train, "1G", "/dev/null")
+        table.add("Tenfold ingest in 1 GB, beside `lmplz -S 1G`", tenfold.seconds, other.seconds)
+        peaks = tenfold.peak_bytes / GB, other.peak_bytes / GB
+        table.add("Tenfold peak memory, beside `lmplz -S 1G`", *peaks, unit="GB")
+
+
+def spark(inputs, table):
+    _, here = ingest(inputs, "other", inputs.train, *TOKENISED)
+    _, there = ingest(inputs, "other", inputs.train, *TOKENISED, "--engine", "spark")
+    table.add("Ingest on a local Spark, beside DuckDB", there.seconds, here.seconds)
+
+
+SUITES = {
+    suite.__name__: suite
+    for suite in (kenlm, queries, updates, reading, methods, analysis, scale, spark)
+}

@@ -1,0 +1,80 @@
+import importlib.util
+import os
+import sys
+
+import pytest
+from pytest import approx
+
+import ngramdb
+from ngramdb import CorpusError, InputError, NgramdbError, OptionError
+from tests.corpora import FOXES, as_text, counts_of, random_sentences, write
+
+needs_spark = pytest.mark.skipif(
+    not importlib.util.find_spec("pyspark"), reason="the spark extra is missing"
+)
+
+
+@needs_spark
+def test_executor_processes_count_as_duckdb_does(db, data):
+    folder, held_out = data / "gutenberg", data / "inaugural/1861-Lincoln.txt"
+    here = db.ingest("here", folder, order=3)
+    there = db.ingest("there", folder, order=3, engine="spark", master="local-cluster[2,1,1024]")
+    differing = db.sql(
+        """SELECT ngram FROM ngrams GROUP BY ngram, count HAVING count(DISTINCT corpus) <> 2"""
+    )
+    assert differing.empty and here.info().equals(there.info())
+    assert (there.report.added, there.tokens, there.sentences) == (18, here.tokens, here.sentences)
+    expected = here.model().perplexity(held_out).perplexity
+    assert there.model().perplexity(held_out).perplexity == approx(expected, rel=1e-12)
+
+
+@needs_spark
+def test_split_files_vocabularies_streams_and_pruning(db, monkeypatch):
+    monkeypatch.setattr("ngramdb.counting.spark.SPLIT_BYTES", 900)
+    path = write("a.txt", as_text(random_sentences(1, 200, 20)) + "w0 <e> </s> w1\n")
+    listed = ["w0", "w1", "w2", "</s>", "unused"]
+    options = {"tokenizer": "whitespace", "order": 3, "end_token": "<e>", "vocabulary": listed}
+    here = db.ingest("here", path, **options)
+    there = db.ingest("there", path, engine="spark", prune=[0, 0, 1], **options)
+    assert (there.report.added, there.vocabulary_size) == (1, here.vocabulary_size)
+    kept = {gram: c for gram, c in counts_of(db, "here").items() if c > 1 or gram.count(" ") < 2}
+    assert counts_of(db, "there") == kept
+
+    paths = [path, write("b.csv", "text\nw1 w9\nw3\n")]
+    here = db.ingest("stream", paths, sentences="none", order=3)
+    there = db.ingest("spark stream", paths, sentences="none", order=3, engine="spark")
+    assert there.model().perplexity(path) == here.model().perplexity(path)
+
+
+@needs_spark
+def test_a_failed_job_leaves_the_store_as_it_was():
+    with ngramdb.connect("s.duckdb") as db:
+        db.ingest("foxes", texts=FOXES)
+        with pytest.raises(InputError, match=r"latin\.txt.* is not UTF-8.*\n.*--encoding"):
+            db.ingest(
+                "c", [write("a.txt", FOXES), write("latin.txt", b"caf\xe9 au")], engine="spark"
+            )
+        assert list(db) == ["foxes"]
+    assert sorted(os.listdir()) == ["a.txt", "latin.txt", "s.duckdb"]
+
+
+@needs_spark
+def test_without_java_the_error_says_what_to_install(db, monkeypatch):
+    monkeypatch.setenv("JAVA_HOME", "no-java-here")
+    with pytest.raises(NgramdbError, match="Java 17"):
+        db.ingest("c", write("a.txt", FOXES), engine="spark")
+
+
+def test_without_the_extra_the_error_says_what_to_install(db, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyspark.sql", None)
+    with pytest.raises(NgramdbError, match=r"\[spark\]"):
+        db.ingest("c", write("a.txt", FOXES), engine="spark")
+
+
+def test_what_spark_cannot_do_is_refused_before_it_starts(db, foxes):
+    with pytest.raises(CorpusError, match="already a corpus"):
+        db.ingest("foxes", write("a.txt", FOXES), engine="spark")
+    with pytest.raises(OptionError, match="reads files"):
+        db.ingest("c", texts=FOXES, engine="spark")
+    with pytest.raises(OptionError, match="need --engine spark"):
+        db.ingest("c", "a.txt", prune=[0, 1])

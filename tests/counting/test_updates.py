@@ -1,0 +1,159 @@
+"""Counts stay exact as documents come and go."""
+
+import os
+import random
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+from ngramdb import CorpusError, OptionError
+from tests.corpora import FOXES, as_text, counts_of, everything_counted, random_sentences, write
+
+
+def changes(corpus):
+    return corpus.report.added, corpus.report.replaced, corpus.report.unchanged
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_history_ends_as_a_fresh_ingest(db, monkeypatch, seed):
+    rng, files, order = random.Random(seed), set(), 3
+    options = {"tokenizer": "whitespace", "sentences": "none" if seed % 2 else "lines"}
+    if seed >= 4:
+        options["vocabulary"] = ["w0", "w1", "w3", "unused"]
+    monkeypatch.setattr("ngramdb.counting.partitions._MOST_ROWS", 60)
+    db.ingest("neighbour", texts=as_text(random_sentences(seed, 20, 5)), order=4)
+    neighbour = everything_counted(db, "neighbour")
+    for _ in range(14):
+        action = rng.choice(["write", "write", "remove", "recount"]) if files else "write"
+        if action == "write":
+            for name in rng.sample("abcde", rng.randint(1, 2)):
+                write(name, as_text(random_sentences(rng.randrange(999), rng.randint(1, 6))))
+                files.add(name)
+            db.ingest("c", sorted(files), order=order, allow_duplicates=True, **options)
+        elif action == "remove":
+            gone = rng.sample(sorted(files), rng.randint(1, min(2, len(files))))
+            assert db.remove("c", document=gone) == len(gone)
+            files -= set(gone)
+        else:
+            order = rng.randint(1, 5)
+            db.recount("c", order)
+        if files:
+            db.ingest("fresh", sorted(files), order=order, **options)
+            assert everything_counted(db, "c") == everything_counted(db, "fresh")
+            db.remove("fresh")
+        else:
+            assert counts_of(db, "c") == {}
+    assert everything_counted(db, "neighbour") == neighbour
+
+
+def test_a_large_change_is_counted_afresh_to_the_same_result(db):
+    paths = [write("a", FOXES), write("b", as_text(random_sentences(0, 30_000, 50)))]
+    db.ingest("c", paths[0], order=2)
+    small = everything_counted(db, "c")
+    db.ingest("c", paths)
+    db.ingest("fresh", paths, order=2)
+    assert everything_counted(db, "c") == everything_counted(db, "fresh")
+    db.remove("c", document="b")
+    assert everything_counted(db, "c") == small
+
+
+def test_a_held_model_follows_an_addition_and_a_removal(db, foxes):
+    model, before = foxes.model(2, smoothing="mle"), everything_counted(db, "foxes")
+    assert model.prob("runs", "fox") == approx(2 / 3)
+    db.ingest("foxes", texts="grey fox sleeps")
+    assert model.prob("runs", "fox") == approx(1 / 2)
+    db.remove("foxes", document="text-2")
+    assert everything_counted(db, "foxes") == before and foxes.vocabulary_size == 7
+
+
+def test_a_file_is_known_by_its_resolved_path(db):
+    write("in/a.txt", "a b"), write("in/b.txt", "c d")
+    assert changes(db.ingest("c", ["in", "in/a.txt"])) == (2, 0, 0)
+    os.symlink("in", "link")
+    assert changes(db.ingest("c", Path("link/a.txt").absolute())) == (0, 0, 1)
+    write("in/b.txt", "e"), write("in/c.txt", "f")
+    assert changes(db.ingest("c", "in")) == (1, 1, 1)
+    assert set(db["c"].top().ngram) == set("abef")
+
+
+def test_a_moved_folder_is_skipped_and_then_followed(db, caplog):
+    write("old/a.txt", "a b"), write("old/b.txt", "c d")
+    db.ingest("c", "old")
+    before = counts_of(db, "c")
+    os.rename("old", "new")
+    assert changes(db.ingest("c", "new")) == (0, 0, 2)
+    assert counts_of(db, "c") == before and "Skipped 'new/a.txt'" in caplog.text
+    write("new/a.txt", "x")
+    assert changes(db.ingest("c", "new")) == (0, 1, 1)
+
+
+def test_a_copy_is_added_only_on_request(db):
+    db.ingest("c", write("a.txt", "a b"))
+    assert changes(db.ingest("c", write("other/a.txt", "a b"))) == (0, 0, 1)
+    corpus = db.ingest("c", "other/a.txt", allow_duplicates=True)
+    assert corpus.tokens == 4 and corpus.documents().document.is_unique
+
+
+def test_a_copy_of_text_that_is_being_replaced_is_added(db):
+    db.ingest("c", write("a.txt", "old"))
+    corpus = db.ingest("c", [write("backup.txt", "old"), write("a.txt", "new")])
+    assert changes(corpus) == (1, 1, 0) and set(corpus.top().ngram) == {"old", "new"}
+
+
+def test_a_changed_table_replaces_its_records_and_keeps_how_it_was_read(db):
+    db.ingest("c", write("a.csv", "body\na\nb\n"), text_column="body", meta={"kind": "x"})
+    corpus = db.ingest("c", write("a.csv", "body\nb\nc\nd\n"))
+    assert changes(corpus) == (0, 3, 0) and list(corpus.documents().kind) == ["x"] * 3
+    assert changes(db.ingest("c", "a.csv", meta={"kind": "y"})) == (0, 3, 0)
+    assert list(corpus.documents().kind) == ["y"] * 3
+
+
+def test_ingesting_a_file_again_brings_back_what_was_removed(db):
+    db.ingest("c", write("a.csv", "text,year\na,1\nb,2\n"))
+    assert db.remove("c", where="year = 2") == 1
+    assert db.ingest("c", "a.csv").tokens == 2
+    assert db.remove("c", document="a.csv") == 2
+
+
+def test_text_from_no_file_is_always_new(db):
+    db.ingest("c", texts=["a", "a"])
+    db.remove("c", document="text-2")
+    assert list(db.ingest("c", texts="a").documents().document) == ["text-1", "text-3"]
+
+
+@pytest.mark.parametrize(
+    "options", [{"order": 2}, {"tokenizer": "alpha"}, {"lowercase": False}, {"vocabulary": ["a"]}]
+)
+def test_settings_are_fixed(db, foxes, options):
+    with pytest.raises(OptionError, match="settings are fixed"):
+        db.ingest("foxes", texts="a", **options)
+    assert db.ingest("foxes", texts="a", order=3, tokenizer="words").tokens == 10
+
+
+def test_an_empty_list_of_documents_removes_nothing(db, foxes):
+    assert db.remove("foxes", document=[]) == 0
+    with pytest.raises(CorpusError, match="Did you mean 'text-1'"):
+        db.remove("foxes", document=["text-1", "text1"])
+    assert foxes.tokens == 9
+
+
+def test_an_emptied_corpus_has_no_model(db, foxes):
+    db.remove("foxes", document="text-1")
+    assert foxes.top().empty and foxes.spectrum().empty and foxes.documents().empty
+    with pytest.raises(CorpusError, match="no tokens"):
+        foxes.model().next("red")
+
+
+def test_rename_and_remove(db, foxes):
+    before = counts_of(db, "foxes")
+    db.ingest("other", texts="a")
+    with pytest.raises(CorpusError, match="already a corpus 'other'"):
+        db.rename("foxes", "other")
+    db.rename("foxes", 'it\'s "狐" [1]; --')
+    db.remove("other")
+    assert list(db) == ['it\'s "狐" [1]; --'] and counts_of(db, *db) == before
+    db.remove(*db)
+    assert not db.sql(
+        "SELECT sum(rows) FROM (SELECT count(*) AS rows FROM _words UNION ALL SELECT count(*) FROM _sentences UNION ALL SELECT count(*) FROM _counts_2)"
+    ).iloc[0, 0]

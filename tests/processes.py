@@ -1,0 +1,20 @@
+"""Run ngramdb as a real process."""
+
+import subprocess
+import sys
+
+PROGRAM = [sys.executable, "-m", "ngramdb"]
+
+
+def run(*args, **options):
+    return subprocess.run([*PROGRAM, *map(str, args)], capture_output=True, text=True, **options)
+
+
+def start(*args, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*PROGRAM, *map(str, args)], **pipes | options)
+
+
+def wait_for(stream, text):
+    """Read up to the first line that holds the text."""
+    assert any(text in line for line in stream), f"the process ended without printing {text!r}"

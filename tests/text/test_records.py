@@ -1,0 +1,153 @@
+import gzip
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ngramdb import InputError, OptionError
+from tests.corpora import pairs, sentences_of, write
+
+CSV = 'id,text,year\n007,"red fox, runs",1899\n12,"blue\nfox",1900\n'
+ROWS = [
+    {"id": "007", "text": "red fox, runs", "year": 1899},
+    {"id": "12", "text": "blue\nfox", "year": 1900},
+]
+JSONL = "".join(json.dumps(row) + "\n" for row in ROWS)
+
+
+def check_the_two_records(db, corpus):
+    assert sentences_of(db, corpus.name) == ["red fox, runs", "blue", "fox"]
+    documents = corpus.documents()
+    assert list(documents.columns) == ["document", "sentences", "tokens", "id", "year"]
+    assert (list(documents.id), list(documents.year)) == (["007", "12"], [1899, 1900])
+    assert list(corpus.documents(where="year >= 1900 AND year > 999").id) == ["12"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", CSV),
+        ("a.CSV", "\ufeff" + CSV.replace("\n", "\r\n").rstrip()),
+        ("a.csv", CSV.replace("\n", "\r")),
+        ("a.csv", 'id;text;year\n007;red fox, runs;1899\n12;"blue\nfox";1900\n'),
+        ("a.csv", 'sep=;\nid;text;year\n007;red fox, runs;1899\n12;"blue\nfox";1900\n'),
+        ("a.csv", 'id\ttext\tyear\n007\tred fox, runs\t1899\n12\t"blue\nfox"\t1900\n'),
+        ("a.tsv", 'id\ttext\tyear\n007\tred fox, runs\t1899\n12\t"blue\nfox"\t1900\n'),
+        ("a.csv", CSV.replace("id,text,year", " ID , Text,YEAR ")),
+        ("a.csv", 'id, text, year\n007, "red fox, runs", 1899\n12, "blue\nfox", 1900\n'),
+        ("a.csv", "\n,,\n" + CSV.replace("1899\n", "1899\n\n,,\n \n") + ",,\n"),
+        ("a.csv", 'id,text,year,\n007,"red fox, runs",1899,\n12,"blue\nfox",1900,\n'),
+        ("a.csv.gz", gzip.compress(CSV.encode())),
+        ("a.jsonl", JSONL),
+        ("a.JSONL", "\ufeff\r\n" + JSONL.replace("\n", "\r\n\r\n").replace('"text"', '"Text"')),
+    ],
+    ids=lambda value: ascii(value)[:30],
+)
+def test_a_table_as_people_save_it_gives_the_clean_documents(db, name, content):
+    corpus = db.ingest("c", write(name, content))
+    check_the_two_records(db, corpus)
+    assert list(corpus.documents().document) == [f"{name}:1", f"{name}:2"]
+
+
+def test_parquet_and_frames_are_records(db):
+    frame = pd.DataFrame(ROWS).rename(columns={"text": "body"})
+    frame.to_parquet("a.parquet")
+    check_the_two_records(db, db.ingest("file", "a.parquet", text_column="body"))
+    check_the_two_records(db, db.ingest("frame", frame=frame.set_index("id"), text_column="body"))
+
+
+def test_records_can_be_scored(foxes):
+    model, expected = foxes.model(), [row["text"].replace("\n", " ") for row in ROWS]
+    scores = [
+        model.score(write(n, c), per="document") for n, c in (("a.csv", CSV), ("a.jsonl", JSONL))
+    ]
+    scores.append(model.score(frame=pd.DataFrame(ROWS), per="document"))
+    for found in scores:
+        assert list(found.text) == expected
+        assert list(found.log10) == [model.perplexity(text=row["text"]).log10 for row in ROWS]
+
+
+def test_no_cell_is_retyped_or_lost(db):
+    path = write("a.csv", "n,text\n1,NA\n2,null\n3,\n4,007\n")
+    corpus = db.ingest("c", path, tokenizer="whitespace")
+    assert pairs(corpus.top()) == {"NA": 1, "null": 1, "007": 1}
+    assert list(corpus.documents().tokens) == [1, 1, 0, 1]
+
+
+def test_one_column_keeps_its_commas(db):
+    db.ingest("c", write("a.csv", 'text\nyes, and no\n"so, then"\n'))
+    assert sentences_of(db, "c") == ["yes, and no", "so, then"]
+
+
+def test_quotation_marks_in_plain_tsv_are_text(db):
+    lines = ['"Hello," he said', '"unclosed', 'a 5" nail', "last"]
+    db.ingest("c", write("a.tsv", "n\ttext\n" + "".join(f"1\t{line}\n" for line in lines)))
+    assert sentences_of(db, "c") == lines
+
+
+def test_odd_values_become_plain_metadata(db):
+    frame = pd.DataFrame(
+        {
+            "text": ["a", None],
+            "when": pd.to_datetime(["2020-01-02", None]),
+            "score": [np.inf, 0.5],
+            "tags": [np.array([1, 2]), None],
+            "tokens": [True, False],
+            'it\'s "odd".x': ["y", "z"],
+        }
+    )
+    corpus = db.ingest("c", frame=frame)
+    assert json.loads(db.sql("FROM documents").metadata[0])["tags"] == [1, 2]
+    assert list(corpus.documents(where="\"when\" >= '2020' AND meta_tokens").document) == ["text-1"]
+    assert list(corpus.documents(where="score < 1")['it\'s "odd".x']) == ["z"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "Foxes of the year\n\n" + CSV, "header on line 3, under a title"),
+        ("a.csv", "id;body\n1;x\n", "no column 'text'.*\nIts columns are: id, body.*--text-column"),
+        ("a.csv", "id,text\n1,yes, and no\n", "line 2: the row has 3 cells"),
+        ("a.csv", "id,text\n1,broken\nline\n", "line 3: the row has 1 cells"),
+        ("a.csv", 'id,text\n1,ok\n2,"open\n3,x\n', "line 3: cannot read the row"),
+        ("a.csv", "text,Text\na,b\n", "two columns named 'text'"),
+        ("a.jsonl", JSONL + '{"text": "cut', "line 3 is not a JSON object"),
+        ("a.json", json.dumps(ROWS, indent=1), "line 1 is not a JSON object"),
+        ("a.jsonl", '{"body": "x"}', "line 1 has no column 'text'"),
+        ("a.jsonl", '{"text": ["x"]}', "holds list, not text"),
+        ("a.jsonl", r'{"text": "\ud83d"}', "not Unicode text"),
+        (
+            "a.jsonl",
+            '{"text": "x", "a": ' + "[" * 40 + "]" * 40 + "}",
+            "nested deeper than the limit",
+        ),
+        ("a.jsonl", '{"text": "x", "a": ' + "[" * 100_000, "nested deeper than the limit"),
+        ("a.jsonl.gz", gzip.compress(b"x" * 2**20) * 65, "longer than the limit of 64 MiB"),
+        ("a.parquet", "red fox", "as Parquet"),
+    ],
+    ids=lambda value: ascii(value)[:30],
+)
+def test_a_bad_table_is_refused_with_its_cause(db, name, content, message):
+    with pytest.raises(InputError, match=message) as error:
+        db.ingest("c", write(name, content))
+    assert name in str(error.value) and list(db) == []
+
+
+def test_a_text_column_needs_a_table(db):
+    with pytest.raises(OptionError, match="read as plain text"):
+        db.ingest("c", write("a.dat", CSV), text_column="text")
+
+
+def test_files_take_metadata_from_options_and_names(db):
+    write("in/1899-Van-Buren.txt", "a")
+    write("in/007-Bond.TXT", "b")
+    corpus = db.ingest("c", "in", meta={"Genre": "speech"}, meta_from_name="{year}-{author}.txt")
+    assert [json.loads(each) for each in db.sql("FROM documents ORDER BY 2").metadata] == [
+        {"genre": "speech", "year": "007", "author": "Bond"},
+        {"genre": "speech", "year": 1899, "author": "Van-Buren"},
+    ]
+    with pytest.raises(OptionError, match="TRY_CAST"):
+        corpus.documents(where="year > 1000")
+    with pytest.raises(InputError, match=r"notes\.txt' does not fit"):
+        db.ingest("c", write("notes.txt", "c"), meta_from_name="{year}-{author}.txt")
