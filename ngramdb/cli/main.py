@@ -63,7 +63,9 @@ class _WithoutPandas:
 def main() -> None:
     if not any("spark" in argument for argument in sys.argv):
         sys.meta_path.insert(0, _WithoutPandas())
+    # Libraries make many objects and few cycles, so collecting often only costs time.
     gc.freeze()
+    gc.set_threshold(200_000)
     # Being told to stop is handled as Ctrl-C is, so that temporary files go.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

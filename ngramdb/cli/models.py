@@ -84,7 +84,9 @@ def complete(
 def score(
     corpus: CorpusName,
     *,
-    per: Annotated[Unit, Option(help="What a row is.")] = Unit.sentence,
+    per: Annotated[
+        Unit, Option(metavar="UNIT", help="A row is a sentence, line, document or token.")
+    ] = Unit.sentence,
     no_start: Annotated[bool, Option("--no-start", help="Leave the start marker out.")] = False,
     no_end: Annotated[bool, Option("--no-end", help="Leave the end marker out.")] = False,
     text: Text,

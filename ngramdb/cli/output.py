@@ -36,7 +36,9 @@ class Format(StrEnum):
 
 @dataclass(frozen=True)
 class Output:
-    format: Annotated[Format | None, Option(help="How to write the result. Default: table.")] = None
+    format: Annotated[
+        Format | None, Option(metavar="FORMAT", help="table (the default), json, tsv or csv.")
+    ] = None
     output: Annotated[
         Path | None,
         Option(

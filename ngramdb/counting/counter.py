@@ -1,6 +1,10 @@
 """Count a corpus's sentences afresh, or apply the difference that some of them make."""
 
+from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
+
+import pyarrow as pa
 
 from ngramdb.counting.grouping import highest_order, lower_order
 from ngramdb.counting.partitions import partitioned_windows
@@ -9,6 +13,7 @@ from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import columns, counts_table, key
 from ngramdb.store.store import Store
 from ngramdb.text.limits import MAX_ORDER
+from ngramdb.text.prefetch import prefetch
 
 
 def count_afresh(store: Store, entry: Entry) -> None:
@@ -30,7 +35,7 @@ def difference_is_cheaper(store: Store, entry: Entry, changed_tokens: int) -> bo
 
 
 class _Afresh:
-    """Works from the highest order down, a partition at a time; unigrams span the partitions."""
+    """Works from the highest order down: a partition at a time, and then the orders that span them."""
 
     signed = False
 
@@ -38,31 +43,52 @@ class _Afresh:
         self.store = store
         self.entry = entry
         self.tally = Tally(store, entry)
+        self.spanning = min(entry.order, 2)
 
     def count(self, sentences: str) -> None:
-        store, order = self.store, self.entry.order
+        store, n = self.store, self.spanning
+        names = columns(key(n))
         store.temporary(
-            "unigram_parts", "SELECT w0, count, count AS predecessors FROM _counts_1 LIMIT 0"
+            "parts", f"SELECT {names}, count, count AS predecessors FROM {counts_table(n)} LIMIT 0"
         )
-        for share, windows in partitioned_windows(store, self.entry, sentences, signed=self.signed):
-            store.report("Counting", share)
-            grouped = highest_order(order, "windows", "sum(sign)" if self.signed else "count(*)")
-            tables = {"windows": windows}
-            for n in range(order, 1, -1):
-                grouped, tables = self.apply(n, grouped, tables), {}
-            store.run(f"INSERT INTO unigram_parts\n{grouped}", **tables)
-        self.apply(1, lower_order(1, "unigram_parts", distinct="sum(predecessors)"), {})
+        with partitioned_windows(store, self.entry, sentences, signed=self.signed) as partitions:
+            self.count_partitions(partitions)
+        grouped = lower_order(n, "parts", distinct="sum(predecessors)")
+        for n in range(self.spanning, 0, -1):
+            grouped = self.apply(n, grouped)
         self.tally.finish()
 
-    def apply(self, n: int, grouped: str, tables: dict[str, Any]) -> str:
-        """Store one order, and give the query for the order below."""
-        level = self.store.temporary(
-            f"level_{n % 2}",
-            f"""SELECT {columns(key(n))}, count,
+    def count_partitions(self, partitions: list[pa.RecordBatchReader]) -> None:
+        """One thread groups while another stores, since neither keeps every core busy.
+
+        The levels pass as Arrow tables: DuckDB frees no temporary table until the commit.
+        """
+
+        def levels() -> Iterator[tuple[int, int, pa.Table]]:
+            for index, above in enumerate(partitions):
+                grouped = highest_order(self.entry.order, "above")
+                for n in range(self.entry.order, self.spanning - 1, -1):
+                    query = grouped if n == self.spanning else self.level(n, grouped)
+                    above = self.store.table(query, aside=True, above=above)
+                    yield index, n, above
+                    grouped = lower_order(n - 1, "above")
+
+        with closing(prefetch(levels(), join=True)) as grouped:
+            for index, n, level in grouped:
+                self.store.report("Counting", index / len(partitions))
+                if n == self.spanning:
+                    self.store.run("INSERT INTO parts FROM level", level=level)
+                else:
+                    self.tally.insert(n, "level", level=level)
+
+    def level(self, n: int, grouped: str) -> str:
+        return f"""SELECT {columns(key(n))}, count,
             {continuation(self.entry, n, "count", "predecessors")} AS continuation
-            FROM (\n{grouped}\n)""",
-            **tables,
-        )
+            FROM (\n{grouped}\n)"""
+
+    def apply(self, n: int, grouped: str, **tables: Any) -> str:
+        """Store one order, and give the query for the order below."""
+        level = self.store.temporary(f"level_{n}", self.level(n, grouped), **tables)
         self.tally.insert(n, level)
         return lower_order(n - 1, level)
 
@@ -72,7 +98,16 @@ class _Difference(_Afresh):
 
     signed = True
 
-    def apply(self, n: int, grouped: str, tables: dict[str, Any]) -> str:
+    def count_partitions(self, partitions: list[pa.RecordBatchReader]) -> None:
+        for index, windows in enumerate(partitions):
+            self.store.report("Counting", index / len(partitions))
+            grouped = highest_order(self.entry.order, "windows", "sum(sign)")
+            tables = {"windows": windows}
+            for n in range(self.entry.order, self.spanning, -1):
+                grouped, tables = self.apply(n, grouped, **tables), {}
+            self.store.run(f"INSERT INTO parts\n{grouped}", **tables)
+
+    def apply(self, n: int, grouped: str, **tables: Any) -> str:
         store, names = self.store, columns(key(n))
         store.temporary(
             "changes", f"FROM (\n{grouped}\n)\nWHERE count <> 0 OR predecessors <> 0", **tables

@@ -1,11 +1,14 @@
-"""Deal windows out by the word before the last, so that each share can be counted alone.
+"""Deal windows out by the two words before the last, so that each share can be counted alone.
 
-An n-gram and all its lower orders above the first have the same `w1`. Counting one range of `w1`
-at a time bounds memory, and leaves the rows in the order in which they are stored.
+An n-gram and its lower orders down to the trigram have the same `w1` and `w2`. Counting one range
+of those at a time bounds memory, keeps hash tables in the cache, and leaves the rows in the order
+in which they are stored.
 """
 
 import tempfile
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from typing import IO
 
 import numpy as np
@@ -14,77 +17,91 @@ import pyarrow.compute as pc
 
 from ngramdb.counting.windows import Windows
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import key
+from ngramdb.store.layout import NONE, START, key
 from ngramdb.store.store import Store
 from ngramdb.text.arrays import Ints, as_numpy, offsets_of
+from ngramdb.text.prefetch import prefetch
 
-_MOST_ROWS = 4_000_000  # Larger shares are no faster.
+_MOST_ROWS = 2_000_000  # Larger shares are no faster, and smaller ones compress worse.
 _BATCH_ROWS = 122_880
 
 
+@contextmanager
 def partitioned_windows(
     store: Store, entry: Entry, sentences: str, *, signed: bool
-) -> Iterator[tuple[float, pa.RecordBatchReader]]:
-    """Each partition's windows, with the share of the work that comes before it.
+) -> Iterator[list[pa.RecordBatchReader]]:
+    """Each partition's windows, to be read one after another.
 
     `sentences` is a query for `ids` and, if `signed`, a `sign` of 1 or -1 that the windows carry.
     """
-    names = key(entry.order) + ["sign"] * signed
-    [(rows, tokens)] = store.rows(f"SELECT count(*), sum(len(ids)) FROM ({sentences})")
-    if not rows:
-        return
-    size = min(_MOST_ROWS, store.instance.memory // (80 * (len(names) + 3)))
-    cuts = _cuts(store, sentences, size) if tokens + rows > size and entry.order > 1 else [0]
-    # Indexed by w1; ids past the last cut are clipped to it.
-    partition_of = np.searchsorted(cuts, np.arange(cuts[-1] + 1), "right") - 1
-    partition_of = partition_of.astype(np.min_scalar_type(len(cuts)))
-    pieces: list[list[tuple[int, int]]] = [[] for _ in cuts]
+    names, marked = key(entry.order) + ["sign"] * signed, entry.settings.marked
+    [(rows, tokens)] = store.rows(f"SELECT count(*), coalesce(sum(len(ids)), 0) FROM ({sentences})")
+    size = min(_MOST_ROWS, store.instance.memory // (80 * (len(names) + 1)))
+    # Bigrams are never stored a partition at a time, so they need no dealing.
+    is_large = tokens + rows > size and entry.order > 2
+    dealer = _Dealer(store, sentences, rows, size) if is_large else None
 
-    with tempfile.SpooledTemporaryFile(2**25, dir=str(store.instance.spill_folder)) as spill:
-        done, marked = 0, entry.settings.marked
-        for part in store.stream(sentences, rows=max(1, 2**20 * rows // tokens)):
-            store.report("Preparing to count", done / rows)
-            done += part.num_rows
+    def blocks(parts: Iterable[pa.Table]) -> Iterator[tuple[int, Windows, Ints, Ints | None]]:
+        done = 0
+        for part in parts:
             ids = as_numpy(pc.list_flatten(part["ids"]))
             offsets = offsets_of(as_numpy(pc.list_value_length(part["ids"])))
             windows = Windows.of(ids, offsets, entry.order, start=marked, end=marked)
             for places in windows.places(with_start=True):
-                partition = partition_of.take(windows.flat[places - 1], mode="clip")
+                signs = as_numpy(part["sign"])[windows.sentence_of(places)] if signed else None
+                yield done, windows, places, signs
+            done += part.num_rows
+
+    pieces: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    with tempfile.SpooledTemporaryFile(2**25, dir=str(store.instance.spill_folder)) as spill:
+        parts = store.stream(sentences, rows=max(1, 2**19 * rows // max(tokens, 1)))
+        with closing(prefetch(blocks(parts), join=True)) as laid_out:
+            for done, windows, places, signs in laid_out:
+                store.report("Preparing to count", done / rows)
+                partition = dealer(windows, places) if dealer else np.zeros(len(places), np.uint8)
                 order = np.argsort(partition, kind="stable")
                 block = list(windows.columns(places[order]).values())
-                if signed:
-                    block.append(as_numpy(part["sign"])[windows.sentence_of(places)][order])
-                _write(spill, block, offsets_of(np.bincount(partition)), pieces)
-
+                block += [] if signs is None else [signs[order]]
+                bounds = np.searchsorted(partition[order], np.arange(int(partition.max()) + 2))
+                _write(spill, block, bounds, pieces)
         schema = pa.schema([(name, pa.int32()) for name in names])
-        for index, located in enumerate(pieces):
-            if located:
-                batches = _read(spill, located, schema)
-                yield index / len(pieces), pa.RecordBatchReader.from_batches(schema, batches)
+        yield [
+            pa.RecordBatchReader.from_batches(schema, _read(spill, pieces[partition], schema))
+            for partition in sorted(pieces)
+        ]
 
 
-def _cuts(store: Store, sentences: str, size: int) -> list[int]:
-    """The first `w1` of each partition. A frequent word may overfill its own."""
-    rows = store.rows(
-        f"""WITH uses AS (
-        SELECT id, count(*) AS uses FROM (SELECT unnest(ids) AS id FROM ({sentences})) GROUP BY id
-        ),
-        running AS (
-        SELECT id, 2 * (SELECT count(*) FROM ({sentences})) + sum(uses) OVER (ORDER BY id) AS uses
-        FROM uses
+class _Dealer:
+    """Estimates a window's rank in the order of `w1` and `w2`, from the words' frequencies."""
+
+    def __init__(self, store: Store, sentences: str, rows: int, size: int) -> None:
+        found = store.table(
+            f"SELECT id, count(*) AS uses FROM (SELECT unnest(ids) AS id FROM ({sentences})) GROUP BY id"
         )
-        SELECT min(id) AS first FROM running GROUP BY uses // {size} HAVING min(uses) >= {size}
-        ORDER BY first"""
-    )
-    return [0, *(first for (first,) in rows)]
+        uses = np.bincount(as_numpy(found["id"]), as_numpy(found["uses"]))
+        uses[[NONE, START]] = rows
+        before = np.cumsum(uses) - uses
+        # In units of a partition, for w1; and as a share of all, for w2.
+        self._first, self._width = (
+            (before / size).astype(np.float32),
+            (uses / size).astype(np.float32),
+        )
+        self._share = (before / uses.sum()).astype(np.float32)
+        self._kind = np.min_scalar_type(int(uses.sum() / size) + 2)
+
+    def __call__(self, windows: Windows, places: Ints) -> Ints:
+        w1, w2 = windows.flat.take(places - 1), windows.flat.take(places - 2)
+        rank = self._first.take(w1) + self._width.take(w1) * self._share.take(w2)
+        partition: Ints = rank.astype(self._kind)
+        return partition
 
 
 def _write(
-    spill: IO[bytes], block: list[Ints], bounds: Ints, pieces: list[list[tuple[int, int]]]
+    spill: IO[bytes], block: list[Ints], bounds: Ints, pieces: dict[int, list[tuple[int, int]]]
 ) -> None:
     for partition in np.flatnonzero(np.diff(bounds)):
         first, last = bounds[partition : partition + 2]
-        pieces[partition].append((spill.tell(), int(last - first)))
+        pieces[int(partition)].append((spill.tell(), int(last - first)))
         for column in block:
             spill.write(column[first:last].data)
 

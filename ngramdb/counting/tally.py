@@ -1,5 +1,7 @@
 """Write rows of counts, and keep each order's spectrum in step with them."""
 
+from typing import Any
+
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import START, columns, counts_table, key, storage_order, unpadded
 from ngramdb.store.store import Store
@@ -21,7 +23,7 @@ class Tally:
             "SELECT n, count, count AS continuation, types FROM _spectra LIMIT 0",
         )
 
-    def insert(self, n: int, rows: str) -> None:
+    def insert(self, n: int, rows: str, **tables: Any) -> None:
         """Store n-grams that the corpus does not have: their key, `count` and `continuation`."""
         # Where there are markers, the start marker already says where a sentence starts.
         kept = unpadded(n) if self._entry.settings.marked else "true"
@@ -30,9 +32,10 @@ class Tally:
             SELECT {self._entry.id}, {columns(key(n))}, count, continuation
             FROM {rows}
             WHERE {kept}
-            ORDER BY {storage_order(n)}"""
+            ORDER BY {storage_order(n)}""",
+            **tables,
         )
-        self._note(n, rows, "count(*)")
+        self._note(n, rows, "count(*)", **tables)
 
     def delete(self, n: int, rows: str) -> None:
         """Delete stored n-grams, given with their `row_id`, key, `count` and `continuation`."""
@@ -57,11 +60,12 @@ class Tally:
         self._store.run(f"DELETE FROM _spectra WHERE corpus = {corpus}")
         self._store.run(f"INSERT INTO _spectra SELECT {corpus}, * FROM new_spectra ORDER BY ALL")
 
-    def _note(self, n: int, rows: str, types: str) -> None:
+    def _note(self, n: int, rows: str, types: str, **tables: Any) -> None:
         self._store.run(
             f"""INSERT INTO spectrum_changes
             SELECT {n}, count, continuation, {types}
             FROM {rows}
             WHERE {unpadded(n) if n > 1 else f"w0 <> {START}"}
-            GROUP BY count, continuation"""
+            GROUP BY count, continuation""",
+            **tables,
         )

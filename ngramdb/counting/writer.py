@@ -33,11 +33,12 @@ class CorpusWriter:
 
     def add(self, batch: Batch) -> None:
         store, entry, tokens = self._store, self._entry, batch.tokens
-        store.run(
-            f"INSERT INTO added_documents SELECT {self._first} + number, name, source, metadata "
-            "FROM started",
-            started=batch.documents,
-        )
+        if batch.documents.num_rows:
+            store.run(
+                f"INSERT INTO added_documents SELECT {self._first} + number, name, source, metadata "
+                "FROM started",
+                started=batch.documents,
+            )
         self.documents += batch.documents.num_rows
         if not len(batch.text):
             return

@@ -80,17 +80,18 @@ def _level(model: LanguageModel, n: int, threshold: int) -> None:
             ) USING ({contexts})"""
         store.temporary(f"weights_{n}", with_steps(steps, weights))
         term, kept = "own.term", "own.kept"
-        source = f"own_terms own JOIN weights_{n} USING ({contexts})"
+        source = f"own_terms own LEFT JOIN weights_{n} USING ({contexts})"
     else:
         weights = f"SELECT *, coalesce(leftover_{n}, 1) AS backoff FROM contexts_{n}"
         store.temporary(f"weights_{n}", with_steps(steps, weights))
         term, kept = method.term(level), "true"
-        source = f"seen_{n} JOIN weights_{n} USING ({contexts})"
+        source = f"seen_{n} LEFT JOIN weights_{n} USING ({contexts})"
 
     probability = method.combine(level, term, "backoff", "lower.probability", "true")
+    # Every row has a match. With inner joins, DuckDB may pair contexts with lower n-grams first.
     select = f"""SELECT {names}, {term} AS term, {probability} AS probability, {kept} AS kept
         FROM {source}
-        JOIN listed_{n - 1} lower USING ({lower})"""
+        LEFT JOIN listed_{n - 1} lower USING ({lower})"""
     store.temporary(f"listed_{n}", with_steps(steps, select))
     if not isinstance(method, Interpolated):
         _renormalise(store, n)

@@ -25,6 +25,17 @@ _VECTOR_ROWS = 122_880  # DuckDB gives a thread one Arrow batch at a time.
 _STREAMED_ROWS = 65_536
 
 
+class _Loan:
+    """Arrow data that can be taken back: DuckDB holds what is registered until the commit."""
+
+    def __init__(self, rows: pa.Table | pa.RecordBatchReader) -> None:
+        self.rows = rows
+        self.__arrow_c_schema__ = rows.schema.__arrow_c_schema__
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.rows.__arrow_c_stream__(requested_schema)
+
+
 class Executor:
     """Runs queries. Arrow values become tables of their name, and others `$name` parameters."""
 
@@ -32,40 +43,37 @@ class Executor:
         self.instance = instance
         self._show_sql = show_sql
         self._progress = progress
+        self._transaction: Any = None  # The SQLAlchemy connection, while a write is under way.
         self._task: tuple[str, float | None] | None = None
 
     def run(self, sql: str, /, **values: Any) -> None:
         self.rows(sql, **values)
 
     def rows(self, sql: str, /, **values: Any) -> list[tuple[Any, ...]]:
-        return self._query(sql, values, lambda c, given: c.execute(sql, given).fetchall())
+        with self._bound(sql, values) as (connection, given):
+            return self.call(lambda: connection.execute(sql, given).fetchall())
 
     def value(self, sql: str, /, **values: Any) -> Any:
         """The first column of the first row, or None."""
         rows = self.rows(sql, **values)
         return rows[0][0] if rows else None
 
-    def table(self, sql: str, /, **values: Any) -> pa.Table:
-        return self._query(sql, values, lambda c, given: c.sql(sql, params=given).to_arrow_table())
+    def table(self, sql: str, /, *, aside: bool = False, **values: Any) -> pa.Table:
+        """`aside` is on a second connection, which sees no temporary table or open transaction."""
+        with self._bound(sql, values, aside) as (connection, given):
+            return self.call(
+                lambda: connection.sql(sql, params=given).to_arrow_table(_VECTOR_ROWS), connection
+            )
 
     def stream(
         self, sql: str, /, *, rows: int = _STREAMED_ROWS, aside: bool = False, **values: Any
     ) -> Iterator[pa.Table]:
-        """The result in parts, at least one.
-
-        No other query can run until it ends, unless it is `aside`: on a second connection, which
-        sees neither temporary tables nor the open transaction.
-        """
-        connection = self.instance.connection.cursor() if aside else self.instance.connection
-        try:
-            with self._bound(connection, sql, values) as given:
-                reader = self.call(
-                    lambda: connection.sql(sql, params=given).to_arrow_reader(rows), connection
-                )
-                yield from self.drain(reader, connection)
-        finally:
-            if aside:
-                connection.close()
+        """The result in parts, at least one. Unless it is `aside`, no query can run meanwhile."""
+        with self._bound(sql, values, aside) as (connection, given):
+            reader = self.call(
+                lambda: connection.sql(sql, params=given).to_arrow_reader(rows), connection
+            )
+            yield from self.drain(reader, connection)
 
     def drain(self, reader: pa.RecordBatchReader, connection: Connection) -> Iterator[pa.Table]:
         batches, is_empty = iter(reader), True
@@ -125,17 +133,11 @@ class Executor:
             return StoreError(first_line)
         return QueryError(message.partition("\n\nLINE ")[0])
 
-    def _query(
-        self, sql: str, values: Mapping[str, Any], fetch: Callable[[Connection, Any], T]
-    ) -> T:
-        connection = self.instance.connection
-        with self._bound(connection, sql, values) as given:
-            return self.call(lambda: fetch(connection, given))
-
     @contextmanager
     def _bound(
-        self, connection: Connection, sql: str, values: Mapping[str, Any]
-    ) -> Iterator[dict[str, Any] | None]:
+        self, sql: str, values: Mapping[str, Any], aside: bool = False
+    ) -> Iterator[tuple[Connection, dict[str, Any] | None]]:
+        connection = self.instance.connection.cursor() if aside else self.instance.connection
         tables = {name: each for name, each in values.items() if hasattr(each, "schema")}
         given = {
             name: each
@@ -143,13 +145,20 @@ class Executor:
             if name not in tables and re.search(rf"\${name}\b", sql)
         }
         self.show(sql, given)
+        loans: list[_Loan] = []
         try:
             for name, table in tables.items():
                 if isinstance(table, pa.Table) and table.num_rows > _VECTOR_ROWS:
                     table = pa.Table.from_batches(table.to_batches(_VECTOR_ROWS))
+                if self._transaction is not None and not aside:
+                    loans.append(table := _Loan(table))
                 connection.register(name, table)
-            yield given or None
+            yield connection, given or None
         finally:
+            for loan in loans:
+                del loan.rows
             for name in tables:
                 with suppress(duckdb.Error):  # The transaction may have been aborted.
                     connection.unregister(name)
+            if aside:
+                connection.close()

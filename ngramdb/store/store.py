@@ -41,7 +41,6 @@ class Store(Executor):
         self.path = None if in_memory else Path(os.path.expanduser(path or "")).resolve()
         self.read_only = read_only
         self._temporary: list[str] = []
-        self._transaction: Connection | None = None
         super().__init__(instance_for(self.path), show_sql, progress)
         with self.instance.lock:
             if self.path and not self.path.exists():
@@ -108,8 +107,8 @@ class Store(Executor):
     @property
     def catalogue(self) -> "Connection":
         """The open transaction, for SQLAlchemy statements."""
-        assert self._transaction is not None
-        return self._transaction
+        connection: Connection = self._transaction
+        return connection
 
     def check_writable(self) -> None:
         if self.read_only:

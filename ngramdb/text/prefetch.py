@@ -2,14 +2,18 @@
 
 import queue
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 
-def prefetch(items: Iterable[T]) -> Iterator[T]:
-    """The items, each made on another thread while the one before is being used."""
+def prefetch(items: Iterable[T], *, join: bool = False) -> Generator[T, None, None]:
+    """The items, each made on another thread while the one before is being used.
+
+    With `join`, closing waits for the item that is being made. That suits a producer that uses
+    the store, but not one that may be waiting on a pipe.
+    """
     made: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
     wanted: queue.SimpleQueue[bool] = queue.SimpleQueue()
 
@@ -19,13 +23,14 @@ def prefetch(items: Iterable[T]) -> Iterator[T]:
                 made.put(("item", item))
                 del item
                 if not wanted.get():
+                    getattr(items, "close", bool)()
                     return
             made.put(("end", None))
         except BaseException as error:
             made.put(("error", error))
 
-    # A daemon, because it may be waiting for a pipe when the consumer gives up.
-    threading.Thread(target=produce, daemon=True).start()
+    producer = threading.Thread(target=produce, daemon=True)
+    producer.start()
     try:
         while (message := made.get())[0] == "item":
             wanted.put(True)
@@ -34,3 +39,5 @@ def prefetch(items: Iterable[T]) -> Iterator[T]:
             raise message[1]
     finally:
         wanted.put(False)
+        if join:
+            producer.join()

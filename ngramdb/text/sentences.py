@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -105,7 +105,7 @@ class SentenceReader:
                 f"than the limit of {MAX_TOKEN_CHARACTERS:,} characters. Is it really text?"
             )
         filled = tokens.lengths > 0
-        tokens = Tokens(tokens.words, tokens.indices, tokens.offsets[np.append(True, filled)])
+        tokens = replace(tokens, offsets=tokens.offsets[np.append(True, filled)])
         text, origin = _keep(text, filled), origin[filled]
 
         documents = pa.table(

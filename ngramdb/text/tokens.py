@@ -1,7 +1,7 @@
 """Tokenise a batch of sentences at once, as indices into the batch's distinct words."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +22,8 @@ from ngramdb.text.markers import escape
 from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers import CHUNK_END, SPACE, split_chunks
 
+_OTHER_SPACES = r"[\pZ\x1c-\x1f\x85]"
+
 
 @dataclass(frozen=True)
 class Tokens:
@@ -30,6 +32,7 @@ class Tokens:
     words: pa.Array
     indices: Ints
     offsets: Ints
+    verbatim: bool = False  # Whether the texts hold only these very tokens, and plain spaces.
 
     @property
     def lengths(self) -> Ints:
@@ -41,7 +44,12 @@ class Tokens:
 
     def spell_out(self, texts: pa.Array) -> Flags:
         """Which of the texts are just their tokens with a space between."""
-        return as_numpy(pc.equal(self.joined(), texts))
+        sizes = as_numpy(pc.binary_length(self.words)) + 1
+        plain = np.add.reduceat(sizes[self.indices], self.offsets[:-1]) - 1
+        same_size: Flags = plain == as_numpy(pc.binary_length(texts))
+        if self.verbatim:
+            return same_size
+        return as_numpy(pc.equal(self.joined(), texts)) if same_size.any() else same_size
 
     def holding(self, marked_words: Flags) -> Flags:
         """Which sentences hold one of the marked words."""
@@ -56,13 +64,20 @@ def tokenize(texts: pa.Array, settings: Settings) -> Tokens:
         tokens = _tokenize_in_parts(texts[0].as_py(), settings)
     else:
         tokens = _tokenize(texts, settings)
-    return Tokens(escape(tokens.words, settings.markers), tokens.indices, tokens.offsets)
+    return replace(tokens, words=escape(tokens.words, settings.markers))
 
 
 def _tokenize(texts: pa.Array, settings: Settings) -> Tokens:
-    lists = pc.utf8_split_whitespace(texts)
+    # Splitting at ASCII white space is twice as fast, and nearly always enough.
+    lists = pc.ascii_split_whitespace(texts)
     encoded = pc.dictionary_encode(lists.values)
-    chunks = Tokens(encoded.dictionary, as_numpy(encoded.indices), as_numpy(lists.offsets))
+    is_plain = not pc.any(pc.match_substring_regex(encoded.dictionary, _OTHER_SPACES)).as_py()
+    if not is_plain:
+        lists = pc.utf8_split_whitespace(texts)
+        encoded = pc.dictionary_encode(lists.values)
+    data = bytes(texts.buffers()[2] or b"")
+    is_plain = is_plain and not any(space in data for space in b"\t\n\v\f\r")
+    chunks = Tokens(encoded.dictionary, as_numpy(encoded.indices), as_numpy(lists.offsets), is_plain)
     if not len(texts) or (settings.tokenizer == "whitespace" and not settings.lowercase):
         return chunks
 
