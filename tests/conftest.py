@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 import ngramdb
-from ngramdb.cli.main import make_app
+from ngramdb.cli.app import make_app
 from tests.corpora import FOXES
 
 settings.register_profile(

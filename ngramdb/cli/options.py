@@ -10,10 +10,10 @@ from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
-import ngramdb
-from ngramdb import Database, Model
 from ngramdb.cli.terminal import progress
+from ngramdb.database import Database, connect
 from ngramdb.errors import OptionError
+from ngramdb.model import Model
 from ngramdb.smoothing.methods import METHODS
 from ngramdb.store import opening
 
@@ -103,7 +103,7 @@ class Connection:
                 raise
 
     def _open(self, read_only: bool) -> Database:
-        return ngramdb.connect(
+        return connect(
             self._path,
             read_only=read_only,
             memory=self.memory,

@@ -6,8 +6,8 @@ from typing import Any
 
 from typer.main import get_command
 
+from ngramdb.cli.app import make_app
 from ngramdb.cli.commands import COMMANDS
-from ngramdb.cli.main import make_app
 from ngramdb.cli.options import Connection, Modelling, Ranking, Reading, Smoothing, Text
 from ngramdb.cli.output import Output
 

@@ -8,7 +8,7 @@ from ngramdb.errors import check_whole
 from ngramdb.inference.language_model import LanguageModel
 from ngramdb.inference.prediction import history, likeliest
 from ngramdb.store.layout import ABSENT, FIRST_WORD
-from ngramdb.store.vocabulary import look_up
+from ngramdb.store.vocabulary import look_up_few
 from ngramdb.text.joining import join_tokens
 from ngramdb.text.queries import clean_text
 from ngramdb.text.tokenizers import fold_word
@@ -30,7 +30,7 @@ def split_typed(model: LanguageModel, typed: str, partial: bool) -> tuple[list[s
     is_word = settings.tokenizer == "whitespace" or any(map(str.isalnum, last))
     if not (ends_text and is_word) or last in settings.markers:
         return tokens, ""
-    if partial or look_up(model.store, model.vocabulary, [last])[0] == ABSENT:
+    if partial or look_up_few(model.store, model.vocabulary, [last])[0] == ABSENT:
         return tokens[:-1], last
     return tokens, ""
 

@@ -1,23 +1,24 @@
 """A model that is ready to query: a weighted sum of parts, which is usually of one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ngramdb.inference.bulk import score_windows
 from ngramdb.inference.part import Part
 from ngramdb.inference.spec import ModelSpec
 from ngramdb.smoothing.arpa_table import ArpaTable
 from ngramdb.smoothing.method import Method
-from ngramdb.smoothing.recursion import ContextsOf, OneContext
+from ngramdb.smoothing.recursion import OneContext
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import ARPA, Entry
-from ngramdb.store.layout import ABSENT, START, UNKNOWN, columns, key
+from ngramdb.store.layout import ABSENT, START, UNKNOWN, key
 from ngramdb.store.sql import number
 from ngramdb.store.store import Store
-from ngramdb.store.vocabulary import joint_vocabulary, look_up, spellings, words_of
+from ngramdb.store.vocabulary import joint_vocabulary, look_up_few, spellings, words_of
 from ngramdb.text.arrays import Ints, as_numpy
 from ngramdb.text.queries import Query, query_tokens
 from ngramdb.text.settings import Settings
@@ -73,50 +74,32 @@ class LanguageModel:
         streams_start = not self.settings.marked and tokens[:1] == [self.settings.start_token]
         return tokens[streams_start:]
 
-    def ids(self, words: pa.Array | Sequence[str]) -> Ints:
+    def ids(self, words: Sequence[str]) -> Ints:
         """The words' ids, with <unk> for those outside the vocabulary."""
-        ids = look_up(self.store, self.vocabulary, words)
+        ids = look_up_few(self.store, self.vocabulary, words)
         ids[ids == ABSENT] = UNKNOWN
         return ids
 
     def scored(
-        self,
-        windows: Mapping[str, Ints],
-        extra: Mapping[str, NDArray[np.generic]],
-        few: bool = True,
-    ) -> tuple[str, dict[str, pa.Table]]:
-        """A query, and the tables it reads, for the `extra` columns, `probability` and `matched`.
+        self, windows: Mapping[str, Ints], **extra: NDArray[np.generic]
+    ) -> tuple[str, pa.Table]:
+        """A query over the table `events`, and that table.
 
-        A mixture's has each part's probability too, as `part_0`, `part_1`, …
+        The query gives each window in turn its `extra` columns, its `probability` and `matched`,
+        and each part's own probability as `part_0`, `part_1`, …
         """
-        top, kept = len(windows), columns(list(extra))
-        if len(self.members) == 1:
-            member = self.members[0]
-            events = pa.table({name: member.own(ids) for name, ids in windows.items()} | {**extra})
-            query = member.part.scored("events", ContextsOf("events"), kept, top, few=few)
-            return query, {"events": events}
+        results = [
+            score_windows(self.store, each.part, {w: each.own(ids) for w, ids in windows.items()})
+            for each in self.members
+        ]
+        parts = {f"part_{index}": found for index, (found, _) in enumerate(results)}
+        matched = np.maximum.reduce([lengths for _, lengths in results]).astype(np.int32)
+        events = pa.table({**extra, **parts, "matched": matched})
+        return f"SELECT *, {self.mixed(parts)} AS probability FROM events", events
 
-        event = {"event": np.arange(len(windows["w0"]))}
-        tables, joins = {"events": pa.table(event | {**extra})}, ""
-        for index, member in enumerate(self.members):
-            name = f"events_{index}"
-            tables[name] = pa.table(event | {w: member.own(ids) for w, ids in windows.items()})
-            query = member.part.scored(name, ContextsOf(name), "event", top, few=few)
-            joins += f"\nJOIN (\n{query}\n) m{index} USING (event)"
-        indices = range(len(self.members))
-        select = f"""SELECT {kept}, {self._mixed()} AS probability,
-            greatest({columns([f"m{i}.matched" for i in indices])}) AS matched,
-            {columns([f"m{i}.probability AS part_{i}" for i in indices])}
-            FROM events{joins}"""
-        return select, tables
-
-    def probabilities(self, windows: Mapping[str, Ints], few: bool = True) -> NDArray[np.float64]:
-        """Each window's probability, in order."""
-        query, tables = self.scored(windows, {"place": np.arange(len(windows["w0"]))}, few)
-        found = self.store.table(f"SELECT place, probability FROM (\n{query}\n)", **tables)
-        result = np.empty(found.num_rows)
-        result[as_numpy(found["place"])] = as_numpy(found["probability"])
-        return result
+    def probabilities(self, windows: Mapping[str, Ints]) -> NDArray[np.float64]:
+        query, events = self.scored(windows)
+        return as_numpy(self.store.table(f"SELECT probability FROM ({query})", events=events)[0])
 
     def grid(self, contexts: Ints, words: Ints) -> NDArray[np.float64]:
         """Each word's probability (columns) after each context (rows, nearest word first)."""
@@ -128,10 +111,8 @@ class LanguageModel:
         """A query for each word's `id`, `word` and `probability` after one context."""
         selects = []
         for member in self.members:
-            part, scope = member.part, OneContext(member.own(np.array(context, int)).tolist())
-            selects.append(
-                part.scored(part.unigrams, scope, "w0, word", len(context) + 1, few=False)
-            )
+            scope = OneContext(member.own(np.array(context, int)).tolist())
+            selects.append(member.part.distribution(self.store, scope))
         if self.members[0].own_ids is None:
             return (
                 f"SELECT w0 AS id, word, probability FROM (\n{selects[0]}\n) WHERE w0 <> {ABSENT}"
@@ -140,14 +121,14 @@ class LanguageModel:
             f"\nJOIN (\n{select}\n) m{index} ON m{index}.w0 = joint.{member.column}"
             for index, (member, select) in enumerate(zip(self.members, selects, strict=True))
         )
-        return f"""SELECT joint.id, joint.word, {self._mixed()} AS probability
+        mixed = self.mixed(f"m{index}.probability" for index in range(len(selects)))
+        return f"""SELECT joint.id, joint.word, {mixed} AS probability
             FROM ({self.vocabulary}) joint{joins}"""
 
-    def _mixed(self) -> str:
-        return " + ".join(
-            f"{number(member.weight)} * m{index}.probability"
-            for index, member in enumerate(self.members)
-        )
+    def mixed(self, probabilities: Iterable[str]) -> str:
+        """The weighted sum of the parts' probabilities."""
+        pairs = zip(self.members, probabilities, strict=True)
+        return " + ".join(f"{number(member.weight)} * {each}" for member, each in pairs)
 
 
 def resolve(store: Store, spec: ModelSpec, highest: int | None = None) -> LanguageModel:

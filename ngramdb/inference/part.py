@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from ngramdb.errors import CorpusError
 from ngramdb.smoothing.method import Level, Method
-from ngramdb.smoothing.recursion import OneContext, Recursion, Scope, spectrum_query
+from ngramdb.smoothing.one_context import Lookup
+from ngramdb.smoothing.recursion import OneContext, Recursion, spectrum_query
 from ngramdb.store.catalogue import ARPA, Entry
-from ngramdb.store.layout import UNKNOWN
+from ngramdb.store.layout import NONE, UNKNOWN
 from ngramdb.store.sql import number, with_steps
 from ngramdb.store.store import Store
 
@@ -43,25 +44,34 @@ class Part:
     def order(self) -> int:
         return len(self.recursion.levels)
 
-    def scored(
-        self, events: str, scope: Scope, kept: str, top: int | None = None, *, few: bool = True
-    ) -> str:
-        """A query for the `kept` columns of the events, with `probability` and `matched`."""
-        steps, source = self.recursion.joined(events, self.unigrams, scope, top, few=few)
-        probability = self.recursion.probability(scope, top)
+    def _scored(self, events: str, context: OneContext, kept: str) -> str:
+        """The general query, for the methods that `Lookup` cannot serve."""
+        top, few = len(context.ids) + 1, events != self.unigrams
+        steps, source = self.recursion.joined(events, self.unigrams, context, top, few=few)
+        probability = self.recursion.probability(context, top)
         if self.unknown_words > 1:
             probability += f" / if(w0 = {UNKNOWN}, {self.unknown_words}, 1)"
-        select = f"""SELECT {kept}, {probability} AS probability,
-            {self.recursion.matched(top)} AS matched
-            {source}"""
-        return with_steps(steps, select)
+        return with_steps(steps, f"SELECT {kept}{probability} AS probability\n{source}")
 
-    def scored_once(self, word: int, context: OneContext) -> str:
+    def probability(self, store: Store, word: int, context: OneContext) -> str:
         """A query for one word's probability."""
-        event = f"(SELECT {word} AS w0)"
-        return (
-            f"SELECT probability FROM ({self.scored(event, context, 'w0', len(context.ids) + 1)})"
-        )
+        if not self.recursion.method.is_local:
+            return self._scored(f"(SELECT {word} AS w0)", context, "")
+        lookup = Lookup(self.recursion, self.unigrams, context)
+        return lookup.probability(word, self._sums(store, lookup, word))
+
+    def distribution(self, store: Store, context: OneContext) -> str:
+        """A query for each word's `w0`, `word` and `probability`."""
+        if not self.recursion.method.is_local:
+            return self._scored(self.unigrams, context, "w0, word, ")
+        lookup = Lookup(self.recursion, self.unigrams, context)
+        return lookup.distribution(self._sums(store, lookup, NONE))
+
+    def _sums(self, store: Store, lookup: Lookup, word: int) -> dict[int, dict[str, float | None]]:
+        if self.order == 1 or not lookup.context.ids:
+            return {}
+        query, names = lookup.sums(word)
+        return {n: dict(zip(names, sums, strict=True)) for n, *sums in store.rows(query)}
 
 
 def _constants(store: Store, method: Method, spectrum: str) -> dict[int, dict[str, str]]:

@@ -12,7 +12,7 @@ from ngramdb.inference.spec import ModelSpec
 from ngramdb.smoothing.recursion import OneContext
 from ngramdb.store import catalogue
 from ngramdb.store.layout import START
-from ngramdb.store.sql import limit_clause, number
+from ngramdb.store.sql import limit_clause
 from ngramdb.store.store import Store
 from ngramdb.text.queries import Query, clean_text, query_tokens
 from ngramdb.text.tokenizers import fold_word
@@ -41,9 +41,9 @@ def prob(store: Store, spec: ModelSpec, word: Query, context: Query) -> Probabil
         parts = []
         for member in model.members:
             w0, *before = member.own(ids).tolist()
-            select = member.part.scored_once(w0, OneContext(before))
-            parts.append(f"{number(member.weight)} * (\n{select}\n)")
-        probability = store.value("SELECT " + " + ".join(parts))
+            select = member.part.probability(store, w0, OneContext(before))
+            parts.append(f"(\n{select}\n)")
+        probability = store.value(f"SELECT {model.mixed(parts)}" if parts[1:] else select)
     log10 = math.log10(probability) if probability else -math.inf
     return Probability(" ".join(tokens), asked[0], probability, log10)
 

@@ -80,9 +80,9 @@ def unit_sums(
     parts = []
     for part, events in enumerate(events_of(model, batch, start, end)):
         extra = {"unit": units[events.sentence], "oov": events.oov}
-        query, tables = model.scored(events.windows, extra)
+        query, table = model.scored(events.windows, **extra)
         select = f"SELECT unit, {part} AS part, {_SUMS}\nFROM (\n{query}\n)\nGROUP BY unit"
-        parts.append(model.store.table(select, **tables))
+        parts.append(model.store.table(select, events=table))
     nothing = f"""SELECT 0::BIGINT AS unit, 0 AS part, {_SUMS}
         FROM (SELECT false AS oov, 1e0 AS probability)
         LIMIT 0"""
@@ -115,11 +115,11 @@ def perplexity(model: LanguageModel, batches: Iterable[Batch]) -> pa.Table:
     for batch in batches:
         sentences += len(batch.text)
         for events in events_of(model, batch):
-            query, tables = model.scored(events.windows, {"oov": events.oov})
+            query, table = model.scored(events.windows, oov=events.oov)
             select = f"""SELECT {len(parts)} AS part, oov AS is_oov, {_SUMS}
                 FROM (\n{query}\n)
                 GROUP BY is_oov"""
-            parts.append(model.store.table(select, **tables))
+            parts.append(model.store.table(select, events=table))
     known = _nats(_log10("known.zeros", "known.log10_sum"), "known.tokens")
     return model.store.table(
         f"""WITH known AS (
@@ -157,13 +157,12 @@ def _by_token(
                 "position": events.position,
                 "oov": events.oov,
             }
-            query, tables = model.scored(events.windows, extra)
+            query, table = model.scored(events.windows, **extra)
             rows = model.store.table(
                 f"""SELECT sentence_id, position, probability, log10(probability) AS log10,
                 matched, oov
-                FROM (\n{query}\n)
-                ORDER BY sentence_id, position""",
-                **tables,
+                FROM (\n{query}\n)""",
+                events=table,
             )
             yield rows.add_column(2, "token", words.take(events.word))
         sentences += len(batch.text)

@@ -69,7 +69,7 @@ def _fit_levels(model: LanguageModel, batches: list[Batch]) -> Weights:
     _collect(
         model.store,
         (
-            (query, {"events": pa.table({w: member.own(ids) for w, ids in events.windows.items()})})
+            (query, pa.table({w: member.own(ids) for w, ids in events.windows.items()}))
             for batch in batches
             for events in events_of(model, batch)
         ),
@@ -99,11 +99,7 @@ def _fit_levels(model: LanguageModel, batches: list[Batch]) -> Weights:
 def _fit_mixture(model: LanguageModel, batches: list[Batch]) -> Weights:
     _collect(
         model.store,
-        (
-            model.scored(events.windows, {"oov": events.oov})
-            for batch in batches
-            for events in events_of(model, batch)
-        ),
+        (model.scored(events.windows) for batch in batches for events in events_of(model, batch)),
     )
 
     def expected(weights: Weights) -> Weights:
@@ -120,13 +116,13 @@ def _fit_mixture(model: LanguageModel, batches: list[Batch]) -> Weights:
     return _converge(expected, (1 / len(model.members),) * len(model.members))
 
 
-def _collect(store: Store, queries: Iterable[tuple[str, dict[str, pa.Table]]]) -> None:
-    """Put the queries' rows into the table `held_out`."""
-    for index, (query, tables) in enumerate(queries):
+def _collect(store: Store, queries: Iterable[tuple[str, pa.Table]]) -> None:
+    """Put the rows of queries over `events` into the table `held_out`."""
+    for index, (query, events) in enumerate(queries):
         if index:
-            store.run(f"INSERT INTO held_out\n{query}", **tables)
+            store.run(f"INSERT INTO held_out\n{query}", events=events)
         else:
-            store.temporary("held_out", query, **tables)
+            store.temporary("held_out", query, events=events)
 
 
 def _converge(step: Callable[[Weights], Weights], weights: Weights) -> Weights:

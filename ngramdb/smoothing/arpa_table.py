@@ -9,6 +9,7 @@ from ngramdb.store.layout import columns, key
 @dataclass(frozen=True)
 class ArpaTable(BackingOff):
     name = "arpa"
+    is_local = False
 
     def ngrams(self, level: Level, corpus: str) -> str:
         """The listed n-grams, with the log probability in the place of a count."""

@@ -13,6 +13,7 @@ _DISCOUNTED = range(1, 6)
 @dataclass(frozen=True)
 class Katz(BackingOff):
     name = "katz"
+    is_local = False
 
     def constants(self) -> str:
         """`cut1` … `cut5` are what each count gives up, and `cut_above` what higher ones do."""

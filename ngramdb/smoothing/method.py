@@ -41,6 +41,10 @@ class Method(ABC):
     name: ClassVar[str]
     # Whether the orders below the model's own read continuation counts.
     continues: ClassVar[bool] = False
+    # Whether a context's own counts are all that its term and leftover need.
+    is_local: ClassVar[bool] = True
+    # Whether an unseen context leaves the level below as it is.
+    passes_unseen_contexts: ClassVar[bool] = True
     unigram_only: ClassVar[bool] = False
     sums_to_one: ClassVar[bool] = True
     gives_probabilities: ClassVar[bool] = True
@@ -106,6 +110,7 @@ class SingleLevel(Method):
     """Only the longest context counts, and `leftover` is each unseen word's probability."""
 
     has_arpa_form = False
+    passes_unseen_contexts = False
 
     def after_unseen_context(self, level: Level) -> str:
         return "0e0"

@@ -45,9 +45,11 @@ class OneContext(Scope):
 
     ids: Sequence[int]
 
+    def condition(self, n: int) -> str:
+        return " AND ".join(f"w{i} = {id}" for i, id in enumerate(self.ids[: n - 1], 1))
+
     def restrict(self, n: int, rows: str) -> str:
-        equal = " AND ".join(f"w{i} = {id}" for i, id in enumerate(self.ids[: n - 1], 1))
-        return f"FROM (\n{rows}\n)\nWHERE {equal}" if equal else rows
+        return f"FROM (\n{rows}\n)\nWHERE {self.condition(n)}" if n > 1 else rows
 
     def keys(self, n: int) -> list[str]:
         return []
@@ -130,6 +132,25 @@ class Recursion:
             joins.append(f"LEFT JOIN hits_{n} {_on(['w0', *keys])}")
         return steps, "\n".join(joins)
 
+    def one_level(self, n: int, events: str, unigrams: str) -> str:
+        """A query for level n's result at each `place`, for events that carry the `lower` one."""
+        level, names = self.levels[n - 1], columns(key(n))
+        steps = self.steps(unigrams, ContextsOf(events), n)
+        if self.method.is_local:  # Steps that nothing reads would still take time to parse.
+            steps = {name: steps[name] for name in (f"seen_{n}", f"contexts_{n}")}
+        steps["hits"] = (
+            f"SELECT {names}, {level.count} FROM seen_{n} SEMI JOIN {events} USING ({names})"
+        )
+        term = self.method.term(level)
+        return with_steps(
+            steps,
+            f"""SELECT place, {self.method.combine(level, term, level["leftover"], "lower", "true")} AS probability,
+            {level.count} IS NOT NULL AS is_seen, has_context_{n} IS NOT NULL AS has_context
+            FROM {events}
+            LEFT JOIN hits USING ({names})
+            LEFT JOIN (SELECT *, true AS has_context_{n} FROM contexts_{n}) USING ({columns(context(n))})""",
+        )
+
     def probability(self, scope: Scope, top: int | None = None) -> str:
         folded = "probability_1"
         for level in self.levels[1:top]:
@@ -139,13 +160,21 @@ class Recursion:
             )
         return folded
 
-    def matched(self, top: int | None = None) -> str:
-        """The length of the longest n-gram found."""
-        found = "".join(
-            f"WHEN {level.count} IS NOT NULL THEN {level.n} "
-            for level in reversed(self.levels[1:top])
-        )
-        return f"CASE {found}ELSE matched_1 END" if found else "matched_1"
+    def ngrams(self, level: Level, kept: str, name: str, condition: str = "") -> str:
+        """The level's rows, with the count that the method reads under the given name."""
+        n, count = level.n, "count"
+        if self.method.continues and self.order != str(n):
+            count = f"if({n} < {self.order}, continuation, count)"
+            count = "continuation" if self.order.isdigit() else count
+        real = f"w0 <> {START}" if n == 1 else unpadded(n) if self.padded else ""
+        return f"""SELECT {kept}, {count} AS {name}
+            FROM {counts_table(n)} g
+            WHERE {" AND ".join(filter(None, [f"g.corpus = {self.corpus}", real, condition]))}"""
+
+    def sums(self, level: Level) -> dict[str, str]:
+        """The aggregates over a context's n-grams."""
+        own = {"total": f"nullif(sum({level.count}), 0)", "followers": "count(*)"}
+        return own | self.method.sums(level)
 
     def _steps(self, level: Level, scope: Scope) -> Steps:
         n, method, keys = level.n, self.method, scope.keys(level.n)
@@ -156,16 +185,10 @@ class Recursion:
                 f"contexts_{n}": f"""SELECT {columns([*keys, leftover])} AS {level["leftover"]}
                     FROM (\n{scope.restrict(n, method.contexts(level, self.corpus))}\n)""",
             }
-        count = f"if({n} < {self.order}, continuation, count)" if method.continues else "count"
-        real = f"w0 <> {START}" if n == 1 else unpadded(n) if self.padded else "true"
-        rows = f"""SELECT {columns(key(n))}, {count} AS {level.count}
-            FROM {counts_table(n)} g
-            WHERE g.corpus = {self.corpus} AND {real}"""
-        sums = {
-            "total": f"nullif(sum({level.count}), 0)",
-            "followers": "count(*)",
-        } | method.sums(level)
-        named = ",\n".join(f"{sql}::DOUBLE AS {level[name]}" for name, sql in sums.items())
+        rows = self.ngrams(level, columns(key(n)), level.count)
+        named = ",\n".join(
+            f"{sql}::DOUBLE AS {level[name]}" for name, sql in self.sums(level).items()
+        )
         return {
             f"seen_{n}": method.extend(level, scope.restrict(n, rows)),
             f"contexts_{n}": f"""SELECT {columns([*keys, named])},

@@ -14,6 +14,7 @@ class StupidBackoff(BackingOff):
     sums_to_one = False
     gives_probabilities = False
     has_arpa_form = False
+    passes_unseen_contexts = False
 
     def term(self, level: Level) -> str:
         return MaximumLikelihood().term(level)

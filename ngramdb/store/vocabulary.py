@@ -1,5 +1,7 @@
 """Between words and their ids."""
 
+import bisect
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -48,6 +50,21 @@ def look_up(store: Store, vocabulary: str, words: pa.Array | Sequence[str]) -> I
     ids = np.full(len(words), ABSENT, np.int32)
     ids[as_numpy(found["place"])] = as_numpy(found["id"])
     return ids
+
+
+def look_up_few(store: Store, vocabulary: str, words: Sequence[str]) -> Ints:
+    """As `look_up`. A scan serves one query; for a run of them, a sorted copy is kept."""
+    uses = store.cached(("lookups", vocabulary), itertools.count)
+    if next(uses) < 2:
+        return look_up(store, vocabulary, words)
+    query = f"SELECT word, id FROM ({vocabulary}) ORDER BY word"
+    listed, ids = store.cached(query, lambda: [c.combine_chunks() for c in store.table(query)])
+    found = np.full(len(words), ABSENT, np.int32)
+    for index, word in enumerate(words):
+        place = bisect.bisect_left(listed, word, key=lambda each: each.as_py())
+        if place < len(listed) and listed[place].as_py() == word:
+            found[index] = ids[place].as_py()
+    return found
 
 
 def add_words(store: Store, entry: Entry, words: pa.Array, uses: Ints | None = None) -> Ints:

@@ -77,7 +77,9 @@ def _tokenize(texts: pa.Array, settings: Settings) -> Tokens:
         encoded = pc.dictionary_encode(lists.values)
     data = bytes(texts.buffers()[2] or b"")
     is_plain = is_plain and not any(space in data for space in b"\t\n\v\f\r")
-    chunks = Tokens(encoded.dictionary, as_numpy(encoded.indices), as_numpy(lists.offsets), is_plain)
+    chunks = Tokens(
+        encoded.dictionary, as_numpy(encoded.indices), as_numpy(lists.offsets), is_plain
+    )
     if not len(texts) or (settings.tokenizer == "whitespace" and not settings.lowercase):
         return chunks
 

@@ -19,7 +19,7 @@ from tests.processes import run, start, wait_for
 
 # The child says when its imports are done, so that the kills fall inside the work.
 CHILD = """
-import pathlib, sys, alembic.command, duckdb_engine, pandas, ngramdb
+import pathlib, sys, alembic.command, duckdb_engine, pandas, ngramdb.database
 ngramdb.store.migrate.FOLDER = pathlib.Path(sys.argv[2])
 print("ready", flush=True)
 with ngramdb.connect("s.duckdb") as db:

@@ -1,12 +1,8 @@
 """The `ngramdb` program."""
 
-import gc
-import os
-import signal
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -52,27 +48,5 @@ def _options(
     pass
 
 
-class _WithoutPandas:
-    """Arrow imports pandas wherever it is installed, which would double a command's start-up."""
-
-    def find_spec(self, name: str, *where: Any) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError("The command line does not load pandas.", name=name)
-
-
-def main() -> None:
-    if not any("spark" in argument for argument in sys.argv):
-        sys.meta_path.insert(0, _WithoutPandas())
-    # Libraries make many objects and few cycles, so collecting often only costs time.
-    gc.freeze()
-    gc.set_threshold(200_000)
-    # Being told to stop is handled as Ctrl-C is, so that temporary files go.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        make_app([name for name in sys.argv[1:2] if name in COMMANDS])()
-    except SystemExit as stop:
-        for stream in (sys.stdout, sys.stderr):
-            with suppress(OSError):
-                stream.flush()
-        # The store is closed, but a reading thread may still be waiting on a pipe.
-        os._exit(stop.code if isinstance(stop.code, int) else 1)
+def run() -> None:
+    make_app([name for name in sys.argv[1:2] if name in COMMANDS])()
