@@ -59,10 +59,7 @@ def _level(model: LanguageModel, n: int, threshold: int) -> None:
     method, level = part.recursion.method, part.recursion.levels[n - 1]
     names, contexts, lower = columns(key(n)), columns(context(n)), columns(key(n - 1))
     steps = part.recursion.steps(part.unigrams, Scope(), n)
-    steps = {
-        f"terms_{n - 1}": f"SELECT {lower}, term AS term_{n - 1} FROM listed_{n - 1}",
-        f"seen_{n}": steps[f"seen_{n}"],
-    } | {name: steps[name] for name in (f"contexts_{n}", f"terms_{n}")}
+    steps[f"terms_{n - 1}"] = f"SELECT {lower}, term AS term_{n - 1} FROM listed_{n - 1}"
 
     if threshold:
         raw = f"SELECT {names}, count FROM {counts_table(n)} WHERE corpus = {part.entry.id}"

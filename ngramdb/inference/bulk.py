@@ -8,7 +8,6 @@ from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ngramdb.inference.part import Part
@@ -39,27 +38,33 @@ def score_windows(
         live, gram = live[keep], gram[keep]
         if not len(live):
             break
-        pairs = gram.astype(np.int64) << 32 | farthest[live].astype(np.uint32)
-        distinct = pc.dictionary_encode(pa.array(pairs))
-        gram = as_numpy(distinct.indices)
-        example = np.empty(len(distinct.dictionary), np.int32)
-        example[gram] = live
+        gram, example = _distinct(gram.astype(np.int64) << 32 | farthest[live].astype(np.uint32))
+        example = live[example]
         wanted = {"place": np.arange(len(example), dtype=np.int32), "lower": probability[example]}
-        found = store.table(
+        place, folded, is_seen, has_context = store.arrays(
             part.recursion.one_level(n, "wanted", part.unigrams),
             wanted=pa.table(wanted | {name: windows[name][example] for name in key(n)}),
         )
         row = np.empty(len(example), np.int32)
-        row[as_numpy(found["place"])] = wanted["place"]
+        row[place] = wanted["place"]
         row = row[gram]
-        probability[live] = as_numpy(found["probability"])[row]
-        matched[live[as_numpy(found["is_seen"])[row]]] = n
+        probability[live] = folded[row]
+        matched[live[is_seen[row]]] = n
         if can_skip:  # A longer context is never seen where a shorter one is not.
-            keep = as_numpy(found["has_context"])[row]
+            keep = has_context[row]
             live, gram = live[keep], gram[keep]
     if part.unknown_words > 1:
         probability[words == UNKNOWN] /= part.unknown_words
     return probability, matched
+
+
+def _distinct(values: Ints) -> tuple[Ints, Ints]:
+    """A number for each value, and the place of a value for each number."""
+    order = np.argsort(values)  # np.unique would sort stably, at several times the cost.
+    is_new = np.diff(values[order], prepend=values[order[0]] - 1) != 0
+    numbers = np.empty(len(values), np.int32)
+    numbers[order] = np.cumsum(is_new, dtype=np.int32) - 1
+    return numbers, order[is_new]
 
 
 def _unigrams(store: Store, part: Part) -> tuple[NDArray[np.float64], Ints]:

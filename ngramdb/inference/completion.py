@@ -7,7 +7,7 @@ import pyarrow as pa
 from ngramdb.errors import check_whole
 from ngramdb.inference.language_model import LanguageModel
 from ngramdb.inference.prediction import history, likeliest
-from ngramdb.store.layout import ABSENT, FIRST_WORD
+from ngramdb.store.layout import ABSENT
 from ngramdb.store.vocabulary import look_up_few
 from ngramdb.text.joining import join_tokens
 from ngramdb.text.queries import clean_text
@@ -50,13 +50,11 @@ def complete(
     for _ in range(words):
         grown = []
         for so_far, spelled, context in beam:
-            found = likeliest(
-                model, context, width, prefix, f"id >= {FIRST_WORD} AND probability > 0"
-            )
-            for id, word, probability in zip(*found.to_pydict().values(), strict=True):
+            found = likeliest(model, context, width, prefix, words_only=True)
+            for id, word, probability in found:
                 after = [id, *context][: model.order - 1]
                 grown.append((so_far * probability, [*spelled, word], after))
-            if spelled and not found.num_rows:  # Nothing but the sentence's end can follow.
+            if spelled and not found:  # Nothing but the sentence's end can follow.
                 grown.append((so_far, spelled, context))
         beam = sorted(grown, key=lambda each: (-each[0], each[1]))[: width or None]
         prefix = ""

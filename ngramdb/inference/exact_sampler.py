@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ngramdb.inference.language_model import LanguageModel
 from ngramdb.store.layout import END, UNKNOWN
-from ngramdb.text.arrays import Ints, as_numpy
+from ngramdb.text.arrays import Ints
 
 Context = tuple[int, ...]  # Ids, the nearest first.
 
@@ -71,11 +71,11 @@ class ExactSampler:
         model = self._model
         if len(words) > _LARGE_VOCABULARY or len(contexts) == 1:
             for context in contexts:
-                found = model.store.table(
+                ids, probabilities = model.store.arrays(
                     f"SELECT id, probability FROM (\n{model.distribution(context)}\n)"
                 )
                 by_id = np.zeros(words.max() + 1)
-                by_id[as_numpy(found["id"])] = as_numpy(found["probability"])
+                by_id[ids] = probabilities
                 yield by_id[words]
             return
         step = _CELLS_AT_ONCE // len(words)

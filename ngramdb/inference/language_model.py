@@ -107,12 +107,13 @@ class LanguageModel:
         windows = dict(zip(key(len(grid)), grid, strict=True))
         return self.probabilities(windows).reshape(len(contexts), len(words))
 
-    def distribution(self, context: Sequence[int]) -> str:
-        """A query for each word's `id`, `word` and `probability` after one context."""
+    def distribution(self, context: Sequence[int], best: int | None = None) -> str:
+        """A query for `id`, `word` and `probability` after one context; it holds the `best` words."""
+        best = best if self.members[0].own_ids is None else None
         selects = []
         for member in self.members:
             scope = OneContext(member.own(np.array(context, int)).tolist())
-            selects.append(member.part.distribution(self.store, scope))
+            selects.append(member.part.distribution(self.store, scope, best))
         if self.members[0].own_ids is None:
             return (
                 f"SELECT w0 AS id, word, probability FROM (\n{selects[0]}\n) WHERE w0 <> {ABSENT}"

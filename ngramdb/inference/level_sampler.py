@@ -16,11 +16,10 @@ from numpy.typing import NDArray
 from ngramdb.inference.exact_sampler import Context, ExactSampler
 from ngramdb.inference.language_model import LanguageModel, Member
 from ngramdb.smoothing.method import Interpolated, SingleLevel
-from ngramdb.smoothing.recursion import ContextsOf
 from ngramdb.store.catalogue import TEXT
-from ngramdb.store.layout import ABSENT, START, UNKNOWN, columns
+from ngramdb.store.layout import ABSENT, START, UNKNOWN
 from ngramdb.store.layout import context as context_columns
-from ngramdb.store.sql import union_all, with_steps
+from ngramdb.store.sql import union_all
 from ngramdb.text.arrays import Ints, as_numpy
 
 _TRIES = 50
@@ -151,22 +150,16 @@ class _Levels:
             words = np.array([wanted[place] for place in places], np.int32).T
             names, name = context_columns(n), f"wanted_{n}"
             tables[name] = pa.table({"place": places, **dict(zip(names, words, strict=True))})
-            select = f"""SELECT place, w0, term_{n} AS term, leftover_{n} AS leftover
-                FROM {name}
-                JOIN contexts_{n} USING ({columns(names)})
-                LEFT JOIN terms_{n} USING ({columns(names)})"""
-            steps = self._part.recursion.steps(self._part.unigrams, ContextsOf(name), n)
-            selects.append(f"(\n{with_steps(steps, select)}\n)")
+            selects.append(f"(\n{self._part.recursion.followers(n, name, self._part.unigrams)}\n)")
         if not selects:
             return
-        found = self._store.table(
+        place, w0, term, leftover = self._store.arrays(
             f"""SELECT place, coalesce(w0, {START}) AS w0,
             if(w0 = {START}, 0, coalesce(term, 0)) AS term, coalesce(leftover, 1) AS leftover
             FROM (\n{union_all(selects)}\n)
             ORDER BY place, w0""",
             **tables,
         )
-        place, w0, term, leftover = (as_numpy(column) for column in found.columns)
         firsts = np.flatnonzero(np.diff(place, prepend=-1)).tolist()
         for first, last in zip(firsts, [*firsts[1:], len(place)], strict=False):
             block = _Block(w0[first:last], term[first:last].cumsum(), float(leftover[first]))

@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 
 from ngramdb.errors import CorpusError
-from ngramdb.smoothing.method import Level, Method
+from ngramdb.smoothing.method import Interpolated, Level, Method
 from ngramdb.smoothing.one_context import Lookup
 from ngramdb.smoothing.recursion import OneContext, Recursion, spectrum_query
 from ngramdb.store.catalogue import ARPA, Entry
-from ngramdb.store.layout import NONE, UNKNOWN
+from ngramdb.store.layout import ABSENT, NONE, UNKNOWN
 from ngramdb.store.sql import number, with_steps
 from ngramdb.store.store import Store
+
+_MOST_LISTED = 200
 
 
 @dataclass(frozen=True)
@@ -60,12 +62,18 @@ class Part:
         lookup = Lookup(self.recursion, self.unigrams, context)
         return lookup.probability(word, self._sums(store, lookup, word))
 
-    def distribution(self, store: Store, context: OneContext) -> str:
-        """A query for each word's `w0`, `word` and `probability`."""
+    def distribution(self, store: Store, context: OneContext, best: int | None = None) -> str:
+        """A query for `w0`, `word` and `probability`: of every word, or at least of the `best`."""
         if not self.recursion.method.is_local:
             return self._scored(self.unigrams, context, "w0, word, ")
         lookup = Lookup(self.recursion, self.unigrams, context)
-        return lookup.distribution(self._sums(store, lookup, NONE))
+        besides = None
+        if best and best <= _MOST_LISTED and isinstance(self.recursion.method, Interpolated):
+            # A word that was never seen here cannot overtake one with a likelier unigram.
+            query = f"""SELECT w0 FROM {self.unigrams} WHERE w0 <> {ABSENT}
+                ORDER BY probability_1 DESC, word LIMIT {best}"""
+            besides = store.cached(query, lambda: [id for (id,) in store.rows(query)])
+        return lookup.distribution(self._sums(store, lookup, NONE), besides)
 
     def _sums(self, store: Store, lookup: Lookup, word: int) -> dict[int, dict[str, float | None]]:
         if self.order == 1 or not lookup.context.ids:

@@ -11,9 +11,10 @@ from ngramdb.inference.language_model import LanguageModel, resolve
 from ngramdb.inference.spec import ModelSpec
 from ngramdb.smoothing.recursion import OneContext
 from ngramdb.store import catalogue
-from ngramdb.store.layout import START
+from ngramdb.store.layout import FIRST_WORD, START
 from ngramdb.store.sql import limit_clause
 from ngramdb.store.store import Store
+from ngramdb.text.arrays import strings
 from ngramdb.text.queries import Query, clean_text, query_tokens
 from ngramdb.text.tokenizers import fold_word
 
@@ -53,7 +54,9 @@ def next_words(
 ) -> pa.Table:
     model, tokens = _model_for(store, spec, context)
     prefix = fold_word(clean_text(prefix, "--prefix"), model.settings)
-    return likeliest(model, history(model, tokens), limit, prefix).drop_columns("id")
+    rows = likeliest(model, history(model, tokens), limit, prefix)
+    probabilities = pa.array([row[2] for row in rows], pa.float64())
+    return pa.table({"word": strings([row[1] for row in rows]), "probability": probabilities})
 
 
 def likeliest(
@@ -61,13 +64,18 @@ def likeliest(
     context: list[int],
     limit: int | None,
     prefix: str = "",
-    condition: str = "true",
-) -> pa.Table:
-    return model.store.table(
+    words_only: bool = False,
+) -> list[tuple[int, str, float]]:
+    """Each word's id, text and probability; `words_only` leaves out the end marker and <unk>."""
+    cut = limit_clause(limit)
+    conditions = ["starts_with(word, $prefix)"] * bool(prefix)
+    conditions += [f"id >= {FIRST_WORD} AND probability > 0"] * words_only
+    best = limit + 2 if limit and not prefix else None
+    return model.store.rows(
         f"""SELECT id, word, probability
-        FROM (\n{model.distribution(context)}\n)
-        WHERE {condition}{" AND starts_with(word, $prefix)" if prefix else ""}
-        ORDER BY probability DESC, word {limit_clause(limit)}""",
+        FROM (\n{model.distribution(context, best)}\n)
+        WHERE {" AND ".join(conditions) or "true"}
+        ORDER BY probability DESC, word {cut}""",
         prefix=prefix,
     )
 

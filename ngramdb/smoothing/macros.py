@@ -157,6 +157,5 @@ def _by_method(method: Method, kind: str, contexts: str, kept: str, few: bool) -
     recursion, scope = Recursion(method, corpus, order, levels, padded=True), ContextsOf(contexts)
     steps["unigrams"] = recursion.unigrams()
     own, source = recursion.joined("events", "unigrams", scope, few=few)
-    own = {name: sql for name, sql in own.items() if not name.startswith("terms_")}
     select = f"SELECT {kept}, {recursion.probability(scope)} AS probability\n{source}"
     return with_steps(steps | own, select)

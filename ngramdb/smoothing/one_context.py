@@ -14,6 +14,8 @@ from ngramdb.store.sql import number, union_all
 
 _NULL = number(None)
 
+Sums = Mapping[int, Mapping[str, float | None]]
+
 
 @dataclass(frozen=True)
 class Lookup:
@@ -48,30 +50,34 @@ class Lookup:
             sums
         )
 
-    def probability(self, word: int, sums: Mapping[int, Mapping[str, float | None]]) -> str:
+    def probability(self, word: int, sums: Sums) -> str:
         return f"SELECT {self._folded(sums)} FROM {self.unigrams} WHERE w0 = {word}"
 
-    def distribution(self, sums: Mapping[int, Mapping[str, float | None]]) -> str:
-        """A query for each word's `w0`, `word` and `probability`."""
+    def distribution(self, sums: Sums, besides: list[int] | None) -> str:
+        """A query for `w0`, `word` and `probability`.
+
+        It gives every word, or only those seen after the context and those listed `besides`.
+        """
         seen = [level for level in self._levels if level.n in sums]
-        unseen = self._folded({n: {**each, "count": None} for n, each in sums.items()})
         if not seen:
-            return f"SELECT w0, word, {unseen} AS probability FROM {self.unigrams}"
+            return f"SELECT w0, word, {self._folded({})} AS probability FROM {self.unigrams}"
         counts = ",\n".join(
             f"max({self._any_level.count}) FILTER (n = {level.n}) AS {level.count}"
             for level in seen
         )
         known = {n: {k: v for k, v in each.items() if k != "count"} for n, each in sums.items()}
-        return f"""SELECT u.w0, word,
-            CASE WHEN hits.w0 IS NULL THEN {unseen} ELSE {self._folded(known)} END AS probability
-            FROM {self.unigrams} u
-            LEFT JOIN (
+        rows, join = self._rows(), "LEFT JOIN"
+        if besides is not None:
+            rows, join = f"{rows}\nUNION ALL\nSELECT 1, unnest({besides}), NULL", "JOIN"
+        return f"""SELECT w0, word, {self._folded(known)} AS probability
+            FROM {self.unigrams}
+            {join} (
             SELECT w0, {counts}
-            FROM (\n{self._rows()}\n)
+            FROM (\n{rows}\n)
             GROUP BY w0
-            ) hits ON hits.w0 = u.w0"""
+            ) USING (w0)"""
 
-    def _folded(self, sums: Mapping[int, Mapping[str, float | None]]) -> str:
+    def _folded(self, sums: Sums) -> str:
         method, folded = self.recursion.method, "probability_1"
         for level in self._levels:
             term = leftover = _NULL

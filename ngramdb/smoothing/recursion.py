@@ -132,12 +132,30 @@ class Recursion:
             joins.append(f"LEFT JOIN hits_{n} {_on(['w0', *keys])}")
         return steps, "\n".join(joins)
 
+    def followers(self, n: int, contexts: str, unigrams: str) -> str:
+        """A query for `place`, `w0`, `term` and `leftover`, for each context in a table."""
+        level, names = self.levels[n - 1], columns(context(n))
+        if not self.method.is_local:
+            select = f"""SELECT place, w0, {level["term"]} AS term, {level["leftover"]} AS leftover
+                FROM {contexts}
+                JOIN contexts_{n} USING ({names})
+                LEFT JOIN terms_{n} USING ({names})"""
+            return with_steps(self.steps(unigrams, ContextsOf(contexts), n), select)
+        # The same in one pass, which takes a third of the time to plan.
+        sums = columns(f"{sql}::DOUBLE AS {level[name]}" for name, sql in self.sums(level).items())
+        return f"""SELECT place, w0, {self.method.term(level)} AS term,
+            CASE WHEN {level.total} > 0 THEN {self.method.leftover(level)} END AS leftover
+            FROM (
+            SELECT place, {sums}, unnest(list(w0)) AS w0, unnest(list({level.count})) AS {level.count}
+            FROM (\n{self.ngrams(level, columns(key(n)), level.count)}\n)
+            JOIN {contexts} USING ({names})
+            GROUP BY place
+            )"""
+
     def one_level(self, n: int, events: str, unigrams: str) -> str:
         """A query for level n's result at each `place`, for events that carry the `lower` one."""
         level, names = self.levels[n - 1], columns(key(n))
         steps = self.steps(unigrams, ContextsOf(events), n)
-        if self.method.is_local:  # Steps that nothing reads would still take time to parse.
-            steps = {name: steps[name] for name in (f"seen_{n}", f"contexts_{n}")}
         steps["hits"] = (
             f"SELECT {names}, {level.count} FROM seen_{n} SEMI JOIN {events} USING ({names})"
         )

@@ -58,6 +58,11 @@ class Executor:
         rows = self.rows(sql, **values)
         return rows[0][0] if rows else None
 
+    def arrays(self, sql: str, /, **values: Any) -> list[Any]:
+        """Each column as a NumPy array. Unlike `table`, this has DuckDB bind the query only once."""
+        with self._bound(sql, values) as (connection, given):
+            return list(self.call(lambda: connection.execute(sql, given).fetchnumpy()).values())
+
     def table(self, sql: str, /, *, aside: bool = False, **values: Any) -> pa.Table:
         """`aside` is on a second connection, which sees no temporary table or open transaction."""
         with self._bound(sql, values, aside) as (connection, given):

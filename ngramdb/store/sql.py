@@ -9,10 +9,15 @@ Steps = dict[str, str]
 
 
 def with_steps(steps: Mapping[str, str], select: str) -> str:
-    """A query that names its steps."""
-    if not steps:
+    """A query that names its steps. Those that nothing reads are left out, to save parsing."""
+    needed, mentioned = [], set(re.findall(r"\w+", select))
+    for name, body in reversed(list(steps.items())):
+        if name in mentioned:
+            needed.append(f"{name} AS (\n{body}\n)")
+            mentioned.update(re.findall(r"\w+", body))
+    if not needed:
         return select
-    named = ",\n".join(f"{name} AS (\n{body}\n)" for name, body in steps.items())
+    named = ",\n".join(reversed(needed))
     return f"WITH {named}\n{select}"
 
 

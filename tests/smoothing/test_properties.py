@@ -58,6 +58,7 @@ def test_prob_next_score_and_matrix_equal_the_reference(case, smoothing, options
         distribution = pairs(model.next(context, limit=0))
         expected = {word: reference.prob(word, context) for word in reference.vocabulary}
         assert distribution == approx(expected, rel=1e-9)
+        assert list(model.next(context, limit=3).word) == list(distribution)[:3]
         word = rng.choice(sorted(distribution))
         assert model.prob(word, context) == approx(distribution[word], rel=1e-12)
         if METHODS[smoothing].sums_to_one and (smoothing != "mle" or any(expected.values())):
