@@ -9,7 +9,8 @@ from benchmarks.measuring import ngramdb, run
 
 MIB, GB = 2**20, 10**9
 TOKENISED = ("--tokenizer", "whitespace")
-METHODS = "mle add-k good-turing simple-good-turing katz witten-bell absolute jelinek-mercer stupid-backoff"
+METHODS = """mle add-k good-turing simple-good-turing katz witten-bell absolute jelinek-mercer
+    stupid-backoff"""
 
 
 def has_kenlm():

@@ -5,7 +5,7 @@ import html
 import inspect
 from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeAlias, TypeVar
 
 import pyarrow as pa
 
@@ -23,7 +23,7 @@ class _OnStore(Protocol):
 P = ParamSpec("P")
 T = TypeVar("T")
 Owner = TypeVar("Owner", bound=_OnStore)
-Rows = pa.Table | Iterable[pa.Table] | Matrix
+Rows: TypeAlias = pa.Table | Iterable[pa.Table] | Matrix
 Stream = Generator[pa.Table, None, None]
 
 

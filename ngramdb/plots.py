@@ -181,7 +181,9 @@ def _heat_map(
     _label_axis(axes.xaxis, columns, rotation=60, ha="right", rotation_mode="anchor")
     _label_axis(axes.yaxis, rows)
     if cells.size <= _MOST_WRITTEN_CELLS:
-        for (row, column), value in np.ma.ndenumerate(cells):
+        for (row, column), value in np.ndenumerate(cells):
+            if cells[row, column] is np.ma.masked:
+                continue
             colour = "white" if scale(value) > 0.6 else "black"
             shown = (
                 f"{value:.2g}" if value < 1 else f"{value:.4g}" if value < 1000 else f"{value:.0f}"

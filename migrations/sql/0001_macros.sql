@@ -90,7 +90,8 @@ given AS (
         generate_subscripts(context_tokens::VARCHAR[], 1) AS place
 ),
 lead AS (
-    SELECT coalesce(min(place) FILTER (token <> start_token), count(*) + 1) - 1 AS starts
+    SELECT
+        coalesce(min(place) FILTER (token <> start_token), count(*) + 1) - 1 AS starts
     FROM given, this_corpus
 ),
 typed AS (
@@ -691,7 +692,8 @@ given AS (
         generate_subscripts(sentence_tokens::VARCHAR[], 1) AS place
 ),
 lead AS (
-    SELECT coalesce(min(place) FILTER (token <> start_token), count(*) + 1) - 1 AS starts
+    SELECT
+        coalesce(min(place) FILTER (token <> start_token), count(*) + 1) - 1 AS starts
     FROM given, this_corpus
 ),
 typed AS (

@@ -27,7 +27,8 @@ def compare(
         entries[0].require_sentences("compare")
     spec = ModelSpec(tuple(Component(entry.name, method) for entry in entries), order, size)
     spec.require_distribution("compare")
-    joint, rows = resolve(store, spec), []
+    joint = resolve(store, spec)
+    rows: list[dict[str, object]] = []
     for index, entry in enumerate(entries):
         for text in texts:
             store.report("Comparing", len(rows) / len(entries) / len(texts))

@@ -124,12 +124,13 @@ def _find(
     )
     keys = "".join(f"lower(k{i}.word) NULLS FIRST, " for i in nearest_first)
     markers = any(ids in ([START], [END]) for ids in slots)
+    places = occurrences(entry, n, markers=markers, margin=margin, condition=condition)
     store.temporary(
         "hits",
         f"""SELECT row_number() OVER () - 1 AS hit, *
         FROM (
         SELECT document, position, place + {margin} AS place
-        FROM (\n{occurrences(entry, n, markers=markers, margin=margin, condition=condition)}\n){joins}
+        FROM (\n{places}\n){joins}
         WHERE {" AND ".join(conditions)}
         ORDER BY {keys}document, position, place {limit}
         )""",

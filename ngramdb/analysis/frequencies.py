@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pyarrow as pa
 
@@ -64,7 +65,7 @@ class Top:
     n: int
     rows: str
     places: str
-    prefixes: dict[str, str]
+    prefixes: dict[str, Any]
 
     def ranked(self) -> Iterator[pa.Table]:
         vocabulary, shown = words_of(self.entry), "count, share"
@@ -105,7 +106,7 @@ def top(
     vocabulary = words_of(entry)
     listing = replace(listing, punctuation=listing.punctuation or match is not None)
     conditions, prefixes = [listing.allowed(store, entry, vocabulary, key(n))], {}
-    ids = look_up(store, vocabulary, [text for text, _ in slots]) if slots else []
+    ids = look_up(store, vocabulary, [text for text, _ in slots]).tolist() if slots else []
     for name, (text, is_prefix), id in zip(reversed(key(n)), slots, ids, strict=False):
         if not is_prefix:
             conditions.append(f"{name} = {id}")

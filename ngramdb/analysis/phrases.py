@@ -58,7 +58,8 @@ def trend(
     field, values = selection.field_values(store, entry, by)
     documents, wanted = selection.matching(store, entry, where), phrase_ids(store, entry, phrases)
     uses = union_all(
-        f"SELECT {index} AS phrase, document AS id FROM (\n{phrase_places(entry, ids, documents)}\n)"
+        f"""SELECT {index} AS phrase, document AS id
+        FROM (\n{phrase_places(entry, ids, documents)}\n)"""
         for index, ids in enumerate(wanted.values())
     )
     rows = store.table(
@@ -69,7 +70,10 @@ def trend(
         SELECT value, sum(tokens) AS tokens FROM described GROUP BY value
         ),
         counts AS (
-        SELECT value, phrase, count(*) AS count FROM (\n{uses}\n) JOIN described USING (id) GROUP BY ALL
+        SELECT value, phrase, count(*) AS count
+        FROM (\n{uses}\n)
+        JOIN described USING (id)
+        GROUP BY ALL
         )
         SELECT s.value, p.ngram, coalesce(c.count, 0) AS count,
         coalesce(c.count * 1e6 / s.tokens, 0) AS per_million

@@ -40,7 +40,8 @@ def command(*examples: str) -> Callable[[Action], Action]:
 
 def _flattened(action: Action) -> Action:
     groups: dict[str, Any] = {}
-    own, shared = [], []
+    own: list[inspect.Parameter] = []
+    shared: list[inspect.Parameter] = []
     for parameter in inspect.signature(action).parameters.values():
         if is_dataclass(parameter.annotation):
             groups[parameter.name] = parameter.annotation
@@ -55,10 +56,10 @@ def _flattened(action: Action) -> Action:
             made[name] = group(**{field: values.pop(field) for field in group.__dataclass_fields__})
         action(**values, **made)
 
-    flat: Any = _reporting(run)
-    flat.__doc__, flat.__signature__ = action.__doc__, inspect.Signature(parameters)
+    flat = _reporting(run)
+    flat.__doc__, flat.__dict__["__signature__"] = action.__doc__, inspect.Signature(parameters)
     flat.__annotations__ = {each.name: each.annotation for each in parameters}
-    return flat  # type: ignore[no-any-return]
+    return flat
 
 
 def _reporting(action: Action) -> Action:

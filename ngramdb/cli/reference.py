@@ -29,7 +29,7 @@ _INTRODUCTION = """# Commands
 |---|---|
 | `table` | Reading. Numbers have six digits, and control characters are spelled out. |
 | `json` | Programs. An array of objects at full precision; an infinite value is `null`. |
-| `tsv` | Programs. A cell is quoted, as in CSV, only if it starts with `"` or holds a tab or a line break. |
+| `tsv` | Programs. A cell is quoted only if it starts with `"` or holds a tab or a line break. |
 | `csv` | Spreadsheets. Text that starts with `=`, `+`, `-` or `@` gets a leading `'`. |
 """
 

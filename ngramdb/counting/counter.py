@@ -35,7 +35,7 @@ def difference_is_cheaper(store: Store, entry: Entry, changed_tokens: int) -> bo
 
 
 class _Afresh:
-    """Works from the highest order down: a partition at a time, and then the orders that span them."""
+    """From the highest order down: a partition at a time, then the orders that span them."""
 
     signed = False
 

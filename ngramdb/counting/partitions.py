@@ -76,7 +76,9 @@ class _Dealer:
 
     def __init__(self, store: Store, sentences: str, rows: int, size: int) -> None:
         found = store.table(
-            f"SELECT id, count(*) AS uses FROM (SELECT unnest(ids) AS id FROM ({sentences})) GROUP BY id"
+            f"""SELECT id, count(*) AS uses
+            FROM (SELECT unnest(ids) AS id FROM ({sentences}))
+            GROUP BY id"""
         )
         uses = np.bincount(as_numpy(found["id"]), as_numpy(found["uses"]))
         uses[[NONE, START]] = rows

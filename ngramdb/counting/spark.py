@@ -44,7 +44,7 @@ class Job:
 
 
 def count(job: Job, master: str | None, work: Path) -> tuple[int, int]:
-    """Write the counts under `work/counts`. Gives the documents read and the highest order found."""
+    """Write the counts under `work/counts`. Gives the documents read and the highest order."""
     order = job.settings.order
     pieces = [piece for file in job.files for piece in _pieces(file, job.settings)]
     with _session(master, work) as spark:

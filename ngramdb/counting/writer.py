@@ -35,8 +35,8 @@ class CorpusWriter:
         store, entry, tokens = self._store, self._entry, batch.tokens
         if batch.documents.num_rows:
             store.run(
-                f"INSERT INTO added_documents SELECT {self._first} + number, name, source, metadata "
-                "FROM started",
+                f"""INSERT INTO added_documents
+                SELECT {self._first} + number, name, source, metadata FROM started""",
                 started=batch.documents,
             )
         self.documents += batch.documents.num_rows

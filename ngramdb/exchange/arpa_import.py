@@ -197,4 +197,4 @@ def _numbers(lines: Lines, fields: pa.Array, what: str) -> NDArray[np.float64]:
     lines.refuse(
         pc.invert(pc.match_substring_regex(fields, _NUMBER)), f"the {what} is not a number"
     )
-    return np.maximum(as_numpy(fields.cast(pa.float64())), -999)
+    return as_numpy(fields.cast(pa.float64())).clip(-999, None)

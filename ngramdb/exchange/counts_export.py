@@ -51,7 +51,8 @@ def _rows(store: Store, entry: Entry, n: int, threshold: int) -> Iterator[pa.Tab
     if n == 1 and not threshold:  # The unused words of a closed vocabulary count in V.
         rows += f"""\nUNION ALL
             SELECT id, 0 FROM ({words_of(entry)})
-            WHERE id >= {FIRST_WORD} AND id NOT IN (SELECT w0 FROM _counts_1 WHERE corpus = {entry.id})"""
+            WHERE id >= {FIRST_WORD}
+            AND id NOT IN (SELECT w0 FROM _counts_1 WHERE corpus = {entry.id})"""
     return store.stream(f"FROM (\n{rows}\n) ORDER BY {columns(reversed(key(n)))}", rows=122_880)
 
 

@@ -22,7 +22,8 @@ def score_windows(
 ) -> tuple[NDArray[np.float64], Ints]:
     """Each window's probability, and the length of the longest n-gram found in it."""
     words, top = windows["w0"], min(part.order, len(windows))
-    probability, matched = (column[words] for column in _unigrams(store, part))
+    by_id = _unigrams(store, part)
+    probability, matched = by_id[0][words], by_id[1][words]
     can_skip = part.recursion.method.passes_unseen_contexts and part.entry.kind != ARPA
     # Whether a window's context is spelled by the window before it, as in running text.
     follows = np.full(len(words), part.entry.kind == TEXT)

@@ -108,7 +108,7 @@ class LanguageModel:
         return self.probabilities(windows).reshape(len(contexts), len(words))
 
     def distribution(self, context: Sequence[int], best: int | None = None) -> str:
-        """A query for `id`, `word` and `probability` after one context; it holds the `best` words."""
+        """A query for `id`, `word` and `probability`: of every word, or at least of the `best`."""
         best = best if self.members[0].own_ids is None else None
         selects = []
         for member in self.members:

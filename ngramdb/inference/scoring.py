@@ -111,7 +111,8 @@ def score(model: LanguageModel, text: Text, per: str, start: bool, end: bool) ->
 
 
 def perplexity(model: LanguageModel, batches: Iterable[Batch]) -> pa.Table:
-    sentences, parts = 0, []
+    sentences = 0
+    parts: list[pa.Table] = []
     for batch in batches:
         sentences += len(batch.text)
         for events in events_of(model, batch):

@@ -67,7 +67,8 @@ def _typed_ids(tokens: str) -> Steps:
         "this_corpus": _THIS_CORPUS,
         "given": f"""SELECT nfc_normalize(unnest({tokens}::VARCHAR[])) AS token,
             generate_subscripts({tokens}::VARCHAR[], 1) AS place""",
-        "lead": """SELECT coalesce(min(place) FILTER (token <> start_token), count(*) + 1) - 1 AS starts
+        "lead": """SELECT
+            coalesce(min(place) FILTER (token <> start_token), count(*) + 1) - 1 AS starts
             FROM given, this_corpus""",
         "typed": f"""SELECT place - starts AS place, token, coalesce(w.id, {UNKNOWN}) AS id
             FROM given

@@ -103,7 +103,8 @@ class BackingOff(Method):
         return "1"
 
     def combine(self, level: Level, term: str, leftover: str, lower: str, reaches: str) -> str:
-        return f"coalesce({term}, coalesce({leftover}, {self.after_unseen_context(reaches)}) * {lower})"
+        weight = f"coalesce({leftover}, {self.after_unseen_context(reaches)})"
+        return f"coalesce({term}, {weight} * {lower})"
 
 
 class SingleLevel(Method):

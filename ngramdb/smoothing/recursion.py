@@ -146,7 +146,8 @@ class Recursion:
         return f"""SELECT place, w0, {self.method.term(level)} AS term,
             CASE WHEN {level.total} > 0 THEN {self.method.leftover(level)} END AS leftover
             FROM (
-            SELECT place, {sums}, unnest(list(w0)) AS w0, unnest(list({level.count})) AS {level.count}
+            SELECT place, {sums},
+            unnest(list(w0)) AS w0, unnest(list({level.count})) AS {level.count}
             FROM (\n{self.ngrams(level, columns(key(n)), level.count)}\n)
             JOIN {contexts} USING ({names})
             GROUP BY place
@@ -159,14 +160,17 @@ class Recursion:
         steps["hits"] = (
             f"SELECT {names}, {level.count} FROM seen_{n} SEMI JOIN {events} USING ({names})"
         )
-        term = self.method.term(level)
+        folded = self.method.combine(
+            level, self.method.term(level), level["leftover"], "lower", "true"
+        )
         return with_steps(
             steps,
-            f"""SELECT place, {self.method.combine(level, term, level["leftover"], "lower", "true")} AS probability,
-            {level.count} IS NOT NULL AS is_seen, has_context_{n} IS NOT NULL AS has_context
+            f"""SELECT place, {folded} AS probability,
+            {level.count} IS NOT NULL AS is_seen, has_context IS NOT NULL AS has_context
             FROM {events}
             LEFT JOIN hits USING ({names})
-            LEFT JOIN (SELECT *, true AS has_context_{n} FROM contexts_{n}) USING ({columns(context(n))})""",
+            LEFT JOIN (SELECT *, true AS has_context FROM contexts_{n})
+            USING ({columns(context(n))})""",
         )
 
     def probability(self, scope: Scope, top: int | None = None) -> str:

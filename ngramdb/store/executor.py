@@ -59,7 +59,7 @@ class Executor:
         return rows[0][0] if rows else None
 
     def arrays(self, sql: str, /, **values: Any) -> list[Any]:
-        """Each column as a NumPy array. Unlike `table`, this has DuckDB bind the query only once."""
+        """Each column as a NumPy array. Unlike `table`, this binds the query only once."""
         with self._bound(sql, values) as (connection, given):
             return list(self.call(lambda: connection.execute(sql, given).fetchnumpy()).values())
 

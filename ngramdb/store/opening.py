@@ -42,7 +42,8 @@ def open_file(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:
 
 def missing(path: Path) -> StoreError:
     return StoreError(
-        f"there is no store at '{path}'.\nCreate one with ngramdb ingest, or name another with --db."
+        f"there is no store at '{path}'.\n"
+        "Create one with ngramdb ingest, or name another with --db."
     )
 
 

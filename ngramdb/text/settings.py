@@ -53,7 +53,7 @@ class Settings:
     @classmethod
     def choose(cls, options: SettingOptions, tokenizer: str = "words") -> "Settings":
         """A new corpus's settings: the given ones, and the defaults of its tokenizer."""
-        chosen = {"tokenizer": tokenizer} | _given(options)
+        chosen: dict[str, Any] = {"tokenizer": tokenizer} | _given(options)
         if chosen["tokenizer"] in ("words", "alpha"):
             chosen = {"lowercase": True, "sentences": "auto"} | chosen
         return cls(**chosen)

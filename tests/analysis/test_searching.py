@@ -7,7 +7,8 @@ from ngramdb import OptionError
 from tests.corpora import pairs, random_sentences, write
 from tests.reference import count_ngrams
 
-STORY = "It rained. Mr. Ash was _very_  Happy, they say. A happier man; the most unhappy cook.\nHappy days"
+STORY = """It rained. Mr. Poe was _very_  Happy, they say. A happier man; the most unhappy cook.
+Happy days"""
 
 
 @pytest.fixture
@@ -53,8 +54,8 @@ def test_a_phrase_may_be_longer_than_the_order(db):
 
 
 def test_concordance_lines_are_as_written(story):
-    assert story.concordance("mr ash * very", width=11).values.tolist() == [
-        ["story.txt", "It rained.", "Mr. Ash was _very", "_  Happy, t"]
+    assert story.concordance("mr poe * very", width=11).values.tolist() == [
+        ["story.txt", "It rained.", "Mr. Poe was _very", "_  Happy, t"]
     ]
     assert story.concordance("say", width=0).values.tolist() == [["story.txt", "", "say", ""]]
 

@@ -54,7 +54,8 @@ def test_a_table_is_aligned_and_shows_control_characters_harmlessly(cli, odd):
 
 
 def test_sql_results_of_any_type(cli, odd):
-    query = "SELECT sum(1) AS s, 1.5 AS d, DATE '2020-01-02' AS t, ['inf'::DOUBLE] AS l, {'a': 1} AS o, NULL AS n, true AS b"
+    query = """SELECT sum(1) AS s, 1.5 AS d, DATE '2020-01-02' AS t, ['inf'::DOUBLE] AS l,
+        {'a': 1} AS o, NULL AS n, true AS b"""
     assert cli.rows("sql", query) == [
         {"s": 1, "d": 1.5, "t": "2020-01-02", "l": [None], "o": {"a": 1}, "n": None, "b": True}
     ]

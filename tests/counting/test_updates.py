@@ -154,6 +154,5 @@ def test_rename_and_remove(db, foxes):
     db.remove("other")
     assert list(db) == ['it\'s "狐" [1]; --'] and counts_of(db, *db) == before
     db.remove(*db)
-    assert not db.sql(
-        "SELECT sum(rows) FROM (SELECT count(*) AS rows FROM _words UNION ALL SELECT count(*) FROM _sentences UNION ALL SELECT count(*) FROM _counts_2)"
-    ).iloc[0, 0]
+    for table in ("_words", "_documents", "_sentences", "_counts_2", "_spectra"):
+        assert db.sql(f"FROM {table}").empty

@@ -155,7 +155,11 @@ def test_threads_share_a_model_during_an_ingest(db, foxes):
 
 
 def test_a_command_waits_for_a_writer_and_then_names_it(path, monkeypatch):
-    script = "import ngramdb, time; db = ngramdb.connect('s.duckdb'); print('held', flush=True); input(); time.sleep(1)"
+    script = """import ngramdb, time
+with ngramdb.connect("s.duckdb"):
+    print("held", flush=True)
+    input()
+    time.sleep(1)"""
     with subprocess.Popen(
         [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as holder:

@@ -138,8 +138,8 @@ def test_where_is_one_condition(db, foxes, where):
 
 
 def test_where_names_unknown_fields_and_empty_choices(db):
-    corpus = db.ingest("c", texts="a", meta={"year": 1900, "author": "O'Neil; $1"})
-    assert len(corpus.documents(where="author = 'O''Neil; $1' -- a comment")) == 1
+    corpus = db.ingest("c", texts="a", meta={"year": 1900, "author": "O'Casey; $1"})
+    assert len(corpus.documents(where="author = 'O''Casey; $1' -- a comment")) == 1
     with pytest.raises(
         OptionError, match=r"no metadata field 'yaer'. Did you mean 'year'.*\n.*author, year"
     ):

@@ -141,10 +141,10 @@ def test_a_text_column_needs_a_table(db):
 
 def test_files_take_metadata_from_options_and_names(db):
     write("in/1899-Van-Buren.txt", "a")
-    write("in/007-Bond.TXT", "b")
+    write("in/007-Adams.TXT", "b")
     corpus = db.ingest("c", "in", meta={"Genre": "speech"}, meta_from_name="{year}-{author}.txt")
     assert [json.loads(each) for each in db.sql("FROM documents ORDER BY 2").metadata] == [
-        {"genre": "speech", "year": "007", "author": "Bond"},
+        {"genre": "speech", "year": "007", "author": "Adams"},
         {"genre": "speech", "year": 1899, "author": "Van-Buren"},
     ]
     with pytest.raises(OptionError, match="TRY_CAST"):

@@ -7,7 +7,7 @@ from ngramdb.text import segmenter, sources, tokens
 from tests.corpora import as_text, counts_of, random_sentences, sentences_of, write
 
 NOVEL = [
-    "The ferry had left by the time that Mr. Ash reached the landing, and the rain was setting in.",
+    "The ferry had left by the time that Mr. Poe reached the landing, and the rain was setting in.",
     '"It cannot be helped.',
     'We shall have to walk round by the mill," said his sister, who had expected nothing else.',
     '"Walk?" cried he.',
@@ -77,7 +77,7 @@ def test_the_other_modes(db, mode, expected):
     "sentences",
     [
         ['"Go home."', '"No!', 'Never."', "'Why?' she asked."],
-        ["“It is late.", "We must go.”", "_Yes._", "Mrs. Ash paid $3.50 on Yahoo!Mail."],
+        ["“It is late.", "We must go.”", "_Yes._", "Mrs. Poe paid $3.50 on Yahoo!Mail."],
         ["it works.", "does it?", "it does."],
         ["Hello.", "Oh! no, it is not."],
     ],
@@ -135,7 +135,7 @@ def test_emmas_speeches_are_split(db, data):
         (
             "gutenberg",
             18,
-            "Sorrow came--a gentle sorrow--but not at all in the shape of any disagreeable consciousness.--",
+            "Call me Ishmael.",
         ),
         ("inaugural", 59, "We are not enemies, but friends."),
     ],

@@ -28,7 +28,11 @@ def in_bulk(text, **options):
         ("words", "Don't, don’t; twenty-one", "don't , don't ; twenty-one"),
         ("words", "Well--no... 'Yes'!?", "well -- no ... ' yes ' ! ?"),
         ("words", "_Very_ _much so_ snake_case", "very much so snake_case"),
-        ("words", "Mr. Knightley, MRS. Elton and Dr Who.", "mr knightley , mrs elton and dr who ."),
+        (
+            "words",
+            "Mr. Poe, MRS. Poe and Dr Johnson.",
+            "mr poe , mrs poe and dr johnson .",
+        ),
         ("words", "$1,000.50 at 3:15 on the 3rd.", "$ 1,000.50 at 3:15 on the 3rd ."),
         ("words", "co\u00adoperate a\u200bb", "cooperate a b"),
         ("words", "an <UNK>, <unk>", "an <unk> , <unk>"),
