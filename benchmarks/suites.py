@@ -164,6 +164,26 @@ def scale(inputs, table):
         table.add("Tenfold peak memory, beside `lmplz -S 1G`", *peaks, unit="GB")
 
 
+def pruning(inputs, table):
+    """What cutting counts off costs, as Spark's --prune does, beside pruning the finished model."""
+    store, _ = ingest(inputs, "other", inputs.text("books", "train"), *TOKENISED)
+    test = (inputs.text("books", "test"), "--format", "json", "--db", store)
+    whole = json.loads(ngramdb("perplexity", "c", *test).output)[0]["perplexity"]
+    for cuts, kind in (("0,0,1", "parquet"), ("0,1,1", "parquet"), ("0,0,1", "arpa")):
+        path, name = inputs.work / f"pruned.{kind}", f"{kind} {cuts}"
+        ngramdb("export", "c", path, "--prune", cuts, "--db", store)
+        ngramdb("import", name, path, "--db", store)
+        for method in ("kneser-ney", "absolute") if kind == "parquet" else (None,):
+            options = ("--smoothing", method) if method else ()
+            found = json.loads(ngramdb("perplexity", name, *options, *test).output)[0]["perplexity"]
+            what = (
+                f"counts cut at {cuts}, by `{method}`"
+                if method
+                else f"an ARPA file pruned at {cuts}"
+            )
+            table.add(f"Perplexity of {what}, beside uncut", found, whole, unit="")
+
+
 def spark(inputs, table):
     _, here = ingest(inputs, "other", inputs.train, *TOKENISED)
     _, there = ingest(inputs, "other", inputs.train, *TOKENISED, "--engine", "spark")
@@ -172,5 +192,5 @@ def spark(inputs, table):
 
 SUITES = {
     suite.__name__: suite
-    for suite in (kenlm, queries, updates, reading, methods, analysis, scale, spark)
+    for suite in (kenlm, queries, updates, reading, methods, analysis, pruning, scale, spark)
 }

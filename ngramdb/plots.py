@@ -134,7 +134,7 @@ def trend(table: Any) -> Figure:
     axes = figure.subplots()
     if values.dtype.kind in "if":
         axes.xaxis.set_major_locator(
-            MaxNLocator(integer=bool(np.all(np.nan_to_num(values) % 1 == 0)))
+            MaxNLocator(steps=[1, 2, 5, 10], integer=bool(np.all(np.nan_to_num(values) % 1 == 0)))
         )
         axes.ticklabel_format(axis="x", useOffset=False)
     else:

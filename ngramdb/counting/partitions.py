@@ -41,29 +41,29 @@ def partitioned_windows(
     is_large = tokens + rows > size and entry.order > 2
     dealer = _Dealer(store, sentences, rows, size) if is_large else None
 
-    def blocks(parts: Iterable[pa.Table]) -> Iterator[tuple[int, Windows, Ints, Ints | None]]:
+    def blocks(parts: Iterable[pa.Table]) -> Iterator[tuple[int, Windows, Ints, list[Ints], Ints]]:
         done = 0
         for part in parts:
             ids = as_numpy(pc.list_flatten(part["ids"]))
             offsets = offsets_of(as_numpy(pc.list_value_length(part["ids"])))
             windows = Windows.of(ids, offsets, entry.order, start=marked, end=marked)
             for places in windows.places(with_start=True):
-                signs = as_numpy(part["sign"])[windows.sentence_of(places)] if signed else None
-                yield done, windows, places, signs
+                partition = dealer(windows, places) if dealer else np.zeros(len(places), np.uint8)
+                order = np.argsort(partition, kind="stable")
+                bounds = np.searchsorted(partition[order], np.arange(int(partition.max()) + 2))
+                signs = (
+                    [as_numpy(part["sign"])[windows.sentence_of(places)][order]] if signed else []
+                )
+                yield done, windows, places[order], signs, bounds
             done += part.num_rows
 
     pieces: dict[int, list[tuple[int, int]]] = defaultdict(list)
     with tempfile.SpooledTemporaryFile(2**25, dir=str(store.instance.spill_folder)) as spill:
         parts = store.stream(sentences, rows=max(1, 2**19 * rows // max(tokens, 1)))
         with closing(prefetch(blocks(parts), join=True)) as laid_out:
-            for done, windows, places, signs in laid_out:
+            for done, windows, places, signs, bounds in laid_out:
                 store.report("Preparing to count", done / rows)
-                partition = dealer(windows, places) if dealer else np.zeros(len(places), np.uint8)
-                order = np.argsort(partition, kind="stable")
-                block = list(windows.columns(places[order]).values())
-                block += [] if signs is None else [signs[order]]
-                bounds = np.searchsorted(partition[order], np.arange(int(partition.max()) + 2))
-                _write(spill, block, bounds, pieces)
+                _write(spill, [*windows.columns(places).values(), *signs], bounds, pieces)
         schema = pa.schema([(name, pa.int32()) for name in names])
         yield [
             pa.RecordBatchReader.from_batches(schema, _read(spill, pieces[partition], schema))

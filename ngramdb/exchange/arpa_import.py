@@ -81,7 +81,7 @@ def _sections(file: File) -> Iterator[tuple[int, Lines | None]]:
                 yield n, body
         last = int(lines.numbers[-1]) if len(lines.numbers) else last
     if n < 0:
-        raise InputError(f"{file} is not an ARPA file: up to line {last} it has no \\data\\ line.")
+        raise InputError(f"{file} is not an ARPA file: it has no \\data\\ line.")
     raise InputError(f"{file}, line {last}: the file is truncated; it ends before \\end\\.")
 
 

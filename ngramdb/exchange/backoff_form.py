@@ -79,14 +79,17 @@ def _level(model: LanguageModel, n: int, threshold: int) -> None:
         term, kept = "own.term", "own.kept"
         source = f"own_terms own LEFT JOIN weights_{n} USING ({contexts})"
     else:
-        weights = f"SELECT *, coalesce(leftover_{n}, 1) AS backoff FROM contexts_{n}"
-        store.temporary(f"weights_{n}", with_steps(steps, weights))
         term, kept = method.term(level), "true"
+        sums = [level[name] for name in part.recursion.sums(level) if level[name] in term]
+        weights = f"""SELECT {columns([*context(n), *sums])}, coalesce(leftover_{n}, 1) AS backoff
+            FROM contexts_{n}"""
+        store.temporary(f"weights_{n}", with_steps(steps, weights))
         source = f"seen_{n} LEFT JOIN weights_{n} USING ({contexts})"
 
     probability = method.combine(level, term, "backoff", "lower.probability", "true")
     # Every row has a match. With inner joins, DuckDB may pair contexts with lower n-grams first.
-    select = f"""SELECT {names}, {term} AS term, {probability} AS probability, {kept} AS kept
+    select = f"""SELECT {names}, {probability} AS probability, {kept} AS kept
+        {"" if method.is_local else f", {term} AS term"}
         FROM {source}
         LEFT JOIN listed_{n - 1} lower USING ({lower})"""
     store.temporary(f"listed_{n}", with_steps(steps, select))
@@ -114,15 +117,17 @@ def _mixture_level(model: LanguageModel, n: int, threshold: int) -> None:
             )
     kept = _keeps_word(threshold) if n == 1 else f"count > {threshold}"
     store.temporary(
-        "wanted",
+        "to_score",
         f"""SELECT {names}, {kept} AS kept
         FROM (SELECT {names}, sum(count) AS count FROM pooled WHERE w0 <> {START} GROUP BY ALL)
         ORDER BY {columns(reversed(key(n)))}""",
     )
-    store.temporary(f"listed_{n}", f"SELECT {names}, kept, 0e0 AS probability FROM wanted LIMIT 0")
+    store.temporary(
+        f"listed_{n}", f"SELECT {names}, kept, 0e0 AS probability FROM to_score LIMIT 0"
+    )
     step = 2_000_000
-    for first in range(0, store.value("SELECT count(*) FROM wanted"), step):
-        rows = store.table(f"FROM wanted LIMIT {step} OFFSET {first}")
+    for first in range(0, store.value("SELECT count(*) FROM to_score"), step):
+        rows = store.table(f"FROM to_score LIMIT {step} OFFSET {first}")
         windows = {w: as_numpy(rows[w]).astype(np.int32) for w in key(n)}
         scored = rows.append_column("probability", pa.array(model.probabilities(windows)))
         store.run(f"INSERT INTO listed_{n} FROM scored", scored=scored)

@@ -21,7 +21,8 @@ from ngramdb.errors import OptionError
 from ngramdb.store import opening
 from ngramdb.text.atomic import open_stores
 
-LEAST_MEMORY = 128 * 10**6
+LEAST_MEMORY = 256 * 10**6
+_DUCKDB_SHARE = 0.7  # The rest is for the batches that Arrow and NumPy prepare.
 
 _instances: dict[Path, "Instance"] = {}
 _registry_lock = threading.Lock()
@@ -150,7 +151,7 @@ class Instance:
             SET python_enable_replacements = false;
             SET enable_progress_bar = false;
             SET enable_progress_bar_print = false;
-            SET memory_limit = '{self.memory}B';"""
+            SET memory_limit = '{int(self.memory * _DUCKDB_SHARE)}B';"""
         )
         if self._threads is not None:
             connection.execute(f"SET threads = {self._threads}")

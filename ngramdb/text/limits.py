@@ -8,4 +8,4 @@ MAX_RECORD_BYTES = 64 * 2**20
 MAX_METADATA_DEPTH = 32
 
 # Text is read and tokenised about this many characters at a time.
-BATCH_CHARACTERS = 6_000_000
+BATCH_CHARACTERS = 6_500_000

@@ -14,7 +14,11 @@ from ngramdb.text.queries import clean_text
 Metadata = dict[str, Any]
 
 # Only what a number prints as: 007, +44 and 1e5 are codes, and long digits would be rounded.
-_NUMBER = re.compile(r"(-?[1-9][0-9]{0,17}|0)|(?=.{,18}$)-?(0|[1-9][0-9]*)\.[0-9]+")
+_NUMBER = re.compile(
+    r"(-?[1-9][0-9]{0,17}|0)"
+    r"|-?(0|[1-9][0-9]{0,15})\.[0-9]{1,22}"
+    r"|-?[1-9](\.[0-9]{1,17})?[eE][-+][0-9]{2}"
+)
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 
 

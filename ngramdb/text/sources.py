@@ -133,7 +133,7 @@ def _paragraph_blocks(file: File) -> Iterator[str]:
     """A file in blocks that end, where they can, at the end of a paragraph or a sentence."""
     text, is_first = "", True
     for block in file.blocks():
-        if len(text) >= BATCH_CHARACTERS // 2:
+        if len(text) >= BATCH_CHARACTERS // 3:
             floor = len(text) // 2
             cut = _last(r"\n[^\S\n]*\n", text, floor) or _last(r"\w{4}[.!?]\W?\n", text, floor)
             cut = cut or len(text)

@@ -75,6 +75,13 @@ def test_no_cell_is_retyped_or_lost(db):
     assert list(corpus.documents().tokens) == [1, 1, 0, 1]
 
 
+def test_only_plainly_written_numbers_are_numbers(db):
+    cells = ["-12", "0.0012345678901234567", "1e-05", "1.2345E+03", "007", "+44", "1e5", "9" * 20]
+    corpus = db.ingest("c", write("a.csv", f"text,{','.join('abcdefgh')}\nx,{','.join(cells)}"))
+    expected = [-12, 0.0012345678901234567, 1e-05, 1234.5, *cells[4:]]
+    assert list(corpus.documents().iloc[0, 3:]) == expected
+
+
 def test_one_column_keeps_its_commas(db):
     db.ingest("c", write("a.csv", 'text\nyes, and no\n"so, then"\n'))
     assert sentences_of(db, "c") == ["yes, and no", "so, then"]
