@@ -7,7 +7,8 @@ from typing import Any
 import pyarrow as pa
 
 from ngramdb.counting.grouping import highest_order, lower_order
-from ngramdb.counting.partitions import partitioned_windows
+from ngramdb.counting.partitions import Partition, partitioned_windows
+from ngramdb.counting.singletons import with_alone
 from ngramdb.counting.tally import Tally, continuation
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import columns, counts_table, key
@@ -58,28 +59,39 @@ class _Afresh:
             grouped = self.apply(n, grouped)
         self.tally.finish()
 
-    def count_partitions(self, partitions: list[pa.RecordBatchReader]) -> None:
+    def count_partitions(self, partitions: list[Partition]) -> None:
         """One thread groups while another stores, since neither keeps every core busy.
 
         The levels pass as Arrow tables: DuckDB frees no temporary table until the commit.
         """
 
         def levels() -> Iterator[tuple[int, int, pa.Table]]:
-            for index, above in enumerate(partitions):
-                grouped = highest_order(self.entry.order, "above")
+            for index, partition in enumerate(partitions):
+                above = partition.windows if partition.is_overfull else partition.windows.read_all()
                 for n in range(self.entry.order, self.spanning - 1, -1):
+                    is_sieved = n > self.spanning and isinstance(above, pa.Table)
+                    grouped = self.grouped(n, is_sieved)
                     query = grouped if n == self.spanning else self.level(n, grouped)
+                    above = with_alone(above, n) if is_sieved else above
                     above = self.store.table(query, aside=True, above=above)
                     yield index, n, above
-                    grouped = lower_order(n - 1, "above")
 
-        with closing(prefetch(levels(), join=True)) as grouped:
+        with closing(prefetch(levels(), 3, join=True)) as grouped:
             for index, n, level in grouped:
                 self.store.report("Counting", index / len(partitions))
                 if n == self.spanning:
                     self.store.run("INSERT INTO parts FROM level", level=level)
                 else:
                     self.tally.insert(n, "level", level=level)
+
+    def grouped(self, n: int, is_sieved: bool) -> str:
+        is_highest = n == self.entry.order
+        group = highest_order if is_highest else lower_order
+        if not is_sieved:
+            return group(n, "above")
+        return f"""{group(n, "(FROM above WHERE NOT alone)")}
+            UNION ALL
+            SELECT {columns(key(n))}, {"1, 0" if is_highest else "count, 1"} FROM above WHERE alone"""
 
     def level(self, n: int, grouped: str) -> str:
         return f"""SELECT {columns(key(n))}, count,
@@ -98,11 +110,11 @@ class _Difference(_Afresh):
 
     signed = True
 
-    def count_partitions(self, partitions: list[pa.RecordBatchReader]) -> None:
-        for index, windows in enumerate(partitions):
+    def count_partitions(self, partitions: list[Partition]) -> None:
+        for index, partition in enumerate(partitions):
             self.store.report("Counting", index / len(partitions))
             grouped = highest_order(self.entry.order, "windows", "sum(sign)")
-            tables = {"windows": windows}
+            tables = {"windows": partition.windows}
             for n in range(self.entry.order, self.spanning, -1):
                 grouped, tables = self.apply(n, grouped, **tables), {}
             self.store.run(f"INSERT INTO parts\n{grouped}", **tables)

@@ -9,7 +9,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -24,12 +24,18 @@ from ngramdb.text.prefetch import prefetch
 
 _MOST_ROWS = 2_000_000  # Larger shares are no faster, and smaller ones compress worse.
 _BATCH_ROWS = 122_880
+_SAMPLED_ABOVE = 500_000  # Sentences; a sample of so many gives the frequencies well enough.
+
+
+class Partition(NamedTuple):
+    windows: pa.RecordBatchReader
+    is_overfull: bool  # A very frequent context can make one too large to hold in memory.
 
 
 @contextmanager
 def partitioned_windows(
     store: Store, entry: Entry, sentences: str, *, signed: bool
-) -> Iterator[list[pa.RecordBatchReader]]:
+) -> Iterator[list[Partition]]:
     """Each partition's windows, to be read one after another.
 
     `sentences` is a query for `ids` and, if `signed`, a `sign` of 1 or -1 that the windows carry.
@@ -39,7 +45,7 @@ def partitioned_windows(
     size = min(_MOST_ROWS, store.instance.memory // (80 * (len(names) + 1)))
     # Bigrams are never stored a partition at a time, so they need no dealing.
     is_large = tokens + rows > size and entry.order > 2
-    dealer = _Dealer(store, sentences, rows, size) if is_large else None
+    dealer = _Dealer(store, entry, sentences, rows, tokens, size) if is_large else None
 
     def blocks(parts: Iterable[pa.Table]) -> Iterator[tuple[int, Windows, Ints, list[Ints], Ints]]:
         done = 0
@@ -60,27 +66,34 @@ def partitioned_windows(
     pieces: dict[int, list[tuple[int, int]]] = defaultdict(list)
     with tempfile.SpooledTemporaryFile(2**25, dir=str(store.instance.spill_folder)) as spill:
         parts = store.stream(sentences, rows=max(1, 2**19 * rows // max(tokens, 1)))
-        with closing(prefetch(blocks(parts), join=True)) as laid_out:
+        with closing(prefetch(blocks(parts), 2, join=True)) as laid_out:
             for done, windows, places, signs, bounds in laid_out:
                 store.report("Preparing to count", done / rows)
                 _write(spill, [*windows.columns(places).values(), *signs], bounds, pieces)
         schema = pa.schema([(name, pa.int32()) for name in names])
         yield [
-            pa.RecordBatchReader.from_batches(schema, _read(spill, pieces[partition], schema))
-            for partition in sorted(pieces)
+            Partition(
+                pa.RecordBatchReader.from_batches(schema, _read(spill, located, schema)),
+                sum(rows for _, rows in located) > 2 * size,
+            )
+            for _, located in sorted(pieces.items())
         ]
 
 
 class _Dealer:
     """Estimates a window's rank in the order of `w1` and `w2`, from the words' frequencies."""
 
-    def __init__(self, store: Store, sentences: str, rows: int, size: int) -> None:
-        found = store.table(
-            f"""SELECT id, count(*) AS uses
-            FROM (SELECT unnest(ids) AS id FROM ({sentences}))
+    def __init__(
+        self, store: Store, entry: Entry, sentences: str, rows: int, tokens: int, size: int
+    ) -> None:
+        sample = "USING SAMPLE 15% (system, 1)" if rows > _SAMPLED_ABOVE else ""
+        ids, counts = store.arrays(
+            f"""SELECT id, count(*)
+            FROM (SELECT unnest(ids) AS id FROM (FROM ({sentences}) {sample}))
             GROUP BY id"""
         )
-        uses = np.bincount(as_numpy(found["id"]), as_numpy(found["uses"]))
+        last = store.value(f"SELECT max(id) FROM _words WHERE corpus = {entry.id}")
+        uses = np.bincount(ids, counts * (tokens / max(counts.sum(), 1)), last + 1)
         uses[[NONE, START]] = rows
         before = np.cumsum(uses) - uses
         # In units of a partition, for w1; and as a share of all, for w2.

@@ -30,9 +30,7 @@ class Tally:
         self._store.run(
             f"""INSERT INTO {counts_table(n)}
             SELECT {self._entry.id}, {columns(key(n))}, count, continuation
-            FROM {rows}
-            WHERE {kept}
-            ORDER BY {storage_order(n)}""",
+            FROM (FROM {rows} WHERE {kept} ORDER BY {storage_order(n)})""",
             **tables,
         )
         self._note(n, rows, "count(*)", **tables)

@@ -13,6 +13,8 @@ from ngramdb.store.vocabulary import add_words, look_up, words_of
 from ngramdb.text.arrays import as_lists
 from ngramdb.text.sentences import Batch
 
+_ROWS_AT_ONCE = 60_000
+
 
 class CorpusWriter:
     def __init__(self, store: Store, entry: Entry) -> None:
@@ -62,10 +64,12 @@ class CorpusWriter:
             "ids": as_lists(ids[tokens.indices], tokens.offsets),
             "text": pc.if_else(pa.array(plain), None, batch.text),
         }
-        store.run(
-            f"INSERT INTO _sentences SELECT {entry.id}, * FROM new_sentences",
-            new_sentences=pa.table(sentences),
-        )
+        # A larger insert would leave half-full row groups, for the commit to write again.
+        for part in pa.table(sentences).to_batches(_ROWS_AT_ONCE):
+            store.run(
+                f"INSERT INTO _sentences SELECT {entry.id}, * FROM new_sentences",
+                new_sentences=pa.Table.from_batches([part]),
+            )
 
     def remove(self, ids: str, **values: object) -> None:
         """Remove the documents whose `id`s a query gives."""

@@ -8,22 +8,24 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-def prefetch(items: Iterable[T], *, join: bool = False) -> Generator[T, None, None]:
-    """The items, each made on another thread while the one before is being used.
+def prefetch(items: Iterable[T], ahead: int = 1, *, join: bool = False) -> Generator[T, None, None]:
+    """The items, made on another thread, up to `ahead` of them before they are wanted.
 
     With `join`, closing waits for the item that is being made. That suits a producer that uses
     the store, but not one that may be waiting on a pipe.
     """
     made: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
-    wanted: queue.SimpleQueue[bool] = queue.SimpleQueue()
+    room, stopped = threading.Semaphore(ahead - 1), threading.Event()
 
     def produce() -> None:
         try:
             for item in items:
                 made.put(("item", item))
                 del item
-                if not wanted.get():
-                    getattr(items, "close", bool)()
+                room.acquire()
+                if stopped.is_set():
+                    if isinstance(items, Generator):
+                        items.close()
                     return
             made.put(("end", None))
         except BaseException as error:
@@ -33,11 +35,12 @@ def prefetch(items: Iterable[T], *, join: bool = False) -> Generator[T, None, No
     producer.start()
     try:
         while (message := made.get())[0] == "item":
-            wanted.put(True)
+            room.release()
             yield message[1]
         if message[0] == "error":
             raise message[1]
     finally:
-        wanted.put(False)
+        stopped.set()
+        room.release()
         if join:
             producer.join()
