@@ -28,17 +28,14 @@ def lmplz(inputs, text, memory, arpa):
 
 
 def kenlm(inputs, table):
-    """Building, scoring and exporting, beside KenLM."""
+    """Building and scoring, beside KenLM."""
     store, built = ingest(inputs, "main", inputs.train, *TOKENISED)
     scored = ngramdb("perplexity", "c", inputs.test, "--format", "json", "--db", store)
-    exported = ngramdb("export", "c", inputs.work / "ours.arpa", "--db", store)
-    (inputs.work / "ours.arpa").unlink()
     perplexity = json.loads(scored.output)[0]["perplexity"]
     table.add("Test perplexity", perplexity, unit="")
     if not has_kenlm():
         table.add("Text to a model that can be queried", built.seconds)
         table.add("Scoring the test text", scored.seconds)
-        table.add("Exporting an ARPA file", exported.seconds)
         table.add("Size on disk", store.stat().st_size / MIB, unit="MiB")
         table.add("Peak memory of ingest", built.peak_bytes / GB, unit="GB")
         return
@@ -56,8 +53,6 @@ def kenlm(inputs, table):
         estimated.seconds + queried.seconds,
         target=0.35,
     )
-    seconds = built.seconds + exported.seconds
-    table.add("Text to an ARPA file, beside `lmplz`", seconds, estimated.seconds, target=1.25)
     peaks = built.peak_bytes / GB, estimated.peak_bytes / GB
     table.add("Peak memory by default, beside `lmplz`", *peaks, unit="GB")
     for kind, speed, size in (("trie", 2, 0.9), ("probing", None, None)):
@@ -73,6 +68,19 @@ def kenlm(inputs, table):
         sizes = store.stat().st_size / MIB, binary.stat().st_size / MIB
         table.add(f"Size on disk, beside the {kind} binary", *sizes, unit="MiB", target=size)
     arpa.unlink()
+
+
+def export(inputs, table):
+    arpa = inputs.work / "exported.arpa"
+    store, built = ingest(inputs, "other", inputs.train, *TOKENISED)
+    seconds = built.seconds + ngramdb("export", "c", arpa, "--db", store).seconds
+    arpa.unlink()
+    if has_kenlm():
+        other = lmplz(inputs, inputs.train, "4G", arpa)
+        table.add("Text to an ARPA file, beside `lmplz`", seconds, other.seconds, target=1.25)
+        arpa.unlink()
+    else:
+        table.add("Text to an ARPA file", seconds)
 
 
 def updates(inputs, table):
@@ -192,5 +200,16 @@ def spark(inputs, table):
 
 SUITES = {
     suite.__name__: suite
-    for suite in (kenlm, queries, updates, reading, methods, analysis, pruning, scale, spark)
+    for suite in (
+        kenlm,
+        queries,
+        export,
+        updates,
+        reading,
+        methods,
+        analysis,
+        pruning,
+        scale,
+        spark,
+    )
 }

@@ -145,8 +145,8 @@ class Corpus:
 
     @framed
     def count(self, *phrase: Query, where: str | None = None) -> Rows:
-        """How often each phrase occurs: `ngram`, `count`. A phrase is text, or a list of tokens."""
-        return phrases.count(self._store, self._entry(), phrase, where)
+        """How often each phrase occurs: `ngram`, `count`. Give them singly, or as one list."""
+        return phrases.count(self._store, self._entry(), _phrases(phrase), where)
 
     @framed
     def spectrum(self, n: int = 1, *, markers: bool = False, plot: StrPath | None = None) -> Rows:
@@ -237,7 +237,7 @@ class Corpus:
         self, *phrase: Query, by: str, where: str | None = None, plot: StrPath | None = None
     ) -> Rows:
         """For each value of a metadata field: the field, `ngram`, `count`, `per_million`."""
-        table = phrases.trend(self._store, self._entry(), phrase, by, where)
+        table = phrases.trend(self._store, self._entry(), _phrases(phrase), by, where)
         draw(plot, "trend", lambda: table)
         return table
 
@@ -298,6 +298,11 @@ class Corpus:
         settings = asdict(self.settings)
         settings["sentence_mode"] = settings.pop("sentences")
         return html_table(f"Corpus {self.name}", self._facts() | settings)
+
+
+def _phrases(given: Sequence[Query]) -> Sequence[Query]:
+    """One list is a list of phrases, each of which is text or a list of tokens."""
+    return given[0] if len(given) == 1 and not isinstance(given[0], str) else given
 
 
 def name_of(corpus: Corpus | str) -> str:

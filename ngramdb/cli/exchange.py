@@ -20,6 +20,7 @@ def export(
     *,
     prune: Prune = None,
     modelling: Modelling,
+    out: Output,
     store: Connection,
 ) -> None:
     """Write a model as an ARPA file, or write the counts."""

@@ -23,6 +23,7 @@ _INTRODUCTION = """# Commands
   of `-` is standard input. Put `--` before an argument that starts with a dash.
 - **Exit status.** 1 for an error, which leaves the store as it was; 2 for wrong usage; 130 after
   Ctrl-C. A closed pipe ends a command quietly.
+- **No result.** `remove`, `rename` and `export` print no rows, in any format.
 - **Order.** Ties sort by text, so a command's output is the same on every run.
 
 | `--format` | What it is for |

@@ -89,9 +89,10 @@ class _Afresh:
         group = highest_order if is_highest else lower_order
         if not is_sieved:
             return group(n, "above")
+        own = "1, 0" if is_highest else "count, 1"
         return f"""{group(n, "(FROM above WHERE NOT alone)")}
             UNION ALL
-            SELECT {columns(key(n))}, {"1, 0" if is_highest else "count, 1"} FROM above WHERE alone"""
+            SELECT {columns(key(n))}, {own} FROM above WHERE alone"""
 
     def level(self, n: int, grouped: str) -> str:
         return f"""SELECT {columns(key(n))}, count,

@@ -63,7 +63,7 @@ def ingest(
         size = sum(file.size for file, _, _ in plan.to_read)
         reader, writer = SentenceReader(settings), CorpusWriter(store, entry)
         store.report("Reading", 0 if size else None)
-        for batch in prefetch(reader.read(passages())):
+        for batch in prefetch(reader.read(passages()), 3):
             writer.add(batch)
             if size:
                 store.report("Reading", sum(file.bytes_read for file in files) / size)

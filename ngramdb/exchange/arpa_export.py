@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 
 import pyarrow as pa
 
 from ngramdb.counting.pruning import thresholds
 from ngramdb.errors import CorpusError, OptionError
-from ngramdb.exchange.backoff_form import tabulate
+from ngramdb.exchange.backoff_form import context_ranges, tabulate
 from ngramdb.exchange.formats import ngram_text, write_lines
 from ngramdb.inference.language_model import resolve
 from ngramdb.inference.spec import ModelSpec
 from ngramdb.smoothing.methods import METHODS
+from ngramdb.smoothing.recursion import ContextRange
 from ngramdb.store.catalogue import COUNTS, Entry
 from ngramdb.store.layout import START, columns, context, counts_table, key
 from ngramdb.store.store import Store
@@ -33,7 +35,8 @@ def export_arpa(store: Store, spec: ModelSpec, path: StrPath, prune: Sequence[in
         _check_exportable(store, member.part.entry, member.part.order)
     cuts = thresholds(prune, model.order)
     with replacing(path) as file:
-        tabulate(model, cuts)
+        ranges = context_ranges(model)
+        tabulate(model, cuts, ranges)
         sizes = [
             store.value(f"SELECT count(*) FROM listed_{n} WHERE kept") + (n == 1)
             for n in range(1, model.order + 1)
@@ -46,7 +49,9 @@ def export_arpa(store: Store, spec: ModelSpec, path: StrPath, prune: Sequence[in
         for n in range(1, len(sizes) + 1):
             store.report("Writing", sum(sizes[: n - 1]) / sum(sizes))
             file.write(f"\n\\{n}-grams:\n".encode())
-            rows = store.stream(_section(n, n == len(sizes)), rows=122_880)
+            scopes = ranges if n > 1 else ranges[:1]
+            queries = [_section(n, n == len(sizes), scope) for scope in scopes]
+            rows = chain.from_iterable(store.stream(query, rows=122_880) for query in queries)
             write_lines(store, file, rows, partial(_fields, n, words))
         file.write(b"\n\\end\\\n")
 
@@ -72,7 +77,7 @@ def _check_exportable(store: Store, entry: Entry, order: int) -> None:
             )
 
 
-def _section(n: int, is_highest: bool) -> str:
+def _section(n: int, is_highest: bool, scope: ContextRange) -> str:
     listed = f"SELECT {columns(key(n))}, probability FROM listed_{n} WHERE kept"
     if n == 1:  # The start marker is never predicted; this is the line that lmplz gives it.
         listed += f" UNION ALL SELECT {START}, 1"
@@ -80,13 +85,12 @@ def _section(n: int, is_highest: bool) -> str:
     if not is_highest:
         numbers += ", " + _log10("coalesce(backoff, 1)", "backoff")
         shifted = columns(f"{w} AS w{i}" for i, w in enumerate(context(n + 1)))
-        weights = (
-            f"LEFT JOIN (SELECT {shifted}, backoff FROM weights_{n + 1}) USING ({columns(key(n))})"
-        )
+        contexts = scope.restrict(n, f"SELECT {shifted}, backoff FROM weights_{n + 1}")
+        weights = f"LEFT JOIN ({contexts}) USING ({columns(key(n))})"
     return f"""SELECT {columns(key(n))}, {numbers}
-        FROM ({listed})
+        FROM ({scope.restrict(n, listed)})
         {weights}
-        ORDER BY {columns(reversed(key(n)))}"""
+        ORDER BY {columns([*context(n), "w0"])}"""
 
 
 def _log10(value: str, name: str) -> str:
@@ -95,4 +99,7 @@ def _log10(value: str, name: str) -> str:
 
 def _fields(n: int, words: pa.Array, rows: pa.Table) -> list[pa.Array]:
     probability, *backoff = (column.combine_chunks() for column in rows.columns[n:])
+    # Few weights are distinct, and writing a number out is the slowest step.
+    encoded = [weights.dictionary_encode() for weights in backoff]
+    backoff = [each.dictionary.cast(pa.string()).take(each.indices) for each in encoded]
     return [probability, ngram_text(rows, n, words), *backoff]

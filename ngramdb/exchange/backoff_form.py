@@ -9,14 +9,37 @@ import pyarrow as pa
 
 from ngramdb.inference.language_model import LanguageModel
 from ngramdb.smoothing.method import Interpolated
-from ngramdb.smoothing.recursion import Scope
+from ngramdb.smoothing.recursion import ContextRange
 from ngramdb.store.layout import ABSENT, FIRST_WORD, START, columns, context, counts_table, key
 from ngramdb.store.sql import exact_sum, with_steps
 from ngramdb.store.store import Store
 from ngramdb.text.arrays import as_numpy
 
+_TOKENS_AT_ONCE = 1_500_000
+_MOST_RANGES = 64  # Writing reads all the weights once for each range.
 
-def tabulate(model: LanguageModel, thresholds: list[int]) -> None:
+
+def context_ranges(model: LanguageModel) -> list[ContextRange]:
+    """Shares of the work whose hash tables and sorts are small, which makes them faster."""
+    if len(model.members) > 1:
+        return [ContextRange()]
+    entry = model.members[0].part.entry
+    rows = model.store.rows(
+        f"""SELECT max(w0) AS last
+        FROM (
+        SELECT w0, sum(count) OVER (ORDER BY w0) AS running
+        FROM _counts_1
+        WHERE corpus = {entry.id}
+        )
+        GROUP BY running // {max(_TOKENS_AT_ONCE, entry.tokens // _MOST_RANGES)}
+        ORDER BY last"""
+    )
+    lasts = [last for (last,) in rows[:-1]]
+    bounds = zip([-1, *lasts], [*lasts, ContextRange().last], strict=True)
+    return [ContextRange(before + 1, last) for before, last in bounds]
+
+
+def tabulate(model: LanguageModel, thresholds: list[int], ranges: list[ContextRange]) -> None:
     for n, threshold in enumerate(thresholds, 1):
         model.store.report("Computing the model", (n - 1) / len(thresholds))
         if len(model.members) > 1:
@@ -24,7 +47,10 @@ def tabulate(model: LanguageModel, thresholds: list[int]) -> None:
         elif n == 1:
             _unigrams(model, threshold)
         else:
-            _level(model, n, threshold)
+            for scope in ranges:
+                _level(model, n, threshold, scope)
+            if not isinstance(model.members[0].part.recursion.method, Interpolated):
+                _renormalise(model.store, n)
         if n == 1 and threshold:
             _spread_pruned_words(model.store)
 
@@ -54,19 +80,27 @@ def _spread_pruned_words(store: Store) -> None:
     )
 
 
-def _level(model: LanguageModel, n: int, threshold: int) -> None:
+def _level(model: LanguageModel, n: int, threshold: int, scope: ContextRange) -> None:
     store, part = model.store, model.members[0].part
     method, level = part.recursion.method, part.recursion.levels[n - 1]
     names, contexts, lower = columns(key(n)), columns(context(n)), columns(key(n - 1))
-    steps = part.recursion.steps(part.unigrams, Scope(), n)
-    steps[f"terms_{n - 1}"] = f"SELECT {lower}, term AS term_{n - 1} FROM listed_{n - 1}"
+    steps = {"lower": scope.restrict(n - 1, f"FROM listed_{n - 1}")}
+    steps |= part.recursion.steps(part.unigrams, scope, n)
+    steps[f"terms_{n - 1}"] = f"SELECT {lower}, term AS term_{n - 1} FROM lower"
+
+    def add(table: str, select: str) -> None:
+        if scope.first:
+            store.run(f"INSERT INTO {table}\n{with_steps(steps, select)}")
+        else:
+            store.temporary(table, with_steps(steps, select))
 
     if threshold:
         raw = f"SELECT {names}, count FROM {counts_table(n)} WHERE corpus = {part.entry.id}"
         terms = f"""SELECT {names}, term_{n} AS term, count > {threshold} AS kept
             FROM terms_{n}
-            JOIN ({raw}) USING ({names})"""
-        store.temporary("own_terms", with_steps(steps, terms))
+            JOIN ({scope.restrict(n, raw)}) USING ({names})"""
+        source = store.temporary("own_terms", with_steps(steps, terms))
+        term, kept = "own_terms.term", "own_terms.kept"
         # What a dropped n-gram had goes to its context's leftover, as in lmplz.
         weights = f"""SELECT {contexts}, coalesce(leftover_{n}, 1) + dropped AS backoff
             FROM contexts_{n}
@@ -75,26 +109,24 @@ def _level(model: LanguageModel, n: int, threshold: int) -> None:
             FROM own_terms
             GROUP BY ALL
             ) USING ({contexts})"""
-        store.temporary(f"weights_{n}", with_steps(steps, weights))
-        term, kept = "own.term", "own.kept"
-        source = f"own_terms own LEFT JOIN weights_{n} USING ({contexts})"
     else:
-        term, kept = method.term(level), "true"
+        source, term, kept = f"seen_{n}", method.term(level), "true"
         sums = [level[name] for name in part.recursion.sums(level) if level[name] in term]
         weights = f"""SELECT {columns([*context(n), *sums])}, coalesce(leftover_{n}, 1) AS backoff
             FROM contexts_{n}"""
-        store.temporary(f"weights_{n}", with_steps(steps, weights))
-        source = f"seen_{n} LEFT JOIN weights_{n} USING ({contexts})"
+    store.temporary("own_weights", with_steps(steps, weights))
+    add(f"weights_{n}", f"SELECT {contexts}, backoff FROM own_weights")
 
     probability = method.combine(level, term, "backoff", "lower.probability", "true")
     # Every row has a match. With inner joins, DuckDB may pair contexts with lower n-grams first.
-    select = f"""SELECT {names}, {probability} AS probability, {kept} AS kept
+    add(
+        f"listed_{n}",
+        f"""SELECT {names}, {probability} AS probability, {kept} AS kept
         {"" if method.is_local else f", {term} AS term"}
         FROM {source}
-        LEFT JOIN listed_{n - 1} lower USING ({lower})"""
-    store.temporary(f"listed_{n}", with_steps(steps, select))
-    if not isinstance(method, Interpolated):
-        _renormalise(store, n)
+        LEFT JOIN own_weights USING ({contexts})
+        LEFT JOIN lower USING ({lower})""",
+    )
 
 
 def _mixture_level(model: LanguageModel, n: int, threshold: int) -> None:

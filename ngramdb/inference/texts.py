@@ -39,13 +39,16 @@ def text_batches(store: Store, entry: Entry, text: Text, by_line: bool = False) 
             yield from text.file_passages(file, not (settings.marked or by_line), {})
 
     reader = SentenceReader(settings, by_line=by_line)
-    size, read, found = sum(file.size for file in files), 0, by_line
+    size, read, found = sum(file.size for file in files), 0, False
+    waiting: list[Batch] = []  # Nothing is given out until the text is known to have tokens.
     for batch in prefetch(reader.read(passages(), SCORING_CHARACTERS)):
         if read:
             store.report("Scoring", read / size)
         read = sum(file.bytes_read for file in files) if size else 0
-        found = found or len(batch.text) > 0
-        yield batch
+        found = found or by_line or len(batch.text) > 0
+        waiting.append(batch)
+        while found and waiting:
+            yield waiting.pop(0)
     if not found:
         raise no_tokens(text, settings, [str(file) for file in files])
     if files:

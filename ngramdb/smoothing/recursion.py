@@ -5,6 +5,7 @@ For each level n it names three steps: `seen_n`, the n-grams after the wanted co
 expression then folds the levels, from the unigrams up.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,11 +15,12 @@ from ngramdb.store.layout import ABSENT, NONE, START, columns, context, counts_t
 from ngramdb.store.sql import Steps, with_steps
 
 
-class Scope:
-    """The contexts that a query needs: here, all of them."""
+class Scope(ABC):
+    """The contexts that a query needs."""
 
+    @abstractmethod
     def restrict(self, n: int, rows: str) -> str:
-        return rows
+        """The rows of order n that have one of the contexts."""
 
     def keys(self, n: int) -> list[str]:
         """The columns that tell the contexts apart."""
@@ -37,6 +39,19 @@ class ContextsOf(Scope):
 
     def restrict(self, n: int, rows: str) -> str:
         return f"FROM (\n{rows}\n)\nSEMI JOIN {self.table} USING ({columns(context(n))})"
+
+
+@dataclass(frozen=True)
+class ContextRange(Scope):
+    """The contexts whose last word's id is in a range, which lie together in the store."""
+
+    first: int = 0
+    last: int = 2**31 - 1
+
+    def restrict(self, n: int, rows: str) -> str:
+        return (
+            f"FROM (\n{rows}\n)\nWHERE w1 BETWEEN {self.first} AND {self.last}" if n > 1 else rows
+        )
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,12 @@ def compact(store: Store) -> tuple[int, int]:
     store.run("CHECKPOINT")
     before, draft = store.path.stat().st_size, scratch_path(store.path)
     try:
-        _copy(store, draft)
+        store.run(
+            f"ATTACH {literal(str(draft))} AS {_COPY} "
+            f"(TYPE duckdb, STORAGE_VERSION '{STORAGE_VERSION}')"
+        )
         shutil.copymode(store.path, draft)
+        _copy(store)
         # Both files are still locked, so no other process can write between copy and swap.
         os.replace(draft, store.path)
     finally:
@@ -37,17 +41,13 @@ def compact(store: Store) -> tuple[int, int]:
     return before, store.path.stat().st_size
 
 
-def _copy(store: Store, draft: Path) -> None:
+def _copy(store: Store) -> None:
     source = identifier(store.value("SELECT current_database()"))
     tables = store.rows(
         """SELECT schema_name, table_name
         FROM duckdb_tables()
         WHERE database_name = current_database()
         ORDER BY table_oid"""
-    )
-    store.run(
-        f"ATTACH {literal(str(draft))} AS {_COPY} "
-        f"(TYPE duckdb, STORAGE_VERSION '{STORAGE_VERSION}')"
     )
     store.run(f"COPY FROM DATABASE {source} TO {_COPY} (SCHEMA)")
     for done, (schema, table) in enumerate(tables):

@@ -22,6 +22,7 @@ from ngramdb.store import opening
 from ngramdb.text.atomic import open_stores
 
 LEAST_MEMORY = 256 * 10**6
+_KEYS_FOR_ZONE_MAPS = 500  # A join with up to this many keys skips the rows that have none.
 _DUCKDB_SHARE = 0.7  # The rest is for the batches that Arrow and NumPy prepare.
 
 _instances: dict[Path, "Instance"] = {}
@@ -67,6 +68,7 @@ class Instance:
         self._connection: duckdb.DuckDBPyConnection | None = None
         self._writable = False
         self._spill = Path()
+        self._file: os.stat_result | None = None
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
@@ -76,10 +78,13 @@ class Instance:
                 self._connection = opening.open_memory()
             else:
                 self._connection = opening.open_file(self.path, writable=self._writable)
+                self._file = self.path.stat()
                 open_stores.add(self.path)
                 if self._writable:
                     self._sweep(self.path)
             self._spill = opening.scratch_path(self.spill_folder / (self.path or Path("x")).name)
+            if self.path is None or self._spill.parent != self.path.parent:
+                self._spill.mkdir(0o700)  # Other users share that folder.
             self._connection.execute("SET temp_directory = ?", [str(self._spill)])
             self._configure(self._connection)
         return self._connection
@@ -90,6 +95,13 @@ class Instance:
         if self.path and "TMPDIR" not in os.environ and os.access(self.path.parent, os.W_OK):
             return self.path.parent
         return Path(tempfile.gettempdir())
+
+    def follow_path(self) -> None:
+        """Let go of a file that was deleted or replaced, where writes would be lost."""
+        if self.path is None or self._file is None:
+            return
+        if not self.path.exists() or not os.path.samestat(self._file, self.path.stat()):
+            self.disconnect()
 
     def acquire(self, *, writes: bool, memory: int | None, threads: int | None) -> None:
         self.memory, self._threads = memory or self.memory, threads or self._threads
@@ -149,6 +161,7 @@ class Instance:
         connection.execute(
             f"""SET autoinstall_known_extensions = false;
             SET python_enable_replacements = false;
+            SET dynamic_or_filter_threshold = {_KEYS_FOR_ZONE_MAPS};
             SET enable_progress_bar = false;
             SET enable_progress_bar_print = false;
             SET memory_limit = '{int(self.memory * _DUCKDB_SHARE)}B';"""

@@ -55,6 +55,8 @@ def create_file(path: Path) -> None:
         with closing(duckdb.connect(f"duckdb:{draft}", config={**config})) as connection:
             migrate.upgrade(connection)
             connection.execute("CHECKPOINT")
+        if not path.exists():  # A deleted store's log must not be replayed into this one.
+            Path(f"{path}.wal").unlink(missing_ok=True)
         try:
             os.link(draft, path)
         except OSError:  # The other process was first, or the file system has no hard links.

@@ -43,6 +43,7 @@ class Store(Executor):
         self._temporary: list[str] = []
         super().__init__(instance_for(self.path), show_sql, progress)
         with self.instance.lock:
+            self.instance.follow_path()
             if self.path and not self.path.exists():
                 if read_only:
                     raise opening.missing(self.path)

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Mapping
 from decimal import Decimal
+from json.encoder import encode_basestring
 from typing import Any
 
 from ngramdb.errors import InputError, OptionError
@@ -37,7 +38,13 @@ def typed(cell: str) -> str | int | float:
 
 
 def to_json(metadata: Metadata, origin: str) -> str:
-    return _ENCODER.encode(_plain(metadata, origin, MAX_METADATA_DEPTH)) if metadata else "{}"
+    """The fields, whose names `field_name` made. This runs for every record, so it is direct."""
+    members = []
+    for name, value in metadata.items():
+        if type(value) is not int:
+            value = _ENCODER.encode(_plain(value, origin, MAX_METADATA_DEPTH - 1))
+        members.append(f"{encode_basestring(name)}:{value}")
+    return f"{{{','.join(members)}}}"
 
 
 def given_metadata(meta: Mapping[str, Any] | None) -> Metadata:

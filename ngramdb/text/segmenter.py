@@ -14,7 +14,11 @@ from ngramdb.text.limits import BATCH_CHARACTERS
 
 _SPACE, _QUOTE, _DASH, _LOWER, _UPPER, _LETTER, _WIDE_STOP, _OPENER = (1 << i for i in range(8))
 _QUOTES = "\"'`‘’‚“”„«»‹›「」『』《》_*"
-_DASH_AFTER_STOP = re.compile(r"[.!?][\"'’”]?(--+|—)")
+# Each starts with a plain character, which `re` finds many times faster than a class.
+_DASHES_AFTER_STOPS = [
+    re.compile(rf"{dash}(?:(?<=[.!?].)|(?<=[.!?][\"'’”].)){rest}")
+    for dash, rest in (("-", "-+"), ("—", ""))
+]
 # What the segmenter may need to see after a full stop to judge it.
 _LOOKAHEAD = 1000
 
@@ -62,9 +66,9 @@ def _boundaries(text: str, language: str) -> Ints:
     hidden = points[:-2].copy()
     hidden[quotes] = ord(" ")
     # So it is for the dash of `No.--He left`, which ends a sentence as a space would.
-    for dash in _DASH_AFTER_STOP.finditer(text):
-        hidden[dash.start(1) : dash.end(1)] = ord(" ")
-        kinds[dash.start(1) : dash.end(1)] = _SPACE | _DASH
+    for dash in (found for pattern in _DASHES_AFTER_STOPS for found in pattern.finditer(text)):
+        hidden[dash.start() : dash.end()] = ord(" ")
+        kinds[dash.start() : dash.end()] = _SPACE | _DASH
     pieces = sentencex.segment(language, hidden.tobytes().decode("utf-32-le"))
 
     # It returns only some of the paragraph breaks, so the pieces are measured without them.

@@ -53,6 +53,10 @@ def test_a_phrase_may_be_longer_than_the_order(db):
     assert list(found["count"]) == [expected[phrase] for phrase in phrases]
 
 
+def test_one_list_is_a_list_of_phrases(foxes):
+    assert pairs(foxes.count(["red", "fox", ["red", "fox"]])) == {"red": 2, "fox": 3, "red fox": 2}
+
+
 def test_concordance_lines_are_as_written(story):
     assert story.concordance("mr poe * very", width=11).values.tolist() == [
         ["story.txt", "It rained.", "Mr. Poe was _very", "_  Happy, t"]

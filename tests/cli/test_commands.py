@@ -112,6 +112,7 @@ def test_only_a_successful_ingest_or_import_creates_a_store(cli, command):
         ("sql 'DELETE FROM _words'", 1, "--write"),
         ("ingest a ngramdb.duckdb", 1, "it is the store"),
         ("top a --output top.xlsx", 2, "cannot tell the format"),
+        ("score a --text ' '", 1, "no tokens"),
         ("score a", 2, "one way"),
         ("ingest a", 2, "one way"),
         ("ingest a --text x --meta year", 2, "KEY=VALUE"),

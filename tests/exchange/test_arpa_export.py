@@ -67,6 +67,15 @@ def test_a_mixture_is_exact_on_what_it_lists(shared, smoothing, prune):
             assert listed[gram][0] == approx(scores.log10.iloc[-1], abs=1e-5)
 
 
+@pytest.mark.parametrize("prune", [None, [0, 1]], ids=str)
+@pytest.mark.parametrize("smoothing", ["kneser-ney", "katz"])
+def test_working_in_ranges_gives_the_same_file(shared, monkeypatch, smoothing, prune):
+    shared["c"].export("whole.arpa", smoothing=smoothing, prune=prune)
+    monkeypatch.setattr("ngramdb.exchange.backoff_form._TOKENS_AT_ONCE", 500)
+    shared["c"].export("parts.arpa", smoothing=smoothing, prune=prune)
+    assert Path("parts.arpa").read_text() == Path("whole.arpa").read_text()
+
+
 def test_markers_are_written_as_arpa_spells_them(db):
     options = {"tokenizer": "whitespace", "start_token": "^", "end_token": "<e>"}
     corpus = db.ingest("c", texts="a <s> </s> <e> b \\end\\ \\2-grams:", order=2, **options)

@@ -135,6 +135,16 @@ def test_connections_in_one_process_share_a_file(path):
         assert run("corpora", "--db", path).returncode == 0  # Readers run together.
 
 
+def test_a_store_that_is_deleted_and_made_again_keeps_its_writes(path):
+    with ngramdb.connect(path) as old:
+        old.ingest("foxes", texts="more")
+        path.unlink()
+        with ngramdb.connect(path) as new:
+            new.ingest("fresh", texts="a")
+    with ngramdb.connect(path, read_only=True) as db:
+        assert list(db) == ["fresh"]
+
+
 def test_a_forgotten_connection_lets_the_file_go(path):
     assert ngramdb.connect(path)["foxes"].model().prob("runs", "fox") > 0
     gc.collect()
