@@ -107,21 +107,22 @@ history AS (
     FROM typed
 ),
 model AS (
-    SELECT if(opens OR kind = 'arpa', max_order, least(max_order, len(ids) + 1))
-        AS model_order
+    SELECT CASE WHEN opens OR kind = 'arpa' THEN max_order
+        ELSE least(max_order, len(ids) + 1) END AS model_order
     FROM this_corpus, history
 ),
 asked AS (
-    SELECT if(1 < model_order, coalesce(ids[1], 0), 0) AS w1,
-        if(2 < model_order, coalesce(ids[2], 0), 0) AS w2,
-        if(3 < model_order, coalesce(ids[3], 0), 0) AS w3,
-        if(4 < model_order, coalesce(ids[4], 0), 0) AS w4,
-        if(5 < model_order, coalesce(ids[5], 0), 0) AS w5,
-        if(6 < model_order, coalesce(ids[6], 0), 0) AS w6,
-        if(7 < model_order, coalesce(ids[7], 0), 0) AS w7,
-        if(8 < model_order, coalesce(ids[8], 0), 0) AS w8,
-        if(9 < model_order, coalesce(ids[9], 0), 0) AS w9
-    FROM (SELECT if(opens, ids || [1], ids) AS ids FROM history), model
+    SELECT CASE WHEN 1 < model_order THEN coalesce(ids[1], 0) ELSE 0 END AS w1,
+        CASE WHEN 2 < model_order THEN coalesce(ids[2], 0) ELSE 0 END AS w2,
+        CASE WHEN 3 < model_order THEN coalesce(ids[3], 0) ELSE 0 END AS w3,
+        CASE WHEN 4 < model_order THEN coalesce(ids[4], 0) ELSE 0 END AS w4,
+        CASE WHEN 5 < model_order THEN coalesce(ids[5], 0) ELSE 0 END AS w5,
+        CASE WHEN 6 < model_order THEN coalesce(ids[6], 0) ELSE 0 END AS w6,
+        CASE WHEN 7 < model_order THEN coalesce(ids[7], 0) ELSE 0 END AS w7,
+        CASE WHEN 8 < model_order THEN coalesce(ids[8], 0) ELSE 0 END AS w8,
+        CASE WHEN 9 < model_order THEN coalesce(ids[9], 0) ELSE 0 END AS w9
+    FROM model,
+        (SELECT CASE WHEN opens THEN ids || [1] ELSE ids END AS ids FROM history)
 ),
 events AS (
     SELECT w.id AS w0, asked.*
@@ -138,13 +139,14 @@ FROM this_corpus, (
             WHERE kind <> 'arpa'
         ),
         spectrum AS (
-            SELECT n, count, if(n < (SELECT model_order FROM model), continuation_types, types) AS types
+            SELECT n, count, CASE WHEN n < (SELECT model_order FROM model) THEN continuation_types ELSE types END AS types
             FROM _spectra s
-            WHERE s.corpus = (SELECT id FROM scored_corpus) AND if(n < (SELECT model_order FROM model), continuation_types, types) > 0
+            WHERE s.corpus = (SELECT id FROM scored_corpus) AND CASE WHEN n < (SELECT model_order FROM model) THEN continuation_types ELSE types END > 0
         ),
         constants AS (
-            SELECT n, if(usable, e1, 0.5e0) AS d1, if(usable, e2, 1e0) AS d2,
-                if(usable, e3, 1.5e0) AS d3
+            SELECT n, CASE WHEN usable THEN e1 ELSE 0.5e0 END AS d1,
+                CASE WHEN usable THEN e2 ELSE 1e0 END AS d2,
+                CASE WHEN usable THEN e3 ELSE 1.5e0 END AS d3
             FROM (
                 SELECT n, n1 / (n1 + 2 * n2) AS y,
                     1 - 2 * y * n2 / n1 AS e1, 2 - 3 * y * n3 / n2 AS e2, 3 - 4 * y * n4 / n3 AS e3,
@@ -161,7 +163,7 @@ FROM this_corpus, (
         ),
         unigrams AS (
             WITH seen_1 AS (
-                SELECT w0, if(1 < (SELECT model_order FROM model), continuation, count) AS count_1
+                SELECT w0, CASE WHEN 1 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_1
                 FROM _counts_1 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w0 <> 1
             ),
@@ -189,7 +191,7 @@ FROM this_corpus, (
         ),
         seen_2 AS (
             FROM (
-                SELECT w0, w1, if(2 < (SELECT model_order FROM model), continuation, count) AS count_2
+                SELECT w0, w1, CASE WHEN 2 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_2
                 FROM _counts_2 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w1 <> 0
             )
@@ -207,7 +209,7 @@ FROM this_corpus, (
         ),
         seen_3 AS (
             FROM (
-                SELECT w0, w1, w2, if(3 < (SELECT model_order FROM model), continuation, count) AS count_3
+                SELECT w0, w1, w2, CASE WHEN 3 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_3
                 FROM _counts_3 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w2 <> 0
             )
@@ -225,7 +227,7 @@ FROM this_corpus, (
         ),
         seen_4 AS (
             FROM (
-                SELECT w0, w1, w2, w3, if(4 < (SELECT model_order FROM model), continuation, count) AS count_4
+                SELECT w0, w1, w2, w3, CASE WHEN 4 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_4
                 FROM _counts_4 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w3 <> 0
             )
@@ -243,7 +245,7 @@ FROM this_corpus, (
         ),
         seen_5 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, if(5 < (SELECT model_order FROM model), continuation, count) AS count_5
+                SELECT w0, w1, w2, w3, w4, CASE WHEN 5 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_5
                 FROM _counts_5 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w4 <> 0
             )
@@ -261,7 +263,7 @@ FROM this_corpus, (
         ),
         seen_6 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, if(6 < (SELECT model_order FROM model), continuation, count) AS count_6
+                SELECT w0, w1, w2, w3, w4, w5, CASE WHEN 6 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_6
                 FROM _counts_6 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w5 <> 0
             )
@@ -279,7 +281,7 @@ FROM this_corpus, (
         ),
         seen_7 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, w6, if(7 < (SELECT model_order FROM model), continuation, count) AS count_7
+                SELECT w0, w1, w2, w3, w4, w5, w6, CASE WHEN 7 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_7
                 FROM _counts_7 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w6 <> 0
             )
@@ -297,7 +299,7 @@ FROM this_corpus, (
         ),
         seen_8 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, w6, w7, if(8 < (SELECT model_order FROM model), continuation, count) AS count_8
+                SELECT w0, w1, w2, w3, w4, w5, w6, w7, CASE WHEN 8 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_8
                 FROM _counts_8 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w7 <> 0
             )
@@ -315,7 +317,7 @@ FROM this_corpus, (
         ),
         seen_9 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, if(9 < (SELECT model_order FROM model), continuation, count) AS count_9
+                SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, CASE WHEN 9 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_9
                 FROM _counts_9 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w8 <> 0
             )
@@ -333,7 +335,7 @@ FROM this_corpus, (
         ),
         seen_10 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, if(10 < (SELECT model_order FROM model), continuation, count) AS count_10
+                SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, CASE WHEN 10 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_10
                 FROM _counts_10 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w9 <> 0
             )
@@ -707,7 +709,8 @@ model AS (
     SELECT max_order AS model_order FROM this_corpus
 ),
 sentence AS (
-    SELECT place, token, if(id IN (1, 2), 3, id) AS id
+    SELECT place, token,
+        CASE WHEN id IN (1, 2) THEN 3 ELSE id END AS id
     FROM typed
     WHERE id <> 2 OR place < (SELECT max(place) FROM typed)
 ),
@@ -720,15 +723,15 @@ marked AS (
     WHERE sentence_mode <> 'none'
 ),
 events AS (
-    SELECT place AS position, token, id AS w0, if(1 < model_order, lag(id, 1, 0) OVER (ORDER BY place), 0) AS w1,
-        if(2 < model_order, lag(id, 2, 0) OVER (ORDER BY place), 0) AS w2,
-        if(3 < model_order, lag(id, 3, 0) OVER (ORDER BY place), 0) AS w3,
-        if(4 < model_order, lag(id, 4, 0) OVER (ORDER BY place), 0) AS w4,
-        if(5 < model_order, lag(id, 5, 0) OVER (ORDER BY place), 0) AS w5,
-        if(6 < model_order, lag(id, 6, 0) OVER (ORDER BY place), 0) AS w6,
-        if(7 < model_order, lag(id, 7, 0) OVER (ORDER BY place), 0) AS w7,
-        if(8 < model_order, lag(id, 8, 0) OVER (ORDER BY place), 0) AS w8,
-        if(9 < model_order, lag(id, 9, 0) OVER (ORDER BY place), 0) AS w9
+    SELECT place AS position, token, id AS w0, CASE WHEN 1 < model_order THEN lag(id, 1, 0) OVER (ORDER BY place) ELSE 0 END AS w1,
+        CASE WHEN 2 < model_order THEN lag(id, 2, 0) OVER (ORDER BY place) ELSE 0 END AS w2,
+        CASE WHEN 3 < model_order THEN lag(id, 3, 0) OVER (ORDER BY place) ELSE 0 END AS w3,
+        CASE WHEN 4 < model_order THEN lag(id, 4, 0) OVER (ORDER BY place) ELSE 0 END AS w4,
+        CASE WHEN 5 < model_order THEN lag(id, 5, 0) OVER (ORDER BY place) ELSE 0 END AS w5,
+        CASE WHEN 6 < model_order THEN lag(id, 6, 0) OVER (ORDER BY place) ELSE 0 END AS w6,
+        CASE WHEN 7 < model_order THEN lag(id, 7, 0) OVER (ORDER BY place) ELSE 0 END AS w7,
+        CASE WHEN 8 < model_order THEN lag(id, 8, 0) OVER (ORDER BY place) ELSE 0 END AS w8,
+        CASE WHEN 9 < model_order THEN lag(id, 9, 0) OVER (ORDER BY place) ELSE 0 END AS w9
     FROM marked, model
         QUALIFY place > 0
 )
@@ -741,13 +744,14 @@ SELECT scored.* FROM this_corpus, (
             WHERE kind <> 'arpa'
         ),
         spectrum AS (
-            SELECT n, count, if(n < (SELECT model_order FROM model), continuation_types, types) AS types
+            SELECT n, count, CASE WHEN n < (SELECT model_order FROM model) THEN continuation_types ELSE types END AS types
             FROM _spectra s
-            WHERE s.corpus = (SELECT id FROM scored_corpus) AND if(n < (SELECT model_order FROM model), continuation_types, types) > 0
+            WHERE s.corpus = (SELECT id FROM scored_corpus) AND CASE WHEN n < (SELECT model_order FROM model) THEN continuation_types ELSE types END > 0
         ),
         constants AS (
-            SELECT n, if(usable, e1, 0.5e0) AS d1, if(usable, e2, 1e0) AS d2,
-                if(usable, e3, 1.5e0) AS d3
+            SELECT n, CASE WHEN usable THEN e1 ELSE 0.5e0 END AS d1,
+                CASE WHEN usable THEN e2 ELSE 1e0 END AS d2,
+                CASE WHEN usable THEN e3 ELSE 1.5e0 END AS d3
             FROM (
                 SELECT n, n1 / (n1 + 2 * n2) AS y,
                     1 - 2 * y * n2 / n1 AS e1, 2 - 3 * y * n3 / n2 AS e2, 3 - 4 * y * n4 / n3 AS e3,
@@ -764,7 +768,7 @@ SELECT scored.* FROM this_corpus, (
         ),
         unigrams AS (
             WITH seen_1 AS (
-                SELECT w0, if(1 < (SELECT model_order FROM model), continuation, count) AS count_1
+                SELECT w0, CASE WHEN 1 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_1
                 FROM _counts_1 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w0 <> 1
             ),
@@ -792,7 +796,7 @@ SELECT scored.* FROM this_corpus, (
         ),
         seen_2 AS (
             FROM (
-                SELECT w0, w1, if(2 < (SELECT model_order FROM model), continuation, count) AS count_2
+                SELECT w0, w1, CASE WHEN 2 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_2
                 FROM _counts_2 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w1 <> 0
             )
@@ -810,7 +814,7 @@ SELECT scored.* FROM this_corpus, (
         ),
         seen_3 AS (
             FROM (
-                SELECT w0, w1, w2, if(3 < (SELECT model_order FROM model), continuation, count) AS count_3
+                SELECT w0, w1, w2, CASE WHEN 3 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_3
                 FROM _counts_3 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w2 <> 0
             )
@@ -828,7 +832,7 @@ SELECT scored.* FROM this_corpus, (
         ),
         seen_4 AS (
             FROM (
-                SELECT w0, w1, w2, w3, if(4 < (SELECT model_order FROM model), continuation, count) AS count_4
+                SELECT w0, w1, w2, w3, CASE WHEN 4 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_4
                 FROM _counts_4 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w3 <> 0
             )
@@ -846,7 +850,7 @@ SELECT scored.* FROM this_corpus, (
         ),
         seen_5 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, if(5 < (SELECT model_order FROM model), continuation, count) AS count_5
+                SELECT w0, w1, w2, w3, w4, CASE WHEN 5 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_5
                 FROM _counts_5 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w4 <> 0
             )
@@ -864,7 +868,7 @@ SELECT scored.* FROM this_corpus, (
         ),
         seen_6 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, if(6 < (SELECT model_order FROM model), continuation, count) AS count_6
+                SELECT w0, w1, w2, w3, w4, w5, CASE WHEN 6 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_6
                 FROM _counts_6 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w5 <> 0
             )
@@ -882,7 +886,7 @@ SELECT scored.* FROM this_corpus, (
         ),
         seen_7 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, w6, if(7 < (SELECT model_order FROM model), continuation, count) AS count_7
+                SELECT w0, w1, w2, w3, w4, w5, w6, CASE WHEN 7 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_7
                 FROM _counts_7 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w6 <> 0
             )
@@ -900,7 +904,7 @@ SELECT scored.* FROM this_corpus, (
         ),
         seen_8 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, w6, w7, if(8 < (SELECT model_order FROM model), continuation, count) AS count_8
+                SELECT w0, w1, w2, w3, w4, w5, w6, w7, CASE WHEN 8 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_8
                 FROM _counts_8 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w7 <> 0
             )
@@ -918,7 +922,7 @@ SELECT scored.* FROM this_corpus, (
         ),
         seen_9 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, if(9 < (SELECT model_order FROM model), continuation, count) AS count_9
+                SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, CASE WHEN 9 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_9
                 FROM _counts_9 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w8 <> 0
             )
@@ -936,7 +940,7 @@ SELECT scored.* FROM this_corpus, (
         ),
         seen_10 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, if(10 < (SELECT model_order FROM model), continuation, count) AS count_10
+                SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, CASE WHEN 10 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_10
                 FROM _counts_10 g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w9 <> 0
             )

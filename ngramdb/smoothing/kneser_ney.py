@@ -22,8 +22,9 @@ class KneserNey(Interpolated):
     def constants(self) -> str | None:
         if self.discount is not None:
             return None
-        return f"""SELECT n, if(usable, e1, 0.5e0) AS d1, if(usable, e2, 1e0) AS d2,
-            if(usable, e3, 1.5e0) AS d3
+        return f"""SELECT n, CASE WHEN usable THEN e1 ELSE 0.5e0 END AS d1,
+            CASE WHEN usable THEN e2 ELSE 1e0 END AS d2,
+            CASE WHEN usable THEN e3 ELSE 1.5e0 END AS d3
             FROM (
             SELECT n, n1 / (n1 + 2 * n2) AS y,
             1 - 2 * y * n2 / n1 AS e1, 2 - 3 * y * n3 / n2 AS e2, 3 - 4 * y * n4 / n3 AS e3,

@@ -1,6 +1,7 @@
 """The table macros that the migrations store in the file, built from the same recursion.
 
-A macro's parameter hides a column of its name, so columns that share one are qualified.
+A macro's parameter hides a column of its name, so columns that share one are qualified. They
+use CASE, since DuckDB 1.4 cannot read a stored `if()`.
 """
 
 from ngramdb.smoothing.arpa_table import ArpaTable
@@ -84,14 +85,16 @@ def _next_words() -> str:
         (SELECT starts > 0 AND sentence_mode <> 'none' FROM lead, this_corpus) AS opens
         FROM typed"""
     # A short context that does not start a sentence goes to the model of its own length.
-    steps["model"] = """SELECT if(opens OR kind = 'arpa', max_order, least(max_order, len(ids) + 1))
-        AS model_order
+    steps["model"] = """SELECT CASE WHEN opens OR kind = 'arpa' THEN max_order
+        ELSE least(max_order, len(ids) + 1) END AS model_order
         FROM this_corpus, history"""
     before = ",\n".join(
-        f"if({i} < model_order, coalesce(ids[{i}], {NONE}), {NONE}) AS w{i}" for i in _ORDERS[:-1]
+        f"CASE WHEN {i} < model_order THEN coalesce(ids[{i}], {NONE}) ELSE {NONE} END AS w{i}"
+        for i in _ORDERS[:-1]
     )
     steps["asked"] = f"""SELECT {before}
-        FROM (SELECT if(opens, ids || [{START}], ids) AS ids FROM history), model"""
+        FROM model,
+        (SELECT CASE WHEN opens THEN ids || [{START}] ELSE ids END AS ids FROM history)"""
     steps["events"] = f"""SELECT w.id AS w0, asked.*
         FROM _words w, asked
         WHERE w.corpus = (SELECT id FROM this_corpus) AND w.id <> {START}"""
@@ -105,7 +108,8 @@ def _next_words() -> str:
 def _token_scores() -> str:
     steps = _typed_ids("sentence_tokens")
     steps["model"] = "SELECT max_order AS model_order FROM this_corpus"
-    steps["sentence"] = f"""SELECT place, token, if(id IN ({START}, {END}), {UNKNOWN}, id) AS id
+    steps["sentence"] = f"""SELECT place, token,
+        CASE WHEN id IN ({START}, {END}) THEN {UNKNOWN} ELSE id END AS id
         FROM typed
         WHERE id <> {END} OR place < (SELECT max(place) FROM typed)"""
     steps["marked"] = f"""SELECT * FROM sentence
@@ -115,7 +119,8 @@ def _token_scores() -> str:
         SELECT (SELECT count(*) + 1 FROM sentence), end_token, {END} FROM this_corpus
         WHERE sentence_mode <> 'none'"""
     before = ",\n".join(
-        f"if({i} < model_order, lag(id, {i}, {NONE}) OVER (ORDER BY place), {NONE}) AS w{i}"
+        f"CASE WHEN {i} < model_order THEN lag(id, {i}, {NONE}) OVER (ORDER BY place) "
+        f"ELSE {NONE} END AS w{i}"
         for i in _ORDERS[:-1]
     )
     steps["events"] = f"""SELECT place AS position, token, id AS w0, {before}

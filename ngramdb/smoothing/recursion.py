@@ -75,7 +75,11 @@ class OneContext(Scope):
 
 def spectrum_query(method: Method, corpus: str, order: str) -> str:
     """`n`, `count` and `types`, of the counts that each level of the model reads."""
-    types = f"if(n < {order}, continuation_types, types)" if method.continues else "types"
+    types = (
+        f"CASE WHEN n < {order} THEN continuation_types ELSE types END"
+        if method.continues
+        else "types"
+    )
     return f"""SELECT n, count, {types} AS types
         FROM _spectra s
         WHERE s.corpus = {corpus} AND {types} > 0"""
@@ -201,7 +205,7 @@ class Recursion:
         """The level's rows, with the count that the method reads under the given name."""
         n, count = level.n, "count"
         if self.method.continues and self.order != str(n):
-            count = f"if({n} < {self.order}, continuation, count)"
+            count = f"CASE WHEN {n} < {self.order} THEN continuation ELSE count END"
             count = "continuation" if self.order.isdigit() else count
         real = f"w0 <> {START}" if n == 1 else unpadded(n) if self.padded else ""
         return f"""SELECT {kept}, {count} AS {name}
