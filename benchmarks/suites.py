@@ -189,7 +189,7 @@ def pruning(inputs, table):
                 if method
                 else f"an ARPA file pruned at {cuts}"
             )
-            table.add(f"Perplexity of {what}, beside uncut", found, whole, unit="")
+            table.add(f"Perplexity of {what}, beside whole Kneser-Ney", found, whole, unit="")
 
 
 def spark(inputs, table):
