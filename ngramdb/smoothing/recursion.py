@@ -160,12 +160,11 @@ class Recursion:
                 JOIN contexts_{n} USING ({names})
                 LEFT JOIN terms_{n} USING ({names})"""
             return with_steps(self.steps(unigrams, ContextsOf(contexts), n), select)
-        # The same in one pass, which takes a third of the time to plan.
-        sums = columns(f"{sql}::DOUBLE AS {level[name]}" for name, sql in self.sums(level).items())
+        # The same in one pass, which is quicker to plan.
         return f"""SELECT place, w0, {self.method.term(level)} AS term,
             CASE WHEN {level.total} > 0 THEN {self.method.leftover(level)} END AS leftover
             FROM (
-            SELECT place, {sums},
+            SELECT place, {self._named_sums(level)},
             unnest(list(w0)) AS w0, unnest(list({level.count})) AS {level.count}
             FROM (\n{self.ngrams(level, columns(key(n)), level.count)}\n)
             JOIN {contexts} USING ({names})
@@ -217,6 +216,10 @@ class Recursion:
         own = {"total": f"nullif(sum({level.count}), 0)", "followers": "count(*)"}
         return own | self.method.sums(level)
 
+    def _named_sums(self, level: Level) -> str:
+        sums = self.sums(level).items()
+        return ",\n".join(f"{sql}::DOUBLE AS {level[name]}" for name, sql in sums)
+
     def _steps(self, level: Level, scope: Scope) -> Steps:
         n, method, keys = level.n, self.method, scope.keys(level.n)
         leftover = method.leftover(level)
@@ -227,12 +230,9 @@ class Recursion:
                     FROM (\n{scope.restrict(n, method.contexts(level, self.corpus))}\n)""",
             }
         rows = self.ngrams(level, columns(key(n)), level.count)
-        named = ",\n".join(
-            f"{sql}::DOUBLE AS {level[name]}" for name, sql in self.sums(level).items()
-        )
         return {
             f"seen_{n}": method.extend(level, scope.restrict(n, rows)),
-            f"contexts_{n}": f"""SELECT {columns([*keys, named])},
+            f"contexts_{n}": f"""SELECT {columns([*keys, self._named_sums(level)])},
                 CASE WHEN {level.total} > 0 THEN {leftover} END AS {level["leftover"]}
                 FROM seen_{n}
                 {f"GROUP BY {columns(keys)}" if keys else ""}""",

@@ -1,6 +1,6 @@
 """Ragged data as one flat array and offsets: the moves that the readers share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -36,13 +36,3 @@ def sum_runs(values: Ints | Flags, offsets: Ints) -> Ints:
 
 def as_lists(values: Ints | pa.Array, offsets: Ints) -> pa.Array:
     return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), values)
-
-
-def spans_of_size(lengths: Ints, size: int) -> Iterator[slice]:
-    """Consecutive slices whose lengths sum to at most `size`; a longer item stands alone."""
-    offsets = offsets_of(lengths)
-    start = 0
-    while start < len(lengths):
-        stop = max(start + 1, int(np.searchsorted(offsets, offsets[start] + size, "right")) - 1)
-        yield slice(start, stop)
-        start = stop

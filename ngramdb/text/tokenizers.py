@@ -50,13 +50,13 @@ def _compile(source: str) -> "regex.Pattern[str]":
 def split_chunks(chunks: str, settings: Settings) -> list[str]:
     """Tokenise chunks that each end in CHUNK_END, which stays in the result to part them."""
     found = _compile(_PATTERNS[settings.tokenizer] + r"| \n").findall(chunks)
-    return _fold(" ".join(found), settings).split(" ") if found else []
+    return fold_word(" ".join(found), settings).split(" ") if found else []
 
 
 def split_text(text: str, settings: Settings) -> list[str]:
     """The tokens of one short text."""
     if settings.tokenizer == "whitespace":
-        return _fold(text, settings).split()
+        return fold_word(text, settings).split()
     return [token for token, _, _ in token_spans(text, settings)]
 
 
@@ -67,17 +67,12 @@ def token_spans(text: str, settings: Settings) -> list[tuple[str, int, int]]:
         source += r"| [\s\x1c-\x1f]+"
     matches = list(_compile(source).finditer(text))
     joined = " ".join(SPACE if match[0].isspace() else match[0] for match in matches)
-    tokens = _fold(joined, settings).split()
+    tokens = fold_word(joined, settings).split()
     return [(token, *match.span()) for token, match in zip(tokens, matches, strict=True)]
 
 
-def fold_word(word: str, settings: Settings) -> str:
-    """A listed or half-typed word, spelled as the tokenizer would store it."""
-    return _fold(word, settings)
-
-
-def _fold(tokens: str, settings: Settings) -> str:
-    """Give one spelling to each of the tokens, which are joined by spaces."""
+def fold_word(tokens: str, settings: Settings) -> str:
+    """Spell a word, or several with spaces between, as the tokenizer stores them."""
     if settings.tokenizer == "words":
         # Only a title has a letter before its final full stop.
         tokens = _compile(r"\. (?<= [A-Za-z] \. ) (?! [^\ ] )").sub("", tokens)
