@@ -10,6 +10,7 @@ from ngramdb.store.layout import columns, key
 class ArpaTable(BackingOff):
     name = "arpa"
     is_local = False
+    passes_unseen_contexts = False  # A file may list an n-gram without its context.
 
     def ngrams(self, level: Level, corpus: str) -> str:
         """The listed n-grams, with the log probability in the place of a count."""

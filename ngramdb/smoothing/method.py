@@ -43,7 +43,7 @@ class Method(ABC):
     continues: ClassVar[bool] = False
     # Whether a context's own counts are all that its term and leftover need.
     is_local: ClassVar[bool] = True
-    # Whether an unseen context leaves the level below as it is.
+    # Whether every word keeps the result of the level below after an unseen context.
     passes_unseen_contexts: ClassVar[bool] = True
     unigram_only: ClassVar[bool] = False
     sums_to_one: ClassVar[bool] = True

@@ -42,6 +42,21 @@ class ContextsOf(Scope):
 
 
 @dataclass(frozen=True)
+class NumberedContexts(ContextsOf):
+    """A table of level n's distinct contexts. Its number `context` is a cheaper key than words."""
+
+    n: int
+
+    def restrict(self, n: int, rows: str) -> str:
+        if n < self.n:
+            return super().restrict(n, rows)
+        return f"FROM (\n{rows}\n)\nJOIN {self.table} USING ({columns(context(n))})"
+
+    def keys(self, n: int) -> list[str]:
+        return context(n) if n < self.n else ["context"]
+
+
+@dataclass(frozen=True)
 class ContextRange(Scope):
     """The contexts whose last word's id is in a range, which lie together in the store."""
 
@@ -171,24 +186,23 @@ class Recursion:
             GROUP BY place
             )"""
 
-    def one_level(self, n: int, events: str, unigrams: str) -> str:
-        """A query for level n's result at each `place`, for events that carry the `lower` one."""
-        level, names = self.levels[n - 1], columns(key(n))
-        steps = self.steps(unigrams, ContextsOf(events), n)
-        steps["hits"] = (
-            f"SELECT {names}, {level.count} FROM seen_{n} SEMI JOIN {events} USING ({names})"
-        )
+    def one_level(self, scope: NumberedContexts, events: str, unigrams: str) -> str:
+        """A query for the level's result at each `place`, with `is_seen`.
+
+        The events have a `context`, a word `w0` and the `lower` level's result. Those are left
+        out that keep it because their context is unseen.
+        """
+        n, level = scope.n, self.levels[scope.n - 1]
         folded = self.method.combine(
             level, self.method.term(level), level["leftover"], "lower", "true"
         )
         return with_steps(
-            steps,
-            f"""SELECT place, {folded} AS probability,
-            {level.count} IS NOT NULL AS is_seen, has_context IS NOT NULL AS has_context
-            FROM {events}
-            LEFT JOIN hits USING ({names})
-            LEFT JOIN (SELECT *, true AS has_context FROM contexts_{n})
-            USING ({columns(context(n))})""",
+            self.steps(unigrams, scope, n),
+            f"""SELECT place, {folded} AS probability, {level.count} IS NOT NULL AS is_seen
+            FROM seen_{n}
+            RIGHT JOIN {events} USING (context, w0)
+            {"JOIN" if self.method.passes_unseen_contexts else "LEFT JOIN"} contexts_{n}
+            USING (context)""",
         )
 
     def probability(self, scope: Scope, top: int | None = None) -> str:
