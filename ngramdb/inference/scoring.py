@@ -1,8 +1,7 @@
 """Score text: a row for each token, sentence, line or document, or one for the whole."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,10 +11,10 @@ from ngramdb.counting.windows import Windows
 from ngramdb.errors import OptionError, check_choice
 from ngramdb.inference.language_model import LanguageModel
 from ngramdb.inference.texts import Text, text_batches
-from ngramdb.store.layout import ABSENT, END, START, UNKNOWN
+from ngramdb.store.layout import ABSENT, UNKNOWN
 from ngramdb.store.sql import exact_sum
 from ngramdb.store.vocabulary import look_up
-from ngramdb.text.arrays import Ints, as_numpy, strings
+from ngramdb.text.arrays import Flags, Ints, as_numpy, strings
 from ngramdb.text.sentences import Batch
 
 UNITS = ("sentence", "line", "document", "token")
@@ -41,10 +40,12 @@ class Events:
     """Some of a batch's tokens, each with the tokens before it."""
 
     windows: dict[str, Ints]
-    sentence: Ints
-    position: Ints
-    oov: Any
-    word: Ints  # The index among the batch's words; the end marker is one past the last.
+    oov: Flags
+    laid: Windows  # The batch, as its own word numbers above the reserved ids.
+    places: Ints
+
+    def sentences(self) -> Ints:
+        return self.laid.sentence_of(self.places)
 
 
 def events_of(
@@ -53,7 +54,6 @@ def events_of(
     tokens, marked = batch.tokens, model.settings.marked
     if not len(tokens.indices):
         return
-    # The windows are laid out over the batch's own word numbers, above the reserved ids.
     found = look_up(model.store, model.vocabulary, tokens.words)
     ids = np.concatenate([np.arange(UNKNOWN), np.where(found == ABSENT, UNKNOWN, found)])
     ids = ids.astype(np.int32)
@@ -65,12 +65,9 @@ def events_of(
     laid = Windows.of(
         tokens.indices + UNKNOWN, tokens.offsets, model.order, start=start, end=end and marked
     )
-    coded = Windows(ids[laid.flat], laid.starts, laid.width)
+    coded = replace(laid, flat=ids.take(laid.flat))
     for places in laid.places(with_start=False):
-        numbers, sentence = laid.flat[places], laid.sentence_of(places)
-        position = places - laid.starts[sentence] - (model.order - 2 + start * START)
-        word = np.where(numbers == END, len(tokens.words), numbers - UNKNOWN)
-        yield Events(coded.columns(places), sentence, position, oov[numbers], word)
+        yield Events(coded.columns(places), oov.take(laid.flat.take(places)), laid, places)
 
 
 def unit_sums(
@@ -79,7 +76,7 @@ def unit_sums(
     """Sums over the tokens of each `unit`, given for each sentence; a unit may come in `part`s."""
     parts = []
     for part, events in enumerate(events_of(model, batch, start, end)):
-        extra = {"unit": units[events.sentence], "oov": events.oov}
+        extra = {"unit": units[events.sentences()], "oov": events.oov}
         query, table = model.scored(events.windows, **extra)
         select = f"SELECT unit, {part} AS part, {_SUMS}\nFROM (\n{query}\n)\nGROUP BY unit"
         parts.append(model.store.table(select, events=table))
@@ -151,11 +148,14 @@ def _by_token(
 ) -> Iterator[pa.Table]:
     sentences = 0
     for batch in batches:
-        words = pa.concat_arrays([batch.tokens.words, strings([model.settings.end_token])])
+        reserved = strings([model.settings.end_token] * UNKNOWN)  # Only that one is predicted.
+        words = pa.concat_arrays([reserved, batch.tokens.words])
+        lead = model.order - 1 + (start and model.settings.marked)
         for events in events_of(model, batch, start, end):
+            sentence = events.sentences()
             extra = {
-                "sentence_id": sentences + 1 + events.sentence,
-                "position": events.position,
+                "sentence_id": sentences + 1 + sentence,
+                "position": events.places - events.laid.starts[sentence] - lead + 1,
                 "oov": events.oov,
             }
             query, table = model.scored(events.windows, **extra)
@@ -165,7 +165,7 @@ def _by_token(
                 FROM (\n{query}\n)""",
                 events=table,
             )
-            yield rows.add_column(2, "token", words.take(events.word))
+            yield rows.add_column(2, "token", words.take(events.laid.flat[events.places]))
         sentences += len(batch.text)
 
 

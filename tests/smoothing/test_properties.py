@@ -72,6 +72,17 @@ def test_prob_next_score_and_matrix_equal_the_reference(case, smoothing, options
         assert dict(row) == approx({w: reference.prob(w, context) for w in row.index}, rel=1e-9)
 
 
+@pytest.mark.parametrize("smoothing", ["kneser-ney", "katz", "add-k"])
+def test_a_text_that_is_scored_in_halves_equals_the_reference(smoothing, monkeypatch):
+    monkeypatch.setattr("ngramdb.inference.bulk._HALVED_ABOVE", 0)
+    sentences, texts = random_sentences(0, 900, 400), random_sentences(1, 200, 420)
+    reference = Reference(sentences, 4, smoothing)
+    with ngramdb.connect(threads=2) as db:
+        model = db.ingest("c", tokens=sentences, order=4).model(smoothing=smoothing)
+        found = model.score(tokens=texts, per="token").probability
+    assert list(found) == approx([p for text in texts for p in reference.sentence(text)], rel=1e-9)
+
+
 def test_a_short_context_has_the_model_of_its_own_length(case):
     db, sentences, marked, _ = case
     context = sentences[0][:1]
