@@ -34,7 +34,10 @@ def run_sql(store: Store, sql: str, parameters: Parameters, write: bool) -> Iter
     store.show(sql, parameters)
 
     def start() -> pa.RecordBatchReader:
-        return connection.sql(sql, params=parameters).to_arrow_reader(65_536)
+        rows = connection.sql(sql, params=parameters)
+        if len(set(rows.columns)) < len(rows.columns):
+            rows = rows.project("*")  # This numbers the names that are repeated.
+        return rows.to_arrow_reader(65_536)
 
     if write:
         with store.transaction():

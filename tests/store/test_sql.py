@@ -113,6 +113,12 @@ def test_sql_changes_nothing_unless_asked(db, foxes, query):
     assert db.sql("SELECT sum(count) AS total FROM ngrams WHERE n = ?", [1]).total[0] == 15
 
 
+@pytest.mark.parametrize("write", [False, True])
+def test_columns_of_one_name_are_all_kept(db, write):
+    found = db.sql("SELECT x AS a, ? AS a FROM range(3) t(x) ORDER BY x DESC", [7], write=write)
+    assert found.to_dict("list") == {"a": [2, 1, 0], "a_1": [7, 7, 7]}
+
+
 def test_statements_that_write_are_one_transaction(db, foxes):
     with pytest.raises(QueryError, match="boom"):
         db.sql("CREATE TABLE t (a INT); SELECT error('boom')", write=True)
