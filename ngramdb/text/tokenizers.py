@@ -23,8 +23,10 @@ _RUN = rf"{_LETTER}[{_LETTER}\p{{M}}\u200c\u200d\u00ad]*+"
 _TITLES = "mr|mrs|ms|messrs|mme|mlle|dr|prof|rev|hon|st|capt|col|gen|lt|sgt|jr|sr"
 
 _PATTERNS = {
+    # The first line only finds the commonest tokens sooner than the others would.
     "words": rf"""
-        (?i: <unk> )
+        [A-Za-z]++ (?= [\s,;)] ) | [,.;)] (?= \s )
+      | (?i: <unk> )
       | (?i: {_TITLES} ) (?= \. (?! \.\. ) ) \.
       | (?: \d++ (?: [.,:] \d++ )++ (?: {_RUN} )? | {_RUN} ) (?: (?: ['’\-‐‑] | _++ ) {_RUN} )*+
       | -{{2,}} | \.{{3,}}
@@ -49,7 +51,7 @@ def _compile(source: str) -> "regex.Pattern[str]":
 
 def split_chunks(chunks: str, settings: Settings) -> list[str]:
     """Tokenise chunks that each end in CHUNK_END, which stays in the result to part them."""
-    found = _compile(_PATTERNS[settings.tokenizer] + r"| \n").findall(chunks)
+    found = _compile(r"\n |" + _PATTERNS[settings.tokenizer]).findall(chunks, concurrent=False)
     return fold_word(" ".join(found), settings).split(" ") if found else []
 
 
