@@ -21,9 +21,9 @@ from ngramdb.text.limits import MAX_LINE_BYTES, MAX_RECORD_BYTES
 from ngramdb.text.metadata import field_name
 from ngramdb.text.prefetch import prefetch
 from ngramdb.text.queries import clean_text
-from ngramdb.text.records import is_json_lines, is_table, json_record
+from ngramdb.text.records import is_json_lines, is_table, json_text
 from ngramdb.text.sentences import Batch, SentenceReader
-from ngramdb.text.sources import Document, Input, Passage
+from ngramdb.text.sources import Input, Passages
 
 log = logging.getLogger("ngramdb")
 
@@ -101,17 +101,17 @@ def _scored_lines(store: Store, models: list[LanguageModel], file: File) -> Iter
 def _read(file: File, reader: SentenceReader) -> Iterator[tuple[int, pa.Array, Batch]]:
     """Batches in which each line is a document, with the first one's number and their raw text."""
     is_json, column = is_json_lines(file), field_name(file.text_column or "text")
-    document, origin = Document(file.name), str(file)
+    origin = str(file)
     raw: list[str] = []
     first = 0
 
-    def passages() -> Iterator[Passage]:
+    def passages() -> Iterator[Passages]:
         lines = file.lines(MAX_RECORD_BYTES if is_json else MAX_LINE_BYTES, raw=True)
         for index, line in enumerate(lines, 1):
             raw.append(line)
             if is_json and line.strip():
-                line = json_record(line, column, f"{origin}, line {index}")[1]
-            yield Passage(document, clean_text(line.rstrip("\r\n"), origin))
+                line = json_text(line, column, f"{origin}, line {index}")
+            yield Passages([clean_text(line.rstrip("\r\n"), origin)], [file.name], ["{}"])
 
     for batch in reader.read(passages(), SCORING_CHARACTERS):
         size = batch.documents.num_rows

@@ -15,7 +15,7 @@ from ngramdb.text.arrays import strings
 from ngramdb.text.prefetch import prefetch
 from ngramdb.text.sentences import SentenceReader
 from ngramdb.text.settings import UNKNOWN_TOKEN, SettingOptions, Settings
-from ngramdb.text.sources import Input, Passage
+from ngramdb.text.sources import Input, Passages
 from ngramdb.text.wordlists import WordList, read_words
 
 
@@ -55,7 +55,7 @@ def ingest(
 
         settings = given.settings_for(entry.settings)
 
-        def passages() -> Iterator[Passage]:
+        def passages() -> Iterator[Passages]:
             yield from given.memory_passages(settings)
             for file, metadata, source in plan.to_read:
                 yield from given.file_passages(file, not settings.marked, metadata, source)

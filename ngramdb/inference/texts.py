@@ -11,7 +11,7 @@ from ngramdb.store.stored_text import stored_batches
 from ngramdb.text.limits import BATCH_CHARACTERS
 from ngramdb.text.prefetch import prefetch
 from ngramdb.text.sentences import Batch, SentenceReader
-from ngramdb.text.sources import Input, Passage
+from ngramdb.text.sources import Input, Passages
 
 # Text from outside, or the name of a stored corpus.
 Text = Input | str
@@ -33,7 +33,7 @@ def text_batches(store: Store, entry: Entry, text: Text, by_line: bool = False) 
 
     settings, files = text.settings_for(entry.settings), text.files(store.path)
 
-    def passages() -> Iterator[Passage]:
+    def passages() -> Iterator[Passages]:
         yield from text.memory_passages(settings)
         for file in files:
             yield from text.file_passages(file, not (settings.marked or by_line), {})

@@ -1,21 +1,23 @@
-"""CSV and TSV files as rows of named cells."""
+"""CSV and TSV files as named columns of cells."""
 
 import csv
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from ngramdb.errors import InputError, did_you_mean
 from ngramdb.text.files import File
-from ngramdb.text.limits import MAX_RECORD_BYTES
+from ngramdb.text.limits import BATCH_CHARACTERS, MAX_RECORD_BYTES, RECORDS_AT_ONCE
 from ngramdb.text.metadata import field_name
 
 _SEPARATORS = ",;\t|"
 _LINES_SEARCHED_FOR_HEADER = 20
 
 
-def delimited_rows(file: File, text_column: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row that is not empty, with the line on which it starts."""
+def delimited_columns(
+    file: File, text_column: str
+) -> Iterator[tuple[list[int], dict[str, Sequence[str]]]]:
+    """Runs of the rows that are not empty: the lines on which they start, and their columns."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
     lines = file.lines(MAX_RECORD_BYTES)
     head = list(islice(lines, _LINES_SEARCHED_FOR_HEADER))
@@ -30,18 +32,38 @@ def delimited_rows(file: File, text_column: str) -> Iterator[tuple[int, dict[str
     names = [field_name(cell) or f"column_{index}" for index, cell in enumerate(header, 1)]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"{file} has two columns named '{repeated[0]}'. Rename one.")
-    text_index = names.index(text_column)
+    where = str(file)
+    starts: list[int] = []
+    run: list[list[str]] = []
+    size = 0
     for line, cells in rows:
-        if not "".join(cells).strip():
+        content = "".join(cells)
+        if not content.strip():
             continue
-        if len(names) == 1:  # With one column, a separator can only be part of the text.
-            cells = [separator.join(cells)]
-        if len(cells) <= text_index or "".join(cells[len(names) :]).strip():
-            raise InputError(
-                f"{file}, line {line}: the row has {len(cells)} cells, but the header has "
-                f"{len(names)}. Quote a cell that holds {separator!r} or a line break."
-            )
-        yield line, dict(zip(names, cells, strict=False))
+        if len(cells) != len(names):
+            cells = _fitted(cells, names, text_column, separator, f"{where}, line {line}")
+        starts.append(line)
+        run.append(cells)
+        size += len(content)
+        if len(run) == RECORDS_AT_ONCE or size > BATCH_CHARACTERS:
+            yield starts, dict(zip(names, zip(*run, strict=True), strict=True))
+            starts, run, size = [], [], 0
+    if run:
+        yield starts, dict(zip(names, zip(*run, strict=True), strict=True))
+
+
+def _fitted(
+    cells: list[str], names: list[str], text_column: str, separator: str, origin: str
+) -> list[str]:
+    """A row with a cell for each name, where that loses nothing."""
+    if len(names) == 1:  # With one column, a separator can only be part of the text.
+        return [separator.join(cells)]
+    if text_column not in names[: len(cells)] or "".join(cells[len(names) :]).strip():
+        raise InputError(
+            f"{origin}: the row has {len(cells)} cells, but the header has "
+            f"{len(names)}. Quote a cell that holds {separator!r} or a line break."
+        )
+    return cells[: len(names)] + [""] * (len(names) - len(cells))
 
 
 def _has_content(line: str) -> bool:

@@ -9,3 +9,4 @@ MAX_METADATA_DEPTH = 32
 
 # Text is read and tokenised about this many characters at a time.
 BATCH_CHARACTERS = 6_500_000
+RECORDS_AT_ONCE = 256

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from json.encoder import encode_basestring
 from typing import Any
@@ -13,10 +13,13 @@ from ngramdb.text.limits import MAX_METADATA_DEPTH
 from ngramdb.text.queries import clean_text
 
 Metadata = dict[str, Any]
+Columns = dict[str, Sequence[Any]]  # Several records' fields; None where one has no value.
 
 # Only what a number prints as: 007, +44 and 1e5 are codes, and long digits would be rounded.
+_INTEGER = r"-?[1-9][0-9]{0,17}|0"
+_INTEGERS = re.compile(rf"(?:(?:{_INTEGER})\0)*+")
 _NUMBER = re.compile(
-    r"(-?[1-9][0-9]{0,17}|0)"
+    rf"({_INTEGER})"
     r"|-?(0|[1-9][0-9]{0,15})\.[0-9]{1,22}"
     r"|-?[1-9](\.[0-9]{1,17})?[eE][-+][0-9]{2}"
 )
@@ -37,14 +40,31 @@ def typed(cell: str) -> str | int | float:
     return int(cell) if number[1] else float(cell)
 
 
+def typed_column(cells: Sequence[str]) -> list[str | int | float | None]:
+    """As `typed`, with None for a blank. No cell holds a NUL, since no text file does."""
+    if _INTEGERS.fullmatch("\0".join([*cells, ""])):
+        return list(map(int, cells))
+    values = {cell: typed(cell) for cell in set(cells) if cell.strip()}
+    return list(map(values.get, cells))
+
+
 def to_json(metadata: Metadata, origin: str) -> str:
-    """The fields, whose names `field_name` made. This runs for every record, so it is direct."""
-    members = []
-    for name, value in metadata.items():
-        if type(value) is not int:
-            value = _ENCODER.encode(_plain(value, origin, MAX_METADATA_DEPTH - 1))
-        members.append(f"{encode_basestring(name)}:{value}")
-    return f"{{{','.join(members)}}}"
+    """The fields, whose names `field_name` made."""
+    return _ENCODER.encode(_plain(metadata, origin, MAX_METADATA_DEPTH))
+
+
+def each_to_json(fields: Columns, origins: Sequence[str]) -> list[str]:
+    """As `to_json`, for each record."""
+    columns = [[""] * len(origins)]
+    for name, values in fields.items():
+        key = f",{encode_basestring(name)}:"
+        columns.append(
+            [
+                "" if v is None else f"{key}{v if type(v) is int else _encoded(v, origin)}"
+                for v, origin in zip(values, origins, strict=True)
+            ]
+        )
+    return [f"{{{members[1:]}}}" for members in map("".join, zip(*columns, strict=True))]
 
 
 def given_metadata(meta: Mapping[str, Any] | None) -> Metadata:
@@ -70,6 +90,11 @@ def metadata_from_name(template: str, name: str) -> Metadata:
 
 def too_deep(origin: str) -> InputError:
     return InputError(f"{origin} is nested deeper than the limit of {MAX_METADATA_DEPTH} levels.")
+
+
+def _encoded(value: Any, origin: str) -> str:
+    value = _plain(value, origin, MAX_METADATA_DEPTH - 1)
+    return repr(value) if isinstance(value, float) else _ENCODER.encode(value)
 
 
 def _plain(value: Any, origin: str, depth: int) -> Any:

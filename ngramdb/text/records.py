@@ -1,26 +1,33 @@
 """Tables in which a row is a document: CSV, TSV, JSON Lines, Parquet and DataFrames."""
 
 import json
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 
 from ngramdb.errors import InputError
-from ngramdb.text.delimited import delimited_rows, no_text_column
+from ngramdb.text.delimited import delimited_columns, no_text_column
 from ngramdb.text.files import File
-from ngramdb.text.limits import MAX_RECORD_BYTES
-from ngramdb.text.metadata import Metadata, field_name, too_deep, typed
+from ngramdb.text.limits import MAX_RECORD_BYTES, RECORDS_AT_ONCE
+from ngramdb.text.metadata import Columns, field_name, too_deep, typed_column
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# Where a record stands (for errors), its text, and its other fields.
-Record = tuple[str, str, Metadata]
-
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
 _TABLES = (".csv", ".tsv", ".parquet")
-_ROWS_AT_ONCE = 256
+_DECODER = json.JSONDecoder()
+
+
+class Records(NamedTuple):
+    """Consecutive records. Handling them a column at a time is twice as fast."""
+
+    origins: list[str]  # Where each stands, for errors.
+    texts: Sequence[str]
+    fields: Columns
 
 
 def is_table(file: File) -> bool:
@@ -37,36 +44,24 @@ def is_json_lines(file: File) -> bool:
     return piped or file.suffix in _JSON_LINES
 
 
-def file_records(file: File) -> Iterator[Record]:
+def file_records(file: File) -> Iterator[Records]:
     column, origin = field_name(file.text_column or "text"), str(file)
     if file.suffix == ".parquet":
         yield from _parquet_records(file, column)
     elif is_table(file):
-        for line, cells in delimited_rows(file, column):
-            text = cells.pop(column)
-            fields = {name: typed(cell) for name, cell in cells.items() if cell.strip()}
-            yield f"{origin}, line {line}", text, fields
+        for lines, cells in delimited_columns(file, column):
+            texts = cells.pop(column)
+            fields: Columns = {name: typed_column(own) for name, own in cells.items()}
+            yield Records([f"{origin}, line {line}" for line in lines], texts, fields)
     else:
-        for line, content in enumerate(file.lines(MAX_RECORD_BYTES), 1):
-            if content.strip():
-                yield json_record(content, column, f"{origin}, line {line}")
+        yield from _json_records(file, column)
 
 
-def json_record(line: str, column: str, origin: str) -> Record:
-    try:
-        row = json.loads(line.lstrip("\ufeff"))
-    except RecursionError:
-        raise too_deep(origin) from None
-    except ValueError as error:
-        row = getattr(error, "msg", error)
-    if not isinstance(row, dict):
-        raise InputError(
-            f"{origin} is not a JSON object. JSON Lines has one whole object on each line."
-        )
-    return _record(row, column, origin)
+def json_text(line: str, column: str, origin: str) -> str:
+    return _text(_json_row(line, column, origin)[column], column, origin)
 
 
-def frame_records(frame: "pd.DataFrame", text_column: str | None) -> Iterator[Record]:
+def frame_records(frame: "pd.DataFrame", text_column: str | None) -> Iterator[Records]:
     column = field_name(text_column or "text")
     if not hasattr(frame, "columns"):
         raise InputError("frame= takes a DataFrame. Give a Series or a list as texts=.")
@@ -74,23 +69,57 @@ def frame_records(frame: "pd.DataFrame", text_column: str | None) -> Iterator[Re
         frame = frame.reset_index()
     if frame.columns.has_duplicates:
         raise InputError("the frame has two columns of one name. Rename one.")
-    names = list(frame.columns)
     for start in range(0, len(frame), 2**16):
         part = frame.iloc[start : start + 2**16].astype(object)
-        for number, values in enumerate(part.where(part.notna(), None).to_numpy(), start + 1):
-            yield _record(dict(zip(names, values, strict=True)), column, f"the frame, row {number}")
+        origins = [f"the frame, row {start + row + 1}" for row in range(len(part))]
+        names = _names(tuple(map(str, frame.columns)), column, "the frame")
+        values = part.where(part.notna(), None).to_numpy().T.tolist()
+        yield _records(origins, dict(zip(names, values, strict=True)), column)
 
 
-def _parquet_records(file: File, column: str) -> Iterator[Record]:
+def _json_records(file: File, column: str) -> Iterator[Records]:
+    where, first = str(file), 1
+    for block in file.blocks(MAX_RECORD_BYTES):
+        lines = block.removesuffix("\n").split("\n")
+        for start in range(0, len(lines), RECORDS_AT_ONCE):
+            numbered = enumerate(lines[start : start + RECORDS_AT_ONCE], first + start)
+            filled = {f"{where}, line {number}": line for number, line in numbered if line.strip()}
+            if rows := [_json_row(line, column, origin) for origin, line in filled.items()]:
+                names = dict.fromkeys(chain.from_iterable(rows))
+                fields: Columns = {name: [row.get(name) for row in rows] for name in names}
+                yield _records(list(filled), fields, column)
+        first += len(lines)
+
+
+def _json_row(line: str, column: str, origin: str) -> dict[str, Any]:
+    line = line.strip("\ufeff \t\r\n")
+    try:
+        row, end = _DECODER.raw_decode(line)  # Half the cost of json.loads.
+    except RecursionError:
+        raise too_deep(origin) from None
+    except ValueError:
+        row, end = None, 0
+    if not isinstance(row, dict) or end < len(line):
+        raise InputError(
+            f"{origin} is not a JSON object. JSON Lines has one whole object on each line."
+        )
+    if column in row and _are_field_names(tuple(row)):
+        return row
+    return dict(zip(_names(tuple(row), column, origin), row.values(), strict=True))
+
+
+def _parquet_records(file: File, column: str) -> Iterator[Records]:
     import pyarrow.parquet as pq
 
-    number = 0
+    name, done = str(file), 0
     with file.binary() as binary:
         try:
-            for batch in pq.ParquetFile(binary).iter_batches(_ROWS_AT_ONCE):
-                for row in _with_times_as_text(batch).to_pylist():
-                    number += 1
-                    yield _record(row, column, f"{file}, row {number}")
+            for batch in pq.ParquetFile(binary).iter_batches(RECORDS_AT_ONCE):
+                origins = [f"{name}, row {done + row + 1}" for row in range(batch.num_rows)]
+                names = _names(batch.schema.names, column, name)
+                values = (each.to_pylist() for each in _with_times_as_text(batch).columns)
+                yield _records(origins, dict(zip(names, values, strict=True)), column)
+                done += batch.num_rows
         except (pa.ArrowException, ValueError) as error:
             raise InputError(f"cannot read {file} as Parquet: {error}") from None
 
@@ -103,17 +132,30 @@ def _with_times_as_text(batch: pa.RecordBatch) -> pa.RecordBatch:
     return batch
 
 
-def _record(row: dict[Any, Any], column: str, origin: str) -> Record:
-    fields = {field_name(name): value for name, value in row.items()}
-    if len(fields) < len(row):
+@lru_cache(64)
+def _are_field_names(keys: tuple[str, ...]) -> bool:
+    return all(field_name(key) == key for key in keys)
+
+
+def _names(keys: Sequence[str], column: str, origin: str) -> list[str]:
+    names = [field_name(key) for key in keys]
+    if len(set(names)) < len(names):
         raise InputError(f"{origin} has two fields whose names differ only in case or spaces.")
-    if column not in fields:
-        raise no_text_column(origin, column, list(fields))
-    text = fields.pop(column)
-    if isinstance(text, int | float) and not isinstance(text, bool):
-        text = str(text)
-    if not isinstance(text, str | None):
-        raise InputError(f"{origin}: '{column}' holds {type(text).__name__}, not text.")
-    if text and len(text) > MAX_RECORD_BYTES:
-        raise InputError(f"{origin} is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB.")
-    return origin, text or "", {name: value for name, value in fields.items() if value is not None}
+    if column not in names:
+        raise no_text_column(origin, column, names)
+    return names
+
+
+def _records(origins: list[str], fields: Columns, column: str) -> Records:
+    pairs = zip(fields.pop(column), origins, strict=True)
+    return Records(origins, [_text(value, column, origin) for value, origin in pairs], fields)
+
+
+def _text(value: object, column: str, origin: str) -> str:
+    if isinstance(value, str):
+        if len(value) > MAX_RECORD_BYTES:
+            raise InputError(f"{origin} is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB.")
+        return value
+    if isinstance(value, bool) or not isinstance(value, int | float | None):
+        raise InputError(f"{origin}: '{column}' holds {type(value).__name__}, not text.")
+    return "" if value is None else str(value)

@@ -3,7 +3,9 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +16,10 @@ from ngramdb.text.arrays import Flags, Ints, as_lists, as_numpy, strings
 from ngramdb.text.layout import hard_wrapped
 from ngramdb.text.limits import BATCH_CHARACTERS, MAX_TOKEN_CHARACTERS
 from ngramdb.text.markers import strip_markers
+from ngramdb.text.prefetch import prefetch
 from ngramdb.text.segmenter import segment
 from ngramdb.text.settings import Settings
-from ngramdb.text.sources import Document, Passage
+from ngramdb.text.sources import Passages
 from ngramdb.text.tokens import Tokens, tokenize
 
 log = logging.getLogger("ngramdb")
@@ -42,6 +45,16 @@ class Batch:
         return pc.coalesce(self.documents["name"], numbered).combine_chunks()
 
 
+class _Split(NamedTuple):
+    """A batch before it is tokenised."""
+
+    documents: pa.Table  # A row for each passage.
+    begins: Flags
+    lines: pa.Table
+    text: pa.Array
+    origin: Ints  # Each sentence's first line.
+
+
 class SentenceReader:
     """Reads one input. With `by_line`, every line break ends a sentence."""
 
@@ -50,23 +63,14 @@ class SentenceReader:
         self._by_line = by_line
         self._documents = 0
         self._layouts: Counter[bool] = Counter()
-        # The document that the last batch ended in, which the next may continue.
-        self._last = Document(None)
+        # Of the document that the last batch ended in, which the next may continue.
         self._last_line = 0
         self._last_wrapped = False
 
-    def read(self, passages: Iterable[Passage], size: int = BATCH_CHARACTERS) -> Iterator[Batch]:
-        group: list[Passage] = []
-        characters = 0
-        for passage in passages:
-            characters += len(passage.text)
-            if group and (characters > size or len(group) == _PASSAGES_AT_ONCE):
-                yield self._batch(group)
-                characters = len(passage.text)
-            group.append(passage)
-            del passage
-        if group:
-            yield self._batch(group)
+    def read(self, passages: Iterable[Passages], size: int = BATCH_CHARACTERS) -> Iterator[Batch]:
+        """One thread finds a batch's sentences while this one tokenises the batch before."""
+        with closing(prefetch(map(self._split, _groups(passages, size)))) as splits:
+            yield from map(self._tokenised, splits)
 
     def report_layouts(self) -> None:
         """Say how `auto` read the documents."""
@@ -79,48 +83,50 @@ class SentenceReader:
         if read:
             log.info("--sentences auto read %s.", " and ".join(read))
 
-    def _batch(self, passages: list[Passage]) -> Batch:
-        """Turn the passages into a batch, emptying the list to free their text."""
-        begins = np.array([passage.document is not None for passage in passages])
-        started = [passage.document for passage in passages if passage.document is not None]
-        split = pc.split_pattern(strings([passage.text for passage in passages]), "\n")
-        passages.clear()
+    def _split(self, group: list[Passages]) -> _Split:
+        """Find the passages' sentences, emptying the list to free their text."""
+        passage = np.repeat(np.arange(len(group)), [len(each.texts) for each in group])
+        begins = np.array([each.begin for each in group])[passage]
+        first, numbers = self._documents - (not begins[0]), np.cumsum(begins) - begins[0]
+        documents = pa.table(
+            {
+                "number": first + numbers,
+                "name": strings([name for each in group for name in each.names]),
+                "source": pa.array([each.source for each in group], pa.int32()).take(passage),
+                "metadata": strings([fields for each in group for fields in each.metadata]),
+            }
+        )
+        split = pc.split_pattern(strings([text for each in group for text in each.texts]), "\n")
+        group.clear()
 
-        known = started if begins[0] else [self._last, *started]
-        first = self._documents - (not begins[0])
-        document = np.repeat(np.cumsum(begins) - begins[0], np.diff(as_numpy(split.offsets)))
+        document = np.repeat(numbers, np.diff(as_numpy(split.offsets)))
         line = np.arange(1, len(document) + 1) - np.searchsorted(document, document)
         if not begins[0]:
             line[document == 0] += self._last_line
+        self._documents += int(begins.sum())
+        self._last_line = int(line[-1])
 
         text, origin = self._sentences(split.values, document, continued=not begins[0])
         filled = as_numpy(pc.binary_length(text)) > 0
-        text, origin = _keep(text, filled), origin[filled]
+        lines = pa.table({"document": first + document, "line": line, "text": split.values})
+        return _Split(documents, begins, lines, _keep(text, filled), origin[filled])
+
+    def _tokenised(self, split: _Split) -> Batch:
+        documents, begins, lines, text, origin = split
+        document, line = as_numpy(lines["document"])[origin], as_numpy(lines["line"])[origin]
         tokens = tokenize(text, self._settings)
         too_long = as_numpy(pc.utf8_length(tokens.words)) > MAX_TOKEN_CHARACTERS
         if too_long.any():
-            at = origin[tokens.holding(too_long)][0]
+            at = tokens.holding(too_long).argmax()
+            name = documents["name"][as_numpy(documents["number"]).searchsorted(document[at])]
             raise InputError(
-                f"'{known[document[at]].name or 'the text'}', line {line[at]}: a token is longer "
+                f"'{name.as_py() or 'the text'}', line {line[at]}: a token is longer "
                 f"than the limit of {MAX_TOKEN_CHARACTERS:,} characters. Is it really text?"
             )
         filled = tokens.lengths > 0
         tokens = replace(tokens, offsets=tokens.offsets[np.append(True, filled)])
-        text, origin = _keep(text, filled), origin[filled]
-
-        documents = pa.table(
-            {
-                "number": np.arange(self._documents, self._documents + len(started)),
-                "name": strings([each.name for each in started]),
-                "source": pa.array([each.source for each in started], pa.int32()),
-                "metadata": strings([each.metadata for each in started]),
-            }
-        )
-        self._documents += len(started)
-        self._last, self._last_line = known[-1], int(line[-1])
-        document += first
-        lines = pa.table({"document": document, "line": line, "text": split.values})
-        return Batch(documents, lines, document[origin], line[origin], text, tokens)
+        started = documents.filter(begins)
+        return Batch(started, lines, document[filled], line[filled], _keep(text, filled), tokens)
 
     def _sentences(self, lines: pa.Array, document: Ints, continued: bool) -> tuple[pa.Array, Ints]:
         """Trimmed sentences, some of them empty, and the index of each one's first line."""
@@ -158,6 +164,22 @@ class SentenceReader:
         self._layouts.update({True: int(new.sum()), False: int((~new).sum())})
         self._last_wrapped = bool(wrapped[-1])
         return wrapped
+
+
+def _groups(passages: Iterable[Passages], size: int) -> Iterator[list[Passages]]:
+    group: list[Passages] = []
+    characters = texts = 0
+    for whole in passages:
+        for part in whole.within(size):
+            own = sum(map(len, part.texts))
+            if group and (characters + own > size or texts >= _PASSAGES_AT_ONCE):
+                yield group
+                group, characters, texts = [], 0, 0
+            group.append(part)
+            characters, texts = characters + own, texts + len(part.texts)
+        del whole, part
+    if group:
+        yield group
 
 
 def _keep(values: pa.Array, flags: Flags) -> pa.Array:

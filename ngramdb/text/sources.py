@@ -9,9 +9,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ngramdb.errors import InputError, OptionError, UsageError
 from ngramdb.text.files import File, find_files
 from ngramdb.text.limits import BATCH_CHARACTERS, MAX_LINE_BYTES
-from ngramdb.text.metadata import Metadata, given_metadata, metadata_from_name, to_json
+from ngramdb.text.metadata import (
+    Metadata,
+    each_to_json,
+    given_metadata,
+    metadata_from_name,
+    to_json,
+)
 from ngramdb.text.queries import checked_tokens, clean_text
-from ngramdb.text.records import Record, file_records, frame_records, holds_records
+from ngramdb.text.records import Records, file_records, frame_records, holds_records
 from ngramdb.text.settings import Settings, StrPath
 
 if TYPE_CHECKING:
@@ -20,15 +26,24 @@ if TYPE_CHECKING:
 TokenInput = Sequence[str] | Iterable[Sequence[str]]
 
 
-class Document(NamedTuple):
-    name: str | None  # None for text from no file, which is numbered.
+class Passages(NamedTuple):
+    """Each begins a document, or else there is one, which continues the document before."""
+
+    texts: list[str]  # Lines joined by \n, with no final line end.
+    names: Sequence[str | None]  # Text from no file has none, and is numbered.
+    metadata: Sequence[str]
     source: int | None = None
-    metadata: str = "{}"
+    begin: bool = True
 
-
-class Passage(NamedTuple):
-    document: Document | None  # None if it continues the document before.
-    text: str  # Lines joined by \n, with no final line end.
+    def within(self, size: int) -> Iterator["Passages"]:
+        """The same, in parts that have at most so many characters or only one text."""
+        half = len(self.texts) // 2
+        if not half or sum(map(len, self.texts)) <= size:
+            yield self
+            return
+        for part in (slice(half), slice(half, None)):
+            own = Passages(self.texts[part], self.names[part], self.metadata[part], self.source)
+            yield from own.within(size)
 
 
 @dataclass(frozen=True)
@@ -89,44 +104,55 @@ class Input:
 
     def file_passages(
         self, file: File, whole: bool, metadata: Metadata, source: int | None = None
-    ) -> Iterator[Passage]:
+    ) -> Iterator[Passages]:
         """A file's passages. If `whole`, a document is always one passage."""
         name = file.name if file.is_regular else None
         if holds_records(file):
             yield from _record_passages(file_records(file), name, source, metadata)
             return
-        document: Document | None = Document(name, source, to_json(metadata, "--meta"))
+        fields, begins = to_json(metadata, "--meta"), True
         for text in _whole(file) if whole else _paragraph_blocks(file):
-            yield Passage(document, clean_text(text, str(file)))
-            document = None
+            yield Passages([clean_text(text, str(file))], [name], [fields], source, begins)
+            begins = False
 
-    def memory_passages(self, settings: Settings) -> Iterator[Passage]:
+    def memory_passages(self, settings: Settings) -> Iterator[Passages]:
         """The passages of the text that comes from no file."""
         metadata = given_metadata(self.meta)
         if self.frame is not None:
             records = frame_records(self.frame, self.text_column)
             yield from _record_passages(records, None, None, metadata)
-        document = Document(None, None, to_json(metadata, "--meta"))
+        fields = to_json(metadata, "--meta")
+
+        def document(text: str) -> Passages:
+            return Passages([_within_limit(text)], [None], [fields])
+
         if self.texts is not None:
             for text in [self.texts] if isinstance(self.texts, str) else self.texts:
-                yield Passage(document, _within_limit(clean_text(text).removesuffix("\n")))
+                yield document(clean_text(text).removesuffix("\n"))
         if self.tokens is not None:
             sentences: Any = [self.tokens] if self.is_token_stream else self.tokens
             if any(isinstance(sentence, str) for sentence in sentences):
                 raise InputError("tokens= takes a list of tokens, or a list of such lists.")
             lines = (" ".join(checked_tokens(sentence)) for sentence in sentences)
             if settings.marked:
-                yield Passage(document, _within_limit("\n".join(lines)))
+                yield document("\n".join(lines))
             else:  # With no markers between them, sentences are kept apart as documents.
-                yield from (Passage(document, _within_limit(line)) for line in lines)
+                yield from map(document, lines)
 
 
 def _record_passages(
-    records: Iterable[Record], name: str | None, source: int | None, shared: Metadata
-) -> Iterator[Passage]:
-    for number, (origin, text, fields) in enumerate(records, 1):
-        document = Document(name and f"{name}:{number}", source, to_json(fields | shared, origin))
-        yield Passage(document, clean_text(text, origin).removesuffix("\n"))
+    runs: Iterable[Records], name: str | None, source: int | None, shared: Metadata
+) -> Iterator[Passages]:
+    done = 0
+    for origins, texts, fields in runs:
+        fields |= {key: [value] * len(texts) for key, value in shared.items()}
+        yield Passages(
+            [text.removesuffix("\n") for text in map(clean_text, texts, origins)],
+            [name and f"{name}:{number}" for number in range(done + 1, done + 1 + len(texts))],
+            each_to_json(fields, origins),
+            source,
+        )
+        done += len(texts)
 
 
 def _paragraph_blocks(file: File) -> Iterator[str]:

@@ -1,11 +1,15 @@
 import gzip
 import json
+import random
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from ngramdb import InputError, OptionError
+from ngramdb.text.sentences import SentenceReader
+from ngramdb.text.settings import Settings
+from ngramdb.text.sources import Input
 from tests.corpora import pairs, sentences_of, write
 
 CSV = 'id,text,year\n007,"red fox, runs",1899\n12,"blue\nfox",1900\n'
@@ -68,6 +72,38 @@ def test_records_can_be_scored(foxes):
         assert list(found.log10) == [model.perplexity(text=row["text"]).log10 for row in ROWS]
 
 
+@pytest.mark.parametrize("form", ["a.csv", "a.jsonl", "a.parquet", "frame"])
+def test_each_of_many_records_keeps_its_own_text_and_fields(db, form, monkeypatch):
+    monkeypatch.setattr("ngramdb.text.sentences._PASSAGES_AT_ONCE", 300)
+    rng = random.Random(0)
+    rows = [
+        {"n": n - 5, "text": f"w{n} é" * rng.randrange(3)}
+        | ({"note": rng.choice(['a "b"\\', "007", "1\n2"])} if n > 300 and n % 3 else {})
+        | ({"share": n / 7} if rng.random() < 0.5 else {})
+        for n in range(1000)
+    ]
+    frame = pd.DataFrame(rows)
+    frame.to_csv("a.csv", index=False)
+    frame.to_parquet("a.parquet")
+    write("a.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    db.ingest("c", **{"frame": frame} if form == "frame" else {"paths": form}, meta={"set": "x"})
+    stored = db.sql("FROM documents LEFT JOIN sentences USING (corpus, document)")
+    stored = stored.fillna({"text": ""})
+    found = {
+        each.document: json.loads(each.metadata) | {"text": each.text}
+        for each in stored.itertuples()
+    }
+    name = "text-" if form == "frame" else f"{form}:"
+    assert found == {f"{name}{n}": row | {"set": "x"} for n, row in enumerate(rows, 1)}
+
+
+def test_long_records_are_read_in_batches_of_bounded_size():
+    settings, frame = Settings.choose({}, "words"), pd.DataFrame({"text": ["a" * 90] * 50})
+    batches = SentenceReader(settings).read(Input(frame=frame).memory_passages(settings), 400)
+    sizes = [len(batch.text) for batch in batches]
+    assert sum(sizes) == 50 and max(sizes) <= 4
+
+
 def test_no_cell_is_retyped_or_lost(db):
     path = write("a.csv", "n,text\n1,NA\n2,null\n3,\n4,007\n")
     corpus = db.ingest("c", path, tokenizer="whitespace")
@@ -120,6 +156,8 @@ def test_odd_values_become_plain_metadata(db):
         ("a.csv", 'id,text\n1,ok\n2,"open\n3,x\n', "line 3: cannot read the row"),
         ("a.csv", "text,Text\na,b\n", "two columns named 'text'"),
         ("a.jsonl", JSONL + '{"text": "cut', "line 3 is not a JSON object"),
+        ("a.jsonl", JSONL * 200 + '\n{"text": "a"} {"text": "b"}', "line 402 is not a JSON object"),
+        ("a.jsonl", '{"text": "a", "Text": "b"}', "line 1 has two fields whose names differ"),
         ("a.json", json.dumps(ROWS, indent=1), "line 1 is not a JSON object"),
         ("a.jsonl", '{"body": "x"}', "line 1 has no column 'text'"),
         ("a.jsonl", '{"text": ["x"]}', "holds list, not text"),
