@@ -54,7 +54,9 @@ def everything_counted(db, name):
         ([words[w] for w in row[1:-2]], *row[-2:])
         for n in range(1, 11)
         if n <= order + 2
-        for row in db.sql(f"FROM _counts_{n} WHERE corpus = {id}").itertuples(index=False)
+        for row in db.sql(
+            f"SELECT COLUMNS('^[cw]') FROM _counts_{n} WHERE corpus = {id}"
+        ).itertuples(index=False)
     )
     spectra = db.sql(f"SELECT * EXCLUDE corpus FROM _spectra WHERE corpus = {id} ORDER BY ALL")
     return order, totals, sorted(words.values()), rows, spectra.values.tolist()

@@ -55,118 +55,126 @@ CREATE TABLE _sentences (
 );
 
 CREATE TABLE _counts_1 (
-        corpus INTEGER,
-        w0 INTEGER,
-        count BIGINT,
-        continuation BIGINT
+        corpus INTEGER USING COMPRESSION rle,
+        w0 INTEGER USING COMPRESSION bitpacking,
+        count BIGINT USING COMPRESSION bitpacking,
+        continuation BIGINT USING COMPRESSION bitpacking
 );
 
 CREATE TABLE _counts_2 (
-        corpus INTEGER,
-        w0 INTEGER,
+        corpus INTEGER USING COMPRESSION rle,
+        w0 INTEGER USING COMPRESSION bitpacking,
         w1 INTEGER,
-        count BIGINT,
-        continuation BIGINT
+        count BIGINT USING COMPRESSION bitpacking,
+        continuation BIGINT USING COMPRESSION bitpacking
 );
 
 CREATE TABLE _counts_3 (
-        corpus INTEGER,
-        w0 INTEGER,
+        corpus INTEGER USING COMPRESSION rle,
+        w0 INTEGER USING COMPRESSION bitpacking,
         w1 INTEGER,
         w2 INTEGER,
-        count BIGINT,
-        continuation BIGINT
+        count BIGINT USING COMPRESSION bitpacking,
+        continuation BIGINT USING COMPRESSION bitpacking,
+        zone INTEGER USING COMPRESSION rle
 );
 
 CREATE TABLE _counts_4 (
-        corpus INTEGER,
-        w0 INTEGER,
+        corpus INTEGER USING COMPRESSION rle,
+        w0 INTEGER USING COMPRESSION bitpacking,
         w1 INTEGER,
         w2 INTEGER,
-        w3 INTEGER,
-        count BIGINT,
-        continuation BIGINT
+        w3 INTEGER USING COMPRESSION bitpacking,
+        count BIGINT USING COMPRESSION bitpacking,
+        continuation BIGINT USING COMPRESSION bitpacking,
+        zone INTEGER USING COMPRESSION rle
 );
 
 CREATE TABLE _counts_5 (
-        corpus INTEGER,
-        w0 INTEGER,
+        corpus INTEGER USING COMPRESSION rle,
+        w0 INTEGER USING COMPRESSION bitpacking,
         w1 INTEGER,
         w2 INTEGER,
-        w3 INTEGER,
-        w4 INTEGER,
-        count BIGINT,
-        continuation BIGINT
+        w3 INTEGER USING COMPRESSION bitpacking,
+        w4 INTEGER USING COMPRESSION bitpacking,
+        count BIGINT USING COMPRESSION bitpacking,
+        continuation BIGINT USING COMPRESSION bitpacking,
+        zone INTEGER USING COMPRESSION rle
 );
 
 CREATE TABLE _counts_6 (
-        corpus INTEGER,
-        w0 INTEGER,
+        corpus INTEGER USING COMPRESSION rle,
+        w0 INTEGER USING COMPRESSION bitpacking,
         w1 INTEGER,
         w2 INTEGER,
-        w3 INTEGER,
-        w4 INTEGER,
-        w5 INTEGER,
-        count BIGINT,
-        continuation BIGINT
+        w3 INTEGER USING COMPRESSION bitpacking,
+        w4 INTEGER USING COMPRESSION bitpacking,
+        w5 INTEGER USING COMPRESSION bitpacking,
+        count BIGINT USING COMPRESSION bitpacking,
+        continuation BIGINT USING COMPRESSION bitpacking,
+        zone INTEGER USING COMPRESSION rle
 );
 
 CREATE TABLE _counts_7 (
-        corpus INTEGER,
-        w0 INTEGER,
+        corpus INTEGER USING COMPRESSION rle,
+        w0 INTEGER USING COMPRESSION bitpacking,
         w1 INTEGER,
         w2 INTEGER,
-        w3 INTEGER,
-        w4 INTEGER,
-        w5 INTEGER,
-        w6 INTEGER,
-        count BIGINT,
-        continuation BIGINT
+        w3 INTEGER USING COMPRESSION bitpacking,
+        w4 INTEGER USING COMPRESSION bitpacking,
+        w5 INTEGER USING COMPRESSION bitpacking,
+        w6 INTEGER USING COMPRESSION bitpacking,
+        count BIGINT USING COMPRESSION bitpacking,
+        continuation BIGINT USING COMPRESSION bitpacking,
+        zone INTEGER USING COMPRESSION rle
 );
 
 CREATE TABLE _counts_8 (
-        corpus INTEGER,
-        w0 INTEGER,
+        corpus INTEGER USING COMPRESSION rle,
+        w0 INTEGER USING COMPRESSION bitpacking,
         w1 INTEGER,
         w2 INTEGER,
-        w3 INTEGER,
-        w4 INTEGER,
-        w5 INTEGER,
-        w6 INTEGER,
-        w7 INTEGER,
-        count BIGINT,
-        continuation BIGINT
+        w3 INTEGER USING COMPRESSION bitpacking,
+        w4 INTEGER USING COMPRESSION bitpacking,
+        w5 INTEGER USING COMPRESSION bitpacking,
+        w6 INTEGER USING COMPRESSION bitpacking,
+        w7 INTEGER USING COMPRESSION bitpacking,
+        count BIGINT USING COMPRESSION bitpacking,
+        continuation BIGINT USING COMPRESSION bitpacking,
+        zone INTEGER USING COMPRESSION rle
 );
 
 CREATE TABLE _counts_9 (
-        corpus INTEGER,
-        w0 INTEGER,
+        corpus INTEGER USING COMPRESSION rle,
+        w0 INTEGER USING COMPRESSION bitpacking,
         w1 INTEGER,
         w2 INTEGER,
-        w3 INTEGER,
-        w4 INTEGER,
-        w5 INTEGER,
-        w6 INTEGER,
-        w7 INTEGER,
-        w8 INTEGER,
-        count BIGINT,
-        continuation BIGINT
+        w3 INTEGER USING COMPRESSION bitpacking,
+        w4 INTEGER USING COMPRESSION bitpacking,
+        w5 INTEGER USING COMPRESSION bitpacking,
+        w6 INTEGER USING COMPRESSION bitpacking,
+        w7 INTEGER USING COMPRESSION bitpacking,
+        w8 INTEGER USING COMPRESSION bitpacking,
+        count BIGINT USING COMPRESSION bitpacking,
+        continuation BIGINT USING COMPRESSION bitpacking,
+        zone INTEGER USING COMPRESSION rle
 );
 
 CREATE TABLE _counts_10 (
-        corpus INTEGER,
-        w0 INTEGER,
+        corpus INTEGER USING COMPRESSION rle,
+        w0 INTEGER USING COMPRESSION bitpacking,
         w1 INTEGER,
         w2 INTEGER,
-        w3 INTEGER,
-        w4 INTEGER,
-        w5 INTEGER,
-        w6 INTEGER,
-        w7 INTEGER,
-        w8 INTEGER,
-        w9 INTEGER,
-        count BIGINT,
-        continuation BIGINT
+        w3 INTEGER USING COMPRESSION bitpacking,
+        w4 INTEGER USING COMPRESSION bitpacking,
+        w5 INTEGER USING COMPRESSION bitpacking,
+        w6 INTEGER USING COMPRESSION bitpacking,
+        w7 INTEGER USING COMPRESSION bitpacking,
+        w8 INTEGER USING COMPRESSION bitpacking,
+        w9 INTEGER USING COMPRESSION bitpacking,
+        count BIGINT USING COMPRESSION bitpacking,
+        continuation BIGINT USING COMPRESSION bitpacking,
+        zone INTEGER USING COMPRESSION rle
 );
 
 CREATE TABLE _spectra (

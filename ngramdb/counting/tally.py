@@ -3,7 +3,16 @@
 from typing import Any
 
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import START, columns, counts_table, key, storage_order, unpadded
+from ngramdb.store.layout import (
+    START,
+    ZONE,
+    ZONED_FROM,
+    columns,
+    counts_table,
+    key,
+    storage_order,
+    unpadded,
+)
 from ngramdb.store.store import Store
 
 
@@ -27,9 +36,10 @@ class Tally:
         """Store n-grams that the corpus does not have: their key, `count` and `continuation`."""
         # Where there are markers, the start marker already says where a sentence starts.
         kept = unpadded(n) if self._entry.settings.marked else "true"
+        zone = f", {ZONE}" if n >= ZONED_FROM else ""
         self._store.run(
             f"""INSERT INTO {counts_table(n)}
-            SELECT {self._entry.id}, {columns(key(n))}, count, continuation
+            SELECT {self._entry.id}, {columns(key(n))}, count, continuation{zone}
             FROM (FROM {rows} WHERE {kept} ORDER BY {storage_order(n)})""",
             **tables,
         )

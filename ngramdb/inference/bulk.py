@@ -19,6 +19,7 @@ from ngramdb.store.layout import NONE, UNKNOWN, context
 from ngramdb.store.store import Store
 from ngramdb.text.arrays import Ints, as_numpy
 
+_FEW_CONTEXTS = 20_000  # More than these touch nearly every zone.
 _HALVED_ABOVE = 100_000  # Windows; for fewer, planning twice the queries costs more than it gains.
 
 
@@ -83,7 +84,7 @@ class _Climb:
         """Ask about the n-grams and the contexts of the windows at these places."""
         spelled = {name: self._windows[name].take(contexts) for name in context(n)}
         words, lower = self._windows["w0"].take(grams), self.probability.take(grams)
-        scope = NumberedContexts("contexts", n)
+        scope = NumberedContexts("contexts", len(contexts) < _FEW_CONTEXTS, n=n)
         with self._turn:
             return self._store.arrays(
                 self._part.recursion.one_level(scope, "events", self._part.unigrams),

@@ -7,11 +7,22 @@ expression then folds the levels, from the unigrams up.
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ngramdb.smoothing.arpa_table import ArpaTable
 from ngramdb.smoothing.method import Level, Method
-from ngramdb.store.layout import ABSENT, NONE, START, columns, context, counts_table, key, unpadded
+from ngramdb.store.layout import (
+    ABSENT,
+    NONE,
+    START,
+    ZONE,
+    ZONED_FROM,
+    columns,
+    context,
+    counts_table,
+    key,
+    unpadded,
+)
 from ngramdb.store.sql import Steps, with_steps
 
 
@@ -21,6 +32,10 @@ class Scope(ABC):
     @abstractmethod
     def restrict(self, n: int, rows: str) -> str:
         """The rows of order n that have one of the contexts."""
+
+    def narrow(self, n: int) -> str:
+        """A condition on the stored rows of order n that spares reading most of the others."""
+        return ""
 
     def keys(self, n: int) -> list[str]:
         """The columns that tell the contexts apart."""
@@ -36,16 +51,21 @@ class ContextsOf(Scope):
     """The contexts in a table's columns `w1`, `w2`, …"""
 
     table: str
+    are_few: bool = False
 
     def restrict(self, n: int, rows: str) -> str:
         return f"FROM (\n{rows}\n)\nSEMI JOIN {self.table} USING ({columns(context(n))})"
+
+    def narrow(self, n: int) -> str:
+        is_zoned = self.are_few and n >= ZONED_FROM
+        return f"zone IN (SELECT {ZONE} FROM {self.table})" if is_zoned else ""
 
 
 @dataclass(frozen=True)
 class NumberedContexts(ContextsOf):
     """A table of level n's distinct contexts. Its number `context` is a cheaper key than words."""
 
-    n: int
+    n: int = field(kw_only=True)
 
     def restrict(self, n: int, rows: str) -> str:
         if n < self.n:
@@ -169,19 +189,21 @@ class Recursion:
     def followers(self, n: int, contexts: str, unigrams: str) -> str:
         """A query for `place`, `w0`, `term` and `leftover`, for each context in a table."""
         level, names = self.levels[n - 1], columns(context(n))
+        scope = ContextsOf(contexts, are_few=True)
         if not self.method.is_local:
             select = f"""SELECT place, w0, {level["term"]} AS term, {level["leftover"]} AS leftover
                 FROM {contexts}
                 JOIN contexts_{n} USING ({names})
                 LEFT JOIN terms_{n} USING ({names})"""
-            return with_steps(self.steps(unigrams, ContextsOf(contexts), n), select)
+            return with_steps(self.steps(unigrams, scope, n), select)
         # The same in one pass, which is quicker to plan.
+        rows = self.ngrams(level, columns(key(n)), level.count, scope.narrow(n))
         return f"""SELECT place, w0, {self.method.term(level)} AS term,
             CASE WHEN {level.total} > 0 THEN {self.method.leftover(level)} END AS leftover
             FROM (
             SELECT place, {self._named_sums(level)},
             unnest(list(w0)) AS w0, unnest(list({level.count})) AS {level.count}
-            FROM (\n{self.ngrams(level, columns(key(n)), level.count)}\n)
+            FROM (\n{rows}\n)
             JOIN {contexts} USING ({names})
             GROUP BY place
             )"""
@@ -243,7 +265,7 @@ class Recursion:
                 f"contexts_{n}": f"""SELECT {columns([*keys, leftover])} AS {level["leftover"]}
                     FROM (\n{scope.restrict(n, method.contexts(level, self.corpus))}\n)""",
             }
-        rows = self.ngrams(level, columns(key(n)), level.count)
+        rows = self.ngrams(level, columns(key(n)), level.count, scope.narrow(n))
         return {
             f"seen_{n}": method.extend(level, scope.restrict(n, rows)),
             f"contexts_{n}": f"""SELECT {columns([*keys, self._named_sums(level)])},

@@ -13,6 +13,12 @@ UNKNOWN = 3
 FIRST_WORD = 4
 ABSENT = -1  # A word that the corpus lacks, where it must not be taken for <unk>.
 
+# Numbers short runs of the stored rows: a frequent `w1` has many, and rare ones share one. A join
+# on it passes over the other runs unread. Roots stand in for logarithms, which machines round
+# differently.
+ZONE = "floor(1e5 * sqrt(sqrt(sqrt(w1 + 2 - 1 / sqrt(sqrt(w2 + 2))))))::INTEGER"
+ZONED_FROM = 3  # The lowest order that has the column.
+
 
 def counts_table(n: int) -> str:
     return f"_counts_{n}"

@@ -3,11 +3,28 @@
 from typing import Any
 
 from sqlalchemy import ARRAY, BigInteger, Boolean, Column, Double, Integer, MetaData, Table, Text
+from sqlalchemy.types import UserDefinedType
 
-from ngramdb.store.layout import counts_table, key
+from ngramdb.store.layout import ZONED_FROM, context, counts_table, key
 from ngramdb.text.limits import MAX_ORDER
 
 metadata = MetaData()
+
+
+class _Packed(UserDefinedType[int]):
+    """An integer whose compression is named, which spares DuckDB from trying each kind."""
+
+    cache_ok = True
+
+    def __init__(self, kind: str, compression: str) -> None:
+        self.kind, self.compression = kind, compression
+
+    def get_col_spec(self, **_: Any) -> str:
+        return f"{self.kind} USING COMPRESSION {self.compression}"
+
+
+_RUNS = _Packed("INTEGER", "rle")
+_ID, _COUNT = _Packed("INTEGER", "bitpacking"), _Packed("BIGINT", "bitpacking")
 
 
 def _table(name: str, /, **columns: Any) -> Table:
@@ -72,10 +89,11 @@ sentences = _table(
 counts = [
     _table(
         counts_table(n),
-        corpus=Integer,
-        **dict.fromkeys(key(n), Integer),
-        count=BigInteger,
-        continuation=BigInteger,
+        corpus=_RUNS,
+        **{name: Integer if name in context(n)[:2] else _ID for name in key(n)},
+        count=_COUNT,
+        continuation=_COUNT,
+        **{"zone": _RUNS} if n >= ZONED_FROM else {},
     )
     for n in range(1, MAX_ORDER + 1)
 ]
