@@ -24,7 +24,10 @@ def count_afresh(store: Store, entry: Entry) -> None:
 
 
 def count_difference(store: Store, entry: Entry, sentences: str) -> None:
-    """`sentences` is a query for `ids`, with a `sign` of 1 to add them or -1 to take them away."""
+    """`sentences` is a query for `ids`, with a `sign` of 1 to add them or -1 to take them away.
+
+    The old rows are read on a second connection, so this transaction must not have changed them.
+    """
     _Difference(store, entry).count(sentences)
 
 
@@ -56,7 +59,9 @@ class _Afresh:
             self.count_partitions(partitions)
         grouped = lower_order(n, "parts", distinct="sum(predecessors)")
         for n in range(self.spanning, 0, -1):
-            grouped = self.apply(n, grouped)
+            level = store.temporary(f"level_{n}", self.level(n, grouped))
+            self.write(n, level)
+            grouped = self.below(n, level)
         self.tally.finish()
 
     def count_partitions(self, partitions: list[Partition]) -> None:
@@ -69,8 +74,9 @@ class _Afresh:
             for index, partition in enumerate(partitions):
                 above = partition.windows if partition.is_overfull else partition.windows.read_all()
                 for n in range(self.entry.order, self.spanning - 1, -1):
-                    is_sieved = n > self.spanning and isinstance(above, pa.Table)
-                    grouped = self.grouped(n, is_sieved)
+                    is_held = isinstance(above, pa.Table)
+                    is_sieved = is_held and n > self.spanning and not self.signed
+                    grouped = self.sieved(n) if is_sieved else self.grouped(n, "above")
                     query = grouped if n == self.spanning else self.level(n, grouped)
                     above = with_alone(above, n) if is_sieved else above
                     above = self.store.table(query, aside=True, above=above)
@@ -82,28 +88,29 @@ class _Afresh:
                 if n == self.spanning:
                     self.store.run("INSERT INTO parts FROM level", level=level)
                 else:
-                    self.tally.insert(n, "level", level=level)
+                    self.write(n, "level", level=level)
 
-    def grouped(self, n: int, is_sieved: bool) -> str:
-        is_highest = n == self.entry.order
-        group = highest_order if is_highest else lower_order
-        if not is_sieved:
-            return group(n, "above")
-        own = "1, 0" if is_highest else "count, 1"
-        return f"""{group(n, "(FROM above WHERE NOT alone)")}
+    def grouped(self, n: int, above: str) -> str:
+        if n < self.entry.order:
+            return self.below(n + 1, above)
+        return highest_order(n, above, "sum(sign)" if self.signed else "count(*)")
+
+    def sieved(self, n: int) -> str:
+        own = "1, 0" if n == self.entry.order else "count, 1"
+        return f"""{self.grouped(n, "(FROM above WHERE NOT alone)")}
             UNION ALL
             SELECT {columns(key(n))}, {own} FROM above WHERE alone"""
+
+    def below(self, n: int, level: str) -> str:
+        return lower_order(n - 1, level)
 
     def level(self, n: int, grouped: str) -> str:
         return f"""SELECT {columns(key(n))}, count,
             {continuation(self.entry, n, "count", "predecessors")} AS continuation
             FROM (\n{grouped}\n)"""
 
-    def apply(self, n: int, grouped: str, **tables: Any) -> str:
-        """Store one order, and give the query for the order below."""
-        level = self.store.temporary(f"level_{n}", self.level(n, grouped), **tables)
-        self.tally.insert(n, level)
-        return lower_order(n - 1, level)
+    def write(self, n: int, level: str, /, **tables: Any) -> None:
+        self.tally.insert(n, level, **tables)
 
 
 class _Difference(_Afresh):
@@ -111,39 +118,36 @@ class _Difference(_Afresh):
 
     signed = True
 
-    def count_partitions(self, partitions: list[Partition]) -> None:
-        for index, partition in enumerate(partitions):
-            self.store.report("Counting", index / len(partitions))
-            grouped = highest_order(self.entry.order, "windows", "sum(sign)")
-            tables = {"windows": partition.windows}
-            for n in range(self.entry.order, self.spanning, -1):
-                grouped, tables = self.apply(n, grouped, **tables), {}
-            self.store.run(f"INSERT INTO parts\n{grouped}", **tables)
+    def below(self, n: int, level: str) -> str:
+        appeared = "sum((count > 0)::INTEGER - (row_id IS NOT NULL)::INTEGER)"
+        return lower_order(n - 1, level, "count - old_count", appeared)
 
-    def apply(self, n: int, grouped: str, **tables: Any) -> str:
-        store, names = self.store, columns(key(n))
-        store.temporary(
-            "changes", f"FROM (\n{grouped}\n)\nWHERE count <> 0 OR predecessors <> 0", **tables
-        )
-        store.temporary(
-            "old_rows",
-            f"""SELECT rowid AS row_id, {names}, count, continuation
+    def level(self, n: int, grouped: str) -> str:
+        names = columns(key(n))
+        count = "coalesce(old_count, 0) + changes.count"
+        predecessors = "coalesce(old_continuation, 0) + changes.predecessors"
+        return f"""WITH changes AS MATERIALIZED (
+            FROM (\n{grouped}\n)
+            WHERE count <> 0 OR predecessors <> 0
+            ),
+            old_rows AS (
+            SELECT rowid AS row_id, {names}, count AS old_count, continuation AS old_continuation
             FROM {counts_table(n)}
             SEMI JOIN changes USING ({names})
-            WHERE corpus = {self.entry.id}""",
-        )
-        count = "coalesce(old_rows.count, 0) + changes.count"
-        predecessors = "coalesce(old_rows.continuation, 0) + changes.predecessors"
-        level = store.temporary(
-            f"level_{n % 2}",
-            f"""SELECT {names}, {count} AS count,
+            WHERE corpus = {self.entry.id}
+            )
+            SELECT {names}, {count} AS count,
             {continuation(self.entry, n, count, predecessors)} AS continuation,
-            changes.count AS added,
-            ({count} > 0)::INTEGER - (row_id IS NOT NULL)::INTEGER AS appeared
+            row_id, coalesce(old_count, 0) AS old_count, old_continuation
             FROM changes
-            LEFT JOIN old_rows USING ({names})""",
-        )
+            LEFT JOIN old_rows USING ({names})"""
+
+    def write(self, n: int, level: str, /, **tables: Any) -> None:
         # Deleting and appending takes half the time of UPDATE, and less space.
-        self.tally.delete(n, "old_rows")
-        self.tally.insert(n, f"(FROM {level} WHERE count > 0)")
-        return lower_order(n - 1, level, "added", "sum(appeared)")
+        old_rows = f"""(
+            SELECT row_id, {columns(key(n))}, old_count AS count, old_continuation AS continuation
+            FROM {level}
+            WHERE row_id IS NOT NULL
+            )"""
+        self.tally.delete(n, old_rows, **tables)
+        self.tally.insert(n, f"(FROM {level} WHERE count > 0)", **tables)

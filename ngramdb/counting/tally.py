@@ -45,10 +45,12 @@ class Tally:
         )
         self._note(n, rows, "count(*)", **tables)
 
-    def delete(self, n: int, rows: str) -> None:
+    def delete(self, n: int, rows: str, **tables: Any) -> None:
         """Delete stored n-grams, given with their `row_id`, key, `count` and `continuation`."""
-        self._store.run(f"DELETE FROM {counts_table(n)} WHERE rowid IN (SELECT row_id FROM {rows})")
-        self._note(n, rows, "-count(*)")
+        self._store.run(
+            f"DELETE FROM {counts_table(n)} WHERE rowid IN (SELECT row_id FROM {rows})", **tables
+        )
+        self._note(n, rows, "-count(*)", **tables)
 
     def finish(self) -> None:
         corpus = self._entry.id

@@ -23,6 +23,7 @@ from ngramdb.text.atomic import open_stores
 
 LEAST_MEMORY = 256 * 10**6
 _KEYS_FOR_ZONE_MAPS = 500  # A join with up to this many keys skips the rows that have none.
+_LOGGED_AT_MOST = "1MB"  # A larger commit goes straight into the file, not through its log.
 _DUCKDB_SHARE = 0.7  # The rest is for the batches that Arrow and NumPy prepare.
 
 _instances: dict[Path, "Instance"] = {}
@@ -162,6 +163,7 @@ class Instance:
             f"""SET autoinstall_known_extensions = false;
             SET python_enable_replacements = false;
             SET dynamic_or_filter_threshold = {_KEYS_FOR_ZONE_MAPS};
+            SET checkpoint_threshold = '{_LOGGED_AT_MOST}';
             SET enable_progress_bar = false;
             SET enable_progress_bar_print = false;
             SET memory_limit = '{int(self.memory * _DUCKDB_SHARE)}B';"""
