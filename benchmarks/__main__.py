@@ -1,11 +1,13 @@
 """Run the benchmark, and print a Markdown table of medians."""
 
 import argparse
+import compileall
 import os
 import sys
 import tempfile
 from pathlib import Path
 
+import ngramdb
 from benchmarks.inputs import Inputs
 from benchmarks.measuring import Table
 from benchmarks.suites import SUITES, has_kenlm
@@ -28,6 +30,9 @@ if unknown := set(options.suites) - set(SUITES):
     parser.error(f"there is no suite {unknown.pop()}")
 if not has_kenlm():
     print("KenLM's lmplz, query and build_binary are not on PATH, so only ngramdb is measured.\n")
+
+# pip compiles what it installs, but a checkout may be read afresh by every process.
+compileall.compile_dir(Path(ngramdb.__file__).parent, quiet=1)
 
 with tempfile.TemporaryDirectory() as scratch:
     work = options.work or Path(scratch)

@@ -4,11 +4,12 @@ import csv
 import lzma
 import re
 import shutil
+import sys
 import textwrap
 import zlib
 from itertools import islice
 
-from benchmarks.measuring import ngramdb
+from benchmarks.measuring import ngramdb, run
 
 
 class Inputs:
@@ -75,18 +76,17 @@ class Inputs:
         return self._made(f"{self.corpus}.tokenised.txt", write)
 
     def million_lines(self):
-        """The first million lines as one text file, and as a CSV file with a row each."""
-
-        def write_table(file):
-            rows = csv.writer(file)
-            rows.writerow(["id", "year", "text"])
-            for number, line in enumerate(islice(self.lines(), 10**6)):
-                rows.writerow([number, 1900 + number // 10_000, line.strip()])
-
-        text = self._made(
+        return self._made(
             f"{self.corpus}.lines.txt", lambda f: f.writelines(islice(self.lines(), 10**6))
         )
-        return text, self._made(f"{self.corpus}.rows.csv", write_table)
+
+    def million_records(self, suffix):
+        """The same lines, each a record with an id and a year."""
+        path = self.work / f"{self.corpus}.rows.{suffix}"
+        if not path.exists():
+            # In a process of its own, since a child's peak memory starts from its parent's.
+            run(sys.executable, "-m", "benchmarks.records", self.million_lines(), path)
+        return path
 
     def in_parts(self):
         """The training text as files of 15,000 lines, whose names number them."""

@@ -120,8 +120,11 @@ def reading(inputs, table):
     store, raw = ingest(inputs, "other", inputs.prose())
     _, plain = ingest(inputs, "other", inputs.tokenised_prose(store), *TOKENISED)
     table.add("Raw prose, beside the same text tokenised", raw.seconds, plain.seconds, target=1.5)
-    lines, rows = (ingest(inputs, "other", path, *TOKENISED)[1] for path in inputs.million_lines())
-    table.add("A million CSV rows, beside the same lines", rows.seconds, lines.seconds, target=2)
+    _, lines = ingest(inputs, "other", inputs.million_lines(), *TOKENISED)
+    for suffix, kind in (("csv", "CSV"), ("jsonl", "JSON Lines"), ("parquet", "Parquet")):
+        _, rows = ingest(inputs, "other", inputs.million_records(suffix), *TOKENISED)
+        name = f"A million {kind} records, beside the same lines"
+        table.add(name, rows.seconds, lines.seconds, target=2)
 
 
 def methods(inputs, table):
