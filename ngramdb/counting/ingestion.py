@@ -9,6 +9,7 @@ from ngramdb.errors import InputError, OptionError
 from ngramdb.store import catalogue, registry
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import FIRST_WORD
+from ngramdb.store.preloading import preloading
 from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import add_words
 from ngramdb.text.arrays import strings
@@ -46,7 +47,7 @@ def ingest(
     allow_duplicates: bool = False,
 ) -> IngestReport:
     files = given.files(store.path)
-    with store.transaction():
+    with preloading(store, catalogue.find(store, name)), store.transaction():
         entry = _corpus_for(store, name, given, options, vocabulary)
         plan = known_files.plan_files(store, entry, given, files, allow_duplicates)
         known_files.record(store, entry, plan)
