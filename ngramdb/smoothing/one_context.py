@@ -31,12 +31,12 @@ class Lookup:
     def _any_level(self) -> Level:
         return replace(self.recursion.levels[0], n=0)
 
-    def _rows(self) -> str:
+    def _rows(self, levels: Sequence[Level]) -> str:
         return union_all(
             self.recursion.ngrams(
                 level, f"{level.n} AS n, w0", self._any_level.count, self.context.condition(level.n)
             )
-            for level in self._levels
+            for level in levels
         )
 
     def sums(self, word: int) -> tuple[str, list[str]]:
@@ -46,9 +46,8 @@ class Lookup:
         """
         level = self._any_level
         sums = self.recursion.sums(level) | {"count": f"max({level.count}) FILTER (w0 = {word})"}
-        return f"SELECT n, {columns(sums.values())}\nFROM (\n{self._rows()}\n)\nGROUP BY n", list(
-            sums
-        )
+        rows = self._rows(self._levels)
+        return f"SELECT n, {columns(sums.values())}\nFROM (\n{rows}\n)\nGROUP BY n", list(sums)
 
     def probability(self, word: int, sums: Sums) -> str:
         return f"SELECT {self._folded(sums)} FROM {self.unigrams} WHERE w0 = {word}"
@@ -66,7 +65,7 @@ class Lookup:
             for level in seen
         )
         known = {n: {k: v for k, v in each.items() if k != "count"} for n, each in sums.items()}
-        rows, join = self._rows(), "LEFT JOIN"
+        rows, join = self._rows(seen), "LEFT JOIN"
         if besides is not None:
             rows, join = f"{rows}\nUNION ALL\nSELECT 1, unnest({besides}), NULL", "JOIN"
         return f"""SELECT w0, word, {self._folded(known)} AS probability
@@ -87,5 +86,7 @@ class Lookup:
                 level = replace(level, constants={**level.constants, **numbers})
                 leftover = method.leftover(level)
                 term = _NULL if level.count == _NULL else method.term(level)
+            elif method.passes_unseen_contexts:
+                continue
             folded = method.combine(level, term, leftover, folded, "true")
         return folded
