@@ -95,9 +95,14 @@ class _Climb:
 
 def _distinct(numbers: Ints, words: Ints) -> tuple[Ints, Ints]:
     """A number for each pair, and the place of a pair for each number."""
-    pairs = numbers.astype(np.int64) << 32 | words.astype(np.uint32)
-    order = np.argsort(pairs)  # np.unique would sort stably, at several times the cost.
-    pairs = pairs.take(order)
+    pairs = (numbers + 1).astype(np.int64) * (int(words.max()) + 2) + (words + 1)  # ABSENT is -1.
+    bits = len(pairs).bit_length()
+    if int(pairs.max()).bit_length() + bits < 64:  # Sorting values is several times faster.
+        pairs = np.sort(pairs << bits | np.arange(len(pairs)))
+        order, pairs = pairs & (2**bits - 1), pairs >> bits
+    else:
+        order = np.argsort(pairs)
+        pairs = pairs.take(order)
     is_new = np.append(True, pairs[1:] != pairs[:-1])
     numbers = np.empty(len(pairs), np.int32)
     numbers[order] = np.cumsum(is_new, dtype=np.int32) - 1

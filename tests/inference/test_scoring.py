@@ -1,9 +1,11 @@
 import math
 
+import numpy as np
 import pytest
 from pytest import approx
 
 from ngramdb import CorpusError, InputError, UsageError
+from ngramdb.inference.bulk import _distinct
 from tests.corpora import FOXES, pairs, write
 from tests.reference import Reference
 
@@ -96,3 +98,13 @@ def test_what_cannot_be_scored_is_named(db, foxes):
     db.ingest("chars", texts="a", tokenizer="chars")
     with pytest.raises(CorpusError, match="--tokenizer words and the other --tokenizer chars"):
         model.perplexity(on="chars")
+
+
+@pytest.mark.parametrize("highest", [5, 2**31 - 3])
+def test_equal_pairs_share_a_number_however_large_the_ids(highest):
+    rng = np.random.default_rng(0)
+    left, right = rng.choice(np.array([-1, 0, 1, highest], np.int32), (2, 500))
+    numbers, examples = _distinct(left, right)
+    pairs = list(zip(left, right, strict=True))
+    assert [pairs[place] for place in examples[numbers]] == pairs
+    assert len(examples) == len(set(pairs))
