@@ -69,10 +69,11 @@ class ExactSampler:
 
     def _distributions(self, contexts: list[Context], words: Ints) -> Iterator[NDArray[np.float64]]:
         model = self._model
+        best = self._top_k and self._top_k + 1  # One of them may be <unk>.
         if len(words) > _LARGE_VOCABULARY or len(contexts) == 1:
             for context in contexts:
                 ids, probabilities = model.store.arrays(
-                    f"SELECT id, probability FROM (\n{model.distribution(context)}\n)"
+                    f"SELECT id, probability FROM (\n{model.distribution(context, best)}\n)"
                 )
                 by_id = np.zeros(words.max() + 1)
                 by_id[ids] = probabilities
