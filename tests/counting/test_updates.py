@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+import ngramdb
 from ngramdb import CorpusError, OptionError
 from tests.corpora import FOXES, as_text, counts_of, everything_counted, random_sentences, write
 
@@ -156,3 +157,15 @@ def test_rename_and_remove(db, foxes):
     db.remove(*db)
     for table in ("_words", "_documents", "_sentences", "_counts_2", "_spectra"):
         assert db.sql(f"FROM {table}").empty
+
+
+def test_an_update_that_preloads_the_counts_equals_a_fresh_ingest(monkeypatch, capsys):
+    monkeypatch.setattr("ngramdb.store.preloading._WORTHWHILE_TOKENS", range(10**6))
+    first, second = (as_text(random_sentences(seed, 200, 50)) for seed in (1, 2))
+    with ngramdb.connect("a.duckdb", threads=2, show_sql=True) as db:
+        db.ingest("c", texts=[first, first])
+        db.ingest("c", texts=second)
+        db.remove("c", document="text-1")
+        assert capsys.readouterr().err.count("TABLESAMPLE") == 8
+        db.ingest("fresh", texts=[first, second])
+        assert counts_of(db, "c") == counts_of(db, "fresh")
