@@ -13,6 +13,7 @@ from ngramdb.counting.tally import Tally, continuation
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import columns, counts_table, key
 from ngramdb.store.store import Store
+from ngramdb.text.arrays import as_numpy, sort_pairs
 from ngramdb.text.limits import MAX_ORDER
 from ngramdb.text.prefetch import prefetch
 
@@ -60,7 +61,7 @@ class _Afresh:
         grouped = lower_order(n, "parts", distinct="sum(predecessors)")
         for n in range(self.spanning, 0, -1):
             level = store.temporary(f"level_{n}", self.level(n, grouped))
-            self.write(n, level)
+            self.write(n, level, is_sorted=False)
             grouped = self.below(n, level)
         self.tally.finish()
 
@@ -80,6 +81,7 @@ class _Afresh:
                     query = grouped if n == self.spanning else self.level(n, grouped)
                     above = with_alone(above, n) if is_sieved else above
                     above = self.store.table(query, aside=True, above=above)
+                    above = above if n == self.spanning else _in_storage_order(above)
                     yield index, n, above
 
         with closing(prefetch(levels(), 3, join=True)) as grouped:
@@ -88,7 +90,7 @@ class _Afresh:
                 if n == self.spanning:
                     self.store.run("INSERT INTO parts FROM level", level=level)
                 else:
-                    self.write(n, "level", level=level)
+                    self.write(n, "level", is_sorted=True, level=level)
 
     def grouped(self, n: int, above: str) -> str:
         if n < self.entry.order:
@@ -109,8 +111,8 @@ class _Afresh:
             {continuation(self.entry, n, "count", "predecessors")} AS continuation
             FROM (\n{grouped}\n)"""
 
-    def write(self, n: int, level: str, /, **tables: Any) -> None:
-        self.tally.insert(n, level, **tables)
+    def write(self, n: int, level: str, /, is_sorted: bool, **tables: Any) -> None:
+        self.tally.insert(n, level, is_sorted, **tables)
 
 
 class _Difference(_Afresh):
@@ -142,7 +144,7 @@ class _Difference(_Afresh):
             FROM changes
             LEFT JOIN old_rows USING ({names})"""
 
-    def write(self, n: int, level: str, /, **tables: Any) -> None:
+    def write(self, n: int, level: str, /, is_sorted: bool, **tables: Any) -> None:
         # Deleting and appending takes half the time of UPDATE, and less space.
         old_rows = f"""(
             SELECT row_id, {columns(key(n))}, old_count AS count, old_continuation AS continuation
@@ -150,4 +152,11 @@ class _Difference(_Afresh):
             WHERE row_id IS NOT NULL
             )"""
         self.tally.delete(n, old_rows, **tables)
-        self.tally.insert(n, f"(FROM {level} WHERE count > 0)", **tables)
+        self.tally.insert(n, f"(FROM {level} WHERE count > 0)", is_sorted, **tables)
+
+
+def _in_storage_order(level: pa.Table) -> pa.Table:
+    """This takes a third of the time of ORDER BY."""
+    if not level.num_rows:
+        return level
+    return level.take(sort_pairs(as_numpy(level["w1"]), as_numpy(level["w2"]))[0])

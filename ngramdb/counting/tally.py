@@ -32,15 +32,16 @@ class Tally:
             "SELECT n, count, count AS continuation, types FROM _spectra LIMIT 0",
         )
 
-    def insert(self, n: int, rows: str, **tables: Any) -> None:
+    def insert(self, n: int, rows: str, is_sorted: bool = False, **tables: Any) -> None:
         """Store n-grams that the corpus does not have: their key, `count` and `continuation`."""
         # Where there are markers, the start marker already says where a sentence starts.
         kept = unpadded(n) if self._entry.settings.marked else "true"
         zone = f", {ZONE}" if n >= ZONED_FROM else ""
+        order = "" if is_sorted else f" ORDER BY {storage_order(n)}"
         self._store.run(
             f"""INSERT INTO {counts_table(n)}
             SELECT {self._entry.id}, {columns(key(n))}, count, continuation{zone}
-            FROM (FROM {rows} WHERE {kept} ORDER BY {storage_order(n)})""",
+            FROM (FROM {rows} WHERE {kept}{order})""",
             **tables,
         )
         self._note(n, rows, "count(*)", **tables)

@@ -17,7 +17,7 @@ from ngramdb.inference.part import Part
 from ngramdb.smoothing.recursion import NumberedContexts
 from ngramdb.store.layout import NONE, UNKNOWN, context
 from ngramdb.store.store import Store
-from ngramdb.text.arrays import Ints, as_numpy
+from ngramdb.text.arrays import Ints, as_numpy, sort_pairs
 
 _FEW_CONTEXTS = 20_000  # More than these touch nearly every zone.
 _HALVED_ABOVE = 100_000  # Windows; for fewer, planning twice the queries costs more than it gains.
@@ -95,14 +95,7 @@ class _Climb:
 
 def _distinct(numbers: Ints, words: Ints) -> tuple[Ints, Ints]:
     """A number for each pair, and the place of a pair for each number."""
-    pairs = (numbers + 1).astype(np.int64) * (int(words.max()) + 2) + (words + 1)  # ABSENT is -1.
-    bits = len(pairs).bit_length()
-    if int(pairs.max()).bit_length() + bits < 64:  # Sorting values is several times faster.
-        pairs = np.sort(pairs << bits | np.arange(len(pairs)))
-        order, pairs = pairs & (2**bits - 1), pairs >> bits
-    else:
-        order = np.argsort(pairs)
-        pairs = pairs.take(order)
+    order, pairs = sort_pairs(numbers, words)
     is_new = np.append(True, pairs[1:] != pairs[:-1])
     numbers = np.empty(len(pairs), np.int32)
     numbers[order] = np.cumsum(is_new, dtype=np.int32) - 1

@@ -34,5 +34,23 @@ def sum_runs(values: Ints | Flags, offsets: Ints) -> Ints:
     return np.diff(np.concatenate([[0], np.cumsum(values, dtype=np.int64)])[offsets])
 
 
+def sort_pairs(major: Ints, minor: Ints) -> tuple[Ints, Ints]:
+    """The order that sorts pairs of ids, and in that order a number that stands for each pair."""
+    pairs = np.subtract(major, major.min(), dtype=np.int64)
+    pairs *= int(minor.max()) + 2
+    pairs += minor
+    pairs += 1  # An id may be -1.
+    bits = len(pairs).bit_length()
+    if int(pairs.max()).bit_length() + bits >= 64:
+        order = np.argsort(pairs)
+        return order, pairs.take(order)
+    pairs <<= bits  # Sorting values is several times faster than sorting places.
+    pairs |= np.arange(len(pairs))
+    pairs.sort()
+    order = pairs & (2**bits - 1)
+    pairs >>= bits
+    return order, pairs
+
+
 def as_lists(values: Ints | pa.Array, offsets: Ints) -> pa.Array:
     return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), values)
