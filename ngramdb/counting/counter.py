@@ -11,9 +11,9 @@ from ngramdb.counting.partitions import Partition, partitioned_windows
 from ngramdb.counting.singletons import with_alone
 from ngramdb.counting.tally import Tally, continuation
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import columns, counts_table, key
+from ngramdb.store.layout import columns, counts_table, key, storage_order
 from ngramdb.store.store import Store
-from ngramdb.text.arrays import as_numpy, sort_pairs
+from ngramdb.text.arrays import sorted_by
 from ngramdb.text.limits import MAX_ORDER
 from ngramdb.text.prefetch import prefetch
 
@@ -81,7 +81,7 @@ class _Afresh:
                     query = grouped if n == self.spanning else self.level(n, grouped)
                     above = with_alone(above, n) if is_sieved else above
                     above = self.store.table(query, aside=True, above=above)
-                    above = above if n == self.spanning else _in_storage_order(above)
+                    above = above if n == self.spanning else sorted_by(above, storage_order(n))
                     yield index, n, above
 
         with closing(prefetch(levels(), 3, join=True)) as grouped:
@@ -153,10 +153,3 @@ class _Difference(_Afresh):
             )"""
         self.tally.delete(n, old_rows, **tables)
         self.tally.insert(n, f"(FROM {level} WHERE count > 0)", is_sorted, **tables)
-
-
-def _in_storage_order(level: pa.Table) -> pa.Table:
-    """This takes a third of the time of ORDER BY."""
-    if not level.num_rows:
-        return level
-    return level.take(sort_pairs(as_numpy(level["w1"]), as_numpy(level["w2"]))[0])

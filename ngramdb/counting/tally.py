@@ -37,7 +37,7 @@ class Tally:
         # Where there are markers, the start marker already says where a sentence starts.
         kept = unpadded(n) if self._entry.settings.marked else "true"
         zone = f", {ZONE}" if n >= ZONED_FROM else ""
-        order = "" if is_sorted else f" ORDER BY {storage_order(n)}"
+        order = "" if is_sorted else f" ORDER BY {columns(storage_order(n))}"
         self._store.run(
             f"""INSERT INTO {counts_table(n)}
             SELECT {self._entry.id}, {columns(key(n))}, count, continuation{zone}

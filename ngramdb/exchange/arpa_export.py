@@ -1,6 +1,6 @@
 """Write a model as an ARPA file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 from ngramdb.counting.pruning import thresholds
 from ngramdb.errors import CorpusError, OptionError
 from ngramdb.exchange.backoff_form import context_ranges, tabulate
-from ngramdb.exchange.formats import ngram_text, write_lines
+from ngramdb.exchange.writing import Speller, last_field, write_lines
 from ngramdb.inference.language_model import resolve
 from ngramdb.inference.spec import ModelSpec
 from ngramdb.smoothing.methods import METHODS
@@ -17,11 +17,13 @@ from ngramdb.smoothing.recursion import ContextRange
 from ngramdb.store.catalogue import COUNTS, Entry
 from ngramdb.store.layout import START, columns, context, counts_table, key
 from ngramdb.store.store import Store
+from ngramdb.text.arrays import sorted_by
 from ngramdb.text.atomic import replacing
 from ngramdb.text.markers import FILE_MARKERS, respell
 from ngramdb.text.settings import StrPath
 
 _LOG10_OF_ZERO = -99
+_BYTES_A_ROW = 600  # Of the memory limit, for a range to be sorted outside DuckDB.
 
 
 def export_arpa(store: Store, spec: ModelSpec, path: StrPath, prune: Sequence[int] | None) -> None:
@@ -49,10 +51,10 @@ def export_arpa(store: Store, spec: ModelSpec, path: StrPath, prune: Sequence[in
         for n in range(1, len(sizes) + 1):
             store.report("Writing", sum(sizes[: n - 1]) / sum(sizes))
             file.write(f"\n\\{n}-grams:\n".encode())
-            scopes = ranges if n > 1 else ranges[:1]
-            queries = [_section(n, n == len(sizes), scope) for scope in scopes]
-            rows = chain.from_iterable(store.stream(query, rows=122_880) for query in queries)
-            write_lines(store, file, rows, partial(_fields, n, words))
+            is_highest, scopes = n == len(sizes), ranges if n > 1 else ranges[:1]
+            rows = chain.from_iterable(_section(store, n, is_highest, each) for each in scopes)
+            spell = Speller(words, n, "\t", "\n" * is_highest)
+            write_lines(store, file, rows, partial(_pieces, spell))
         file.write(b"\n\\end\\\n")
 
 
@@ -77,7 +79,7 @@ def _check_exportable(store: Store, entry: Entry, order: int) -> None:
             )
 
 
-def _section(n: int, is_highest: bool, scope: ContextRange) -> str:
+def _section(store: Store, n: int, is_highest: bool, scope: ContextRange) -> Iterable[pa.Table]:
     listed = f"SELECT {columns(key(n))}, probability FROM listed_{n} WHERE kept"
     if n == 1:  # The start marker is never predicted; this is the line that lmplz gives it.
         listed += f" UNION ALL SELECT {START}, 1"
@@ -87,19 +89,20 @@ def _section(n: int, is_highest: bool, scope: ContextRange) -> str:
         shifted = columns(f"{w} AS w{i}" for i, w in enumerate(context(n + 1)))
         contexts = scope.restrict(n, f"SELECT {shifted}, backoff FROM weights_{n + 1}")
         weights = f"LEFT JOIN ({contexts}) USING ({columns(key(n))})"
-    return f"""SELECT {columns(key(n))}, {numbers}
-        FROM ({scope.restrict(n, listed)})
-        {weights}
-        ORDER BY {columns([*context(n), "w0"])}"""
+    listed, order = scope.restrict(n, listed), [*context(n), "w0"]
+    query = f"SELECT {columns(key(n))}, {numbers}\nFROM ({listed})\n{weights}"
+    if (
+        n > 1
+        and store.value(f"SELECT count(*) FROM ({listed})") * _BYTES_A_ROW < store.instance.memory
+    ):
+        return [sorted_by(store.table(query), order)]
+    return store.stream(f"{query}\nORDER BY {columns(order)}")
 
 
 def _log10(value: str, name: str) -> str:
     return f"greatest(log10({value}), {_LOG10_OF_ZERO})::FLOAT AS {name}"
 
 
-def _fields(n: int, words: pa.Array, rows: pa.Table) -> list[pa.Array]:
-    probability, *backoff = (column.combine_chunks() for column in rows.columns[n:])
-    # Few weights are distinct, and writing a number out is the slowest step.
-    encoded = [weights.dictionary_encode() for weights in backoff]
-    backoff = [each.dictionary.cast(pa.string()).take(each.indices) for each in encoded]
-    return [probability, ngram_text(rows, n, words), *backoff]
+def _pieces(spell: Speller, rows: pa.Table) -> list[pa.Array]:
+    backoff = [last_field(rows["backoff"])] if "backoff" in rows.column_names else []
+    return [rows["probability"].combine_chunks().cast(pa.string()), spell(rows), *backoff]

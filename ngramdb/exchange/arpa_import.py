@@ -144,7 +144,7 @@ class _Loader:
             f"""INSERT INTO _arpa
             SELECT {self._entry.id}, {n}, {names}, {unused}probability, backoff
             FROM section
-            ORDER BY {storage_order(n)}"""
+            ORDER BY {columns(storage_order(n))}"""
         )
         self.order = n
         self._start_section(n + 1)

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.counting.pruning import thresholds
-from ngramdb.exchange.formats import PARQUET_FILE, format_of, ngram_text, write_lines
+from ngramdb.exchange.formats import PARQUET_FILE, format_of
+from ngramdb.exchange.writing import Speller, last_field, write_lines
 from ngramdb.store import ngrams
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import FIRST_WORD, columns, key
@@ -31,16 +32,16 @@ def export_counts(
     with replacing(path) as file:
         if format_of(path, writing=True) != PARQUET_FILE:
             for n, threshold in cuts:
-                write_lines(
-                    store, file, _rows(store, entry, n, threshold), partial(_fields, n, words)
-                )
+                pieces = partial(_pieces, Speller(words, n))
+                write_lines(store, file, _rows(store, entry, n, threshold), pieces)
             return
         import pyarrow.parquet as pq
 
         with pq.ParquetWriter(file, _SCHEMA, compression="zstd") as writer:
             for n, threshold in cuts:
+                spell = Speller(words, n)
                 for rows in _rows(store, entry, n, threshold):
-                    fields = [*_fields(n, words, rows), np.full(rows.num_rows, n, np.int32)]
+                    fields = [spell(rows), rows["count"], np.full(rows.num_rows, n, np.int32)]
                     writer.write_table(pa.table(fields, schema=_SCHEMA))
 
 
@@ -56,5 +57,5 @@ def _rows(store: Store, entry: Entry, n: int, threshold: int) -> Iterator[pa.Tab
     return store.stream(f"FROM (\n{rows}\n) ORDER BY {columns(reversed(key(n)))}", rows=122_880)
 
 
-def _fields(n: int, words: pa.Array, rows: pa.Table) -> list[pa.Array]:
-    return [ngram_text(rows, n, words), rows["count"].combine_chunks()]
+def _pieces(spell: Speller, rows: pa.Table) -> list[pa.Array]:
+    return [spell(rows), last_field(rows["count"])]

@@ -1,19 +1,14 @@
-"""The formats that are exchanged, and the text that they have in common."""
+"""The formats that are exchanged, and their lines as they are read."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.errors import InputError, OptionError
-from ngramdb.store.layout import key
-from ngramdb.store.store import Store
 from ngramdb.text.arrays import Flags, Ints, as_numpy, strings
 from ngramdb.text.files import File, format_suffix, printable_path
 from ngramdb.text.limits import BATCH_CHARACTERS, MAX_ORDER, MAX_TOKEN_CHARACTERS
@@ -90,36 +85,3 @@ def _large_blocks(file: File) -> Iterator[str]:
             text = ""
     if text:
         yield text
-
-
-def ngram_text(rows: pa.Table, n: int, words: pa.Array) -> pa.Array:
-    """Each row's words, with a space between."""
-    spelled = [words.take(rows[name].combine_chunks()) for name in reversed(key(n))]
-    return pc.binary_join_element_wise(*spelled, " ")
-
-
-def write_lines(
-    store: Store,
-    file: IO[bytes],
-    parts: Iterable[pa.Table],
-    fields: Callable[[pa.Table], list[pa.Array]],
-) -> None:
-    """Write each row's fields with a tab between, formatting on as many threads as DuckDB has."""
-
-    def text(rows: pa.Table) -> pa.Buffer:
-        *others, last = (field.cast(pa.string()) for field in fields(rows))
-        lines = pc.binary_join_element_wise(
-            *others, pc.binary_join_element_wise(last, "", "\n"), "\t"
-        )
-        return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
-
-    threads = store.instance.threads
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[pa.Buffer]] = deque()
-        for rows in parts:
-            if rows.num_rows:
-                pending.append(pool.submit(text, rows))
-            if len(pending) > threads:
-                file.write(pending.popleft().result())
-        for future in pending:
-            file.write(future.result())

@@ -5,14 +5,14 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from ngramdb.store.layout import counts_table, storage_order
+from ngramdb.store.layout import columns, counts_table, storage_order
 from ngramdb.store.opening import STORAGE_VERSION, scratch_path
 from ngramdb.store.sql import identifier, literal
 from ngramdb.store.store import Store
 from ngramdb.text.limits import MAX_ORDER
 
 # Rows that later ingests appended go back to where zone maps find them.
-_SORTS = {counts_table(n): f"corpus, {storage_order(n)}" for n in range(1, MAX_ORDER + 1)}
+_SORTS = {counts_table(n): f"corpus, {columns(storage_order(n))}" for n in range(1, MAX_ORDER + 1)}
 _COPY = '"compacted store"'
 
 

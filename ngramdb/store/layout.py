@@ -38,9 +38,9 @@ def columns(names: Iterable[str]) -> str:
     return ", ".join(names)
 
 
-def storage_order(n: int) -> str:
+def storage_order(n: int) -> list[str]:
     """The sort that lets zone maps find a context, and that compresses best for its cost."""
-    return columns(context(n)[:2] or key(n))
+    return context(n)[:2] or key(n)
 
 
 def without_markers(n: int) -> str:

@@ -69,9 +69,16 @@ def test_a_mixture_is_exact_on_what_it_lists(shared, smoothing, prune):
 
 @pytest.mark.parametrize("prune", [None, [0, 1]], ids=str)
 @pytest.mark.parametrize("smoothing", ["kneser-ney", "katz"])
-def test_working_in_ranges_gives_the_same_file(shared, monkeypatch, smoothing, prune):
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [("backoff_form._TOKENS_AT_ONCE", 500), ("arpa_export._BYTES_A_ROW", 10**15)],
+    ids=["in ranges", "too large to sort in memory"],
+)
+def test_a_large_models_ways_give_the_same_file(
+    shared, monkeypatch, smoothing, prune, setting, value
+):
     shared["c"].export("whole.arpa", smoothing=smoothing, prune=prune)
-    monkeypatch.setattr("ngramdb.exchange.backoff_form._TOKENS_AT_ONCE", 500)
+    monkeypatch.setattr(f"ngramdb.exchange.{setting}", value)
     shared["c"].export("parts.arpa", smoothing=smoothing, prune=prune)
     assert Path("parts.arpa").read_text() == Path("whole.arpa").read_text()
 
