@@ -1,7 +1,7 @@
 import unicodedata
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from ngramdb import InputError, OptionError
@@ -60,8 +60,10 @@ def test_tokens(tokenizer, text, expected):
     st.sampled_from(TOKENIZERS),
     st.booleans(),
 )
+@example("0\x1f_\x1c0", "words", False)
 def test_a_query_is_split_as_ingest_splits(text, tokenizer, lowercase):
     text = clean_text(text).replace("\n", " ").strip()
+    assume("<s>" not in text and "</s>" not in text)  # Markers have tests of their own.
     alone = split_text(text, Settings(tokenizer=tokenizer, lowercase=lowercase))
     expected = [" ".join(alone)] if alone else []
     assert in_bulk(text, tokenizer=tokenizer, lowercase=lowercase) == expected
