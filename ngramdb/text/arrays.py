@@ -26,7 +26,9 @@ def offsets_of(lengths: Ints) -> Ints:
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """`start, start + 1, …` for each start and length, end to end."""
     offsets = offsets_of(lengths)
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    places: Ints = np.repeat(starts - offsets[:-1], lengths)
+    places += np.arange(offsets[-1])
+    return places
 
 
 def sum_runs(values: Ints | Flags, offsets: Ints) -> Ints:

@@ -49,7 +49,12 @@ class Tokens:
         same_size: Flags = plain == as_numpy(pc.binary_length(texts))
         if self.verbatim:
             return same_size
-        return as_numpy(pc.equal(self.joined(), texts)) if same_size.any() else same_size
+        rows = np.flatnonzero(same_size)
+        lengths = self.lengths[rows]
+        indices = self.indices[ranges(self.offsets[rows], lengths)]
+        joined = Tokens(self.words, indices, offsets_of(lengths)).joined()
+        same_size[rows] = as_numpy(pc.equal(joined, texts.take(rows)))
+        return same_size
 
     def holding(self, marked_words: Flags) -> Flags:
         """Which sentences hold one of the marked words."""
@@ -91,11 +96,11 @@ def _tokenize(texts: pa.Array, settings: Settings) -> Tokens:
     sizes = np.diff(np.flatnonzero(as_numpy(is_end)), prepend=-1) - 1
     words = pc.dictionary_encode(found.filter(pc.invert(is_end)))
 
-    starts, lengths = offsets_of(sizes)[chunks.indices], sizes[chunks.indices]
+    starts, lengths = offsets_of(sizes).take(chunks.indices), sizes.take(chunks.indices)
     if by_character:  # A sentence's first chunk has no space before it.
         starts[chunks.offsets[:-1]] += 1
         lengths[chunks.offsets[:-1]] -= 1
-    indices = as_numpy(words.indices)[ranges(starts, lengths)]
+    indices = as_numpy(words.indices).take(ranges(starts, lengths))
     return Tokens(words.dictionary, indices, offsets_of(lengths)[chunks.offsets])
 
 
