@@ -36,7 +36,7 @@ def difference_is_cheaper(store: Store, entry: Entry, changed_tokens: int) -> bo
     # Scattered deletes hold about 8 bytes for every row of the corpus, and cannot spill.
     rows = store.value(f"SELECT sum(types) FROM _spectra WHERE corpus = {entry.id}") or 0
     small = changed_tokens <= max(entry.tokens // 4, 100_000)
-    return bool(entry.tokens and small and 8 * rows < store.instance.memory // 2)
+    return bool(entry.tokens and small and 8 * rows < 0.4 * store.instance.memory)
 
 
 class _Afresh:

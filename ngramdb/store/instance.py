@@ -24,7 +24,7 @@ from ngramdb.text.atomic import open_stores
 LEAST_MEMORY = 256 * 10**6
 _KEYS_FOR_ZONE_MAPS = 500  # A join with up to this many keys skips the rows that have none.
 _LOGGED_AT_MOST = "1MB"  # A larger commit goes straight into the file, not through its log.
-_DUCKDB_SHARE = 0.7  # The rest is for the batches that Arrow and NumPy prepare.
+_DUCKDB_SHARE = 0.6  # The rest is for the batches that Arrow and NumPy prepare.
 
 _instances: dict[Path, "Instance"] = {}
 _registry_lock = threading.Lock()
