@@ -28,7 +28,10 @@ def engine_for(connection: duckdb.DuckDBPyConnection) -> "Engine":
     from sqlalchemy import StaticPool, create_engine
 
     return create_engine(
-        "duckdb://", creator=lambda: ConnectionWrapper(connection), poolclass=StaticPool
+        "duckdb://",
+        creator=lambda: ConnectionWrapper(connection),
+        poolclass=StaticPool,
+        pool_reset_on_return=None,  # It would try a failed rollback again, and log a traceback.
     )
 
 

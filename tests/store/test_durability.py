@@ -1,5 +1,6 @@
 """Whatever stops a write, the store opens whole, as it was before or as it would be after."""
 
+import gc
 import os
 import random
 import resource
@@ -10,6 +11,7 @@ import sys
 import time
 from pathlib import Path
 
+import duckdb
 import pytest
 
 import ngramdb
@@ -150,3 +152,17 @@ def test_a_file_size_limit_leaves_the_store_whole(prepared, command, limit):
     assert state() == (before if result.returncode else after)
     assert result.returncode == 0 or "file-size limit" in result.stderr
     assert not [name for name in os.listdir() if name.startswith(".")]
+
+
+def test_a_rollback_that_fails_too_logs_no_traceback(db, monkeypatch, caplog):
+    def fail(*_):
+        raise duckdb.FatalException("Failed to rollback transaction.")
+
+    def texts():
+        monkeypatch.setattr("duckdb_engine.Dialect.do_rollback", fail)
+        yield " "
+
+    with pytest.raises(ngramdb.InputError, match="no tokens"):
+        db.ingest("c", texts=texts())
+    gc.collect()
+    assert not caplog.records
