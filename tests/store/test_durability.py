@@ -103,7 +103,8 @@ def test_a_killed_writer_leaves_the_store_before_or_after(prepared, monkeypatch,
             killed += "done" not in child.stdout.read()
         assert state() in states
     assert killed
-    ngramdb.connect("s.duckdb").close()
+    with ngramdb.connect("s.duckdb") as db:  # The log of an unfinished commit stays until a write.
+        db.ingest("next", texts="a b")
     assert sorted(os.listdir()) == ["migrations", "new", "s.duckdb"]
 
 
