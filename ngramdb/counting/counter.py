@@ -61,7 +61,7 @@ class _Afresh:
         grouped = lower_order(n, "parts", distinct="sum(predecessors)")
         for n in range(self.spanning, 0, -1):
             level = store.temporary(f"level_{n}", self.level(n, grouped))
-            self.write(n, level, is_sorted=False)
+            self.write(n, level)
             grouped = self.below(n, level)
         self.tally.finish()
 
@@ -81,7 +81,8 @@ class _Afresh:
                     query = grouped if n == self.spanning else self.level(n, grouped)
                     above = with_alone(above, n) if is_sieved else above
                     above = self.store.table(query, aside=True, above=above)
-                    above = above if n == self.spanning else sorted_by(above, storage_order(n))
+                    if n > self.spanning:
+                        above = sorted_by(above, storage_order(n))
                     yield index, n, above
 
         with closing(prefetch(levels(), 3, join=True)) as grouped:
@@ -90,7 +91,7 @@ class _Afresh:
                 if n == self.spanning:
                     self.store.run("INSERT INTO parts FROM level", level=level)
                 else:
-                    self.write(n, "level", is_sorted=True, level=level)
+                    self.write(n, "level", level=level)
 
     def grouped(self, n: int, above: str) -> str:
         if n < self.entry.order:
@@ -111,8 +112,8 @@ class _Afresh:
             {continuation(self.entry, n, "count", "predecessors")} AS continuation
             FROM (\n{grouped}\n)"""
 
-    def write(self, n: int, level: str, /, is_sorted: bool, **tables: Any) -> None:
-        self.tally.insert(n, level, is_sorted, **tables)
+    def write(self, n: int, level: str, /, **tables: Any) -> None:
+        self.tally.insert(n, level, is_sorted=n > self.spanning, **tables)
 
 
 class _Difference(_Afresh):
@@ -144,7 +145,7 @@ class _Difference(_Afresh):
             FROM changes
             LEFT JOIN old_rows USING ({names})"""
 
-    def write(self, n: int, level: str, /, is_sorted: bool, **tables: Any) -> None:
+    def write(self, n: int, level: str, /, **tables: Any) -> None:
         # Deleting and appending takes half the time of UPDATE, and less space.
         old_rows = f"""(
             SELECT row_id, {columns(key(n))}, old_count AS count, old_continuation AS continuation
@@ -152,4 +153,4 @@ class _Difference(_Afresh):
             WHERE row_id IS NOT NULL
             )"""
         self.tally.delete(n, old_rows, **tables)
-        self.tally.insert(n, f"(FROM {level} WHERE count > 0)", is_sorted, **tables)
+        super().write(n, f"(FROM {level} WHERE count > 0)", **tables)
