@@ -95,9 +95,8 @@ class _Climb:
 
 def _distinct(numbers: Ints, words: Ints) -> tuple[Ints, Ints]:
     """A number for each pair, and the place of a pair for each number."""
-    order, pairs = sort_pairs(numbers, words)
-    is_new = np.append(True, pairs[1:] != pairs[:-1])
-    numbers = np.empty(len(pairs), np.int32)
+    order, is_new = sort_pairs(numbers, words)
+    numbers = np.empty(len(order), np.int32)
     numbers[order] = np.cumsum(is_new, dtype=np.int32) - 1
     return numbers, order.compress(is_new)
 

@@ -36,8 +36,8 @@ def sum_runs(values: Ints | Flags, offsets: Ints) -> Ints:
     return np.diff(np.concatenate([[0], np.cumsum(values, dtype=np.int64)])[offsets])
 
 
-def sort_pairs(major: Ints, minor: Ints) -> tuple[Ints, Ints]:
-    """The order that sorts pairs of ids, and in that order a number that stands for each pair."""
+def sort_pairs(major: Ints, minor: Ints) -> tuple[Ints, Flags]:
+    """The order that sorts pairs of ids and, in that order, which differ from the one before."""
     pairs = np.subtract(major, major.min(), dtype=np.int64)
     pairs *= int(minor.max()) + 2
     pairs += minor
@@ -45,23 +45,24 @@ def sort_pairs(major: Ints, minor: Ints) -> tuple[Ints, Ints]:
     bits = len(pairs).bit_length()
     if int(pairs.max()).bit_length() + bits >= 64:
         order = np.argsort(pairs)
-        return order, pairs.take(order)
-    pairs <<= bits  # Sorting values is several times faster than sorting places.
-    pairs |= np.arange(len(pairs))
-    pairs.sort()
-    order = pairs & (2**bits - 1)
-    pairs >>= bits
-    return order, pairs
+        pairs = pairs.take(order)
+    else:
+        pairs <<= bits  # Sorting values is several times faster than sorting places.
+        pairs |= np.arange(len(pairs))
+        pairs.sort()
+        order = pairs & (2**bits - 1)
+        pairs >>= bits
+    return order, np.append(True, pairs[1:] != pairs[:-1])
 
 
 def sorted_by(rows: pa.Table, names: Sequence[str]) -> pa.Table:
     """The rows by two or more columns of ids, in a third of the time that ORDER BY takes."""
     if not rows.num_rows:
         return rows
-    order, pairs = sort_pairs(as_numpy(rows[names[0]]), as_numpy(rows[names[1]]))
+    order, is_new = sort_pairs(as_numpy(rows[names[0]]), as_numpy(rows[names[1]]))
     for name in names[2:]:
-        ranks = np.cumsum(np.append(False, pairs[1:] != pairs[:-1]), dtype=np.int32)
-        within, pairs = sort_pairs(ranks, as_numpy(rows[name]).take(order))
+        ranks = np.cumsum(is_new, dtype=np.int32)
+        within, is_new = sort_pairs(ranks, as_numpy(rows[name]).take(order))
         order = order.take(within)
     return rows.take(order)
 
