@@ -23,7 +23,7 @@ class ExactSampler:
         model: LanguageModel,
         temperature: float,
         top_k: int | None,
-        random: np.random.Generator,
+        random: "np.random.Generator",
     ) -> None:
         self._model = model
         self._temperature = temperature

@@ -44,7 +44,7 @@ class _Block:
 
 
 class LevelSampler:
-    def __init__(self, model: LanguageModel, exact: ExactSampler, random: np.random.Generator):
+    def __init__(self, model: LanguageModel, exact: ExactSampler, random: "np.random.Generator"):
         self._parts = [_Levels(model, member) for member in model.members if member.weight]
         self._exact = exact
         self._random = random
@@ -109,7 +109,7 @@ class _Levels:
             unseen = self._method.after_unseen_context(self._part.recursion.levels[-1])
             self._unseen_context = self._store.value(f"SELECT {unseen}")
 
-    def model_id(self, word: int, random: np.random.Generator) -> int:
+    def model_id(self, word: int, random: "np.random.Generator") -> int:
         return int(
             random.choice(self._shared[word]) if word in self._shared else self._model_ids[word]
         )

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable
 
-import regex
-
 from ngramdb.text.settings import Settings
-from ngramdb.text.tokenizers import SPACE, UNSPACED
+from ngramdb.text.tokenizers import SPACE, UNSPACED, compiled
 
-_CLINGS_LEFT = regex.compile(r"[.,;:!?%…।،؟\p{Pe}\p{Pf}]+|n't|'(s|d|m|ll|re|ve)")
-_CLINGS_RIGHT = regex.compile(r"[¿¡$£€\p{Ps}\p{Pi}]")
-_UNSPACED = regex.compile(rf"[{UNSPACED}\u3000-\u303f\uff01-\uff60]")
+_CLINGS_LEFT = r"[.,;:!?%…।،؟\p{Pe}\p{Pf}]+|n't|'(s|d|m|ll|re|ve)"
+_CLINGS_RIGHT = r"[¿¡$£€\p{Ps}\p{Pi}]"
+_UNSPACED = rf"[{UNSPACED}\u3000-\u303f\uff01-\uff60]"
 _CLITICS = {"s", "t", "d", "m", "ll", "re", "ve"}
 
 
@@ -22,14 +20,15 @@ def join_tokens(tokens: Iterable[str], settings: Settings) -> str:
     open_quotes: set[str] = set()
     after_opener = True
     for word, following in zip(words, [*words[1:], ""], strict=False):
-        left, right = bool(_CLINGS_LEFT.fullmatch(word)), bool(_CLINGS_RIGHT.fullmatch(word))
+        left = bool(compiled(_CLINGS_LEFT).fullmatch(word))
+        right = bool(compiled(_CLINGS_RIGHT).fullmatch(word))
         if word in ("-", "--", "—") or (word in ("'", "’") and following in _CLITICS):
             left = right = True
         elif word in ('"', "'"):
             left = word in open_quotes or not following
             right = not left
             open_quotes ^= {word}
-        elif settings.tokenizer == "words" and _UNSPACED.fullmatch(word):
+        elif settings.tokenizer == "words" and compiled(_UNSPACED).fullmatch(word):
             left = right = True
         text.append(word if left or after_opener else f" {word}")
         after_opener = right

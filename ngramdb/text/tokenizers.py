@@ -43,7 +43,8 @@ _PATTERNS = {
 
 
 @cache
-def _compile(source: str) -> "regex.Pattern[str]":
+def compiled(source: str) -> "regex.Pattern[str]":
+    """A verbose pattern. Most commands need none, and are spared the import."""
     import regex
 
     return regex.compile(source, regex.VERSION1 | regex.VERBOSE)
@@ -51,7 +52,7 @@ def _compile(source: str) -> "regex.Pattern[str]":
 
 def split_chunks(chunks: str, settings: Settings) -> list[str]:
     """Tokenise chunks that each end in CHUNK_END, which stays in the result to part them."""
-    found = _compile(r"\n |" + _PATTERNS[settings.tokenizer]).findall(chunks, concurrent=False)
+    found = compiled(r"\n |" + _PATTERNS[settings.tokenizer]).findall(chunks, concurrent=False)
     return fold_word(" ".join(found), settings).split(" ") if found else []
 
 
@@ -67,7 +68,7 @@ def token_spans(text: str, settings: Settings) -> list[tuple[str, int, int]]:
     source = _PATTERNS[settings.tokenizer]
     if settings.tokenizer == "chars":
         source += r"| [\s\x1c-\x1f]+"
-    matches = list(_compile(source).finditer(text))
+    matches = list(compiled(source).finditer(text))
     joined = " ".join(SPACE if match[0].isspace() else match[0] for match in matches)
     tokens = fold_word(joined, settings).split()
     return [(token, *match.span()) for token, match in zip(tokens, matches, strict=True)]
@@ -77,8 +78,8 @@ def fold_word(tokens: str, settings: Settings) -> str:
     """Spell a word, or several with spaces between, as the tokenizer stores them."""
     if settings.tokenizer == "words":
         # Only a title has a letter before its final full stop.
-        tokens = _compile(r"\. (?<= [A-Za-z] \. ) (?! [^\ ] )").sub("", tokens)
+        tokens = compiled(r"\. (?<= [A-Za-z] \. ) (?! [^\ ] )").sub("", tokens)
         if not tokens.isascii():
-            tokens = _compile(r"’ (?<= [^\ ] ’ )").sub("'", tokens)
-            tokens = _compile(r"[‐‑] (?<= [^\ ] . )").sub("-", tokens).replace("\u00ad", "")
+            tokens = compiled(r"’ (?<= [^\ ] ’ )").sub("'", tokens)
+            tokens = compiled(r"[‐‑] (?<= [^\ ] . )").sub("-", tokens).replace("\u00ad", "")
     return tokens.lower() if settings.lowercase else tokens
