@@ -9,11 +9,18 @@ T = TypeVar("T")
 
 
 def prefetch(items: Iterable[T], ahead: int = 1, *, join: bool = False) -> Generator[T, None, None]:
-    """The items, made on another thread, up to `ahead` of them before they are wanted.
+    """The items, made on another thread from now on, up to `ahead` of them before they are wanted.
 
     With `join`, closing waits for the item that is being made. That suits a producer that uses
     the store, but not one that may be waiting on a pipe.
     """
+    relayed = _relay(items, ahead, join)
+    next(relayed)
+    return relayed
+
+
+def _relay(items: Iterable[Any], ahead: int, join: bool) -> Generator[Any, None, None]:
+    """First None, once the producer has started, and then the items."""
     made: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
     room, stopped = threading.Semaphore(ahead - 1), threading.Event()
 
@@ -34,6 +41,7 @@ def prefetch(items: Iterable[T], ahead: int = 1, *, join: bool = False) -> Gener
     producer = threading.Thread(target=produce, daemon=True)
     producer.start()
     try:
+        yield None
         while (message := made.get())[0] == "item":
             room.release()
             yield message[1]
