@@ -14,7 +14,7 @@ from ngramdb.frames import Rows, command, framed, html_table
 from ngramdb.inference import completion, generation, prediction, scoring
 from ngramdb.inference.language_model import LanguageModel, resolve
 from ngramdb.inference.spec import ModelSpec
-from ngramdb.inference.texts import Text, text_batches
+from ngramdb.inference.texts import Text
 from ngramdb.store.store import Store
 from ngramdb.text.atomic import replacing
 from ngramdb.text.queries import Query
@@ -146,14 +146,13 @@ class Model:
         **text: Unpack[TextOptions],
     ) -> Rows:
         """A row for each sentence, line, document or token. `start` and `end` add the markers."""
-        return scoring.score(self._resolved(), given_text(paths, text), per, start, end)
+        return scoring.score(self._store, self._spec, given_text(paths, text), per, start, end)
 
     @command
     def perplexity(self, paths: Paths | None = None, **text: Unpack[TextOptions]) -> Perplexity:
         """The perplexity of files, `text=`, `tokens=`, `frame=`, or a stored corpus `on=`."""
-        model, given = self._resolved(), given_text(paths, text)
+        model, batches = scoring.model_and_batches(self._store, self._spec, given_text(paths, text))
         scoring.require_probabilities(model)
-        batches = text_batches(self._store, model.members[0].part.entry, given)
         return Perplexity(**scoring.perplexity(model, batches).to_pylist()[0])
 
     @framed

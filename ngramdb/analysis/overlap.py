@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.counting.windows import Windows
+from ngramdb.counting.windows import Padded
 from ngramdb.errors import check_whole
 from ngramdb.inference.texts import Text, text_batches
 from ngramdb.store import ngrams
@@ -34,13 +34,11 @@ def overlap(store: Store, entry: Entry, text: Text, n: int) -> Iterator[pa.Table
         ids = look_up(store, words_of(entry), batch.tokens.words)
         if entry.closed:
             ids = np.where(ids == ABSENT, UNKNOWN, ids)
-        laid = Windows.of(
-            ids[batch.tokens.indices], batch.tokens.offsets, n, start=False, end=False
-        )
+        laid = Padded.of(ids[batch.tokens.indices], batch.tokens.offsets, n, start=False, end=False)
         for places in laid.places(with_start=False):
             places = places[laid.flat[places - (n - 1)] != NONE]
             number = batch.document[laid.sentence_of(places)]
-            windows = pa.table({"number": number, **laid.columns(places)})
+            windows = pa.table({"number": number, **laid.windows(places).columns()})
             store.run("INSERT INTO tested_ngrams FROM windows", windows=windows)
 
     held = ngrams.counted(entry, n) if n <= entry.order else ngrams.occurrences(entry, n)

@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.counting.windows import Windows
+from ngramdb.counting.windows import Padded, Windows
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import NONE, START, key
 from ngramdb.store.store import Store
@@ -47,29 +47,27 @@ def partitioned_windows(
     is_large = tokens + rows > size and entry.order > 2
     dealer = _Dealer(store, entry, sentences, rows, tokens, size) if is_large else None
 
-    def blocks(parts: Iterable[pa.Table]) -> Iterator[tuple[int, Windows, Ints, list[Ints], Ints]]:
+    def blocks(parts: Iterable[pa.Table]) -> Iterator[tuple[int, Windows, list[Ints], Ints]]:
         done = 0
         for part in parts:
             ids = as_numpy(pc.list_flatten(part["ids"]))
             offsets = offsets_of(as_numpy(pc.list_value_length(part["ids"])))
-            windows = Windows.of(ids, offsets, entry.order, start=marked, end=marked)
-            for places in windows.places(with_start=True):
-                partition = dealer(windows, places) if dealer else np.zeros(len(places), np.uint8)
+            laid = Padded.of(ids, offsets, entry.order, start=marked, end=marked)
+            for places in laid.places(with_start=True):
+                partition = dealer(laid, places) if dealer else np.zeros(len(places), np.uint8)
                 order = np.argsort(partition, kind="stable")
                 bounds = np.searchsorted(partition[order], np.arange(int(partition.max()) + 2))
-                signs = (
-                    [as_numpy(part["sign"])[windows.sentence_of(places)][order]] if signed else []
-                )
-                yield done, windows, places[order], signs, bounds
+                signs = [as_numpy(part["sign"])[laid.sentence_of(places)][order]] if signed else []
+                yield done, laid.windows(places[order]), signs, bounds
             done += part.num_rows
 
     pieces: dict[int, list[tuple[int, int]]] = defaultdict(list)
     with tempfile.SpooledTemporaryFile(2**25, dir=str(store.instance.spill_folder)) as spill:
         parts = store.stream(sentences, rows=max(1, 2**19 * rows // max(tokens, 1)))
         with closing(prefetch(blocks(parts), 2, join=True)) as laid_out:
-            for done, windows, places, signs, bounds in laid_out:
+            for done, windows, signs, bounds in laid_out:
                 store.report("Preparing to count", done / rows)
-                _write(spill, [*windows.columns(places).values(), *signs], bounds, pieces)
+                _write(spill, [*windows.columns().values(), *signs], bounds, pieces)
         schema = pa.schema([(name, pa.int32()) for name in names])
         yield [
             Partition(
@@ -104,8 +102,8 @@ class _Dealer:
         self._share = (before / uses.sum()).astype(np.float32)
         self._kind = np.min_scalar_type(int(uses.sum() / size) + 2)
 
-    def __call__(self, windows: Windows, places: Ints) -> Ints:
-        w1, w2 = windows.flat.take(places - 1), windows.flat.take(places - 2)
+    def __call__(self, laid: Padded, places: Ints) -> Ints:
+        w1, w2 = laid.flat.take(places - 1), laid.flat.take(places - 2)
         rank = self._first.take(w1) + self._width.take(w1) * self._share.take(w2)
         partition: Ints = rank.astype(self._kind)
         return partition

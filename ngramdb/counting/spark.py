@@ -20,7 +20,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.counting.grouping import highest_order, lower_order
-from ngramdb.counting.windows import Windows
+from ngramdb.counting.windows import Padded
 from ngramdb.errors import InputError, NgramdbError
 from ngramdb.store.layout import UNKNOWN, columns, key
 from ngramdb.text.arrays import strings
@@ -115,10 +115,11 @@ def _windows(job: Job, files: list[File], documents: Any) -> Iterator[pa.RecordB
             words = pc.if_else(pc.is_in(words, _listed(job)), words, UNKNOWN_TOKEN)
         words = pa.concat_arrays([strings(["", *FILE_MARKERS]), words])
         ids, marked = batch.tokens.indices + UNKNOWN, settings.marked
-        laid = Windows.of(ids, batch.tokens.offsets, settings.order, start=marked, end=marked)
+        laid = Padded.of(ids, batch.tokens.offsets, settings.order, start=marked, end=marked)
         for places in laid.places(with_start=True):
             for some in np.array_split(places, len(places) // _ROWS_AT_ONCE + 1):
-                yield pa.record_batch({w: words.take(i) for w, i in laid.columns(some).items()})
+                columns = laid.windows(some).columns()
+                yield pa.record_batch({w: words.take(i) for w, i in columns.items()})
 
 
 @contextmanager

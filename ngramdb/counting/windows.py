@@ -1,11 +1,11 @@
 """Lay sentences out so that each token, with the tokens before it, is a row."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ngramdb.store.layout import END, NONE, START
+from ngramdb.store.layout import END, NONE, START, key
 from ngramdb.text.arrays import Ints
 
 _ROWS_AT_ONCE = 2**21
@@ -13,6 +13,33 @@ _ROWS_AT_ONCE = 2**21
 
 @dataclass(frozen=True)
 class Windows:
+    """Runs of `width` ids in `flat`, which may overlap. Each is a token and those before it."""
+
+    flat: Ints
+    starts: Ints
+    width: int
+
+    @classmethod
+    def of_rows(cls, rows: Ints) -> "Windows":
+        """A window for each row, whose columns are `w0`, `w1`, …"""
+        return cls(rows[:, ::-1].ravel(), np.arange(len(rows)) * rows.shape[1], rows.shape[1])
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def only(self, chosen: Ints) -> "Windows":
+        return replace(self, starts=self.starts.take(chosen))
+
+    def column(self, i: int) -> Ints:
+        """Each window's `w0`, or `w1`, and so on."""
+        return self.flat[self.width - 1 - i :].take(self.starts)
+
+    def columns(self) -> dict[str, Ints]:
+        return {name: self.column(i) for i, name in enumerate(key(self.width))}
+
+
+@dataclass(frozen=True)
+class Padded:
     """The sentences end to end, each behind enough padding that no window reaches the last."""
 
     flat: Ints
@@ -20,7 +47,7 @@ class Windows:
     width: int
 
     @classmethod
-    def of(cls, ids: Ints, offsets: Ints, width: int, *, start: bool, end: bool) -> "Windows":
+    def of(cls, ids: Ints, offsets: Ints, width: int, *, start: bool, end: bool) -> "Padded":
         lead = width - 1 + start
         bounds = offsets + np.arange(len(offsets)) * (lead + end)
         flat = np.full(bounds[-1], NONE, np.int32)
@@ -43,10 +70,9 @@ class Windows:
             if wanted.any():
                 yield first + np.flatnonzero(wanted)
 
-    def columns(self, places: Ints) -> dict[str, Ints]:
-        """`w0`, `w1`, … for the tokens at the places."""
-        shifted = places - (self.width - 1)
-        return {f"w{i}": self.flat[self.width - 1 - i :].take(shifted) for i in range(self.width)}
+    def windows(self, places: Ints) -> Windows:
+        """Of the tokens at the places."""
+        return Windows(self.flat, places - (self.width - 1), self.width)
 
     def sentence_of(self, places: Ints) -> Ints:
         """The sentence of each of the places, which are in order."""

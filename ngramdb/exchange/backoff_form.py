@@ -7,6 +7,7 @@ the n-gram is `kept`; above order 1, `weights_n` has a context and its `backoff`
 import numpy as np
 import pyarrow as pa
 
+from ngramdb.counting.windows import Windows
 from ngramdb.inference.language_model import LanguageModel
 from ngramdb.smoothing.method import Interpolated
 from ngramdb.smoothing.recursion import ContextRange
@@ -160,7 +161,7 @@ def _mixture_level(model: LanguageModel, n: int, threshold: int) -> None:
     step = 2_000_000
     for first in range(0, store.value("SELECT count(*) FROM to_score"), step):
         rows = store.table(f"FROM to_score LIMIT {step} OFFSET {first}")
-        windows = {w: as_numpy(rows[w]).astype(np.int32) for w in key(n)}
+        windows = Windows.of_rows(np.column_stack([as_numpy(rows[w]) for w in key(n)]))
         scored = rows.append_column("probability", pa.array(model.probabilities(windows)))
         store.run(f"INSERT INTO listed_{n} FROM scored", scored=scored)
     if n > 1:

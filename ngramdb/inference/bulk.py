@@ -7,89 +7,114 @@ hash tables a fraction of the size that one query for every level would need.
 import threading
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ngramdb.counting.windows import Windows
 from ngramdb.inference.part import Part
 from ngramdb.smoothing.recursion import NumberedContexts
+from ngramdb.store.catalogue import TEXT
 from ngramdb.store.layout import NONE, UNKNOWN, context
 from ngramdb.store.store import Store
-from ngramdb.text.arrays import Ints, as_numpy, sort_pairs
+from ngramdb.text.arrays import Flags, Ints, as_numpy, sort_pairs
 
 _FEW_CONTEXTS = 20_000  # More than these touch nearly every zone.
 _HALVED_ABOVE = 100_000  # Windows; for fewer, planning twice the queries costs more than it gains.
 
+_Columns = Mapping[str, NDArray[np.generic]]
 
-def score_windows(
-    store: Store, part: Part, windows: Mapping[str, Ints]
-) -> tuple[NDArray[np.float64], Ints]:
+
+def score_windows(store: Store, part: Part, windows: Windows) -> tuple[NDArray[np.float64], Ints]:
     """Each window's probability, and the length of the longest n-gram found in it."""
-    words, climb = windows["w0"], _Climb(store, part, windows)
-    if climb.top > 1 and len(words) > _HALVED_ABOVE and store.instance.threads > 1:
-        store.call(climb.run_halves)
-    else:
-        climb.run(np.arange(len(words)))
+    climb = _Climb(store, part, windows)
+    if climb.top > 1:
+        store.call(climb.run)
     if part.unknown_words > 1:
-        climb.probability[words == UNKNOWN] /= part.unknown_words
+        climb.probability[windows.column(0) == UNKNOWN] /= part.unknown_words
     return climb.probability, climb.matched
+
+
+class _Rising(NamedTuple):
+    """Windows that can gain from the next level. The same context so far has the same number."""
+
+    places: Ints
+    contexts: Ints
 
 
 class _Climb:
     """The windows' results, which start as their unigrams' and rise through the levels."""
 
-    def __init__(self, store: Store, part: Part, windows: Mapping[str, Ints]) -> None:
+    def __init__(self, store: Store, part: Part, windows: Windows) -> None:
         self._store, self._part, self._windows = store, part, windows
+        self._skips = part.recursion.method.passes_unseen_contexts
         self._turn = threading.Lock()
-        self.top = min(part.order, len(windows))
+        self.top = min(part.order, windows.width)
         probability, matched = _unigrams(store, part)
-        self.probability, self.matched = probability[windows["w0"]], matched[windows["w0"]]
+        words = windows.column(0)
+        self.probability, self.matched = probability[words], matched[words]
 
-    def run_halves(self) -> None:
-        """One half's next query is prepared while the other's runs, on its own range of rows."""
-        last_words = self._windows["w1"]
+    def run(self) -> None:
+        rising = [_Rising(each, np.zeros(len(each), np.int32)) for each in self._shares()]
+        # In counts of a whole text, a context is seen only if it was found as the window before.
+        is_implied = np.append(False, np.diff(self._windows.starts) == 1)
+        is_implied &= self._skips and self._part.entry.kind == TEXT
+        with ThreadPoolExecutor(len(rising)) as pool:
+            for n in range(2, self.top + 1):
+                may_be_seen = ~is_implied | (np.roll(self.matched, 1) == n - 1)
+                rising = list(pool.map(partial(self._rise, n, may_be_seen), rising))
+
+    def _shares(self) -> list[Ints]:
+        """A long text goes in halves, which are prepared side by side and read different rows."""
+        if len(self._windows) <= _HALVED_ABOVE or self._store.instance.threads == 1:
+            return [np.arange(len(self._windows))]
+        last_words = self._windows.column(1)
         is_low = last_words <= np.median(last_words[::101])
-        with ThreadPoolExecutor(2) as pool:
-            list(pool.map(self.run, map(np.flatnonzero, (is_low, ~is_low))))
+        return [np.flatnonzero(is_low), np.flatnonzero(~is_low)]
 
-    def run(self, live: Ints) -> None:
-        """Take the windows at these places to the top."""
-        windows, skips = self._windows, self._part.recursion.method.passes_unseen_contexts
-        # Windows with the same n-gram have the same `gram`, and with the same context `history`.
-        gram, history = windows["w0"].take(live), np.zeros(len(live), np.int32)
-        has_context = np.ones(len(live), bool)
-        for n in range(2, self.top + 1):
-            farthest = windows[f"w{n - 1}"].take(live)
-            # A longer context is never seen where a shorter one is not.
-            kept = np.flatnonzero((farthest != NONE) & (has_context | (not skips)))
-            if not len(kept):
-                return
-            live, farthest = live.take(kept), farthest.take(kept)
-            gram, first = _distinct(gram.take(kept), farthest)
-            history, leaders = _distinct(history.take(kept.take(first)), farthest.take(first))
-            examples = live.take(first)
-            place, folded, is_seen = self._level(n, examples, history, examples.take(leaders))
+    def _rise(self, n: int, may_be_seen: Flags, rising: _Rising) -> _Rising:
+        """Take the windows through level n."""
+        farthest = self._windows.only(rising.places).column(n - 1)
+        kept = np.flatnonzero((farthest != NONE) & may_be_seen.take(rising.places))
+        live, contexts = rising.places.take(kept), rising.contexts.take(kept)
+        if not len(live):
+            return _Rising(live, contexts)
+        windows = self._windows.only(live)
+        words = windows.column(0)
+        contexts, leaders = _distinct(contexts, farthest.take(kept))
+        grams, first = _distinct(contexts, words)
+        leading = windows.only(leaders)
+        place, folded, is_seen = self._level(
+            n,
+            {name: leading.column(i) for i, name in enumerate(context(n), 1)},
+            {
+                "context": contexts.take(first),
+                "w0": words.take(first),
+                "lower": self.probability.take(live.take(first)),
+            },
+        )
 
-            row = np.full(len(examples), -1, np.int32)
-            row[place] = np.arange(len(place), dtype=np.int32)
-            row, history = row.take(gram), history.take(gram)
-            has_context = row >= 0
-            row, answered = row.compress(has_context), live.compress(has_context)
-            self.probability[answered] = folded.take(row)
-            self.matched[answered.compress(is_seen.take(row))] = n
+        row = np.full(len(first), -1, np.int32)
+        row[place] = np.arange(len(place), dtype=np.int32)
+        row = row.take(grams)
+        # A longer context is never seen where a shorter one is not.
+        if len(place) < len(first):
+            kept = np.flatnonzero(row >= 0)
+            live, contexts, row = live.take(kept), contexts.take(kept), row.take(kept)
+        self.probability[live] = folded.take(row)
+        self.matched[live.compress(is_seen.take(row))] = n
+        return _Rising(live, contexts)
 
-    def _level(self, n: int, grams: Ints, history: Ints, contexts: Ints) -> list[NDArray[Any]]:
-        """Ask about the n-grams and the contexts of the windows at these places."""
-        spelled = {name: self._windows[name].take(contexts) for name in context(n)}
-        words, lower = self._windows["w0"].take(grams), self.probability.take(grams)
-        scope = NumberedContexts("contexts", len(contexts) < _FEW_CONTEXTS, n=n)
+    def _level(self, n: int, contexts: _Columns, events: _Columns) -> list[NDArray[Any]]:
+        scope = NumberedContexts("contexts", len(contexts["w1"]) < _FEW_CONTEXTS, n=n)
         with self._turn:
             return self._store.arrays(
                 self._part.recursion.one_level(scope, "events", self._part.unigrams),
-                contexts=_numbered("context", spelled),
-                events=_numbered("place", {"context": history, "w0": words, "lower": lower}),
+                contexts=_numbered("context", contexts),
+                events=_numbered("place", events),
             )
 
 
@@ -101,7 +126,7 @@ def _distinct(numbers: Ints, words: Ints) -> tuple[Ints, Ints]:
     return numbers, order.compress(is_new)
 
 
-def _numbered(name: str, columns: Mapping[str, NDArray[np.generic]]) -> pa.Table:
+def _numbered(name: str, columns: _Columns) -> pa.Table:
     table = pa.table(columns)
     return table.append_column(name, pa.array(np.arange(table.num_rows, dtype=np.int32)))
 

@@ -1,12 +1,13 @@
 """A model that is ready to query: a weighted sum of parts, which is usually of one."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ngramdb.counting.windows import Windows
 from ngramdb.inference.bulk import score_windows
 from ngramdb.inference.part import Part
 from ngramdb.inference.spec import ModelSpec
@@ -15,7 +16,7 @@ from ngramdb.smoothing.method import Method
 from ngramdb.smoothing.recursion import OneContext
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import ARPA, Entry
-from ngramdb.store.layout import ABSENT, START, UNKNOWN, key
+from ngramdb.store.layout import ABSENT, START, UNKNOWN
 from ngramdb.store.sql import number
 from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import joint_vocabulary, look_up_few, spellings, words_of
@@ -80,16 +81,14 @@ class LanguageModel:
         ids[ids == ABSENT] = UNKNOWN
         return ids
 
-    def scored(
-        self, windows: Mapping[str, Ints], **extra: NDArray[np.generic]
-    ) -> tuple[str, pa.Table]:
+    def scored(self, windows: Windows, **extra: NDArray[np.generic]) -> tuple[str, pa.Table]:
         """A query over the table `events`, and that table.
 
         The query gives each window in turn its `extra` columns, its `probability` and `matched`,
         and each part's own probability as `part_0`, `part_1`, …
         """
         results = [
-            score_windows(self.store, each.part, {w: each.own(ids) for w, ids in windows.items()})
+            score_windows(self.store, each.part, replace(windows, flat=each.own(windows.flat)))
             for each in self.members
         ]
         parts = {f"part_{index}": found for index, (found, _) in enumerate(results)}
@@ -97,14 +96,14 @@ class LanguageModel:
         events = pa.table({**extra, **parts, "matched": matched})
         return f"SELECT *, {self.mixed(parts)} AS probability FROM events", events
 
-    def probabilities(self, windows: Mapping[str, Ints]) -> NDArray[np.float64]:
+    def probabilities(self, windows: Windows) -> NDArray[np.float64]:
         query, events = self.scored(windows)
         return as_numpy(self.store.table(f"SELECT probability FROM ({query})", events=events)[0])
 
     def grid(self, contexts: Ints, words: Ints) -> NDArray[np.float64]:
         """Each word's probability (columns) after each context (rows, nearest word first)."""
-        grid = [np.tile(words, len(contexts)), *np.repeat(contexts.T, len(words), axis=1)]
-        windows = dict(zip(key(len(grid)), grid, strict=True))
+        grid = [np.tile(words, len(contexts)), np.repeat(contexts, len(words), axis=0)]
+        windows = Windows.of_rows(np.column_stack(grid))
         return self.probabilities(windows).reshape(len(contexts), len(words))
 
     def distribution(self, context: Sequence[int], best: int | None = None) -> str:

@@ -7,12 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.counting.windows import Windows
+from ngramdb.counting.windows import Padded, Windows
 from ngramdb.errors import OptionError, check_choice
-from ngramdb.inference.language_model import LanguageModel
+from ngramdb.inference.language_model import LanguageModel, resolve
+from ngramdb.inference.spec import ModelSpec
 from ngramdb.inference.texts import Text, text_batches
+from ngramdb.store import catalogue
 from ngramdb.store.layout import ABSENT, UNKNOWN
 from ngramdb.store.sql import exact_sum
+from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import look_up
 from ngramdb.text.arrays import Flags, Ints, as_numpy, strings
 from ngramdb.text.sentences import Batch
@@ -39,9 +42,9 @@ def _nats(log10: str = _log10(), tokens: str = "tokens") -> str:
 class Events:
     """Some of a batch's tokens, each with the tokens before it."""
 
-    windows: dict[str, Ints]
+    windows: Windows
     oov: Flags
-    laid: Windows  # The batch, as its own word numbers above the reserved ids.
+    laid: Padded  # The batch, as its own word numbers above the reserved ids.
     places: Ints
 
     def sentences(self) -> Ints:
@@ -62,12 +65,12 @@ def events_of(
         own = model.members[0].own(ids)
         oov |= (own == ABSENT) | ((own == UNKNOWN) & (ids != UNKNOWN))
     start = start and marked
-    laid = Windows.of(
+    laid = Padded.of(
         tokens.indices + UNKNOWN, tokens.offsets, model.order, start=start, end=end and marked
     )
-    coded = replace(laid, flat=ids.take(laid.flat))
+    coded, is_oov = replace(laid, flat=ids[laid.flat]), oov[laid.flat]
     for places in laid.places(with_start=False):
-        yield Events(coded.columns(places), oov.take(laid.flat.take(places)), laid, places)
+        yield Events(coded.windows(places), is_oov.take(places), laid, places)
 
 
 def unit_sums(
@@ -96,9 +99,19 @@ def cross_entropies(model: LanguageModel, batch: Batch) -> pa.Table:
     )
 
 
-def score(model: LanguageModel, text: Text, per: str, start: bool, end: bool) -> Iterator[pa.Table]:
+def model_and_batches(
+    store: Store, spec: ModelSpec, text: Text, by_line: bool = False
+) -> tuple[LanguageModel, Iterator[Batch]]:
+    """The model is built while the text's first batch is read."""
+    batches = text_batches(store, catalogue.get(store, spec.components[0].corpus), text, by_line)
+    return resolve(store, spec), batches
+
+
+def score(
+    store: Store, spec: ModelSpec, text: Text, per: str, start: bool, end: bool
+) -> Iterator[pa.Table]:
     check_choice("--per", per, UNITS)
-    batches = text_batches(model.store, model.members[0].part.entry, text, by_line=per == "line")
+    model, batches = model_and_batches(store, spec, text, by_line=per == "line")
     if per == "token":
         return _by_token(model, batches, start, end)
     described = _described_units(model, batches, per, start, end)

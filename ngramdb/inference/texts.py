@@ -21,15 +21,14 @@ SCORING_CHARACTERS = 3 * BATCH_CHARACTERS // 2
 
 
 def text_batches(store: Store, entry: Entry, text: Text, by_line: bool = False) -> Iterator[Batch]:
-    """The text as the corpus would read it."""
+    """The text as the corpus would read it. Reading files begins at once, on other threads."""
     if isinstance(text, str):
         stored = catalogue.get(store, text)
         stored.require_sentences("--on")
         entry.require_like(stored, "compared")
         if not stored.tokens:
             raise CorpusError(f"corpus '{stored.name}' has no tokens to score.")
-        yield from stored_batches(store, stored)
-        return
+        return stored_batches(store, stored)
 
     settings, files = text.settings_for(entry.settings), text.files(store.path)
 
@@ -39,17 +38,22 @@ def text_batches(store: Store, entry: Entry, text: Text, by_line: bool = False) 
             yield from text.file_passages(file, not (settings.marked or by_line), {})
 
     reader = SentenceReader(settings, by_line=by_line)
-    size, read, found = sum(file.size for file in files), 0, False
-    waiting: list[Batch] = []  # Nothing is given out until the text is known to have tokens.
-    for batch in prefetch(reader.read(passages(), SCORING_CHARACTERS)):
-        if read:
-            store.report("Scoring", read / size)
-        read = sum(file.bytes_read for file in files) if size else 0
-        found = found or by_line or len(batch.text) > 0
-        waiting.append(batch)
-        while found and waiting:
-            yield waiting.pop(0)
-    if not found:
-        raise no_tokens(text, settings, [str(file) for file in files])
-    if files:
-        reader.report_layouts()
+    batches = prefetch(reader.read(passages(), SCORING_CHARACTERS))
+
+    def checked() -> Iterator[Batch]:
+        size, read, found = sum(file.size for file in files), 0, False
+        waiting: list[Batch] = []  # Nothing is given out until the text is known to have tokens.
+        for batch in batches:
+            if read:
+                store.report("Scoring", read / size)
+            read = sum(file.bytes_read for file in files) if size else 0
+            found = found or by_line or len(batch.text) > 0
+            waiting.append(batch)
+            while found and waiting:
+                yield waiting.pop(0)
+        if not found:
+            raise no_tokens(text, settings, [str(file) for file in files])
+        if files:
+            reader.report_layouts()
+
+    return checked()

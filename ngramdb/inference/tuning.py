@@ -69,7 +69,7 @@ def _fit_levels(model: LanguageModel, batches: list[Batch]) -> Weights:
     _collect(
         model.store,
         (
-            (query, pa.table({w: member.own(ids) for w, ids in events.windows.items()}))
+            (query, pa.table({w: member.own(ids) for w, ids in events.windows.columns().items()}))
             for batch in batches
             for events in events_of(model, batch)
         ),

@@ -199,6 +199,13 @@ def test_counts_that_were_cut_off_still_sum_to_one(db, seed):
             assert found.sum() == approx(1) and found.min() > 0, smoothing
 
 
+def test_an_imported_ngram_is_found_though_its_prefix_is_not_counted(db):
+    counts = "<s>\t9\n</s>\t9\na\t4\nb\t4\nc\t4\nb c\t4\na b c\t3\na b a\t1\n"
+    model = db.import_("gaps", write("gaps.counts", counts)).model(smoothing="witten-bell")
+    c = model.score(text="a b c", per="token").iloc[2]
+    assert (c.matched, c.probability) == (3, approx((3 + 2 * model.prob("c", "b")) / (4 + 2)))
+
+
 def test_pruned_counts_export_as_arpa(db):
     db.ingest("c", tokens=random_sentences(1, 90, 9), order=3).export("c.counts", prune=[0, 1, 2])
     cut = db.import_("cut", "c.counts")
