@@ -87,6 +87,7 @@ def updates(inputs, table):
     store, built = ingest(inputs, "main", inputs.train, *TOKENISED)
     extra = inputs.one_percent()
     added = ngramdb("ingest", "c", extra, "--db", store)
+    ngramdb("compact", "--db", store)  # Rows that were just appended would be easier to remove.
     removed = ngramdb("remove", "c", "--document", extra, "--yes", "--db", store)
     table.add("Adding 1%, beside a full ingest", added.seconds, built.seconds, target=0.15)
     table.add("Removing 1%, beside a full ingest", removed.seconds, built.seconds, target=0.15)

@@ -55,7 +55,7 @@ def everything_counted(db, name):
         for n in range(1, 11)
         if n <= order + 2
         for row in db.sql(
-            f"SELECT COLUMNS('^[cw]') FROM _counts_{n} WHERE corpus = {id}"
+            f"SELECT COLUMNS('^[cw]') FROM _counts_{n} WHERE corpus = {id} AND NOT retired"
         ).itertuples(index=False)
     )
     spectra = db.sql(f"SELECT * EXCLUDE corpus FROM _spectra WHERE corpus = {id} ORDER BY ALL")

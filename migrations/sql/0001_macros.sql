@@ -27,43 +27,43 @@ checked AS (
 )
 SELECT count, count(*) AS types
 FROM this_corpus, (
-    SELECT g.count FROM _counts_1 g
+    SELECT g.count FROM (FROM _counts_1 WHERE NOT retired) g
     WHERE n = 1 AND g.corpus = (SELECT id FROM checked)
         AND w0 > 2 AND w0 <> 0
     UNION ALL
-    SELECT g.count FROM _counts_2 g
+    SELECT g.count FROM (FROM _counts_2 WHERE NOT retired) g
     WHERE n = 2 AND g.corpus = (SELECT id FROM checked)
         AND w0 > 2 AND w1 > 2 AND w1 <> 0
     UNION ALL
-    SELECT g.count FROM _counts_3 g
+    SELECT g.count FROM (FROM _counts_3 WHERE NOT retired) g
     WHERE n = 3 AND g.corpus = (SELECT id FROM checked)
         AND w0 > 2 AND w2 > 2 AND w2 <> 0
     UNION ALL
-    SELECT g.count FROM _counts_4 g
+    SELECT g.count FROM (FROM _counts_4 WHERE NOT retired) g
     WHERE n = 4 AND g.corpus = (SELECT id FROM checked)
         AND w0 > 2 AND w3 > 2 AND w3 <> 0
     UNION ALL
-    SELECT g.count FROM _counts_5 g
+    SELECT g.count FROM (FROM _counts_5 WHERE NOT retired) g
     WHERE n = 5 AND g.corpus = (SELECT id FROM checked)
         AND w0 > 2 AND w4 > 2 AND w4 <> 0
     UNION ALL
-    SELECT g.count FROM _counts_6 g
+    SELECT g.count FROM (FROM _counts_6 WHERE NOT retired) g
     WHERE n = 6 AND g.corpus = (SELECT id FROM checked)
         AND w0 > 2 AND w5 > 2 AND w5 <> 0
     UNION ALL
-    SELECT g.count FROM _counts_7 g
+    SELECT g.count FROM (FROM _counts_7 WHERE NOT retired) g
     WHERE n = 7 AND g.corpus = (SELECT id FROM checked)
         AND w0 > 2 AND w6 > 2 AND w6 <> 0
     UNION ALL
-    SELECT g.count FROM _counts_8 g
+    SELECT g.count FROM (FROM _counts_8 WHERE NOT retired) g
     WHERE n = 8 AND g.corpus = (SELECT id FROM checked)
         AND w0 > 2 AND w7 > 2 AND w7 <> 0
     UNION ALL
-    SELECT g.count FROM _counts_9 g
+    SELECT g.count FROM (FROM _counts_9 WHERE NOT retired) g
     WHERE n = 9 AND g.corpus = (SELECT id FROM checked)
         AND w0 > 2 AND w8 > 2 AND w8 <> 0
     UNION ALL
-    SELECT g.count FROM _counts_10 g
+    SELECT g.count FROM (FROM _counts_10 WHERE NOT retired) g
     WHERE n = 10 AND g.corpus = (SELECT id FROM checked)
         AND w0 > 2 AND w9 > 2 AND w9 <> 0
     UNION ALL
@@ -164,7 +164,7 @@ FROM this_corpus, (
         unigrams AS (
             WITH seen_1 AS (
                 SELECT w0, CASE WHEN 1 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_1
-                FROM _counts_1 g
+                FROM (FROM _counts_1 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w0 <> 1
             ),
             contexts_1 AS (
@@ -192,7 +192,7 @@ FROM this_corpus, (
         seen_2 AS (
             FROM (
                 SELECT w0, w1, CASE WHEN 2 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_2
-                FROM _counts_2 g
+                FROM (FROM _counts_2 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w1 <> 0
             )
             SEMI JOIN asked USING (w1)
@@ -210,7 +210,7 @@ FROM this_corpus, (
         seen_3 AS (
             FROM (
                 SELECT w0, w1, w2, CASE WHEN 3 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_3
-                FROM _counts_3 g
+                FROM (FROM _counts_3 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w2 <> 0
             )
             SEMI JOIN asked USING (w1, w2)
@@ -228,7 +228,7 @@ FROM this_corpus, (
         seen_4 AS (
             FROM (
                 SELECT w0, w1, w2, w3, CASE WHEN 4 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_4
-                FROM _counts_4 g
+                FROM (FROM _counts_4 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w3 <> 0
             )
             SEMI JOIN asked USING (w1, w2, w3)
@@ -246,7 +246,7 @@ FROM this_corpus, (
         seen_5 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, CASE WHEN 5 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_5
-                FROM _counts_5 g
+                FROM (FROM _counts_5 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w4 <> 0
             )
             SEMI JOIN asked USING (w1, w2, w3, w4)
@@ -264,7 +264,7 @@ FROM this_corpus, (
         seen_6 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, CASE WHEN 6 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_6
-                FROM _counts_6 g
+                FROM (FROM _counts_6 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w5 <> 0
             )
             SEMI JOIN asked USING (w1, w2, w3, w4, w5)
@@ -282,7 +282,7 @@ FROM this_corpus, (
         seen_7 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, CASE WHEN 7 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_7
-                FROM _counts_7 g
+                FROM (FROM _counts_7 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w6 <> 0
             )
             SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6)
@@ -300,7 +300,7 @@ FROM this_corpus, (
         seen_8 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, CASE WHEN 8 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_8
-                FROM _counts_8 g
+                FROM (FROM _counts_8 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w7 <> 0
             )
             SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7)
@@ -318,7 +318,7 @@ FROM this_corpus, (
         seen_9 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, CASE WHEN 9 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_9
-                FROM _counts_9 g
+                FROM (FROM _counts_9 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w8 <> 0
             )
             SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7, w8)
@@ -336,7 +336,7 @@ FROM this_corpus, (
         seen_10 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, CASE WHEN 10 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_10
-                FROM _counts_10 g
+                FROM (FROM _counts_10 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w9 <> 0
             )
             SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
@@ -769,7 +769,7 @@ SELECT scored.* FROM this_corpus, (
         unigrams AS (
             WITH seen_1 AS (
                 SELECT w0, CASE WHEN 1 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_1
-                FROM _counts_1 g
+                FROM (FROM _counts_1 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w0 <> 1
             ),
             contexts_1 AS (
@@ -797,7 +797,7 @@ SELECT scored.* FROM this_corpus, (
         seen_2 AS (
             FROM (
                 SELECT w0, w1, CASE WHEN 2 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_2
-                FROM _counts_2 g
+                FROM (FROM _counts_2 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w1 <> 0
             )
             SEMI JOIN events USING (w1)
@@ -815,7 +815,7 @@ SELECT scored.* FROM this_corpus, (
         seen_3 AS (
             FROM (
                 SELECT w0, w1, w2, CASE WHEN 3 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_3
-                FROM _counts_3 g
+                FROM (FROM _counts_3 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w2 <> 0
             )
             SEMI JOIN events USING (w1, w2)
@@ -833,7 +833,7 @@ SELECT scored.* FROM this_corpus, (
         seen_4 AS (
             FROM (
                 SELECT w0, w1, w2, w3, CASE WHEN 4 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_4
-                FROM _counts_4 g
+                FROM (FROM _counts_4 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w3 <> 0
             )
             SEMI JOIN events USING (w1, w2, w3)
@@ -851,7 +851,7 @@ SELECT scored.* FROM this_corpus, (
         seen_5 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, CASE WHEN 5 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_5
-                FROM _counts_5 g
+                FROM (FROM _counts_5 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w4 <> 0
             )
             SEMI JOIN events USING (w1, w2, w3, w4)
@@ -869,7 +869,7 @@ SELECT scored.* FROM this_corpus, (
         seen_6 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, CASE WHEN 6 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_6
-                FROM _counts_6 g
+                FROM (FROM _counts_6 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w5 <> 0
             )
             SEMI JOIN events USING (w1, w2, w3, w4, w5)
@@ -887,7 +887,7 @@ SELECT scored.* FROM this_corpus, (
         seen_7 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, CASE WHEN 7 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_7
-                FROM _counts_7 g
+                FROM (FROM _counts_7 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w6 <> 0
             )
             SEMI JOIN events USING (w1, w2, w3, w4, w5, w6)
@@ -905,7 +905,7 @@ SELECT scored.* FROM this_corpus, (
         seen_8 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, CASE WHEN 8 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_8
-                FROM _counts_8 g
+                FROM (FROM _counts_8 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w7 <> 0
             )
             SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7)
@@ -923,7 +923,7 @@ SELECT scored.* FROM this_corpus, (
         seen_9 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, CASE WHEN 9 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_9
-                FROM _counts_9 g
+                FROM (FROM _counts_9 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w8 <> 0
             )
             SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8)
@@ -941,7 +941,7 @@ SELECT scored.* FROM this_corpus, (
         seen_10 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, CASE WHEN 10 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_10
-                FROM _counts_10 g
+                FROM (FROM _counts_10 WHERE NOT retired) g
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w9 <> 0
             )
             SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)

@@ -58,7 +58,8 @@ CREATE TABLE _counts_1 (
         corpus INTEGER USING COMPRESSION rle,
         w0 INTEGER USING COMPRESSION bitpacking,
         count BIGINT USING COMPRESSION bitpacking,
-        continuation BIGINT USING COMPRESSION bitpacking
+        continuation BIGINT USING COMPRESSION bitpacking,
+        retired BOOLEAN USING COMPRESSION rle
 );
 
 CREATE TABLE _counts_2 (
@@ -66,7 +67,8 @@ CREATE TABLE _counts_2 (
         w0 INTEGER USING COMPRESSION bitpacking,
         w1 INTEGER,
         count BIGINT USING COMPRESSION bitpacking,
-        continuation BIGINT USING COMPRESSION bitpacking
+        continuation BIGINT USING COMPRESSION bitpacking,
+        retired BOOLEAN USING COMPRESSION rle
 );
 
 CREATE TABLE _counts_3 (
@@ -76,7 +78,8 @@ CREATE TABLE _counts_3 (
         w2 INTEGER,
         count BIGINT USING COMPRESSION bitpacking,
         continuation BIGINT USING COMPRESSION bitpacking,
-        zone INTEGER USING COMPRESSION rle
+        zone INTEGER USING COMPRESSION rle,
+        retired BOOLEAN USING COMPRESSION rle
 );
 
 CREATE TABLE _counts_4 (
@@ -87,7 +90,8 @@ CREATE TABLE _counts_4 (
         w3 INTEGER USING COMPRESSION bitpacking,
         count BIGINT USING COMPRESSION bitpacking,
         continuation BIGINT USING COMPRESSION bitpacking,
-        zone INTEGER USING COMPRESSION rle
+        zone INTEGER USING COMPRESSION rle,
+        retired BOOLEAN USING COMPRESSION rle
 );
 
 CREATE TABLE _counts_5 (
@@ -99,7 +103,8 @@ CREATE TABLE _counts_5 (
         w4 INTEGER USING COMPRESSION bitpacking,
         count BIGINT USING COMPRESSION bitpacking,
         continuation BIGINT USING COMPRESSION bitpacking,
-        zone INTEGER USING COMPRESSION rle
+        zone INTEGER USING COMPRESSION rle,
+        retired BOOLEAN USING COMPRESSION rle
 );
 
 CREATE TABLE _counts_6 (
@@ -112,7 +117,8 @@ CREATE TABLE _counts_6 (
         w5 INTEGER USING COMPRESSION bitpacking,
         count BIGINT USING COMPRESSION bitpacking,
         continuation BIGINT USING COMPRESSION bitpacking,
-        zone INTEGER USING COMPRESSION rle
+        zone INTEGER USING COMPRESSION rle,
+        retired BOOLEAN USING COMPRESSION rle
 );
 
 CREATE TABLE _counts_7 (
@@ -126,7 +132,8 @@ CREATE TABLE _counts_7 (
         w6 INTEGER USING COMPRESSION bitpacking,
         count BIGINT USING COMPRESSION bitpacking,
         continuation BIGINT USING COMPRESSION bitpacking,
-        zone INTEGER USING COMPRESSION rle
+        zone INTEGER USING COMPRESSION rle,
+        retired BOOLEAN USING COMPRESSION rle
 );
 
 CREATE TABLE _counts_8 (
@@ -141,7 +148,8 @@ CREATE TABLE _counts_8 (
         w7 INTEGER USING COMPRESSION bitpacking,
         count BIGINT USING COMPRESSION bitpacking,
         continuation BIGINT USING COMPRESSION bitpacking,
-        zone INTEGER USING COMPRESSION rle
+        zone INTEGER USING COMPRESSION rle,
+        retired BOOLEAN USING COMPRESSION rle
 );
 
 CREATE TABLE _counts_9 (
@@ -157,7 +165,8 @@ CREATE TABLE _counts_9 (
         w8 INTEGER USING COMPRESSION bitpacking,
         count BIGINT USING COMPRESSION bitpacking,
         continuation BIGINT USING COMPRESSION bitpacking,
-        zone INTEGER USING COMPRESSION rle
+        zone INTEGER USING COMPRESSION rle,
+        retired BOOLEAN USING COMPRESSION rle
 );
 
 CREATE TABLE _counts_10 (
@@ -174,7 +183,8 @@ CREATE TABLE _counts_10 (
         w9 INTEGER USING COMPRESSION bitpacking,
         count BIGINT USING COMPRESSION bitpacking,
         continuation BIGINT USING COMPRESSION bitpacking,
-        zone INTEGER USING COMPRESSION rle
+        zone INTEGER USING COMPRESSION rle,
+        retired BOOLEAN USING COMPRESSION rle
 );
 
 CREATE TABLE _spectra (

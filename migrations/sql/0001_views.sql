@@ -34,7 +34,7 @@ SELECT c.name AS corpus, w.word,
     CASE WHEN c.kind <> 'arpa' THEN coalesce(g.count, 0) END AS count
 FROM _words w
 JOIN _corpora c ON c.id = w.corpus
-LEFT JOIN _counts_1 g ON g.corpus = w.corpus AND g.w0 = w.id
+LEFT JOIN (FROM _counts_1 WHERE NOT retired) g ON g.corpus = w.corpus AND g.w0 = w.id
 WHERE w.id <> 1;
 
 CREATE OR REPLACE VIEW ngrams AS
@@ -42,7 +42,7 @@ SELECT c.name AS corpus, 1 AS n,
     w0.word AS ngram,
     '' AS context,
     NULL::VARCHAR AS previous, w0.word AS word, g.count
-FROM _counts_1 g
+FROM (FROM _counts_1 WHERE NOT retired) g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 WHERE g.w0 <> 0
@@ -51,7 +51,7 @@ SELECT c.name AS corpus, 2 AS n,
     w1.word || ' ' || w0.word AS ngram,
     w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM _counts_2 g
+FROM (FROM _counts_2 WHERE NOT retired) g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1
@@ -61,7 +61,7 @@ SELECT c.name AS corpus, 3 AS n,
     w2.word || ' ' || w1.word || ' ' || w0.word AS ngram,
     w2.word || ' ' || w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM _counts_3 g
+FROM (FROM _counts_3 WHERE NOT retired) g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1
@@ -72,7 +72,7 @@ SELECT c.name AS corpus, 4 AS n,
     w3.word || ' ' || w2.word || ' ' || w1.word || ' ' || w0.word AS ngram,
     w3.word || ' ' || w2.word || ' ' || w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM _counts_4 g
+FROM (FROM _counts_4 WHERE NOT retired) g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1
@@ -84,7 +84,7 @@ SELECT c.name AS corpus, 5 AS n,
     w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word || ' ' || w0.word AS ngram,
     w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM _counts_5 g
+FROM (FROM _counts_5 WHERE NOT retired) g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1
@@ -97,7 +97,7 @@ SELECT c.name AS corpus, 6 AS n,
     w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word || ' ' || w0.word AS ngram,
     w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM _counts_6 g
+FROM (FROM _counts_6 WHERE NOT retired) g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1
@@ -111,7 +111,7 @@ SELECT c.name AS corpus, 7 AS n,
     w6.word || ' ' || w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word || ' ' || w0.word AS ngram,
     w6.word || ' ' || w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM _counts_7 g
+FROM (FROM _counts_7 WHERE NOT retired) g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1
@@ -126,7 +126,7 @@ SELECT c.name AS corpus, 8 AS n,
     w7.word || ' ' || w6.word || ' ' || w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word || ' ' || w0.word AS ngram,
     w7.word || ' ' || w6.word || ' ' || w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM _counts_8 g
+FROM (FROM _counts_8 WHERE NOT retired) g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1
@@ -142,7 +142,7 @@ SELECT c.name AS corpus, 9 AS n,
     w8.word || ' ' || w7.word || ' ' || w6.word || ' ' || w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word || ' ' || w0.word AS ngram,
     w8.word || ' ' || w7.word || ' ' || w6.word || ' ' || w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM _counts_9 g
+FROM (FROM _counts_9 WHERE NOT retired) g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1
@@ -159,7 +159,7 @@ SELECT c.name AS corpus, 10 AS n,
     w9.word || ' ' || w8.word || ' ' || w7.word || ' ' || w6.word || ' ' || w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word || ' ' || w0.word AS ngram,
     w9.word || ' ' || w8.word || ' ' || w7.word || ' ' || w6.word || ' ' || w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM _counts_10 g
+FROM (FROM _counts_10 WHERE NOT retired) g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1

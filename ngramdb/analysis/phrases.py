@@ -7,7 +7,7 @@ import pyarrow as pa
 from ngramdb.errors import InputError, UsageError
 from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import UNKNOWN, counts_table
+from ngramdb.store.layout import UNKNOWN, live_counts
 from ngramdb.store.ngrams import occurrences
 from ngramdb.store.sql import union_all
 from ngramdb.store.store import Store
@@ -41,7 +41,7 @@ def count(store: Store, entry: Entry, phrases: Sequence[Query], where: str | Non
     entry.require_counts("count")
     documents, counts = selection.matching(store, entry, where), {}
     for phrase, ids in phrase_ids(store, entry, phrases).items():
-        query = f"""SELECT coalesce(sum(count), 0) FROM {counts_table(len(ids))}
+        query = f"""SELECT coalesce(sum(count), 0) FROM {live_counts(len(ids))}
             WHERE corpus = {entry.id} AND {_equal_to(ids)}"""
         if documents or len(ids) > entry.order:
             entry.require_sentences(f"counting a phrase of more than {entry.order} tokens")

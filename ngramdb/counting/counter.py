@@ -12,10 +12,14 @@ from ngramdb.counting.singletons import with_alone
 from ngramdb.counting.tally import Tally, continuation
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import columns, counts_table, key, storage_order
+from ngramdb.store.sql import union_all
 from ngramdb.store.store import Store
 from ngramdb.text.arrays import sorted_by
 from ngramdb.text.limits import MAX_ORDER
 from ngramdb.text.prefetch import prefetch
+
+_FEW = 100_000  # Tokens or rows, too few to call for a recount of even a small corpus.
+_RETIRING_BYTES = 8  # Of memory, for every row of the corpus, while scattered ones are marked.
 
 
 def count_afresh(store: Store, entry: Entry) -> None:
@@ -33,10 +37,19 @@ def count_difference(store: Store, entry: Entry, sentences: str) -> None:
 
 
 def difference_is_cheaper(store: Store, entry: Entry, changed_tokens: int) -> bool:
-    # Scattered deletes hold about 8 bytes for every row of the corpus, and cannot spill.
-    rows = store.value(f"SELECT sum(types) FROM _spectra WHERE corpus = {entry.id}") or 0
-    small = changed_tokens <= max(entry.tokens // 4, 100_000)
-    return bool(entry.tokens and small and 8 * rows < 0.4 * store.instance.memory)
+    """Not if the change is large, or if retired rows are due to be cleared away."""
+    ours = f"corpus = {entry.id}"
+    rows = store.value(f"SELECT sum(types) FROM _spectra WHERE {ours}") or 0
+    retired = union_all(
+        f"SELECT 1 FROM {counts_table(n)} WHERE {ours} AND retired"
+        for n in range(1, entry.order + 1)
+    )
+    return bool(
+        entry.tokens
+        and changed_tokens <= max(entry.tokens // 4, _FEW)
+        and _RETIRING_BYTES * rows < 0.4 * store.instance.memory
+        and store.value(f"SELECT count(*) FROM (\n{retired}\n)") <= max(rows // 3, _FEW)
+    )
 
 
 class _Afresh:
@@ -137,7 +150,7 @@ class _Difference(_Afresh):
             SELECT rowid AS row_id, {names}, count AS old_count, continuation AS old_continuation
             FROM {counts_table(n)}
             SEMI JOIN changes USING ({names})
-            WHERE corpus = {self.entry.id}
+            WHERE corpus = {self.entry.id} AND NOT retired
             )
             SELECT {names}, {count} AS count,
             {continuation(self.entry, n, count, predecessors)} AS continuation,
@@ -146,11 +159,11 @@ class _Difference(_Afresh):
             LEFT JOIN old_rows USING ({names})"""
 
     def write(self, n: int, level: str, /, **tables: Any) -> None:
-        # Deleting and appending takes half the time of UPDATE, and less space.
+        # Updating the counts in place would have both their columns written anew.
         old_rows = f"""(
             SELECT row_id, {columns(key(n))}, old_count AS count, old_continuation AS continuation
             FROM {level}
             WHERE row_id IS NOT NULL
             )"""
-        self.tally.delete(n, old_rows, **tables)
+        self.tally.retire(n, old_rows, **tables)
         super().write(n, f"(FROM {level} WHERE count > 0)", **tables)

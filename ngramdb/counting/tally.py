@@ -40,16 +40,21 @@ class Tally:
         order = "" if is_sorted else f" ORDER BY {columns(storage_order(n))}"
         self._store.run(
             f"""INSERT INTO {counts_table(n)}
-            SELECT {self._entry.id}, {columns(key(n))}, count, continuation{zone}
+            SELECT {self._entry.id}, {columns(key(n))}, count, continuation{zone}, false
             FROM (FROM {rows} WHERE {kept}{order})""",
             **tables,
         )
         self._note(n, rows, "count(*)", **tables)
 
-    def delete(self, n: int, rows: str, **tables: Any) -> None:
-        """Delete stored n-grams, given with their `row_id`, key, `count` and `continuation`."""
+    def retire(self, n: int, rows: str, **tables: Any) -> None:
+        """Take stored n-grams out, given with their `row_id`, key, `count` and `continuation`.
+
+        Scattered rows are marked in less than half the time that it takes to delete them.
+        """
         self._store.run(
-            f"DELETE FROM {counts_table(n)} WHERE rowid IN (SELECT row_id FROM {rows})", **tables
+            f"""UPDATE {counts_table(n)} SET retired = true
+            WHERE rowid IN (SELECT row_id FROM {rows})""",
+            **tables,
         )
         self._note(n, rows, "-count(*)", **tables)
 

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from ngramdb.counting.counter import count_afresh, count_difference, difference_is_cheaper
 from ngramdb.store import registry
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import ABSENT, FIRST_WORD, UNKNOWN
+from ngramdb.store.layout import ABSENT, FIRST_WORD, UNKNOWN, live_counts
 from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import add_words, look_up, words_of
 from ngramdb.text.arrays import as_lists
@@ -101,7 +101,7 @@ class CorpusWriter:
             store.run(
                 f"""DELETE FROM _words
                 WHERE {ours} AND id >= {FIRST_WORD}
-                AND id NOT IN (SELECT w0 FROM _counts_1 WHERE {ours})"""
+                AND id NOT IN (SELECT w0 FROM {live_counts(1)} WHERE {ours})"""
             )
         store.run(
             f"""DELETE FROM _sources

@@ -15,7 +15,7 @@ from ngramdb.inference.spec import ModelSpec
 from ngramdb.smoothing.methods import METHODS
 from ngramdb.smoothing.recursion import ContextRange
 from ngramdb.store.catalogue import COUNTS, Entry
-from ngramdb.store.layout import START, columns, context, counts_table, key
+from ngramdb.store.layout import START, columns, context, key, live_counts
 from ngramdb.store.store import Store
 from ngramdb.text.arrays import sorted_by
 from ngramdb.text.atomic import replacing
@@ -68,8 +68,8 @@ def _check_exportable(store: Store, entry: Entry, order: int) -> None:
     for n in range(2, order + 1) if entry.kind == COUNTS else ():
         listed = " AND ".join(f"lower.w{i} = g.w{i + 1}" for i in range(n - 1))
         if store.value(
-            f"""SELECT 1 FROM {counts_table(n)} g
-            ANTI JOIN {counts_table(n - 1)} lower ON lower.corpus = g.corpus AND {listed}
+            f"""SELECT 1 FROM {live_counts(n)} g
+            ANTI JOIN {live_counts(n - 1)} lower ON lower.corpus = g.corpus AND {listed}
             WHERE g.corpus = {entry.id}
             LIMIT 1"""
         ):

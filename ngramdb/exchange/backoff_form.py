@@ -11,7 +11,7 @@ from ngramdb.counting.windows import Windows
 from ngramdb.inference.language_model import LanguageModel
 from ngramdb.smoothing.method import Interpolated
 from ngramdb.smoothing.recursion import ContextRange
-from ngramdb.store.layout import ABSENT, FIRST_WORD, START, columns, context, counts_table, key
+from ngramdb.store.layout import ABSENT, FIRST_WORD, START, columns, context, key, live_counts
 from ngramdb.store.sql import exact_sum, with_steps
 from ngramdb.store.store import Store
 from ngramdb.text.arrays import as_numpy
@@ -29,7 +29,7 @@ def context_ranges(model: LanguageModel) -> list[ContextRange]:
         f"""SELECT max(w0) AS last
         FROM (
         SELECT w0, sum(count) OVER (ORDER BY w0) AS running
-        FROM _counts_1
+        FROM {live_counts(1)}
         WHERE corpus = {entry.id}
         )
         GROUP BY running // {max(_TOKENS_AT_ONCE, entry.tokens // _MOST_RANGES)}
@@ -63,7 +63,7 @@ def _unigrams(model: LanguageModel, threshold: int) -> None:
         f"""SELECT u.w0, term_1 AS term, probability_1 AS probability,
         {_keeps_word(threshold, "u.w0")} AS kept
         FROM {part.unigrams} u
-        LEFT JOIN _counts_1 g ON g.corpus = {part.entry.id} AND g.w0 = u.w0
+        LEFT JOIN {live_counts(1)} g ON g.corpus = {part.entry.id} AND g.w0 = u.w0
         WHERE u.w0 <> {ABSENT}""",
     )
 
@@ -96,7 +96,7 @@ def _level(model: LanguageModel, n: int, threshold: int, scope: ContextRange) ->
             store.temporary(table, with_steps(steps, select))
 
     if threshold:
-        raw = f"SELECT {names}, count FROM {counts_table(n)} WHERE corpus = {part.entry.id}"
+        raw = f"SELECT {names}, count FROM {live_counts(n)} WHERE corpus = {part.entry.id}"
         terms = f"""SELECT {names}, term_{n} AS term, count > {threshold} AS kept
             FROM terms_{n}
             JOIN ({scope.restrict(n, raw)}) USING ({names})"""
@@ -133,7 +133,7 @@ def _level(model: LanguageModel, n: int, threshold: int, scope: ContextRange) ->
 def _mixture_level(model: LanguageModel, n: int, threshold: int) -> None:
     """List every part's n-grams, each with the mixture's own probability."""
     store, names = model.store, columns(key(n))
-    store.temporary("pooled", f"SELECT {names}, count FROM {counts_table(n)} LIMIT 0")
+    store.temporary("pooled", f"SELECT {names}, count FROM {live_counts(n)} LIMIT 0")
     if n == 1:
         store.run(f"INSERT INTO pooled SELECT id, 0 FROM ({model.vocabulary})")
     for member in model.members:
@@ -145,7 +145,7 @@ def _mixture_level(model: LanguageModel, n: int, threshold: int) -> None:
             )
             store.run(
                 f"""INSERT INTO pooled
-                SELECT {ids}, count FROM {counts_table(n)}{joins}
+                SELECT {ids}, count FROM {live_counts(n)}{joins}
                 WHERE corpus = {member.part.entry.id}"""
             )
     kept = _keeps_word(threshold) if n == 1 else f"count > {threshold}"

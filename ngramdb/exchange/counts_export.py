@@ -11,7 +11,7 @@ from ngramdb.exchange.formats import PARQUET_FILE, format_of
 from ngramdb.exchange.writing import Speller, last_field, write_lines
 from ngramdb.store import ngrams
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import FIRST_WORD, columns, key
+from ngramdb.store.layout import FIRST_WORD, columns, key, live_counts
 from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import spellings, words_of
 from ngramdb.text.atomic import replacing
@@ -53,7 +53,7 @@ def _rows(store: Store, entry: Entry, n: int, threshold: int) -> Iterator[pa.Tab
         rows += f"""\nUNION ALL
             SELECT id, 0 FROM ({words_of(entry)})
             WHERE id >= {FIRST_WORD}
-            AND id NOT IN (SELECT w0 FROM _counts_1 WHERE corpus = {entry.id})"""
+            AND id NOT IN (SELECT w0 FROM {live_counts(1)} WHERE corpus = {entry.id})"""
     return store.stream(f"FROM (\n{rows}\n) ORDER BY {columns(reversed(key(n)))}", rows=122_880)
 
 

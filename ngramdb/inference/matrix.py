@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ngramdb.errors import OptionError, check_whole
 from ngramdb.inference.language_model import LanguageModel
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import ABSENT, NONE, START, UNKNOWN, columns, context
+from ngramdb.store.layout import ABSENT, NONE, START, UNKNOWN, columns, context, live_counts
 from ngramdb.store.ngrams import padded, spelled
 from ngramdb.store.sql import limit_clause
 from ngramdb.store.store import Store
@@ -90,7 +90,7 @@ def _frequent_words(store: Store, entry: Entry, vocabulary: str, top: int | None
         f"""SELECT v.word
         FROM ({vocabulary}) v
         LEFT JOIN _words w ON w.corpus = {entry.id} AND w.word = v.word
-        LEFT JOIN _counts_1 g ON g.corpus = {entry.id} AND g.w0 = w.id
+        LEFT JOIN {live_counts(1)} g ON g.corpus = {entry.id} AND g.w0 = w.id
         WHERE v.id <> {START}
         ORDER BY g.count DESC NULLS LAST, v.word {limit_clause(top)}"""
     )

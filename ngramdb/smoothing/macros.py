@@ -8,7 +8,7 @@ from ngramdb.smoothing.arpa_table import ArpaTable
 from ngramdb.smoothing.kneser_ney import KneserNey
 from ngramdb.smoothing.method import Level, Method
 from ngramdb.smoothing.recursion import ContextsOf, Recursion, spectrum_query
-from ngramdb.store.layout import END, NONE, START, UNKNOWN, counts_table, unpadded, without_markers
+from ngramdb.store.layout import END, NONE, START, UNKNOWN, live_counts, unpadded, without_markers
 from ngramdb.store.sql import Steps, union_all, with_steps
 from ngramdb.text.limits import MAX_ORDER
 
@@ -42,7 +42,7 @@ def macros() -> dict[str, str]:
 
 def _spectrum() -> str:
     counts = union_all(
-        f"""SELECT g.count FROM {counts_table(n)} g
+        f"""SELECT g.count FROM {live_counts(n)} g
         WHERE n = {n} AND g.corpus = (SELECT id FROM checked)
         AND {without_markers(n)} AND {unpadded(n)}"""
         for n in _ORDERS

@@ -19,8 +19,8 @@ from ngramdb.store.layout import (
     ZONED_FROM,
     columns,
     context,
-    counts_table,
     key,
+    live_counts,
     unpadded,
 )
 from ngramdb.store.sql import Steps, with_steps
@@ -244,7 +244,7 @@ class Recursion:
             count = "continuation" if self.order.isdigit() else count
         real = f"w0 <> {START}" if n == 1 else unpadded(n) if self.padded else ""
         return f"""SELECT {kept}, {count} AS {name}
-            FROM {counts_table(n)} g
+            FROM {live_counts(n)} g
             WHERE {" AND ".join(filter(None, [f"g.corpus = {self.corpus}", real, condition]))}"""
 
     def sums(self, level: Level) -> dict[str, str]:

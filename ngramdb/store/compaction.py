@@ -11,8 +11,11 @@ from ngramdb.store.sql import identifier, literal
 from ngramdb.store.store import Store
 from ngramdb.text.limits import MAX_ORDER
 
-# Rows that later ingests appended go back to where zone maps find them.
-_SORTS = {counts_table(n): f"corpus, {columns(storage_order(n))}" for n in range(1, MAX_ORDER + 1)}
+# Retired rows stay behind, and those that were appended go back to where zone maps find them.
+_TIDYING = {
+    counts_table(n): f"WHERE NOT retired ORDER BY corpus, {columns(storage_order(n))}"
+    for n in range(1, MAX_ORDER + 1)
+}
 _COPY = '"compacted store"'
 
 
@@ -53,6 +56,6 @@ def _copy(store: Store) -> None:
     for done, (schema, table) in enumerate(tables):
         store.report("Compacting", done / len(tables))
         name = f"{identifier(schema)}.{identifier(table)}"
-        sort = f"ORDER BY {_SORTS[table]}" if schema == "main" and table in _SORTS else ""
-        store.run(f"INSERT INTO {_COPY}.{name}\nSELECT * FROM {source}.{name} {sort}")
+        tidying = _TIDYING.get(table, "") if schema == "main" else ""
+        store.run(f"INSERT INTO {_COPY}.{name}\nSELECT * FROM {source}.{name} {tidying}")
     store.run(f"CHECKPOINT {_COPY}")

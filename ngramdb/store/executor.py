@@ -128,8 +128,7 @@ class Executor:
         if "Out of Memory" in first_line or "failed to pin block" in first_line:
             return StoreError(
                 f"out of memory, with a limit of {self.instance.memory / 1e6:,.0f}MB. "
-                "Raise --memory or lower --threads.\n"
-                "After additions or removals, ngramdb compact lowers what a recount needs."
+                "Raise --memory or lower --threads."
             )
         if isinstance(error, duckdb.FatalException) and self.instance.path:
             self.instance.disconnect()

@@ -24,6 +24,11 @@ def counts_table(n: int) -> str:
     return f"_counts_{n}"
 
 
+def live_counts(n: int) -> str:
+    """What readers see of that table: an update leaves the rows that it replaces there, retired."""
+    return f"(FROM {counts_table(n)} WHERE NOT retired)"
+
+
 def key(n: int) -> list[str]:
     """The columns of an n-gram."""
     return [f"w{i}" for i in range(n)]

@@ -6,8 +6,8 @@ from ngramdb.store.layout import (
     NONE,
     START,
     columns,
-    counts_table,
     key,
+    live_counts,
     unpadded,
     without_markers,
 )
@@ -19,7 +19,7 @@ def counted(entry: Entry, n: int, *, markers: bool = False, documents: str | Non
     """Each n-gram's key and `count`, in the whole corpus or in a selection of its documents."""
     if documents is None and n <= entry.order:
         return f"""SELECT {columns(key(n))}, count
-            FROM {counts_table(n)}
+            FROM {live_counts(n)}
             WHERE corpus = {entry.id} AND {unpadded(n) if markers else without_markers(n)}"""
     return f"""SELECT {columns(key(n))}, count(*) AS count
         FROM (\n{occurrences(entry, n, markers=markers, condition=in_selection(documents))}\n)

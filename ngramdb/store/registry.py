@@ -8,7 +8,7 @@ from typing import Any
 from ngramdb.errors import CorpusError
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import COUNTS, TEXT, Entry
-from ngramdb.store.layout import END, START, UNKNOWN
+from ngramdb.store.layout import END, START, UNKNOWN, live_counts
 from ngramdb.store.store import Store
 from ngramdb.text.queries import clean_text
 from ngramdb.text.settings import UNKNOWN_TOKEN, Settings
@@ -86,7 +86,7 @@ def refresh_totals(store: Store, entry: Entry) -> Entry:
         coalesce(sum(count) FILTER (w0 > {END}), 0),
         count(*) FILTER (w0 > {END}),
         (SELECT count(*) FROM _words WHERE corpus = {entry.id} AND id <> {START})
-        FROM _counts_1
+        FROM {live_counts(1)}
         WHERE corpus = {entry.id}"""
     )
     if entry.kind not in (TEXT, COUNTS):

@@ -12,7 +12,7 @@ metadata = MetaData()
 
 
 class _Packed(UserDefinedType[int]):
-    """An integer whose compression is named, which spares DuckDB from trying each kind."""
+    """A column whose compression is named, which spares DuckDB from trying each kind."""
 
     cache_ok = True
 
@@ -94,6 +94,7 @@ counts = [
         count=_COUNT,
         continuation=_COUNT,
         **{"zone": _RUNS} if n >= ZONED_FROM else {},
+        retired=_Packed("BOOLEAN", "rle"),
     )
     for n in range(1, MAX_ORDER + 1)
 ]

@@ -59,6 +59,51 @@ def test_a_large_change_is_counted_afresh_to_the_same_result(db):
     assert everything_counted(db, "c") == small
 
 
+def test_retired_rows_are_cleared_away_by_many_additions_and_by_compaction(monkeypatch):
+    monkeypatch.setattr("ngramdb.counting.counter._FEW", 0)
+    texts = [as_text(random_sentences(seed, 10 if seed else 200, 30)) for seed in range(7)]
+    shares = []
+    with ngramdb.connect("a.duckdb") as db:
+
+        def retired_share():
+            return db.sql("SELECT avg(retired::INTEGER) FROM _counts_2").iloc[0, 0]
+
+        for text in texts:
+            db.ingest("c", texts=text, order=2)
+            shares.append(retired_share())
+        assert 0 in shares[1:] and max(shares) < 0.4 and shares[-1] > 0
+        db.compact()
+        assert retired_share() == 0
+        db.ingest("fresh", texts=texts, order=2)
+        assert everything_counted(db, "c") == everything_counted(db, "fresh")
+
+
+def test_no_reader_sees_retired_rows(db):
+    first, gone, last = (as_text(random_sentences(seed, 30, 8 + seed % 2)) for seed in range(3))
+    for text in (first, gone, last):
+        db.ingest("c", texts=text, order=3)
+    db.remove("c", document="text-2")
+    db.ingest("fresh", texts=[first, last], order=3)
+
+    def answers(name):
+        corpus = db[name]
+        corpus.export("out.counts"), corpus.model().export("out.arpa", prune=[0, 0, 1])
+        tables = [
+            corpus.top(2, limit=0),
+            corpus.count("w0", "w0 w1"),
+            corpus.matrix(2),
+            corpus.model().next("w0 w1", limit=0),
+            corpus.model(smoothing="katz").score(text=gone, per="token"),
+            db.sql("SELECT ngram, count FROM ngrams WHERE corpus = ? ORDER BY ALL", [name]),
+            db.sql("SELECT word, count FROM vocabulary WHERE corpus = ? ORDER BY ALL", [name]),
+            db.sql("FROM next_words(?, ['w0', 'w1']) ORDER BY word", [name]),
+        ]
+        files = [sorted(Path(each).read_text().splitlines()) for each in ("out.counts", "out.arpa")]
+        return [table.round(9).to_csv() for table in tables], files
+
+    assert answers("c") == answers("fresh")
+
+
 def test_a_held_model_follows_an_addition_and_a_removal(db, foxes):
     model, before = foxes.model(2, smoothing="mle"), everything_counted(db, "foxes")
     assert model.prob("runs", "fox") == approx(2 / 3)
