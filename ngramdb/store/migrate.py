@@ -1,14 +1,10 @@
 """Run the Alembic migrations. Alembic is slow to import, so only an upgrade loads it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import duckdb
 
 from ngramdb.errors import StoreError
-
-if TYPE_CHECKING:
-    from sqlalchemy import Engine
 
 VERSION_TABLE = "_ngramdb_version"
 
@@ -22,24 +18,13 @@ def revisions() -> list[str]:
     return sorted(path.name.partition("_")[0] for path in FOLDER.glob("versions/[0-9]*.py"))
 
 
-def engine_for(connection: duckdb.DuckDBPyConnection) -> "Engine":
-    """SQLAlchemy on an open connection, so that both share one transaction."""
-    from duckdb_engine import ConnectionWrapper
-    from sqlalchemy import StaticPool, create_engine
-
-    return create_engine(
-        "duckdb://",
-        creator=lambda: ConnectionWrapper(connection),
-        poolclass=StaticPool,
-        pool_reset_on_return=None,  # It would try a failed rollback again, and log a traceback.
-    )
-
-
 def upgrade(connection: duckdb.DuckDBPyConnection) -> None:
     """Bring the database to the newest format, in one transaction."""
     from alembic import command
     from alembic.config import Config
     from sqlalchemy.exc import DBAPIError
+
+    from ngramdb.store.engine import engine_for
 
     config = Config()
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))

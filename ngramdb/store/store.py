@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import duckdb
 
 from ngramdb.errors import NgramdbError, StoreError, check_whole
-from ngramdb.store import migrate, opening
+from ngramdb.store import opening
 from ngramdb.store.executor import Executor, Progress
 from ngramdb.store.instance import instance_for, parse_memory
 from ngramdb.text.settings import StrPath
@@ -85,10 +85,12 @@ class Store(Executor):
         from sqlalchemy import event
         from sqlalchemy.exc import DBAPIError
 
+        from ngramdb.store.engine import engine_for
+
         self.check_writable()
         with self.turn():
             self.forget()
-            connection = migrate.engine_for(self.instance.connection).connect()
+            connection = engine_for(self.instance.connection).connect()
             event.listen(connection, "before_cursor_execute", lambda *a: self.show(a[2], a[3]))
             transaction = connection.begin()
             self._transaction = connection
