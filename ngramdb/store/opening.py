@@ -24,14 +24,15 @@ def open_memory() -> duckdb.DuckDBPyConnection:
 
 
 def open_file(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:
-    # Merely opening a file to write can change it, so it is looked at read-only first.
-    connection = _connect(path, writable=False)
+    # Opening a file to write would apply its log, so one that has a log is looked at first.
+    writes_at_once = writable and not Path(f"{path}.wal").exists()
+    connection = _connect(path, writable=writes_at_once)
     try:
         current = _is_current(connection, path)
     except BaseException:
         connection.close()
         raise
-    if current and not writable:
+    if current and writable == writes_at_once:
         return connection
     connection.close()
     if not current:

@@ -69,6 +69,15 @@ def test_a_file_that_is_no_store_is_refused_and_untouched(make):
     assert Path("other.db").read_bytes() == before and os.listdir() == ["other.db"]
 
 
+def test_a_foreign_file_with_a_log_is_untouched():
+    with duckdb.connect("other.db") as other:
+        other.execute("PRAGMA disable_checkpoint_on_shutdown; CREATE TABLE t AS SELECT 1")
+    before = {name: Path(name).read_bytes() for name in ("other.db", "other.db.wal")}
+    with pytest.raises(StoreError, match="not an ngramdb store"):
+        ngramdb.connect("other.db")
+    assert {name: Path(name).read_bytes() for name in os.listdir()} == before
+
+
 def test_a_newer_store_is_refused_and_untouched(path):
     duckdb.connect(path).execute(f"UPDATE {migrate.VERSION_TABLE} SET version_num = '9999'").close()
     before = path.read_bytes()
