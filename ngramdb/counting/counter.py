@@ -18,6 +18,7 @@ from ngramdb.text.arrays import sorted_by
 from ngramdb.text.limits import MAX_ORDER
 from ngramdb.text.prefetch import prefetch
 
+_SPANNING = 2  # Up to this order, one n-gram can have windows in several partitions.
 _FEW = 100_000  # Tokens or rows, too few to call for a recount of even a small corpus.
 _RETIRING_BYTES = 8  # Of memory, for every row of the corpus, while scattered ones are marked.
 
@@ -61,47 +62,49 @@ class _Afresh:
         self.store = store
         self.entry = entry
         self.tally = Tally(store, entry)
-        self.spanning = min(entry.order, 2)
 
     def count(self, sentences: str) -> None:
-        store, n = self.store, self.spanning
-        names = columns(key(n))
+        store, entry = self.store, self.entry
+        names = columns(key(_SPANNING))
         store.temporary(
-            "parts", f"SELECT {names}, count, count AS predecessors FROM {counts_table(n)} LIMIT 0"
+            "parts",
+            f"SELECT {names}, count, count AS predecessors FROM {counts_table(_SPANNING)} LIMIT 0",
         )
-        with partitioned_windows(store, self.entry, sentences, signed=self.signed) as partitions:
-            self.count_partitions(partitions)
-        grouped = lower_order(n, "parts", distinct="sum(predecessors)")
-        for n in range(self.spanning, 0, -1):
+        with partitioned_windows(store, entry, sentences, signed=self.signed) as partitions:
+            spanning = _SPANNING if len(partitions) > 1 else 0
+            self.count_partitions(partitions, spanning)
+        grouped = lower_order(_SPANNING, "parts", distinct="sum(predecessors)")
+        for n in range(spanning, 0, -1):
             level = store.temporary(f"level_{n}", self.level(n, grouped))
             self.write(n, level)
             grouped = self.below(n, level)
         self.tally.finish()
 
-    def count_partitions(self, partitions: list[Partition]) -> None:
-        """One thread groups while another stores, since neither keeps every core busy.
+    def count_partitions(self, partitions: list[Partition], spanning: int) -> None:
+        """Store the orders above `spanning`, and put that one's shares into `parts`.
 
-        The levels pass as Arrow tables: DuckDB frees no temporary table until the commit.
+        One thread groups while another stores, since neither keeps every core busy. The levels
+        pass as Arrow tables: DuckDB frees no temporary table until the commit.
         """
 
         def levels() -> Iterator[tuple[int, int, pa.Table]]:
             for index, partition in enumerate(partitions):
                 above = partition.windows if partition.is_overfull else partition.windows.read_all()
-                for n in range(self.entry.order, self.spanning - 1, -1):
+                for n in range(self.entry.order, max(spanning - 1, 0), -1):
                     is_held = isinstance(above, pa.Table)
-                    is_sieved = is_held and n > self.spanning and not self.signed
+                    is_sieved = is_held and n > _SPANNING and not self.signed
                     grouped = self.sieved(n) if is_sieved else self.grouped(n, "above")
-                    query = grouped if n == self.spanning else self.level(n, grouped)
+                    query = grouped if n == spanning else self.level(n, grouped)
                     above = with_alone(above, n) if is_sieved else above
                     above = self.store.table(query, aside=True, above=above)
-                    if n > self.spanning:
+                    if n > _SPANNING:
                         above = sorted_by(above, storage_order(n))
                     yield index, n, above
 
         with closing(prefetch(levels(), 3, join=True)) as grouped:
             for index, n, level in grouped:
                 self.store.report("Counting", index / len(partitions))
-                if n == self.spanning:
+                if n == spanning:
                     self.store.run("INSERT INTO parts FROM level", level=level)
                 else:
                     self.write(n, "level", level=level)
@@ -126,7 +129,7 @@ class _Afresh:
             FROM (\n{grouped}\n)"""
 
     def write(self, n: int, level: str, /, **tables: Any) -> None:
-        self.tally.insert(n, level, is_sorted=n > self.spanning, **tables)
+        self.tally.insert(n, level, is_sorted=n > _SPANNING, **tables)
 
 
 class _Difference(_Afresh):
@@ -142,21 +145,18 @@ class _Difference(_Afresh):
         names = columns(key(n))
         count = "coalesce(old_count, 0) + changes.count"
         predecessors = "coalesce(old_continuation, 0) + changes.predecessors"
-        return f"""WITH changes AS MATERIALIZED (
-            FROM (\n{grouped}\n)
-            WHERE count <> 0 OR predecessors <> 0
-            ),
-            old_rows AS (
-            SELECT rowid AS row_id, {names}, count AS old_count, continuation AS old_continuation
-            FROM {counts_table(n)}
-            SEMI JOIN changes USING ({names})
-            WHERE corpus = {self.entry.id} AND NOT retired
-            )
-            SELECT {names}, {count} AS count,
+        return f"""SELECT {names}, {count} AS count,
             {continuation(self.entry, n, count, predecessors)} AS continuation,
             row_id, coalesce(old_count, 0) AS old_count, old_continuation
-            FROM changes
-            LEFT JOIN old_rows USING ({names})"""
+            FROM (
+            SELECT rowid AS row_id, {names}, count AS old_count, continuation AS old_continuation
+            FROM {counts_table(n)}
+            WHERE corpus = {self.entry.id} AND NOT retired
+            )
+            RIGHT JOIN (
+            FROM (\n{grouped}\n)
+            WHERE count <> 0 OR predecessors <> 0
+            ) changes USING ({names})"""
 
     def write(self, n: int, level: str, /, **tables: Any) -> None:
         # Updating the counts in place would have both their columns written anew.
