@@ -168,11 +168,11 @@ FROM this_corpus, (
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w0 <> 1
             ),
             contexts_1 AS (
-                SELECT nullif(sum(count_1), 0)::DOUBLE AS total_1,
+                SELECT nullif(sum(count_1::DOUBLE), 0)::DOUBLE AS total_1,
                     count(*)::DOUBLE AS followers_1,
-                    sum((count_1 = 1)::INTEGER)::DOUBLE AS once_1,
-                    sum((count_1 = 2)::INTEGER)::DOUBLE AS twice_1,
-                    sum((count_1 > 2)::INTEGER)::DOUBLE AS more_1,
+                    sum((count_1 = 1)::DOUBLE)::DOUBLE AS once_1,
+                    sum((count_1 = 2)::DOUBLE)::DOUBLE AS twice_1,
+                    sum((count_1 > 2)::DOUBLE)::DOUBLE AS more_1,
                     CASE WHEN total_1 > 0 THEN ((SELECT d1 FROM constants WHERE n = 1) * once_1 + (SELECT d2 FROM constants WHERE n = 1) * twice_1 + (SELECT d3 FROM constants WHERE n = 1) * more_1) / total_1 END AS leftover_1
                 FROM seen_1
             ),
@@ -198,11 +198,11 @@ FROM this_corpus, (
             SEMI JOIN asked USING (w1)
         ),
         contexts_2 AS (
-            SELECT w1, nullif(sum(count_2), 0)::DOUBLE AS total_2,
+            SELECT w1, nullif(sum(count_2::DOUBLE), 0)::DOUBLE AS total_2,
                 count(*)::DOUBLE AS followers_2,
-                sum((count_2 = 1)::INTEGER)::DOUBLE AS once_2,
-                sum((count_2 = 2)::INTEGER)::DOUBLE AS twice_2,
-                sum((count_2 > 2)::INTEGER)::DOUBLE AS more_2,
+                sum((count_2 = 1)::DOUBLE)::DOUBLE AS once_2,
+                sum((count_2 = 2)::DOUBLE)::DOUBLE AS twice_2,
+                sum((count_2 > 2)::DOUBLE)::DOUBLE AS more_2,
                 CASE WHEN total_2 > 0 THEN ((SELECT d1 FROM constants WHERE n = 2) * once_2 + (SELECT d2 FROM constants WHERE n = 2) * twice_2 + (SELECT d3 FROM constants WHERE n = 2) * more_2) / total_2 END AS leftover_2
             FROM seen_2
             GROUP BY w1
@@ -216,11 +216,11 @@ FROM this_corpus, (
             SEMI JOIN asked USING (w1, w2)
         ),
         contexts_3 AS (
-            SELECT w1, w2, nullif(sum(count_3), 0)::DOUBLE AS total_3,
+            SELECT w1, w2, nullif(sum(count_3::DOUBLE), 0)::DOUBLE AS total_3,
                 count(*)::DOUBLE AS followers_3,
-                sum((count_3 = 1)::INTEGER)::DOUBLE AS once_3,
-                sum((count_3 = 2)::INTEGER)::DOUBLE AS twice_3,
-                sum((count_3 > 2)::INTEGER)::DOUBLE AS more_3,
+                sum((count_3 = 1)::DOUBLE)::DOUBLE AS once_3,
+                sum((count_3 = 2)::DOUBLE)::DOUBLE AS twice_3,
+                sum((count_3 > 2)::DOUBLE)::DOUBLE AS more_3,
                 CASE WHEN total_3 > 0 THEN ((SELECT d1 FROM constants WHERE n = 3) * once_3 + (SELECT d2 FROM constants WHERE n = 3) * twice_3 + (SELECT d3 FROM constants WHERE n = 3) * more_3) / total_3 END AS leftover_3
             FROM seen_3
             GROUP BY w1, w2
@@ -234,11 +234,11 @@ FROM this_corpus, (
             SEMI JOIN asked USING (w1, w2, w3)
         ),
         contexts_4 AS (
-            SELECT w1, w2, w3, nullif(sum(count_4), 0)::DOUBLE AS total_4,
+            SELECT w1, w2, w3, nullif(sum(count_4::DOUBLE), 0)::DOUBLE AS total_4,
                 count(*)::DOUBLE AS followers_4,
-                sum((count_4 = 1)::INTEGER)::DOUBLE AS once_4,
-                sum((count_4 = 2)::INTEGER)::DOUBLE AS twice_4,
-                sum((count_4 > 2)::INTEGER)::DOUBLE AS more_4,
+                sum((count_4 = 1)::DOUBLE)::DOUBLE AS once_4,
+                sum((count_4 = 2)::DOUBLE)::DOUBLE AS twice_4,
+                sum((count_4 > 2)::DOUBLE)::DOUBLE AS more_4,
                 CASE WHEN total_4 > 0 THEN ((SELECT d1 FROM constants WHERE n = 4) * once_4 + (SELECT d2 FROM constants WHERE n = 4) * twice_4 + (SELECT d3 FROM constants WHERE n = 4) * more_4) / total_4 END AS leftover_4
             FROM seen_4
             GROUP BY w1, w2, w3
@@ -252,11 +252,11 @@ FROM this_corpus, (
             SEMI JOIN asked USING (w1, w2, w3, w4)
         ),
         contexts_5 AS (
-            SELECT w1, w2, w3, w4, nullif(sum(count_5), 0)::DOUBLE AS total_5,
+            SELECT w1, w2, w3, w4, nullif(sum(count_5::DOUBLE), 0)::DOUBLE AS total_5,
                 count(*)::DOUBLE AS followers_5,
-                sum((count_5 = 1)::INTEGER)::DOUBLE AS once_5,
-                sum((count_5 = 2)::INTEGER)::DOUBLE AS twice_5,
-                sum((count_5 > 2)::INTEGER)::DOUBLE AS more_5,
+                sum((count_5 = 1)::DOUBLE)::DOUBLE AS once_5,
+                sum((count_5 = 2)::DOUBLE)::DOUBLE AS twice_5,
+                sum((count_5 > 2)::DOUBLE)::DOUBLE AS more_5,
                 CASE WHEN total_5 > 0 THEN ((SELECT d1 FROM constants WHERE n = 5) * once_5 + (SELECT d2 FROM constants WHERE n = 5) * twice_5 + (SELECT d3 FROM constants WHERE n = 5) * more_5) / total_5 END AS leftover_5
             FROM seen_5
             GROUP BY w1, w2, w3, w4
@@ -270,11 +270,11 @@ FROM this_corpus, (
             SEMI JOIN asked USING (w1, w2, w3, w4, w5)
         ),
         contexts_6 AS (
-            SELECT w1, w2, w3, w4, w5, nullif(sum(count_6), 0)::DOUBLE AS total_6,
+            SELECT w1, w2, w3, w4, w5, nullif(sum(count_6::DOUBLE), 0)::DOUBLE AS total_6,
                 count(*)::DOUBLE AS followers_6,
-                sum((count_6 = 1)::INTEGER)::DOUBLE AS once_6,
-                sum((count_6 = 2)::INTEGER)::DOUBLE AS twice_6,
-                sum((count_6 > 2)::INTEGER)::DOUBLE AS more_6,
+                sum((count_6 = 1)::DOUBLE)::DOUBLE AS once_6,
+                sum((count_6 = 2)::DOUBLE)::DOUBLE AS twice_6,
+                sum((count_6 > 2)::DOUBLE)::DOUBLE AS more_6,
                 CASE WHEN total_6 > 0 THEN ((SELECT d1 FROM constants WHERE n = 6) * once_6 + (SELECT d2 FROM constants WHERE n = 6) * twice_6 + (SELECT d3 FROM constants WHERE n = 6) * more_6) / total_6 END AS leftover_6
             FROM seen_6
             GROUP BY w1, w2, w3, w4, w5
@@ -288,11 +288,11 @@ FROM this_corpus, (
             SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6)
         ),
         contexts_7 AS (
-            SELECT w1, w2, w3, w4, w5, w6, nullif(sum(count_7), 0)::DOUBLE AS total_7,
+            SELECT w1, w2, w3, w4, w5, w6, nullif(sum(count_7::DOUBLE), 0)::DOUBLE AS total_7,
                 count(*)::DOUBLE AS followers_7,
-                sum((count_7 = 1)::INTEGER)::DOUBLE AS once_7,
-                sum((count_7 = 2)::INTEGER)::DOUBLE AS twice_7,
-                sum((count_7 > 2)::INTEGER)::DOUBLE AS more_7,
+                sum((count_7 = 1)::DOUBLE)::DOUBLE AS once_7,
+                sum((count_7 = 2)::DOUBLE)::DOUBLE AS twice_7,
+                sum((count_7 > 2)::DOUBLE)::DOUBLE AS more_7,
                 CASE WHEN total_7 > 0 THEN ((SELECT d1 FROM constants WHERE n = 7) * once_7 + (SELECT d2 FROM constants WHERE n = 7) * twice_7 + (SELECT d3 FROM constants WHERE n = 7) * more_7) / total_7 END AS leftover_7
             FROM seen_7
             GROUP BY w1, w2, w3, w4, w5, w6
@@ -306,11 +306,11 @@ FROM this_corpus, (
             SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7)
         ),
         contexts_8 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, nullif(sum(count_8), 0)::DOUBLE AS total_8,
+            SELECT w1, w2, w3, w4, w5, w6, w7, nullif(sum(count_8::DOUBLE), 0)::DOUBLE AS total_8,
                 count(*)::DOUBLE AS followers_8,
-                sum((count_8 = 1)::INTEGER)::DOUBLE AS once_8,
-                sum((count_8 = 2)::INTEGER)::DOUBLE AS twice_8,
-                sum((count_8 > 2)::INTEGER)::DOUBLE AS more_8,
+                sum((count_8 = 1)::DOUBLE)::DOUBLE AS once_8,
+                sum((count_8 = 2)::DOUBLE)::DOUBLE AS twice_8,
+                sum((count_8 > 2)::DOUBLE)::DOUBLE AS more_8,
                 CASE WHEN total_8 > 0 THEN ((SELECT d1 FROM constants WHERE n = 8) * once_8 + (SELECT d2 FROM constants WHERE n = 8) * twice_8 + (SELECT d3 FROM constants WHERE n = 8) * more_8) / total_8 END AS leftover_8
             FROM seen_8
             GROUP BY w1, w2, w3, w4, w5, w6, w7
@@ -324,11 +324,11 @@ FROM this_corpus, (
             SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7, w8)
         ),
         contexts_9 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, w8, nullif(sum(count_9), 0)::DOUBLE AS total_9,
+            SELECT w1, w2, w3, w4, w5, w6, w7, w8, nullif(sum(count_9::DOUBLE), 0)::DOUBLE AS total_9,
                 count(*)::DOUBLE AS followers_9,
-                sum((count_9 = 1)::INTEGER)::DOUBLE AS once_9,
-                sum((count_9 = 2)::INTEGER)::DOUBLE AS twice_9,
-                sum((count_9 > 2)::INTEGER)::DOUBLE AS more_9,
+                sum((count_9 = 1)::DOUBLE)::DOUBLE AS once_9,
+                sum((count_9 = 2)::DOUBLE)::DOUBLE AS twice_9,
+                sum((count_9 > 2)::DOUBLE)::DOUBLE AS more_9,
                 CASE WHEN total_9 > 0 THEN ((SELECT d1 FROM constants WHERE n = 9) * once_9 + (SELECT d2 FROM constants WHERE n = 9) * twice_9 + (SELECT d3 FROM constants WHERE n = 9) * more_9) / total_9 END AS leftover_9
             FROM seen_9
             GROUP BY w1, w2, w3, w4, w5, w6, w7, w8
@@ -342,11 +342,11 @@ FROM this_corpus, (
             SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
         ),
         contexts_10 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, nullif(sum(count_10), 0)::DOUBLE AS total_10,
+            SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, nullif(sum(count_10::DOUBLE), 0)::DOUBLE AS total_10,
                 count(*)::DOUBLE AS followers_10,
-                sum((count_10 = 1)::INTEGER)::DOUBLE AS once_10,
-                sum((count_10 = 2)::INTEGER)::DOUBLE AS twice_10,
-                sum((count_10 > 2)::INTEGER)::DOUBLE AS more_10,
+                sum((count_10 = 1)::DOUBLE)::DOUBLE AS once_10,
+                sum((count_10 = 2)::DOUBLE)::DOUBLE AS twice_10,
+                sum((count_10 > 2)::DOUBLE)::DOUBLE AS more_10,
                 CASE WHEN total_10 > 0 THEN ((SELECT d1 FROM constants WHERE n = 10) * once_10 + (SELECT d2 FROM constants WHERE n = 10) * twice_10 + (SELECT d3 FROM constants WHERE n = 10) * more_10) / total_10 END AS leftover_10
             FROM seen_10
             GROUP BY w1, w2, w3, w4, w5, w6, w7, w8, w9
@@ -773,11 +773,11 @@ SELECT scored.* FROM this_corpus, (
                 WHERE g.corpus = (SELECT id FROM scored_corpus) AND w0 <> 1
             ),
             contexts_1 AS (
-                SELECT nullif(sum(count_1), 0)::DOUBLE AS total_1,
+                SELECT nullif(sum(count_1::DOUBLE), 0)::DOUBLE AS total_1,
                     count(*)::DOUBLE AS followers_1,
-                    sum((count_1 = 1)::INTEGER)::DOUBLE AS once_1,
-                    sum((count_1 = 2)::INTEGER)::DOUBLE AS twice_1,
-                    sum((count_1 > 2)::INTEGER)::DOUBLE AS more_1,
+                    sum((count_1 = 1)::DOUBLE)::DOUBLE AS once_1,
+                    sum((count_1 = 2)::DOUBLE)::DOUBLE AS twice_1,
+                    sum((count_1 > 2)::DOUBLE)::DOUBLE AS more_1,
                     CASE WHEN total_1 > 0 THEN ((SELECT d1 FROM constants WHERE n = 1) * once_1 + (SELECT d2 FROM constants WHERE n = 1) * twice_1 + (SELECT d3 FROM constants WHERE n = 1) * more_1) / total_1 END AS leftover_1
                 FROM seen_1
             ),
@@ -803,11 +803,11 @@ SELECT scored.* FROM this_corpus, (
             SEMI JOIN events USING (w1)
         ),
         contexts_2 AS (
-            SELECT w1, nullif(sum(count_2), 0)::DOUBLE AS total_2,
+            SELECT w1, nullif(sum(count_2::DOUBLE), 0)::DOUBLE AS total_2,
                 count(*)::DOUBLE AS followers_2,
-                sum((count_2 = 1)::INTEGER)::DOUBLE AS once_2,
-                sum((count_2 = 2)::INTEGER)::DOUBLE AS twice_2,
-                sum((count_2 > 2)::INTEGER)::DOUBLE AS more_2,
+                sum((count_2 = 1)::DOUBLE)::DOUBLE AS once_2,
+                sum((count_2 = 2)::DOUBLE)::DOUBLE AS twice_2,
+                sum((count_2 > 2)::DOUBLE)::DOUBLE AS more_2,
                 CASE WHEN total_2 > 0 THEN ((SELECT d1 FROM constants WHERE n = 2) * once_2 + (SELECT d2 FROM constants WHERE n = 2) * twice_2 + (SELECT d3 FROM constants WHERE n = 2) * more_2) / total_2 END AS leftover_2
             FROM seen_2
             GROUP BY w1
@@ -821,11 +821,11 @@ SELECT scored.* FROM this_corpus, (
             SEMI JOIN events USING (w1, w2)
         ),
         contexts_3 AS (
-            SELECT w1, w2, nullif(sum(count_3), 0)::DOUBLE AS total_3,
+            SELECT w1, w2, nullif(sum(count_3::DOUBLE), 0)::DOUBLE AS total_3,
                 count(*)::DOUBLE AS followers_3,
-                sum((count_3 = 1)::INTEGER)::DOUBLE AS once_3,
-                sum((count_3 = 2)::INTEGER)::DOUBLE AS twice_3,
-                sum((count_3 > 2)::INTEGER)::DOUBLE AS more_3,
+                sum((count_3 = 1)::DOUBLE)::DOUBLE AS once_3,
+                sum((count_3 = 2)::DOUBLE)::DOUBLE AS twice_3,
+                sum((count_3 > 2)::DOUBLE)::DOUBLE AS more_3,
                 CASE WHEN total_3 > 0 THEN ((SELECT d1 FROM constants WHERE n = 3) * once_3 + (SELECT d2 FROM constants WHERE n = 3) * twice_3 + (SELECT d3 FROM constants WHERE n = 3) * more_3) / total_3 END AS leftover_3
             FROM seen_3
             GROUP BY w1, w2
@@ -839,11 +839,11 @@ SELECT scored.* FROM this_corpus, (
             SEMI JOIN events USING (w1, w2, w3)
         ),
         contexts_4 AS (
-            SELECT w1, w2, w3, nullif(sum(count_4), 0)::DOUBLE AS total_4,
+            SELECT w1, w2, w3, nullif(sum(count_4::DOUBLE), 0)::DOUBLE AS total_4,
                 count(*)::DOUBLE AS followers_4,
-                sum((count_4 = 1)::INTEGER)::DOUBLE AS once_4,
-                sum((count_4 = 2)::INTEGER)::DOUBLE AS twice_4,
-                sum((count_4 > 2)::INTEGER)::DOUBLE AS more_4,
+                sum((count_4 = 1)::DOUBLE)::DOUBLE AS once_4,
+                sum((count_4 = 2)::DOUBLE)::DOUBLE AS twice_4,
+                sum((count_4 > 2)::DOUBLE)::DOUBLE AS more_4,
                 CASE WHEN total_4 > 0 THEN ((SELECT d1 FROM constants WHERE n = 4) * once_4 + (SELECT d2 FROM constants WHERE n = 4) * twice_4 + (SELECT d3 FROM constants WHERE n = 4) * more_4) / total_4 END AS leftover_4
             FROM seen_4
             GROUP BY w1, w2, w3
@@ -857,11 +857,11 @@ SELECT scored.* FROM this_corpus, (
             SEMI JOIN events USING (w1, w2, w3, w4)
         ),
         contexts_5 AS (
-            SELECT w1, w2, w3, w4, nullif(sum(count_5), 0)::DOUBLE AS total_5,
+            SELECT w1, w2, w3, w4, nullif(sum(count_5::DOUBLE), 0)::DOUBLE AS total_5,
                 count(*)::DOUBLE AS followers_5,
-                sum((count_5 = 1)::INTEGER)::DOUBLE AS once_5,
-                sum((count_5 = 2)::INTEGER)::DOUBLE AS twice_5,
-                sum((count_5 > 2)::INTEGER)::DOUBLE AS more_5,
+                sum((count_5 = 1)::DOUBLE)::DOUBLE AS once_5,
+                sum((count_5 = 2)::DOUBLE)::DOUBLE AS twice_5,
+                sum((count_5 > 2)::DOUBLE)::DOUBLE AS more_5,
                 CASE WHEN total_5 > 0 THEN ((SELECT d1 FROM constants WHERE n = 5) * once_5 + (SELECT d2 FROM constants WHERE n = 5) * twice_5 + (SELECT d3 FROM constants WHERE n = 5) * more_5) / total_5 END AS leftover_5
             FROM seen_5
             GROUP BY w1, w2, w3, w4
@@ -875,11 +875,11 @@ SELECT scored.* FROM this_corpus, (
             SEMI JOIN events USING (w1, w2, w3, w4, w5)
         ),
         contexts_6 AS (
-            SELECT w1, w2, w3, w4, w5, nullif(sum(count_6), 0)::DOUBLE AS total_6,
+            SELECT w1, w2, w3, w4, w5, nullif(sum(count_6::DOUBLE), 0)::DOUBLE AS total_6,
                 count(*)::DOUBLE AS followers_6,
-                sum((count_6 = 1)::INTEGER)::DOUBLE AS once_6,
-                sum((count_6 = 2)::INTEGER)::DOUBLE AS twice_6,
-                sum((count_6 > 2)::INTEGER)::DOUBLE AS more_6,
+                sum((count_6 = 1)::DOUBLE)::DOUBLE AS once_6,
+                sum((count_6 = 2)::DOUBLE)::DOUBLE AS twice_6,
+                sum((count_6 > 2)::DOUBLE)::DOUBLE AS more_6,
                 CASE WHEN total_6 > 0 THEN ((SELECT d1 FROM constants WHERE n = 6) * once_6 + (SELECT d2 FROM constants WHERE n = 6) * twice_6 + (SELECT d3 FROM constants WHERE n = 6) * more_6) / total_6 END AS leftover_6
             FROM seen_6
             GROUP BY w1, w2, w3, w4, w5
@@ -893,11 +893,11 @@ SELECT scored.* FROM this_corpus, (
             SEMI JOIN events USING (w1, w2, w3, w4, w5, w6)
         ),
         contexts_7 AS (
-            SELECT w1, w2, w3, w4, w5, w6, nullif(sum(count_7), 0)::DOUBLE AS total_7,
+            SELECT w1, w2, w3, w4, w5, w6, nullif(sum(count_7::DOUBLE), 0)::DOUBLE AS total_7,
                 count(*)::DOUBLE AS followers_7,
-                sum((count_7 = 1)::INTEGER)::DOUBLE AS once_7,
-                sum((count_7 = 2)::INTEGER)::DOUBLE AS twice_7,
-                sum((count_7 > 2)::INTEGER)::DOUBLE AS more_7,
+                sum((count_7 = 1)::DOUBLE)::DOUBLE AS once_7,
+                sum((count_7 = 2)::DOUBLE)::DOUBLE AS twice_7,
+                sum((count_7 > 2)::DOUBLE)::DOUBLE AS more_7,
                 CASE WHEN total_7 > 0 THEN ((SELECT d1 FROM constants WHERE n = 7) * once_7 + (SELECT d2 FROM constants WHERE n = 7) * twice_7 + (SELECT d3 FROM constants WHERE n = 7) * more_7) / total_7 END AS leftover_7
             FROM seen_7
             GROUP BY w1, w2, w3, w4, w5, w6
@@ -911,11 +911,11 @@ SELECT scored.* FROM this_corpus, (
             SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7)
         ),
         contexts_8 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, nullif(sum(count_8), 0)::DOUBLE AS total_8,
+            SELECT w1, w2, w3, w4, w5, w6, w7, nullif(sum(count_8::DOUBLE), 0)::DOUBLE AS total_8,
                 count(*)::DOUBLE AS followers_8,
-                sum((count_8 = 1)::INTEGER)::DOUBLE AS once_8,
-                sum((count_8 = 2)::INTEGER)::DOUBLE AS twice_8,
-                sum((count_8 > 2)::INTEGER)::DOUBLE AS more_8,
+                sum((count_8 = 1)::DOUBLE)::DOUBLE AS once_8,
+                sum((count_8 = 2)::DOUBLE)::DOUBLE AS twice_8,
+                sum((count_8 > 2)::DOUBLE)::DOUBLE AS more_8,
                 CASE WHEN total_8 > 0 THEN ((SELECT d1 FROM constants WHERE n = 8) * once_8 + (SELECT d2 FROM constants WHERE n = 8) * twice_8 + (SELECT d3 FROM constants WHERE n = 8) * more_8) / total_8 END AS leftover_8
             FROM seen_8
             GROUP BY w1, w2, w3, w4, w5, w6, w7
@@ -929,11 +929,11 @@ SELECT scored.* FROM this_corpus, (
             SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8)
         ),
         contexts_9 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, w8, nullif(sum(count_9), 0)::DOUBLE AS total_9,
+            SELECT w1, w2, w3, w4, w5, w6, w7, w8, nullif(sum(count_9::DOUBLE), 0)::DOUBLE AS total_9,
                 count(*)::DOUBLE AS followers_9,
-                sum((count_9 = 1)::INTEGER)::DOUBLE AS once_9,
-                sum((count_9 = 2)::INTEGER)::DOUBLE AS twice_9,
-                sum((count_9 > 2)::INTEGER)::DOUBLE AS more_9,
+                sum((count_9 = 1)::DOUBLE)::DOUBLE AS once_9,
+                sum((count_9 = 2)::DOUBLE)::DOUBLE AS twice_9,
+                sum((count_9 > 2)::DOUBLE)::DOUBLE AS more_9,
                 CASE WHEN total_9 > 0 THEN ((SELECT d1 FROM constants WHERE n = 9) * once_9 + (SELECT d2 FROM constants WHERE n = 9) * twice_9 + (SELECT d3 FROM constants WHERE n = 9) * more_9) / total_9 END AS leftover_9
             FROM seen_9
             GROUP BY w1, w2, w3, w4, w5, w6, w7, w8
@@ -947,11 +947,11 @@ SELECT scored.* FROM this_corpus, (
             SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
         ),
         contexts_10 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, nullif(sum(count_10), 0)::DOUBLE AS total_10,
+            SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, nullif(sum(count_10::DOUBLE), 0)::DOUBLE AS total_10,
                 count(*)::DOUBLE AS followers_10,
-                sum((count_10 = 1)::INTEGER)::DOUBLE AS once_10,
-                sum((count_10 = 2)::INTEGER)::DOUBLE AS twice_10,
-                sum((count_10 > 2)::INTEGER)::DOUBLE AS more_10,
+                sum((count_10 = 1)::DOUBLE)::DOUBLE AS once_10,
+                sum((count_10 = 2)::DOUBLE)::DOUBLE AS twice_10,
+                sum((count_10 > 2)::DOUBLE)::DOUBLE AS more_10,
                 CASE WHEN total_10 > 0 THEN ((SELECT d1 FROM constants WHERE n = 10) * once_10 + (SELECT d2 FROM constants WHERE n = 10) * twice_10 + (SELECT d3 FROM constants WHERE n = 10) * more_10) / total_10 END AS leftover_10
             FROM seen_10
             GROUP BY w1, w2, w3, w4, w5, w6, w7, w8, w9

@@ -44,9 +44,9 @@ class KneserNey(Interpolated):
     def sums(self, level: Level) -> dict[str, str]:
         # Counts that were cut off can leave an n-gram with no predecessor, and so a count of 0.
         return {
-            "once": f"sum(({level.count} = 1)::INTEGER)",
-            "twice": f"sum(({level.count} = 2)::INTEGER)",
-            "more": f"sum(({level.count} > 2)::INTEGER)",
+            "once": f"sum(({level.count} = 1)::DOUBLE)",
+            "twice": f"sum(({level.count} = 2)::DOUBLE)",
+            "more": f"sum(({level.count} > 2)::DOUBLE)",
         }
 
     def term(self, level: Level) -> str:

@@ -249,7 +249,7 @@ class Recursion:
 
     def sums(self, level: Level) -> dict[str, str]:
         """The aggregates over a context's n-grams."""
-        own = {"total": f"nullif(sum({level.count}), 0)", "followers": "count(*)"}
+        own = {"total": f"nullif(sum({level.count}::DOUBLE), 0)", "followers": "count(*)"}
         return own | self.method.sums(level)
 
     def _named_sums(self, level: Level) -> str:
