@@ -1,6 +1,7 @@
 """Ingest: read text into a new corpus, or into one that exists."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 
 from ngramdb.counting import known_files
@@ -46,25 +47,34 @@ def ingest(
     vocabulary: WordList | None = None,
     allow_duplicates: bool = False,
 ) -> IngestReport:
-    files = given.files(store.path)
-    with preloading(store, catalogue.find(store, name)), store.transaction():
-        entry = _corpus_for(store, name, given, options, vocabulary)
-        plan = known_files.plan_files(store, entry, given, files, allow_duplicates)
+    store.check_writable()
+    files, entry = given.files(store.path), catalogue.find(store, name)
+    settings = _settings_for(entry, given, options)
+    listed = _listed_words(store, entry, settings, vocabulary)
+    plan = known_files.plan_files(store, entry, given, files, allow_duplicates)
+    reading = given.settings_for(settings)
+
+    def passages() -> Iterator[Passages]:
+        yield from given.memory_passages(reading)
+        for file, metadata, source in plan.to_read:
+            yield from given.file_passages(file, not reading.marked, metadata, source)
+
+    # Reading and preloading go on while the transaction loads SQLAlchemy.
+    reader = SentenceReader(reading)
+    batches = prefetch(reader.read(passages()), 3)
+    with closing(batches), preloading(store, entry), store.transaction():
+        if entry is None:
+            entry = registry.create(store, name, settings, closed=listed is not None)
+            if listed:
+                add_words(store, entry, strings(listed))
         known_files.record(store, entry, plan)
         if plan.unchanged and not plan.to_read:
             return IngestReport.of(entry, 0, 0, plan.unchanged)
 
-        settings = given.settings_for(entry.settings)
-
-        def passages() -> Iterator[Passages]:
-            yield from given.memory_passages(settings)
-            for file, metadata, source in plan.to_read:
-                yield from given.file_passages(file, not settings.marked, metadata, source)
-
         size = sum(file.size for file, _, _ in plan.to_read)
-        reader, writer = SentenceReader(settings), CorpusWriter(store, entry)
+        writer = CorpusWriter(store, entry)
         store.report("Reading", 0 if size else None)
-        for batch in prefetch(reader.read(passages()), 3):
+        for batch in batches:
             writer.add(batch)
             if size:
                 store.report("Reading", sum(file.bytes_read for file in files) / size)
@@ -94,27 +104,27 @@ def no_tokens(given: Input, settings: Settings, files: list[str]) -> InputError:
     return InputError(f"there are no tokens in {where} under {settings.spell('tokenizer')}.")
 
 
-def _corpus_for(
-    store: Store, name: str, given: Input, options: SettingOptions, vocabulary: WordList | None
-) -> Entry:
+def _settings_for(entry: Entry | None, given: Input, options: SettingOptions) -> Settings:
     if given.is_token_stream:
         if options.get("sentences") not in (None, "none"):
             raise OptionError("a flat list of tokens has no sentences. Give a list of lists.")
         options = options | {"sentences": "none"}
-    entry = catalogue.find(store, name)
-    if entry is not None:
-        entry.require_sentences("ingest")
-        entry.require_settings(options)
-    settings = entry.settings if entry else Settings.choose(options, _tokenizer_for(given))
-    listed = None
-    if vocabulary is not None:
-        special = {UNKNOWN_TOKEN, *settings.markers}
-        listed = [w for w in read_words(vocabulary, settings, store.path) if w not in special]
     if entry is None:
-        entry = registry.create(store, name, settings, closed=listed is not None)
-        if listed:
-            add_words(store, entry, strings(listed))
-    elif listed is not None:
+        return Settings.choose(options, "words" if given.tokens is None else "whitespace")
+    entry.require_sentences("ingest")
+    entry.require_settings(options)
+    return entry.settings
+
+
+def _listed_words(
+    store: Store, entry: Entry | None, settings: Settings, vocabulary: WordList | None
+) -> list[str] | None:
+    """The closed vocabulary, if one is given, which must be the corpus's own if that exists."""
+    if vocabulary is None:
+        return None
+    special = {UNKNOWN_TOKEN, *settings.markers}
+    listed = [w for w in read_words(vocabulary, settings, store.path) if w not in special]
+    if entry is not None:
         held = store.rows(
             f"SELECT word FROM _words WHERE corpus = {entry.id} AND id >= {FIRST_WORD}"
         )
@@ -123,8 +133,4 @@ def _corpus_for(
                 f"corpus '{entry.name}' was created with another --vocabulary, or none, and its "
                 "settings are fixed.\nLeave the option out, or use another corpus."
             )
-    return entry
-
-
-def _tokenizer_for(given: Input) -> str:
-    return "words" if given.tokens is None else "whitespace"
+    return listed

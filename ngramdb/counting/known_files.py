@@ -43,9 +43,9 @@ class Plan:
 
 
 def plan_files(
-    store: Store, entry: Entry, given: Input, files: list[File], allow_duplicates: bool
+    store: Store, entry: Entry | None, given: Input, files: list[File], allow_duplicates: bool
 ) -> Plan:
-    known = _load(store, entry)
+    known = _load(store, entry) if entry else []
     by_path: dict[str, list[Source]] = {}
     for source in known:
         by_path.setdefault(source.path, []).append(source)

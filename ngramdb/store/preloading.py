@@ -23,5 +23,5 @@ def preloading(store: Store, entry: Entry | None) -> Iterator[None]:
             for n in range(entry.order, 1, -1):
                 # A sample touches nearly every block, and unpacks little of it.
                 rows = f"FROM {counts_table(n)} TABLESAMPLE 5% (system) WHERE corpus = {entry.id}"
-                pool.submit(store.table, f"SELECT max(COLUMNS(*)) {rows}", aside=True)
+                pool.submit(store.table, f"SELECT any_value(COLUMNS(*)) {rows}", aside=True)
         yield

@@ -159,11 +159,12 @@ def test_a_rollback_that_fails_too_logs_no_traceback(db, monkeypatch, caplog):
     def fail(*_):
         raise duckdb.FatalException("Failed to rollback transaction.")
 
-    def texts():
+    def refuse(*_):
         monkeypatch.setattr("duckdb_engine.Dialect.do_rollback", fail)
-        yield " "
+        raise ngramdb.InputError("refused")
 
-    with pytest.raises(ngramdb.InputError, match="no tokens"):
-        db.ingest("c", texts=texts())
+    monkeypatch.setattr("ngramdb.counting.writer.CorpusWriter.add", refuse)
+    with pytest.raises(ngramdb.InputError, match="refused"):
+        db.ingest("c", texts="a b")
     gc.collect()
     assert not caplog.records
