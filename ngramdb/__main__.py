@@ -18,10 +18,11 @@ class _WithoutPandas:
 def main() -> None:
     if not any(argument.endswith("spark") for argument in sys.argv):
         sys.meta_path.insert(0, _WithoutPandas())
-    # Nothing here uses BLAS, whose idle threads spin; and Arrow's own allocator takes memory
-    # from the system in blocks that are slow to clear.
+    # Nothing here uses BLAS, whose idle threads spin; and Arrow's and NumPy's own allocators take
+    # memory from the system in blocks that are slow to clear.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     # Loading libraries makes many objects and few cycles.
     gc.set_threshold(500_000)
     # Being told to stop is handled as Ctrl-C is, so that temporary files go.
