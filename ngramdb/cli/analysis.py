@@ -170,7 +170,7 @@ def filter_(
 ) -> None:
     """Keep the lines or records that a model finds likeliest, unchanged and in order."""
     target: Any = StandardOutput() if output in (None, "-") else output
-    with store.read() as db:
+    with store.scan() as db:
         modelling.model(db, corpus).filter(
             path,
             max_perplexity=max_perplexity,

@@ -95,7 +95,7 @@ def score(
     store: Connection,
 ) -> None:
     """Score each sentence, line, document or token of a text."""
-    with store.read() as db:
+    with store.scan() as db:
         scores = unframed(modelling.model(db, corpus).score)
         out.rows(scores(per=per, start=not no_start, end=not no_end, **text.options()))
 
@@ -105,7 +105,7 @@ def perplexity(
     corpus: CorpusName, *, text: Text, modelling: Modelling, out: Output, store: Connection
 ) -> None:
     """Measure how well a model predicts a text."""
-    with store.read() as db:
+    with store.scan() as db:
         out.records(modelling.model(db, corpus).perplexity(**text.options()))
 
 

@@ -11,11 +11,12 @@ from typing import Annotated, Any, TypeVar
 from typer import Argument, Option
 
 from ngramdb.cli.terminal import progress
-from ngramdb.database import Database, connect
+from ngramdb.database import Database
 from ngramdb.errors import OptionError
 from ngramdb.model import Model
 from ngramdb.smoothing.methods import METHODS
 from ngramdb.store import opening
+from ngramdb.store.store import Store
 
 T = TypeVar("T")
 
@@ -85,6 +86,10 @@ class Connection:
     def read(self) -> Database:
         return self._open(read_only=True)
 
+    def scan(self) -> Database:
+        """As `read`, for most of the counts. Mapped pages would count against a memory limit."""
+        return self._open(read_only=True, mapped=self.memory is None)
+
     def write(self) -> Database:
         if not self._path.exists():
             raise opening.missing(self._path)
@@ -102,15 +107,17 @@ class Connection:
                     self._path.unlink()
                 raise
 
-    def _open(self, read_only: bool) -> Database:
-        return connect(
+    def _open(self, read_only: bool, mapped: bool = False) -> Database:
+        store = Store(
             self._path,
             read_only=read_only,
             memory=self.memory,
             threads=self.threads,
             show_sql=self.show_sql,
             progress=progress if sys.stderr.isatty() and not self.show_sql else None,
+            mapped=mapped,
         )
+        return Database(store)
 
 
 @dataclass(frozen=True)

@@ -142,7 +142,7 @@ class Executor:
     def _bound(
         self, sql: str, values: Mapping[str, Any], aside: bool = False
     ) -> Iterator[tuple[Connection, dict[str, Any] | None]]:
-        connection = self.instance.connection.cursor() if aside else self.instance.connection
+        connection = self.instance.second_connection() if aside else self.instance.connection
         tables = {name: each for name, each in values.items() if hasattr(each, "schema")}
         given = {
             name: each

@@ -68,6 +68,7 @@ class Instance:
         self._handles: list[bool] = []  # For each handle, whether it writes.
         self._connection: duckdb.DuckDBPyConnection | None = None
         self._writable = False
+        self._mapped = False
         self._spill = Path()
         self._file: os.stat_result | None = None
 
@@ -78,7 +79,7 @@ class Instance:
             if self.path is None:
                 self._connection = opening.open_memory()
             else:
-                self._connection = opening.open_file(self.path, writable=self._writable)
+                self._connection = self._open(self.path)
                 self._file = self.path.stat()
                 open_stores.add(self.path)
                 if self._writable:
@@ -89,6 +90,10 @@ class Instance:
             self._connection.execute("SET temp_directory = ?", [str(self._spill)])
             self._configure(self._connection)
         return self._connection
+
+    def second_connection(self) -> duckdb.DuckDBPyConnection:
+        connection = self.connection.cursor()
+        return connection.execute(opening.USE_MAPPED) if self._mapped else connection
 
     @property
     def spill_folder(self) -> Path:
@@ -104,7 +109,9 @@ class Instance:
         if not self.path.exists() or not os.path.samestat(self._file, self.path.stat()):
             self.disconnect()
 
-    def acquire(self, *, writes: bool, memory: int | None, threads: int | None) -> None:
+    def acquire(self, *, writes: bool, maps: bool, memory: int | None, threads: int | None) -> None:
+        if self._connection is None:
+            self._mapped = maps
         self.memory, self._threads = memory or self.memory, threads or self._threads
         self._handles.append(writes)
         self.depth += 1
@@ -153,6 +160,11 @@ class Instance:
                 connection.close()
             open_stores.difference_update([self.path])
             shutil.rmtree(self._spill, ignore_errors=True)
+
+    def _open(self, path: Path) -> duckdb.DuckDBPyConnection:
+        mapped = opening.open_mapped(path) if self._mapped and not self._writable else None
+        self._mapped = mapped is not None
+        return mapped or opening.open_file(path, writable=self._writable)
 
     def _configure(self, connection: duckdb.DuckDBPyConnection) -> None:
         if not self.memory:

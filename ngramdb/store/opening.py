@@ -11,10 +11,12 @@ import duckdb
 
 from ngramdb.errors import StoreError
 from ngramdb.store import migrate
+from ngramdb.store.sql import literal
 
 # DuckDB 1.4 and later can read such a file, and it is no larger or slower.
 STORAGE_VERSION = "v1.4.0"
 LOCK_WAIT_SECONDS = 5.0
+USE_MAPPED = "USE store"  # Each connection to a mapped store begins with this.
 
 
 def open_memory() -> duckdb.DuckDBPyConnection:
@@ -23,9 +25,28 @@ def open_memory() -> duckdb.DuckDBPyConnection:
     return connection
 
 
+def open_mapped(path: Path) -> duckdb.DuckDBPyConnection | None:
+    """A reader that maps the file into memory, which spares a scan from copying it.
+
+    Only a current store with no log is mapped; `open_file` deals with any other case.
+    """
+    if _log(path).exists():
+        return None
+    connection = duckdb.connect()
+    with suppress(duckdb.Error, StoreError):
+        connection.execute(
+            f"ATTACH {literal(str(path))} AS store (TYPE duckdb, READ_ONLY, IO_MODE 'MMAP')"
+        )
+        connection.execute(USE_MAPPED)
+        if _is_current(connection, path):
+            return connection
+    connection.close()
+    return None
+
+
 def open_file(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:
     # Opening a file to write would apply its log, so one that has a log is looked at first.
-    writes_at_once = writable and not Path(f"{path}.wal").exists()
+    writes_at_once = writable and not _log(path).exists()
     connection = _connect(path, writable=writes_at_once)
     try:
         current = _is_current(connection, path)
@@ -57,7 +78,7 @@ def create_file(path: Path) -> None:
             migrate.upgrade(connection)
             connection.execute("CHECKPOINT")
         if not path.exists():  # A deleted store's log must not be replayed into this one.
-            Path(f"{path}.wal").unlink(missing_ok=True)
+            _log(path).unlink(missing_ok=True)
         try:
             os.link(draft, path)
         except OSError:  # The other process was first, or the file system has no hard links.
@@ -67,7 +88,7 @@ def create_file(path: Path) -> None:
         reason = "its folder does not exist" if not path.parent.is_dir() else error
         raise StoreError(f"cannot create the store '{path}': {reason}") from None
     finally:
-        for leftover in (draft, Path(f"{draft}.wal")):
+        for leftover in (draft, _log(draft)):
             with suppress(OSError):
                 leftover.unlink()
 
@@ -79,6 +100,10 @@ def scratch_path(path: Path) -> Path:
 
 def scratch_prefix(path: Path) -> str:
     return f".{path.name}.scratch-"
+
+
+def _log(path: Path) -> Path:
+    return Path(f"{path}.wal")
 
 
 def _connect(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:

@@ -33,6 +33,7 @@ class Store(Executor):
         threads: int | None = None,
         show_sql: bool = False,
         progress: Progress | None = None,
+        mapped: bool = False,
     ) -> None:
         limit = None if memory is None else parse_memory(memory)
         if threads is not None:
@@ -48,7 +49,7 @@ class Store(Executor):
                 if read_only:
                     raise opening.missing(self.path)
                 opening.create_file(self.path)
-            self.instance.acquire(writes=not read_only, memory=limit, threads=threads)
+            self.instance.acquire(writes=not read_only, maps=mapped, memory=limit, threads=threads)
             self._release = weakref.finalize(self, self.instance.abandon, not read_only)
             if progress:
                 self.instance.connection.execute("SET enable_progress_bar = true")

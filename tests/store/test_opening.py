@@ -78,6 +78,27 @@ def test_a_foreign_file_with_a_log_is_untouched():
     assert {name: Path(name).read_bytes() for name in os.listdir()} == before
 
 
+def test_a_store_is_mapped_only_while_it_is_whole_and_current(path):
+    with opening.open_mapped(path) as mapped:
+        assert mapped.execute("SELECT tokens FROM corpora").fetchall() == [(9,)]
+    foreign_duckdb("other.db")
+    write("cut.duckdb", path.read_bytes()[:20_000])
+    with duckdb.connect(path) as writer:
+        writer.execute("PRAGMA disable_checkpoint_on_shutdown; CREATE TABLE t AS SELECT 1")
+    for refused in (path, Path("other.db"), Path("cut.duckdb")):
+        assert opening.open_mapped(refused) is None
+
+
+def test_scoring_is_the_same_from_a_mapped_store(path, cli):
+    with ngramdb.connect(path) as db:
+        db.ingest("foxes", texts="grey fox runs " + "long" * 9000, tokenizer="words")
+        db.ingest("fresh", texts=[FOXES, "grey fox runs " + "long" * 9000], order=2)
+    command = ("score", "foxes", "--on", "fresh", "--per", "token", "--db", path)
+    assert cli.rows(*command) == cli.rows(*command, "--memory", "1GB")
+    foreign_duckdb("other.db")
+    assert "not an ngramdb store" in cli.error(*command, "--db", "other.db")
+
+
 def test_a_newer_store_is_refused_and_untouched(path):
     duckdb.connect(path).execute(f"UPDATE {migrate.VERSION_TABLE} SET version_num = '9999'").close()
     before = path.read_bytes()
