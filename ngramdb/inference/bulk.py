@@ -50,7 +50,6 @@ class _Climb:
 
     def __init__(self, store: Store, part: Part, windows: Windows) -> None:
         self._store, self._part, self._windows = store, part, windows
-        self._skips = part.recursion.method.passes_unseen_contexts
         self._turn = threading.Lock()
         self.top = min(part.order, windows.width)
         probability, matched = _unigrams(store, part)
@@ -61,7 +60,8 @@ class _Climb:
         rising = [_Rising(each, np.zeros(len(each), np.int32)) for each in self._shares()]
         # In counts of a whole text, a context is seen only if it was found as the window before.
         is_implied = np.append(False, np.diff(self._windows.starts) == 1)
-        is_implied &= self._skips and self._part.entry.kind == TEXT
+        skips = self._part.recursion.method.passes_unseen_contexts
+        is_implied &= skips and self._part.entry.kind == TEXT
         with ThreadPoolExecutor(len(rising)) as pool:
             for n in range(2, self.top + 1):
                 may_be_seen = ~is_implied | (np.roll(self.matched, 1) == n - 1)

@@ -2,11 +2,9 @@
 
 import os
 import shutil
-from contextlib import suppress
-from pathlib import Path
 
 from ngramdb.store.layout import columns, counts_table, storage_order
-from ngramdb.store.opening import STORAGE_VERSION, scratch_path
+from ngramdb.store.opening import STORAGE_VERSION, discard, scratch_path
 from ngramdb.store.sql import identifier, literal
 from ngramdb.store.store import Store
 from ngramdb.text.limits import MAX_ORDER
@@ -38,9 +36,7 @@ def compact(store: Store) -> tuple[int, int]:
         os.replace(draft, store.path)
     finally:
         store.instance.disconnect()
-        for leftover in (draft, Path(f"{draft}.wal")):
-            with suppress(OSError):
-                leftover.unlink()
+        discard(draft)
     return before, store.path.stat().st_size
 
 

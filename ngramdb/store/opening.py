@@ -88,9 +88,14 @@ def create_file(path: Path) -> None:
         reason = "its folder does not exist" if not path.parent.is_dir() else error
         raise StoreError(f"cannot create the store '{path}': {reason}") from None
     finally:
-        for leftover in (draft, _log(draft)):
-            with suppress(OSError):
-                leftover.unlink()
+        discard(draft)
+
+
+def discard(draft: Path) -> None:
+    """Delete what is left of a draft store and its log."""
+    for leftover in (draft, _log(draft)):
+        with suppress(OSError):
+            leftover.unlink()
 
 
 def scratch_path(path: Path) -> Path:

@@ -15,20 +15,20 @@ def join_tokens(tokens: Iterable[str], settings: Settings) -> str:
     if settings.tokenizer == "chars":
         characters = (token[-1] if token[1:] in settings.markers else token for token in tokens)
         return "".join(characters).replace(SPACE, " ")
+    clings_left, clings_right, unspaced = map(compiled, (_CLINGS_LEFT, _CLINGS_RIGHT, _UNSPACED))
     words = list(tokens)
     text: list[str] = []
     open_quotes: set[str] = set()
     after_opener = True
     for word, following in zip(words, [*words[1:], ""], strict=False):
-        left = bool(compiled(_CLINGS_LEFT).fullmatch(word))
-        right = bool(compiled(_CLINGS_RIGHT).fullmatch(word))
+        left, right = bool(clings_left.fullmatch(word)), bool(clings_right.fullmatch(word))
         if word in ("-", "--", "—") or (word in ("'", "’") and following in _CLITICS):
             left = right = True
         elif word in ('"', "'"):
             left = word in open_quotes or not following
             right = not left
             open_quotes ^= {word}
-        elif settings.tokenizer == "words" and compiled(_UNSPACED).fullmatch(word):
+        elif settings.tokenizer == "words" and unspaced.fullmatch(word):
             left = right = True
         text.append(word if left or after_opener else f" {word}")
         after_opener = right
