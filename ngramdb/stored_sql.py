@@ -1,10 +1,10 @@
 """Generate the SQL that the newest migration runs: `python -m ngramdb.stored_sql`."""
 
-from duckdb_engine import Dialect
 from sqlalchemy.schema import CreateTable
 
 from ngramdb.smoothing.macros import GUARD, macros
 from ngramdb.store import migrate, schema
+from ngramdb.store.engine import Dialect
 from ngramdb.store.sql import tidy
 from ngramdb.store.views import VIEWS
 

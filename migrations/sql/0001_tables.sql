@@ -208,6 +208,6 @@ CREATE TABLE _arpa (
         w7 INTEGER,
         w8 INTEGER,
         w9 INTEGER,
-        probability DOUBLE PRECISION,
-        backoff DOUBLE PRECISION
+        probability DOUBLE,
+        backoff DOUBLE
 );

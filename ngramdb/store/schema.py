@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ARRAY, BigInteger, Boolean, Column, Double, Integer, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, MetaData, Table, Text
 from sqlalchemy.types import UserDefinedType
 
 from ngramdb.store.layout import ZONED_FROM, context, counts_table, key
@@ -11,20 +11,25 @@ from ngramdb.text.limits import MAX_ORDER
 metadata = MetaData()
 
 
-class _Packed(UserDefinedType[int]):
-    """A column whose compression is named, which spares DuckDB from trying each kind."""
+class _Declared(UserDefinedType[Any]):
+    """A type in DuckDB's own words."""
 
     cache_ok = True
 
-    def __init__(self, kind: str, compression: str) -> None:
-        self.kind, self.compression = kind, compression
+    def __init__(self, declaration: str) -> None:
+        self.declaration = declaration
 
     def get_col_spec(self, **_: Any) -> str:
-        return f"{self.kind} USING COMPRESSION {self.compression}"
+        return self.declaration
 
 
-_RUNS = _Packed("INTEGER", "rle")
-_ID, _COUNT = _Packed("INTEGER", "bitpacking"), _Packed("BIGINT", "bitpacking")
+def _packed(kind: str, compression: str) -> _Declared:
+    """Naming a column's compression spares DuckDB from trying each kind."""
+    return _Declared(f"{kind} USING COMPRESSION {compression}")
+
+
+_RUNS = _packed("INTEGER", "rle")
+_ID, _COUNT = _packed("INTEGER", "bitpacking"), _packed("BIGINT", "bitpacking")
 
 
 def _table(name: str, /, **columns: Any) -> Table:
@@ -81,7 +86,12 @@ documents = _table(
 
 # `text` is NULL where it is just the tokens with a space between.
 sentences = _table(
-    "_sentences", corpus=Integer, document=Integer, position=Integer, ids=ARRAY(Integer), text=Text
+    "_sentences",
+    corpus=Integer,
+    document=Integer,
+    position=Integer,
+    ids=_Declared("INTEGER[]"),
+    text=Text,
 )
 
 # `continuation` is the number of distinct words seen before the n-gram, or its count if it starts
@@ -94,7 +104,7 @@ counts = [
         count=_COUNT,
         continuation=_COUNT,
         **{"zone": _RUNS} if n >= ZONED_FROM else {},
-        retired=_Packed("BOOLEAN", "rle"),
+        retired=_packed("BOOLEAN", "rle"),
     )
     for n in range(1, MAX_ORDER + 1)
 ]

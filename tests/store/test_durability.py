@@ -21,7 +21,7 @@ from tests.processes import run, start, wait_for
 
 # The child says when its imports are done, so that the kills fall inside the work.
 CHILD = """
-import pathlib, sys, alembic.command, duckdb_engine, pandas, ngramdb.database
+import pathlib, sys, alembic.command, pandas, ngramdb.database
 ngramdb.store.migrate.FOLDER = pathlib.Path(sys.argv[2])
 print("ready", flush=True)
 with ngramdb.connect("s.duckdb") as db:
@@ -160,7 +160,7 @@ def test_a_rollback_that_fails_too_logs_no_traceback(db, monkeypatch, caplog):
         raise duckdb.FatalException("Failed to rollback transaction.")
 
     def refuse(*_):
-        monkeypatch.setattr("duckdb_engine.Dialect.do_rollback", fail)
+        monkeypatch.setattr("ngramdb.store.engine.Dialect.do_rollback", fail)
         raise ngramdb.InputError("refused")
 
     monkeypatch.setattr("ngramdb.counting.writer.CorpusWriter.add", refuse)
