@@ -1,5 +1,7 @@
 """Results as DataFrames. Inside, and on the command line, they are streams of Arrow tables."""
 
+from __future__ import annotations
+
 import functools
 import html
 import inspect
@@ -7,13 +9,13 @@ from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeAlias, TypeVar
 
-import pyarrow as pa
-
-from ngramdb.inference.matrix import Matrix
 from ngramdb.store.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
+
+    from ngramdb.inference.matrix import Matrix
 
 
 class _OnStore(Protocol):
@@ -23,8 +25,8 @@ class _OnStore(Protocol):
 P = ParamSpec("P")
 T = TypeVar("T")
 Owner = TypeVar("Owner", bound=_OnStore)
-Rows: TypeAlias = pa.Table | Iterable[pa.Table] | Matrix
-Stream = Generator[pa.Table, None, None]
+Rows: TypeAlias = "pa.Table | Iterable[pa.Table] | Matrix"
+Stream = Generator["pa.Table", None, None]
 
 
 def command(method: Callable[Concatenate[Owner, P], T]) -> Callable[Concatenate[Owner, P], T]:
@@ -40,11 +42,11 @@ def command(method: Callable[Concatenate[Owner, P], T]) -> Callable[Concatenate[
 
 def framed(
     method: Callable[Concatenate[Owner, P], Rows],
-) -> Callable[Concatenate[Owner, P], "pd.DataFrame"]:
+) -> Callable[Concatenate[Owner, P], pd.DataFrame]:
     """As `command`, for a method whose rows the caller gets as a DataFrame."""
 
     @functools.wraps(method)
-    def as_frame(self: Owner, /, *args: P.args, **kwargs: P.kwargs) -> "pd.DataFrame":
+    def as_frame(self: Owner, /, *args: P.args, **kwargs: P.kwargs) -> pd.DataFrame:
         with self._store.turn():
             return to_frame(method(self, *args, **kwargs))
 
@@ -53,7 +55,7 @@ def framed(
     return as_frame
 
 
-def unframed(method: Callable[P, "pd.DataFrame"]) -> Callable[P, Stream]:
+def unframed(method: Callable[P, pd.DataFrame]) -> Callable[P, Stream]:
     """A framed method that streams its rows, in bounded memory and without pandas."""
     bound: Any = method
 
@@ -66,8 +68,11 @@ def unframed(method: Callable[P, "pd.DataFrame"]) -> Callable[P, Stream]:
     return stream
 
 
-def to_frame(rows: Rows) -> "pd.DataFrame":
+def to_frame(rows: Rows) -> pd.DataFrame:
     import pandas as pd
+    import pyarrow as pa
+
+    from ngramdb.inference.matrix import Matrix
 
     if isinstance(rows, Matrix):
         index = pd.Index(rows.contexts, name="context")
@@ -94,6 +99,10 @@ def _shown(value: object) -> str:
 
 
 def _tables(rows: Rows) -> Stream:
+    import pyarrow as pa
+
+    from ngramdb.inference.matrix import Matrix
+
     if isinstance(rows, Matrix):
         rows = rows.as_table()
     for table in [rows] if isinstance(rows, pa.Table) else rows:
@@ -102,6 +111,8 @@ def _tables(rows: Rows) -> Stream:
 
 def _with_plain_sums(table: pa.Table) -> pa.Table:
     """DuckDB's sum of integers has 128 bits, which Arrow carries as a decimal."""
+    import pyarrow as pa
+
     for index, field in enumerate(table.schema):
         if pa.types.is_decimal(field.type):
             with suppress(pa.ArrowInvalid):

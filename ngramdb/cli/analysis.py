@@ -4,11 +4,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ngramdb.analysis.collocations import MEASURES
 from ngramdb.cli.commands import command
+from ngramdb.cli.connection import Connection
 from ngramdb.cli.counts import Phrases
 from ngramdb.cli.options import (
-    Connection,
     CorpusName,
     Encoding,
     Limit,
@@ -72,7 +71,8 @@ def collocations(
     ] = None,
     *,
     by: Annotated[
-        str, Option(metavar="MEASURE", help=f"Rank by {', '.join(MEASURES)}.")
+        str,
+        Option(metavar="MEASURE", help="Rank by log_likelihood, pmi, t_score, log_dice or count."),
     ] = "log_likelihood",
     min_count: Annotated[int, Option(metavar="N", help="Only pairs seen this often.")] = 5,
     window: Annotated[int, Option(metavar="N", help="How far apart the words may be.")] = 1,

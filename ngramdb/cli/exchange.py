@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument
 
 from ngramdb.cli.commands import command
-from ngramdb.cli.options import Connection, CorpusName, Encoding, Modelling, Prune, Reading, numbers
+from ngramdb.cli.connection import Connection
+from ngramdb.cli.options import CorpusName, Encoding, Modelling, Prune, Reading, numbers
 from ngramdb.cli.output import Output
 
 

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ngramdb.cli.commands import command
-from ngramdb.cli.options import Connection, CorpusName, Limit, Modelling, Text
+from ngramdb.cli.connection import Connection
+from ngramdb.cli.options import CorpusName, Limit, Modelling, Text
 from ngramdb.cli.output import Output
 from ngramdb.frames import unframed
 

@@ -1,22 +1,18 @@
 """The options that several commands share."""
 
-import os
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
-from ngramdb.cli.terminal import progress
-from ngramdb.database import Database
 from ngramdb.errors import OptionError
-from ngramdb.model import Model
 from ngramdb.smoothing.methods import METHODS
-from ngramdb.store import opening
-from ngramdb.store.store import Store
+
+if TYPE_CHECKING:
+    from ngramdb.database import Database
+    from ngramdb.model import Model
 
 T = TypeVar("T")
 
@@ -59,65 +55,6 @@ def numbers(option: str, text: str | None, kind: Callable[[str], T]) -> list[T] 
     except ValueError:
         wanted = "whole numbers" if kind is int else "numbers"
         raise OptionError(f"{option} takes {wanted} with commas between, not '{text}'.") from None
-
-
-@dataclass(frozen=True)
-class Connection:
-    db: Annotated[
-        str | None,
-        Option(metavar="FILE", help="The store. Default: $NGRAMDB_DB, else ngramdb.duckdb."),
-    ] = None
-    memory: Annotated[
-        str | None,
-        Option(metavar="SIZE", help="A memory limit, such as 2GB. Default: 40% of the machine's."),
-    ] = None
-    threads: Annotated[
-        int | None, Option(metavar="N", help="How many threads. Default: one for each core.")
-    ] = None
-    show_sql: Annotated[bool, Option("--show-sql", help="Print the queries to standard error.")] = (
-        False
-    )
-
-    @property
-    def _path(self) -> Path:
-        name = self.db or os.environ.get("NGRAMDB_DB") or "ngramdb.duckdb"
-        return Path(os.path.expanduser(name)).resolve()
-
-    def read(self) -> Database:
-        return self._open(read_only=True)
-
-    def scan(self) -> Database:
-        """As `read`, for most of the counts. Mapped pages would count against a memory limit."""
-        return self._open(read_only=True, mapped=self.memory is None)
-
-    def write(self) -> Database:
-        if not self._path.exists():
-            raise opening.missing(self._path)
-        return self._open(read_only=False)
-
-    @contextmanager
-    def create(self) -> Iterator[Database]:
-        """A store that is made for a command that then fails is not left behind."""
-        is_new = not self._path.exists()
-        with self._open(read_only=False) as db:
-            try:
-                yield db
-            except BaseException:
-                if is_new and not list(db):
-                    self._path.unlink()
-                raise
-
-    def _open(self, read_only: bool, mapped: bool = False) -> Database:
-        store = Store(
-            self._path,
-            read_only=read_only,
-            memory=self.memory,
-            threads=self.threads,
-            show_sql=self.show_sql,
-            progress=progress if sys.stderr.isatty() and not self.show_sql else None,
-            mapped=mapped,
-        )
-        return Database(store)
 
 
 @dataclass(frozen=True)
@@ -173,7 +110,7 @@ class Smoothing:
         int | None, Option(metavar="V", help="Use this V in the formulas.")
     ] = None
 
-    def options(self, db: Database) -> dict[str, Any]:
+    def options(self, db: "Database") -> dict[str, Any]:
         return asdict(self) | {"weights": numbers("--weights", self.weights, float)}
 
 
@@ -188,7 +125,7 @@ class Modelling(Smoothing):
         Option(metavar="PATH", help="Fit the weights of --mix or jelinek-mercer to this text."),
     ] = None
 
-    def options(self, db: Database) -> dict[str, Any]:
+    def options(self, db: "Database") -> dict[str, Any]:
         mix: dict[str, float | None] = {}
         for given in self.mix or ():
             name, weight = given, None
@@ -203,7 +140,7 @@ class Modelling(Smoothing):
             mix[name] = weight
         return super().options(db) | {"mix": mix or None, "tune_on": self.tune_on or None}
 
-    def model(self, db: Database, corpus: str) -> Model:
+    def model(self, db: "Database", corpus: str) -> "Model":
         return db[corpus].model(**self.options(db))
 
 

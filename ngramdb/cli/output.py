@@ -7,16 +7,17 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-import pyarrow as pa
 from typer import Option
 
-from ngramdb.cli.formats import FORMATS
 from ngramdb.cli.terminal import harmless, progress
 from ngramdb.errors import UsageError
 from ngramdb.text.atomic import replacing
 from ngramdb.text.files import format_suffix
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _BY_EXTENSION = {
     ".json": "json",
@@ -71,13 +72,17 @@ class Output:
         return given if given is not None else 0 if self._file else default
 
     def records(self, *records: Any) -> None:
+        import pyarrow as pa
+
         self._write(iter([pa.Table.from_pylist([asdict(record) for record in records])]))
 
-    def rows(self, parts: Generator[pa.Table, None, None]) -> None:
+    def rows(self, parts: Generator["pa.Table", None, None]) -> None:
         with closing(parts):  # A stream holds its store until it is closed.
             self._write(parts)
 
-    def _write(self, parts: Iterator[pa.Table]) -> None:
+    def _write(self, parts: Iterator["pa.Table"]) -> None:
+        from ngramdb.cli.formats import FORMATS
+
         if self._file is None:
             for text in FORMATS[self._kind or ""](_in_slices(parts)):
                 StandardOutput().write(text.encode())
@@ -102,13 +107,13 @@ class StandardOutput:
         sys.stdout.buffer.flush()
 
 
-def _in_slices(parts: Iterable[pa.Table]) -> Iterator[pa.Table]:
+def _in_slices(parts: Iterable["pa.Table"]) -> Iterator["pa.Table"]:
     for part in parts:
         for first in range(0, max(part.num_rows, 1), 2**16):
             yield part[first : first + 2**16]
 
 
-def _write_parquet(parts: Iterator[pa.Table], file: Any) -> None:
+def _write_parquet(parts: Iterator["pa.Table"], file: Any) -> None:
     import pyarrow.parquet as pq
 
     first = next(parts)

@@ -8,7 +8,8 @@ from typer.main import get_command
 
 from ngramdb.cli.app import make_app
 from ngramdb.cli.commands import COMMANDS
-from ngramdb.cli.options import Connection, Modelling, Ranking, Reading, Smoothing, Text
+from ngramdb.cli.connection import Connection
+from ngramdb.cli.options import Modelling, Ranking, Reading, Smoothing, Text
 from ngramdb.cli.output import Output
 
 _INTRODUCTION = """# Commands

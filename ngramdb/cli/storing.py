@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ngramdb.cli.commands import command
+from ngramdb.cli.connection import Connection
 from ngramdb.cli.options import (
-    Connection,
     CorpusName,
     Encoding,
     Limit,
@@ -79,7 +79,7 @@ def ingest(
     fields = [each.partition("=") for each in meta or ()]
     if not all(key.strip() and equals for key, equals, _ in fields):
         raise UsageError("--meta takes KEY=VALUE, as in --meta year=1816.")
-    with store.create() as db:
+    with store.create(corpus) as db:
         made = db.ingest(
             corpus,
             paths or None,
@@ -129,10 +129,10 @@ def remove(
     store: Connection,
 ) -> None:
     """Remove some documents, or the whole corpus."""
+    is_whole = not document and where is None
 
     def described(number: int) -> str:
         documents = f"{number:,} document{'s' * (number != 1)}"
-        is_whole = not document and where is None
         return f"corpus '{corpus}' ({documents})" if is_whole else f"{documents} from '{corpus}'"
 
     if not yes:
@@ -144,7 +144,7 @@ def remove(
             note("")
         if answer.strip().lower() not in ("y", "yes"):
             raise NgramdbError("nothing was removed. Answer y, or give --yes.")
-    with store.write() as db:
+    with store.write(None if is_whole else corpus) as db:
         note(f"Removed {described(db.remove(corpus, document=document or None, where=where))}.")
 
 

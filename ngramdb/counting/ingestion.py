@@ -10,7 +10,6 @@ from ngramdb.errors import InputError, OptionError
 from ngramdb.store import catalogue, registry
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import FIRST_WORD
-from ngramdb.store.preloading import preloading
 from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import add_words
 from ngramdb.text.arrays import strings
@@ -59,10 +58,10 @@ def ingest(
         for file, metadata, source in plan.to_read:
             yield from given.file_passages(file, not reading.marked, metadata, source)
 
-    # Reading and preloading go on while the transaction loads SQLAlchemy.
+    # Reading goes on while the transaction loads SQLAlchemy.
     reader = SentenceReader(reading)
     batches = prefetch(reader.read(passages()), 3)
-    with closing(batches), preloading(store, entry), store.transaction():
+    with closing(batches), store.transaction():
         if entry is None:
             entry = registry.create(store, name, settings, closed=listed is not None)
             if listed:

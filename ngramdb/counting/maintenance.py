@@ -7,7 +7,6 @@ from ngramdb.counting.counter import count_afresh
 from ngramdb.counting.writer import CorpusWriter
 from ngramdb.store import registry, selection
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.preloading import preloading
 from ngramdb.store.store import Store
 
 
@@ -27,7 +26,7 @@ def choose_documents(
 
 
 def remove_documents(store: Store, entry: Entry, names: Sequence[str], where: str | None) -> int:
-    with preloading(store, entry), store.transaction():
+    with store.transaction():
         chosen, number = choose_documents(store, entry, names, where)
         store.run(
             f"""UPDATE _sources SET complete = false

@@ -1,4 +1,9 @@
-"""The one place where SQL runs: --show-sql, progress, Ctrl-C and error translation."""
+"""The one place where SQL runs: --show-sql, progress, Ctrl-C and error translation.
+
+A store opens while Arrow is still loading, so this module imports it only where it is used.
+"""
+
+from __future__ import annotations
 
 import re
 import sys
@@ -6,14 +11,16 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import wait
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
-import pyarrow as pa
 
 from ngramdb.errors import NgramdbError, QueryError, StoreError
 from ngramdb.store.instance import Instance
 from ngramdb.store.sql import tidy
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 T = TypeVar("T")
 Connection = duckdb.DuckDBPyConnection
@@ -49,9 +56,10 @@ class Executor:
     def run(self, sql: str, /, **values: Any) -> None:
         self.rows(sql, **values)
 
-    def rows(self, sql: str, /, **values: Any) -> list[tuple[Any, ...]]:
-        with self._bound(sql, values) as (connection, given):
-            return self.call(lambda: connection.execute(sql, given).fetchall())
+    def rows(self, sql: str, /, *, aside: bool = False, **values: Any) -> list[tuple[Any, ...]]:
+        """`aside` is on a second connection, which sees no temporary table or open transaction."""
+        with self._bound(sql, values, aside) as (connection, given):
+            return self.call(lambda: connection.execute(sql, given).fetchall(), connection)
 
     def value(self, sql: str, /, **values: Any) -> Any:
         """The first column of the first row, or None."""
@@ -64,7 +72,6 @@ class Executor:
             return list(self.call(lambda: connection.execute(sql, given).fetchnumpy()).values())
 
     def table(self, sql: str, /, *, aside: bool = False, **values: Any) -> pa.Table:
-        """`aside` is on a second connection, which sees no temporary table or open transaction."""
         with self._bound(sql, values, aside) as (connection, given):
             return self.call(
                 lambda: connection.sql(sql, params=given).to_arrow_table(_VECTOR_ROWS), connection
@@ -81,6 +88,8 @@ class Executor:
             yield from self.drain(reader, connection)
 
     def drain(self, reader: pa.RecordBatchReader, connection: Connection) -> Iterator[pa.Table]:
+        import pyarrow as pa
+
         batches, is_empty = iter(reader), True
         while (batch := self.call(lambda: next(batches, None), connection)) is not None:
             is_empty = False
@@ -119,8 +128,12 @@ class Executor:
                         connection.interrupt()
                         wait([future], 0.02)
             return future.result()
-        except (duckdb.Error, OSError, pa.ArrowException) as error:
-            raise self.translate(error) from error
+        except Exception as error:
+            import pyarrow as pa
+
+            if isinstance(error, duckdb.Error | OSError | pa.ArrowException):
+                raise self.translate(error) from error
+            raise
 
     def translate(self, error: BaseException) -> NgramdbError:
         message = str(error).strip()
@@ -153,8 +166,8 @@ class Executor:
         loans: list[_Loan] = []
         try:
             for name, table in tables.items():
-                if isinstance(table, pa.Table) and table.num_rows > _VECTOR_ROWS:
-                    table = pa.Table.from_batches(table.to_batches(_VECTOR_ROWS))
+                if getattr(table, "num_rows", 0) > _VECTOR_ROWS:
+                    table = table.from_batches(table.to_batches(_VECTOR_ROWS))
                 if self._transaction is not None and not aside:
                     loans.append(table := _Loan(table))
                 connection.register(name, table)

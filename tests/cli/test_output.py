@@ -103,6 +103,12 @@ def test_a_query_imports_no_heavy_library(cli):
         assert library not in result.stderr
 
 
+def test_help_is_given_before_the_array_libraries_load():
+    result = run("ingest", "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "--tokenizer" in result.stdout and " typer\n" in result.stderr
+    assert " numpy\n" not in result.stderr and " pyarrow\n" not in result.stderr
+
+
 def test_the_progress_bar_waits_then_draws_and_is_wiped(capsys, monkeypatch):
     bar = terminal.ProgressBar()
     monkeypatch.setattr(terminal, "_QUIET_SECONDS", 999)

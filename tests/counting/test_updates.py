@@ -204,13 +204,12 @@ def test_rename_and_remove(db, foxes):
         assert db.sql(f"FROM {table}").empty
 
 
-def test_an_update_that_preloads_the_counts_equals_a_fresh_ingest(monkeypatch, capsys):
+def test_an_update_that_preloads_the_counts_equals_a_fresh_ingest(cli, monkeypatch):
     monkeypatch.setattr("ngramdb.store.preloading._WORTHWHILE_TOKENS", range(10**6))
     first, second = (as_text(random_sentences(seed, 200, 50)) for seed in (1, 2))
-    with ngramdb.connect("a.duckdb", threads=2, show_sql=True) as db:
-        db.ingest("c", texts=[first, first])
-        db.ingest("c", texts=second)
-        db.remove("c", document="text-1")
-        assert capsys.readouterr().err.count("TABLESAMPLE") == 8
+    cli("ingest", "c", "--text", first, "--text", first)
+    for update in ("ingest", "c", "--text", second), ("remove", "c", "--document", "text-1", "-y"):
+        assert cli(*update, "--threads", 2, "--show-sql").stderr.count("TABLESAMPLE") == 4
+    with ngramdb.connect("ngramdb.duckdb") as db:
         db.ingest("fresh", texts=[first, second])
         assert counts_of(db, "c") == counts_of(db, "fresh")
