@@ -113,7 +113,7 @@ def _read(file: File, reader: SentenceReader) -> Iterator[tuple[int, pa.Array, B
                 line = json_text(line, column, f"{origin}, line {index}")
             yield Passages([clean_text(line.rstrip("\r\n"), origin)], [file.name], ["{}"])
 
-    for batch in reader.read(passages(), SCORING_CHARACTERS):
+    for batch in reader.read(passages(), SCORING_CHARACTERS, whole=True):
         size = batch.documents.num_rows
         yield first, strings(raw[:size]), batch
         del raw[:size]

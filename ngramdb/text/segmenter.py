@@ -2,7 +2,7 @@
 
 import re
 from functools import cache
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +21,7 @@ _DASHES_AFTER_STOPS = [
 ]
 # What the segmenter may need to see after a full stop to judge it.
 _LOOKAHEAD = 1000
+_SENTENCES_AT_ONCE = 100_000
 
 
 def segment(lines: pa.Array, continues: Flags, language: str) -> tuple[pa.Array, Ints]:
@@ -48,9 +49,11 @@ def segment(lines: pa.Array, continues: Flags, language: str) -> tuple[pa.Array,
         start += step
 
     ends = np.append(np.concatenate(cuts), len(text)).tolist()
-    sentences = strings([text[a:b] for a, b in pairwise(ends)])
-    line = np.searchsorted(line_starts, ends[:-1], "right") - 1
-    return pc.utf8_trim_whitespace(sentences), line
+    pieces = (text[a:b] for a, b in pairwise(ends))  # As strings, all at once would be large.
+    sentences = []
+    while some := list(islice(pieces, _SENTENCES_AT_ONCE)):
+        sentences.append(pc.utf8_trim_whitespace(strings(some)))
+    return pa.concat_arrays(sentences), np.searchsorted(line_starts, ends[:-1], "right") - 1
 
 
 def _boundaries(text: str, language: str) -> Ints:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +55,18 @@ class _Split(NamedTuple):
     text: pa.Array
     origin: Ints  # Each sentence's first line.
 
+    def within(self, size: int) -> Iterator["_Split"]:
+        """The same, in parts of about so many bytes if it is one document's very long passage."""
+        ends = np.cumsum(as_numpy(pc.binary_length(self.text)))
+        if len(self.begins) > 1 or not len(ends) or ends[-1] <= 2 * size:
+            yield self
+            return
+        firsts = np.flatnonzero(np.diff(ends // size, prepend=-1)).tolist()
+        for first, last in pairwise([*firsts, len(ends)]):
+            rows = np.arange(first, last)
+            begins = self.begins & (first == 0)
+            yield self._replace(begins=begins, text=self.text.take(rows), origin=self.origin[rows])
+
 
 class SentenceReader:
     """Reads one input. With `by_line`, every line break ends a sentence."""
@@ -67,10 +80,17 @@ class SentenceReader:
         self._last_line = 0
         self._last_wrapped = False
 
-    def read(self, passages: Iterable[Passages], size: int = BATCH_CHARACTERS) -> Iterator[Batch]:
-        """One thread finds a batch's sentences while this one tokenises the batch before."""
+    def read(
+        self, passages: Iterable[Passages], size: int = BATCH_CHARACTERS, *, whole: bool = False
+    ) -> Iterator[Batch]:
+        """One thread finds a batch's sentences while this one tokenises the batch before.
+
+        With `whole` or `by_line`, a passage lies in one batch however long it is.
+        """
         with closing(prefetch(map(self._split, _groups(passages, size)))) as splits:
-            yield from map(self._tokenised, splits)
+            for split in splits:
+                parts = [split] if whole or self._by_line else split.within(size)
+                yield from map(self._tokenised, parts)
 
     def report_layouts(self) -> None:
         """Say how `auto` read the documents."""

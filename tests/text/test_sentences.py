@@ -2,8 +2,12 @@ import logging
 import textwrap
 
 import pytest
+from pandas.testing import assert_frame_equal
 
 from ngramdb.text import segmenter, sources, tokens
+from ngramdb.text.sentences import SentenceReader
+from ngramdb.text.settings import Settings
+from ngramdb.text.sources import Passages
 from tests.corpora import as_text, counts_of, random_sentences, sentences_of, write
 
 NOVEL = [
@@ -119,6 +123,25 @@ def test_batch_boundaries_change_nothing(db, monkeypatch, mode, tokenizer):
         found = whole.model().score(paths, per=per)
         assert found.iloc[:, :6].equals(expected.iloc[:, :6])
         assert list(found.log10) == pytest.approx(list(expected.log10), nan_ok=True)
+
+
+def test_a_very_long_line_is_tokenised_in_parts_to_the_same_result(db, monkeypatch):
+    paths = [write("a.txt", "Go on."), write("b.txt", " ".join(NOVEL * 40)), write("c.txt", "No.")]
+    model = db.ingest("whole", paths, order=3).model()
+    units = ("line", "document", "sentence", "token")
+    scores = [model.score(paths, per=per) for per in units]
+
+    monkeypatch.setattr(SentenceReader.read, "__defaults__", (500,))
+    monkeypatch.setattr("ngramdb.inference.texts.SCORING_CHARACTERS", 500)
+    monkeypatch.setattr(segmenter, "_SENTENCES_AT_ONCE", 7)
+    line = Passages([" ".join(NOVEL * 40)], ["b.txt"], ["{}"])
+    batches = list(SentenceReader(Settings.choose({}, "words")).read([line]))
+    assert max(len("".join(batch.text.to_pylist())) for batch in batches) < 1000
+    assert db.ingest("parts", paths, order=3).documents().equals(db["whole"].documents())
+    assert sentences_of(db, "parts") == sentences_of(db, "whole")
+    assert counts_of(db, "parts") == counts_of(db, "whole")
+    for per, expected in zip(units, scores, strict=True):
+        assert_frame_equal(model.score(paths, per=per), expected)
 
 
 def test_emmas_speeches_are_split(db, data):
