@@ -65,13 +65,11 @@ class _Afresh:
 
     def count(self, sentences: str) -> None:
         store, entry = self.store, self.entry
-        names = columns(key(_SPANNING))
-        store.temporary(
-            "parts",
-            f"SELECT {names}, count, count AS predecessors FROM {counts_table(_SPANNING)} LIMIT 0",
-        )
         with partitioned_windows(store, entry, sentences, signed=self.signed) as partitions:
             spanning = _SPANNING if len(partitions) > 1 else 0
+            if spanning:
+                names = f"{columns(key(spanning))}, count, count AS predecessors"
+                store.temporary("parts", f"SELECT {names} FROM {counts_table(spanning)} LIMIT 0")
             self.count_partitions(partitions, spanning)
         grouped = lower_order(_SPANNING, "parts", distinct="sum(predecessors)")
         for n in range(spanning, 0, -1):

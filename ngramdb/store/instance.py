@@ -68,7 +68,7 @@ class Instance:
         self._handles: list[bool] = []  # For each handle, whether it writes.
         self._connection: duckdb.DuckDBPyConnection | None = None
         self._writable = False
-        self._mapped = False
+        self._wants_mapping = self._mapped = False
         self._spill = Path()
         self._file: os.stat_result | None = None
 
@@ -110,8 +110,7 @@ class Instance:
             self.disconnect()
 
     def acquire(self, *, writes: bool, maps: bool, memory: int | None, threads: int | None) -> None:
-        if self._connection is None:
-            self._mapped = maps
+        self._wants_mapping = maps
         self.memory, self._threads = memory or self.memory, threads or self._threads
         self._handles.append(writes)
         self.depth += 1
@@ -162,7 +161,7 @@ class Instance:
             shutil.rmtree(self._spill, ignore_errors=True)
 
     def _open(self, path: Path) -> duckdb.DuckDBPyConnection:
-        mapped = opening.open_mapped(path) if self._mapped and not self._writable else None
+        mapped = opening.open_mapped(path) if self._wants_mapping and not self._writable else None
         self._mapped = mapped is not None
         return mapped or opening.open_file(path, writable=self._writable)
 
