@@ -2,9 +2,10 @@
 
 import gc
 import os
-import signal
 import sys
 from contextlib import suppress
+
+from ngramdb.cli import interrupts
 
 
 class _WithoutPandas:
@@ -25,9 +26,8 @@ def main() -> None:
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     # Loading libraries makes many objects and few cycles.
     gc.set_threshold(500_000)
-    # Being told to stop is handled as Ctrl-C is, so that temporary files go.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        interrupts.listen()
         from ngramdb.cli.app import run
 
         run()

@@ -9,6 +9,7 @@ from typing import Any
 
 import typer
 
+from ngramdb.cli import interrupts
 from ngramdb.cli.terminal import Notes, note, progress
 from ngramdb.errors import NgramdbError, UsageError
 
@@ -71,7 +72,8 @@ def _reporting(action: Action) -> Action:
         log.setLevel(logging.INFO)
         progress.restart()
         try:
-            action(**values)
+            with interrupts.restored():
+                action(**values)
         except BrokenPipeError:
             pass
         except NgramdbError as error:

@@ -122,6 +122,49 @@ def test_ctrl_c_ends_a_query_that_would_never_finish(prepared, stop):
     assert state() == before
 
 
+ILL_TIMED = """
+import signal, time, weakref, ngramdb.__main__, ngramdb.counting.writer
+
+def converted(*_):
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:
+        raise RuntimeError("Query interrupted")
+
+def swallowed(*_):
+    weakref.finalize(set(), signal.raise_signal, signal.SIGINT)
+    time.sleep(600)
+
+def importing(*_):
+    import signalling
+    time.sleep(600)
+
+ngramdb.counting.writer.CorpusWriter.finish = {}
+ngramdb.__main__.main()
+"""
+
+
+def interrupted(fate):
+    command = [sys.executable, "-c", ILL_TIMED.format(fate), "ingest", "c", "new", "--db=s.duckdb"]
+    return subprocess.run(command, capture_output=True, text=True, timeout=60)
+
+
+@pytest.mark.parametrize("fate", ["converted", "swallowed"])
+def test_ctrl_c_that_a_library_catches_still_ends_the_command(prepared, fate):
+    restore(prepared)
+    before = state()
+    result = interrupted(fate)
+    assert (result.returncode, result.stderr) == (130, "Interrupted.\n")
+    assert state() == before and sorted(os.listdir()) == ["new", "s.duckdb"]
+
+
+def test_ctrl_c_lets_an_import_finish_first(prepared):
+    restore(prepared)
+    write("signalling.py", "import signal\nsignal.raise_signal(signal.SIGINT)\nprint('loaded')\n")
+    result = interrupted("importing")
+    assert (result.returncode, result.stdout) == (130, "loaded\n")
+
+
 def test_ctrl_c_ends_an_ingest_that_waits_on_a_pipe(prepared):
     restore(prepared)
     before = state()
