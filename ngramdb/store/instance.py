@@ -69,26 +69,17 @@ class Instance:
         self._connection: duckdb.DuckDBPyConnection | None = None
         self._writable = False
         self._wants_mapping = self._mapped = False
-        self._spill = Path()
+        self._spill: Path | None = None
         self._file: os.stat_result | None = None
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
         if self._connection is None:
-            self._writable = any(self._handles)
-            if self.path is None:
-                self._connection = opening.open_memory()
-            else:
-                self._connection = self._open(self.path)
-                self._file = self.path.stat()
-                open_stores.add(self.path)
-                if self._writable:
-                    self._sweep(self.path)
-            self._spill = opening.scratch_path(self.spill_folder / (self.path or Path("x")).name)
-            if self.path is None or self._spill.parent != self.path.parent:
-                self._spill.mkdir(0o700)  # Other users share that folder.
-            self._connection.execute("SET temp_directory = ?", [str(self._spill)])
-            self._configure(self._connection)
+            try:
+                return self._connect()
+            except BaseException:
+                self.disconnect()  # One that is half set up would have no memory limit.
+                raise
         return self._connection
 
     def second_connection(self) -> duckdb.DuckDBPyConnection:
@@ -158,7 +149,26 @@ class Instance:
             with suppress(duckdb.Error):  # A failed checkpoint leaves its log for the next open.
                 connection.close()
             open_stores.difference_update([self.path])
+        if self._spill is not None:
             shutil.rmtree(self._spill, ignore_errors=True)
+            self._spill = None
+
+    def _connect(self) -> duckdb.DuckDBPyConnection:
+        self._writable = any(self._handles)
+        if self.path is None:
+            self._connection = opening.open_memory()
+        else:
+            self._connection = self._open(self.path)
+            self._file = self.path.stat()
+            open_stores.add(self.path)
+            if self._writable:
+                self._sweep(self.path)
+        self._spill = opening.scratch_path(self.spill_folder / (self.path or Path("x")).name)
+        if self.path is None or self._spill.parent != self.path.parent:
+            self._spill.mkdir(0o700)  # Other users share that folder.
+        self._connection.execute("SET temp_directory = ?", [str(self._spill)])
+        self._configure(self._connection)
+        return self._connection
 
     def _open(self, path: Path) -> duckdb.DuckDBPyConnection:
         mapped = opening.open_mapped(path) if self._wants_mapping and not self._writable else None

@@ -225,3 +225,18 @@ def test_bad_resources_are_refused_before_a_store_is_made(options):
     with pytest.raises(OptionError):
         ngramdb.connect("s.duckdb", **options)
     assert os.listdir() == []
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, FileNotFoundError])
+@pytest.mark.parametrize("step", ["instance.Instance._sweep", "opening.scratch_path"])
+def test_an_opening_that_fails_half_way_deletes_nothing(monkeypatch, step, error):
+    def fail(*_):
+        raise error
+
+    write("notes.txt", FOXES)
+    run("ingest", "c", "notes.txt", "--db", "s.duckdb")  # So that this process opens it afresh.
+    with monkeypatch.context() as patch, pytest.raises(error):
+        patch.setattr(f"ngramdb.store.{step}", fail)
+        ngramdb.connect("s.duckdb")
+    assert sorted(os.listdir()) == ["notes.txt", "s.duckdb"]
+    assert run("remove", "c", "--yes", "--db", "s.duckdb").returncode == 0
