@@ -31,6 +31,10 @@ class Dialect(DefaultDialect):
         with suppress(duckdb.TransactionException):  # There is nothing to roll back.
             dbapi_connection.rollback()
 
+    def do_close(self, dbapi_connection: Any) -> None:
+        """After Ctrl-C, SQLAlchemy ends a transaction so. The connection is still the store's."""
+        self.do_rollback(dbapi_connection)
+
     def has_table(self, connection: Connection, table_name: str, *_: Any, **__: Any) -> bool:
         return (table_name,) in connection.exec_driver_sql("SHOW TABLES").fetchall()
 

@@ -211,3 +211,14 @@ def test_a_rollback_that_fails_too_logs_no_traceback(db, monkeypatch, caplog):
         db.ingest("c", texts="a b")
     gc.collect()
     assert not caplog.records
+
+
+def test_ctrl_c_during_a_catalogue_change_undoes_the_write(db, foxes, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("ngramdb.store.engine.Dialect.do_execute", interrupt)
+        db.ingest("foxes", texts="owl")
+    assert len(foxes.documents()) == 1 and foxes.count("owl")["count"][0] == 0
+    assert db.ingest("foxes", texts="owl").count("owl")["count"][0] == 1
