@@ -68,7 +68,9 @@ class Padded:
             part = self.flat[first : first + _ROWS_AT_ONCE]
             wanted = part != NONE if with_start else (part != NONE) & (part != START)
             if wanted.any():
-                yield first + np.flatnonzero(wanted)
+                places = np.flatnonzero(wanted)
+                places += first
+                yield places
 
     def windows(self, places: Ints) -> Windows:
         """Of the tokens at the places."""

@@ -4,7 +4,6 @@ Each level is one query about the distinct n-grams that can still gain from it. 
 hash tables a fraction of the size that one query for every level would need.
 """
 
-import threading
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -43,6 +42,7 @@ class _Rising(NamedTuple):
 
     places: Ints
     contexts: Ints
+    are_seen: Flags  # A longer context is never seen where a shorter one is not.
 
 
 class _Climb:
@@ -50,14 +50,16 @@ class _Climb:
 
     def __init__(self, store: Store, part: Part, windows: Windows) -> None:
         self._store, self._part, self._windows = store, part, windows
-        self._turn = threading.Lock()
         self.top = min(part.order, windows.width)
-        probability, matched = _unigrams(store, part)
+        self._unigrams, probability, matched = _unigrams(store, part)
         words = windows.column(0)
-        self.probability, self.matched = probability[words], matched[words]
+        self.probability, self.matched = probability.take(words), matched.take(words)
 
     def run(self) -> None:
-        rising = [_Rising(each, np.zeros(len(each), np.int32)) for each in self._shares()]
+        rising = [
+            _Rising(each, np.zeros(len(each), np.int32), np.ones(len(each), bool))
+            for each in self._shares()
+        ]
         # In counts of a whole text, a context is seen only if it was found as the window before.
         is_implied = np.append(False, np.diff(self._windows.starts) == 1)
         skips = self._part.recursion.method.passes_unseen_contexts
@@ -68,7 +70,7 @@ class _Climb:
                 rising = list(pool.map(partial(self._rise, n, may_be_seen), rising))
 
     def _shares(self) -> list[Ints]:
-        """A long text goes in halves, which are prepared side by side and read different rows."""
+        """A long text goes in halves, which run side by side and read different rows."""
         if len(self._windows) <= _HALVED_ABOVE or self._store.instance.threads == 1:
             return [np.arange(len(self._windows))]
         last_words = self._windows.column(1)
@@ -77,45 +79,41 @@ class _Climb:
 
     def _rise(self, n: int, may_be_seen: Flags, rising: _Rising) -> _Rising:
         """Take the windows through level n."""
-        farthest = self._windows.only(rising.places).column(n - 1)
-        kept = np.flatnonzero((farthest != NONE) & may_be_seen.take(rising.places))
+        windows = self._windows.only(rising.places)
+        farthest = windows.column(n - 1)
+        is_kept = rising.are_seen & (farthest != NONE) & may_be_seen.take(rising.places)
+        kept = np.flatnonzero(is_kept)
+        if not len(kept):
+            return rising._replace(are_seen=is_kept)
         live, contexts = rising.places.take(kept), rising.contexts.take(kept)
-        if not len(live):
-            return _Rising(live, contexts)
-        windows = self._windows.only(live)
+        windows = windows.only(kept)
         words = windows.column(0)
         contexts, leaders = _distinct(contexts, farthest.take(kept))
         grams, first = _distinct(contexts, words)
         leading = windows.only(leaders)
+        results = self.probability.take(live.take(first))
         place, folded, is_seen = self._level(
             n,
             {name: leading.column(i) for i, name in enumerate(context(n), 1)},
-            {
-                "context": contexts.take(first),
-                "w0": words.take(first),
-                "lower": self.probability.take(live.take(first)),
-            },
+            {"context": contexts.take(first), "w0": words.take(first), "lower": results},
         )
 
-        row = np.full(len(first), -1, np.int32)
-        row[place] = np.arange(len(place), dtype=np.int32)
-        row = row.take(grams)
-        # A longer context is never seen where a shorter one is not.
-        if len(place) < len(first):
-            kept = np.flatnonzero(row >= 0)
-            live, contexts, row = live.take(kept), contexts.take(kept), row.take(kept)
-        self.probability[live] = folded.take(row)
-        self.matched[live.compress(is_seen.take(row))] = n
-        return _Rising(live, contexts)
+        # For each distinct n-gram: 0 if its context is unseen, 1 if only that is seen, 2 if it is.
+        place, found = place.astype(np.intp), np.zeros(len(first), np.int8)
+        results[place], found[place] = folded, is_seen + np.int8(1)
+        self.probability[live], found = results.take(grams), found.take(grams)
+        self.matched[live.compress(found == 2)] = n
+        return _Rising(live, contexts, found > 0)
 
     def _level(self, n: int, contexts: _Columns, events: _Columns) -> list[NDArray[Any]]:
         scope = NumberedContexts("contexts", len(contexts["w1"]) < _FEW_CONTEXTS, n=n)
-        with self._turn:
-            return self._store.arrays(
-                self._part.recursion.one_level(scope, "events", self._part.unigrams),
-                contexts=_numbered("context", contexts),
-                events=_numbered("place", events),
-            )
+        return self._store.arrays(
+            self._part.recursion.one_level(scope, "events", "unigrams"),
+            aside=True,
+            contexts=_numbered("context", contexts),
+            events=_numbered("place", events),
+            unigrams=self._unigrams,
+        )
 
 
 def _distinct(numbers: Ints, words: Ints) -> tuple[Ints, Ints]:
@@ -131,14 +129,14 @@ def _numbered(name: str, columns: _Columns) -> pa.Table:
     return table.append_column(name, pa.array(np.arange(table.num_rows, dtype=np.int32)))
 
 
-def _unigrams(store: Store, part: Part) -> tuple[NDArray[np.float64], Ints]:
-    """The first level's results, indexed by id; ABSENT, which is -1, finds the last."""
+def _unigrams(store: Store, part: Part) -> tuple[pa.Table, NDArray[np.float64], Ints]:
+    """The first level's terms, and its results by id; ABSENT, which is -1, finds the last."""
 
-    def load() -> tuple[NDArray[np.float64], Ints]:
-        found = store.table(f"SELECT w0, probability_1, matched_1 FROM {part.unigrams}")
+    def load() -> tuple[pa.Table, NDArray[np.float64], Ints]:
+        found = store.table(f"SELECT w0, probability_1, matched_1, term_1 FROM {part.unigrams}")
         ids = as_numpy(found["w0"])
         probability, matched = np.zeros(ids.max() + 2), np.zeros(ids.max() + 2, np.int8)
         probability[ids], matched[ids] = as_numpy(found[1]), as_numpy(found[2])
-        return probability, matched
+        return found.select(["w0", "term_1"]), probability, matched
 
     return store.cached(("by id", part.unigrams), load)

@@ -68,7 +68,7 @@ def events_of(
     laid = Padded.of(
         tokens.indices + UNKNOWN, tokens.offsets, model.order, start=start, end=end and marked
     )
-    coded, is_oov = replace(laid, flat=ids[laid.flat]), oov[laid.flat]
+    coded, is_oov = replace(laid, flat=ids.take(laid.flat)), oov.take(laid.flat)
     for places in laid.places(with_start=False):
         yield Events(coded.windows(places), is_oov.take(places), laid, places)
 

@@ -51,6 +51,7 @@ class Executor:
         self._show_sql = show_sql
         self._progress = progress
         self._transaction: Any = None  # The SQLAlchemy connection, while a write is under way.
+        self._aside: list[Connection] = []  # The second connections that are in use.
         self._task: tuple[str, float | None] | None = None
 
     def run(self, sql: str, /, **values: Any) -> None:
@@ -66,10 +67,11 @@ class Executor:
         rows = self.rows(sql, **values)
         return rows[0][0] if rows else None
 
-    def arrays(self, sql: str, /, **values: Any) -> list[Any]:
+    def arrays(self, sql: str, /, *, aside: bool = False, **values: Any) -> list[Any]:
         """Each column as a NumPy array. Unlike `table`, this binds the query only once."""
-        with self._bound(sql, values) as (connection, given):
-            return list(self.call(lambda: connection.execute(sql, given).fetchnumpy()).values())
+        with self._bound(sql, values, aside) as (connection, given):
+            found = self.call(lambda: connection.execute(sql, given).fetchnumpy(), connection)
+        return list(found.values())
 
     def table(self, sql: str, /, *, aside: bool = False, **values: Any) -> pa.Table:
         with self._bound(sql, values, aside) as (connection, given):
@@ -125,7 +127,9 @@ class Executor:
             finally:
                 while not future.done():
                     with suppress(KeyboardInterrupt):
-                        connection.interrupt()
+                        for each in (connection, *self._aside):
+                            with suppress(duckdb.Error):  # It may just have been closed.
+                                each.interrupt()
                         wait([future], 0.02)
             return future.result()
         except Exception as error:
@@ -165,6 +169,8 @@ class Executor:
         self.show(sql, given)
         loans: list[_Loan] = []
         try:
+            if aside:
+                self._aside.append(connection)
             for name, table in tables.items():
                 if getattr(table, "num_rows", 0) > _VECTOR_ROWS:
                     table = table.from_batches(table.to_batches(_VECTOR_ROWS))
@@ -179,4 +185,5 @@ class Executor:
                 with suppress(duckdb.Error):  # The transaction may have been aborted.
                     connection.unregister(name)
             if aside:
+                self._aside.remove(connection)
                 connection.close()

@@ -165,6 +165,17 @@ def test_ctrl_c_lets_an_import_finish_first(prepared):
     assert (result.returncode, result.stdout) == (130, "loaded\n")
 
 
+def test_ctrl_c_reaches_a_query_on_a_second_connection():
+    program = """
+import os, signal, threading, ngramdb.store.store
+store = ngramdb.store.store.Store(None)
+threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+store.call(lambda: store.rows("SELECT sum(hash(range)) FROM range(1000000000000000)", aside=True))
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    assert result.returncode == -signal.SIGINT
+
+
 def test_ctrl_c_ends_an_ingest_that_waits_on_a_pipe(prepared):
     restore(prepared)
     before = state()
