@@ -9,7 +9,7 @@ from types import FrameType
 
 _REMINDER_SECONDS = 0.05
 _LOCKING = ("threading", "concurrent.futures", "importlib._bootstrap")
-_asked: set[int] = set()  # The signals that have come.
+_asked = False
 
 
 def listen() -> None:
@@ -33,7 +33,8 @@ def restored() -> Iterator[None]:
 
 def _stop(number: int, frame: FrameType | None) -> None:
     """A finaliser swallows the exception, so an alarm raises it again until it is being handled."""
-    _asked.add(number)
+    global _asked
+    _asked = True
     sys.unraisablehook = lambda _: None
     signal.setitimer(signal.ITIMER_REAL, _REMINDER_SECONDS)
     is_handled = number == signal.SIGALRM and sys.exception() is not None

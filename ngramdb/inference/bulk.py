@@ -98,12 +98,12 @@ class _Climb:
             {"context": contexts.take(first), "w0": words.take(first), "lower": results},
         )
 
-        # For each distinct n-gram: 0 if its context is unseen, 1 if only that is seen, 2 if it is.
-        place, found = place.astype(np.intp), np.zeros(len(first), np.int8)
-        results[place], found[place] = folded, is_seen + np.int8(1)
-        self.probability[live], found = results.take(grams), found.take(grams)
-        self.matched[live.compress(found == 2)] = n
-        return _Rising(live, contexts, found > 0)
+        has_context, has_gram = np.zeros((2, len(first)), bool)
+        place = place.astype(np.intp)
+        results[place], has_context[place], has_gram[place] = folded, True, is_seen
+        self.probability[live] = results.take(grams)
+        self.matched[live.compress(has_gram.take(grams))] = n
+        return _Rising(live, contexts, has_context.take(grams))
 
     def _level(self, n: int, contexts: _Columns, events: _Columns) -> list[NDArray[Any]]:
         scope = NumberedContexts("contexts", len(contexts["w1"]) < _FEW_CONTEXTS, n=n)

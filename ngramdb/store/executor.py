@@ -168,9 +168,9 @@ class Executor:
         }
         self.show(sql, given)
         loans: list[_Loan] = []
+        if aside:
+            self._aside.append(connection)
         try:
-            if aside:
-                self._aside.append(connection)
             for name, table in tables.items():
                 if getattr(table, "num_rows", 0) > _VECTOR_ROWS:
                     table = table.from_batches(table.to_batches(_VECTOR_ROWS))
