@@ -25,8 +25,9 @@ from ngramdb.store import catalogue, selection
 from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.sql import limit_clause
 from ngramdb.store.store import Store
+from ngramdb.text.paths import StrPath
 from ngramdb.text.queries import Query
-from ngramdb.text.settings import Settings, StrPath
+from ngramdb.text.settings import Settings
 from ngramdb.text.sources import Input
 from ngramdb.text.wordlists import WordList
 
@@ -256,7 +257,7 @@ class Corpus:
         **options: Unpack[ModelOptions],
     ) -> None:
         """Write a model (`.arpa`) or the counts (`.counts`, `.parquet`); `.gz` may follow text."""
-        is_model = format_of(path, writing=True) == ARPA_FILE
+        is_model = format_of(path) == ARPA_FILE
         if is_model or any(value is not None for value in options.values()):
             self.model(order, **options).export(path, prune=prune)
         else:
@@ -296,6 +297,7 @@ class Corpus:
 
     def _repr_html_(self) -> str:
         settings = asdict(self.settings)
+        del settings["definition"]
         settings["sentence_mode"] = settings.pop("sentences")
         return html_table(f"Corpus {self.name}", self._facts() | settings)
 

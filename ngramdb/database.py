@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from ngramdb.analysis.comparison import compare
 from ngramdb.corpus import Corpus, MethodOptions, draw, method_from, name_of
-from ngramdb.counting import derivation, ingestion, maintenance
+from ngramdb.counting import derivation, ingestion, maintenance, removal
 from ngramdb.counting.ingestion import IngestReport
 from ngramdb.errors import InputError, OptionError, UsageError, check_choice
 from ngramdb.exchange.arpa_import import import_arpa
@@ -20,7 +20,8 @@ from ngramdb.store.executor import Progress
 from ngramdb.store.statements import Parameters, run_sql
 from ngramdb.store.store import Store
 from ngramdb.text.files import find_files
-from ngramdb.text.settings import SettingOptions, StrPath
+from ngramdb.text.paths import StrPath
+from ngramdb.text.settings import SettingOptions
 from ngramdb.text.sources import Input, TokenInput
 from ngramdb.text.wordlists import WordList
 
@@ -76,6 +77,8 @@ class Database:
         meta: Mapping[str, Any] | None = None,
         meta_from_name: str | None = None,
         vocabulary: WordList | None = None,
+        quoting: str | None = None,
+        dates: str | None = None,
         allow_duplicates: bool = False,
         engine: str = "duckdb",
         master: str | None = None,
@@ -85,7 +88,9 @@ class Database:
     ) -> Corpus:
         """Add files, folders, `texts`, `tokens` or a `frame`'s rows to a corpus, or create it."""
         check_choice("--engine", engine, ENGINES)
-        given = Input(paths, texts, tokens, frame, text_column, encoding, meta, meta_from_name)
+        given = Input(
+            paths, texts, tokens, frame, text_column, encoding, meta, meta_from_name, quoting, dates
+        )
         if engine == "spark":
             from ngramdb.exchange.spark_ingest import ingest_on_spark
 
@@ -165,18 +170,21 @@ class Database:
 
         Gives the number of documents. With `dry_run` they are only counted.
         """
-        store, entry = self._store, self._entry(corpus)
-        if document is None and where is None:
-            if not dry_run:
-                with store.transaction():
-                    registry.remove(store, entry)
-            return entry.documents
-        names = [document] if isinstance(document, str | os.PathLike) else list(document or ())
-        if not names and where is None:
-            return 0
-        if dry_run:
-            return maintenance.choose_documents(store, entry, names, where)[1]
-        return maintenance.remove_documents(store, entry, names, where)
+        chosen = self._choose(corpus, document, where)
+        if not dry_run:
+            self._remove(chosen)
+        return len(chosen)
+
+    @command
+    def _choose(
+        self, corpus: Corpus | str, document: str | Sequence[str] | None, where: str | None
+    ) -> removal.Choice:
+        names = [document] if isinstance(document, str | os.PathLike) else document
+        return removal.choose(self._store, self._entry(corpus), names, where)
+
+    @command
+    def _remove(self, chosen: removal.Choice) -> None:
+        removal.remove(self._store, chosen)
 
     @command
     def rename(self, old: Corpus | str, new: str) -> Corpus:

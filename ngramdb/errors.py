@@ -51,5 +51,7 @@ def check_choice(option: str, value: str, choices: Iterable[str]) -> None:
 def check_whole(option: str, value: int, least: int, most: int = 2**62) -> None:
     """Refuse anything but a whole number in range; such numbers are written into SQL."""
     if not hasattr(value, "__index__") or not least <= value <= most:
-        allowed = f"from {least} to {most:,}" if most < 2**62 else f"of {least} or more"
+        allowed = f"from {least} to {most:,}"
+        if most == 2**62 and not (isinstance(value, int) and value > most):
+            allowed = f"of {least} or more"
         raise OptionError(f"{option} must be a whole number {allowed}, not {value!r}.")

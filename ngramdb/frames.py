@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeAlias, TypeVar
 
 from ngramdb.store.store import Store
+from ngramdb.text.claims import one_command
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +35,7 @@ def command(method: Callable[Concatenate[Owner, P], T]) -> Callable[Concatenate[
 
     @functools.wraps(method)
     def in_turn(self: Owner, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        with self._store.turn():
+        with self._store.turn(), one_command():
             return method(self, *args, **kwargs)
 
     return in_turn
@@ -47,7 +48,7 @@ def framed(
 
     @functools.wraps(method)
     def as_frame(self: Owner, /, *args: P.args, **kwargs: P.kwargs) -> pd.DataFrame:
-        with self._store.turn():
+        with self._store.turn(), one_command():
             return to_frame(method(self, *args, **kwargs))
 
     signature = inspect.signature(method).replace(return_annotation="pandas.DataFrame")

@@ -1,6 +1,7 @@
 """The public Model: a corpus's counts, read through a smoothing method."""
 
 import codecs
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
@@ -17,8 +18,9 @@ from ngramdb.inference.spec import ModelSpec
 from ngramdb.inference.texts import Text
 from ngramdb.store.store import Store
 from ngramdb.text.atomic import replacing
+from ngramdb.text.paths import StrPath
 from ngramdb.text.queries import Query
-from ngramdb.text.settings import Settings, StrPath
+from ngramdb.text.settings import Settings
 from ngramdb.text.sources import Input, TokenInput
 
 if TYPE_CHECKING:
@@ -37,6 +39,7 @@ class TextOptions(TypedDict, total=False):
     on: Any  # A stored corpus, or its name.
     text_column: str | None
     encoding: str | None
+    quoting: str | None
 
 
 def given_text(paths: Paths | None, options: TextOptions) -> Text:
@@ -54,6 +57,7 @@ def given_text(paths: Paths | None, options: TextOptions) -> Text:
         options.get("frame"),
         options.get("text_column"),
         options.get("encoding"),
+        quoting=options.get("quoting"),
     )
 
 
@@ -188,7 +192,8 @@ class Model:
         """
         given = Input([path], text_column=text_column, encoding=encoding)
         other = None if against is None else str(getattr(against, "name", against))
-        kept = filter_lines(self._store, self._spec, given, max_perplexity, keep, other)
+        name = output if isinstance(output, str | os.PathLike) else None
+        kept = filter_lines(self._store, self._spec, given, max_perplexity, keep, other, name)
         if output is None:
             return [line for lines in kept for line in lines]
         with ExitStack() as stack:
@@ -202,7 +207,7 @@ class Model:
     @command
     def export(self, path: StrPath, *, prune: Sequence[int] | None = None) -> None:
         """Write the model as an ARPA file, `.arpa` or `.arpa.gz`."""
-        if format_of(path, writing=True) != ARPA_FILE:
+        if format_of(path) != ARPA_FILE:
             raise OptionError("a model is exported as .arpa. Counts have no smoothing options.")
         export_arpa(self._store, self._spec, path, prune)
 

@@ -22,7 +22,7 @@ from ngramdb.errors import OptionError
 from ngramdb.inference.matrix import Matrix
 from ngramdb.smoothing.simple_good_turing import smoothed_counts
 from ngramdb.text.atomic import replacing
-from ngramdb.text.settings import StrPath
+from ngramdb.text.paths import StrPath
 
 _MOST_BARS = 30
 _MOST_LABELS = 60

@@ -7,7 +7,8 @@ from typing import Any
 import pyarrow as pa
 import regex
 
-from ngramdb.errors import InputError, OptionError, check_choice, check_whole
+from ngramdb.analysis.expressions import Matcher
+from ngramdb.errors import InputError, check_choice, check_whole
 from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import END, START
@@ -15,9 +16,10 @@ from ngramdb.store.ngrams import occurrences
 from ngramdb.store.sql import limit_clause
 from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import spellings, words_of
-from ngramdb.text.queries import clean_text, pattern_slots
+from ngramdb.text.cleaning import clean_text
+from ngramdb.text.queries import pattern_slots
 from ngramdb.text.settings import Settings
-from ngramdb.text.tokenizers import token_spans
+from ngramdb.tokenizers.whitespace import Whitespace
 
 _SORTS = ("position", "left", "right")
 _SORTED_WORDS = 3
@@ -51,7 +53,7 @@ def concordance(store: Store, entry: Entry, search: Search) -> Iterator[pa.Table
     slots = [_ids_of(pattern, words, entry.settings) for pattern in folded]
     documents = selection.matching(store, entry, search.where)
     # Case is known only from the written text, so such hits are sifted, and cut, afterwards.
-    exact = [regex.compile(pattern) for pattern in as_written] if search.case_sensitive else None
+    exact = [Matcher(pattern) for pattern in as_written] if search.case_sensitive else None
     hits = _find(store, entry, slots, search.sort, documents, "" if exact else cut)
 
     left_to_give = search.limit or hits
@@ -71,14 +73,6 @@ def _patterns(phrase: str, settings: Settings, is_regex: bool) -> list[str]:
     patterns = clean_text(phrase).split()
     if not patterns:
         raise InputError("the pattern is empty.")
-    for pattern in patterns:
-        try:
-            regex.compile(pattern)
-        except regex.error as error:
-            raise OptionError(
-                f"'{pattern}' is not a regular expression: {error}.\n"
-                "With --regex, each part between spaces matches one whole token."
-            ) from None
     return patterns
 
 
@@ -89,7 +83,7 @@ def _ids_of(pattern: str, words: list[str], settings: Settings) -> list[int] | N
     for id, marker in zip((START, END), settings.markers, strict=True):
         if pattern == regex.escape(marker):
             return [id]
-    matches = regex.compile(pattern, regex.IGNORECASE | regex.FULLCASE).fullmatch
+    matches = Matcher(pattern, ignore_case=True)
     return [id for id, word in enumerate(words) if matches(word.lower()) and word and id > END]
 
 
@@ -146,7 +140,7 @@ def _lines(
     first: int,
     length: int,
     width: int,
-    exact: list["regex.Pattern[str]"] | None,
+    exact: list[Matcher] | None,
 ) -> Iterator[dict[str, str]]:
     some = f"(FROM hits WHERE hit >= {first} AND hit < {first + _HITS_AT_ONCE})"
     # Under `lines`, one line says nothing about the next.
@@ -174,8 +168,8 @@ def _lines(
             spans[document, position] = _spans(text, size, entry.settings)
         found = spans[document, position][max(place, 0) : place + length]
         if exact and not all(
-            pattern.fullmatch(token)
-            for pattern, (token, _, _) in zip(exact[place < 0 :], found, strict=False)
+            matches(token)
+            for matches, (token, _, _) in zip(exact[place < 0 :], found, strict=False)
         ):
             continue
         start, end = (found[0][1], found[-1][2]) if found else (len(text) * (place > 0),) * 2
@@ -195,6 +189,6 @@ def _lines(
 
 def _spans(text: str, size: int, settings: Settings) -> list[tuple[str, int, int]]:
     """The sentence's tokens as they were written, and where."""
-    spans = token_spans(text, replace(settings, lowercase=False))
+    spans = replace(settings.rules, lowercase=False).spans(text)
     # Text that came as tokens never met the corpus's tokenizer.
-    return spans if len(spans) == size else token_spans(text, Settings())
+    return spans if len(spans) == size else Whitespace().spans(text)

@@ -19,10 +19,11 @@ from ngramdb.text.arrays import as_numpy, strings
 from ngramdb.text.files import File
 from ngramdb.text.limits import MAX_LINE_BYTES, MAX_RECORD_BYTES
 from ngramdb.text.metadata import field_name
+from ngramdb.text.paths import BINARY_SUFFIXES, StrPath, printable_path
 from ngramdb.text.prefetch import prefetch
-from ngramdb.text.queries import clean_text
 from ngramdb.text.records import is_json_lines, is_table, json_text
 from ngramdb.text.sentences import Batch, SentenceReader
+from ngramdb.text.settings import Settings
 from ngramdb.text.sources import Input, Passages
 
 log = logging.getLogger("ngramdb")
@@ -35,6 +36,7 @@ def filter_lines(
     max_perplexity: float | None,
     keep: float | None,
     against: str | None,
+    output: StrPath | None,
 ) -> Iterator[list[str]]:
     """The kept lines, each as it was read, with its line end."""
     if (max_perplexity is None) == (keep is None):
@@ -47,6 +49,8 @@ def filter_lines(
     files = given.files(store.path)
     if len(files) != 1 or is_table(files[0]):
         raise InputError("filter takes one file, of plain text or JSON Lines.")
+    if output is not None:
+        _check_name(output, files[0])
 
     scored = _scored_lines(store, _models(store, spec, against), files[0])
     kept = total = 0
@@ -77,6 +81,18 @@ def filter_lines(
     log.info("Kept %s of the %s lines that have tokens.", f"{kept:,}", f"{total:,}")
 
 
+def _check_name(output: StrPath, file: File) -> None:
+    """The lines pass through unchanged, so the name must not promise another format."""
+    named = File(None, printable_path(output))
+    is_json = is_json_lines(file)
+    if named.suffix in BINARY_SUFFIXES or is_table(named) or is_json_lines(named) > is_json:
+        kind, suffix = ("JSON Lines", ".jsonl") if is_json else ("plain text", ".txt")
+        raise OptionError(
+            f"filter keeps {file} as {kind}, which is not the format of '{named.name}'. "
+            f"End the name in {suffix}."
+        )
+
+
 def _models(store: Store, spec: ModelSpec, against: str | None) -> list[LanguageModel]:
     """The model, and the one to subtract, over one vocabulary so that neither gains by its size."""
     if against is None:
@@ -88,7 +104,7 @@ def _models(store: Store, spec: ModelSpec, against: str | None) -> list[Language
 
 def _scored_lines(store: Store, models: list[LanguageModel], file: File) -> Iterator[pa.Table]:
     """The `line` number, `raw` text and `nats` of the lines that have tokens."""
-    for first, raw, batch in prefetch(_read(file, SentenceReader(models[0].settings))):
+    for first, raw, batch in prefetch(_read(file, models[0].settings)):
         if file.size:
             store.report("Filtering", file.bytes_read / file.size)
         own, *others = (cross_entropies(model, batch) for model in models)
@@ -98,7 +114,7 @@ def _scored_lines(store: Store, models: list[LanguageModel], file: File) -> Iter
         yield pa.table({"line": line, "raw": raw.take(line - first), "nats": nats})
 
 
-def _read(file: File, reader: SentenceReader) -> Iterator[tuple[int, pa.Array, Batch]]:
+def _read(file: File, settings: Settings) -> Iterator[tuple[int, pa.Array, Batch]]:
     """Batches in which each line is a document, with the first one's number and their raw text."""
     is_json, column = is_json_lines(file), field_name(file.text_column or "text")
     origin = str(file)
@@ -111,9 +127,9 @@ def _read(file: File, reader: SentenceReader) -> Iterator[tuple[int, pa.Array, B
             raw.append(line)
             if is_json and line.strip():
                 line = json_text(line, column, f"{origin}, line {index}")
-            yield Passages([clean_text(line.rstrip("\r\n"), origin)], [file.name], ["{}"])
+            yield Passages([settings.rules.clean(line.rstrip("\r\n"), origin)], [file.name], ["{}"])
 
-    for batch in reader.read(passages(), SCORING_CHARACTERS, whole=True):
+    for batch in SentenceReader(settings).read(passages(), SCORING_CHARACTERS, whole=True):
         size = batch.documents.num_rows
         yield first, strings(raw[:size]), batch
         del raw[:size]

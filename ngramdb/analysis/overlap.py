@@ -1,20 +1,53 @@
-"""How much of a text's n-grams a corpus already has."""
+"""How much of a text's n-grams a corpus already has, across the ends of its sentences too."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.counting.windows import Padded
 from ngramdb.errors import check_whole
 from ngramdb.inference.texts import Text, text_batches
-from ngramdb.store import ngrams
-from ngramdb.store.catalogue import Entry
+from ngramdb.store import catalogue, ngrams
+from ngramdb.store.catalogue import TEXT, Entry
 from ngramdb.store.layout import ABSENT, NONE, UNKNOWN, columns, key
+from ngramdb.store.sql import union_all
 from ngramdb.store.store import Store
+from ngramdb.store.stored_text import stored_ids
 from ngramdb.store.vocabulary import look_up, words_of
+from ngramdb.text.arrays import Flags, Ints
 
 MAX_N = 64
+
+_MIXER = np.uint32(0x9E3779B1)
+_SIEVE_BITS = 26
+_TOKENS_AT_ONCE = 2**18
+
+
+class _Run(NamedTuple):
+    """Consecutive tokens. The first few only lead up to the others, as the last run's end."""
+
+    ids: Ints
+    document: Ints
+    reach: Ints  # How many tokens, up to n, the token's unit has had so far.
+    is_last: Flags  # In its unit.
+    lead: int
+
+    def rows(self, places: Ints, lengths: Ints | int, n: int) -> pa.Table:
+        """The n-grams that end at the places, padded."""
+        words = {
+            name: np.where(i < lengths, self.ids.take(places - i, mode="clip"), NONE)
+            for i, name in enumerate(key(n))
+        }
+        return pa.table({"number": self.document.take(places), **words})
+
+    def marks(self, n: int) -> Iterator[tuple[int, Ints]]:
+        """For each length, a hash of the n-gram that ends at each token."""
+        ids, mixed = self.ids.view(np.uint32), np.zeros(len(self.ids), np.uint32)
+        for i in range(min(n, len(ids))):
+            mixed[i:] ^= ids[: len(ids) - i]
+            mixed *= _MIXER
+            yield i + 1, mixed.view(np.int32)
 
 
 def overlap(store: Store, entry: Entry, text: Text, n: int) -> Iterator[pa.Table]:
@@ -23,33 +56,32 @@ def overlap(store: Store, entry: Entry, text: Text, n: int) -> Iterator[pa.Table
     if n > entry.order:
         entry.require_sentences(f"overlap with -n above {entry.order}")
     names = columns(key(n))
-    store.temporary("tested", "SELECT 0::BIGINT AS number, '' AS document LIMIT 0")
-    store.temporary(
-        "tested_ngrams",
-        f"SELECT 0::BIGINT AS number, {columns(f'0 AS {w}' for w in key(n))} LIMIT 0",
-    )
-    for batch in text_batches(store, entry, text):
-        started = pa.table({"number": batch.documents["number"], "name": batch.document_names()})
-        store.run("INSERT INTO tested FROM started", started=started)
-        ids = look_up(store, words_of(entry), batch.tokens.words)
-        if entry.closed:
-            ids = np.where(ids == ABSENT, UNKNOWN, ids)
-        laid = Padded.of(ids[batch.tokens.indices], batch.tokens.offsets, n, start=False, end=False)
-        for places in laid.places(with_start=False):
-            places = places[laid.flat[places - (n - 1)] != NONE]
-            number = batch.document[laid.sentence_of(places)]
-            windows = pa.table({"number": number, **laid.windows(places).columns()})
-            store.run("INSERT INTO tested_ngrams FROM windows", windows=windows)
+    empty = f"SELECT 0::BIGINT AS number, {columns(f'0 AS {w}' for w in key(n))} LIMIT 0"
+    for table in ("tested_ngrams", "held_ngrams"):
+        store.temporary(table, empty)
+    sieve, lengths = _read_tested(store, entry, text, n)
+    if entry.kind == TEXT:
+        _read_held(store, entry, n, sieve, lengths)
+    else:
+        counted = union_all(
+            f"SELECT -1, {columns(key(m))}{f', {NONE}' * (n - m)} FROM ({ngrams.counted(entry, m)})"
+            for m in lengths | {n}
+        )
+        store.run(
+            f"""INSERT INTO held_ngrams
+            FROM (\n{counted}\n) counted(number, {names})
+            SEMI JOIN tested_ngrams USING ({names})"""
+        )
 
-    held = ngrams.counted(entry, n) if n <= entry.order else ngrams.occurrences(entry, n)
+    is_itself = isinstance(text, str) and catalogue.get(store, text) == entry
+    elsewhere = "first <> number OR last <> number" if is_itself else "true"
     return store.stream(
         f"""WITH shared AS (
-        SELECT DISTINCT {names}, true AS is_found
-        FROM (\n{held}\n)
-        SEMI JOIN tested_ngrams USING ({names})
+        SELECT {names}, min(number) AS first, max(number) AS last FROM held_ngrams GROUP BY ALL
         ),
         totals AS (
-        SELECT number, count(*) AS ngrams, count(is_found) AS found
+        SELECT number, count(*) AS ngrams,
+        count(first) FILTER ({elsewhere}) AS found
         FROM tested_ngrams
         LEFT JOIN shared USING ({names})
         GROUP BY number
@@ -60,3 +92,92 @@ def overlap(store: Store, entry: Entry, text: Text, n: int) -> Iterator[pa.Table
         LEFT JOIN totals USING (number)
         ORDER BY number"""
     )
+
+
+def _read_tested(store: Store, entry: Entry, text: Text, n: int) -> tuple[Flags, set[int]]:
+    """Fill `tested` and `tested_ngrams`. Gives a sieve for those n-grams, and their lengths."""
+    store.temporary("tested", "SELECT 0::BIGINT AS number, '' AS document LIMIT 0")
+
+    def sentences() -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
+        done = 0
+        for batch in text_batches(store, entry, text):
+            started = pa.table(
+                {"number": batch.documents["number"], "name": batch.document_names()}
+            )
+            store.run("INSERT INTO tested FROM started", started=started)
+            ids = look_up(store, words_of(entry), batch.tokens.words)
+            if entry.closed:
+                ids[ids == ABSENT] = UNKNOWN
+            # Counts hold nothing that crosses a sentence's end.
+            part = batch.paragraph if entry.kind == TEXT else done + np.arange(len(batch.line))
+            done += len(batch.line)
+            yield ids[batch.tokens.indices], batch.tokens.lengths, batch.document, part
+
+    sieve = np.zeros(2**_SIEVE_BITS, bool)
+    for run in _runs(sentences(), n):
+        places = run.lead + np.flatnonzero(((run.reach == n) | run.is_last)[run.lead :])
+        reach = run.reach.take(places)
+        store.run("INSERT INTO tested_ngrams FROM found", found=run.rows(places, reach, n))
+        for length, marks in run.marks(n):
+            sieve[_bucket(marks.take(places[reach == length]))] = True
+    # A short unit is looked for whole only if its document has no n-gram at all.
+    store.run(
+        f"""DELETE FROM tested_ngrams
+        WHERE w{n - 1} = {NONE}
+        AND number IN (SELECT number FROM tested_ngrams WHERE w{n - 1} <> {NONE})"""
+    )
+    length_of = " + ".join(f"({w} <> {NONE})::INTEGER" for w in key(n))
+    lengths = {
+        length for (length,) in store.rows(f"SELECT DISTINCT {length_of} FROM tested_ngrams")
+    }
+    return sieve, lengths
+
+
+def _read_held(store: Store, entry: Entry, n: int, sieve: Flags, lengths: set[int]) -> None:
+    """Fill `held_ngrams` with the corpus's n-grams that pass the sieve, which few others do."""
+    done = 0
+    sentences = (
+        (ids, sizes, document, np.zeros_like(document))
+        for ids, sizes, document in stored_ids(store, entry)
+    )
+    for run in _runs(sentences, n):
+        store.report("Searching", done / entry.tokens)
+        done += len(run.ids) - run.lead
+        found = []
+        for length, marks in run.marks(max(lengths, default=0)):
+            if length in lengths:
+                places = run.lead + np.flatnonzero(sieve.take(_bucket(marks[run.lead :])))
+                found.append(run.rows(places[run.reach.take(places) >= length], length, n))
+        if found:
+            store.run(
+                "INSERT INTO held_ngrams SELECT DISTINCT * FROM found",
+                found=pa.concat_tables(found),
+            )
+
+
+def _bucket(marks: Ints) -> Ints:
+    return (marks.view(np.uint32) >> (32 - _SIEVE_BITS)).astype(np.intp)
+
+
+def _runs(sentences: Iterable[tuple[Ints, Ints, Ints, Ints]], n: int) -> Iterator[_Run]:
+    """`sentences` are ids, and each one's length, document and part of it. A part is a unit."""
+    held = np.zeros((3, 0), np.int64)  # Each token's id, document and part.
+    lead = 0
+
+    def run(stop: int) -> _Run:
+        ids, document, part = held[:, : stop + 1]
+        opens = np.append(True, (np.diff(document) != 0) | (np.diff(part) != 0))
+        places = np.arange(len(ids))
+        reach = np.minimum(places + 1 - np.maximum.accumulate(places * opens), n)
+        is_last = np.append(opens[1:], True)
+        return _Run(
+            ids[:stop].astype(np.int32), document[:stop], reach[:stop], is_last[:stop], lead
+        )
+
+    for ids, lengths, document, part in sentences:
+        held = np.hstack([held, [ids, np.repeat(document, lengths), np.repeat(part, lengths)]])
+        while held.shape[1] > _TOKENS_AT_ONCE + MAX_N:
+            yield run(_TOKENS_AT_ONCE + n - 1)
+            held, lead = held[:, _TOKENS_AT_ONCE:], n - 1
+    if held.shape[1] > lead:
+        yield run(held.shape[1])

@@ -67,7 +67,7 @@ def trend(
         FROM (\n{values}\n) WHERE {selection.in_selection(documents, "id")}
         ),
         sizes AS (
-        SELECT value, sum(tokens) AS tokens FROM described GROUP BY value
+        SELECT value, min(rank) AS rank, sum(tokens) AS tokens FROM described GROUP BY value
         ),
         counts AS (
         SELECT value, phrase, count(*) AS count
@@ -80,7 +80,7 @@ def trend(
         FROM sizes s
         CROSS JOIN phrases p
         LEFT JOIN counts c ON c.phrase = p.phrase AND c.value IS NOT DISTINCT FROM s.value
-        ORDER BY s.value, p.ngram""",
+        ORDER BY s.rank, s.value, p.ngram""",
         phrases=pa.table({"phrase": range(len(wanted)), "ngram": strings(list(wanted))}),
     )
     name = f"meta_{field}" if field in rows.column_names[1:] else field

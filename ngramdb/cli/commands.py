@@ -12,6 +12,7 @@ import typer
 from ngramdb.cli import interrupts
 from ngramdb.cli.terminal import Notes, note, progress
 from ngramdb.errors import NgramdbError, UsageError
+from ngramdb.text.claims import one_command
 
 Action = Callable[..., None]
 
@@ -72,7 +73,7 @@ def _reporting(action: Action) -> Action:
         log.setLevel(logging.INFO)
         progress.restart()
         try:
-            with interrupts.restored():
+            with interrupts.restored(), one_command():
                 action(**values)
         except BrokenPipeError:
             pass

@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ngramdb.cli.terminal import progress
+from ngramdb.cli.terminal import note, progress
+from ngramdb.errors import NgramdbError
 from ngramdb.store import opening
 from ngramdb.store.preloading import preloading
 from ngramdb.store.store import Store
+from ngramdb.text.claims import claim
 
 if TYPE_CHECKING:
     from ngramdb.database import Database
@@ -71,6 +73,7 @@ class Connection:
     @contextmanager
     def _open(self, updated: str | None = None, **mode: bool) -> Iterator["Database"]:
         """DuckDB opens the store on one core while the other loads NumPy, Arrow and the API."""
+        claim(self._path)
         with ThreadPoolExecutor(1) as pool:
             if self._path.exists():  # Creating one is itself mostly imports.
                 pool.submit(import_module, "ngramdb.database")
@@ -85,4 +88,10 @@ class Connection:
             with closing(store), preloading(store, updated):
                 from ngramdb.database import Database
 
-                yield Database(store)
+                try:
+                    yield Database(store)
+                except (NgramdbError, OSError) as error:
+                    if not store.has_written or isinstance(error, BrokenPipeError):
+                        raise
+                    # A failure would have the command run again, and its text counted twice.
+                    note(f"The store was changed, but the report is lost: {error}")

@@ -16,7 +16,7 @@ def export(
     corpus: CorpusName,
     file: Annotated[
         str,
-        Argument(metavar="FILE", help=".arpa, .counts or .parquet; .gz may follow the first two."),
+        Argument(metavar="FILE", help=".arpa or .lm for a model; .counts or .parquet for counts."),
     ],
     *,
     prune: Prune = None,
@@ -48,4 +48,4 @@ def import_(
     """
     with store.create() as db:
         made = db.import_(corpus, files, encoding=encoding, **asdict(reading))
-    out.records(made.report)
+        out.records(made.report)

@@ -34,6 +34,10 @@ TextColumn = Annotated[
         metavar="NAME", help="The column or field of records that holds the text. Default: text."
     ),
 ]
+Quoting = Annotated[
+    str | None,
+    Option(metavar="KIND", help="csv, or none if a table's quotation marks are all text."),
+]
 Texts = Annotated[
     list[str] | None, Option("--text", metavar="TEXT", help="The text itself. May be repeated.")
 ]
@@ -153,6 +157,7 @@ class Text:
     on: Annotated[str | None, Option(metavar="CORPUS", help="Use a stored corpus's text.")] = None
     text_column: TextColumn = None
     encoding: Encoding = None
+    quoting: Quoting = None
 
     def options(self) -> dict[str, Any]:
         return asdict(self) | {"paths": self.paths or None, "text": self.text or None}
@@ -169,7 +174,7 @@ class Ranking:
     ] = False
     stop_words: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Leave out n-grams that hold a word of this list, one a line."),
+        Option(metavar="FILE", help="Leave out n-grams that hold a word or phrase of this list."),
     ] = None
     documents: Annotated[
         bool, Option("--documents", help="Show in how many documents each n-gram occurs.")

@@ -13,8 +13,8 @@ from typer import Option
 
 from ngramdb.cli.terminal import harmless, progress
 from ngramdb.errors import UsageError
-from ngramdb.text.atomic import replacing
-from ngramdb.text.files import format_suffix
+from ngramdb.text.atomic import check_replaceable, replacing
+from ngramdb.text.paths import BINARY_SUFFIXES, format_suffix
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -56,6 +56,13 @@ class Output:
                 f"cannot tell the format of '{self.output}'. End its name in "
                 f"{', '.join(_BY_EXTENSION)}, or give --format."
             )
+        if self._file:
+            check_replaceable(self._file)
+            if format_suffix(self._file) in BINARY_SUFFIXES:
+                raise UsageError(
+                    f"cannot write the format of '{self.output}'. End its name in "
+                    f"{', '.join(_BY_EXTENSION)}."
+                )
 
     @property
     def _file(self) -> Path | None:
@@ -67,6 +74,10 @@ class Output:
             return self.format or "table"
         by_name = _BY_EXTENSION.get(format_suffix(self._file.name))
         return by_name if by_name == "parquet" else self.format or by_name
+
+    @property
+    def is_file(self) -> bool:
+        return self._file is not None
 
     def limit(self, given: int | None, default: int) -> int:
         return given if given is not None else 0 if self._file else default

@@ -33,15 +33,18 @@ class Suggestions(Completer):
                 # The half-typed word stays as it was typed, capitals and all.
                 rest = text[len(half) :]
                 if not half and typed.strip() == typed != "" and text[:1].isalnum():
-                    rest = " " * (self._model.settings.tokenizer != "chars") + rest
+                    rest = " " * (not self._model.settings.rules.space) + rest
                 yield Completion(rest, display=text, display_meta=f"{row['probability']:.3g}")
 
 
 def prompt(model: Model, out: Output, words: int, limit: int, partial: bool) -> None:
     if not sys.stdin.isatty():  # Each line of a pipe is one typed text.
-        for line in sys.stdin:
-            typed = line.rstrip("\r\n")
-            out.rows(unframed(model.complete)(typed, words=words, limit=limit, partial=partial))
+        answers = (
+            unframed(model.complete)(line.rstrip("\r\n"), words=words, limit=limit, partial=partial)
+            for line in sys.stdin
+        )
+        for rows in [(part for each in answers for part in each)] if out.is_file else answers:
+            out.rows(rows)
         return
     suggestions = Suggestions(model, words, limit, partial)
     suggestions.rows("")  # Bad options are refused now, and the first keystroke is quick.

@@ -14,6 +14,7 @@ from ngramdb.cli.options import (
     Limit,
     Paths,
     Prune,
+    Quoting,
     Reading,
     TextColumn,
     Texts,
@@ -24,6 +25,8 @@ from ngramdb.cli.output import Output
 from ngramdb.cli.terminal import note
 from ngramdb.errors import NgramdbError, UsageError
 from ngramdb.frames import unframed
+from ngramdb.store.read_only import named_files
+from ngramdb.text.claims import claim
 from ngramdb.text.metadata import typed
 
 NewName = Annotated[str, Argument(metavar="NEW", help="The new corpus's name.")]
@@ -41,6 +44,7 @@ def ingest(
     text: Texts = None,
     text_column: TextColumn = None,
     encoding: Encoding = None,
+    quoting: Quoting = None,
     meta: Annotated[
         list[str] | None,
         Option(metavar="KEY=VALUE", help="Metadata for every document. May be repeated."),
@@ -48,6 +52,10 @@ def ingest(
     meta_from_name: Annotated[
         str | None,
         Option(metavar="TEMPLATE", help='Metadata from file names: "{year}-{author}.txt".'),
+    ] = None,
+    dates: Annotated[
+        str | None,
+        Option(metavar="ORDER", help="dmy or mdy: how to read metadata such as 02/03/2022."),
     ] = None,
     vocabulary: Annotated[
         str | None,
@@ -88,6 +96,8 @@ def ingest(
             encoding=encoding,
             meta={key: typed(value) for key, _, value in fields},
             meta_from_name=meta_from_name,
+            quoting=quoting,
+            dates=dates,
             vocabulary=vocabulary,
             allow_duplicates=allow_duplicates,
             engine=engine,
@@ -96,7 +106,7 @@ def ingest(
             staging=staging,
             **asdict(reading),
         )
-    out.records(made.report)
+        out.records(made.report)
 
 
 @command("corpora")
@@ -135,17 +145,20 @@ def remove(
         documents = f"{number:,} document{'s' * (number != 1)}"
         return f"corpus '{corpus}' ({documents})" if is_whole else f"{documents} from '{corpus}'"
 
+    chosen = None
     if not yes:
         with store.read() as db:
-            number = db.remove(corpus, document=document or None, where=where, dry_run=True)
-        note(f"Remove {described(number)}? [y/N] ", end="")
+            chosen = db._choose(corpus, document or None, where)
+        note(f"Remove {described(len(chosen))}? [y/N] ", end="")
         answer = sys.stdin.readline()
         if not (sys.stdin.isatty() and answer):
             note("")
         if answer.strip().lower() not in ("y", "yes"):
             raise NgramdbError("nothing was removed. Answer y, or give --yes.")
     with store.write(None if is_whole else corpus) as db:
-        note(f"Removed {described(db.remove(corpus, document=document or None, where=where))}.")
+        chosen = db._choose(corpus, document or None, where) if chosen is None else chosen
+        db._remove(chosen)
+        note(f"Removed {described(len(chosen))}.")
 
 
 @command("rename emma austen")
@@ -212,7 +225,7 @@ def derive(
             vocabulary_from=vocabulary_from,
             order=order,
         )
-    out.records(made.report)
+        out.records(made.report)
 
 
 @command("split emma emma-train emma-test --fraction 0.1 --seed 1")
@@ -230,7 +243,7 @@ def split(
     """Split a corpus at random into two new ones."""
     with store.write() as db:
         made = db.split(corpus, train, test, fraction=fraction, by=by, seed=seed)
-    out.records(*(each.report for each in made))
+        out.records(*(each.report for each in made))
 
 
 @command(
@@ -245,5 +258,7 @@ def sql(
 ) -> None:
     """Run SQL on the store's views and macros."""
     query = sys.stdin.read() if query == "-" else query
+    for path in named_files(query) if out.is_file else ():
+        claim(path)
     with store.write() if write else store.read() as db:
         out.rows(unframed(db.sql)(query, write=write))

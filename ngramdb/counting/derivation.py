@@ -38,17 +38,17 @@ def derive(
 ) -> IngestReport:
     if not parents:
         raise UsageError("name at least one corpus to derive from.")
-    with store.transaction():
-        entries = [catalogue.get(store, parent) for parent in dict.fromkeys(parents)]
-        shares = []
-        for index, entry in enumerate(entries):
-            entry.require_sentences("derive")
-            entries[0].require_like(entry, "joined")
-            chosen = selection.matching(store, entry, where, f"chosen_{index}", required=False)
-            shares.append(_Share(entry, chosen))
-        if where and not any(store.value(f"SELECT count(*) FROM {s.documents}") for s in shares):
-            raise CorpusError(f'no document matches --where "{where}".')
+    entries = [catalogue.get(store, parent) for parent in dict.fromkeys(parents)]
+    shares = []
+    for index, entry in enumerate(entries):
+        entry.require_sentences("derive")
+        entries[0].require_like(entry, "joined")
+        chosen = selection.matching(store, entry, where, f"chosen_{index}", required=False)
+        shares.append(_Share(entry, chosen))
+    if where and not any(store.value(f"SELECT count(*) FROM {s.documents}") for s in shares):
+        raise CorpusError(f'no document matches --where "{where}".')
 
+    with store.transaction():
         lists = []
         if min_count is not None:
             check_whole("--min-count", min_count, 1)

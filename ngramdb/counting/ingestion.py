@@ -1,5 +1,6 @@
 """Ingest: read text into a new corpus, or into one that exists."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from ngramdb.text.sentences import SentenceReader
 from ngramdb.text.settings import UNKNOWN_TOKEN, SettingOptions, Settings
 from ngramdb.text.sources import Input, Passages
 from ngramdb.text.wordlists import WordList, read_words
+
+log = logging.getLogger("ngramdb")
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,9 @@ def ingest(
     def passages() -> Iterator[Passages]:
         yield from given.memory_passages(reading)
         for file, metadata, source in plan.to_read:
-            yield from given.file_passages(file, not reading.marked, metadata, source)
+            yield from given.file_passages(
+                file, reading.rules, not reading.marked, metadata, source
+            )
 
     # Reading goes on while the transaction loads SQLAlchemy.
     reader = SentenceReader(reading)
@@ -82,18 +87,36 @@ def ingest(
             raise no_tokens(given, entry.settings, [str(file) for file in files])
         reader.report_layouts()
 
+        emptied = _spare_emptied(writer, plan)
         writer.remove(
             f"""SELECT id FROM _documents
             WHERE corpus = {entry.id} AND source IN (SELECT unnest($outdated::INTEGER[]))""",
-            outdated=plan.outdated,
+            outdated=[source.id for earlier in plan.replaced.values() for source in earlier],
         )
         entry = writer.finish()
         replaced = store.value(
             f"""SELECT count(*) FROM _documents
             WHERE corpus = {entry.id} AND source IN (SELECT unnest($replacing::INTEGER[]))""",
-            replacing=plan.replacing,
+            replacing=list(plan.replaced),
         )
-        return IngestReport.of(entry, writer.documents - replaced, replaced, plan.unchanged)
+        added = writer.documents - emptied - replaced
+        return IngestReport.of(entry, added, replaced, plan.unchanged)
+
+
+def _spare_emptied(writer: CorpusWriter, plan: known_files.Plan) -> int:
+    """A file that has lost all its text keeps its stored documents, as a deleted one does.
+
+    Gives the number of empty documents that were read from such files.
+    """
+    had_text = [id for id, earlier in plan.replaced.items() if any(e.tokens for e in earlier)]
+    emptied, documents = writer.drop_empty_sources(had_text)
+    for file, _, id in plan.to_read:
+        if id in emptied:
+            plan.unchanged += sum(source.documents for source in plan.replaced.pop(id))
+            log.warning(
+                "%s has no tokens now, so its stored text is kept. To drop it, use remove.", file
+            )
+    return documents
 
 
 def no_tokens(given: Input, settings: Settings, files: list[str]) -> InputError:

@@ -3,20 +3,23 @@
 import json
 import logging
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pyarrow as pa
 
+from ngramdb.errors import InputError
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.store import Store
-from ngramdb.text.files import File, printable_path
-from ngramdb.text.metadata import Metadata, to_json
+from ngramdb.text.files import File
+from ngramdb.text.metadata import Metadata, template_fields, to_json
+from ngramdb.text.paths import printable_path
 from ngramdb.text.sources import Input
 
 log = logging.getLogger("ngramdb")
 
 _REPORTED_DUPLICATES = 20
+_KEPT_OPTIONS = ("text_column", "quoting", "dates")
 
 
 @dataclass
@@ -27,18 +30,18 @@ class Source:
     name: str
     path: str
     digest: str
-    reading: str  # JSON: the encoding, text column and metadata that the file was given.
+    reading: str  # JSON: the options and metadata that the file was given.
     complete: bool = True
     documents: int = 0
+    tokens: int = 0
 
 
 @dataclass
 class Plan:
     to_read: list[tuple[File, Metadata, int | None]] = field(default_factory=list)
     new: list[Source] = field(default_factory=list)
-    outdated: list[int] = field(default_factory=list)  # Sources whose documents go.
-    replacing: list[int] = field(default_factory=list)  # The new sources that take their place.
-    moved: list[Source] = field(default_factory=list)
+    replaced: dict[int, list[Source]] = field(default_factory=dict)  # By their successor's id.
+    amended: dict[int, Source] = field(default_factory=dict)  # Their documents stay as they are.
     unchanged: int = 0
 
 
@@ -62,34 +65,43 @@ def plan_files(
     plan, names, duplicates = Plan(), {source.name for source in known}, 0
     next_id = max((source.id for source in known), default=0) + 1
     for file, path, digest in zip(files, paths, digests, strict=True):
-        metadata = given.file_metadata(file)
         if path is None:
-            plan.to_read.append((file, metadata, None))
+            plan.to_read.append((file, given.file_metadata(file), None))
             continue
-        earlier = by_path.get(path, [])
-        if not earlier and digest in by_digest and not allow_duplicates:
-            original = _follow_move(by_digest[digest], path, plan)
+        earlier, copies = by_path.get(path, []), by_digest.get(digest, [])
+        is_new = not earlier
+        if is_new and copies and not allow_duplicates:
+            # If an original is gone, the file was moved: know it by its new path from now on.
+            earlier = [each for each in copies if not os.path.exists(each.path)][:1]
+            if earlier:
+                earlier[0].path, plan.amended[earlier[0].id] = path, earlier[0]
+
+        before = json.loads(earlier[0].reading) if earlier else {"meta": {}}
+        same_bytes = bool(earlier) and earlier[0].digest == digest
+        reading = _reading(given, file, before, same_bytes)
+        is_same = same_bytes and _effect(reading) == _effect(before)
+        if is_new and copies and not allow_duplicates and (is_same or not earlier):
+            original = (earlier or copies)[0]
             plan.unchanged += original.documents
             duplicates += 1
             if duplicates <= _REPORTED_DUPLICATES:
                 log.warning("Skipped %s: the corpus has its text, as '%s'.", file, original.name)
             continue
-
-        # What is not given again is kept from the earlier ingest.
-        before = json.loads(earlier[0].reading) if earlier else {"meta": {}}
-        same_bytes = bool(earlier) and earlier[0].digest == digest
-        reading = _reading(given, metadata, before, same_bytes)
-        if same_bytes and reading == before and all(source.complete for source in earlier):
+        if is_same and all(source.complete for source in earlier):
             plan.unchanged += sum(source.documents for source in earlier)
+            if reading != before:
+                earlier[0].reading, plan.amended[earlier[0].id] = json.dumps(reading), earlier[0]
             continue
+
         if earlier:
+            plan.replaced[next_id] = earlier
+        if not is_new:
             file.name = earlier[0].name
-            plan.outdated += [source.id for source in earlier]
-            plan.replacing.append(next_id)
-        elif file.name in names:
+        elif file.name in names - {source.name for source in earlier}:
             file.name = path
         names.add(file.name)
-        file.encoding, file.text_column = reading["encoding"], reading["text_column"]
+        for option in ("encoding", *_KEPT_OPTIONS):
+            setattr(file, option, reading.get(option))
         plan.new.append(Source(next_id, file.name, path, digest, json.dumps(reading)))
         plan.to_read.append((file, reading["meta"], next_id))
         next_id += 1
@@ -99,12 +111,12 @@ def plan_files(
 
 
 def record(store: Store, entry: Entry, plan: Plan) -> None:
-    if plan.moved:
+    if plan.amended:
         store.run(
             f"DELETE FROM _sources WHERE corpus = {entry.id} AND id IN (SELECT unnest($ids))",
-            ids=[source.id for source in plan.moved],
+            ids=list(plan.amended),
         )
-    if rows := plan.moved + plan.new:
+    if rows := [*plan.amended.values(), *plan.new]:
         store.run(
             f"""INSERT INTO _sources
             SELECT {entry.id}, id, name, path, digest, reading, complete FROM new_sources""",
@@ -114,7 +126,7 @@ def record(store: Store, entry: Entry, plan: Plan) -> None:
 
 def _load(store: Store, entry: Entry) -> list[Source]:
     rows = store.rows(
-        f"""SELECT s.id, s.name, s.path, s.digest, s.reading, s.complete, count(*)
+        f"""SELECT s.id, s.name, s.path, s.digest, s.reading, s.complete, count(*), sum(tokens)
         FROM _sources s
         JOIN _documents d ON d.corpus = s.corpus AND d.source = s.id
         WHERE s.corpus = {entry.id}
@@ -124,23 +136,23 @@ def _load(store: Store, entry: Entry) -> list[Source]:
     return [Source(*row) for row in rows]
 
 
-def _reading(
-    given: Input, metadata: Metadata, before: dict[str, Any], same_bytes: bool
-) -> dict[str, Any]:
-    return {
-        # A file that was saved again may have been saved in another encoding.
-        "encoding": given.encoding or (before["encoding"] if same_bytes else None),
-        "text_column": given.text_column or before.get("text_column"),
-        "meta": before["meta"] | json.loads(to_json(metadata, "--meta")),
-    }
+def _reading(given: Input, file: File, before: dict[str, Any], same_bytes: bool) -> dict[str, Any]:
+    """How to read a file. What is not given again is kept from its earlier ingest."""
+    reading = {option: getattr(given, option) or before.get(option) for option in _KEPT_OPTIONS}
+    # A file that was saved again may have been saved in another encoding.
+    reading["encoding"] = given.encoding or (before.get("encoding") if same_bytes else None)
+    kept, template = before["meta"], before.get("meta_from_name")
+    if template and given.meta_from_name in (None, template):  # Its name may have changed.
+        kept = {key: value for key, value in kept.items() if key not in template_fields(template)}
+        try:
+            kept |= replace(given, meta=None, meta_from_name=template).file_metadata(file)
+        except InputError as error:
+            log.warning("%s has no fields from its name: %s", file, error)
+    reading["meta_from_name"] = given.meta_from_name or template
+    reading["meta"] = kept | json.loads(to_json(given.file_metadata(file), "--meta"))
+    return reading
 
 
-def _follow_move(originals: list[Source], path: str, plan: Plan) -> Source:
-    """If an original is gone, the file was moved: know it by its new path from now on."""
-    for original in originals:
-        if not os.path.exists(original.path):
-            original.path = path
-            if not any(original is source for source in plan.moved):
-                plan.moved.append(original)
-            return original
-    return originals[0]
+def _effect(reading: dict[str, Any]) -> dict[str, Any]:
+    """The part that shapes the documents."""
+    return {key: value for key, value in reading.items() if value and key != "meta_from_name"}

@@ -25,10 +25,10 @@ from ngramdb.errors import InputError, NgramdbError
 from ngramdb.store.layout import UNKNOWN, columns, key
 from ngramdb.text.arrays import strings
 from ngramdb.text.files import File
-from ngramdb.text.markers import FILE_MARKERS, escape, respell
+from ngramdb.text.markers import escape, respell
 from ngramdb.text.records import holds_records
 from ngramdb.text.sentences import SentenceReader
-from ngramdb.text.settings import UNKNOWN_TOKEN, Settings
+from ngramdb.text.settings import FILE_RESERVED, UNKNOWN_TOKEN, Settings
 from ngramdb.text.sources import Input
 
 SPLIT_BYTES = 32 * 2**20
@@ -74,7 +74,7 @@ def count(job: Job, master: str | None, work: Path) -> tuple[int, int]:
 
 
 def _kept(n: int, threshold: int) -> str:
-    reserved = columns(f"'{word}'" for word in (*FILE_MARKERS, UNKNOWN_TOKEN))
+    reserved = columns(f"'{word}'" for word in (*FILE_RESERVED[:2], UNKNOWN_TOKEN))
     return f"""SELECT concat_ws(' ', {columns(reversed(key(n)))}) AS ngram, count
         FROM level_{n}
         WHERE w{n - 1} <> '' AND (count > {threshold} OR ({n} = 1 AND w0 IN ({reserved})))"""
@@ -100,20 +100,24 @@ def _partitions(pieces: list[File], spark: Any) -> int:
 
 def _listed(job: Job) -> pa.Array:
     words = [word for word in job.vocabulary or () if word not in job.settings.markers]
-    return escape(strings(words), FILE_MARKERS)
+    return escape(strings(words), FILE_RESERVED)
 
 
 def _windows(job: Job, files: list[File], documents: Any) -> Iterator[pa.RecordBatch]:
     """On an executor: each token with the ones before it, as words, with '' for padding."""
     settings, given = job.settings, Input(paths=[])
-    passages = (p for file in files for p in given.file_passages(file, not settings.marked, {}))
+    passages = (
+        p
+        for file in files
+        for p in given.file_passages(file, settings.rules, not settings.marked, {})
+    )
     documents.add(-sum(bool(file.span and file.span[0]) for file in files))
     for batch in SentenceReader(settings).read(passages):
         documents.add(batch.documents.num_rows)
-        words = respell(batch.tokens.words, settings.markers, FILE_MARKERS)
+        words = respell(batch.tokens.words, settings.markers, FILE_RESERVED)
         if job.vocabulary is not None:
             words = pc.if_else(pc.is_in(words, _listed(job)), words, UNKNOWN_TOKEN)
-        words = pa.concat_arrays([strings(["", *FILE_MARKERS]), words])
+        words = pa.concat_arrays([strings(["", *FILE_RESERVED[:2]]), words])
         ids, marked = batch.tokens.indices + UNKNOWN, settings.marked
         laid = Padded.of(ids, batch.tokens.offsets, settings.order, start=marked, end=marked)
         for places in laid.places(with_start=True):

@@ -75,6 +75,23 @@ class CorpusWriter:
         """Remove the documents whose `id`s a query gives."""
         self._store.run(f"INSERT INTO removed\n{ids}", **values)
 
+    def drop_empty_sources(self, sources: list[int]) -> tuple[set[int], int]:
+        """Take back the sources that gave no sentence. Gives them, and how many documents went."""
+        if not sources:
+            return set(), 0
+        filled = self._store.rows(
+            f"""SELECT DISTINCT source FROM added_documents
+            WHERE id IN (
+            SELECT document FROM _sentences
+            WHERE corpus = {self._entry.id} AND document > {self._entry.last_document}
+            )"""
+        )
+        empty = set(sources) - {source for (source,) in filled}
+        return empty, self._store.value(
+            "DELETE FROM added_documents WHERE source IN (SELECT unnest($empty::INTEGER[]))",
+            empty=list(empty),
+        )
+
     def finish(self) -> Entry:
         """Bring the counts, the vocabulary and the totals into line with the documents."""
         store, entry = self._store, self._entry

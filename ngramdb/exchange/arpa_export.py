@@ -9,6 +9,7 @@ import pyarrow as pa
 from ngramdb.counting.pruning import thresholds
 from ngramdb.errors import CorpusError, OptionError
 from ngramdb.exchange.backoff_form import context_ranges, tabulate
+from ngramdb.exchange.spelling import for_file
 from ngramdb.exchange.writing import Speller, last_field, write_lines
 from ngramdb.inference.language_model import resolve
 from ngramdb.inference.spec import ModelSpec
@@ -19,8 +20,7 @@ from ngramdb.store.layout import START, columns, context, key, live_counts
 from ngramdb.store.store import Store
 from ngramdb.text.arrays import sorted_by
 from ngramdb.text.atomic import replacing
-from ngramdb.text.markers import FILE_MARKERS, respell
-from ngramdb.text.settings import StrPath
+from ngramdb.text.paths import StrPath
 
 _LOG10_OF_ZERO = -99
 _BYTES_A_ROW = 600  # Of the memory limit, for a range to be sorted outside DuckDB.
@@ -47,7 +47,7 @@ def export_arpa(store: Store, spec: ModelSpec, path: StrPath, prune: Sequence[in
             sizes.pop()
         header = "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1))
         file.write(f"\\data\\\n{header}".encode())
-        words = respell(model.words, model.settings.markers, FILE_MARKERS)
+        words = for_file(model.words, model.settings)
         for n in range(1, len(sizes) + 1):
             store.report("Writing", sum(sizes[: n - 1]) / sum(sizes))
             file.write(f"\n\\{n}-grams:\n".encode())

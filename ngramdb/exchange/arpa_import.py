@@ -1,8 +1,8 @@
 """Read an ARPA file into a corpus that holds a fixed model."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,17 +12,17 @@ from numpy.typing import NDArray
 from ngramdb.errors import InputError, OptionError
 from ngramdb.exchange import imported_corpus
 from ngramdb.exchange.formats import Lines, read_lines
+from ngramdb.exchange.spelling import Capitals, from_file
 from ngramdb.store import registry
 from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.layout import ABSENT, END, NONE, START, UNKNOWN, columns, key, storage_order
 from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import add_words, look_up
-from ngramdb.text.arrays import Ints, as_numpy, strings
+from ngramdb.text.arrays import Ints, as_numpy
 from ngramdb.text.files import File
 from ngramdb.text.limits import MAX_ORDER
-from ngramdb.text.markers import FILE_MARKERS, respell
 from ngramdb.text.prefetch import prefetch
-from ngramdb.text.settings import UNKNOWN_TOKEN, SettingOptions
+from ngramdb.text.settings import SettingOptions
 
 _NUMBER = r"(?i)^([-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|-inf(inity)?)$"
 _MISSING_UNKNOWN = -100  # KenLM's log10 P(<unk>) for a model that lists none.
@@ -39,6 +39,7 @@ def import_arpa(store: Store, name: str, file: File, options: SettingOptions) ->
                 loader.finish_section(n)
             else:
                 loader.add(n, lines)
+        entry = replace(entry, settings=loader.settings)
         entry = imported_corpus.settle(store, entry, options, loader.order, loader.has_markers)
         store.run(f"DELETE FROM _arpa WHERE corpus = {entry.id} AND n > {entry.order}")
         return registry.refresh_totals(store, entry)
@@ -74,7 +75,12 @@ def _sections(file: File) -> Iterator[tuple[int, Lines | None]]:
                         return
                     n, found = n + 1, 0
             body = lines[first + 1 : stop]
-            if n == 0:
+            if n < 0:
+                body.refuse(
+                    pc.match_substring_regex(body.text, r"^[iq]ARPA\b"),
+                    "this is IRSTLM's own format, which compile-lm --text=yes turns into ARPA",
+                )
+            elif n == 0:
                 _read_header(body, sizes)
             elif n > 0 and len(body.text):
                 found += len(body.text)
@@ -98,6 +104,7 @@ def _read_header(lines: Lines, sizes: list[int]) -> None:
 class _Loader:
     def __init__(self, store: Store, entry: Entry, origin: str) -> None:
         self._store, self._entry, self._origin = store, entry, origin
+        self.settings = entry.settings
         self.order = 0
         self.has_markers = False
         self._unigrams: list[pa.Table] = []
@@ -177,11 +184,11 @@ class _Loader:
 
     def _add_words(self, listed: pa.Array) -> Ints:
         """Store the words as queries spell them, unless that would make two of them one."""
-        words, settings = listed.to_pylist(), self._entry.settings
+        words = Capitals(self._origin).lowered(listed.to_pylist())
+        settings = self.settings = imported_corpus.fitted(self.settings, words)
         taken = set(words)
         for index, word in enumerate(words):
-            typed = UNKNOWN_TOKEN if word == "<UNK>" else unicodedata.normalize("NFC", word)
-            if typed not in taken:
+            if (typed := settings.rules.clean(word)) and typed not in taken:
                 taken.add(typed)
                 words[index] = typed
         if settings.lowercase and 2 * sum(word != word.lower() for word in words) > len(words):
@@ -189,8 +196,7 @@ class _Loader:
                 f"most words of {self._origin} have capitals, so lower-cased text would never "
                 "match them. Give --keep-case."
             )
-        spelled = respell(strings(words), FILE_MARKERS, settings.markers)
-        return add_words(self._store, self._entry, spelled)
+        return add_words(self._store, self._entry, from_file(words, settings))
 
 
 def _numbers(lines: Lines, fields: pa.Array, what: str) -> NDArray[np.float64]:

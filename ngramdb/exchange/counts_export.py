@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from ngramdb.counting.pruning import thresholds
 from ngramdb.exchange.formats import PARQUET_FILE, format_of
+from ngramdb.exchange.spelling import for_file
 from ngramdb.exchange.writing import Speller, last_field, write_lines
 from ngramdb.store import ngrams
 from ngramdb.store.catalogue import Entry
@@ -15,8 +16,7 @@ from ngramdb.store.layout import FIRST_WORD, columns, key, live_counts
 from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import spellings, words_of
 from ngramdb.text.atomic import replacing
-from ngramdb.text.markers import FILE_MARKERS, respell
-from ngramdb.text.settings import StrPath
+from ngramdb.text.paths import StrPath
 
 _SCHEMA = pa.schema([("ngram", pa.string()), ("count", pa.int64()), ("n", pa.int32())])
 
@@ -28,9 +28,9 @@ def export_counts(
     order = entry.order if order is None else order
     entry.require_order("--order", order)
     cuts = list(enumerate(thresholds(prune, order), 1))
-    words = respell(spellings(store, words_of(entry)), entry.settings.markers, FILE_MARKERS)
+    words = for_file(spellings(store, words_of(entry)), entry.settings)
     with replacing(path) as file:
-        if format_of(path, writing=True) != PARQUET_FILE:
+        if format_of(path) != PARQUET_FILE:
             for n, threshold in cuts:
                 pieces = partial(_pieces, Speller(words, n))
                 write_lines(store, file, _rows(store, entry, n, threshold), pieces)

@@ -1,6 +1,7 @@
 """Read count files, as text or Parquet, into a corpus that has no sentences."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,35 +11,47 @@ from ngramdb.counting.given_counts import store_given_counts
 from ngramdb.errors import InputError
 from ngramdb.exchange import imported_corpus
 from ngramdb.exchange.formats import PARQUET_FILE, Lines, read_lines
+from ngramdb.exchange.spelling import Capitals, from_file
 from ngramdb.store import registry
 from ngramdb.store.catalogue import COUNTS, Entry
 from ngramdb.store.layout import END, NONE, START, columns, key
 from ngramdb.store.store import Store
-from ngramdb.store.vocabulary import add_words
-from ngramdb.text.arrays import Ints, as_numpy, ranges, strings, sum_runs
+from ngramdb.store.vocabulary import add_words, words_of
+from ngramdb.text.arrays import Ints, as_numpy, ranges, sum_runs
+from ngramdb.text.cleaning import clean_text
 from ngramdb.text.files import File
 from ngramdb.text.limits import MAX_ORDER
-from ngramdb.text.markers import FILE_MARKERS, respell
 from ngramdb.text.metadata import field_name
+from ngramdb.text.parquet import open_parquet
 from ngramdb.text.prefetch import prefetch
-from ngramdb.text.queries import clean_text
 from ngramdb.text.settings import SettingOptions
 
-# Sums of counts must fit 64 bits.
-_WHOLE_NUMBER = r"^\d{1,15}(\.0*)?$"
+_NUMBER = r"(?i)^\d{1,15}(\.\d*)?(e[-+]?\d\d?)?$"
+_HIGHEST_COUNT = 1e15  # Sums of counts must fit 64 bits.
 _PARQUET_ROWS = 500_000
+_SPACE = r"[\pZ\x0b\x0c\x1c-\x1f\x85]"
 
 
 def import_counts(store: Store, name: str, files: Sequence[File], options: SettingOptions) -> Entry:
     with store.transaction():
         entry = imported_corpus.begin(store, name, COUNTS, options)
         words = columns(f"{NONE} AS {w}" for w in key(MAX_ORDER))
-        store.temporary("given", f"SELECT 0::TINYINT AS n, 0::BIGINT AS count, {words} LIMIT 0")
+        store.temporary(
+            "given",
+            f"SELECT 0::TINYINT AS n, 0::TINYINT AS padding, 0::BIGINT AS count, {words} LIMIT 0",
+        )
         has_markers, size = False, sum(file.size for file in files)
+        capitals = {str(file): Capitals(str(file)) for file in files}
         for lines in prefetch(lines for file in files for lines in _lines_of(file)):
             store.report("Reading", sum(file.bytes_read for file in files) / size if size else None)
             if len(lines.text):
-                has_markers |= _load(store, entry, lines)
+                has_markers |= _load(store, entry, lines, capitals[lines.origin])
+        _drop_padding(store)
+        spaced = store.rows(
+            f"SELECT word FROM ({words_of(entry)}) WHERE regexp_matches(word, $p)", p=_SPACE
+        )
+        settings = imported_corpus.fitted(entry.settings, [word for (word,) in spaced])
+        entry = replace(entry, settings=settings)
         longest = store.value("SELECT max(n) FROM given WHERE count > 0")
         if longest is None:
             raise InputError(f"there are no counts in {' or '.join(map(str, files[:3]))}.")
@@ -54,69 +67,92 @@ def _lines_of(file: File) -> Iterator[Lines]:
     if file.suffix != PARQUET_FILE:
         yield from read_lines(file)
         return
-    import pyarrow.parquet as pq
-
     done = 0
-    with file.binary() as binary:
-        try:
-            parquet = pq.ParquetFile(binary)
-            named = {field_name(name): name for name in parquet.schema_arrow.names}
-            if not {"ngram", "count"} <= named.keys():
-                raise InputError(
-                    f"{file} needs the columns ngram and count, but has: {', '.join(named)}.\n"
-                    "If its rows are documents, use ingest."
-                )
-            for rows in parquet.iter_batches(
-                _PARQUET_ROWS, columns=[named["ngram"], named["count"]]
-            ):
-                ngram, count = (rows[named[name]].cast(pa.string()) for name in ("ngram", "count"))
-                text = pc.binary_join_element_wise(
-                    ngram.fill_null(""), count.fill_null("null"), "\t"
-                )
-                numbers = done + 1 + np.arange(len(text))
-                yield Lines(str(file), numbers, pc.ascii_trim_whitespace(text), "row")
-                done += len(text)
-        except (pa.ArrowException, ValueError) as error:
-            raise InputError(f"cannot read {file} as Parquet: {error}") from None
+    with open_parquet(file) as parquet:
+        named = {field_name(name): name for name in parquet.names}
+        if not {"ngram", "count"} <= named.keys():
+            raise InputError(
+                f"{file} needs the columns ngram and count, but has: {', '.join(named)}.\n"
+                "If its rows are documents, use ingest."
+            )
+        for rows in parquet.batches(_PARQUET_ROWS, [named["ngram"], named["count"]]):
+            ngram, count = (rows[named[name]].cast(pa.string()) for name in ("ngram", "count"))
+            text = pc.binary_join_element_wise(ngram.fill_null(""), count.fill_null("null"), "\t")
+            numbers = done + 1 + np.arange(len(text))
+            yield Lines(str(file), numbers, pc.ascii_trim(text, " \t"), "row")
+            done += len(text)
     file.bytes_read = file.size
 
 
-def _load(store: Store, entry: Entry, lines: Lines) -> bool:
+def _load(store: Store, entry: Entry, lines: Lines, capitals: Capitals) -> bool:
     """Add the lines to the table `given`, and say whether they hold a marker."""
+    _refuse_further_columns(lines)
     fields, offsets = lines.fields()
     last, n = offsets[1:] - 1, np.diff(offsets) - 1
-    counts = fields.take(last)
     lines.refuse(n < 1, "expected an n-gram, a tab and a count")
-    lines.refuse(
-        pc.invert(pc.match_substring_regex(counts, _WHOLE_NUMBER)),
-        "the count is not a whole number of at most 15 digits",
-    )
+    counts = _whole_numbers(lines, fields.take(last))
     lines.refuse(n > MAX_ORDER, f"the n-gram is longer than {MAX_ORDER} words")
 
     places = ranges(offsets[:-1], n)
     ids = np.full(len(fields), NONE, np.int32)
-    ids[places] = _ids(store, entry, fields.take(places))
-    inner_start, inner_end = ids == START, ids == END
-    inner_start[offsets[:-1]] = inner_end[last - 1] = False
+    ids[places] = _ids(store, entry, fields.take(places), capitals)
+    is_start, is_end = ids == START, ids == END
+    misplaced = (is_start & ~np.roll(is_start, 1)) | is_end
+    misplaced[offsets[:-1]] &= is_end[offsets[:-1]]
+    misplaced[last - 1] &= is_start[last - 1]
     lines.refuse(
-        sum_runs(inner_start | inner_end, offsets) > 0,
-        "<s> can only begin an n-gram, and </s> only end one",
+        sum_runs(misplaced, offsets) > 0, "<s> can only begin an n-gram, and </s> only end one"
     )
-    rows = {"n": n, "count": counts.cast(pa.float64()).cast(pa.int64())}
+    padding = np.maximum(sum_runs(is_start, offsets) - 1, 0)
+    rows = {"n": n - padding, "padding": padding, "count": counts}
     for i, name in enumerate(key(MAX_ORDER)):
-        rows[name] = np.where(i < n, ids[np.maximum(last - 1 - i, 0)], NONE)
+        rows[name] = np.where(i < n - padding, ids[np.maximum(last - 1 - i, 0)], NONE)
     store.run("INSERT INTO given FROM parsed", parsed=pa.table(rows))
-    return bool(((ids == START) | (ids == END)).any())
+    return bool((is_start | is_end).any())
 
 
-def _ids(store: Store, entry: Entry, words: pa.Array) -> Ints:
+def _refuse_further_columns(lines: Lines) -> None:
+    """Numbers after the count would pass for words, and the last of them for the count."""
+    has_more = as_numpy(pc.match_substring_regex(lines.text, r"\t[\d,]+\t[\d,]+$|\t\d+,\d+,\d+$"))
+    if has_more.any() and not has_more.all():  # Perhaps tabs part the words, and one is a number.
+        has_more = has_more & as_numpy(pc.match_substring(lines.text, " "))
+    lines.refuse(
+        has_more,
+        "several numbers follow the n-gram, as in Google Books' counts by year. Sum them to one "
+        "count a line",
+    )
+
+
+def _whole_numbers(lines: Lines, fields: pa.Array) -> Ints:
+    """OpenGrm keeps counts as logarithms, so that 761 comes back as 761.0001."""
+    problem = "the count is not a whole number of at most 15 digits"
+    lines.refuse(pc.invert(pc.match_substring_regex(fields, _NUMBER)), problem)
+    counts = as_numpy(fields.cast(pa.float64()))
+    whole = counts.round()
+    lines.refuse((abs(counts - whole) > 1e-5 * whole) | (whole >= _HIGHEST_COUNT), problem)
+    return whole.astype(np.int64)
+
+
+def _drop_padding(store: Store) -> None:
+    """IRSTLM counts `<s> <s> a` beside `<s> a`. They are one event, so the least padded stays."""
+    if store.value("SELECT max(padding) FROM given"):
+        names = columns(key(MAX_ORDER))
+        store.run(
+            f"""DELETE FROM given
+            WHERE w0 = {START} OR rowid IN (
+            SELECT rowid FROM given QUALIFY padding > min(padding) OVER (PARTITION BY {names})
+            )"""
+        )
+
+
+def _ids(store: Store, entry: Entry, words: pa.Array, capitals: Capitals) -> Ints:
     """Words that differ only in their normal form, or in case under --lowercase, become one."""
     encoded = pc.dictionary_encode(words)
-    listed = encoded.dictionary.to_pylist()
+    listed = capitals.lowered(encoded.dictionary.to_pylist())
     text = clean_text("\n".join(listed))
     folded = (text.lower() if entry.settings.lowercase else text).split("\n")
-    spelled = strings([new or old for new, old in zip(folded, listed, strict=True)])
-    merged = pc.dictionary_encode(respell(spelled, FILE_MARKERS, entry.settings.markers))
+    spelled = [new or old for new, old in zip(folded, listed, strict=True)]
+    merged = pc.dictionary_encode(from_file(spelled, entry.settings))
     numbers = as_numpy(merged.indices)[as_numpy(encoded.indices)]
     ids: Ints = add_words(store, entry, merged.dictionary, np.bincount(numbers))[numbers]
     return ids

@@ -10,23 +10,24 @@ import pyarrow.compute as pc
 
 from ngramdb.errors import InputError, OptionError
 from ngramdb.text.arrays import Flags, Ints, as_numpy, strings
-from ngramdb.text.files import File, format_suffix, printable_path
+from ngramdb.text.files import File
 from ngramdb.text.limits import BATCH_CHARACTERS, MAX_ORDER, MAX_TOKEN_CHARACTERS
-from ngramdb.text.settings import StrPath
+from ngramdb.text.paths import StrPath, format_suffix, printable_path
 
 ARPA_FILE, COUNTS_FILE, PARQUET_FILE = ".arpa", ".counts", ".parquet"
 
 _LONGEST_LINE = 4 * (MAX_ORDER + 1) * MAX_TOKEN_CHARACTERS
 
 
-def format_of(path: StrPath, *, writing: bool = False) -> str:
-    name = printable_path(path)
-    suffix, last = format_suffix(name), Path(name).suffix.lower()
-    allowed = last == suffix or (suffix != PARQUET_FILE and (last == ".gz" or not writing))
-    if suffix not in (ARPA_FILE, COUNTS_FILE, PARQUET_FILE) or not allowed:
+def format_of(path: StrPath) -> str:
+    suffix = format_suffix(path)
+    suffix = ARPA_FILE if suffix == ".lm" else suffix
+    is_packed_twice = suffix == PARQUET_FILE and Path(path).suffix.lower() != suffix
+    if suffix not in (ARPA_FILE, COUNTS_FILE, PARQUET_FILE) or is_packed_twice:
         raise OptionError(
-            f"cannot tell the format of '{name}'. End its name in .arpa for a model, or in "
-            ".counts or .parquet for counts. .gz may follow .arpa and .counts."
+            f"cannot tell the format of '{printable_path(path)}'. End its name in .arpa or .lm for "
+            "a model, or in .counts or .parquet for counts. .gz, .bz2, .xz or .zst may follow any "
+            "but .parquet."
         )
     return suffix
 
@@ -54,7 +55,12 @@ class Lines:
 
     def fields(self) -> tuple[pa.Array, Ints]:
         """Every line's fields end to end, and the offsets that part them."""
-        lists = pc.ascii_split_whitespace(self.text)
+        # A form feed is part of a word to KenLM, but white space to Arrow's faster function.
+        data = bytes(self.text.buffers()[2] or b"")
+        if b"\f" in data or b"\v" in data:
+            lists = pc.split_pattern_regex(self.text, "[ \t]+")
+        else:
+            lists = pc.ascii_split_whitespace(self.text)
         offsets = as_numpy(lists.offsets)
         too_long = as_numpy(pc.binary_length(self.text)) > MAX_TOKEN_CHARACTERS
         if too_long.any():
@@ -70,7 +76,7 @@ def read_lines(file: File) -> Iterator[Lines]:
     done = 0
     for text in _large_blocks(file):
         lines = pc.split_pattern(strings([text.removesuffix("\n")]), "\n").values
-        trimmed = pc.ascii_trim_whitespace(lines)
+        trimmed = pc.ascii_trim(lines, " \t")
         filled = np.flatnonzero(~as_numpy(pc.equal(pc.utf8_trim_whitespace(trimmed), "")))
         yield Lines(str(file), done + 1 + filled, trimmed.take(filled))
         done += len(lines)

@@ -8,6 +8,7 @@ from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import END, START
 from ngramdb.store.store import Store
 from ngramdb.text.settings import SettingOptions, Settings
+from ngramdb.tokenizers.whitespace import Whitespace
 
 
 def begin(store: Store, name: str, kind: str, options: SettingOptions) -> Entry:
@@ -15,6 +16,14 @@ def begin(store: Store, name: str, kind: str, options: SettingOptions) -> Entry:
     if not settings.marked:
         settings = replace(settings, sentences="lines")
     return registry.create(store, name, settings, kind=kind)
+
+
+def fitted(settings: Settings, words: list[str]) -> Settings:
+    """Settings under which tokenised text can hold each of a file's words."""
+    rules = settings.rules
+    return (
+        settings.with_rules(rules.fitted_to(words)) if isinstance(rules, Whitespace) else settings
+    )
 
 
 def settle(
@@ -33,5 +42,11 @@ def settle(
     if not has_markers:
         settings = replace(settings, sentences="none")
         store.run(f"DELETE FROM _words WHERE corpus = {entry.id} AND id IN ({START}, {END})")
-    registry.change(store, entry, max_order=int(order), sentence_mode=settings.sentences)
+    registry.change(
+        store,
+        entry,
+        max_order=int(order),
+        sentence_mode=settings.sentences,
+        definition=settings.definition,
+    )
     return replace(entry, settings=settings)

@@ -1,10 +1,7 @@
 """Count on Spark, and load the result as a corpus of imported counts."""
 
-import tempfile
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
-from typing import cast
 
 from ngramdb.counting import spark
 from ngramdb.counting.ingestion import IngestReport, no_tokens
@@ -12,10 +9,11 @@ from ngramdb.counting.pruning import thresholds
 from ngramdb.errors import OptionError
 from ngramdb.exchange.counts_import import import_counts
 from ngramdb.store import registry
-from ngramdb.store.opening import scratch_prefix
 from ngramdb.store.store import Store
 from ngramdb.text.files import File
-from ngramdb.text.settings import SettingOptions, Settings, StrPath
+from ngramdb.text.paths import StrPath
+from ngramdb.text.scratch import scratch_folder
+from ngramdb.text.settings import SettingOptions, Settings
 from ngramdb.text.sources import Input
 from ngramdb.text.wordlists import WordList, read_words
 
@@ -42,14 +40,11 @@ def ingest_on_spark(
     listed = None if vocabulary is None else read_words(vocabulary, settings, store.path)
     job = spark.Job(settings, files, listed, thresholds(prune, settings.order))
 
-    prefix = scratch_prefix(store.path or Path("memory"))
-    with tempfile.TemporaryDirectory(
-        prefix=prefix, dir=staging or store.instance.spill_folder
-    ) as work:
+    with scratch_folder(Path(staging or store.instance.spill_folder)) as work:
         store.report("Counting on Spark")
-        documents, longest = spark.count(job, master, Path(work).resolve())
+        documents, longest = spark.count(job, master, work.resolve())
         if not longest:
             raise no_tokens(given, settings, [str(file) for file in files])
-        parts = [File(path, path.name) for path in sorted(Path(work).glob("counts/*/*.parquet"))]
-        chosen = cast(SettingOptions, asdict(settings) | {"order": longest})
+        parts = [File(path, path.name) for path in sorted(work.glob("counts/*/*.parquet"))]
+        chosen = options | {"order": longest, "tokenizer": settings.tokenizer}
         return IngestReport.of(import_counts(store, name, parts, chosen), documents)

@@ -13,9 +13,9 @@ from ngramdb.inference.level_sampler import LevelSampler
 from ngramdb.inference.prediction import history
 from ngramdb.store.layout import END
 from ngramdb.text.arrays import strings
-from ngramdb.text.joining import join_tokens
 
-_TEXTS_AT_ONCE = 5000
+_MOST_TEXTS, _MOST_TOKENS = 10_000_000, 1_000_000
+_TEXTS_AT_ONCE, _TOKENS_AT_ONCE = 5000, 10_000_000
 
 
 def generate(
@@ -27,8 +27,8 @@ def generate(
     top_k: int | None,
     max_tokens: int,
 ) -> Iterator[pa.Table]:
-    check_whole("--count", count, 1)
-    check_whole("--max-tokens", max_tokens, 1)
+    check_whole("--count", count, 1, _MOST_TEXTS)
+    check_whole("--max-tokens", max_tokens, 1, _MOST_TOKENS)
     check_whole("--seed", seed or 0, 0, 2**64)
     if top_k is not None:
         check_whole("--top-k", top_k, 1)
@@ -42,8 +42,9 @@ def generate(
     exact = ExactSampler(model, temperature, top_k, random)
     sampler = LevelSampler(model, exact, random) if temperature == 1 and not top_k else exact
 
-    for done in range(0, count, _TEXTS_AT_ONCE):
-        texts: list[list[int]] = [[] for _ in range(min(count - done, _TEXTS_AT_ONCE))]
+    step = min(_TEXTS_AT_ONCE, _TOKENS_AT_ONCE // max_tokens)
+    for done in range(0, count, step):
+        texts: list[list[int]] = [[] for _ in range(min(count - done, step))]
         going = [(text, first) for text in texts]
         for _ in range(max_tokens):
             model.store.report("Generating", (done + len(texts) - len(going)) / count)
@@ -57,5 +58,5 @@ def generate(
                 break
         words = model.words.take(pa.array([id for text in texts for id in text], pa.int32()))
         spelled = iter(words.to_pylist())
-        joined = [join_tokens(typed + [next(spelled) for _ in text], settings) for text in texts]
+        joined = [settings.rules.join(typed + [next(spelled) for _ in text]) for text in texts]
         yield pa.table({"text": strings(joined)})

@@ -15,8 +15,7 @@ from ngramdb.store.layout import FIRST_WORD, START
 from ngramdb.store.sql import limit_clause
 from ngramdb.store.store import Store
 from ngramdb.text.arrays import strings
-from ngramdb.text.queries import Query, clean_text, query_tokens
-from ngramdb.text.tokenizers import fold_word
+from ngramdb.text.queries import Query, query_tokens
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ def next_words(
     store: Store, spec: ModelSpec, context: Query, prefix: str, limit: int | None
 ) -> pa.Table:
     model, tokens = _model_for(store, spec, context)
-    prefix = fold_word(clean_text(prefix, "--prefix"), model.settings)
+    prefix = model.settings.rules.fold(model.settings.rules.clean(prefix, "--prefix"))
     rows = likeliest(model, history(model, tokens), limit, prefix)
     probabilities = pa.array([row[2] for row in rows], pa.float64())
     return pa.table({"word": strings([row[1] for row in rows]), "probability": probabilities})

@@ -35,7 +35,9 @@ def text_batches(store: Store, entry: Entry, text: Text, by_line: bool = False) 
     def passages() -> Iterator[Passages]:
         yield from text.memory_passages(settings)
         for file in files:
-            yield from text.file_passages(file, not (settings.marked or by_line), {})
+            yield from text.file_passages(
+                file, settings.rules, not (settings.marked or by_line), {}
+            )
 
     reader = SentenceReader(settings, by_line=by_line)
     batches = prefetch(reader.read(passages(), SCORING_CHARACTERS))

@@ -66,8 +66,12 @@ def _typed_ids(tokens: str) -> Steps:
     """`typed`: the tokens in order with their ids, less any leading start markers."""
     return {
         "this_corpus": _THIS_CORPUS,
-        "given": f"""SELECT nfc_normalize(unnest({tokens}::VARCHAR[])) AS token,
-            generate_subscripts({tokens}::VARCHAR[], 1) AS place""",
+        "given": f"""SELECT place, CASE WHEN contains(definition, '"normalises": false') THEN token
+            ELSE nfc_normalize(token) END AS token
+            FROM this_corpus, (
+            SELECT unnest({tokens}::VARCHAR[]) AS token,
+            generate_subscripts({tokens}::VARCHAR[], 1) AS place
+            )""",
         "lead": """SELECT
             coalesce(min(place) FILTER (token <> start_token), count(*) + 1) - 1 AS starts
             FROM given, this_corpus""",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ngramdb.errors import CorpusError, OptionError, check_whole, did_you_mean
 from ngramdb.store.store import Store
-from ngramdb.text.queries import clean_text
+from ngramdb.text.cleaning import clean_text
 from ngramdb.text.settings import SettingOptions, Settings
 
 TEXT, COUNTS, ARPA = "text", "counts", "arpa"
@@ -85,13 +85,13 @@ def entries(store: Store) -> dict[str, Entry]:
     def load() -> dict[str, Entry]:
         rows = store.rows(
             """SELECT id, name, kind, max_order, tokenizer, lowercase, sentence_mode, language,
-            start_token, end_token, closed, documents, sentences, tokens, types, vocabulary_size,
-            last_document
+            start_token, end_token, definition, closed, documents, sentences, tokens, types,
+            vocabulary_size, last_document
             FROM _corpora
             ORDER BY name"""
         )
         return {
-            row[1]: Entry(row[0], row[1], row[2], Settings(*row[3:10]), *row[10:]) for row in rows
+            row[1]: Entry(row[0], row[1], row[2], Settings(*row[3:11]), *row[11:]) for row in rows
         }
 
     return store.cached("corpora", load)

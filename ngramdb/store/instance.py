@@ -6,12 +6,11 @@ take turns. It is writable for as long as one of them is.
 
 import os
 import re
-import shutil
 import tempfile
 import threading
 from collections.abc import Hashable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ import duckdb
 from ngramdb.errors import OptionError
 from ngramdb.store import opening
 from ngramdb.text.atomic import open_stores
+from ngramdb.text.scratch import scratch_folder, sweep
 
 LEAST_MEMORY = 256 * 10**6
 _KEYS_FOR_ZONE_MAPS = 500  # A join with up to this many keys skips the rows that have none.
@@ -69,7 +69,7 @@ class Instance:
         self._connection: duckdb.DuckDBPyConnection | None = None
         self._writable = False
         self._wants_mapping = self._mapped = False
-        self._spill: Path | None = None
+        self._scratch = ExitStack()
         self._file: os.stat_result | None = None
 
     @property
@@ -146,12 +146,12 @@ class Instance:
             connection, self._connection = self._connection, None
             self.cache.clear()
             self.cached_tables.clear()
+            if self.path and self._writable:
+                opening.drop_unused_log(self.path)
             with suppress(duckdb.Error):  # A failed checkpoint leaves its log for the next open.
                 connection.close()
             open_stores.difference_update([self.path])
-        if self._spill is not None:
-            shutil.rmtree(self._spill, ignore_errors=True)
-            self._spill = None
+        self._scratch.close()
 
     def _connect(self) -> duckdb.DuckDBPyConnection:
         self._writable = any(self._handles)
@@ -162,11 +162,9 @@ class Instance:
             self._file = self.path.stat()
             open_stores.add(self.path)
             if self._writable:
-                self._sweep(self.path)
-        self._spill = opening.scratch_path(self.spill_folder / (self.path or Path("x")).name)
-        if self.path is None or self._spill.parent != self.path.parent:
-            self._spill.mkdir(0o700)  # Other users share that folder.
-        self._connection.execute("SET temp_directory = ?", [str(self._spill)])
+                sweep(self.path.parent)
+        spill = self._scratch.enter_context(scratch_folder(self.spill_folder))
+        self._connection.execute("SET temp_directory = ?", [str(spill)])
         self._configure(self._connection)
         return self._connection
 
@@ -192,13 +190,3 @@ class Instance:
         if self._threads is not None:
             connection.execute(f"SET threads = {self._threads}")
         [(self.threads,)] = connection.execute("SELECT current_setting('threads')").fetchall()
-
-    def _sweep(self, path: Path) -> None:
-        """Delete what killed processes left beside the store, which only we now hold."""
-        with suppress(OSError):
-            for leftover in path.parent.iterdir():
-                if leftover.name.startswith(opening.scratch_prefix(path)):
-                    if leftover.is_dir():
-                        shutil.rmtree(leftover)
-                    else:
-                        leftover.unlink()

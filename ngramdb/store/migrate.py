@@ -7,6 +7,7 @@ import duckdb
 from ngramdb.errors import StoreError
 
 VERSION_TABLE = "_ngramdb_version"
+RELEASED = ("0001",)  # These revisions never change.
 
 # A wheel carries the folder inside the package; a checkout has it beside the package.
 _PACKAGE = Path(__file__).parents[1]

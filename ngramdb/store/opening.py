@@ -3,7 +3,6 @@
 import os
 import re
 import time
-import uuid
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -12,10 +11,14 @@ import duckdb
 from ngramdb.errors import StoreError
 from ngramdb.store import migrate
 from ngramdb.store.sql import literal
+from ngramdb.text.paths import log_paths
+from ngramdb.text.scratch import copy_access, scratch_folder
 
 # DuckDB 1.4 and later can read such a file, and it is no larger or slower.
 STORAGE_VERSION = "v1.4.0"
 LOCK_WAIT_SECONDS = 5.0
+# As DuckDB words it on Unix, and on Windows with and without the holder's name.
+_HELD = "Could not set lock|File is already open in|being used by another process"
 USE_MAPPED = "USE store"  # Each connection to a mapped store begins with this.
 
 
@@ -58,6 +61,7 @@ def open_file(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:
     connection.close()
     if not current:
         with closing(_connect(path, writable=True)) as connection:
+            prepare_log(path)
             migrate.upgrade(connection)
     return _connect(path, writable=writable)
 
@@ -71,44 +75,40 @@ def missing(path: Path) -> StoreError:
 
 def create_file(path: Path) -> None:
     """Create an empty store, whole or not at all. Another process may be first."""
-    draft = scratch_path(path)
     try:
-        config = {"storage_compatibility_version": STORAGE_VERSION}
-        with closing(duckdb.connect(f"duckdb:{draft}", config={**config})) as connection:
-            migrate.upgrade(connection)
-            connection.execute("CHECKPOINT")
-        if not path.exists():  # A deleted store's log must not be replayed into this one.
-            _log(path).unlink(missing_ok=True)
-        try:
-            os.link(draft, path)
-        except OSError:  # The other process was first, or the file system has no hard links.
-            if not path.exists():
-                os.rename(draft, path)
+        with scratch_folder(path.parent) as folder:
+            draft, config = folder / "draft", {"storage_compatibility_version": STORAGE_VERSION}
+            with closing(duckdb.connect(f"duckdb:{draft}", config={**config})) as connection:
+                migrate.upgrade(connection)
+                connection.execute("CHECKPOINT")
+            if not path.exists():  # A deleted store's logs must not be replayed into this one.
+                for log in log_paths(path):
+                    log.unlink(missing_ok=True)
+            try:
+                os.link(draft, path)
+            except OSError:  # The other process was first, or the file system has no hard links.
+                if not path.exists():
+                    os.rename(draft, path)
     except (duckdb.Error, OSError) as error:
         reason = "its folder does not exist" if not path.parent.is_dir() else error
         raise StoreError(f"cannot create the store '{path}': {reason}") from None
-    finally:
-        discard(draft)
 
 
-def discard(draft: Path) -> None:
-    """Delete what is left of a draft store and its log."""
-    for leftover in (draft, _log(draft)):
-        with suppress(OSError):
-            leftover.unlink()
+def prepare_log(path: Path) -> None:
+    """Before a write. DuckDB appends to a log that is there, but makes one that anyone can read."""
+    os.close(os.open(_log(path), os.O_CREAT | os.O_WRONLY, 0o600))
+    copy_access(path, _log(path))
 
 
-def scratch_path(path: Path) -> Path:
-    """A new hidden name beside a file."""
-    return path.with_name(f"{scratch_prefix(path)}{uuid.uuid4().hex[:12]}")
-
-
-def scratch_prefix(path: Path) -> str:
-    return f".{path.name}.scratch-"
+def drop_unused_log(path: Path) -> None:
+    """Before a writer closes the file, while no other can have begun a log."""
+    with suppress(OSError):
+        if not _log(path).stat().st_size:
+            _log(path).unlink()
 
 
 def _log(path: Path) -> Path:
-    return Path(f"{path}.wal")
+    return log_paths(path)[0]
 
 
 def _connect(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:
@@ -126,10 +126,10 @@ def _connect(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:
                 "Close that connection first."
             ) from None
         except duckdb.Error as error:
-            if "Could not set lock" not in str(error):
+            if not re.search(_HELD, str(error)):
                 raise _refusal(path, error) from None
             if time.monotonic() > deadline:
-                holder = re.search(r"held in (.+? \(PID \d+\)|PID \d+)", str(error))
+                holder = re.search(r"(?:held|open) in\s+(.+? \(PID \d+\)|PID \d+)", str(error))
                 raise StoreError(
                     f"the store '{path}' is in use by {holder[1] if holder else 'another process'}."
                     "\nTry again when it has finished. In Python, share with read_only=True."

@@ -10,7 +10,7 @@ from ngramdb.store import catalogue
 from ngramdb.store.catalogue import COUNTS, TEXT, Entry
 from ngramdb.store.layout import END, START, UNKNOWN, live_counts
 from ngramdb.store.store import Store
-from ngramdb.text.queries import clean_text
+from ngramdb.text.cleaning import clean_text
 from ngramdb.text.settings import UNKNOWN_TOKEN, Settings
 
 
@@ -36,6 +36,7 @@ def create(
             language=settings.language,
             start_token=settings.start_token,
             end_token=settings.end_token,
+            definition=settings.definition,
             closed=closed,
             documents=0,
             sentences=0,

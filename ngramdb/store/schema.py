@@ -56,6 +56,7 @@ corpora = _table(
     types=BigInteger,
     vocabulary_size=BigInteger,
     last_document=Integer,
+    definition=Text,
 )
 
 words = _table("_words", corpus=Integer, id=Integer, word=Text)

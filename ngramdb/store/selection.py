@@ -1,6 +1,5 @@
 """Choose documents by name or by a condition on their metadata."""
 
-import json
 import os
 import re
 from collections.abc import Sequence
@@ -9,78 +8,41 @@ from pathlib import Path
 import pyarrow as pa
 
 from ngramdb.errors import CorpusError, OptionError, QueryError, did_you_mean
+from ngramdb.store import fields
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.sql import identifier, literal
+from ngramdb.store.conditions import Condition
+from ngramdb.store.fields import ID, OWN_COLUMNS, Field
+from ngramdb.store.sql import identifier
 from ngramdb.store.store import Store
-from ngramdb.text.files import printable_path
-from ngramdb.text.queries import clean_text
+from ngramdb.text.cleaning import clean_text
+from ngramdb.text.paths import printable_path
 
-_OWN_COLUMNS = ["document", "sentences", "tokens"]
-_ID = '" id"'  # Field names are trimmed, so none can be this one.
-
-
-def fields(store: Store, entry: Entry) -> dict[str, str]:
-    """Each metadata field's column name, and the SQL that reads it in the type that fits."""
-
-    def load() -> dict[str, str]:
-        found = store.rows(
-            f"""SELECT field, list(DISTINCT kind) FILTER (kind <> 'NULL')
-            FROM (
-            SELECT unnest(json_keys(metadata)) AS field, unnest(json_type(metadata, '$.*')) AS kind
-            FROM _documents
-            WHERE corpus = {entry.id} AND metadata <> '{{}}'
-            )
-            GROUP BY field
-            ORDER BY field"""
-        )
-        taken = {name for name, _ in found}
-        columns = {}
-        for name, kinds in found:
-            column = name
-            while not column or column in _OWN_COLUMNS or (column != name and column in taken):
-                column = f"meta_{column}"
-            columns[column] = _read_field(name, set(kinds or ()))
-        return columns
-
-    return store.cached(("fields", entry.id), load)
-
-
-def _read_field(name: str, kinds: set[str]) -> str:
-    path = literal('$."' + name.replace("\\", "\\\\").replace('"', '\\"') + '"')
-    text = f"json_extract_string(metadata, {path if name else literal('/')})"
-    if kinds and kinds <= {"BIGINT", "UBIGINT"}:
-        return f"TRY_CAST({text} AS BIGINT)"
-    if kinds and kinds <= {"BIGINT", "UBIGINT", "DOUBLE"}:
-        return f"CAST({text} AS DOUBLE)"
-    return f"CAST({text} AS BOOLEAN)" if kinds == {"BOOLEAN"} else text
-
-
-def described(store: Store, entry: Entry) -> str:
-    """A query for the corpus's documents, with a column for each metadata field."""
-    columns = "".join(
-        f",\n{read} AS {identifier(name)}" for name, read in fields(store, entry).items()
-    )
-    return f"""SELECT id AS {_ID}, name AS document, sentences, tokens{columns}
-        FROM _documents
-        WHERE corpus = {entry.id}"""
+_ISO_DATE = r"\d{4}(-\d\d(-\d\d([ T].*)?)?)?"
 
 
 def listing(store: Store, entry: Entry, where: str | None, limit: str) -> str:
-    chosen = in_selection(matching(store, entry, where), _ID)
-    return f"""SELECT * EXCLUDE ({_ID})
-        FROM (\n{described(store, entry)}\n)
+    chosen = in_selection(matching(store, entry, where), ID)
+    typed = fields.typed(store, entry, fields.keys(store, entry))
+    return f"""SELECT * EXCLUDE ({ID})
+        FROM (\n{fields.described(entry, {name: f.as_shown() for name, f in typed.items()})}\n)
         WHERE {chosen}
-        ORDER BY {_ID} {limit}"""
+        ORDER BY {ID} {limit}"""
 
 
-def field_values(store: Store, entry: Entry, field: str) -> tuple[str, str]:
-    """A field's column name, and a query for each document's `id`, `tokens` and `value` of it."""
-    known = [*fields(store, entry), *_OWN_COLUMNS]
-    column = field.strip().lower()
-    if column not in known:
-        raise _unknown_field(entry, field, known)
-    select = f"SELECT {_ID} AS id, tokens, {identifier(column)} AS value"
-    return column, f"{select} FROM (\n{described(store, entry)}\n)"
+def field_values(store: Store, entry: Entry, name: str) -> tuple[str, str]:
+    """A field's column name, and a query for each document's `id`, `tokens`, `value` and `rank`."""
+    column = name.strip().lower()
+    if column not in _columns(store, entry):
+        raise _unknown_field(store, entry, name)
+    typed, value = {}, identifier(column)
+    rank = f"TRY_CAST({value} AS DOUBLE)"  # Numbers among text keep their own order.
+    if field := fields.typed(store, entry, [column]).get(column):
+        if field.doubt:
+            raise OptionError(field.doubt)
+        typed, value = {"value": field.as_shown(), "date": field}, "value"
+        rank = "date" if field.is_date else "TRY_CAST(value AS DOUBLE)"
+    select = f"SELECT {ID} AS id, tokens, {value} AS value, {rank} AS rank"
+    return column, f"{select} FROM (\n{fields.described(entry, typed)}\n)"
 
 
 def matching(
@@ -90,24 +52,23 @@ def matching(
     if where is None:
         return None
     entry.require_sentences("--where")
-    condition = _one_condition(store, where)
+    condition = Condition.parse(store, where)
+    typed = fields.typed(store, entry, condition.columns(list(fields.keys(store, entry))))
+    _check_comparisons(condition, typed)
+
+    def choose(typed: dict[str, Field]) -> None:
+        rows = fields.described(entry, typed)
+        store.temporary(name, f"SELECT {ID} AS id FROM (\n{rows}\n)\nWHERE (\n{condition.sql}\n)")
+
     try:
-        store.temporary(
-            name,
-            f"SELECT {_ID} AS id FROM (\n{described(store, entry)}\n)\nWHERE (\n{condition}\n)",
-        )
+        try:
+            choose(typed)
+        except QueryError:  # `date LIKE '2022%'` and `date >= '2022'` take dates as ISO text.
+            if not any(field.is_date for field in typed.values()):
+                raise
+            choose({column: field.as_shown() for column, field in typed.items()})
     except QueryError as error:
-        missing = re.search(r'Referenced column "(.*?)" (was )?not found', str(error))
-        if missing:
-            known = [*fields(store, entry), *_OWN_COLUMNS]
-            raise _unknown_field(entry, missing[1], known) from None
-        hint = ""
-        if re.search("Cannot (compare|mix)|Could not convert", str(error)):
-            hint = (
-                "\nA field is text if any of its values is. Compare it with 'quoted text', "
-                "or as TRY_CAST(field AS DOUBLE)."
-            )
-        raise OptionError(f"cannot use --where: {str(error).splitlines()[0]}{hint}") from None
+        raise _explained(store, entry, error) from None
     if required and not store.value(f"SELECT count(*) FROM {name}"):
         raise CorpusError(f"no document of corpus '{entry.name}' matches --where \"{where}\".")
     return name
@@ -144,24 +105,38 @@ def named(store: Store, entry: Entry, names: Sequence[str]) -> pa.Table:
     return pa.concat_tables(parts)
 
 
-def _unknown_field(entry: Entry, field: str, known: list[str]) -> OptionError:
+def _columns(store: Store, entry: Entry) -> list[str]:
+    return [*fields.keys(store, entry), *OWN_COLUMNS]
+
+
+def _check_comparisons(condition: Condition, typed: dict[str, Field]) -> None:
+    for columns, strings, is_ordering in condition.comparisons():
+        for field in (typed[column] for column in columns if column in typed):
+            if field.is_ambiguous or (field.doubt and is_ordering):
+                raise OptionError(field.doubt)
+            for text in strings if field.is_date else ():
+                if not re.fullmatch(_ISO_DATE, text):
+                    raise OptionError(
+                        f"field '{field.key}' holds dates. In --where, write '{text}' with the "
+                        "year first, as in '2022-01-31'."
+                    )
+
+
+def _explained(store: Store, entry: Entry, error: QueryError) -> OptionError:
+    if missing := re.search(r'Referenced column "(.*?)" (was )?not found', str(error)):
+        return _unknown_field(store, entry, missing[1])
+    hint = ""
+    if re.search("Cannot (compare|mix)|Could not convert", str(error)):
+        hint = (
+            "\nA field is text if any of its values is. Compare it with 'quoted text', "
+            "or as TRY_CAST(field AS DOUBLE)."
+        )
+    return OptionError(f"cannot use --where: {str(error).splitlines()[0]}{hint}")
+
+
+def _unknown_field(store: Store, entry: Entry, field: str) -> OptionError:
+    known = _columns(store, entry)
     return OptionError(
         f"corpus '{entry.name}' has no metadata field '{field}'.{did_you_mean(field, known)}\n"
         f"Its fields are: {', '.join(known)}. Text values go in 'single quotes'."
     )
-
-
-def _one_condition(store: Store, where: str) -> str:
-    """The condition, once DuckDB's parser has found it to be one expression with no query."""
-    where = clean_text(where, "--where")
-    trees = [
-        json.loads(store.value("SELECT json_serialize_sql($sql)", sql=sql))
-        for sql in (f"SELECT 1 WHERE (\n{where}\n)", f"SELECT CASE WHEN\n{where}\nTHEN 1 END")
-    ]
-    # Text that parses in both places cannot close the bracket, or the CASE.
-    problem = next((tree["error_message"] for tree in trees if tree["error"]), None)
-    if problem is None and '"class": "SUBQUERY"' in json.dumps(trees[0]):
-        problem = "it holds a subquery"
-    if problem is not None:
-        raise OptionError(f'--where must be one condition, such as "year >= 1900": {problem}.')
-    return where

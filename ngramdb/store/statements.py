@@ -8,14 +8,11 @@ import duckdb
 import pyarrow as pa
 
 from ngramdb.errors import QueryError
+from ngramdb.store.read_only import require_reading
 from ngramdb.store.store import Store
-from ngramdb.text.queries import clean_text
+from ngramdb.text.cleaning import clean_text
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
-
-_KINDS = duckdb.StatementType
-# A PIVOT is a MULTI. The read-only transaction stops any of these that would write.
-_READING = (_KINDS.SELECT, _KINDS.EXPLAIN, _KINDS.MULTI, _KINDS.PRAGMA, _KINDS.CALL)
 
 
 def run_sql(store: Store, sql: str, parameters: Parameters, write: bool) -> Iterator[pa.Table]:
@@ -25,12 +22,12 @@ def run_sql(store: Store, sql: str, parameters: Parameters, write: bool) -> Iter
     statements = store.call(lambda: connection.extract_statements(sql))
     if not statements:
         raise QueryError("the query is empty.")
-    if any(each.type == _KINDS.TRANSACTION for each in statements):
+    if any(each.type == duckdb.StatementType.TRANSACTION for each in statements):
         raise QueryError(
             "the statements already run as one transaction. Leave out BEGIN and COMMIT."
         )
-    if not write and any(each.type not in _READING for each in statements):
-        raise QueryError("sql is read-only, and this is not a query. To run it, give --write.")
+    if not write:
+        store.call(lambda: require_reading(connection, sql))
     store.show(sql, parameters)
 
     def start() -> pa.RecordBatchReader:

@@ -13,7 +13,7 @@ from ngramdb.errors import NgramdbError, StoreError, check_whole
 from ngramdb.store import opening
 from ngramdb.store.executor import Executor, Progress
 from ngramdb.store.instance import instance_for, parse_memory
-from ngramdb.text.settings import StrPath
+from ngramdb.text.paths import StrPath
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -41,6 +41,7 @@ class Store(Executor):
         in_memory = path is None or path == ":memory:"
         self.path = None if in_memory else Path(os.path.expanduser(path or "")).resolve()
         self.read_only = read_only
+        self.has_written = False
         self._temporary: list[str] = []
         super().__init__(instance_for(self.path), show_sql, progress)
         with self.instance.lock:
@@ -92,6 +93,8 @@ class Store(Executor):
         with self.turn():
             self.forget()
             connection = engine_for(self.instance.connection).connect()
+            if self.path:
+                opening.prepare_log(self.path)
             event.listen(connection, "before_cursor_execute", lambda *a: self.show(a[2], a[3]))
             transaction = connection.begin()
             self._transaction = connection
@@ -100,6 +103,7 @@ class Store(Executor):
                 self._drop(self._temporary)
                 self.report("Saving")
                 self.call(transaction.commit)
+                self.has_written = True
             except DBAPIError as error:
                 raise self.translate(error.orig or error) from error
             finally:

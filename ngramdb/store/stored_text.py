@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import spellings, words_of
-from ngramdb.text.arrays import as_numpy, offsets_of
+from ngramdb.text.arrays import Ints, as_numpy, offsets_of
 from ngramdb.text.sentences import Batch
 from ngramdb.text.tokens import Tokens
 
@@ -19,7 +19,8 @@ def stored_batches(
 ) -> Iterator[Batch]:
     """The committed sentences that meet a condition, of the documents with the given `id`s.
 
-    A sentence's position stands in for its line.
+    A sentence's position stands in for its line. Paragraphs are not stored, so a document is one,
+    unless its lines stand alone.
     """
     chosen = "IN (SELECT id FROM chosen_ids)" if documents is not None else "IS NOT NULL"
     tables = {"chosen_ids": documents} if documents is not None else {}
@@ -35,6 +36,8 @@ def stored_batches(
     ids = as_numpy(described["id"])
     described = described.set_column(0, "number", pa.array(np.arange(len(ids))))
     words = spellings(store, words_of(entry), aside=True)
+    is_record = as_numpy(pc.match_substring_regex(described["name"], r":\d+(#\d+)?$"))
+    stands_alone = ~is_record & (entry.settings.sentences == "lines")
     announced = 0
     parts = store.stream(
         f"""SELECT document, position, ids, text FROM _sentences
@@ -54,11 +57,30 @@ def stored_batches(
         # Documents with no sentences are announced with the next that has some.
         reached = int(document[-1]) + 1 if len(document) else announced
         lines = pa.table({"document": document, "line": line, "text": text})
-        yield Batch(described[announced:reached], lines, document, line, text, tokens)
+        paragraph = line * stands_alone[document]
+        yield Batch(described[announced:reached], lines, document, line, paragraph, text, tokens)
         announced = reached
     if announced < len(ids):
         empty = Tokens(words[:0], line[:0], offsets[:1])
-        yield Batch(described[announced:], lines[:0], document[:0], line[:0], text[:0], empty)
+        none = line[:0]
+        yield Batch(described[announced:], lines[:0], none, none, none, text[:0], empty)
+
+
+def stored_ids(store: Store, entry: Entry) -> Iterator[tuple[Ints, Ints, Ints]]:
+    """The sentences in order: their ids, and each one's length and its document's number."""
+    [documents] = store.arrays(f"SELECT id FROM _documents WHERE corpus = {entry.id} ORDER BY id")
+    for part in store.stream(
+        f"""SELECT document, ids FROM _sentences WHERE corpus = {entry.id}
+        ORDER BY document, position""",
+        rows=rows_at_once(entry) // 4 + 1,
+        aside=True,
+    ):
+        ids, lengths = pc.list_flatten(part["ids"]), pc.list_value_length(part["ids"])
+        yield (
+            as_numpy(ids),
+            as_numpy(lengths),
+            np.searchsorted(documents, as_numpy(part["document"])),
+        )
 
 
 def rows_at_once(entry: Entry) -> int:

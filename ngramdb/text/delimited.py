@@ -1,14 +1,18 @@
 """CSV and TSV files as named columns of cells."""
 
 import csv
-from collections import deque
+import logging
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 
 from ngramdb.errors import InputError, did_you_mean
 from ngramdb.text.files import File
 from ngramdb.text.limits import BATCH_CHARACTERS, MAX_RECORD_BYTES, RECORDS_AT_ONCE
 from ngramdb.text.metadata import field_name
+from ngramdb.text.quoting import ambiguous, csv_rows, look_like_rows, tsv_is_quoted
+
+log = logging.getLogger("ngramdb")
 
 _SEPARATORS = ",;\t|"
 _LINES_SEARCHED_FOR_HEADER = 20
@@ -107,36 +111,36 @@ def no_text_column(origin: str, text_column: str, names: list[str]) -> InputErro
 def _parse(
     file: File, lines: Iterator[str], separator: str, spaced: bool, skipped: int
 ) -> Iterator[tuple[int, list[str]]]:
-    taken: list[str] = []
-    returned: deque[str] = deque()
-    line_number = skipped + 1
-
-    def feed() -> Iterator[str]:
-        size = 0
-        while line := returned.popleft() if returned else next(lines, ""):
-            size = size + len(line) if taken else len(line)
-            taken.append(line)
-            if size > MAX_RECORD_BYTES:
-                raise csv.Error(f"it is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB")
-            yield line
-
-    while True:
-        try:
-            for cells in csv.reader(
-                feed(), delimiter=separator, strict=True, skipinitialspace=spaced
-            ):
-                yield line_number, cells
-                line_number += len(taken)
-                taken.clear()
-            return
-        except csv.Error as error:
-            if separator != "\t":
-                raise InputError(
-                    f"{file}, line {line_number}: cannot read the row ({error}). Check that "
-                    "its quotation marks are closed, and doubled inside a quoted cell."
-                ) from None
-        # Most TSV has no quoting at all, so a quotation mark that is not CSV's is text.
-        yield line_number, taken[0].rstrip("\n").split("\t")
-        line_number += 1
-        returned.extendleft(reversed(taken[1:]))
-        taken.clear()
+    """Each row's first line, and its cells. `lines` begin with the header, after those skipped."""
+    number, quoting = skipped + 1, file.quoting or ("csv" if separator != "\t" else None)
+    columns, has_warned = 0, False
+    for line in lines if quoting != "csv" else ():
+        if quoting is None and (line[0] == '"' or '\t"' in line):  # The readings part here.
+            if not file.is_regular:
+                raise ambiguous(str(file), number)
+            again = islice(replace(file).lines(MAX_RECORD_BYTES), skipped, None)
+            quoting = "csv" if tsv_is_quoted(again, str(file), skipped + 1) else "none"
+            if quoting == "csv":
+                lines = chain([line], lines)
+                break
+        yield number, line.rstrip("\n").split(separator)
+        number += 1
+    try:
+        for cells, written in csv_rows(lines, separator, spaced):
+            columns = columns or len(cells)
+            is_suspect = len(written) > 1 and columns > 1 and not (has_warned or file.quoting)
+            if is_suspect and look_like_rows(written, separator, columns):
+                has_warned = True
+                log.warning(
+                    "%s, line %d: a quoted cell holds what look like rows. If its quotation "
+                    "marks are text, give --quoting none.",
+                    file,
+                    number,
+                )
+            yield number, cells
+            number += len(written)
+    except csv.Error as error:
+        raise InputError(
+            f"{file}, line {number}: cannot read the row ({error}). Check that its quotation marks "
+            "are closed, and doubled inside a quoted cell. If they are text, give --quoting none."
+        ) from None

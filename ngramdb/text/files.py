@@ -1,35 +1,25 @@
 """Find the files that paths name, and read their text."""
 
-import bz2
-import gzip
 import hashlib
 import io
 import logging
-import lzma
 import os
 import sys
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from ngramdb.errors import InputError, OptionError, did_you_mean
+from ngramdb.text.claims import claim
+from ngramdb.text.compression import COMPRESSIONS, DAMAGE
 from ngramdb.text.limits import MAX_LINE_BYTES
-from ngramdb.text.settings import StrPath
+from ngramdb.text.paths import BINARY_SUFFIXES, StrPath, format_suffix, log_paths, printable_path
 
 log = logging.getLogger("ngramdb")
 
-_DECOMPRESSORS: dict[str, Callable[..., Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-}
-_NOT_TEXT = """.7z .bin .bmp .db .doc .docx .duckdb .epub .exe .gif .ico .jpeg .jpg .mp3 .mp4 .npy
-    .ods .odt .pdf .pickle .pkl .png .ppt .pptx .pyc .rar .rtf .sqlite .svg .tar .tgz .tif .tiff
-    .wal .wav .webp .xls .xlsx .zip .zst"""
 _READ_CHARACTERS = 2**20
 
 
@@ -41,6 +31,8 @@ class File:
     name: str
     encoding: str | None = None
     text_column: str | None = None
+    quoting: str | None = None
+    dates: str | None = None
     span: tuple[int, int] | None = None  # Only the lines that start within these bytes.
     bytes_read: int = 0
     _position: Callable[[], int] = int
@@ -62,7 +54,7 @@ class File:
 
     @property
     def is_compressed(self) -> bool:
-        return self.path is not None and self.path.suffix.lower() in _DECOMPRESSORS
+        return self.path is not None and self.path.suffix.lower() in COMPRESSIONS
 
     def digest(self) -> str:
         with self._explained(), open(self.path or "", "rb") as raw:
@@ -80,8 +72,8 @@ class File:
                 yield _lines_within(raw, *self.span)
                 return
             self._position = raw.tell if raw.seekable() else int
-            decompress = _DECOMPRESSORS.get(self.path.suffix.lower())
-            yield stack.enter_context(decompress(raw)) if decompress else raw
+            compression = COMPRESSIONS.get(self.path.suffix.lower())
+            yield stack.enter_context(compression.read(raw)) if compression else raw
 
     def blocks(self, limit: int = MAX_LINE_BYTES, *, raw: bool = False) -> Iterator[str]:
         """The text in blocks of whole lines. Line ends become `\\n` unless `raw`."""
@@ -139,23 +131,13 @@ class File:
         except UnicodeError as error:
             raise InputError(
                 f"{self} is not {self.encoding or 'UTF-8'} text "
-                f"({getattr(error, 'reason', error)}).\nName its encoding, as in --encoding "
-                "latin-1 or --encoding utf-16. Save a PDF, Word or other binary file as text first."
+                f"({getattr(error, 'reason', error)}){', or is damaged' * self.is_compressed}.\n"
+                "Name its encoding, as in --encoding latin-1 or --encoding utf-16. "
+                "Save a PDF, Word or other binary file as text first."
             ) from None
-        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        except (OSError, *DAMAGE) as error:
             reason = getattr(error, "strerror", None) or error
             raise InputError(f"cannot read {self}: {reason}.") from None
-
-
-def printable_path(path: StrPath) -> str:
-    """A path as Unicode text, whatever bytes it is made of."""
-    return os.fsencode(path).decode(errors="backslashreplace")
-
-
-def format_suffix(name: str) -> str:
-    """The extension that tells a file's format, in lower case and under any compression."""
-    path = Path(name.lower())
-    return path.with_suffix("").suffix if path.suffix in _DECOMPRESSORS else path.suffix
 
 
 def find_files(
@@ -167,6 +149,8 @@ def find_files(
         path = Path(os.path.expanduser(given))
         if os.fspath(given) == "-":
             found["-"] = File(None, "-", encoding)
+            with suppress(io.UnsupportedOperation):
+                claim(sys.stdin.fileno())
         elif not os.fspath(given) or not os.path.exists(path):
             folder = path.parent
             near = os.listdir(folder) if os.access(folder, os.R_OK) and folder.is_dir() else []
@@ -179,6 +163,7 @@ def find_files(
         else:
             for member in _walk(path, store, set()) if path.is_dir() else [path]:
                 name = path.name if member is path else member.relative_to(path).as_posix()
+                claim(member)
                 found.setdefault(member.resolve(), File(member, printable_path(name), encoding))
     names = Counter(file.name for file in found.values())
     for file in found.values():
@@ -201,14 +186,14 @@ def _walk(folder: Path, store: Path | None, visited: set[Path]) -> Iterator[Path
                 yield from _walk(path, store, visited)
         elif not path.is_file():
             log.warning("Passed over '%s': it is not a regular file.", printable_path(path))
-        elif format_suffix(path.name) in _NOT_TEXT.split():
+        elif format_suffix(path.name) in BINARY_SUFFIXES:
             log.warning("Passed over '%s': it is not plain text.", printable_path(path))
         else:
             yield path
 
 
 def _belongs_to(store: Path, path: Path) -> bool:
-    return path.is_file() and (path.samefile(store) or path.resolve() == Path(f"{store}.wal"))
+    return path.is_file() and (path.samefile(store) or path.resolve() in log_paths(store))
 
 
 def _lines_within(raw: IO[bytes], first: int, stop: int) -> IO[bytes]:

@@ -1,33 +1,30 @@
 """Sentence markers that stand in the text, and ordinary words that are spelled like them."""
 
+from collections.abc import Sequence
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.text.arrays import Flags, as_numpy
 from ngramdb.text.settings import Settings
 
-# How ARPA and count files spell the markers.
-FILE_MARKERS = ("<s>", "</s>")
 
-
-def escape(words: pa.Array, markers: tuple[str, str]) -> pa.Array:
-    """Put a backslash before each word that is a marker's spelling after any backslashes.
+def escape(words: pa.Array, reserved: Sequence[str]) -> pa.Array:
+    """Put a backslash before each word that is a reserved spelling after any backslashes.
 
     `\\<s>` gains one too, so that two different words never become one.
     """
-    clashes = _clashes(words, markers)
+    clashes = _clashes(words, reserved)
     if not pc.any(clashes).as_py():
         return words
     return pc.if_else(clashes, pc.utf8_replace_slice(words, 0, 0, "\\"), words)
 
 
-def respell(words: pa.Array, old: tuple[str, str], new: tuple[str, str]) -> pa.Array:
-    """Move stored tokens, markers included, from one spelling of the markers to another."""
-    if old == new:
-        return words
-    plain = pc.if_else(_clashes(words, old), pc.utf8_slice_codeunits(words, 1), words)
-    moved = escape(plain, new)
-    for old_marker, new_marker in zip(old, new, strict=True):
+def respell(words: pa.Array, old: Sequence[str], new: Sequence[str]) -> pa.Array:
+    """Move tokens from one set of reserved spellings to another. Each begins with its markers."""
+    is_escaped = pc.and_(_clashes(words, old), pc.starts_with(words, "\\"))
+    moved = escape(pc.if_else(is_escaped, pc.utf8_slice_codeunits(words, 1), words), new)
+    for old_marker, new_marker in zip(old[:2], new[:2], strict=True):
         moved = pc.if_else(pc.equal(words, old_marker), new_marker, moved)
     return moved
 
@@ -39,7 +36,7 @@ def strip_markers(lines: pa.Array, settings: Settings) -> tuple[pa.Array, Flags,
         has_marker = pc.match_substring_regex(lines, _quote(marker))
         if pc.any(has_marker).as_py():
             # `<s>Hello` holds a marker for a tokenizer that splits off punctuation.
-            splits_off = settings.tokenizer != "whitespace" and marker[0] + marker[-1] == "<>"
+            splits_off = not settings.rules.keeps_chunks and marker[0] + marker[-1] == "<>"
             gap = "" if splits_off else r"(\s|^|$)"
             pattern = shape.format(_quote(marker), gap).replace(r"\s", r"[\s\pZ]")
             has_marker = pc.match_substring_regex(lines, pattern)
@@ -48,8 +45,8 @@ def strip_markers(lines: pa.Array, settings: Settings) -> tuple[pa.Array, Flags,
     return lines, found[0], found[1]
 
 
-def _clashes(words: pa.Array, markers: tuple[str, str]) -> pa.Array:
-    return pc.is_in(pc.utf8_ltrim(words, "\\"), pa.array(markers))
+def _clashes(words: pa.Array, reserved: Sequence[str]) -> pa.Array:
+    return pc.is_in(pc.utf8_ltrim(words, "\\"), pa.array(reserved))
 
 
 def _quote(marker: str) -> str:

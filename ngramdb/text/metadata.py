@@ -4,25 +4,30 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from decimal import Decimal
 from json.encoder import encode_basestring
 from typing import Any
 
 from ngramdb.errors import InputError, OptionError
+from ngramdb.text.cleaning import clean_text
 from ngramdb.text.limits import MAX_METADATA_DEPTH
-from ngramdb.text.queries import clean_text
 
 Metadata = dict[str, Any]
 Columns = dict[str, Sequence[Any]]  # Several records' fields; None where one has no value.
 
 # Only what a number prints as: 007, +44 and 1e5 are codes, and long digits would be rounded.
+# 1.200 stays as it is written, since its field's other values may show it to be 1200.
 _INTEGER = r"-?[1-9][0-9]{0,17}|0"
 _INTEGERS = re.compile(rf"(?:(?:{_INTEGER})\0)*+")
 _NUMBER = re.compile(
     rf"({_INTEGER})"
-    r"|-?(0|[1-9][0-9]{0,15})\.[0-9]{1,22}"
+    r"|-?(?![1-9][0-9]{0,2}\.[0-9]{2}0$)(0|[1-9][0-9]{0,15})\.[0-9]{1,22}"
     r"|-?[1-9](\.[0-9]{1,17})?[eE][-+][0-9]{2}"
 )
+_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+_NUMERIC_DATE = re.compile(r"\s*([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|[0-9]{2})((?:,? .*)?)")
+DATE_ORDERS = {"dmy": "%d %m", "mdy": "%m %d"}
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 
 
@@ -46,6 +51,18 @@ def typed_column(cells: Sequence[str]) -> list[str | int | float | None]:
         return list(map(int, cells))
     values = {cell: typed(cell) for cell in set(cells) if cell.strip()}
     return list(map(values.get, cells))
+
+
+def year_first(value: Any, order: str | None, origin: str) -> Any:
+    """A date such as 02/03/2022 as ISO 8601 writes it, if its order is known."""
+    date = _NUMERIC_DATE.fullmatch(value) if order and isinstance(value, str) else None
+    if date is None or order is None:
+        return value
+    form = f"{DATE_ORDERS[order]} {'%Y' if len(date[4]) == 4 else '%y'}"
+    try:
+        return f"{datetime.strptime(' '.join(date.group(1, 3, 4)), form).date()}{date[5]}"
+    except ValueError:
+        raise InputError(f"{origin}: '{value}' is no date under --dates {order}.") from None
 
 
 def to_json(metadata: Metadata, origin: str) -> str:
@@ -73,19 +90,23 @@ def given_metadata(meta: Mapping[str, Any] | None) -> Metadata:
 
 def metadata_from_name(template: str, name: str) -> Metadata:
     """Read fields from the end of a path, as in `{year}-{author}.txt` or `{genre}/{id}.txt`."""
-    parts = re.split(r"\{([^{}]+)\}", clean_text(template))
+    parts = _PLACEHOLDER.split(clean_text(template))
     if len(parts) == 1:
         raise OptionError(
             f"--meta-from-name '{template}' names no field. Write one as in '{{year}}.txt'."
         )
     pattern = "([^/]+?)".join(re.escape(literal) for literal in parts[::2])
-    match = re.search(rf"(?i)(?:^|/){pattern}(?:\.(?:gz|bz2|xz))?$", clean_text(name))
+    match = re.search(rf"(?i)(?:^|/){pattern}(?:\.(?:gz|bz2|xz|zst))?$", clean_text(name))
     if match is None:
         raise InputError(f"the name '{name}' does not fit --meta-from-name '{template}'.")
     return {
         field_name(key): typed(value)
         for key, value in zip(parts[1::2], match.groups(), strict=True)
     }
+
+
+def template_fields(template: str) -> list[str]:
+    return list(map(field_name, _PLACEHOLDER.findall(template)))
 
 
 def too_deep(origin: str) -> InputError:

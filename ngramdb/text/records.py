@@ -1,6 +1,7 @@
 """Tables in which a row is a document: CSV, TSV, JSON Lines, Parquet and DataFrames."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
@@ -13,6 +14,7 @@ from ngramdb.text.delimited import delimited_columns, no_text_column
 from ngramdb.text.files import File
 from ngramdb.text.limits import MAX_RECORD_BYTES, RECORDS_AT_ONCE
 from ngramdb.text.metadata import Columns, field_name, too_deep, typed_column
+from ngramdb.text.parquet import open_parquet
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
 _TABLES = (".csv", ".tsv", ".parquet")
 _DECODER = json.JSONDecoder()
+# A backslash's escape, a whole surrogate pair, or (in the group) half of one.
+_SURROGATE = re.compile(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][0-9a-f]{2})")
 
 
 class Records(NamedTuple):
@@ -93,6 +97,8 @@ def _json_records(file: File, column: str) -> Iterator[Records]:
 
 def _json_row(line: str, column: str, origin: str) -> dict[str, Any]:
     line = line.strip("\ufeff \t\r\n")
+    if "\\ud" in line or "\\uD" in line:  # An emoji that was cut in two becomes U+FFFD.
+        line = _SURROGATE.sub(lambda found: "\ufffd" if found[1] else found[0], line)
     try:
         row, end = _DECODER.raw_decode(line)  # Half the cost of json.loads.
     except RecursionError:
@@ -109,19 +115,16 @@ def _json_row(line: str, column: str, origin: str) -> dict[str, Any]:
 
 
 def _parquet_records(file: File, column: str) -> Iterator[Records]:
-    import pyarrow.parquet as pq
-
     name, done = str(file), 0
-    with file.binary() as binary:
-        try:
-            for batch in pq.ParquetFile(binary).iter_batches(RECORDS_AT_ONCE):
-                origins = [f"{name}, row {done + row + 1}" for row in range(batch.num_rows)]
-                names = _names(batch.schema.names, column, name)
-                values = (each.to_pylist() for each in _with_times_as_text(batch).columns)
-                yield _records(origins, dict(zip(names, values, strict=True)), column)
-                done += batch.num_rows
-        except (pa.ArrowException, ValueError) as error:
-            raise InputError(f"cannot read {file} as Parquet: {error}") from None
+    with open_parquet(file) as parquet:
+        for batch in parquet.batches(RECORDS_AT_ONCE):
+            origins = [f"{name}, row {done + row + 1}" for row in range(batch.num_rows)]
+            if batch.num_rows == 1 and batch.nbytes > MAX_RECORD_BYTES:
+                raise _too_long(origins[0])
+            names = _names(batch.schema.names, column, name)
+            values = (each.to_pylist() for each in _with_times_as_text(batch).columns)
+            yield _records(origins, dict(zip(names, values, strict=True)), column)
+            done += batch.num_rows
 
 
 def _with_times_as_text(batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -154,8 +157,12 @@ def _records(origins: list[str], fields: Columns, column: str) -> Records:
 def _text(value: object, column: str, origin: str) -> str:
     if isinstance(value, str):
         if len(value) > MAX_RECORD_BYTES:
-            raise InputError(f"{origin} is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB.")
+            raise _too_long(origin)
         return value
     if isinstance(value, bool) or not isinstance(value, int | float | None):
         raise InputError(f"{origin}: '{column}' holds {type(value).__name__}, not text.")
     return "" if value is None else str(value)
+
+
+def _too_long(origin: str) -> InputError:
+    return InputError(f"{origin} is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB.")

@@ -21,7 +21,7 @@ from ngramdb.text.prefetch import prefetch
 from ngramdb.text.segmenter import segment
 from ngramdb.text.settings import Settings
 from ngramdb.text.sources import Passages
-from ngramdb.text.tokens import Tokens, tokenize
+from ngramdb.text.tokens import Tokens, tokenize, trimmed
 
 log = logging.getLogger("ngramdb")
 
@@ -36,6 +36,7 @@ class Batch:
     lines: pa.Table  # Every line, blank ones too: document, line, text.
     document: Ints
     line: Ints
+    paragraph: Ints  # With the document, it tells paragraphs apart. A record is all one.
     text: pa.Array
     tokens: Tokens
 
@@ -54,6 +55,7 @@ class _Split(NamedTuple):
     lines: pa.Table
     text: pa.Array
     origin: Ints  # Each sentence's first line.
+    paragraph: Ints  # Each line's.
 
     def within(self, size: int) -> Iterator["_Split"]:
         """The same, in parts of about so many bytes if it is one document's very long passage."""
@@ -117,22 +119,26 @@ class SentenceReader:
             }
         )
         split = pc.split_pattern(strings([text for each in group for text in each.texts]), "\n")
+        sizes = np.diff(as_numpy(split.offsets))
+        is_record = np.repeat(np.array([each.are_records for each in group])[passage], sizes)
         group.clear()
 
-        document = np.repeat(numbers, np.diff(as_numpy(split.offsets)))
+        document = np.repeat(numbers, sizes)
         line = np.arange(1, len(document) + 1) - np.searchsorted(document, document)
         if not begins[0]:
             line[document == 0] += self._last_line
         self._documents += int(begins.sum())
         self._last_line = int(line[-1])
 
-        text, origin = self._sentences(split.values, document, continued=not begins[0])
+        text, origin, continues = self._sentences(split.values, document, continued=not begins[0])
+        continues |= is_record & (line > 1)
+        paragraph = line[np.maximum.accumulate(np.arange(len(line)) * ~continues)]
         filled = as_numpy(pc.binary_length(text)) > 0
         lines = pa.table({"document": first + document, "line": line, "text": split.values})
-        return _Split(documents, begins, lines, _keep(text, filled), origin[filled])
+        return _Split(documents, begins, lines, _keep(text, filled), origin[filled], paragraph)
 
     def _tokenised(self, split: _Split) -> Batch:
-        documents, begins, lines, text, origin = split
+        documents, begins, lines, text, origin, paragraph = split
         document, line = as_numpy(lines["document"])[origin], as_numpy(lines["line"])[origin]
         tokens = tokenize(text, self._settings)
         too_long = as_numpy(pc.utf8_length(tokens.words)) > MAX_TOKEN_CHARACTERS
@@ -146,31 +152,34 @@ class SentenceReader:
         filled = tokens.lengths > 0
         tokens = replace(tokens, offsets=tokens.offsets[np.append(True, filled)])
         started = documents.filter(begins)
-        return Batch(started, lines, document[filled], line[filled], _keep(text, filled), tokens)
+        places = document[filled], line[filled], paragraph[origin[filled]]
+        return Batch(started, lines, *places, _keep(text, filled), tokens)
 
-    def _sentences(self, lines: pa.Array, document: Ints, continued: bool) -> tuple[pa.Array, Ints]:
-        """Trimmed sentences, some of them empty, and the index of each one's first line."""
+    def _sentences(
+        self, lines: pa.Array, document: Ints, continued: bool
+    ) -> tuple[pa.Array, Ints, Flags]:
+        """Trimmed sentences (some empty), each one's first line, and which lines run on."""
         settings = self._settings
-        opens = closes = np.zeros(len(lines), bool)
-        if settings.marked and settings.tokenizer != "chars":
+        opens = closes = continues = np.zeros(len(lines), bool)
+        if settings.marked and not settings.rules.space:
             lines, opens, closes = strip_markers(lines, settings)
-        lines = pc.utf8_trim_whitespace(lines)
+        lines = trimmed(lines, settings.rules)
         if settings.sentences == "lines" or (self._by_line and not settings.marked):
-            return lines, np.arange(len(lines))
+            return lines, np.arange(len(lines)), continues
 
         filled = as_numpy(pc.binary_length(lines)) > 0
         kept = np.flatnonzero(filled)
         if not len(kept):
-            return lines, np.arange(len(lines))
+            return lines, np.arange(len(lines)), continues
         if not settings.marked:
             firsts = np.flatnonzero(np.diff(document[kept], prepend=-1))
             streams = as_lists(_keep(lines, filled), np.append(firsts, len(kept)))
-            return pc.binary_join(streams, " "), kept[firsts]
+            return pc.binary_join(streams, " "), kept[firsts], continues
 
         follows = np.append(False, (document[1:] == document[:-1]) & filled[:-1] & ~closes[:-1])
         continues = follows & ~opens & self._wrapped(lines, document, continued)[document]
         text, origin = segment(_keep(lines, filled), continues[kept], settings.language)
-        return text, kept[origin]
+        return text, kept[origin], continues
 
     def _wrapped(self, lines: pa.Array, document: Ints, continued: bool) -> Flags:
         if self._by_line or self._settings.sentences == "prose":
@@ -191,7 +200,7 @@ def _groups(passages: Iterable[Passages], size: int) -> Iterator[list[Passages]]
     characters = texts = 0
     for whole in passages:
         for part in whole.within(size):
-            own = sum(map(len, part.texts))
+            own = part.size
             if group and (characters + own > size or texts >= _PASSAGES_AT_ONCE):
                 yield group
                 group, characters, texts = [], 0, 0

@@ -3,22 +3,29 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ngramdb.errors import InputError, OptionError, UsageError
+from ngramdb.errors import InputError, OptionError, UsageError, check_choice
 from ngramdb.text.files import File, find_files
 from ngramdb.text.limits import BATCH_CHARACTERS, MAX_LINE_BYTES
 from ngramdb.text.metadata import (
+    DATE_ORDERS,
     Metadata,
     each_to_json,
     given_metadata,
     metadata_from_name,
     to_json,
+    year_first,
 )
-from ngramdb.text.queries import checked_tokens, clean_text
+from ngramdb.text.paths import StrPath
+from ngramdb.text.queries import checked_tokens
+from ngramdb.text.quoting import QUOTINGS
 from ngramdb.text.records import Records, file_records, frame_records, holds_records
-from ngramdb.text.settings import Settings, StrPath
+from ngramdb.text.settings import Settings
+from ngramdb.tokenizers.tokenizer import Tokenizer
+from ngramdb.tokenizers.whitespace import Whitespace
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,15 +41,22 @@ class Passages(NamedTuple):
     metadata: Sequence[str]
     source: int | None = None
     begin: bool = True
+    are_records: bool = False
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.texts)) + sum(map(len, self.metadata))
 
     def within(self, size: int) -> Iterator["Passages"]:
         """The same, in parts that have at most so many characters or only one text."""
         half = len(self.texts) // 2
-        if not half or sum(map(len, self.texts)) <= size:
+        if not half or self.size <= size:
             yield self
             return
         for part in (slice(half), slice(half, None)):
-            own = Passages(self.texts[part], self.names[part], self.metadata[part], self.source)
+            own = self._replace(
+                texts=self.texts[part], names=self.names[part], metadata=self.metadata[part]
+            )
             yield from own.within(size)
 
 
@@ -58,8 +72,12 @@ class Input:
     encoding: str | None = None
     meta: Mapping[str, Any] | None = None
     meta_from_name: str | None = None
+    quoting: str | None = None
+    dates: str | None = None
 
     def __post_init__(self) -> None:
+        check_choice("--quoting", self.quoting or "csv", QUOTINGS)
+        check_choice("--dates", self.dates or "dmy", DATE_ORDERS)
         kinds = (self.paths, self.texts, self.tokens, self.frame)
         if sum(kind is not None for kind in kinds) != 1:
             raise UsageError("give the text in one way: as paths, or as --text.")
@@ -79,15 +97,16 @@ class Input:
         """How the passages are read: tokens stay as they are."""
         if self.tokens is None:
             return settings
-        mode = "lines" if settings.marked else "none"
-        return replace(settings, tokenizer="whitespace", lowercase=False, sentences=mode)
+        rules = replace(settings.rules, lowercase=False)
+        settings = replace(settings, sentences="lines" if settings.marked else "none")
+        return settings.with_rules(rules if rules.keeps_chunks else Whitespace())
 
     def files(self, store: Path | None) -> list[File]:
         if self.paths is None:
             return []
         files = find_files(self.paths, self.encoding, store)
         for file in files:
-            file.text_column = self.text_column
+            file.text_column, file.quoting, file.dates = self.text_column, self.quoting, self.dates
         if self.text_column is not None and files and not any(map(holds_records, files)):
             raise OptionError(
                 "--text-column applies to .csv, .tsv, .jsonl and .parquet files, "
@@ -103,16 +122,23 @@ class Input:
         return metadata
 
     def file_passages(
-        self, file: File, whole: bool, metadata: Metadata, source: int | None = None
+        self,
+        file: File,
+        rules: Tokenizer,
+        whole: bool,
+        metadata: Metadata,
+        source: int | None = None,
     ) -> Iterator[Passages]:
         """A file's passages. If `whole`, a document is always one passage."""
         name = file.name if file.is_regular else None
         if holds_records(file):
-            yield from _record_passages(file_records(file), name, source, metadata)
+            yield from _record_passages(
+                file_records(file), rules, name, source, metadata, file.dates
+            )
             return
-        fields, begins = to_json(metadata, "--meta"), True
+        fields, begins = _shared_json(metadata, file.dates, str(file)), True
         for text in _whole(file) if whole else _paragraph_blocks(file):
-            yield Passages([clean_text(text, str(file))], [name], [fields], source, begins)
+            yield Passages([rules.clean(text, str(file))], [name], [fields], source, begins)
             begins = False
 
     def memory_passages(self, settings: Settings) -> Iterator[Passages]:
@@ -120,37 +146,49 @@ class Input:
         metadata = given_metadata(self.meta)
         if self.frame is not None:
             records = frame_records(self.frame, self.text_column)
-            yield from _record_passages(records, None, None, metadata)
-        fields = to_json(metadata, "--meta")
+            yield from _record_passages(records, settings.rules, None, None, metadata, self.dates)
+        fields = _shared_json(metadata, self.dates, "--meta")
 
         def document(text: str) -> Passages:
             return Passages([_within_limit(text)], [None], [fields])
 
         if self.texts is not None:
             for text in [self.texts] if isinstance(self.texts, str) else self.texts:
-                yield document(clean_text(text).removesuffix("\n"))
+                yield document(settings.rules.clean(text).removesuffix("\n"))
         if self.tokens is not None:
             sentences: Any = [self.tokens] if self.is_token_stream else self.tokens
             if any(isinstance(sentence, str) for sentence in sentences):
                 raise InputError("tokens= takes a list of tokens, or a list of such lists.")
-            lines = (" ".join(checked_tokens(sentence)) for sentence in sentences)
+            lines = (" ".join(checked_tokens(sentence, settings.rules)) for sentence in sentences)
             if settings.marked:
                 yield document("\n".join(lines))
             else:  # With no markers between them, sentences are kept apart as documents.
                 yield from map(document, lines)
 
 
+def _shared_json(metadata: Metadata, dates: str | None, origin: str) -> str:
+    return to_json({key: year_first(v, dates, origin) for key, v in metadata.items()}, "--meta")
+
+
 def _record_passages(
-    runs: Iterable[Records], name: str | None, source: int | None, shared: Metadata
+    runs: Iterable[Records],
+    rules: Tokenizer,
+    name: str | None,
+    source: int | None,
+    shared: Metadata,
+    dates: str | None,
 ) -> Iterator[Passages]:
     done = 0
     for origins, texts, fields in runs:
         fields |= {key: [value] * len(texts) for key, value in shared.items()}
+        for key, values in fields.items() if dates else ():
+            fields[key] = list(map(year_first, values, repeat(dates), origins))
         yield Passages(
-            [text.removesuffix("\n") for text in map(clean_text, texts, origins)],
+            [text.removesuffix("\n") for text in map(rules.clean, texts, origins)],
             [name and f"{name}:{number}" for number in range(done + 1, done + 1 + len(texts))],
             each_to_json(fields, origins),
             source,
+            are_records=True,
         )
         done += len(texts)
 

@@ -20,7 +20,7 @@ from ngramdb.text.arrays import (
 from ngramdb.text.limits import BATCH_CHARACTERS
 from ngramdb.text.markers import escape
 from ngramdb.text.settings import Settings
-from ngramdb.text.tokenizers import CHUNK_END, SPACE, split_chunks
+from ngramdb.tokenizers.tokenizer import CHUNK_END, Tokenizer
 
 _OTHER_SPACES = r"[\pZ\x1c-\x1f\x85]"
 
@@ -66,54 +66,62 @@ class Tokens:
 def tokenize(texts: pa.Array, settings: Settings) -> Tokens:
     """Tokenise sentences that have no white space at their ends and are not empty."""
     if len(texts) == 1 and pc.binary_length(texts)[0].as_py() > BATCH_CHARACTERS:
-        tokens = _tokenize_in_parts(texts[0].as_py(), settings)
+        tokens = _tokenize_in_parts(texts[0].as_py(), settings.rules)
     else:
-        tokens = _tokenize(texts, settings)
+        tokens = _tokenize(texts, settings.rules)
     return replace(tokens, words=escape(tokens.words, settings.markers))
 
 
-def _tokenize(texts: pa.Array, settings: Settings) -> Tokens:
+def trimmed(lines: pa.Array, rules: Tokenizer) -> pa.Array:
+    if rules.separators is None:
+        return pc.utf8_trim_whitespace(lines)
+    return pc.utf8_trim(lines, rules.separators)
+
+
+def _chunks(texts: pa.Array, rules: Tokenizer) -> Tokens:
+    def of(lists: pa.Array, verbatim: bool = False) -> Tokens:
+        found = pc.dictionary_encode(lists.values)
+        return Tokens(found.dictionary, as_numpy(found.indices), as_numpy(lists.offsets), verbatim)
+
+    if rules.separators is not None:
+        return of(pc.split_pattern_regex(texts, f"[{rules.separators}]+"))
     # Splitting at ASCII white space is twice as fast, and nearly always enough.
-    lists = pc.ascii_split_whitespace(texts)
-    encoded = pc.dictionary_encode(lists.values)
-    is_plain = not pc.any(pc.match_substring_regex(encoded.dictionary, _OTHER_SPACES)).as_py()
-    if not is_plain:
-        lists = pc.utf8_split_whitespace(texts)
-        encoded = pc.dictionary_encode(lists.values)
     data = bytes(texts.buffers()[2] or b"")
-    is_plain = is_plain and not any(space in data for space in b"\t\n\v\f\r")
-    chunks = Tokens(
-        encoded.dictionary, as_numpy(encoded.indices), as_numpy(lists.offsets), is_plain
-    )
-    if not len(texts) or (settings.tokenizer == "whitespace" and not settings.lowercase):
+    chunks = of(pc.ascii_split_whitespace(texts), not any(gap in data for gap in b"\t\n\v\f\r"))
+    if pc.any(pc.match_substring_regex(chunks.words, _OTHER_SPACES)).as_py():
+        return of(pc.utf8_split_whitespace(texts))
+    return chunks
+
+
+def _tokenize(texts: pa.Array, rules: Tokenizer) -> Tokens:
+    chunks = _chunks(texts, rules)
+    if not len(texts) or (rules.keeps_chunks and not rules.lowercase):
         return chunks
 
-    by_character = settings.tokenizer == "chars"
-    lead = SPACE if by_character else ""
-    distinct = lead + (CHUNK_END + lead).join(chunks.words.to_pylist()) + CHUNK_END
-    found = strings(split_chunks(distinct, settings))
+    distinct = rules.space + (CHUNK_END + rules.space).join(chunks.words.to_pylist()) + CHUNK_END
+    found = strings(rules.split_chunks(distinct))
     is_end = pc.equal(found, CHUNK_END)
     sizes = np.diff(np.flatnonzero(as_numpy(is_end)), prepend=-1) - 1
     words = pc.dictionary_encode(found.filter(pc.invert(is_end)))
 
     starts, lengths = offsets_of(sizes).take(chunks.indices), sizes.take(chunks.indices)
-    if by_character:  # A sentence's first chunk has no space before it.
+    if rules.space:  # A sentence's first chunk has no space before it.
         starts[chunks.offsets[:-1]] += 1
         lengths[chunks.offsets[:-1]] -= 1
     indices = as_numpy(words.indices).take(ranges(starts, lengths))
     return Tokens(words.dictionary, indices, offsets_of(lengths)[chunks.offsets])
 
 
-def _tokenize_in_parts(text: str, settings: Settings) -> Tokens:
+def _tokenize_in_parts(text: str, rules: Tokenizer) -> Tokens:
     """Tokenise one very long sentence, without working arrays of its whole length."""
     parts: list[Tokens] = []
-    start, gap = 0, re.compile(r"\s+")
+    start, gap = 0, re.compile(f"[{rules.separators}]+" if rules.separators else r"\s+")
     while start < len(text):
         cut = gap.search(text, start + BATCH_CHARACTERS // 2)
-        if parts and settings.tokenizer == "chars":
-            parts.append(_tokenize(strings([SPACE]), settings))
-        part = text[start : cut.start() if cut else None].rstrip()
-        parts.append(_tokenize(strings([part]), settings))
+        if parts and rules.space:
+            parts.append(_tokenize(strings([rules.space]), rules))
+        part = text[start : cut.start() if cut else None].rstrip(rules.separators)
+        parts.append(_tokenize(strings([part]), rules))
         start = cut.end() if cut else len(text)
     merged = pc.dictionary_encode(pa.concat_arrays([part.words for part in parts]))
     firsts = offsets_of(np.array([len(part.words) for part in parts]))

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 from pytest import approx
 
-from ngramdb import CorpusError
+from ngramdb import CorpusError, InputError
 from tests.corpora import pairs, random_sentences, write
 from tests.reference import count_ngrams
 
@@ -115,3 +115,13 @@ def test_corpora_that_read_differently_cannot_be_compared(db, foxes):
         foxes.keywords("cased")
     with pytest.raises(CorpusError, match="--keep-case"):
         db.compare(["foxes", "cased"])
+
+
+def test_a_stop_list_may_have_comments_and_phrases(db):
+    corpus = db.ingest("c", texts="the # cat as well as of dog", tokenizer="whitespace")
+    stop = write("stop.txt", "# Function words\nthe\nof | so, in Snowball\n#\n\nas well # too\n")
+    assert set(corpus.top(stop_words=stop).ngram) == {"cat", "as", "well", "dog"}
+    assert set(corpus.top(2, stop_words=stop).ngram) == {"cat as", "well as"}
+    assert corpus.top(3, stop_words=stop).empty
+    with pytest.raises(InputError, match="line 1: 'the, of' is not one word or phrase"):
+        corpus.top(stop_words=write("stop.txt", "the, of"))

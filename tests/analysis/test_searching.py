@@ -1,10 +1,12 @@
 """top, count, concordance, trend and overlap."""
 
+import textwrap
+
+import pandas as pd
 import pytest
-from pytest import approx
 
 from ngramdb import OptionError
-from tests.corpora import pairs, random_sentences, write
+from tests.corpora import as_text, pairs, random_sentences, write
 from tests.reference import count_ngrams
 
 STORY = """It rained. Mr. Poe was _very_  Happy, they say. A happier man; the most unhappy cook.
@@ -112,13 +114,48 @@ def test_a_trend_includes_zeros(db):
         corpus.trend("a", by="month")
 
 
-@pytest.mark.parametrize("n", [1, 2, 3, 6])
-def test_overlap_equals_the_reference(db, n):
-    ours, tests = random_sentences(2, 80, 3), [random_sentences(seed, 9, 4) for seed in (3, 5)]
-    held = count_ngrams(ours, n, marked=False)
-    corpus = db.ingest("c", tokens=ours, order=2)
-    found = corpus.overlap(text=["\n".join(map(" ".join, each)) for each in tests] + [""], n=n)
-    for row, sentences in zip(found.itertuples(), [*tests, []], strict=True):
-        grams = [g for g in count_ngrams(sentences, n, False).elements() if len(g) == n]
-        assert (row.ngrams, row.found) == (len(grams), sum(gram in held for gram in grams))
-    assert corpus.overlap(on=corpus, n=n).share[0] == approx(1)
+@pytest.mark.parametrize("n", [1, 2, 3, 6, 12])
+def test_overlap_equals_a_plain_search(db, monkeypatch, n):
+    monkeypatch.setattr("ngramdb.analysis.overlap._TOKENS_AT_ONCE", 50)
+    ours = [random_sentences(seed, 40, 3) for seed in (1, 4)]
+    tests = [random_sentences(seed, 30, 4) for seed in (3, 6)]
+    corpus = db.ingest("c", texts=map(as_text, ours), tokenizer="whitespace", order=2)
+    held = [f" {' '.join(as_text(each).split())} " for each in ours]
+
+    def expected(units):
+        grams = [unit[i : i + n] for unit in units for i in range(len(unit) - n + 1)] or units
+        return len(grams), sum(any(f" {' '.join(g)} " in text for text in held) for g in grams)
+
+    found = corpus.overlap(text=[*map(as_text, tests), ""], n=n)
+    assert list(zip(found.ngrams, found.found, strict=True)) == [*map(expected, tests), (0, 0)]
+    found = corpus.overlap(frame=pd.DataFrame({"text": map(as_text, tests)}), n=n)
+    as_records = [expected([as_text(each).split()]) for each in tests]
+    assert list(zip(found.ngrams, found.found, strict=True)) == as_records
+
+
+QUESTION = "Ann has 4 pears. She eats one of them. How many pears are left in her bag now?"
+
+
+def test_a_leak_is_found_across_its_sentences(db):
+    corpus = db.ingest("c", texts=["Help!\n" + QUESTION.replace("? ", "?\n") + " Three.", "Two."])
+    wrapped = f"{textwrap.fill(QUESTION, 30)}\n\nAnother paragraph"
+    found = corpus.overlap(text=[QUESTION, wrapped, "eats one of them. How", "Three. Two."], n=13)
+    assert (list(found.ngrams), list(found.share)) == ([9, 9, 1, 1], [1, 1, 1, 0])
+
+
+def test_a_stored_document_never_matches_itself(db):
+    corpus = db.ingest("c", texts=[QUESTION, "Ann has 4 plums.", QUESTION + " Three."])
+    assert list(corpus.overlap(on=corpus, n=4).found) == [18, 0, 18]
+
+
+def test_imported_counts_overlap_within_sentences(db, foxes):
+    foxes.export("c.counts")
+    found = db.import_("counted", "c.counts").overlap(text=["red fox naps\nfox", "fox"], n=2)
+    assert (list(found.ngrams), list(found.found)) == ([2, 1], [1, 1])
+
+
+@pytest.mark.parametrize("pattern", ["(a|aa)+", "((a{999}){999}){999}"])
+def test_a_regular_expression_that_would_never_end_is_refused(db, pattern):
+    corpus = db.ingest("c", texts="a" * 40 + "b")
+    with pytest.raises(OptionError, match=r"takes too long|repeats"):
+        corpus.concordance(pattern, regex=True)

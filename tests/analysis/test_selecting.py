@@ -47,8 +47,8 @@ def test_what_is_kept_is_unchanged_and_in_order(foxes):
 
 def test_a_file_keeps_its_encoding(foxes):
     path = write("a.txt", "red fox café\nowl owl owl\n".encode("latin-1"))
-    foxes.model().filter(path, keep=0.5, output=path, encoding="latin-1")
-    assert path.read_bytes() == b"red fox caf\xe9\n"
+    foxes.model().filter(path, keep=0.5, output="kept.txt", encoding="latin-1")
+    assert Path("kept.txt").read_bytes() == b"red fox caf\xe9\n"
 
 
 def test_records_are_kept_whole_across_batches(foxes, monkeypatch):

@@ -116,6 +116,11 @@ def test_only_a_successful_ingest_or_import_creates_a_store(cli, command):
         ("score a", 2, "one way"),
         ("ingest a", 2, "one way"),
         ("ingest a --text x --meta year", 2, "KEY=VALUE"),
+        ("generate a --count 99999999999", 1, "from 1 to 10,000,000"),
+        ("generate a --max-tokens 99999999999", 1, "from 1 to 1,000,000"),
+        ("complete a red --words 2 --limit 201", 1, "from 0 to 200"),
+        ("complete a red --words 99999999999", 1, "from 1 to 50"),
+        ("top a --limit 99999999999999999999", 1, "--limit must be"),
         ("top a --nope", 2, "No such option"),
     ],
 )

@@ -213,3 +213,27 @@ def test_an_update_that_preloads_the_counts_equals_a_fresh_ingest(cli, monkeypat
     with ngramdb.connect("ngramdb.duckdb") as db:
         db.ingest("fresh", texts=[first, second])
         assert counts_of(db, "c") == counts_of(db, "fresh")
+
+
+@pytest.mark.parametrize(
+    ("name", "emptied"), [("a.txt", ""), ("a.txt", " \n"), ("a.csv", "text\n")]
+)
+def test_an_emptied_file_keeps_its_stored_text(db, caplog, name, emptied):
+    write(f"in/{name}", "text\nred fox"), write("in/b.txt", "owl")
+    db.ingest("c", "in")
+    write(f"in/{name}", emptied), write("in/b.txt", "hawk")
+    assert changes(db.ingest("c", "in")) == (0, 1, 1)
+    assert "fox" in counts_of(db, "c") and f"{name}' has no tokens now" in caplog.text
+    write(f"in/{name}", "text\nwren")
+    assert changes(db.ingest("c", "in")) == (0, 1, 1) and "fox" not in counts_of(db, "c")
+
+
+@pytest.mark.parametrize("template", ["{year}.txt", None])
+def test_a_renamed_file_takes_its_metadata_from_its_new_name(db, template):
+    write("in/1920.txt", "a b"), write("in/1940.txt", "c")
+    db.ingest("c", "in", meta_from_name="{year}.txt", meta={"kind": "x"})
+    os.rename("in/1920.txt", "in/1925.txt")
+    corpus = db.ingest("c", "in", meta_from_name=template)
+    assert changes(corpus) == (0, 1, 1) and corpus.tokens == 3
+    found = corpus.documents()[["document", "kind", "year"]].values.tolist()
+    assert found == [["1940.txt", "x", 1940], ["1925.txt", "x", 1925]]

@@ -129,7 +129,7 @@ def test_what_has_no_arpa_form_is_refused(db, foxes):
     with pytest.raises(OptionError, match="cannot fall"):
         foxes.export("a.arpa", prune=[0, 2, 1])
     with pytest.raises(OptionError, match="cannot tell the format"):
-        foxes.export("a.lm")
+        foxes.export("a.model")
     assert os.listdir() == []
 
 
@@ -143,3 +143,14 @@ def test_a_failed_export_leaves_the_old_file(foxes, monkeypatch, name):
     with pytest.raises(KeyboardInterrupt):
         foxes.export(name)
     assert os.listdir() == [name] and Path(name).read_text() == "old"
+
+
+def test_a_word_that_other_toolkits_take_for_a_special_one_stays_a_word(db):
+    kenlm = pytest.importorskip("kenlm")
+    corpus = db.ingest("c", texts="a <UNK> <S> b\n<UNK> a", tokenizer="whitespace", order=2)
+    corpus.export("c.arpa"), corpus.export("c.counts")
+    expected = corpus.model().perplexity(text="a owl b").log10
+    assert kenlm.Model("c.arpa").score("a owl b") == approx(expected, abs=1e-5)
+    for name in ("c.arpa", "c.counts"):
+        found = db.import_(name, name).model().next("a", limit=0)
+        assert pairs(found) == approx(pairs(corpus.model().next("a", limit=0)), rel=1e-6)

@@ -53,11 +53,13 @@ PROPER = [name for name in METHODS if METHODS[name].sums_to_one and name != "mle
         "\ufeff" + ARPA.replace("\n", " \r\n").replace("\t", "  "),
         ARPA.replace("\n\n", "\n").replace("-0.05", "-5E-2").replace("1=5", "1 = 5").rstrip(),
         ARPA.replace("-99", "-inf").replace("<unk>", "<UNK>"),
+        ARPA.replace("s>", "S>"),
+        ARPA.replace("2=2", "2=3").replace("-0.2\t<s> b", "-1.2\t<s> <s>\t-0.1\n-0.2\t<s> b"),
     ],
-    ids=["clean", "preamble", "windows", "terse", "spellings"],
+    ids=["clean", "preamble", "windows", "terse", "spellings", "capitals", "IRSTLM"],
 )
 def test_an_arpa_file_as_toolkits_write_it(db, text):
-    model = db.import_("m", write("m.arpa", text)).model()
+    model = db.import_("m", write("m.lm", text)).model()
     found = model.score(text="b a b zebra", per="token")
     assert list(found.log10) == approx(SCORES) and list(found.matched) == [2, 1, 3, 1, 1]
     assert model.prob("b", "b a") == approx(10**-0.05) == pairs(model.next("b a"))["b"]
@@ -94,6 +96,7 @@ def test_an_imported_model_shares_unk_with_the_words_it_lacks(db):
         ("-0.7\tb", "-0.7\ta", "line 11: the 1-gram of line 10 is repeated"),
         ("b a b", "b c b", "line 18: a word is not among the 1-grams"),
         ("b a b", "b a", "line 18: expected a log probability, a 3-gram"),
+        ("\\data\\", "iARPA\n\\data\\", "line 1: .*compile-lm --text=yes"),
         ("\\data\\", "data", "no \\\\data"),
     ],
 )
@@ -264,3 +267,52 @@ def test_a_damaged_file_gives_a_model_or_a_clear_error(db, name, text):
             db.remove("m")
             outcomes.add("read")
     assert outcomes == {"read", "refused"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        COUNTS.replace("s>", "S>"),
+        COUNTS.replace("\t3", "\t3.000001").replace("\t1\n", "\t9.999999e-01\n"),
+        COUNTS.replace("<s>\t2", "<s>\t4") + "<s> <s>\t2\n",
+        COUNTS.replace("<s> a", "<s> <s> a"),
+        COUNTS + "<s> <s> a\t2\n<s> <s> <s>\t2\n",
+        COUNTS.replace(" ", "\t"),
+    ],
+    ids=["capitals", "OpenGrm", "IRSTLM", "only padded", "also padded", "tabs"],
+)
+def test_counts_as_toolkits_write_them(db, text):
+    db.import_("clean", write("clean.counts", COUNTS)), db.import_("c", write("c.counts", text))
+    assert everything_counted(db, "c") == everything_counted(db, "clean")
+
+
+def test_a_capital_unknown_word_is_the_unknown_word(db):
+    db.import_("c", write("c.counts", COUNTS.replace("a", "<UNK>")))
+    assert counts_of(db, "c")["<s> <unk>"] == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a b\t2000\t50\t9\n", "a\t2000\t50\t9\nb\t2001\t5\t1\n", "a b\t2000,50,9\t2001,7,1\n"],
+)
+def test_counts_by_year_are_refused_by_name(db, text):
+    with pytest.raises(InputError, match=r"line 1: .*Google Books"):
+        db.import_("c", write("c.counts", text))
+
+
+@pytest.mark.parametrize(
+    "word", ["1\u00a00", "1\u2009", "\u3000", "1\f0", "1\x850", "e\u0301"], ids=ascii
+)
+def test_every_word_of_a_model_can_be_matched(db, word):
+    text = ARPA.replace("\ta\t", f"\t{word}\t").replace(" a ", f" {word} ").replace("b", "é")
+    model = db.import_("m", write("m.arpa", text)).model()
+    assert list(model.score(text=f"é {word} é zebra", per="token").log10) == approx(SCORES)
+    assert model.perplexity(text=f"é {word}").oov == 0 == model.perplexity(tokens=[[word]]).oov
+    assert model.prob("é", f"é {word}") == approx(10**-0.05)
+    found = db.sql("FROM token_scores('m', ?)", [["é", word, "é", "zebra"]])
+    assert list(found.probability) == approx([10**score for score in SCORES])
+
+
+def test_a_counted_word_with_a_no_break_space_can_be_matched(db):
+    corpus = db.import_("c", write("c.counts", COUNTS.replace("a", "1\u00a00")))
+    assert corpus.count("1\u00a00")["count"][0] == 3

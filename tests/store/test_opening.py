@@ -12,7 +12,7 @@ import pytest
 from pytest import approx
 
 import ngramdb
-from ngramdb import OptionError, StoreError, stored_sql
+from ngramdb import OptionError, StoreError
 from ngramdb.store import migrate, opening
 from tests.corpora import FOXES, counts_of, write
 from tests.processes import run, wait_for
@@ -23,11 +23,6 @@ def path():
     with ngramdb.connect("s.duckdb") as db:
         db.ingest("foxes", texts=FOXES, order=2)
     return Path("s.duckdb")
-
-
-def test_the_migrations_sql_is_current():
-    for name, script in stored_sql.scripts().items():
-        assert (migrate.FOLDER / "sql" / name).read_text("utf-8") == script, "run: make generated"
 
 
 @pytest.mark.parametrize(
@@ -228,7 +223,7 @@ def test_bad_resources_are_refused_before_a_store_is_made(options):
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, FileNotFoundError])
-@pytest.mark.parametrize("step", ["instance.Instance._sweep", "opening.scratch_path"])
+@pytest.mark.parametrize("step", ["instance.sweep", "instance.scratch_folder"])
 def test_an_opening_that_fails_half_way_deletes_nothing(monkeypatch, step, error):
     def fail(*_):
         raise error

@@ -13,6 +13,12 @@ from ngramdb.text.files import File
 from tests.corpora import FOXES, counts_of, sentences_of, write
 
 CLEAN = FOXES + "café au lait\n"
+HALVES = [CLEAN[:20].encode(), CLEAN[20:].encode()]
+
+
+def with_a_damaged_second_stream(compress):
+    first, second = map(compress, HALVES)
+    return first + second[:24] + b"damage" + second[30:]
 
 
 def word_file():
@@ -39,6 +45,8 @@ def word_file():
         ("a.TXT.GZ", gzip.compress(CLEAN.encode(), mtime=0)),
         ("a.bz2", bz2.compress(CLEAN.encode())),
         ("a.xz", lzma.compress(CLEAN.encode())),
+        ("padded.xz", b"".join(lzma.compress(half) + bytes(8) for half in HALVES)),
+        ("streams.bz2", b"".join(map(bz2.compress, HALVES))),
         (os.fsdecode(b"caf\xe9.txt"), CLEAN),
     ],
     ids=lambda value: ascii(value)[:24],
@@ -68,6 +76,9 @@ def shared():
         ("letter.docx", word_file(), "Word"),
         ("letter.rtf", b"{\\rtf1\\ansi red fox}", "Word"),
         ("cut.txt.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot read"),
+        ("damaged.xz", with_a_damaged_second_stream(lzma.compress), "cannot read"),
+        ("damaged.bz2", with_a_damaged_second_stream(bz2.compress), "cannot read"),
+        ("damaged.gz", with_a_damaged_second_stream(gzip.compress), "cannot read|is damaged"),
         ("fake.xz", b"red fox", "cannot read"),
         ("blob.txt", "a\n" + "x" * 100_001, "line 2: a token is longer than the limit"),
     ],
@@ -120,6 +131,7 @@ def test_a_folder_passes_over_hidden_files_and_the_store_and_reports_others(capl
     os.symlink("nowhere", "texts/broken")
     os.symlink("..", "texts/sub/loop")
     with ngramdb.connect("texts/store") as db:
+        write("texts/store.wal.recovery", "a log")
         assert list(db.ingest("c", "texts").documents().document) == ["a.txt", "sub/b"]
     assert [message.split("'")[1] for message in caplog.messages] == [
         "texts/broken",

@@ -1,3 +1,4 @@
+import csv
 import gzip
 import json
 import random
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 
 from ngramdb import InputError, OptionError
+from ngramdb.text.records import file_records
 from ngramdb.text.sentences import SentenceReader
 from ngramdb.text.settings import Settings
 from ngramdb.text.sources import Input
@@ -123,10 +125,58 @@ def test_one_column_keeps_its_commas(db):
     assert sentences_of(db, "c") == ["yes, and no", "so, then"]
 
 
-def test_quotation_marks_in_plain_tsv_are_text(db):
-    lines = ['"Hello," he said', '"unclosed', 'a 5" nail', "last"]
-    db.ingest("c", write("a.tsv", "n\ttext\n" + "".join(f"1\t{line}\n" for line in lines)))
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ['"Hello," he said', '"unclosed', 'a 5" nail', "last"],
+        ['"We stay.', "All of us.", 'That is final."', '"Yes," she said.', '"Good."'],
+        ['"Good."', "She sat down."],
+        ['"Well, good."', "She sat, then stood."],
+    ],
+)
+def test_quotation_marks_in_plain_tsv_are_text(db, lines):
+    content = "n\ttext\n" + "".join(f"1\t{line}\n" for line in lines)
+    db.ingest("c", write("a.tsv", content), tokenizer="whitespace")
     assert sentences_of(db, "c") == lines
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_tsv_is_read_as_it_was_written(seed):
+    rng = random.Random(seed)
+    pieces = ['"', "a", "b c", ",", "."] + ["\n", "\t"] * (seed % 4 > 1)
+    texts = [
+        "".join(rng.choices(pieces, k=rng.randint(1, 4))) + "x" * rng.randrange(2)
+        for _ in range(30)
+    ]
+    with open("a.tsv", "w", newline="") as file:
+        rows = [("n", "text"), *enumerate(texts)]
+        if seed % 4:
+            quoting = csv.QUOTE_NONNUMERIC if seed % 4 == 3 else csv.QUOTE_MINIMAL
+            csv.writer(file, delimiter="\t", quoting=quoting).writerows(rows)
+        else:
+            file.writelines(f"{n}\t{text}\n" for n, text in rows)
+    [file] = Input("a.tsv").files(None)
+    assert [text for run in file_records(file) for text in run.texts] == texts
+
+
+def test_quoting_settles_a_table_and_is_remembered(db):
+    content = 'n\ttext\n1\t"We stay.\n2\tFinal."\n'
+    assert len(db.ingest("one", write("a.tsv", content), quoting="csv").documents()) == 1
+    db.ingest("c", "a.tsv", quoting="none")
+    assert db.ingest("c", write("a.tsv", content + "3\tSo.")).count('"')["count"][0] == 2
+    assert len(db["c"].model().score("a.tsv", per="document", quoting="none")) == 3
+
+
+def test_a_csv_cell_that_holds_rows_is_reported(db, caplog):
+    path = write("a.csv", 'n,text\n1,"Best day\n2,plain\n3,it was 12"\n4,"a\nb"\n')
+    assert len(db.ingest("c", path).documents()) == 2
+    assert [message.split(":")[0] for message in caplog.messages] == ["'a.csv', line 2"]
+
+
+def test_half_an_emoji_in_json_is_a_replacement_character(db):
+    line = r'{"text": "a \ud83d \uD83D\ude00 \\ud83d \ude00", "by": "\ud83d"}'
+    corpus = db.ingest("c", write("a.jsonl", line), tokenizer="whitespace")
+    assert (sentences_of(db, "c"), corpus.documents().by[0]) == (["a � 😀 \\ud83d �"], "�")
 
 
 def test_odd_values_become_plain_metadata(db):
@@ -161,7 +211,13 @@ def test_odd_values_become_plain_metadata(db):
         ("a.json", json.dumps(ROWS, indent=1), "line 1 is not a JSON object"),
         ("a.jsonl", '{"body": "x"}', "line 1 has no column 'text'"),
         ("a.jsonl", '{"text": ["x"]}', "holds list, not text"),
-        ("a.jsonl", r'{"text": "\ud83d"}', "not Unicode text"),
+        (
+            "a.tsv",
+            'n\ttext\n1\t"We stay.\n2\tYes.\n3\tFinal."\n4\tShe sat.\n',
+            "line 2.*\n.*--quoting",
+        ),
+        ("a.tsv", 'n\ttext\n1\t"Yes."\n2\t"No."\n', "line 2.*\n.*--quoting"),
+        ("a.tsv", 'text\tn\n"a\nb"\t1\n"cut\nshort', "line 4.*\n.*--quoting"),
         (
             "a.jsonl",
             '{"text": "x", "a": ' + "[" * 40 + "]" * 40 + "}",

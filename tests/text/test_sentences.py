@@ -4,6 +4,7 @@ import textwrap
 import pytest
 from pandas.testing import assert_frame_equal
 
+from ngramdb import OptionError
 from ngramdb.text import segmenter, sources, tokens
 from ngramdb.text.sentences import SentenceReader
 from ngramdb.text.settings import Settings
@@ -168,3 +169,25 @@ def test_real_collections_ingest_with_default_settings(db, data, folder, documen
     assert corpus.report.added == documents
     assert 15 < corpus.tokens / corpus.sentences < 35
     assert sentence in sentences_of(db, "c")
+
+
+GERMAN = "Wir trafen Hr. Braun bzw. Frau Weiß. Es regnete."
+
+
+@pytest.mark.parametrize("language", ["de", "DE", "de-DE", "de_AT", "deu"])
+def test_a_language_may_have_any_case_and_a_region(db, language):
+    corpus = db.ingest("c", texts=GERMAN, language=language)
+    assert (corpus.settings.language, corpus.sentences) == ("de", 2)
+    assert db.ingest("c", texts=GERMAN, language=language).sentences == 4
+
+
+@pytest.mark.parametrize("language", ["german", "xx", "", "de de", "und", "x-mine"])
+def test_what_is_no_language_is_refused(db, language):
+    with pytest.raises(OptionError, match="no language's code"):
+        db.ingest("c", texts=GERMAN, language=language)
+
+
+def test_a_stored_language_keeps_reading_as_it_did(db):
+    as_english = db.ingest("c", texts=GERMAN).sentences
+    db.sql("UPDATE _corpora SET language = 'DE'", write=True)
+    assert db.ingest("c", texts=GERMAN, language="DE").sentences == 2 * as_english != 4

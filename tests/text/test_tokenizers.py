@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 
 from ngramdb import InputError, OptionError
 from ngramdb.text.arrays import strings
-from ngramdb.text.joining import join_tokens
-from ngramdb.text.markers import FILE_MARKERS, respell
-from ngramdb.text.queries import clean_text, query_tokens
+from ngramdb.text.cleaning import clean_text
+from ngramdb.text.markers import respell
+from ngramdb.text.queries import query_tokens
 from ngramdb.text.sentences import SentenceReader
-from ngramdb.text.settings import TOKENIZERS, Settings
+from ngramdb.text.settings import FILE_RESERVED, Settings
 from ngramdb.text.sources import Input
-from ngramdb.text.tokenizers import split_text
+from ngramdb.tokenizers.registry import TOKENIZERS
 from tests.corpora import counts_of, pairs, sentences_of
 
 
@@ -57,14 +57,14 @@ def test_tokens(tokenizer, text, expected):
         st.sampled_from("aB1 .'’-_Σİ\u0301\u00ad\u200d\u00a0\x1c\x85\0你👍Mr")
         | st.characters(codec="utf-8")
     ),
-    st.sampled_from(TOKENIZERS),
+    st.sampled_from(list(TOKENIZERS)),
     st.booleans(),
 )
 @example("0\x1f_\x1c0", "words", False)
 def test_a_query_is_split_as_ingest_splits(text, tokenizer, lowercase):
     text = clean_text(text).replace("\n", " ").strip()
     assume("<s>" not in text and "</s>" not in text)  # Markers have tests of their own.
-    alone = split_text(text, Settings(tokenizer=tokenizer, lowercase=lowercase))
+    alone = TOKENIZERS[tokenizer](lowercase).split(text)
     expected = [" ".join(alone)] if alone else []
     assert in_bulk(text, tokenizer=tokenizer, lowercase=lowercase) == expected
 
@@ -94,11 +94,15 @@ def test_a_word_spelled_like_a_marker_is_an_ordinary_word(db):
 
 
 @given(
-    st.lists(st.from_regex(r"\\{0,2}(<s>|</s>|<e>|\^|x)", fullmatch=True), unique=True, min_size=1)
+    st.lists(
+        st.from_regex(r"\\{0,2}(<s>|</s>|<S>|<UNK>|<e>|\^|x)", fullmatch=True),
+        unique=True,
+        min_size=1,
+    )
 )
 def test_respelling_markers_can_be_undone(words):
-    moved = respell(strings(words), ("^", "<e>"), FILE_MARKERS)
-    assert respell(moved, FILE_MARKERS, ("^", "<e>")).to_pylist() == words
+    moved = respell(strings(words), ("^", "<e>"), FILE_RESERVED)
+    assert respell(moved, FILE_RESERVED, ("^", "<e>")).to_pylist() == words
 
 
 @pytest.mark.parametrize(
@@ -159,4 +163,4 @@ def test_a_bad_setting_is_refused(db, options):
     ],
 )
 def test_tokens_join_into_natural_text(tokenizer, tokens, expected):
-    assert join_tokens(tokens.split(), Settings(tokenizer=tokenizer)) == expected
+    assert TOKENIZERS[tokenizer]().join(tokens.split()) == expected

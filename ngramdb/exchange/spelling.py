@@ -1,0 +1,40 @@
+"""How ARPA and count files spell the markers and the unknown word."""
+
+from collections.abc import Collection
+
+import pyarrow as pa
+
+from ngramdb.errors import InputError
+from ngramdb.text.arrays import strings
+from ngramdb.text.markers import respell
+from ngramdb.text.settings import FILE_RESERVED, Settings
+
+
+def for_file(words: pa.Array, settings: Settings) -> pa.Array:
+    return respell(words, settings.markers, FILE_RESERVED)
+
+
+def from_file(words: list[str], settings: Settings) -> pa.Array:
+    return respell(strings(words), FILE_RESERVED, settings.markers)
+
+
+class Capitals:
+    """`<S>`, `</S>` and `<UNK>` stand for their lower-case forms, in a file that lacks those."""
+
+    def __init__(self, origin: str) -> None:
+        self._origin = origin
+        self._are_special: dict[str, bool] = {}
+
+    def lowered(self, words: Collection[str]) -> list[str]:
+        """The words of the file's next part."""
+        listed, special = set(words), set[str]()
+        for kind in (("<S>", "</S>"), ("<UNK>",)):
+            has_lower = any(capital.lower() in listed for capital in kind)
+            if has_lower or listed.intersection(kind):
+                if self._are_special.setdefault(kind[0], not has_lower) and has_lower:
+                    raise InputError(
+                        f"{self._origin} has {kind[0]} and, further on, {kind[0].lower()}. "
+                        f"Spell them alike, or write \\{kind[0]} for an ordinary word."
+                    )
+                special.update(kind if self._are_special[kind[0]] else ())
+        return [word.lower() if word in special else word for word in words]

@@ -1,0 +1,71 @@
+"""A user's `--where`, as DuckDB's parser understands it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ngramdb.errors import OptionError
+from ngramdb.store.store import Store
+from ngramdb.text.cleaning import clean_text
+
+
+class Comparison(NamedTuple):
+    columns: list[str]  # Those that are compared as they are, in lower case.
+    strings: list[str]
+    is_ordering: bool
+
+
+@dataclass(frozen=True)
+class Condition:
+    sql: str
+    nodes: list[dict[str, Any]]
+
+    @classmethod
+    def parse(cls, store: Store, where: str) -> "Condition":
+        """Refuse anything but one expression with no query."""
+        where = clean_text(where, "--where")
+        trees = [
+            json.loads(store.value("SELECT json_serialize_sql($sql)", sql=sql))
+            for sql in (f"SELECT 1 WHERE (\n{where}\n)", f"SELECT CASE WHEN\n{where}\nTHEN 1 END")
+        ]
+        # Text that parses in both places cannot close the bracket, or the CASE.
+        problem = next((tree["error_message"] for tree in trees if tree["error"]), None)
+        nodes = list(_expressions(trees[0]))
+        if any(node["class"] == "SUBQUERY" for node in nodes):
+            problem = problem or "it holds a subquery"
+        if problem is not None:
+            raise OptionError(f'--where must be one condition, such as "year >= 1900": {problem}.')
+        return cls(where, nodes)
+
+    def columns(self, known: list[str]) -> list[str]:
+        """Those of the known ones that it may read."""
+        if any(node["class"] == "STAR" for node in self.nodes):
+            return known
+        named = {name.lower() for node in self.nodes for name in node.get("column_names", ())}
+        return [column for column in known if column in named]
+
+    def comparisons(self) -> Iterator[Comparison]:
+        for node in self.nodes:
+            if node["type"].startswith("COMPARE_"):
+                parts = [node.get(side) for side in ("left", "right", "input", "lower", "upper")]
+                operands = [*filter(None, parts), *node.get("children", ())]
+                literals = [each["literal"] for each in operands if "literal" in each]
+                yield Comparison(
+                    [
+                        each["column_names"][-1].lower()
+                        for each in operands
+                        if "column_names" in each
+                    ],
+                    [each["text"] for each in literals if each["kind"] == "STRING"],
+                    "THAN" in node["type"] or "BETWEEN" in node["type"],
+                )
+
+
+def _expressions(tree: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(tree, dict):
+        if "class" in tree:
+            yield tree
+        tree = list(tree.values())
+    for branch in tree if isinstance(tree, list) else ():
+        yield from _expressions(branch)

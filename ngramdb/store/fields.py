@@ -1,0 +1,220 @@
+"""Documents' metadata as columns. A field has the type that all its values allow.
+
+Values are stored as they were written, and are typed when they are read, since a value such as
+`1,234` or `02/03/2022` can be understood only beside the others.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.sql import identifier, literal
+from ngramdb.store.store import Store
+
+OWN_COLUMNS = ["document", "sentences", "tokens"]
+ID = '" id"'  # Field names are trimmed, so none can be this one.
+
+_VALUE = "$value"  # In a field's SQL, the text of one value.
+_MISSING = r"(?i)\s*(|n/?a|nan|null|-|#n/a|#[a-z/0]+[!?])\s*"  # The last are spreadsheets' errors.
+_FILLED = f"if(regexp_full_match({_VALUE}, '{_MISSING}'), NULL, {_VALUE})"
+_GAPS = r" '’\x{a0}\x{202f}\x{2009}"
+_DAYS = ("%d %m %y", "%d %m %Y", "%d %b %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_ISO = r"^\d{4}-\d\d-\d\d($|[ T])"
+
+
+@dataclass(frozen=True)
+class Field:
+    """SQL for a value as it is shown, and as it is compared and sorted."""
+
+    key: str
+    shown: str = _VALUE
+    compared: str = _VALUE
+    is_date: bool = False
+    doubt: str = ""  # Why its values cannot be put in order.
+    is_ambiguous: bool = False  # Whether they cannot be told equal, either.
+
+    def as_shown(self) -> "Field":
+        return replace(self, compared=self.shown)
+
+
+def keys(store: Store, entry: Entry) -> dict[str, str]:
+    """Each field's column name, and its key in the metadata."""
+
+    def load() -> dict[str, str]:
+        found = store.rows(
+            f"""SELECT DISTINCT unnest(json_keys(metadata)) FROM _documents
+            WHERE corpus = {entry.id} AND metadata <> '{{}}'
+            ORDER BY 1"""
+        )
+        taken, columns = {key for (key,) in found}, {}
+        for (key,) in found:
+            column = key
+            while not column or column in OWN_COLUMNS or (column != key and column in taken):
+                column = f"meta_{column}"
+            columns[column] = key
+        return columns
+
+    return store.cached(("keys", entry.id), load)
+
+
+def typed(store: Store, entry: Entry, columns: Iterable[str]) -> dict[str, Field]:
+    """Those of the columns that are fields."""
+    known = keys(store, entry)
+    wanted = {column: known[column] for column in columns if column in known}
+
+    def load() -> dict[str, Field]:
+        evidence = store.table(_evidence(entry, list(wanted.values()))).to_pylist()
+        by_place = {row["place"]: row for row in evidence}
+        return {
+            column: _field(column, key, by_place[place]) if place in by_place else Field(key)
+            for place, (column, key) in enumerate(wanted.items())
+        }
+
+    return store.cached(("fields", entry.id, *wanted), load) if wanted else {}
+
+
+def described(entry: Entry, fields: Mapping[str, Field]) -> str:
+    """A query for the corpus's documents, with each field as it is compared."""
+    # One call reads them all. A call for each would parse the JSON anew, in its own memory.
+    values = f"json_extract_string(metadata, {_paths([f.key for f in fields.values()])})"
+    columns = "".join(
+        f",\n{field.compared.replace(_VALUE, f'field_values[{place}]')} AS {identifier(name)}"
+        for place, (name, field) in enumerate(fields.items(), 1)
+    )
+    return f"""SELECT id AS {ID}, name AS document, sentences, tokens{columns}
+        FROM (
+        SELECT id, name, sentences, tokens, {values if fields else "NULL"} AS field_values
+        FROM _documents
+        WHERE corpus = {entry.id}
+        )"""
+
+
+def _paths(keys: list[str]) -> str:
+    escaped = (key.replace("\\", "\\\\").replace('"', '\\"') for key in keys)
+    return "[" + ", ".join(literal(f'$."{key}"' if key else "/") for key in escaped) + "]"
+
+
+def _number(mark: str) -> str:
+    """The value in plain digits, if it is a number with that decimal mark. 007 is a code."""
+    separator = f"[{'.,'.replace(mark, '')}{_GAPS}]"
+    whole = rf"0|[1-9]\d{{0,14}}|[1-9]\d?\d?({separator}\d{{3}}){{1,4}}"
+    lakhs = r"|[1-9]\d?(,\d\d){1,5},\d{3}" * (mark == ".")
+    number = rf"[-−]?({whole}{lakhs})([{mark}]\d+)?([eE][-+]\d\d?\d?)?"
+    return f"""CASE WHEN regexp_full_match(trim({_VALUE}), {literal(number)})
+        THEN translate(regexp_replace({_VALUE}, {literal(separator)}, '', 'g'), ',−', '.-') END"""
+
+
+def _date(*, month_first: bool) -> str:
+    text = f"trim({_VALUE})"
+    if month_first:  # With full stops between, the day always comes first.
+        text = rf"regexp_replace({text}, '^(\d\d?)([-/])(\d\d?)\b', '\3\2\1')"
+    for pattern, replacement in (
+        (r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+", ""),
+        (r"(\d)(?:st|nd|rd|th)\b|\b(sep)t\b", r"\1\2"),
+        (r"[-/.,\s]+", " "),
+    ):
+        text = f"regexp_replace({text}, '{pattern}', '{replacement}', 'gi')"
+    formats = [day + time for day in (*_DAYS, "%Y %m %d") for time in _TIMES]
+    numeric = r"\d\d?[-/]\d\d?[-/](\d\d|\d{4})|\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d"
+    named = r"\d\d?\w*[-. ]+[a-z]{3,9}[-., ]+(\d\d|\d{4})|[a-z]{3,9}\.? \d\d?\w*,? \d{4}"
+    shape = rf"(?i)^([a-z]+,? )?({numeric}|{named}|\d{{4}}[-/.]\d\d?[-/.]\d\d?)($|,? \d)"
+    return f"""coalesce(
+        CASE WHEN regexp_matches({_VALUE}, '{_ISO}.*[-+]')
+        THEN timezone('UTC', TRY_CAST({_VALUE} AS TIMESTAMPTZ))
+        WHEN regexp_matches({_VALUE}, '{_ISO}') THEN TRY_CAST({_VALUE} AS TIMESTAMP) END,
+        CASE WHEN regexp_matches(trim({_VALUE}), '{shape}') THEN try_strptime({text}, {formats}) END
+        )"""
+
+
+def _evidence(entry: Entry, keys: list[str]) -> str:
+    """A query for what each field's distinct values allow, with an example of each finding."""
+    paths = _paths(keys)
+    return f"""WITH cells AS (
+        SELECT DISTINCT place, kind, left(value, 60) AS value
+        FROM (
+        SELECT unnest(range({len(keys)})) AS place, unnest(json_type(metadata, {paths})) AS kind,
+        unnest(json_extract_string(metadata, {paths})) AS value
+        FROM _documents
+        WHERE corpus = {entry.id}
+        )
+        WHERE {_FILLED} IS NOT NULL
+        ),
+        readings AS (
+        SELECT *, if(kind IN ('BIGINT', 'UBIGINT', 'DOUBLE'), value, {_number(".")}) AS point,
+        {_number(",")} AS comma,
+        {_date(month_first=False)} AS dmy, {_date(month_first=True)} AS mdy,
+        coalesce(dmy, mdy) AS date
+        FROM cells
+        )
+        SELECT place, count(*) AS filled, bool_and(kind = 'BOOLEAN') AS all_booleans,
+        bool_and(kind <> 'VARCHAR') AS no_strings,
+        count(coalesce(point, comma)) AS numbers,
+        min(value) FILTER (point <> comma) AS two_numbers,
+        min(value) FILTER (point <> comma AND contains(value, ',')) AS with_comma,
+        bool_or(comma IS NULL) AS needs_point, bool_or(point IS NULL) AS needs_comma,
+        bool_and(kind <> 'DOUBLE' AND NOT regexp_matches(coalesce(point, comma), '[.eE]'))
+        AS whole_by_point,
+        bool_and(NOT regexp_matches(coalesce(comma, point), '[.eE]')) AS whole_by_comma,
+        bool_and(kind <> 'UBIGINT' OR TRY_CAST(value AS BIGINT) IS NOT NULL) AS fits,
+        count(date) AS dates, count(dmy) AS by_dmy, count(mdy) AS by_mdy,
+        count(date) FILTER (regexp_matches(value, '{_ISO}')) AS iso,
+        min(value) FILTER (dmy <> mdy) AS two_dates,
+        min(value) FILTER (dmy IS NULL) AS not_dmy, min(value) FILTER (date IS NULL) AS no_date,
+        bool_and(date = date::DATE) AS whole_days
+        FROM readings
+        GROUP BY place""".replace(_VALUE, "value")
+
+
+def _field(column: str, key: str, found: dict[str, Any]) -> Field:
+    if found["all_booleans"]:
+        return _cast(key, _FILLED, "BOOLEAN")
+    if found["numbers"] == found["filled"]:
+        return _numbers(column, key, found)
+    if found["dates"] == found["filled"]:
+        return _dates(column, key, found)
+    if found["dates"] > found["iso"] and 2 * found["dates"] >= found["filled"]:
+        doubt = (
+            f"field '{column}' holds dates, but also '{found['no_date']}', so it has no order.\n"
+            "Correct that value or leave it empty, and ingest the file again."
+        )
+        return Field(key, doubt=doubt)
+    return Field(key)
+
+
+def _cast(key: str, text: str, kind: str) -> Field:
+    value = f"TRY_CAST({text} AS {kind})"
+    return Field(key, value, value)
+
+
+def _numbers(column: str, key: str, found: dict[str, Any]) -> Field:
+    by_comma = found["needs_comma"] and not found["needs_point"]
+    is_settled = found["needs_point"] != found["needs_comma"]
+    unsure = found["two_numbers"] if found["needs_comma"] else found["with_comma"]
+    if unsure and not is_settled:
+        doubt = (
+            f"field '{column}' holds '{unsure}', which may have a decimal mark or a thousands "
+            f"separator.\nSay which, as in replace({identifier(column)}, ',', '')::DOUBLE, or save "
+            "the numbers with a decimal point and no separator, and ingest the file again."
+        )
+        return Field(key, doubt=doubt, is_ambiguous=True)
+    readings = map(_number, ",." if by_comma else ".,")
+    digits = _FILLED if found["no_strings"] else f"coalesce({', '.join(readings)}, {_FILLED})"
+    is_whole = found["whole_by_comma" if by_comma else "whole_by_point"]
+    kind = "DOUBLE" if not is_whole else "BIGINT" if found["fits"] else "HUGEINT"
+    return _cast(key, digits, kind)
+
+
+def _dates(column: str, key: str, found: dict[str, Any]) -> Field:
+    by_dmy, by_mdy = (found[order] == found["filled"] for order in ("by_dmy", "by_mdy"))
+    if (by_dmy and by_mdy and found["two_dates"]) or not (by_dmy or by_mdy):
+        doubt = (
+            f"field '{column}' holds dates such as '{found['two_dates'] or found['not_dmy']}', and "
+            "its values do not tell whether the day or the month comes first.\n"
+            "Ingest the files again with --dates dmy or --dates mdy."
+        )
+        return Field(key, doubt=doubt, is_ambiguous=True)
+    date = f"{_date(month_first=not by_dmy)}::{'DATE' if found['whole_days'] else 'TIMESTAMP'}"
+    shown = _FILLED if found["iso"] == found["filled"] else f"{date}::VARCHAR"
+    return Field(key, shown, date, is_date=True)

@@ -1,0 +1,19 @@
+"""One spelling for text, however it was saved or typed."""
+
+import unicodedata
+
+from ngramdb.errors import InputError
+
+
+def clean_text(text: str, origin: str = "the text", *, normalise: bool = True) -> str:
+    """NFC text with `\\n` line ends and no byte-order mark."""
+    if not isinstance(text, str):
+        raise InputError(f"{origin} must be a string, not {type(text).__name__}.")
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise InputError(f"{origin} holds bytes that are not Unicode text.") from None
+        text = text.replace("\ufeff", "")
+        text = unicodedata.normalize("NFC", text) if normalise else text
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

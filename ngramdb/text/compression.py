@@ -1,0 +1,41 @@
+"""Compressed files, by their extension.
+
+Python's own `lzma` and `bz2` drop a damaged or padded later stream in silence, so they only write.
+"""
+
+import bz2
+import gzip
+import lzma
+import zlib
+from collections.abc import Callable
+from functools import partial
+from typing import IO, Any, NamedTuple
+
+import xz
+
+# What the readers raise for a damaged file, besides OSError.
+DAMAGE = (EOFError, zlib.error, lzma.LZMAError, xz.XZError)
+
+
+class Compression(NamedTuple):
+    read: Callable[..., Any]
+    write: Callable[[IO[bytes]], Any]
+
+
+def _by_arrow(stream: str, codec: str) -> Callable[[IO[bytes]], Any]:
+    def wrap(file: IO[bytes]) -> Any:
+        import pyarrow as pa
+
+        return getattr(pa, stream)(file, codec)
+
+    return wrap
+
+
+COMPRESSIONS = {
+    ".gz": Compression(gzip.open, lambda file: gzip.GzipFile("", "wb", 3, file, mtime=0)),
+    ".bz2": Compression(_by_arrow("CompressedInputStream", "bz2"), partial(bz2.open, mode="wb")),
+    ".xz": Compression(xz.open, partial(lzma.open, mode="wb", preset=1)),
+    ".zst": Compression(
+        _by_arrow("CompressedInputStream", "zstd"), _by_arrow("CompressedOutputStream", "zstd")
+    ),
+}

@@ -1,0 +1,1 @@
+"""Documents become sentences and tokens, and tokens become text again."""

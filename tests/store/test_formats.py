@@ -1,0 +1,84 @@
+"""Released formats never change, and their stores keep opening."""
+
+import hashlib
+import json
+import lzma
+
+import duckdb
+import pytest
+from pytest import approx
+
+import ngramdb
+from ngramdb import stored_sql
+from ngramdb.store import migrate, schema
+from tests.corpora import write
+
+FROZEN = {
+    "0001": {
+        "0001_macros.sql": "4e829e93d9ce6104",
+        "0001_tables.sql": "00b2a865027a5a1b",
+        "0001_views.sql": "99e42b2d907526bd",
+        "0001_initial.py": "4305371d5394f997",
+    }
+}
+DESCRIPTIONS = [
+    """SELECT table_name, column_index, column_name, data_type, is_nullable, column_default
+    FROM duckdb_columns() WHERE NOT internal AND table_name <> 'my_notes'""",
+    "SELECT table_name, sql FROM duckdb_tables() WHERE table_name <> 'my_notes'",
+    "SELECT view_name, sql, comment FROM duckdb_views() WHERE NOT internal",
+    "SELECT function_name, parameters, macro_definition FROM duckdb_functions() WHERE NOT internal",
+]
+
+
+@pytest.fixture(params=migrate.RELEASED)
+def released(request, data):
+    """A store that the release made, and the commands and rows that it recorded."""
+    packed = data / f"stores/{request.param}.duckdb.xz"
+    path = write("ngramdb.duckdb", lzma.decompress(packed.read_bytes()))
+    answers = (data / f"stores/{request.param}.answers.jsonl").read_text("utf-8")
+    return path, [json.loads(line) for line in answers.splitlines()]
+
+
+def described(path):
+    with duckdb.connect(path, read_only=True) as plain:
+        [(store_id,)] = plain.execute('FROM "_ngramdb store (run USE on it first)"').fetchall()
+        found = [plain.execute(f"{query} ORDER BY ALL").fetchall() for query in DESCRIPTIONS]
+    return [[str(row).replace(store_id, "ID") for row in rows] for rows in found]
+
+
+@pytest.mark.parametrize("revision", migrate.RELEASED)
+def test_a_released_revision_never_changes(revision):
+    files = [path for path in migrate.FOLDER.glob(f"*/{revision}_*") if path.is_file()]
+    digests = {path.name: hashlib.sha256(path.read_text("utf-8").encode()) for path in files}
+    assert {name: each.hexdigest()[:16] for name, each in digests.items()} == FROZEN[revision]
+
+
+def test_the_newest_revisions_sql_is_current():
+    assert stored_sql.script_path().read_text("utf-8") == stored_sql.script(), "run: make generated"
+
+
+def test_a_released_revision_is_never_generated_again(monkeypatch):
+    monkeypatch.setattr(migrate, "RELEASED", migrate.revisions())
+    with pytest.raises(SystemExit, match="frozen"):
+        stored_sql.script_path()
+
+
+def test_the_migrations_make_the_declared_tables(db):
+    for table in schema.metadata.tables.values():
+        assert list(db.sql(f"FROM {table.name}").columns) == table.c.keys()
+
+
+def test_a_migrated_store_has_the_schema_views_and_macros_of_a_new_one(released):
+    before = described(released[0])
+    for path in (released[0], "new.duckdb"):
+        ngramdb.connect(path).close()
+    assert described(released[0]) == described("new.duckdb") != before
+
+
+def test_a_released_store_gives_its_recorded_answers(cli, released):
+    for recorded in released[1]:
+        rows = cli.rows(*recorded["command"])
+        assert len(rows) == len(recorded["rows"]), recorded["command"]
+        for row, expected in zip(rows, recorded["rows"], strict=True):
+            for name, value in expected.items():
+                assert row[name] == (approx(value, rel=1e-12) if type(value) is float else value)
