@@ -24,7 +24,7 @@ _INTRODUCTION = """# Commands
   of `-` is standard input. Put `--` before an argument that starts with a dash.
 - **Exit status.** 1 for an error, which leaves the store as it was; 2 for wrong usage; 130 after
   Ctrl-C. A closed pipe ends a command quietly.
-- **Files.** No command writes over a file that it reads. A name that ends in `.gz`, `.bz2`, `.xz` or
+- **Files.** No command writes over a file that it reads. A name ending in `.gz`, `.bz2`, `.xz` or
   `.zst` is compressed. A write that is stored exits with 0, even if its report cannot be written.
 - **No result.** `remove`, `rename` and `export` print no rows, in any format.
 - **Order.** Ties sort by text, so a command's output is the same on every run.
