@@ -15,19 +15,19 @@ from ngramdb.errors import (
 from ngramdb.version import __version__
 
 if TYPE_CHECKING:
-    from ngramdb.corpus import Corpus
-    from ngramdb.counting.ingestion import IngestReport
-    from ngramdb.database import Database, connect
-    from ngramdb.model import Model, Perplexity
+    from ngramdb.api.corpus import Corpus
+    from ngramdb.api.database import Database, connect
+    from ngramdb.api.model import Model, Perplexity
+    from ngramdb.ingest.ingestion import IngestReport
 
 # These load on first use, so that the command line can set its process up before they do.
 _MODULES = {
-    "Corpus": "corpus",
-    "Database": "database",
-    "IngestReport": "counting.ingestion",
-    "Model": "model",
-    "Perplexity": "model",
-    "connect": "database",
+    "Corpus": "api.corpus",
+    "Database": "api.database",
+    "IngestReport": "ingest.ingestion",
+    "Model": "api.model",
+    "Perplexity": "api.model",
+    "connect": "api.database",
 }
 
 __all__ = [

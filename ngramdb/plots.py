@@ -18,11 +18,11 @@ from matplotlib.colors import LogNorm, Normalize, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from ngramdb.analysis.matrix import Matrix
 from ngramdb.errors import OptionError
-from ngramdb.inference.matrix import Matrix
-from ngramdb.smoothing.simple_good_turing import smoothed_counts
-from ngramdb.text.atomic import replacing
-from ngramdb.text.paths import StrPath
+from ngramdb.files.atomic import replacing
+from ngramdb.files.paths import StrPath
+from ngramdb.models.methods.simple_good_turing import smoothed_counts
 
 _MOST_BARS = 30
 _MOST_LABELS = 60

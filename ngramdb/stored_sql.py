@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ngramdb.smoothing.macros import macros
+from ngramdb.models.macros import macros
 from ngramdb.store import migrate
 from ngramdb.store.sql import tidy
 from ngramdb.store.views import VIEWS

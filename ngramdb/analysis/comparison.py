@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from ngramdb.errors import UsageError
-from ngramdb.inference.language_model import resolve
-from ngramdb.inference.scoring import perplexity
-from ngramdb.inference.spec import Component, ModelSpec
-from ngramdb.inference.texts import text_batches
-from ngramdb.smoothing.method import Method
+from ngramdb.models.methods.method import Method
+from ngramdb.models.mixture import resolve
+from ngramdb.models.recipe import Component, ModelSpec
+from ngramdb.models.scoring import perplexity
+from ngramdb.models.texts import text_batches
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import TEXT
 from ngramdb.store.store import Store

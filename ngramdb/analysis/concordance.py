@@ -8,6 +8,7 @@ import pyarrow as pa
 import regex
 
 from ngramdb.analysis.expressions import Matcher
+from ngramdb.cleaning import clean_text
 from ngramdb.errors import InputError, check_choice, check_whole
 from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
@@ -16,9 +17,8 @@ from ngramdb.store.ngrams import occurrences
 from ngramdb.store.sql import limit_clause
 from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import spellings, words_of
-from ngramdb.text.cleaning import clean_text
-from ngramdb.text.queries import pattern_slots
-from ngramdb.text.settings import Settings
+from ngramdb.tokenizers.queries import pattern_slots
+from ngramdb.tokenizers.settings import Settings
 from ngramdb.tokenizers.whitespace import Whitespace
 
 _SORTS = ("position", "left", "right")

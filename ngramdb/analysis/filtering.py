@@ -8,23 +8,23 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from ngramdb.arrays import as_numpy, strings
 from ngramdb.errors import InputError, OptionError, UsageError
-from ngramdb.inference.language_model import LanguageModel, resolve
-from ngramdb.inference.scoring import cross_entropies
-from ngramdb.inference.spec import Component, ModelSpec
-from ngramdb.inference.texts import SCORING_CHARACTERS
+from ngramdb.files.paths import BINARY_SUFFIXES, StrPath, printable_path
+from ngramdb.files.reading import File
+from ngramdb.inputs import Input, Passages
+from ngramdb.limits import MAX_LINE_BYTES, MAX_RECORD_BYTES
+from ngramdb.models.mixture import LanguageModel, resolve
+from ngramdb.models.recipe import Component, ModelSpec
+from ngramdb.models.scoring import cross_entropies
+from ngramdb.models.texts import SCORING_CHARACTERS
+from ngramdb.readers.metadata import field_name
+from ngramdb.readers.records import is_json_lines, is_table, json_text
 from ngramdb.store.sql import number
 from ngramdb.store.store import Store
-from ngramdb.text.arrays import as_numpy, strings
-from ngramdb.text.files import File
-from ngramdb.text.limits import MAX_LINE_BYTES, MAX_RECORD_BYTES
-from ngramdb.text.metadata import field_name
-from ngramdb.text.paths import BINARY_SUFFIXES, StrPath, printable_path
-from ngramdb.text.prefetch import prefetch
-from ngramdb.text.records import is_json_lines, is_table, json_text
-from ngramdb.text.sentences import Batch, SentenceReader
-from ngramdb.text.settings import Settings
-from ngramdb.text.sources import Input, Passages
+from ngramdb.threads.prefetch import prefetch
+from ngramdb.tokenizers.sentences import Batch, SentenceReader
+from ngramdb.tokenizers.settings import Settings
 
 log = logging.getLogger("ngramdb")
 

@@ -8,14 +8,14 @@ import pyarrow as pa
 
 from ngramdb.analysis.ranking import Listing
 from ngramdb.errors import OptionError
-from ngramdb.smoothing.simple_good_turing import smoothed_counts
+from ngramdb.models.methods.simple_good_turing import smoothed_counts
 from ngramdb.store import ngrams, selection
 from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.layout import END, NONE, START, columns, key
 from ngramdb.store.sql import union_all
 from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import look_up, words_of
-from ngramdb.text.queries import pattern_slots
+from ngramdb.tokenizers.queries import pattern_slots
 
 
 def info(store: Store, entry: Entry) -> pa.Table:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from ngramdb.arrays import Flags, Ints
 from ngramdb.errors import check_whole
-from ngramdb.inference.texts import Text, text_batches
+from ngramdb.models.texts import Text, text_batches
 from ngramdb.store import catalogue, ngrams
 from ngramdb.store.catalogue import TEXT, Entry
 from ngramdb.store.layout import ABSENT, NONE, UNKNOWN, columns, key
@@ -15,7 +16,6 @@ from ngramdb.store.sql import union_all
 from ngramdb.store.store import Store
 from ngramdb.store.stored_text import stored_ids
 from ngramdb.store.vocabulary import look_up, words_of
-from ngramdb.text.arrays import Flags, Ints
 
 MAX_N = 64
 

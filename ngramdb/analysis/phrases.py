@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
+from ngramdb.arrays import strings
 from ngramdb.errors import InputError, UsageError
 from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
@@ -12,8 +13,7 @@ from ngramdb.store.ngrams import occurrences
 from ngramdb.store.sql import union_all
 from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import look_up, words_of
-from ngramdb.text.arrays import strings
-from ngramdb.text.queries import Query, query_tokens
+from ngramdb.tokenizers.queries import Query, query_tokens
 
 
 def phrase_ids(store: Store, entry: Entry, phrases: Sequence[Query]) -> dict[str, list[int]]:

@@ -6,14 +6,14 @@ from typing import Any
 
 import pyarrow as pa
 
+from ngramdb.arrays import strings
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import UNKNOWN, columns, key
 from ngramdb.store.ngrams import spelled
 from ngramdb.store.sql import limit_clause, literal, with_steps
 from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import look_up
-from ngramdb.text.arrays import strings
-from ngramdb.text.wordlists import WordList, read_stop_list
+from ngramdb.tokenizers.wordlists import WordList, read_stop_list
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from ngramdb.api.frames import unframed
 from ngramdb.cli.commands import command
 from ngramdb.cli.connection import Connection
 from ngramdb.cli.counts import Phrases
@@ -21,7 +22,6 @@ from ngramdb.cli.options import (
     Where,
 )
 from ngramdb.cli.output import Output, StandardOutput
-from ngramdb.frames import unframed
 
 
 @command("compare emma persuasion --plot compare.png")

@@ -12,7 +12,7 @@ import typer
 from ngramdb.cli import interrupts
 from ngramdb.cli.terminal import Notes, note, progress
 from ngramdb.errors import NgramdbError, UsageError
-from ngramdb.text.claims import one_command
+from ngramdb.files.claims import one_command
 
 Action = Callable[..., None]
 

@@ -14,13 +14,13 @@ from typer import Option
 
 from ngramdb.cli.terminal import note, progress
 from ngramdb.errors import NgramdbError
+from ngramdb.files.claims import claim
 from ngramdb.store import opening
 from ngramdb.store.preloading import preloading
 from ngramdb.store.store import Store
-from ngramdb.text.claims import claim
 
 if TYPE_CHECKING:
-    from ngramdb.database import Database
+    from ngramdb.api.database import Database
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Connection:
         claim(self._path)
         with ThreadPoolExecutor(1) as pool:
             if self._path.exists():  # Creating one is itself mostly imports.
-                pool.submit(import_module, "ngramdb.database")
+                pool.submit(import_module, "ngramdb.api.database")
             store = Store(
                 self._path,
                 memory=self.memory,
@@ -86,7 +86,7 @@ class Connection:
                 **mode,
             )
             with closing(store), preloading(store, updated):
-                from ngramdb.database import Database
+                from ngramdb.api.database import Database
 
                 try:
                     yield Database(store)

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ngramdb.api.frames import unframed
 from ngramdb.cli.commands import command
 from ngramdb.cli.connection import Connection
 from ngramdb.cli.options import CorpusName, Limit, Modelling, Text
 from ngramdb.cli.output import Output
-from ngramdb.frames import unframed
 
 
 class Unit(StrEnum):

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from typer import Argument, Option
 
 from ngramdb.errors import OptionError
-from ngramdb.smoothing.methods import METHODS
+from ngramdb.models.methods.registry import METHODS
 
 if TYPE_CHECKING:
-    from ngramdb.database import Database
-    from ngramdb.model import Model
+    from ngramdb.api.database import Database
+    from ngramdb.api.model import Model
 
 T = TypeVar("T")
 

@@ -13,8 +13,8 @@ from typer import Option
 
 from ngramdb.cli.terminal import harmless, progress
 from ngramdb.errors import UsageError
-from ngramdb.text.atomic import check_replaceable, replacing
-from ngramdb.text.paths import BINARY_SUFFIXES, format_suffix
+from ngramdb.files.atomic import check_replaceable, replacing
+from ngramdb.files.paths import BINARY_SUFFIXES, format_suffix
 
 if TYPE_CHECKING:
     import pyarrow as pa

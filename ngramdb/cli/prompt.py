@@ -8,11 +8,11 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
+from ngramdb.api.frames import unframed
+from ngramdb.api.model import Model
 from ngramdb.cli.output import Output
 from ngramdb.cli.terminal import harmless, note, progress
 from ngramdb.errors import NgramdbError
-from ngramdb.frames import unframed
-from ngramdb.model import Model
 
 
 class Suggestions(Completer):

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ngramdb.api.frames import unframed
 from ngramdb.cli.commands import command
 from ngramdb.cli.connection import Connection
 from ngramdb.cli.options import (
@@ -24,10 +25,9 @@ from ngramdb.cli.options import (
 from ngramdb.cli.output import Output
 from ngramdb.cli.terminal import note
 from ngramdb.errors import NgramdbError, UsageError
-from ngramdb.frames import unframed
+from ngramdb.files.claims import claim
+from ngramdb.readers.metadata import typed
 from ngramdb.store.read_only import named_files
-from ngramdb.text.claims import claim
-from ngramdb.text.metadata import typed
 
 NewName = Annotated[str, Argument(metavar="NEW", help="The new corpus's name.")]
 

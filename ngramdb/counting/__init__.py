@@ -1,1 +1,1 @@
-"""Sentences become counts, and the counts follow documents as they come and go."""
+"""Sentences become counts: windows, groups, a merge with what is stored, and the write."""

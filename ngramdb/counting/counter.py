@@ -6,17 +6,17 @@ from typing import Any
 
 import pyarrow as pa
 
+from ngramdb.arrays import sorted_by
 from ngramdb.counting.grouping import highest_order, lower_order
 from ngramdb.counting.partitions import Partition, partitioned_windows
 from ngramdb.counting.singletons import with_alone
 from ngramdb.counting.tally import Tally, continuation
+from ngramdb.limits import MAX_ORDER
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import columns, counts_table, key, storage_order
 from ngramdb.store.sql import union_all
 from ngramdb.store.store import Store
-from ngramdb.text.arrays import sorted_by
-from ngramdb.text.limits import MAX_ORDER
-from ngramdb.text.prefetch import prefetch
+from ngramdb.threads.prefetch import prefetch
 
 _SPANNING = 2  # Up to this order, one n-gram can have windows in several partitions.
 _FEW = 100_000  # Tokens or rows, too few to call for a recount of even a small corpus.

@@ -15,12 +15,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.arrays import Ints, as_numpy, offsets_of
 from ngramdb.counting.windows import Padded, Windows
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import NONE, START, key
 from ngramdb.store.store import Store
-from ngramdb.text.arrays import Ints, as_numpy, offsets_of
-from ngramdb.text.prefetch import prefetch
+from ngramdb.threads.prefetch import prefetch
 
 _MOST_ROWS = 2_000_000  # Larger shares are no faster, and smaller ones compress worse.
 _BATCH_ROWS = 122_880

@@ -19,17 +19,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.arrays import strings
 from ngramdb.counting.grouping import highest_order, lower_order
 from ngramdb.counting.windows import Padded
 from ngramdb.errors import InputError, NgramdbError
+from ngramdb.files.reading import File
+from ngramdb.inputs import Input
+from ngramdb.readers.records import holds_records
 from ngramdb.store.layout import UNKNOWN, columns, key
-from ngramdb.text.arrays import strings
-from ngramdb.text.files import File
-from ngramdb.text.markers import escape, respell
-from ngramdb.text.records import holds_records
-from ngramdb.text.sentences import SentenceReader
-from ngramdb.text.settings import FILE_RESERVED, UNKNOWN_TOKEN, Settings
-from ngramdb.text.sources import Input
+from ngramdb.tokenizers.markers import escape, respell
+from ngramdb.tokenizers.sentences import SentenceReader
+from ngramdb.tokenizers.settings import FILE_RESERVED, UNKNOWN_TOKEN, Settings
 
 SPLIT_BYTES = 32 * 2**20
 _ROWS_AT_ONCE = 50_000

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ngramdb.arrays import Ints
 from ngramdb.store.layout import END, NONE, START, key
-from ngramdb.text.arrays import Ints
 
 _ROWS_AT_ONCE = 2**21
 

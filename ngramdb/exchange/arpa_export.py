@@ -6,21 +6,21 @@ from itertools import chain
 
 import pyarrow as pa
 
-from ngramdb.counting.pruning import thresholds
+from ngramdb.arrays import sorted_by
+from ngramdb.counting.thresholds import thresholds
 from ngramdb.errors import CorpusError, OptionError
-from ngramdb.exchange.backoff_form import context_ranges, tabulate
 from ngramdb.exchange.spelling import for_file
 from ngramdb.exchange.writing import Speller, last_field, write_lines
-from ngramdb.inference.language_model import resolve
-from ngramdb.inference.spec import ModelSpec
-from ngramdb.smoothing.methods import METHODS
-from ngramdb.smoothing.recursion import ContextRange
+from ngramdb.files.atomic import replacing
+from ngramdb.files.paths import StrPath
+from ngramdb.models.backoff_form import context_ranges, tabulate
+from ngramdb.models.methods.registry import METHODS
+from ngramdb.models.mixture import resolve
+from ngramdb.models.recipe import ModelSpec
+from ngramdb.models.recursion import ContextRange
 from ngramdb.store.catalogue import COUNTS, Entry
 from ngramdb.store.layout import START, columns, context, key, live_counts
 from ngramdb.store.store import Store
-from ngramdb.text.arrays import sorted_by
-from ngramdb.text.atomic import replacing
-from ngramdb.text.paths import StrPath
 
 _LOG10_OF_ZERO = -99
 _BYTES_A_ROW = 600  # Of the memory limit, for a range to be sorted outside DuckDB.

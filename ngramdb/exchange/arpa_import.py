@@ -9,20 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ngramdb.arrays import Ints, as_numpy
 from ngramdb.errors import InputError, OptionError
 from ngramdb.exchange import imported_corpus
 from ngramdb.exchange.formats import Lines, read_lines
 from ngramdb.exchange.spelling import Capitals, from_file
+from ngramdb.files.reading import File
+from ngramdb.limits import MAX_ORDER
 from ngramdb.store import registry
 from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.layout import ABSENT, END, NONE, START, UNKNOWN, columns, key, storage_order
 from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import add_words, look_up
-from ngramdb.text.arrays import Ints, as_numpy
-from ngramdb.text.files import File
-from ngramdb.text.limits import MAX_ORDER
-from ngramdb.text.prefetch import prefetch
-from ngramdb.text.settings import SettingOptions
+from ngramdb.threads.prefetch import prefetch
+from ngramdb.tokenizers.settings import SettingOptions
 
 _NUMBER = r"(?i)^([-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|-inf(inity)?)$"
 _MISSING_UNKNOWN = -100  # KenLM's log10 P(<unk>) for a model that lists none.

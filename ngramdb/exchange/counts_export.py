@@ -6,17 +6,17 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.counting.pruning import thresholds
+from ngramdb.counting.thresholds import thresholds
 from ngramdb.exchange.formats import PARQUET_FILE, format_of
 from ngramdb.exchange.spelling import for_file
 from ngramdb.exchange.writing import Speller, last_field, write_lines
+from ngramdb.files.atomic import replacing
+from ngramdb.files.paths import StrPath
 from ngramdb.store import ngrams
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import FIRST_WORD, columns, key, live_counts
 from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import spellings, words_of
-from ngramdb.text.atomic import replacing
-from ngramdb.text.paths import StrPath
 
 _SCHEMA = pa.schema([("ngram", pa.string()), ("count", pa.int64()), ("n", pa.int32())])
 

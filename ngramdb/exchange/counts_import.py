@@ -7,24 +7,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.arrays import Ints, as_numpy, ranges, sum_runs
+from ngramdb.cleaning import clean_text
 from ngramdb.counting.given_counts import store_given_counts
 from ngramdb.errors import InputError
 from ngramdb.exchange import imported_corpus
 from ngramdb.exchange.formats import PARQUET_FILE, Lines, read_lines
 from ngramdb.exchange.spelling import Capitals, from_file
+from ngramdb.files.reading import File
+from ngramdb.limits import MAX_ORDER
+from ngramdb.readers.metadata import field_name
+from ngramdb.readers.parquet import open_parquet
 from ngramdb.store import registry
 from ngramdb.store.catalogue import COUNTS, Entry
 from ngramdb.store.layout import END, NONE, START, columns, key
 from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import add_words, words_of
-from ngramdb.text.arrays import Ints, as_numpy, ranges, sum_runs
-from ngramdb.text.cleaning import clean_text
-from ngramdb.text.files import File
-from ngramdb.text.limits import MAX_ORDER
-from ngramdb.text.metadata import field_name
-from ngramdb.text.parquet import open_parquet
-from ngramdb.text.prefetch import prefetch
-from ngramdb.text.settings import SettingOptions
+from ngramdb.threads.prefetch import prefetch
+from ngramdb.tokenizers.settings import SettingOptions
 
 _NUMBER = r"(?i)^\d{1,15}(\.\d*)?(e[-+]?\d\d?)?$"
 _HIGHEST_COUNT = 1e15  # Sums of counts must fit 64 bits.

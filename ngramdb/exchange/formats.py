@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.arrays import Flags, Ints, as_numpy, strings
 from ngramdb.errors import InputError, OptionError
-from ngramdb.text.arrays import Flags, Ints, as_numpy, strings
-from ngramdb.text.files import File
-from ngramdb.text.limits import BATCH_CHARACTERS, MAX_ORDER, MAX_TOKEN_CHARACTERS
-from ngramdb.text.paths import StrPath, format_suffix, printable_path
+from ngramdb.files.paths import StrPath, format_suffix, printable_path
+from ngramdb.files.reading import File
+from ngramdb.limits import BATCH_CHARACTERS, MAX_ORDER, MAX_TOKEN_CHARACTERS
 
 ARPA_FILE, COUNTS_FILE, PARQUET_FILE = ".arpa", ".counts", ".parquet"
 

@@ -7,7 +7,7 @@ from ngramdb.store import registry
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import END, START
 from ngramdb.store.store import Store
-from ngramdb.text.settings import SettingOptions, Settings
+from ngramdb.tokenizers.settings import SettingOptions, Settings
 from ngramdb.tokenizers.whitespace import Whitespace
 
 

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ngramdb.counting import spark
-from ngramdb.counting.ingestion import IngestReport, no_tokens
-from ngramdb.counting.pruning import thresholds
+from ngramdb.counting.thresholds import thresholds
 from ngramdb.errors import OptionError
 from ngramdb.exchange.counts_import import import_counts
+from ngramdb.files.paths import StrPath
+from ngramdb.files.reading import File
+from ngramdb.files.scratch import scratch_folder
+from ngramdb.ingest.ingestion import IngestReport, no_tokens
+from ngramdb.inputs import Input
 from ngramdb.store import registry
 from ngramdb.store.store import Store
-from ngramdb.text.files import File
-from ngramdb.text.paths import StrPath
-from ngramdb.text.scratch import scratch_folder
-from ngramdb.text.settings import SettingOptions, Settings
-from ngramdb.text.sources import Input
-from ngramdb.text.wordlists import WordList, read_words
+from ngramdb.tokenizers.settings import SettingOptions, Settings
+from ngramdb.tokenizers.wordlists import WordList, read_words
 
 
 def ingest_on_spark(

@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 import pyarrow as pa
 
+from ngramdb.arrays import strings
 from ngramdb.errors import InputError
-from ngramdb.text.arrays import strings
-from ngramdb.text.markers import respell
-from ngramdb.text.settings import FILE_RESERVED, Settings
+from ngramdb.tokenizers.markers import respell
+from ngramdb.tokenizers.settings import FILE_RESERVED, Settings
 
 
 def for_file(words: pa.Array, settings: Settings) -> pa.Array:

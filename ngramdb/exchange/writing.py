@@ -13,9 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.arrays import Ints, as_numpy
 from ngramdb.store.layout import key
 from ngramdb.store.store import Store
-from ngramdb.text.arrays import Ints, as_numpy
 
 _ROWS_AT_ONCE = 32_768  # Their text stays in the cache.
 

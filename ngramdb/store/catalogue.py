@@ -3,10 +3,10 @@
 import shlex
 from dataclasses import dataclass
 
+from ngramdb.cleaning import clean_text
 from ngramdb.errors import CorpusError, OptionError, check_whole, did_you_mean
 from ngramdb.store.store import Store
-from ngramdb.text.cleaning import clean_text
-from ngramdb.text.settings import SettingOptions, Settings
+from ngramdb.tokenizers.settings import SettingOptions, Settings
 
 TEXT, COUNTS, ARPA = "text", "counts", "arpa"
 

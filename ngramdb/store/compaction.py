@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 from ngramdb.errors import StoreError
+from ngramdb.files.paths import log_paths
+from ngramdb.files.scratch import copy_access, scratch_folder
+from ngramdb.limits import MAX_ORDER
 from ngramdb.store.layout import columns, counts_table, storage_order
 from ngramdb.store.opening import STORAGE_VERSION
 from ngramdb.store.sql import identifier, literal
 from ngramdb.store.store import Store
-from ngramdb.text.limits import MAX_ORDER
-from ngramdb.text.paths import log_paths
-from ngramdb.text.scratch import copy_access, scratch_folder
 
 # Retired rows stay behind, and those that were appended go back to where zone maps find them.
 _TIDYING = {

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ngramdb.cleaning import clean_text
 from ngramdb.errors import OptionError
 from ngramdb.store.store import Store
-from ngramdb.text.cleaning import clean_text
 
 
 class Comparison(NamedTuple):

@@ -25,7 +25,7 @@ def upgrade(connection: duckdb.DuckDBPyConnection) -> None:
     from alembic.config import Config
     from sqlalchemy.exc import DBAPIError
 
-    from ngramdb.store.engine import engine_for
+    from ngramdb.store.dialect import engine_for
 
     config = Config()
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))

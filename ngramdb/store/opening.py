@@ -9,10 +9,10 @@ from pathlib import Path
 import duckdb
 
 from ngramdb.errors import StoreError
+from ngramdb.files.paths import log_paths
+from ngramdb.files.scratch import copy_access, scratch_folder
 from ngramdb.store import migrate
 from ngramdb.store.sql import literal
-from ngramdb.text.paths import log_paths
-from ngramdb.text.scratch import copy_access, scratch_folder
 
 # DuckDB 1.4 and later can read such a file, and it is no larger or slower.
 STORAGE_VERSION = "v1.4.0"

@@ -5,13 +5,13 @@ SQLAlchemy is imported inside the functions, since it would double a reader's st
 
 from typing import Any
 
+from ngramdb.cleaning import clean_text
 from ngramdb.errors import CorpusError
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import COUNTS, TEXT, Entry
 from ngramdb.store.layout import END, START, UNKNOWN, live_counts
 from ngramdb.store.store import Store
-from ngramdb.text.cleaning import clean_text
-from ngramdb.text.settings import UNKNOWN_TOKEN, Settings
+from ngramdb.tokenizers.settings import UNKNOWN_TOKEN, Settings
 
 
 def create(

@@ -5,8 +5,8 @@ from typing import Any
 from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, MetaData, Table, Text
 from sqlalchemy.types import UserDefinedType
 
+from ngramdb.limits import MAX_ORDER
 from ngramdb.store.layout import ZONED_FROM, context, counts_table, key
-from ngramdb.text.limits import MAX_ORDER
 
 metadata = MetaData()
 

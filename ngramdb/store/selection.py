@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from ngramdb.cleaning import clean_text
 from ngramdb.errors import CorpusError, OptionError, QueryError, did_you_mean
+from ngramdb.files.paths import printable_path
 from ngramdb.store import fields
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.conditions import Condition
 from ngramdb.store.fields import ID, OWN_COLUMNS, Field
 from ngramdb.store.sql import identifier
 from ngramdb.store.store import Store
-from ngramdb.text.cleaning import clean_text
-from ngramdb.text.paths import printable_path
 
 _ISO_DATE = r"\d{4}(-\d\d(-\d\d([ T].*)?)?)?"
 

@@ -7,10 +7,10 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from ngramdb.cleaning import clean_text
 from ngramdb.errors import QueryError
 from ngramdb.store.read_only import require_reading
 from ngramdb.store.store import Store
-from ngramdb.text.cleaning import clean_text
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import duckdb
 
 from ngramdb.errors import NgramdbError, StoreError, check_whole
+from ngramdb.files.paths import StrPath
 from ngramdb.store import opening
-from ngramdb.store.executor import Executor, Progress
-from ngramdb.store.instance import instance_for, parse_memory
-from ngramdb.text.paths import StrPath
+from ngramdb.store.file import instance_for, parse_memory
+from ngramdb.store.session import Executor, Progress
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -87,7 +87,7 @@ class Store(Executor):
         from sqlalchemy import event
         from sqlalchemy.exc import DBAPIError
 
-        from ngramdb.store.engine import engine_for
+        from ngramdb.store.dialect import engine_for
 
         self.check_writable()
         with self.turn():

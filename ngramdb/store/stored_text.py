@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.arrays import Ints, as_numpy, offsets_of
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import spellings, words_of
-from ngramdb.text.arrays import Ints, as_numpy, offsets_of
-from ngramdb.text.sentences import Batch
-from ngramdb.text.tokens import Tokens
+from ngramdb.tokenizers.sentences import Batch
+from ngramdb.tokenizers.tokens import Tokens
 
 
 def stored_batches(

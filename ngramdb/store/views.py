@@ -1,8 +1,8 @@
 """The public views, which the migrations store in the file."""
 
+from ngramdb.limits import MAX_ORDER
 from ngramdb.store.layout import START, key, live_counts, unpadded
 from ngramdb.store.sql import union_all
-from ngramdb.text.limits import MAX_ORDER
 
 
 def _ngrams_of_order(n: int) -> str:

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from ngramdb.arrays import Ints, as_numpy, strings
 from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.layout import ABSENT, FIRST_WORD, UNKNOWN
 from ngramdb.store.sql import union_all
 from ngramdb.store.store import Store
-from ngramdb.text.arrays import Ints, as_numpy, strings
 
 
 def words_of(entry: Entry) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, ClassVar
 
-from ngramdb.text.cleaning import clean_text
+from ngramdb.cleaning import clean_text
 
 if TYPE_CHECKING:
     import regex

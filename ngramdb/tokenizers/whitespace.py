@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ngramdb.text.cleaning import clean_text
+from ngramdb.cleaning import clean_text
 from ngramdb.tokenizers.tokenizer import Tokenizer
 
 

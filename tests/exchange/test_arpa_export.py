@@ -6,7 +6,7 @@ from pytest import approx
 
 import ngramdb
 from ngramdb import CorpusError, OptionError
-from ngramdb.smoothing.methods import METHODS
+from ngramdb.models.methods.registry import METHODS
 from tests.corpora import FOXES, as_text, counts_of, pairs, random_sentences
 from tests.reference import arpa_prob, read_arpa
 
@@ -71,14 +71,14 @@ def test_a_mixture_is_exact_on_what_it_lists(shared, smoothing, prune):
 @pytest.mark.parametrize("smoothing", ["kneser-ney", "katz"])
 @pytest.mark.parametrize(
     ("setting", "value"),
-    [("backoff_form._TOKENS_AT_ONCE", 500), ("arpa_export._BYTES_A_ROW", 10**15)],
+    [("models.backoff_form._TOKENS_AT_ONCE", 500), ("exchange.arpa_export._BYTES_A_ROW", 10**15)],
     ids=["in ranges", "too large to sort in memory"],
 )
 def test_a_large_models_ways_give_the_same_file(
     shared, monkeypatch, smoothing, prune, setting, value
 ):
     shared["c"].export("whole.arpa", smoothing=smoothing, prune=prune)
-    monkeypatch.setattr(f"ngramdb.exchange.{setting}", value)
+    monkeypatch.setattr(f"ngramdb.{setting}", value)
     shared["c"].export("parts.arpa", smoothing=smoothing, prune=prune)
     assert Path("parts.arpa").read_text() == Path("whole.arpa").read_text()
 

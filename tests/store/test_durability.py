@@ -21,7 +21,7 @@ from tests.processes import run, start, wait_for
 
 # The child says when its imports are done, so that the kills fall inside the work.
 CHILD = """
-import pathlib, sys, alembic.command, pandas, ngramdb.database
+import pathlib, sys, alembic.command, pandas, ngramdb.api.database
 ngramdb.store.migrate.FOLDER = pathlib.Path(sys.argv[2])
 print("ready", flush=True)
 with ngramdb.connect("s.duckdb") as db:
@@ -123,7 +123,7 @@ def test_ctrl_c_ends_a_query_that_would_never_finish(prepared, stop):
 
 
 ILL_TIMED = """
-import signal, time, weakref, ngramdb.__main__, ngramdb.counting.writer
+import signal, time, weakref, ngramdb.__main__, ngramdb.ingest.writer
 
 def converted(*_):
     try:
@@ -139,7 +139,7 @@ def importing(*_):
     import signalling
     time.sleep(600)
 
-ngramdb.counting.writer.CorpusWriter.finish = {}
+ngramdb.ingest.writer.CorpusWriter.finish = {}
 ngramdb.__main__.main()
 """
 
@@ -214,10 +214,10 @@ def test_a_rollback_that_fails_too_logs_no_traceback(db, monkeypatch, caplog):
         raise duckdb.FatalException("Failed to rollback transaction.")
 
     def refuse(*_):
-        monkeypatch.setattr("ngramdb.store.engine.Dialect.do_rollback", fail)
+        monkeypatch.setattr("ngramdb.store.dialect.Dialect.do_rollback", fail)
         raise ngramdb.InputError("refused")
 
-    monkeypatch.setattr("ngramdb.counting.writer.CorpusWriter.add", refuse)
+    monkeypatch.setattr("ngramdb.ingest.writer.CorpusWriter.add", refuse)
     with pytest.raises(ngramdb.InputError, match="refused"):
         db.ingest("c", texts="a b")
     gc.collect()
@@ -229,7 +229,7 @@ def test_ctrl_c_during_a_catalogue_change_undoes_the_write(db, foxes, monkeypatc
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("ngramdb.store.engine.Dialect.do_execute", interrupt)
+        patch.setattr("ngramdb.store.dialect.Dialect.do_execute", interrupt)
         db.ingest("foxes", texts="owl")
     assert len(foxes.documents()) == 1 and foxes.count("owl")["count"][0] == 0
     assert db.ingest("foxes", texts="owl").count("owl")["count"][0] == 1

@@ -223,7 +223,7 @@ def test_bad_resources_are_refused_before_a_store_is_made(options):
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, FileNotFoundError])
-@pytest.mark.parametrize("step", ["instance.sweep", "instance.scratch_folder"])
+@pytest.mark.parametrize("step", ["file.sweep", "file.scratch_folder"])
 def test_an_opening_that_fails_half_way_deletes_nothing(monkeypatch, step, error):
     def fail(*_):
         raise error

@@ -1,0 +1,1 @@
+"""Database, Corpus and Model, which every front end uses."""

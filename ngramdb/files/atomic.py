@@ -1,0 +1,76 @@
+"""Write a file so that it appears whole or not at all."""
+
+import errno
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from ngramdb.errors import InputError
+from ngramdb.files.claims import claim
+from ngramdb.files.compression import COMPRESSIONS
+from ngramdb.files.paths import StrPath, log_paths, printable_path
+from ngramdb.files.scratch import copy_access, scratch_folder
+
+# The files of the stores that this process has open.
+open_stores: set[Path] = set()
+
+
+@contextmanager
+def replacing(target: StrPath) -> Iterator[IO[bytes]]:
+    """A file that takes the target's place once it is written, compressed if its name says so."""
+    with _drafting(target) as (draft, final):
+        with ExitStack() as stack:
+            file = stack.enter_context(open(draft, "wb"))
+            if compression := COMPRESSIONS.get(Path(target).suffix.lower()):
+                file = stack.enter_context(compression.write(file))
+            yield file
+        if draft != final:
+            with open(draft, "rb+") as written:
+                os.fsync(written.fileno())
+            if final.exists():
+                copy_access(final, draft)
+            os.replace(draft, final)
+
+
+def check_replaceable(target: StrPath) -> None:
+    """Refuse a file that `replacing` would, before any work is done for it."""
+    with _drafting(target):
+        pass
+
+
+@contextmanager
+def _drafting(target: StrPath) -> Iterator[tuple[Path, Path]]:
+    """Where to write, and where the file is to end up."""
+    path = Path(os.path.expanduser(target))
+    if _is_part_of_a_store(path):
+        raise InputError(f"'{printable_path(target)}' is a store. Name another file.")
+    claim(path, writes=True)
+    try:
+        if path.is_dir() or (path.exists() and not os.access(path, os.W_OK)):
+            reason = errno.EISDIR if path.is_dir() else errno.EACCES
+            raise OSError(reason, os.strerror(reason))
+        if path.exists() and not path.is_file():  # A pipe or a device is written to, not replaced.
+            yield path, path
+        else:
+            final = path.resolve()
+            with scratch_folder(final.parent) as folder:
+                yield folder / "draft", final
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(
+            f"cannot write '{printable_path(target)}': {error.strerror or error}."
+        ) from None
+
+
+def _is_part_of_a_store(path: Path) -> bool:
+    # Opening a store again would drop this process's lock on it.
+    if any(path.resolve() in (store, *log_paths(store)) for store in list(open_stores)):
+        return True
+    with suppress(OSError):
+        if path.is_file():
+            with open(path, "rb") as file:
+                return file.read(12)[8:] == b"DUCK"
+    return False

@@ -1,0 +1,40 @@
+"""The files that one command reads and writes. None may be both, by any name."""
+
+import os
+import stat
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from ngramdb.errors import OptionError
+from ngramdb.files.paths import StrPath, printable_path
+
+_claims: ContextVar[dict[Hashable, bool] | None] = ContextVar("claims", default=None)
+
+
+@contextmanager
+def one_command() -> Iterator[None]:
+    outer = _claims.get()
+    token = _claims.set({} if outer is None else outer)
+    try:
+        yield
+    finally:
+        _claims.reset(token)
+
+
+def claim(file: StrPath | int, *, writes: bool = False) -> None:
+    """Note a path, or an open file's descriptor."""
+    try:
+        found = os.stat(file)
+    except OSError:
+        identity: Hashable = file if isinstance(file, int) else os.path.realpath(file)
+    else:
+        if not stat.S_ISREG(found.st_mode):
+            return
+        identity = (found.st_dev, found.st_ino)
+    claims = _claims.get()
+    if claims is not None and claims.setdefault(identity, writes) != writes:
+        name = "standard input" if isinstance(file, int) else f"'{printable_path(file)}'"
+        raise OptionError(
+            f"the command reads {name}, and would write over it. Name another file to write to."
+        )

@@ -1,0 +1,1 @@
+"""Corpora gain and lose documents, and their counts follow."""

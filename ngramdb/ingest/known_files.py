@@ -1,0 +1,158 @@
+"""Decide which files are new to a corpus, which have changed, and which it already holds."""
+
+import json
+import logging
+import os
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pyarrow as pa
+
+from ngramdb.errors import InputError
+from ngramdb.files.paths import printable_path
+from ngramdb.files.reading import File
+from ngramdb.inputs import Input
+from ngramdb.readers.metadata import Metadata, template_fields, to_json
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.store import Store
+
+log = logging.getLogger("ngramdb")
+
+_REPORTED_DUPLICATES = 20
+_KEPT_OPTIONS = ("text_column", "quoting", "dates")
+
+
+@dataclass
+class Source:
+    """A row of `_sources`."""
+
+    id: int
+    name: str
+    path: str
+    digest: str
+    reading: str  # JSON: the options and metadata that the file was given.
+    complete: bool = True
+    documents: int = 0
+    tokens: int = 0
+
+
+@dataclass
+class Plan:
+    to_read: list[tuple[File, Metadata, int | None]] = field(default_factory=list)
+    new: list[Source] = field(default_factory=list)
+    replaced: dict[int, list[Source]] = field(default_factory=dict)  # By their successor's id.
+    amended: dict[int, Source] = field(default_factory=dict)  # Their documents stay as they are.
+    unchanged: int = 0
+
+
+def plan_files(
+    store: Store, entry: Entry | None, given: Input, files: list[File], allow_duplicates: bool
+) -> Plan:
+    known = _load(store, entry) if entry else []
+    by_path: dict[str, list[Source]] = {}
+    for source in known:
+        by_path.setdefault(source.path, []).append(source)
+    paths = [printable_path(f.path.resolve()) if f.path and f.is_regular else None for f in files]
+    digests = [file.digest() if path else "" for file, path in zip(files, paths, strict=True)]
+
+    # A source that this ingest replaces cannot stand for a copy of its old text.
+    now = dict(zip(paths, digests, strict=True))
+    by_digest: dict[str, list[Source]] = {}
+    for source in known:
+        if source.complete and now.get(source.path, source.digest) == source.digest:
+            by_digest.setdefault(source.digest, []).append(source)
+
+    plan, names, duplicates = Plan(), {source.name for source in known}, 0
+    next_id = max((source.id for source in known), default=0) + 1
+    for file, path, digest in zip(files, paths, digests, strict=True):
+        if path is None:
+            plan.to_read.append((file, given.file_metadata(file), None))
+            continue
+        earlier, copies = by_path.get(path, []), by_digest.get(digest, [])
+        is_new = not earlier
+        if is_new and copies and not allow_duplicates:
+            # If an original is gone, the file was moved: know it by its new path from now on.
+            earlier = [each for each in copies if not os.path.exists(each.path)][:1]
+            if earlier:
+                earlier[0].path, plan.amended[earlier[0].id] = path, earlier[0]
+
+        before = json.loads(earlier[0].reading) if earlier else {"meta": {}}
+        same_bytes = bool(earlier) and earlier[0].digest == digest
+        reading = _reading(given, file, before, same_bytes)
+        is_same = same_bytes and _effect(reading) == _effect(before)
+        if is_new and copies and not allow_duplicates and (is_same or not earlier):
+            original = (earlier or copies)[0]
+            plan.unchanged += original.documents
+            duplicates += 1
+            if duplicates <= _REPORTED_DUPLICATES:
+                log.warning("Skipped %s: the corpus has its text, as '%s'.", file, original.name)
+            continue
+        if is_same and all(source.complete for source in earlier):
+            plan.unchanged += sum(source.documents for source in earlier)
+            if reading != before:
+                earlier[0].reading, plan.amended[earlier[0].id] = json.dumps(reading), earlier[0]
+            continue
+
+        if earlier:
+            plan.replaced[next_id] = earlier
+        if not is_new:
+            file.name = earlier[0].name
+        elif file.name in names - {source.name for source in earlier}:
+            file.name = path
+        names.add(file.name)
+        for option in ("encoding", *_KEPT_OPTIONS):
+            setattr(file, option, reading.get(option))
+        plan.new.append(Source(next_id, file.name, path, digest, json.dumps(reading)))
+        plan.to_read.append((file, reading["meta"], next_id))
+        next_id += 1
+    if duplicates:
+        log.warning("%s skipped in all. --allow-duplicates adds such files.", f"{duplicates:,}")
+    return plan
+
+
+def record(store: Store, entry: Entry, plan: Plan) -> None:
+    if plan.amended:
+        store.run(
+            f"DELETE FROM _sources WHERE corpus = {entry.id} AND id IN (SELECT unnest($ids))",
+            ids=list(plan.amended),
+        )
+    if rows := [*plan.amended.values(), *plan.new]:
+        store.run(
+            f"""INSERT INTO _sources
+            SELECT {entry.id}, id, name, path, digest, reading, complete FROM new_sources""",
+            new_sources=pa.Table.from_pylist([vars(source) for source in rows]),
+        )
+
+
+def _load(store: Store, entry: Entry) -> list[Source]:
+    rows = store.rows(
+        f"""SELECT s.id, s.name, s.path, s.digest, s.reading, s.complete, count(*), sum(tokens)
+        FROM _sources s
+        JOIN _documents d ON d.corpus = s.corpus AND d.source = s.id
+        WHERE s.corpus = {entry.id}
+        GROUP BY ALL
+        ORDER BY s.id"""
+    )
+    return [Source(*row) for row in rows]
+
+
+def _reading(given: Input, file: File, before: dict[str, Any], same_bytes: bool) -> dict[str, Any]:
+    """How to read a file. What is not given again is kept from its earlier ingest."""
+    reading = {option: getattr(given, option) or before.get(option) for option in _KEPT_OPTIONS}
+    # A file that was saved again may have been saved in another encoding.
+    reading["encoding"] = given.encoding or (before.get("encoding") if same_bytes else None)
+    kept, template = before["meta"], before.get("meta_from_name")
+    if template and given.meta_from_name in (None, template):  # Its name may have changed.
+        kept = {key: value for key, value in kept.items() if key not in template_fields(template)}
+        try:
+            kept |= replace(given, meta=None, meta_from_name=template).file_metadata(file)
+        except InputError as error:
+            log.warning("%s has no fields from its name: %s", file, error)
+    reading["meta_from_name"] = given.meta_from_name or template
+    reading["meta"] = kept | json.loads(to_json(given.file_metadata(file), "--meta"))
+    return reading
+
+
+def _effect(reading: dict[str, Any]) -> dict[str, Any]:
+    """The part that shapes the documents."""
+    return {key: value for key, value in reading.items() if value and key != "meta_from_name"}

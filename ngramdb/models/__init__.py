@@ -1,0 +1,1 @@
+"""Language models as queries, and what they can be asked."""

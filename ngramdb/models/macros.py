@@ -1,0 +1,171 @@
+"""The table macros that the migrations store in the file, built from the same recursion.
+
+A macro's parameter hides a column of its name, so columns that share one are qualified. They
+use CASE, since DuckDB 1.4 cannot read a stored `if()`.
+"""
+
+from ngramdb.limits import MAX_ORDER
+from ngramdb.models.methods.arpa_table import ArpaTable
+from ngramdb.models.methods.kneser_ney import KneserNey
+from ngramdb.models.methods.method import Level, Method
+from ngramdb.models.recursion import ContextsOf, Recursion, spectrum_query
+from ngramdb.store.layout import END, NONE, START, UNKNOWN, live_counts, unpadded, without_markers
+from ngramdb.store.sql import Steps, union_all, with_steps
+
+_ORDERS = range(1, MAX_ORDER + 1)
+
+# A macro finds its tables in the caller's default database, which under ATTACH may be another
+# store. This view holds the store's id, and its name is the advice when there is no store there,
+# which is why each macro reads `this_corpus` first.
+GUARD = '"_ngramdb store (run USE on it first)"'
+
+_THIS_CORPUS = f"""SELECT c.*
+    FROM {GUARD} g
+    LEFT JOIN _corpora c ON c.name = nfc_normalize(corpus)
+    WHERE CASE
+    WHEN g.store_id <> '{{store_id}}'
+    THEN error('This macro belongs to another ngramdb store. Run USE on that store first.')
+    WHEN (SELECT count(*) FROM duckdb_views() v WHERE v.comment = '{{store_id}}') > 1
+    THEN error('Two copies of this ngramdb store are attached. DETACH one, and USE the other.')
+    WHEN c.id IS NULL THEN error('There is no corpus ''' || corpus || '''.')
+    ELSE true END"""
+
+
+def macros() -> dict[str, str]:
+    """Each macro's signature and query."""
+    return {
+        "spectrum(corpus, n)": _spectrum(),
+        "next_words(corpus, context_tokens)": _next_words(),
+        "token_scores(corpus, sentence_tokens)": _token_scores(),
+    }
+
+
+def _spectrum() -> str:
+    counts = union_all(
+        f"""SELECT g.count FROM {live_counts(n)} g
+        WHERE n = {n} AND g.corpus = (SELECT id FROM checked)
+        AND {without_markers(n)} AND {unpadded(n)}"""
+        for n in _ORDERS
+    )
+    checked = """SELECT CASE
+        WHEN kind = 'arpa' THEN error('An imported ARPA model has no counts.')
+        WHEN n NOT BETWEEN 1 AND max_order
+        THEN error('The corpus is counted from order 1 to ' || max_order || '.')
+        ELSE id END AS id
+        FROM this_corpus"""
+    return with_steps(
+        {"this_corpus": _THIS_CORPUS, "checked": checked},
+        f"""SELECT count, count(*) AS types
+        FROM this_corpus, (\n{counts}\nUNION ALL\nSELECT NULL FROM checked WHERE id IS NULL\n)
+        GROUP BY count
+        ORDER BY count""",
+    )
+
+
+def _typed_ids(tokens: str) -> Steps:
+    """`typed`: the tokens in order with their ids, less any leading start markers."""
+    return {
+        "this_corpus": _THIS_CORPUS,
+        "given": f"""SELECT place, CASE WHEN contains(definition, '"normalises": false') THEN token
+            ELSE nfc_normalize(token) END AS token
+            FROM this_corpus, (
+            SELECT unnest({tokens}::VARCHAR[]) AS token,
+            generate_subscripts({tokens}::VARCHAR[], 1) AS place
+            )""",
+        "lead": """SELECT
+            coalesce(min(place) FILTER (token <> start_token), count(*) + 1) - 1 AS starts
+            FROM given, this_corpus""",
+        "typed": f"""SELECT place - starts AS place, token, coalesce(w.id, {UNKNOWN}) AS id
+            FROM given
+            CROSS JOIN lead
+            LEFT JOIN _words w ON w.corpus = (SELECT id FROM this_corpus) AND w.word = token
+            WHERE place > starts""",
+    }
+
+
+def _next_words() -> str:
+    steps = _typed_ids("context_tokens")
+    steps["history"] = """SELECT coalesce(list(id ORDER BY place DESC), []) AS ids,
+        (SELECT starts > 0 AND sentence_mode <> 'none' FROM lead, this_corpus) AS opens
+        FROM typed"""
+    # A short context that does not start a sentence goes to the model of its own length.
+    steps["model"] = """SELECT CASE WHEN opens OR kind = 'arpa' THEN max_order
+        ELSE least(max_order, len(ids) + 1) END AS model_order
+        FROM this_corpus, history"""
+    before = ",\n".join(
+        f"CASE WHEN {i} < model_order THEN coalesce(ids[{i}], {NONE}) ELSE {NONE} END AS w{i}"
+        for i in _ORDERS[:-1]
+    )
+    steps["asked"] = f"""SELECT {before}
+        FROM model,
+        (SELECT CASE WHEN opens THEN ids || [{START}] ELSE ids END AS ids FROM history)"""
+    steps["events"] = f"""SELECT w.id AS w0, asked.*
+        FROM _words w, asked
+        WHERE w.corpus = (SELECT id FROM this_corpus) AND w.id <> {START}"""
+    return with_steps(
+        steps,
+        f"SELECT word, probability\nFROM this_corpus, (\n{_scored('asked', 'word', few=False)}\n)\n"
+        "ORDER BY probability DESC, word",
+    )
+
+
+def _token_scores() -> str:
+    steps = _typed_ids("sentence_tokens")
+    steps["model"] = "SELECT max_order AS model_order FROM this_corpus"
+    steps["sentence"] = f"""SELECT place, token,
+        CASE WHEN id IN ({START}, {END}) THEN {UNKNOWN} ELSE id END AS id
+        FROM typed
+        WHERE id <> {END} OR place < (SELECT max(place) FROM typed)"""
+    steps["marked"] = f"""SELECT * FROM sentence
+        UNION ALL
+        SELECT 0, start_token, {START} FROM this_corpus WHERE sentence_mode <> 'none'
+        UNION ALL
+        SELECT (SELECT count(*) + 1 FROM sentence), end_token, {END} FROM this_corpus
+        WHERE sentence_mode <> 'none'"""
+    before = ",\n".join(
+        f"CASE WHEN {i} < model_order THEN lag(id, {i}, {NONE}) OVER (ORDER BY place) "
+        f"ELSE {NONE} END AS w{i}"
+        for i in _ORDERS[:-1]
+    )
+    steps["events"] = f"""SELECT place AS position, token, id AS w0, {before}
+        FROM marked, model
+        QUALIFY place > 0"""
+    scored = _scored("events", "position, token", few=True)
+    return with_steps(
+        steps, f"SELECT scored.* FROM this_corpus, (\n{scored}\n) scored\nORDER BY position"
+    )
+
+
+def _scored(contexts: str, kept: str, *, few: bool) -> str:
+    """Score `events` by Kneser-Ney, or by the corpus's ARPA model."""
+    return union_all(
+        f"(\n{_by_method(method, kind, contexts, kept, few)}\n)"
+        for method, kind in ((KneserNey(), "kind <> 'arpa'"), (ArpaTable(), "kind = 'arpa'"))
+    )
+
+
+def _by_method(method: Method, kind: str, contexts: str, kept: str, few: bool) -> str:
+    corpus, order = "(SELECT id FROM scored_corpus)", "(SELECT model_order FROM model)"
+    steps = {
+        "scored_corpus": f"""SELECT CASE WHEN tokens > 0 OR kind = 'arpa' THEN id
+            ELSE error('The corpus has no tokens, and so no model.') END AS id
+            FROM this_corpus
+            WHERE {kind}"""
+    }
+    names = []
+    if constants := method.constants():
+        steps["spectrum"] = spectrum_query(method, corpus, order)
+        steps["constants"], names = constants, ["d1", "d2", "d3"]
+    levels = [
+        Level(
+            n,
+            "(SELECT vocabulary_size FROM this_corpus)",
+            constants={name: f"(SELECT {name} FROM constants WHERE n = {n})" for name in names},
+        )
+        for n in _ORDERS
+    ]
+    recursion, scope = Recursion(method, corpus, order, levels, padded=True), ContextsOf(contexts)
+    steps["unigrams"] = recursion.unigrams()
+    own, source = recursion.joined("events", "unigrams", scope, few=few)
+    select = f"SELECT {kept}, {recursion.probability(scope)} AS probability\n{source}"
+    return with_steps(steps | own, select)

@@ -1,0 +1,29 @@
+"""Stupid back-off (Brants and others 2007): scores that rank words but do not sum to one."""
+
+from dataclasses import dataclass
+
+from ngramdb.models.methods.method import BackingOff, Level
+from ngramdb.models.methods.mle import MaximumLikelihood
+
+_FACTOR = "0.4e0"
+
+
+@dataclass(frozen=True)
+class StupidBackoff(BackingOff):
+    name = "stupid-backoff"
+    sums_to_one = False
+    gives_probabilities = False
+    has_arpa_form = False
+    passes_unseen_contexts = False
+
+    def term(self, level: Level) -> str:
+        return MaximumLikelihood().term(level)
+
+    def leftover(self, level: Level) -> str:
+        return _FACTOR
+
+    def after_unseen_context(self, reaches: str) -> str:
+        return f"if({reaches}, {_FACTOR}, 1)"
+
+    def floor(self, level: Level) -> str:
+        return f"(1 / {level.total})"

@@ -1,0 +1,61 @@
+"""The text to be scored, from wherever it comes, as batches of sentences."""
+
+from collections.abc import Iterator
+
+from ngramdb.errors import CorpusError
+from ngramdb.ingest.ingestion import no_tokens
+from ngramdb.inputs import Input, Passages
+from ngramdb.limits import BATCH_CHARACTERS
+from ngramdb.store import catalogue
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.store import Store
+from ngramdb.store.stored_text import stored_batches
+from ngramdb.threads.prefetch import prefetch
+from ngramdb.tokenizers.sentences import Batch, SentenceReader
+
+# Text from outside, or the name of a stored corpus.
+Text = Input | str
+
+# Each batch costs a scan of the counts, so they are larger than ingest's.
+SCORING_CHARACTERS = 3 * BATCH_CHARACTERS // 2
+
+
+def text_batches(store: Store, entry: Entry, text: Text, by_line: bool = False) -> Iterator[Batch]:
+    """The text as the corpus would read it. Reading files begins at once, on other threads."""
+    if isinstance(text, str):
+        stored = catalogue.get(store, text)
+        stored.require_sentences("--on")
+        entry.require_like(stored, "compared")
+        if not stored.tokens:
+            raise CorpusError(f"corpus '{stored.name}' has no tokens to score.")
+        return stored_batches(store, stored)
+
+    settings, files = text.settings_for(entry.settings), text.files(store.path)
+
+    def passages() -> Iterator[Passages]:
+        yield from text.memory_passages(settings)
+        for file in files:
+            yield from text.file_passages(
+                file, settings.rules, not (settings.marked or by_line), {}
+            )
+
+    reader = SentenceReader(settings, by_line=by_line)
+    batches = prefetch(reader.read(passages(), SCORING_CHARACTERS))
+
+    def checked() -> Iterator[Batch]:
+        size, read, found = sum(file.size for file in files), 0, False
+        waiting: list[Batch] = []  # Nothing is given out until the text is known to have tokens.
+        for batch in batches:
+            if read:
+                store.report("Scoring", read / size)
+            read = sum(file.bytes_read for file in files) if size else 0
+            found = found or by_line or len(batch.text) > 0
+            waiting.append(batch)
+            while found and waiting:
+                yield waiting.pop(0)
+        if not found:
+            raise no_tokens(text, settings, [str(file) for file in files])
+        if files:
+            reader.report_layouts()
+
+    return checked()

@@ -1,0 +1,107 @@
+"""Whether a TSV file's quotation marks are CSV's quoting or are text. The whole file decides.
+
+Most TSV has no quoting, but spreadsheets and pandas quote it as they would CSV.
+"""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from ngramdb.errors import InputError
+from ngramdb.limits import MAX_RECORD_BYTES
+
+QUOTINGS = ("csv", "none")
+
+
+def csv_rows(
+    lines: Iterable[str], separator: str, spaced: bool = False
+) -> Iterator[tuple[list[str], list[str]]]:
+    """Each row's cells, and the lines that it was written on."""
+    taken: list[str] = []
+
+    def feed() -> Iterator[str]:
+        size = 0
+        for line in lines:
+            size = size + len(line) if taken else len(line)
+            taken.append(line)
+            if size > MAX_RECORD_BYTES:
+                raise csv.Error(f"it is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB")
+            yield line
+
+    for cells in csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=spaced):
+        yield cells, taken
+        taken.clear()
+
+
+def look_like_rows(lines: list[str], separator: str, columns: int) -> bool:
+    """Whether each line of a row that has several would make a whole row by itself."""
+    filled = [line for line in lines if line.strip()]
+    return len(filled) > 1 and all(line.count(separator) == columns - 1 for line in filled)
+
+
+@dataclass
+class _Signs:
+    """What a file shows when it is read as CSV. A number is the first such line's, or 0."""
+
+    for_csv: bool = False  # Something that only a CSV writer would leave.
+    needless: int = 0  # Quotation marks around a cell that needs none.
+    around_comma: bool = False  # The same around a comma, as Excel puts them.
+    bare_comma: bool = False
+    swallowed: int = 0  # A cell that holds what look like rows.
+    spanning: int = 0  # A cell whose lines do not.
+
+
+def tsv_is_quoted(lines: Iterable[str], origin: str, first_line: int) -> bool:
+    """`lines` begin with the header."""
+    signs, number, columns = _Signs(), first_line, 0
+    quoted_columns: set[int] = set()
+    bare_columns: set[int] = set()
+    try:
+        for cells, written in csv_rows(lines, "\t"):
+            for column, (cell, is_quoted) in enumerate(_with_quoting(cells, "".join(written))):
+                if not is_quoted:
+                    signs.bare_comma |= "," in cell
+                    bare_columns.update([column] if columns and cell.strip() else [])
+                    continue
+                quoted_columns.add(column)
+                signs.for_csv |= not columns or '"' in cell or not cell
+                signs.for_csv |= "\t" in cell and len(cells) == columns and len(written) == 1
+                if not re.search(r'["\t\n]', cell):
+                    signs.around_comma |= "," in cell
+                    signs.needless = signs.needless or number * ("," not in cell)
+            if len(written) > 1 and look_like_rows(written, "\t", columns):
+                signs.swallowed = signs.swallowed or number
+            elif len(written) > 1:
+                signs.spanning = signs.spanning or number
+            columns, number = columns or len(cells), number + len(written)
+    except csv.Error:
+        if signs.spanning:  # It is neither: perhaps it was quoted, and then cut short.
+            raise ambiguous(origin, number) from None
+        return False
+
+    if signs.spanning or (signs.for_csv and not signs.swallowed):
+        return True
+    as_typed = signs.needless or (signs.around_comma and signs.bare_comma)
+    if as_typed and quoted_columns <= bare_columns and not signs.for_csv:
+        return False
+    if doubtful := signs.swallowed or signs.needless:
+        if signs.for_csv and columns == 1:
+            return True
+        raise ambiguous(origin, doubtful)
+    return not signs.bare_comma
+
+
+def ambiguous(origin: str, line: int) -> InputError:
+    return InputError(
+        f"{origin}, line {line}: cannot tell whether the file's quotation marks are quoting or "
+        "text.\nGive --quoting none if they are text, or --quoting csv if they enclose cells."
+    )
+
+
+def _with_quoting(cells: list[str], written: str) -> Iterator[tuple[str, bool]]:
+    place = 0
+    for cell in cells:
+        is_quoted = written.startswith('"', place)
+        place += len(cell) + 1 + (2 + cell.count('"') if is_quoted else 0)
+        yield cell, is_quoted

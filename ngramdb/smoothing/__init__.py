@@ -1,1 +1,0 @@
-"""One file for each smoothing method, and the recursion that they share."""

@@ -1,1 +1,0 @@
-"""Files and records become documents, lines, sentences and tokens."""

@@ -1,0 +1,75 @@
+"""Typed contexts, phrases and patterns become the tokens that ingest stored."""
+
+import re
+from collections.abc import Sequence
+
+from ngramdb.errors import InputError
+from ngramdb.tokenizers.settings import UNKNOWN_TOKEN, Settings
+from ngramdb.tokenizers.tokenizer import Tokenizer
+
+Query = str | Sequence[str]
+
+
+def checked_tokens(tokens: Sequence[str], rules: Tokenizer) -> list[str]:
+    """Tokens that a caller made, which must each be one token."""
+    cleaned = [rules.clean(token, "a token") for token in tokens]
+    for token in cleaned:
+        if rules.chunks(token) != [token]:
+            raise InputError(f"{token!r} cannot be a token: it is empty or holds white space.")
+    return cleaned
+
+
+def query_tokens(query: Query, settings: Settings) -> list[str]:
+    """Tokenise a query, in which markers, escaped markers and `<unk>` stand for themselves."""
+    if isinstance(query, str):
+        tokens = _split_around_markers(settings.rules.clean(query, "the query"), settings)
+    else:
+        tokens = checked_tokens(query, settings.rules)
+    while tokens[:2] == [settings.start_token] * 2:
+        del tokens[0]
+    return tokens
+
+
+def pattern_slots(pattern: str, settings: Settings) -> list[tuple[str, bool]]:
+    """A pattern as (text, is a prefix) for each token. `*` is the empty prefix."""
+    slots: list[tuple[str, bool]] = []
+    wildcards = r"()\*" if settings.rules.space else r"(?<!\S)(\S*)\*(?!\S)"
+    for index, part in enumerate(re.split(wildcards, settings.rules.clean(pattern, "the pattern"))):
+        if index % 2 == 0:
+            slots += [(token, False) for token in query_tokens(part, settings)]
+        elif part == "\\":
+            slots.append(("*", False))
+        else:
+            slots.append((settings.rules.fold(part), True))
+    if not slots:
+        raise InputError(f"'{pattern}' has no tokens under {settings.spell('tokenizer')}.")
+    return slots
+
+
+def _split_around_markers(text: str, settings: Settings) -> list[str]:
+    rules = settings.rules
+    spellings = []
+    for marker in sorted(settings.markers, key=len, reverse=True):
+        spellings.append(rf"\\*{re.escape(marker)}")
+    spellings.append(UNKNOWN_TOKEN)
+    # A marker in angle brackets is plain to see inside a chunk; any other stands alone.
+    special = "|".join(
+        spelling
+        if rules.space or (spelling.endswith(">") and not rules.keeps_chunks)
+        else rf"(?<!\S){spelling}(?!\S)"
+        for spelling in spellings
+    )
+    tokens: list[str] = []
+    for index, part in enumerate(re.split(f"({special})", text)):
+        if index % 2:
+            if part == settings.end_token and tokens[-1:] == [rules.space]:
+                tokens.pop()
+            tokens.append(part)
+            continue
+        if tokens[-1:] and tokens[-1] in settings.markers:
+            part = part.lstrip(rules.separators)
+        tokens += [
+            "\\" + token if token.lstrip("\\") in settings.markers else token
+            for token in rules.split(part)
+        ]
+    return tokens

@@ -1,0 +1,215 @@
+"""Passages become batches of tokenised sentences."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ngramdb.arrays import Flags, Ints, as_lists, as_numpy, strings
+from ngramdb.errors import InputError
+from ngramdb.inputs import Passages
+from ngramdb.limits import BATCH_CHARACTERS, MAX_TOKEN_CHARACTERS
+from ngramdb.threads.prefetch import prefetch
+from ngramdb.tokenizers.layout import hard_wrapped
+from ngramdb.tokenizers.markers import strip_markers
+from ngramdb.tokenizers.segmenter import segment
+from ngramdb.tokenizers.settings import Settings
+from ngramdb.tokenizers.tokens import Tokens, tokenize, trimmed
+
+log = logging.getLogger("ngramdb")
+
+_PASSAGES_AT_ONCE = 200_000
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive sentences. Documents are numbered from 0 through the whole input."""
+
+    documents: pa.Table  # Those that start here: number, name, source, metadata.
+    lines: pa.Table  # Every line, blank ones too: document, line, text.
+    document: Ints
+    line: Ints
+    paragraph: Ints  # With the document, it tells paragraphs apart. A record is all one.
+    text: pa.Array
+    tokens: Tokens
+
+    def document_names(self) -> pa.Array:
+        """The names of the documents that start here; text from no file is numbered."""
+        numbers = pc.add(self.documents["number"], 1).cast(pa.string())
+        numbered = pc.utf8_replace_slice(numbers, 0, 0, "text-")
+        return pc.coalesce(self.documents["name"], numbered).combine_chunks()
+
+
+class _Split(NamedTuple):
+    """A batch before it is tokenised."""
+
+    documents: pa.Table  # A row for each passage.
+    begins: Flags
+    lines: pa.Table
+    text: pa.Array
+    origin: Ints  # Each sentence's first line.
+    paragraph: Ints  # Each line's.
+
+    def within(self, size: int) -> Iterator["_Split"]:
+        """The same, in parts of about so many bytes if it is one document's very long passage."""
+        ends = np.cumsum(as_numpy(pc.binary_length(self.text)))
+        if len(self.begins) > 1 or not len(ends) or ends[-1] <= 2 * size:
+            yield self
+            return
+        firsts = np.flatnonzero(np.diff(ends // size, prepend=-1)).tolist()
+        for first, last in pairwise([*firsts, len(ends)]):
+            rows = np.arange(first, last)
+            begins = self.begins & (first == 0)
+            yield self._replace(begins=begins, text=self.text.take(rows), origin=self.origin[rows])
+
+
+class SentenceReader:
+    """Reads one input. With `by_line`, every line break ends a sentence."""
+
+    def __init__(self, settings: Settings, *, by_line: bool = False) -> None:
+        self._settings = settings
+        self._by_line = by_line
+        self._documents = 0
+        self._layouts: Counter[bool] = Counter()
+        # Of the document that the last batch ended in, which the next may continue.
+        self._last_line = 0
+        self._last_wrapped = False
+
+    def read(
+        self, passages: Iterable[Passages], size: int = BATCH_CHARACTERS, *, whole: bool = False
+    ) -> Iterator[Batch]:
+        """One thread finds a batch's sentences while this one tokenises the batch before.
+
+        With `whole` or `by_line`, a passage lies in one batch however long it is.
+        """
+        with closing(prefetch(map(self._split, _groups(passages, size)))) as splits:
+            for split in splits:
+                parts = [split] if whole or self._by_line else split.within(size)
+                yield from map(self._tokenised, parts)
+
+    def report_layouts(self) -> None:
+        """Say how `auto` read the documents."""
+        ways = {True: "as hard-wrapped prose", False: "with each line break ending a sentence"}
+        read = [
+            f"{count:,} document{'s' * (count != 1)} {ways[wrapped]}"
+            for wrapped, count in self._layouts.items()
+            if count
+        ]
+        if read:
+            log.info("--sentences auto read %s.", " and ".join(read))
+
+    def _split(self, group: list[Passages]) -> _Split:
+        """Find the passages' sentences, emptying the list to free their text."""
+        passage = np.repeat(np.arange(len(group)), [len(each.texts) for each in group])
+        begins = np.array([each.begin for each in group])[passage]
+        first, numbers = self._documents - (not begins[0]), np.cumsum(begins) - begins[0]
+        documents = pa.table(
+            {
+                "number": first + numbers,
+                "name": strings([name for each in group for name in each.names]),
+                "source": pa.array([each.source for each in group], pa.int32()).take(passage),
+                "metadata": strings([fields for each in group for fields in each.metadata]),
+            }
+        )
+        split = pc.split_pattern(strings([text for each in group for text in each.texts]), "\n")
+        sizes = np.diff(as_numpy(split.offsets))
+        is_record = np.repeat(np.array([each.are_records for each in group])[passage], sizes)
+        group.clear()
+
+        document = np.repeat(numbers, sizes)
+        line = np.arange(1, len(document) + 1) - np.searchsorted(document, document)
+        if not begins[0]:
+            line[document == 0] += self._last_line
+        self._documents += int(begins.sum())
+        self._last_line = int(line[-1])
+
+        text, origin, continues = self._sentences(split.values, document, continued=not begins[0])
+        continues |= is_record & (line > 1)
+        paragraph = line[np.maximum.accumulate(np.arange(len(line)) * ~continues)]
+        filled = as_numpy(pc.binary_length(text)) > 0
+        lines = pa.table({"document": first + document, "line": line, "text": split.values})
+        return _Split(documents, begins, lines, _keep(text, filled), origin[filled], paragraph)
+
+    def _tokenised(self, split: _Split) -> Batch:
+        documents, begins, lines, text, origin, paragraph = split
+        document, line = as_numpy(lines["document"])[origin], as_numpy(lines["line"])[origin]
+        tokens = tokenize(text, self._settings)
+        too_long = as_numpy(pc.utf8_length(tokens.words)) > MAX_TOKEN_CHARACTERS
+        if too_long.any():
+            at = tokens.holding(too_long).argmax()
+            name = documents["name"][as_numpy(documents["number"]).searchsorted(document[at])]
+            raise InputError(
+                f"'{name.as_py() or 'the text'}', line {line[at]}: a token is longer "
+                f"than the limit of {MAX_TOKEN_CHARACTERS:,} characters. Is it really text?"
+            )
+        filled = tokens.lengths > 0
+        tokens = replace(tokens, offsets=tokens.offsets[np.append(True, filled)])
+        started = documents.filter(begins)
+        places = document[filled], line[filled], paragraph[origin[filled]]
+        return Batch(started, lines, *places, _keep(text, filled), tokens)
+
+    def _sentences(
+        self, lines: pa.Array, document: Ints, continued: bool
+    ) -> tuple[pa.Array, Ints, Flags]:
+        """Trimmed sentences (some empty), each one's first line, and which lines run on."""
+        settings = self._settings
+        opens = closes = continues = np.zeros(len(lines), bool)
+        if settings.marked and not settings.rules.space:
+            lines, opens, closes = strip_markers(lines, settings)
+        lines = trimmed(lines, settings.rules)
+        if settings.sentences == "lines" or (self._by_line and not settings.marked):
+            return lines, np.arange(len(lines)), continues
+
+        filled = as_numpy(pc.binary_length(lines)) > 0
+        kept = np.flatnonzero(filled)
+        if not len(kept):
+            return lines, np.arange(len(lines)), continues
+        if not settings.marked:
+            firsts = np.flatnonzero(np.diff(document[kept], prepend=-1))
+            streams = as_lists(_keep(lines, filled), np.append(firsts, len(kept)))
+            return pc.binary_join(streams, " "), kept[firsts], continues
+
+        follows = np.append(False, (document[1:] == document[:-1]) & filled[:-1] & ~closes[:-1])
+        continues = follows & ~opens & self._wrapped(lines, document, continued)[document]
+        text, origin = segment(_keep(lines, filled), continues[kept], settings.language)
+        return text, kept[origin], continues
+
+    def _wrapped(self, lines: pa.Array, document: Ints, continued: bool) -> Flags:
+        if self._by_line or self._settings.sentences == "prose":
+            return np.full(document[-1] + 1, not self._by_line)
+        if continued and document[-1] == 0:
+            return np.array([self._last_wrapped])
+        wrapped = hard_wrapped(lines, document)
+        if continued:
+            wrapped[0] = self._last_wrapped
+        new = wrapped[int(continued) :]
+        self._layouts.update({True: int(new.sum()), False: int((~new).sum())})
+        self._last_wrapped = bool(wrapped[-1])
+        return wrapped
+
+
+def _groups(passages: Iterable[Passages], size: int) -> Iterator[list[Passages]]:
+    group: list[Passages] = []
+    characters = texts = 0
+    for whole in passages:
+        for part in whole.within(size):
+            own = part.size
+            if group and (characters + own > size or texts >= _PASSAGES_AT_ONCE):
+                yield group
+                group, characters, texts = [], 0, 0
+            group.append(part)
+            characters, texts = characters + own, texts + len(part.texts)
+        del whole, part
+    if group:
+        yield group
+
+
+def _keep(values: pa.Array, flags: Flags) -> pa.Array:
+    return values if flags.all() else values.filter(flags)
