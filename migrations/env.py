@@ -3,6 +3,8 @@
 from alembic import context
 from alembic.ddl.impl import DefaultImpl
 
+from ngramdb.store import schema
+
 
 class DuckDBImpl(DefaultImpl):
     __dialect__ = "duckdb"
@@ -12,6 +14,7 @@ class DuckDBImpl(DefaultImpl):
 context.configure(
     connection=context.config.attributes["connection"],
     version_table=context.config.attributes["version_table"],
+    target_metadata=schema.metadata,
     version_table_pk=False,
 )
 context.run_migrations()

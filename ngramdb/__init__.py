@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from ngramdb.errors import (
+    CancelledError,
     CorpusError,
     InputError,
     NgramdbError,
@@ -17,8 +18,10 @@ from ngramdb.version import __version__
 if TYPE_CHECKING:
     from ngramdb.api.corpus import Corpus
     from ngramdb.api.database import Database, connect
-    from ngramdb.api.model import Model, Perplexity
+    from ngramdb.api.model import Model
     from ngramdb.ingest.ingestion import IngestReport
+    from ngramdb.models.scoring import Perplexity
+    from ngramdb.threads.calls import Deadline
 
 # These load on first use, so that the command line can set its process up before they do.
 _MODULES = {
@@ -26,14 +29,17 @@ _MODULES = {
     "Database": "api.database",
     "IngestReport": "ingest.ingestion",
     "Model": "api.model",
-    "Perplexity": "api.model",
+    "Deadline": "threads.calls",
+    "Perplexity": "models.scoring",
     "connect": "api.database",
 }
 
 __all__ = [
+    "CancelledError",
     "Corpus",
     "CorpusError",
     "Database",
+    "Deadline",
     "IngestReport",
     "InputError",
     "Model",

@@ -1,44 +1,45 @@
-"""The `ngramdb` process. It is set up here, before any library is loaded."""
+"""The `ngramdb` process. All that is done for the sake of its start-up is done here."""
 
 import gc
 import os
+import signal
 import sys
 from contextlib import suppress
+from importlib import import_module
 
-from ngramdb.cli import interrupts
 
-
-class _WithoutPandas:
-    """Arrow imports pandas wherever it is installed, which would double a command's start-up."""
+class _PandasOnlyForSpark:
+    """Arrow and DuckDB import pandas wherever it is installed, though no command needs it."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> None:
-        if name == "pandas":
+        if name == "pandas" and "pyspark" not in sys.modules:
             raise ModuleNotFoundError("The command line does not load pandas.", name=name)
 
 
 def main() -> None:
-    if not any(argument.endswith("spark") for argument in sys.argv):
-        sys.meta_path.insert(0, _WithoutPandas())
-    # Nothing here uses BLAS, whose idle threads spin; and Arrow's and NumPy's own allocators take
-    # memory from the system in blocks that are slow to clear.
+    sys.meta_path.insert(0, _PandasOnlyForSpark())
+    # Nothing here uses BLAS, whose idle threads spin; Arrow's own allocator takes memory in blocks
+    # that are slow to clear; and loading libraries makes many objects but few cycles.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
-    # Loading libraries makes many objects and few cycles.
     gc.set_threshold(500_000)
-    try:
-        interrupts.listen()
-        from ngramdb.cli.app import run
 
-        run()
-    except KeyboardInterrupt:
-        os._exit(130)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status: object = 130
+    try:
+        from ngramdb.threads import calls
+
+        # Ctrl-C must not land in a library's loading, which might swallow it.
+        calls.run(lambda: import_module("ngramdb.cli.app")).make_app()()
     except SystemExit as stop:
-        for stream in (sys.stdout, sys.stderr):
-            with suppress(OSError):
-                stream.flush()
-        # The store is closed, but a reading thread may still be waiting on a pipe.
-        os._exit(stop.code if isinstance(stop.code, int) else 1)
+        status = stop.code
+    except KeyboardInterrupt:
+        pass
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    # The store is closed, and taking the libraries down would only cost time.
+    os._exit(status if isinstance(status, int) else 1)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
+Floats = NDArray[np.float64]
 
 
 def strings(values: Sequence[str | None]) -> pa.Array:

@@ -1,11 +1,22 @@
-"""The errors that ngramdb raises. Each message names the cause and the way out."""
+"""The errors that ngramdb raises. Each message names the cause and the way out.
+
+Messages and notes write parameters and calls as Python, between backticks: `top_k`, `write=True`,
+`recount('emma', order=5)`. Another front end spells them in its own way.
+"""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 
 class NgramdbError(Exception):
     """The base of every ngramdb error. The store is as it was before the call."""
+
+    @property
+    def parameter(self) -> str | None:
+        """The first parameter that the message names."""
+        found = re.search(r"`(\w+)[`=]", str(self))
+        return found[1] if found else None
 
 
 class StoreError(NgramdbError):
@@ -30,6 +41,10 @@ class UsageError(OptionError):
 
 class QueryError(NgramdbError):
     """DuckDB refused a query."""
+
+
+class CancelledError(NgramdbError):
+    """The call was cancelled, or ran past its deadline."""
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -11,17 +11,20 @@ from ngramdb.errors import InputError, OptionError, UsageError, check_choice
 from ngramdb.files.paths import StrPath
 from ngramdb.files.reading import File, find_files
 from ngramdb.limits import BATCH_CHARACTERS, MAX_LINE_BYTES
+from ngramdb.readers.frames import frame_records
 from ngramdb.readers.metadata import (
     DATE_ORDERS,
     Metadata,
     each_to_json,
+    field_name,
     given_metadata,
     metadata_from_name,
     to_json,
     year_first,
 )
 from ngramdb.readers.quoting import QUOTINGS
-from ngramdb.readers.records import Records, file_records, frame_records, holds_records
+from ngramdb.readers.reader import Records
+from ngramdb.readers.registry import reader_for
 from ngramdb.tokenizers.queries import checked_tokens
 from ngramdb.tokenizers.settings import Settings
 from ngramdb.tokenizers.tokenizer import Tokenizer
@@ -76,13 +79,13 @@ class Input:
     dates: str | None = None
 
     def __post_init__(self) -> None:
-        check_choice("--quoting", self.quoting or "csv", QUOTINGS)
-        check_choice("--dates", self.dates or "dmy", DATE_ORDERS)
+        check_choice("`quoting`", self.quoting or "csv", QUOTINGS)
+        check_choice("`dates`", self.dates or "dmy", DATE_ORDERS)
         kinds = (self.paths, self.texts, self.tokens, self.frame)
         if sum(kind is not None for kind in kinds) != 1:
-            raise UsageError("give the text in one way: as paths, or as --text.")
+            raise UsageError("give the text in one way: as paths, or as `text`.")
         if self.meta_from_name is not None and self.paths is None:
-            raise UsageError("--meta-from-name needs files.")
+            raise UsageError("`meta_from_name` needs files.")
         if self.tokens is not None:
             if isinstance(self.tokens, str):
                 raise InputError("tokens= takes a list. Give a string as text.")
@@ -107,9 +110,9 @@ class Input:
         files = find_files(self.paths, self.encoding, store)
         for file in files:
             file.text_column, file.quoting, file.dates = self.text_column, self.quoting, self.dates
-        if self.text_column is not None and files and not any(map(holds_records, files)):
+        if self.text_column is not None and files and not any(reader_for(f).records for f in files):
             raise OptionError(
-                "--text-column applies to .csv, .tsv, .jsonl and .parquet files, "
+                "`text_column` applies to .csv, .tsv, .jsonl and .parquet files, "
                 f"but {files[0]} is read as plain text. Give it one of those extensions."
             )
         return files
@@ -130,14 +133,18 @@ class Input:
         source: int | None = None,
     ) -> Iterator[Passages]:
         """A file's passages. If `whole`, a document is always one passage."""
-        name = file.name if file.is_regular else None
-        if holds_records(file):
-            yield from _record_passages(
-                file_records(file), rules, name, source, metadata, file.dates
-            )
+        name, reader = file.name if file.is_regular else None, reader_for(file)
+        if reader.records:
+            records = reader.records(file, field_name(file.text_column or "text"))
+            yield from _record_passages(records, rules, name, source, metadata, file.dates)
+        if not reader.text:
             return
-        fields, begins = _shared_json(metadata, file.dates, str(file)), True
-        for text in _whole(file) if whole else _paragraph_blocks(file):
+        fields, begins, blocks = (
+            _shared_json(metadata, file.dates, str(file)),
+            True,
+            reader.text(file),
+        )
+        for text in _whole(blocks, str(file)) if whole else _paragraph_blocks(blocks):
             yield Passages([rules.clean(text, str(file))], [name], [fields], source, begins)
             begins = False
 
@@ -147,7 +154,7 @@ class Input:
         if self.frame is not None:
             records = frame_records(self.frame, self.text_column)
             yield from _record_passages(records, settings.rules, None, None, metadata, self.dates)
-        fields = _shared_json(metadata, self.dates, "--meta")
+        fields = _shared_json(metadata, self.dates, "`meta`")
 
         def document(text: str) -> Passages:
             return Passages([_within_limit(text)], [None], [fields])
@@ -167,7 +174,7 @@ class Input:
 
 
 def _shared_json(metadata: Metadata, dates: str | None, origin: str) -> str:
-    return to_json({key: year_first(v, dates, origin) for key, v in metadata.items()}, "--meta")
+    return to_json({key: year_first(v, dates, origin) for key, v in metadata.items()}, "`meta`")
 
 
 def _record_passages(
@@ -193,10 +200,10 @@ def _record_passages(
         done += len(texts)
 
 
-def _paragraph_blocks(file: File) -> Iterator[str]:
+def _paragraph_blocks(blocks: Iterable[str]) -> Iterator[str]:
     """A file in blocks that end, where they can, at the end of a paragraph or a sentence."""
     text, is_first = "", True
-    for block in file.blocks():
+    for block in blocks:
         if len(text) >= BATCH_CHARACTERS // 3:
             floor = len(text) // 2
             cut = _last(r"\n[^\S\n]*\n", text, floor) or _last(r"\w{4}[.!?]\W?\n", text, floor)
@@ -216,15 +223,15 @@ def _last(pattern: str, text: str, floor: int) -> int:
     return matches[-1].end() if matches else 0
 
 
-def _whole(file: File) -> Iterator[str]:
+def _whole(read: Iterable[str], origin: str) -> Iterator[str]:
     blocks, size = [], 0
-    for block in file.blocks():
+    for block in read:
         blocks.append(block)
         size += len(block) if block.isascii() else len(block.encode())
         if size > MAX_LINE_BYTES:
             raise InputError(
-                f"{file} is longer than {MAX_LINE_BYTES >> 20} MiB, the limit for a document "
-                "under --sentences none. Split it into several files."
+                f"{origin} is longer than {MAX_LINE_BYTES >> 20} MiB, the limit for a document "
+                "under `sentences='none'`. Split it into several files."
             )
     text = "".join(blocks).removesuffix("\n")
     del blocks

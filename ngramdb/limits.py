@@ -2,7 +2,7 @@
 
 MAX_ORDER = 10
 MAX_TOKEN_CHARACTERS = 100_000
-# A line, or a whole document under --sentences none: what must be in memory at once.
+# A line, or a whole document under `sentences='none'`: what must be in memory at once.
 MAX_LINE_BYTES = 256 * 2**20
 MAX_RECORD_BYTES = 64 * 2**20
 MAX_METADATA_DEPTH = 32

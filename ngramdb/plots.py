@@ -3,6 +3,7 @@
 A table is a DataFrame, as the method of the same name returns it.
 """
 
+import io
 import re
 import warnings
 from functools import cache
@@ -37,8 +38,6 @@ _OTHER_FONTS = (
 class _Figure(Figure):
     def _repr_png_(self) -> bytes:
         """Lets a notebook show the figure without pyplot."""
-        import io
-
         image = io.BytesIO()
         self.savefig(image, format="png")
         return image.getvalue()

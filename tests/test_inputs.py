@@ -28,7 +28,7 @@ def test_what_is_ingested(db, inputs, name, documents, tokens):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("unquoted.tsv", "--quoting none"),
+        ("unquoted.tsv", "`quoting='none'`"),
         ("damaged-second-stream.txt.xz", "cannot read"),
         ("damaged-second-stream.txt.bz2", "cannot read"),
         ("intermediate.arpa", "compile-lm --text=yes"),

@@ -34,7 +34,7 @@ SELECT c.name AS corpus, w.word,
     CASE WHEN c.kind <> 'arpa' THEN coalesce(g.count, 0) END AS count
 FROM _words w
 JOIN _corpora c ON c.id = w.corpus
-LEFT JOIN (FROM _counts_1 WHERE NOT retired) g ON g.corpus = w.corpus AND g.w0 = w.id
+LEFT JOIN _counts_1 g ON NOT retired AND g.corpus = w.corpus AND g.w0 = w.id
 WHERE w.id <> 1;
 
 CREATE OR REPLACE VIEW ngrams AS
@@ -42,62 +42,62 @@ SELECT c.name AS corpus, 1 AS n,
     w0.word AS ngram,
     '' AS context,
     NULL::VARCHAR AS previous, w0.word AS word, g.count
-FROM (FROM _counts_1 WHERE NOT retired) g
+FROM _counts_1 g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
-WHERE g.w0 <> 0
+WHERE NOT retired AND g.w0 <> 0
 UNION ALL
 SELECT c.name AS corpus, 2 AS n,
     w1.word || ' ' || w0.word AS ngram,
     w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM (FROM _counts_2 WHERE NOT retired) g
+FROM _counts_2 g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1
-WHERE g.w1 <> 0
+WHERE NOT retired AND g.w1 <> 0
 UNION ALL
 SELECT c.name AS corpus, 3 AS n,
     w2.word || ' ' || w1.word || ' ' || w0.word AS ngram,
     w2.word || ' ' || w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM (FROM _counts_3 WHERE NOT retired) g
+FROM _counts_3 g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1
 JOIN _words w2 ON w2.corpus = g.corpus AND w2.id = g.w2
-WHERE g.w2 <> 0
+WHERE NOT retired AND g.w2 <> 0
 UNION ALL
 SELECT c.name AS corpus, 4 AS n,
     w3.word || ' ' || w2.word || ' ' || w1.word || ' ' || w0.word AS ngram,
     w3.word || ' ' || w2.word || ' ' || w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM (FROM _counts_4 WHERE NOT retired) g
+FROM _counts_4 g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1
 JOIN _words w2 ON w2.corpus = g.corpus AND w2.id = g.w2
 JOIN _words w3 ON w3.corpus = g.corpus AND w3.id = g.w3
-WHERE g.w3 <> 0
+WHERE NOT retired AND g.w3 <> 0
 UNION ALL
 SELECT c.name AS corpus, 5 AS n,
     w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word || ' ' || w0.word AS ngram,
     w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM (FROM _counts_5 WHERE NOT retired) g
+FROM _counts_5 g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1
 JOIN _words w2 ON w2.corpus = g.corpus AND w2.id = g.w2
 JOIN _words w3 ON w3.corpus = g.corpus AND w3.id = g.w3
 JOIN _words w4 ON w4.corpus = g.corpus AND w4.id = g.w4
-WHERE g.w4 <> 0
+WHERE NOT retired AND g.w4 <> 0
 UNION ALL
 SELECT c.name AS corpus, 6 AS n,
     w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word || ' ' || w0.word AS ngram,
     w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM (FROM _counts_6 WHERE NOT retired) g
+FROM _counts_6 g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1
@@ -105,13 +105,13 @@ JOIN _words w2 ON w2.corpus = g.corpus AND w2.id = g.w2
 JOIN _words w3 ON w3.corpus = g.corpus AND w3.id = g.w3
 JOIN _words w4 ON w4.corpus = g.corpus AND w4.id = g.w4
 JOIN _words w5 ON w5.corpus = g.corpus AND w5.id = g.w5
-WHERE g.w5 <> 0
+WHERE NOT retired AND g.w5 <> 0
 UNION ALL
 SELECT c.name AS corpus, 7 AS n,
     w6.word || ' ' || w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word || ' ' || w0.word AS ngram,
     w6.word || ' ' || w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM (FROM _counts_7 WHERE NOT retired) g
+FROM _counts_7 g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1
@@ -120,13 +120,13 @@ JOIN _words w3 ON w3.corpus = g.corpus AND w3.id = g.w3
 JOIN _words w4 ON w4.corpus = g.corpus AND w4.id = g.w4
 JOIN _words w5 ON w5.corpus = g.corpus AND w5.id = g.w5
 JOIN _words w6 ON w6.corpus = g.corpus AND w6.id = g.w6
-WHERE g.w6 <> 0
+WHERE NOT retired AND g.w6 <> 0
 UNION ALL
 SELECT c.name AS corpus, 8 AS n,
     w7.word || ' ' || w6.word || ' ' || w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word || ' ' || w0.word AS ngram,
     w7.word || ' ' || w6.word || ' ' || w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM (FROM _counts_8 WHERE NOT retired) g
+FROM _counts_8 g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1
@@ -136,13 +136,13 @@ JOIN _words w4 ON w4.corpus = g.corpus AND w4.id = g.w4
 JOIN _words w5 ON w5.corpus = g.corpus AND w5.id = g.w5
 JOIN _words w6 ON w6.corpus = g.corpus AND w6.id = g.w6
 JOIN _words w7 ON w7.corpus = g.corpus AND w7.id = g.w7
-WHERE g.w7 <> 0
+WHERE NOT retired AND g.w7 <> 0
 UNION ALL
 SELECT c.name AS corpus, 9 AS n,
     w8.word || ' ' || w7.word || ' ' || w6.word || ' ' || w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word || ' ' || w0.word AS ngram,
     w8.word || ' ' || w7.word || ' ' || w6.word || ' ' || w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM (FROM _counts_9 WHERE NOT retired) g
+FROM _counts_9 g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1
@@ -153,13 +153,13 @@ JOIN _words w5 ON w5.corpus = g.corpus AND w5.id = g.w5
 JOIN _words w6 ON w6.corpus = g.corpus AND w6.id = g.w6
 JOIN _words w7 ON w7.corpus = g.corpus AND w7.id = g.w7
 JOIN _words w8 ON w8.corpus = g.corpus AND w8.id = g.w8
-WHERE g.w8 <> 0
+WHERE NOT retired AND g.w8 <> 0
 UNION ALL
 SELECT c.name AS corpus, 10 AS n,
     w9.word || ' ' || w8.word || ' ' || w7.word || ' ' || w6.word || ' ' || w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word || ' ' || w0.word AS ngram,
     w9.word || ' ' || w8.word || ' ' || w7.word || ' ' || w6.word || ' ' || w5.word || ' ' || w4.word || ' ' || w3.word || ' ' || w2.word || ' ' || w1.word AS context,
     w1.word AS previous, w0.word AS word, g.count
-FROM (FROM _counts_10 WHERE NOT retired) g
+FROM _counts_10 g
 JOIN _corpora c ON c.id = g.corpus
 JOIN _words w0 ON w0.corpus = g.corpus AND w0.id = g.w0
 JOIN _words w1 ON w1.corpus = g.corpus AND w1.id = g.w1
@@ -171,7 +171,7 @@ JOIN _words w6 ON w6.corpus = g.corpus AND w6.id = g.w6
 JOIN _words w7 ON w7.corpus = g.corpus AND w7.id = g.w7
 JOIN _words w8 ON w8.corpus = g.corpus AND w8.id = g.w8
 JOIN _words w9 ON w9.corpus = g.corpus AND w9.id = g.w9
-WHERE g.w9 <> 0;
+WHERE NOT retired AND g.w9 <> 0;
 
 CREATE OR REPLACE MACRO spectrum(corpus, n) AS TABLE
 WITH this_corpus AS (
@@ -196,45 +196,35 @@ checked AS (
 )
 SELECT count, count(*) AS types
 FROM this_corpus, (
-    SELECT g.count FROM (FROM _counts_1 WHERE NOT retired) g
-    WHERE n = 1 AND g.corpus = (SELECT id FROM checked)
-        AND w0 > 2 AND w0 <> 0
+    SELECT g.count FROM (SELECT * FROM _counts_1 t WHERE t.corpus = (SELECT id FROM checked) AND NOT retired) g
+    WHERE n = 1 AND w0 > 2 AND w0 <> 0
     UNION ALL
-    SELECT g.count FROM (FROM _counts_2 WHERE NOT retired) g
-    WHERE n = 2 AND g.corpus = (SELECT id FROM checked)
-        AND w0 > 2 AND w1 > 2 AND w1 <> 0
+    SELECT g.count FROM (SELECT * FROM _counts_2 t WHERE t.corpus = (SELECT id FROM checked) AND NOT retired) g
+    WHERE n = 2 AND w0 > 2 AND w1 > 2 AND w1 <> 0
     UNION ALL
-    SELECT g.count FROM (FROM _counts_3 WHERE NOT retired) g
-    WHERE n = 3 AND g.corpus = (SELECT id FROM checked)
-        AND w0 > 2 AND w2 > 2 AND w2 <> 0
+    SELECT g.count FROM (SELECT * FROM _counts_3 t WHERE t.corpus = (SELECT id FROM checked) AND NOT retired) g
+    WHERE n = 3 AND w0 > 2 AND w2 > 2 AND w2 <> 0
     UNION ALL
-    SELECT g.count FROM (FROM _counts_4 WHERE NOT retired) g
-    WHERE n = 4 AND g.corpus = (SELECT id FROM checked)
-        AND w0 > 2 AND w3 > 2 AND w3 <> 0
+    SELECT g.count FROM (SELECT * FROM _counts_4 t WHERE t.corpus = (SELECT id FROM checked) AND NOT retired) g
+    WHERE n = 4 AND w0 > 2 AND w3 > 2 AND w3 <> 0
     UNION ALL
-    SELECT g.count FROM (FROM _counts_5 WHERE NOT retired) g
-    WHERE n = 5 AND g.corpus = (SELECT id FROM checked)
-        AND w0 > 2 AND w4 > 2 AND w4 <> 0
+    SELECT g.count FROM (SELECT * FROM _counts_5 t WHERE t.corpus = (SELECT id FROM checked) AND NOT retired) g
+    WHERE n = 5 AND w0 > 2 AND w4 > 2 AND w4 <> 0
     UNION ALL
-    SELECT g.count FROM (FROM _counts_6 WHERE NOT retired) g
-    WHERE n = 6 AND g.corpus = (SELECT id FROM checked)
-        AND w0 > 2 AND w5 > 2 AND w5 <> 0
+    SELECT g.count FROM (SELECT * FROM _counts_6 t WHERE t.corpus = (SELECT id FROM checked) AND NOT retired) g
+    WHERE n = 6 AND w0 > 2 AND w5 > 2 AND w5 <> 0
     UNION ALL
-    SELECT g.count FROM (FROM _counts_7 WHERE NOT retired) g
-    WHERE n = 7 AND g.corpus = (SELECT id FROM checked)
-        AND w0 > 2 AND w6 > 2 AND w6 <> 0
+    SELECT g.count FROM (SELECT * FROM _counts_7 t WHERE t.corpus = (SELECT id FROM checked) AND NOT retired) g
+    WHERE n = 7 AND w0 > 2 AND w6 > 2 AND w6 <> 0
     UNION ALL
-    SELECT g.count FROM (FROM _counts_8 WHERE NOT retired) g
-    WHERE n = 8 AND g.corpus = (SELECT id FROM checked)
-        AND w0 > 2 AND w7 > 2 AND w7 <> 0
+    SELECT g.count FROM (SELECT * FROM _counts_8 t WHERE t.corpus = (SELECT id FROM checked) AND NOT retired) g
+    WHERE n = 8 AND w0 > 2 AND w7 > 2 AND w7 <> 0
     UNION ALL
-    SELECT g.count FROM (FROM _counts_9 WHERE NOT retired) g
-    WHERE n = 9 AND g.corpus = (SELECT id FROM checked)
-        AND w0 > 2 AND w8 > 2 AND w8 <> 0
+    SELECT g.count FROM (SELECT * FROM _counts_9 t WHERE t.corpus = (SELECT id FROM checked) AND NOT retired) g
+    WHERE n = 9 AND w0 > 2 AND w8 > 2 AND w8 <> 0
     UNION ALL
-    SELECT g.count FROM (FROM _counts_10 WHERE NOT retired) g
-    WHERE n = 10 AND g.corpus = (SELECT id FROM checked)
-        AND w0 > 2 AND w9 > 2 AND w9 <> 0
+    SELECT g.count FROM (SELECT * FROM _counts_10 t WHERE t.corpus = (SELECT id FROM checked) AND NOT retired) g
+    WHERE n = 10 AND w0 > 2 AND w9 > 2 AND w9 <> 0
     UNION ALL
     SELECT NULL FROM checked WHERE id IS NULL
 )
@@ -271,7 +261,7 @@ typed AS (
     SELECT place - starts AS place, token, coalesce(w.id, 3) AS id
     FROM given
     CROSS JOIN lead
-    LEFT JOIN _words w ON w.corpus = (SELECT id FROM this_corpus) AND w.word = token
+    LEFT JOIN (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM this_corpus)) w ON w.word = token
     WHERE place > starts
 ),
 history AS (
@@ -280,8 +270,8 @@ history AS (
     FROM typed
 ),
 model AS (
-    SELECT CASE WHEN opens OR kind = 'arpa' THEN max_order
-        ELSE least(max_order, len(ids) + 1) END AS model_order
+    SELECT least(max_order, CASE WHEN kind <> 'arpa'
+            THEN (CASE WHEN opens THEN [10, 10, 10, 10, 10, 10, 10, 10, 10, 10] ELSE [1, 2, 3, 4, 5, 6, 7, 8, 9, 10] END)[len(ids) + 1] END) AS model_order
     FROM this_corpus, history
 ),
 asked AS (
@@ -299,8 +289,8 @@ asked AS (
 ),
 events AS (
     SELECT w.id AS w0, asked.*
-    FROM _words w, asked
-    WHERE w.corpus = (SELECT id FROM this_corpus) AND w.id <> 1
+    FROM (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM this_corpus)) w, asked
+    WHERE w.id <> 1
 )
 SELECT word, probability
 FROM this_corpus, (
@@ -313,8 +303,8 @@ FROM this_corpus, (
         ),
         spectrum AS (
             SELECT n, count, CASE WHEN n < (SELECT model_order FROM model) THEN continuation_types ELSE types END AS types
-            FROM _spectra s
-            WHERE s.corpus = (SELECT id FROM scored_corpus) AND CASE WHEN n < (SELECT model_order FROM model) THEN continuation_types ELSE types END > 0
+            FROM (SELECT * FROM _spectra t WHERE t.corpus = (SELECT id FROM scored_corpus))
+            WHERE n = n AND CASE WHEN n < (SELECT model_order FROM model) THEN continuation_types ELSE types END > 0
         ),
         constants AS (
             SELECT n, CASE WHEN usable THEN e1 ELSE 0.5e0 END AS d1,
@@ -337,8 +327,8 @@ FROM this_corpus, (
         unigrams AS (
             WITH seen_1 AS (
                 SELECT w0, CASE WHEN 1 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_1
-                FROM (FROM _counts_1 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w0 <> 1
+                FROM (SELECT * FROM _counts_1 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w0 <> 1 AND true
             ),
             contexts_1 AS (
                 SELECT nullif(sum(count_1::DOUBLE), 0)::DOUBLE AS total_1,
@@ -350,8 +340,7 @@ FROM this_corpus, (
                 FROM seen_1
             ),
             words AS (
-                SELECT id AS w0, word FROM _words w
-                WHERE w.corpus = (SELECT id FROM scored_corpus) AND id <> 1
+                SELECT id AS w0, word FROM (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE id <> 1
                 UNION ALL
                 SELECT -1, NULL
             )
@@ -365,8 +354,8 @@ FROM this_corpus, (
         seen_2 AS (
             FROM (
                 SELECT w0, w1, CASE WHEN 2 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_2
-                FROM (FROM _counts_2 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w1 <> 0
+                FROM (SELECT * FROM _counts_2 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w1 <> 0 AND true
             )
             SEMI JOIN asked USING (w1)
         ),
@@ -383,8 +372,8 @@ FROM this_corpus, (
         seen_3 AS (
             FROM (
                 SELECT w0, w1, w2, CASE WHEN 3 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_3
-                FROM (FROM _counts_3 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w2 <> 0
+                FROM (SELECT * FROM _counts_3 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w2 <> 0 AND true
             )
             SEMI JOIN asked USING (w1, w2)
         ),
@@ -401,8 +390,8 @@ FROM this_corpus, (
         seen_4 AS (
             FROM (
                 SELECT w0, w1, w2, w3, CASE WHEN 4 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_4
-                FROM (FROM _counts_4 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w3 <> 0
+                FROM (SELECT * FROM _counts_4 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w3 <> 0 AND true
             )
             SEMI JOIN asked USING (w1, w2, w3)
         ),
@@ -419,8 +408,8 @@ FROM this_corpus, (
         seen_5 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, CASE WHEN 5 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_5
-                FROM (FROM _counts_5 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w4 <> 0
+                FROM (SELECT * FROM _counts_5 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w4 <> 0 AND true
             )
             SEMI JOIN asked USING (w1, w2, w3, w4)
         ),
@@ -437,8 +426,8 @@ FROM this_corpus, (
         seen_6 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, CASE WHEN 6 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_6
-                FROM (FROM _counts_6 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w5 <> 0
+                FROM (SELECT * FROM _counts_6 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w5 <> 0 AND true
             )
             SEMI JOIN asked USING (w1, w2, w3, w4, w5)
         ),
@@ -455,8 +444,8 @@ FROM this_corpus, (
         seen_7 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, CASE WHEN 7 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_7
-                FROM (FROM _counts_7 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w6 <> 0
+                FROM (SELECT * FROM _counts_7 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w6 <> 0 AND true
             )
             SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6)
         ),
@@ -473,8 +462,8 @@ FROM this_corpus, (
         seen_8 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, CASE WHEN 8 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_8
-                FROM (FROM _counts_8 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w7 <> 0
+                FROM (SELECT * FROM _counts_8 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w7 <> 0 AND true
             )
             SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7)
         ),
@@ -491,8 +480,8 @@ FROM this_corpus, (
         seen_9 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, CASE WHEN 9 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_9
-                FROM (FROM _counts_9 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w8 <> 0
+                FROM (SELECT * FROM _counts_9 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w8 <> 0 AND true
             )
             SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7, w8)
         ),
@@ -509,8 +498,8 @@ FROM this_corpus, (
         seen_10 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, CASE WHEN 10 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_10
-                FROM (FROM _counts_10 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w9 <> 0
+                FROM (SELECT * FROM _counts_10 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w9 <> 0 AND true
             )
             SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
         ),
@@ -551,16 +540,7 @@ FROM this_corpus, (
         hits_10 AS (
             SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, count_10 FROM seen_10
         )
-        SELECT word, (coalesce(
-                    (count_10 - CASE count_10 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 10) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 10) ELSE (SELECT d3 FROM constants WHERE n = 10) END) / total_10, 0) + coalesce(leftover_10, 1) * (coalesce(
-                        (count_9 - CASE count_9 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 9) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 9) ELSE (SELECT d3 FROM constants WHERE n = 9) END) / total_9, 0) + coalesce(leftover_9, 1) * (coalesce(
-                            (count_8 - CASE count_8 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 8) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 8) ELSE (SELECT d3 FROM constants WHERE n = 8) END) / total_8, 0) + coalesce(leftover_8, 1) * (coalesce(
-                                (count_7 - CASE count_7 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 7) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 7) ELSE (SELECT d3 FROM constants WHERE n = 7) END) / total_7, 0) + coalesce(leftover_7, 1) * (coalesce(
-                                    (count_6 - CASE count_6 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 6) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 6) ELSE (SELECT d3 FROM constants WHERE n = 6) END) / total_6, 0) + coalesce(leftover_6, 1) * (coalesce(
-                                        (count_5 - CASE count_5 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 5) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 5) ELSE (SELECT d3 FROM constants WHERE n = 5) END) / total_5, 0) + coalesce(leftover_5, 1) * (coalesce(
-                                            (count_4 - CASE count_4 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 4) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 4) ELSE (SELECT d3 FROM constants WHERE n = 4) END) / total_4, 0) + coalesce(leftover_4, 1) * (coalesce(
-                                                (count_3 - CASE count_3 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 3) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 3) ELSE (SELECT d3 FROM constants WHERE n = 3) END) / total_3, 0) + coalesce(leftover_3, 1) * (coalesce(
-                                                    (count_2 - CASE count_2 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 2) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 2) ELSE (SELECT d3 FROM constants WHERE n = 2) END) / total_2, 0) + coalesce(leftover_2, 1) * probability_1))))))))) AS probability
+        SELECT word, (coalesce((count_10 - CASE count_10 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 10) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 10) ELSE (SELECT d3 FROM constants WHERE n = 10) END) / total_10, 0) + coalesce(leftover_10, 1) * (coalesce((count_9 - CASE count_9 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 9) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 9) ELSE (SELECT d3 FROM constants WHERE n = 9) END) / total_9, 0) + coalesce(leftover_9, 1) * (coalesce((count_8 - CASE count_8 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 8) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 8) ELSE (SELECT d3 FROM constants WHERE n = 8) END) / total_8, 0) + coalesce(leftover_8, 1) * (coalesce((count_7 - CASE count_7 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 7) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 7) ELSE (SELECT d3 FROM constants WHERE n = 7) END) / total_7, 0) + coalesce(leftover_7, 1) * (coalesce((count_6 - CASE count_6 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 6) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 6) ELSE (SELECT d3 FROM constants WHERE n = 6) END) / total_6, 0) + coalesce(leftover_6, 1) * (coalesce((count_5 - CASE count_5 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 5) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 5) ELSE (SELECT d3 FROM constants WHERE n = 5) END) / total_5, 0) + coalesce(leftover_5, 1) * (coalesce((count_4 - CASE count_4 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 4) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 4) ELSE (SELECT d3 FROM constants WHERE n = 4) END) / total_4, 0) + coalesce(leftover_4, 1) * (coalesce((count_3 - CASE count_3 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 3) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 3) ELSE (SELECT d3 FROM constants WHERE n = 3) END) / total_3, 0) + coalesce(leftover_3, 1) * (coalesce((count_2 - CASE count_2 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 2) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 2) ELSE (SELECT d3 FROM constants WHERE n = 2) END) / total_2, 0) + coalesce(leftover_2, 1) * probability_1))))))))) AS probability
         FROM events
         JOIN unigrams USING (w0)
         LEFT JOIN contexts_2 USING (w1)
@@ -593,26 +573,23 @@ FROM this_corpus, (
         unigrams AS (
             WITH seen_1 AS (
                 SELECT w0, probability AS count_1
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 1
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 1
             ),
             contexts_1 AS (
-                SELECT pow(10, backoff_1) AS leftover_1
+                SELECT pow(10, backoff) AS leftover_1
                 FROM (
-                    SELECT backoff AS backoff_1
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 0
+                    SELECT backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 0
                 )
             ),
             words AS (
-                SELECT id AS w0, word FROM _words w
-                WHERE w.corpus = (SELECT id FROM scored_corpus) AND id <> 1
+                SELECT id AS w0, word FROM (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE id <> 1
                 UNION ALL
                 SELECT -1, NULL
             )
             SELECT w0, word, (count_1 IS NOT NULL)::INTEGER AS matched_1,
                 pow(10, count_1) AS term_1,
-                coalesce(pow(10, count_1), coalesce(leftover_1, 1) * (1 / (SELECT vocabulary_size FROM this_corpus))) AS probability_1
+                coalesce(pow(10, count_1), coalesce(leftover_1, CASE WHEN true THEN 1 ELSE 1 END) * (1 / (SELECT vocabulary_size FROM this_corpus))) AS probability_1
             FROM words
             LEFT JOIN seen_1 USING (w0)
             LEFT JOIN contexts_1 ON true
@@ -620,18 +597,16 @@ FROM this_corpus, (
         seen_2 AS (
             FROM (
                 SELECT w0, w1, probability AS count_2
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 2
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 2
             )
             SEMI JOIN asked USING (w1)
         ),
         contexts_2 AS (
-            SELECT w1, pow(10, backoff_2) AS leftover_2
+            SELECT w1, pow(10, backoff) AS leftover_2
             FROM (
                 FROM (
-                    SELECT w0 AS w1, backoff AS backoff_2
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 1
+                    SELECT w0 AS w1, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 1
                 )
                 SEMI JOIN asked USING (w1)
             )
@@ -639,18 +614,16 @@ FROM this_corpus, (
         seen_3 AS (
             FROM (
                 SELECT w0, w1, w2, probability AS count_3
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 3
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 3
             )
             SEMI JOIN asked USING (w1, w2)
         ),
         contexts_3 AS (
-            SELECT w1, w2, pow(10, backoff_3) AS leftover_3
+            SELECT w1, w2, pow(10, backoff) AS leftover_3
             FROM (
                 FROM (
-                    SELECT w0 AS w1, w1 AS w2, backoff AS backoff_3
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 2
+                    SELECT w0 AS w1, w1 AS w2, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 2
                 )
                 SEMI JOIN asked USING (w1, w2)
             )
@@ -658,18 +631,16 @@ FROM this_corpus, (
         seen_4 AS (
             FROM (
                 SELECT w0, w1, w2, w3, probability AS count_4
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 4
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 4
             )
             SEMI JOIN asked USING (w1, w2, w3)
         ),
         contexts_4 AS (
-            SELECT w1, w2, w3, pow(10, backoff_4) AS leftover_4
+            SELECT w1, w2, w3, pow(10, backoff) AS leftover_4
             FROM (
                 FROM (
-                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, backoff AS backoff_4
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 3
+                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 3
                 )
                 SEMI JOIN asked USING (w1, w2, w3)
             )
@@ -677,18 +648,16 @@ FROM this_corpus, (
         seen_5 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, probability AS count_5
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 5
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 5
             )
             SEMI JOIN asked USING (w1, w2, w3, w4)
         ),
         contexts_5 AS (
-            SELECT w1, w2, w3, w4, pow(10, backoff_5) AS leftover_5
+            SELECT w1, w2, w3, w4, pow(10, backoff) AS leftover_5
             FROM (
                 FROM (
-                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, backoff AS backoff_5
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 4
+                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 4
                 )
                 SEMI JOIN asked USING (w1, w2, w3, w4)
             )
@@ -696,18 +665,16 @@ FROM this_corpus, (
         seen_6 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, probability AS count_6
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 6
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 6
             )
             SEMI JOIN asked USING (w1, w2, w3, w4, w5)
         ),
         contexts_6 AS (
-            SELECT w1, w2, w3, w4, w5, pow(10, backoff_6) AS leftover_6
+            SELECT w1, w2, w3, w4, w5, pow(10, backoff) AS leftover_6
             FROM (
                 FROM (
-                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, backoff AS backoff_6
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 5
+                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 5
                 )
                 SEMI JOIN asked USING (w1, w2, w3, w4, w5)
             )
@@ -715,18 +682,16 @@ FROM this_corpus, (
         seen_7 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, probability AS count_7
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 7
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 7
             )
             SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6)
         ),
         contexts_7 AS (
-            SELECT w1, w2, w3, w4, w5, w6, pow(10, backoff_7) AS leftover_7
+            SELECT w1, w2, w3, w4, w5, w6, pow(10, backoff) AS leftover_7
             FROM (
                 FROM (
-                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, backoff AS backoff_7
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 6
+                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 6
                 )
                 SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6)
             )
@@ -734,18 +699,16 @@ FROM this_corpus, (
         seen_8 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, probability AS count_8
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 8
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 8
             )
             SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7)
         ),
         contexts_8 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, pow(10, backoff_8) AS leftover_8
+            SELECT w1, w2, w3, w4, w5, w6, w7, pow(10, backoff) AS leftover_8
             FROM (
                 FROM (
-                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, w6 AS w7, backoff AS backoff_8
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 7
+                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, w6 AS w7, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 7
                 )
                 SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7)
             )
@@ -753,18 +716,16 @@ FROM this_corpus, (
         seen_9 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, probability AS count_9
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 9
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 9
             )
             SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7, w8)
         ),
         contexts_9 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, w8, pow(10, backoff_9) AS leftover_9
+            SELECT w1, w2, w3, w4, w5, w6, w7, w8, pow(10, backoff) AS leftover_9
             FROM (
                 FROM (
-                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, w6 AS w7, w7 AS w8, backoff AS backoff_9
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 8
+                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, w6 AS w7, w7 AS w8, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 8
                 )
                 SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7, w8)
             )
@@ -772,18 +733,16 @@ FROM this_corpus, (
         seen_10 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, probability AS count_10
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 10
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 10
             )
             SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
         ),
         contexts_10 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, pow(10, backoff_10) AS leftover_10
+            SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, pow(10, backoff) AS leftover_10
             FROM (
                 FROM (
-                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, w6 AS w7, w7 AS w8, w8 AS w9, backoff AS backoff_10
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 9
+                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, w6 AS w7, w7 AS w8, w8 AS w9, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 9
                 )
                 SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
             )
@@ -815,16 +774,7 @@ FROM this_corpus, (
         hits_10 AS (
             SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, count_10 FROM seen_10
         )
-        SELECT word, coalesce(
-                pow(10, count_10), coalesce(leftover_10, 1) * coalesce(
-                    pow(10, count_9), coalesce(leftover_9, 1) * coalesce(
-                        pow(10, count_8), coalesce(leftover_8, 1) * coalesce(
-                            pow(10, count_7), coalesce(leftover_7, 1) * coalesce(
-                                pow(10, count_6), coalesce(leftover_6, 1) * coalesce(
-                                    pow(10, count_5), coalesce(leftover_5, 1) * coalesce(
-                                        pow(10, count_4), coalesce(leftover_4, 1) * coalesce(
-                                            pow(10, count_3), coalesce(leftover_3, 1) * coalesce(
-                                                pow(10, count_2), coalesce(leftover_2, 1) * probability_1))))))))) AS probability
+        SELECT word, coalesce(pow(10, count_10), coalesce(leftover_10, CASE WHEN w9 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_9), coalesce(leftover_9, CASE WHEN w8 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_8), coalesce(leftover_8, CASE WHEN w7 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_7), coalesce(leftover_7, CASE WHEN w6 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_6), coalesce(leftover_6, CASE WHEN w5 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_5), coalesce(leftover_5, CASE WHEN w4 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_4), coalesce(leftover_4, CASE WHEN w3 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_3), coalesce(leftover_3, CASE WHEN w2 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_2), coalesce(leftover_2, CASE WHEN w1 <> 0 THEN 1 ELSE 1 END) * probability_1))))))))) AS probability
         FROM events
         JOIN unigrams USING (w0)
         LEFT JOIN contexts_2 USING (w1)
@@ -879,7 +829,7 @@ typed AS (
     SELECT place - starts AS place, token, coalesce(w.id, 3) AS id
     FROM given
     CROSS JOIN lead
-    LEFT JOIN _words w ON w.corpus = (SELECT id FROM this_corpus) AND w.word = token
+    LEFT JOIN (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM this_corpus)) w ON w.word = token
     WHERE place > starts
 ),
 model AS (
@@ -922,8 +872,8 @@ SELECT scored.* FROM this_corpus, (
         ),
         spectrum AS (
             SELECT n, count, CASE WHEN n < (SELECT model_order FROM model) THEN continuation_types ELSE types END AS types
-            FROM _spectra s
-            WHERE s.corpus = (SELECT id FROM scored_corpus) AND CASE WHEN n < (SELECT model_order FROM model) THEN continuation_types ELSE types END > 0
+            FROM (SELECT * FROM _spectra t WHERE t.corpus = (SELECT id FROM scored_corpus))
+            WHERE n = n AND CASE WHEN n < (SELECT model_order FROM model) THEN continuation_types ELSE types END > 0
         ),
         constants AS (
             SELECT n, CASE WHEN usable THEN e1 ELSE 0.5e0 END AS d1,
@@ -946,8 +896,8 @@ SELECT scored.* FROM this_corpus, (
         unigrams AS (
             WITH seen_1 AS (
                 SELECT w0, CASE WHEN 1 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_1
-                FROM (FROM _counts_1 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w0 <> 1
+                FROM (SELECT * FROM _counts_1 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w0 <> 1 AND true
             ),
             contexts_1 AS (
                 SELECT nullif(sum(count_1::DOUBLE), 0)::DOUBLE AS total_1,
@@ -959,8 +909,7 @@ SELECT scored.* FROM this_corpus, (
                 FROM seen_1
             ),
             words AS (
-                SELECT id AS w0, word FROM _words w
-                WHERE w.corpus = (SELECT id FROM scored_corpus) AND id <> 1
+                SELECT id AS w0, word FROM (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE id <> 1
                 UNION ALL
                 SELECT -1, NULL
             )
@@ -974,8 +923,8 @@ SELECT scored.* FROM this_corpus, (
         seen_2 AS (
             FROM (
                 SELECT w0, w1, CASE WHEN 2 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_2
-                FROM (FROM _counts_2 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w1 <> 0
+                FROM (SELECT * FROM _counts_2 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w1 <> 0 AND true
             )
             SEMI JOIN events USING (w1)
         ),
@@ -992,8 +941,8 @@ SELECT scored.* FROM this_corpus, (
         seen_3 AS (
             FROM (
                 SELECT w0, w1, w2, CASE WHEN 3 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_3
-                FROM (FROM _counts_3 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w2 <> 0
+                FROM (SELECT * FROM _counts_3 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w2 <> 0 AND true
             )
             SEMI JOIN events USING (w1, w2)
         ),
@@ -1010,8 +959,8 @@ SELECT scored.* FROM this_corpus, (
         seen_4 AS (
             FROM (
                 SELECT w0, w1, w2, w3, CASE WHEN 4 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_4
-                FROM (FROM _counts_4 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w3 <> 0
+                FROM (SELECT * FROM _counts_4 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w3 <> 0 AND true
             )
             SEMI JOIN events USING (w1, w2, w3)
         ),
@@ -1028,8 +977,8 @@ SELECT scored.* FROM this_corpus, (
         seen_5 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, CASE WHEN 5 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_5
-                FROM (FROM _counts_5 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w4 <> 0
+                FROM (SELECT * FROM _counts_5 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w4 <> 0 AND true
             )
             SEMI JOIN events USING (w1, w2, w3, w4)
         ),
@@ -1046,8 +995,8 @@ SELECT scored.* FROM this_corpus, (
         seen_6 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, CASE WHEN 6 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_6
-                FROM (FROM _counts_6 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w5 <> 0
+                FROM (SELECT * FROM _counts_6 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w5 <> 0 AND true
             )
             SEMI JOIN events USING (w1, w2, w3, w4, w5)
         ),
@@ -1064,8 +1013,8 @@ SELECT scored.* FROM this_corpus, (
         seen_7 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, CASE WHEN 7 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_7
-                FROM (FROM _counts_7 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w6 <> 0
+                FROM (SELECT * FROM _counts_7 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w6 <> 0 AND true
             )
             SEMI JOIN events USING (w1, w2, w3, w4, w5, w6)
         ),
@@ -1082,8 +1031,8 @@ SELECT scored.* FROM this_corpus, (
         seen_8 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, CASE WHEN 8 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_8
-                FROM (FROM _counts_8 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w7 <> 0
+                FROM (SELECT * FROM _counts_8 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w7 <> 0 AND true
             )
             SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7)
         ),
@@ -1100,8 +1049,8 @@ SELECT scored.* FROM this_corpus, (
         seen_9 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, CASE WHEN 9 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_9
-                FROM (FROM _counts_9 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w8 <> 0
+                FROM (SELECT * FROM _counts_9 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w8 <> 0 AND true
             )
             SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8)
         ),
@@ -1118,8 +1067,8 @@ SELECT scored.* FROM this_corpus, (
         seen_10 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, CASE WHEN 10 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_10
-                FROM (FROM _counts_10 WHERE NOT retired) g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND w9 <> 0
+                FROM (SELECT * FROM _counts_10 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                WHERE w9 <> 0 AND true
             )
             SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
         ),
@@ -1169,16 +1118,7 @@ SELECT scored.* FROM this_corpus, (
             SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, count_10 FROM seen_10
             SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6, w7, w8, w9)
         )
-        SELECT position, token, (coalesce(
-                    (count_10 - CASE count_10 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 10) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 10) ELSE (SELECT d3 FROM constants WHERE n = 10) END) / total_10, 0) + coalesce(leftover_10, 1) * (coalesce(
-                        (count_9 - CASE count_9 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 9) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 9) ELSE (SELECT d3 FROM constants WHERE n = 9) END) / total_9, 0) + coalesce(leftover_9, 1) * (coalesce(
-                            (count_8 - CASE count_8 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 8) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 8) ELSE (SELECT d3 FROM constants WHERE n = 8) END) / total_8, 0) + coalesce(leftover_8, 1) * (coalesce(
-                                (count_7 - CASE count_7 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 7) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 7) ELSE (SELECT d3 FROM constants WHERE n = 7) END) / total_7, 0) + coalesce(leftover_7, 1) * (coalesce(
-                                    (count_6 - CASE count_6 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 6) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 6) ELSE (SELECT d3 FROM constants WHERE n = 6) END) / total_6, 0) + coalesce(leftover_6, 1) * (coalesce(
-                                        (count_5 - CASE count_5 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 5) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 5) ELSE (SELECT d3 FROM constants WHERE n = 5) END) / total_5, 0) + coalesce(leftover_5, 1) * (coalesce(
-                                            (count_4 - CASE count_4 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 4) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 4) ELSE (SELECT d3 FROM constants WHERE n = 4) END) / total_4, 0) + coalesce(leftover_4, 1) * (coalesce(
-                                                (count_3 - CASE count_3 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 3) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 3) ELSE (SELECT d3 FROM constants WHERE n = 3) END) / total_3, 0) + coalesce(leftover_3, 1) * (coalesce(
-                                                    (count_2 - CASE count_2 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 2) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 2) ELSE (SELECT d3 FROM constants WHERE n = 2) END) / total_2, 0) + coalesce(leftover_2, 1) * probability_1))))))))) AS probability
+        SELECT position, token, (coalesce((count_10 - CASE count_10 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 10) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 10) ELSE (SELECT d3 FROM constants WHERE n = 10) END) / total_10, 0) + coalesce(leftover_10, 1) * (coalesce((count_9 - CASE count_9 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 9) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 9) ELSE (SELECT d3 FROM constants WHERE n = 9) END) / total_9, 0) + coalesce(leftover_9, 1) * (coalesce((count_8 - CASE count_8 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 8) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 8) ELSE (SELECT d3 FROM constants WHERE n = 8) END) / total_8, 0) + coalesce(leftover_8, 1) * (coalesce((count_7 - CASE count_7 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 7) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 7) ELSE (SELECT d3 FROM constants WHERE n = 7) END) / total_7, 0) + coalesce(leftover_7, 1) * (coalesce((count_6 - CASE count_6 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 6) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 6) ELSE (SELECT d3 FROM constants WHERE n = 6) END) / total_6, 0) + coalesce(leftover_6, 1) * (coalesce((count_5 - CASE count_5 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 5) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 5) ELSE (SELECT d3 FROM constants WHERE n = 5) END) / total_5, 0) + coalesce(leftover_5, 1) * (coalesce((count_4 - CASE count_4 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 4) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 4) ELSE (SELECT d3 FROM constants WHERE n = 4) END) / total_4, 0) + coalesce(leftover_4, 1) * (coalesce((count_3 - CASE count_3 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 3) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 3) ELSE (SELECT d3 FROM constants WHERE n = 3) END) / total_3, 0) + coalesce(leftover_3, 1) * (coalesce((count_2 - CASE count_2 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 2) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 2) ELSE (SELECT d3 FROM constants WHERE n = 2) END) / total_2, 0) + coalesce(leftover_2, 1) * probability_1))))))))) AS probability
         FROM events
         JOIN unigrams USING (w0)
         LEFT JOIN contexts_2 USING (w1)
@@ -1211,26 +1151,23 @@ SELECT scored.* FROM this_corpus, (
         unigrams AS (
             WITH seen_1 AS (
                 SELECT w0, probability AS count_1
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 1
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 1
             ),
             contexts_1 AS (
-                SELECT pow(10, backoff_1) AS leftover_1
+                SELECT pow(10, backoff) AS leftover_1
                 FROM (
-                    SELECT backoff AS backoff_1
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 0
+                    SELECT backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 0
                 )
             ),
             words AS (
-                SELECT id AS w0, word FROM _words w
-                WHERE w.corpus = (SELECT id FROM scored_corpus) AND id <> 1
+                SELECT id AS w0, word FROM (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE id <> 1
                 UNION ALL
                 SELECT -1, NULL
             )
             SELECT w0, word, (count_1 IS NOT NULL)::INTEGER AS matched_1,
                 pow(10, count_1) AS term_1,
-                coalesce(pow(10, count_1), coalesce(leftover_1, 1) * (1 / (SELECT vocabulary_size FROM this_corpus))) AS probability_1
+                coalesce(pow(10, count_1), coalesce(leftover_1, CASE WHEN true THEN 1 ELSE 1 END) * (1 / (SELECT vocabulary_size FROM this_corpus))) AS probability_1
             FROM words
             LEFT JOIN seen_1 USING (w0)
             LEFT JOIN contexts_1 ON true
@@ -1238,18 +1175,16 @@ SELECT scored.* FROM this_corpus, (
         seen_2 AS (
             FROM (
                 SELECT w0, w1, probability AS count_2
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 2
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 2
             )
             SEMI JOIN events USING (w1)
         ),
         contexts_2 AS (
-            SELECT w1, pow(10, backoff_2) AS leftover_2
+            SELECT w1, pow(10, backoff) AS leftover_2
             FROM (
                 FROM (
-                    SELECT w0 AS w1, backoff AS backoff_2
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 1
+                    SELECT w0 AS w1, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 1
                 )
                 SEMI JOIN events USING (w1)
             )
@@ -1257,18 +1192,16 @@ SELECT scored.* FROM this_corpus, (
         seen_3 AS (
             FROM (
                 SELECT w0, w1, w2, probability AS count_3
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 3
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 3
             )
             SEMI JOIN events USING (w1, w2)
         ),
         contexts_3 AS (
-            SELECT w1, w2, pow(10, backoff_3) AS leftover_3
+            SELECT w1, w2, pow(10, backoff) AS leftover_3
             FROM (
                 FROM (
-                    SELECT w0 AS w1, w1 AS w2, backoff AS backoff_3
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 2
+                    SELECT w0 AS w1, w1 AS w2, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 2
                 )
                 SEMI JOIN events USING (w1, w2)
             )
@@ -1276,18 +1209,16 @@ SELECT scored.* FROM this_corpus, (
         seen_4 AS (
             FROM (
                 SELECT w0, w1, w2, w3, probability AS count_4
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 4
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 4
             )
             SEMI JOIN events USING (w1, w2, w3)
         ),
         contexts_4 AS (
-            SELECT w1, w2, w3, pow(10, backoff_4) AS leftover_4
+            SELECT w1, w2, w3, pow(10, backoff) AS leftover_4
             FROM (
                 FROM (
-                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, backoff AS backoff_4
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 3
+                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 3
                 )
                 SEMI JOIN events USING (w1, w2, w3)
             )
@@ -1295,18 +1226,16 @@ SELECT scored.* FROM this_corpus, (
         seen_5 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, probability AS count_5
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 5
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 5
             )
             SEMI JOIN events USING (w1, w2, w3, w4)
         ),
         contexts_5 AS (
-            SELECT w1, w2, w3, w4, pow(10, backoff_5) AS leftover_5
+            SELECT w1, w2, w3, w4, pow(10, backoff) AS leftover_5
             FROM (
                 FROM (
-                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, backoff AS backoff_5
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 4
+                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 4
                 )
                 SEMI JOIN events USING (w1, w2, w3, w4)
             )
@@ -1314,18 +1243,16 @@ SELECT scored.* FROM this_corpus, (
         seen_6 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, probability AS count_6
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 6
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 6
             )
             SEMI JOIN events USING (w1, w2, w3, w4, w5)
         ),
         contexts_6 AS (
-            SELECT w1, w2, w3, w4, w5, pow(10, backoff_6) AS leftover_6
+            SELECT w1, w2, w3, w4, w5, pow(10, backoff) AS leftover_6
             FROM (
                 FROM (
-                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, backoff AS backoff_6
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 5
+                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 5
                 )
                 SEMI JOIN events USING (w1, w2, w3, w4, w5)
             )
@@ -1333,18 +1260,16 @@ SELECT scored.* FROM this_corpus, (
         seen_7 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, probability AS count_7
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 7
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 7
             )
             SEMI JOIN events USING (w1, w2, w3, w4, w5, w6)
         ),
         contexts_7 AS (
-            SELECT w1, w2, w3, w4, w5, w6, pow(10, backoff_7) AS leftover_7
+            SELECT w1, w2, w3, w4, w5, w6, pow(10, backoff) AS leftover_7
             FROM (
                 FROM (
-                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, backoff AS backoff_7
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 6
+                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 6
                 )
                 SEMI JOIN events USING (w1, w2, w3, w4, w5, w6)
             )
@@ -1352,18 +1277,16 @@ SELECT scored.* FROM this_corpus, (
         seen_8 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, probability AS count_8
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 8
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 8
             )
             SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7)
         ),
         contexts_8 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, pow(10, backoff_8) AS leftover_8
+            SELECT w1, w2, w3, w4, w5, w6, w7, pow(10, backoff) AS leftover_8
             FROM (
                 FROM (
-                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, w6 AS w7, backoff AS backoff_8
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 7
+                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, w6 AS w7, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 7
                 )
                 SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7)
             )
@@ -1371,18 +1294,16 @@ SELECT scored.* FROM this_corpus, (
         seen_9 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, probability AS count_9
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 9
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 9
             )
             SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8)
         ),
         contexts_9 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, w8, pow(10, backoff_9) AS leftover_9
+            SELECT w1, w2, w3, w4, w5, w6, w7, w8, pow(10, backoff) AS leftover_9
             FROM (
                 FROM (
-                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, w6 AS w7, w7 AS w8, backoff AS backoff_9
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 8
+                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, w6 AS w7, w7 AS w8, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 8
                 )
                 SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8)
             )
@@ -1390,18 +1311,16 @@ SELECT scored.* FROM this_corpus, (
         seen_10 AS (
             FROM (
                 SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, probability AS count_10
-                FROM _arpa g
-                WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 10
+                FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = 10
             )
             SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
         ),
         contexts_10 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, pow(10, backoff_10) AS leftover_10
+            SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, pow(10, backoff) AS leftover_10
             FROM (
                 FROM (
-                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, w6 AS w7, w7 AS w8, w8 AS w9, backoff AS backoff_10
-                    FROM _arpa g
-                    WHERE g.corpus = (SELECT id FROM scored_corpus) AND n = 9
+                    SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, w6 AS w7, w7 AS w8, w8 AS w9, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 9
                 )
                 SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
             )
@@ -1442,16 +1361,7 @@ SELECT scored.* FROM this_corpus, (
             SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, count_10 FROM seen_10
             SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6, w7, w8, w9)
         )
-        SELECT position, token, coalesce(
-                pow(10, count_10), coalesce(leftover_10, 1) * coalesce(
-                    pow(10, count_9), coalesce(leftover_9, 1) * coalesce(
-                        pow(10, count_8), coalesce(leftover_8, 1) * coalesce(
-                            pow(10, count_7), coalesce(leftover_7, 1) * coalesce(
-                                pow(10, count_6), coalesce(leftover_6, 1) * coalesce(
-                                    pow(10, count_5), coalesce(leftover_5, 1) * coalesce(
-                                        pow(10, count_4), coalesce(leftover_4, 1) * coalesce(
-                                            pow(10, count_3), coalesce(leftover_3, 1) * coalesce(
-                                                pow(10, count_2), coalesce(leftover_2, 1) * probability_1))))))))) AS probability
+        SELECT position, token, coalesce(pow(10, count_10), coalesce(leftover_10, CASE WHEN w9 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_9), coalesce(leftover_9, CASE WHEN w8 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_8), coalesce(leftover_8, CASE WHEN w7 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_7), coalesce(leftover_7, CASE WHEN w6 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_6), coalesce(leftover_6, CASE WHEN w5 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_5), coalesce(leftover_5, CASE WHEN w4 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_4), coalesce(leftover_4, CASE WHEN w3 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_3), coalesce(leftover_3, CASE WHEN w2 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_2), coalesce(leftover_2, CASE WHEN w1 <> 0 THEN 1 ELSE 1 END) * probability_1))))))))) AS probability
         FROM events
         JOIN unigrams USING (w0)
         LEFT JOIN contexts_2 USING (w1)

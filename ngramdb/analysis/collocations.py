@@ -10,15 +10,15 @@ from ngramdb.errors import InputError, check_choice, check_whole
 from ngramdb.store import ngrams, selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import END, columns, key
-from ngramdb.store.store import Store
-from ngramdb.store.vocabulary import words_of
+from ngramdb.store.session import Session
+from ngramdb.store.tables import WORDS
 
 MEASURES = ("log_likelihood", "pmi", "t_score", "log_dice", "count")
 MAX_WINDOW = 50
 
 
 def collocations(
-    store: Store,
+    session: Session,
     entry: Entry,
     word: str | None,
     by: str,
@@ -28,21 +28,21 @@ def collocations(
 ) -> Iterator[pa.Table]:
     entry.require_counts("collocations")
     by = by.replace("-", "_")
-    check_choice("--by", by, MEASURES)
-    check_whole("--min-count", min_count, 0)
-    check_whole("--window", window, 1, MAX_WINDOW)
+    check_choice("`by`", by, MEASURES)
+    check_whole("`min_count`", min_count, 0)
+    check_whole("`window`", window, 1, MAX_WINDOW)
     if window > 1 or listing.documents or entry.order < 2:
-        entry.require_sentences("--documents" if listing.documents else "this --window")
-    vocabulary, documents = words_of(entry), selection.matching(store, entry, listing.where)
+        entry.require_sentences("`documents`" if listing.documents else "this `window`")
+    vocabulary, documents = WORDS.of(entry), selection.matching(session, entry, listing.where)
     in_sentences = selection.in_selection(documents)
 
     if word is None:
-        wanted = listing.allowed(store, entry, vocabulary, key(2))
+        wanted = listing.allowed(session, entry, vocabulary, key(2))
     else:
-        [ids] = phrase_ids(store, entry, [word]).values()
+        [ids] = phrase_ids(session, entry, [word]).values()
         if len(ids) != 1:
             raise InputError(f"collocations takes one word, but '{word}' is {len(ids)} tokens.")
-        partner = listing.allowed(store, entry, vocabulary, [f"if(w0 = {ids[0]}, w1, w0)"])
+        partner = listing.allowed(session, entry, vocabulary, [f"if(w0 = {ids[0]}, w1, w0)"])
         wanted = f"(w0 = {ids[0]} OR w1 = {ids[0]}) AND {partner}"
         in_sentences += f" AND list_contains(ids, {ids[0]})"
 
@@ -80,4 +80,4 @@ def collocations(
         FROM tables
         WHERE together > expected"""
     shown = "count, log_likelihood, pmi, t_score, log_dice"
-    return listing.ranked(store, vocabulary, 2, rows, by, shown, places)
+    return listing.ranked(session, vocabulary, 2, rows, by, shown, places)

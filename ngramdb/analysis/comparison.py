@@ -1,47 +1,69 @@
 """Score each corpus under each one's model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
 
-from ngramdb.errors import UsageError
-from ngramdb.models.methods.method import Method
-from ngramdb.models.mixture import resolve
-from ngramdb.models.recipe import Component, ModelSpec
-from ngramdb.models.scoring import perplexity
-from ngramdb.models.texts import text_batches
-from ngramdb.store import catalogue
+from ngramdb.arrays import Ints, offsets_of
+from ngramdb.models.mixture import Mixture, resolve
+from ngramdb.models.recipe import Recipe
+from ngramdb.models.scoring import by_unit, nats, score_ids
 from ngramdb.store.catalogue import TEXT
-from ngramdb.store.store import Store
+from ngramdb.store.session import Session
+from ngramdb.store.stored_text import stored_ids
+from ngramdb.threads.calls import report
+
+_TOKENS_AT_ONCE = 1_000_000
 
 
-def compare(
-    store: Store, names: Sequence[str], method: Method, order: int | None, size: int | None
-) -> pa.Table:
+def compare(session: Session, recipe: Recipe) -> pa.Table:
     """An imported corpus has no text to score, so it takes part only as a model."""
-    entries = list(dict.fromkeys(catalogue.get(store, name) for name in names))
-    if len(entries) < 2:
-        raise UsageError("name at least two corpora to compare.")
-    texts = [entry for entry in entries if entry.kind == TEXT]
+    recipe.require_distribution("compare")
+    joint = resolve(session, recipe)
+    entries = [part.entry for part in joint.parts]
+    texts = [index for index, entry in enumerate(entries) if entry.kind == TEXT]
     if not texts:
         entries[0].require_sentences("compare")
-    spec = ModelSpec(tuple(Component(entry.name, method) for entry in entries), order, size)
-    spec.require_distribution("compare")
-    joint = resolve(store, spec)
-    rows: list[dict[str, object]] = []
-    for index, entry in enumerate(entries):
-        for text in texts:
-            store.report("Comparing", len(rows) / len(entries) / len(texts))
-            [found] = perplexity(
-                joint.only(index), text_batches(store, entry, text.name)
-            ).to_pylist()
-            rows.append(
-                {
-                    "model": entry.name,
-                    "text": text.name,
-                    "perplexity": found["perplexity"],
-                    "oov": found["oov"],
-                    "training": entry == text,
-                }
-            )
-    return pa.Table.from_pylist(rows)
+    size, done = len(entries), 0
+    sums = np.zeros((3, size, size))
+    for ids, offsets, owners in _pooled(joint, texts):
+        for index in range(size):
+            report("Comparing", done / size / sum(entries[text].tokens for text in texts))
+            model = joint.only(index)
+            scores = score_ids(model, ids, model.lacks(ids), offsets)
+            sums[:, index] += list(by_unit(scores.sums(), owners, size).values())
+            done += len(ids)
+    tokens, oov, log10 = (each[:, texts].ravel() for each in sums)
+    pairs = [(model, entries[text]) for model in entries for text in texts]
+    return pa.table(
+        {
+            "model": [model.name for model, _ in pairs],
+            "text": [text.name for _, text in pairs],
+            "perplexity": np.exp(nats(log10, tokens)),
+            "oov": oov.astype(np.int64),
+            "training": [model == text for model, text in pairs],
+        }
+    )
+
+
+def _pooled(joint: Mixture, texts: list[int]) -> Iterator[tuple[Ints, Ints, Ints]]:
+    """Joint ids, their sentences' offsets, and each one's part. Small corpora share queries."""
+    pages: list[tuple[Ints, Ints, Ints]] = []
+
+    def pool() -> tuple[Ints, Ints, Ints]:
+        ids, lengths, owners = map(np.concatenate, zip(*pages, strict=True))
+        pages.clear()
+        return ids, offsets_of(lengths), owners
+
+    for index in texts:
+        part = joint.parts[index]
+        own = part.own(np.arange(len(joint.words)))
+        joint_ids = np.zeros(own.max() + 1, np.int32)
+        joint_ids[own[own > 0]] = np.flatnonzero(own > 0)
+        for ids, offsets, _ in stored_ids(joint.session, part.entry):
+            pages.append((joint_ids.take(ids), np.diff(offsets), np.full(len(offsets) - 1, index)))
+            if sum(len(page[0]) for page in pages) >= _TOKENS_AT_ONCE:
+                yield pool()
+    if pages:
+        yield pool()

@@ -14,9 +14,10 @@ from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import END, START
 from ngramdb.store.ngrams import occurrences
+from ngramdb.store.session import Session
 from ngramdb.store.sql import limit_clause
-from ngramdb.store.store import Store
-from ngramdb.store.vocabulary import spellings, words_of
+from ngramdb.store.tables import DOCUMENTS, SENTENCES, WORDS
+from ngramdb.store.vocabulary import spellings
 from ngramdb.tokenizers.queries import pattern_slots
 from ngramdb.tokenizers.settings import Settings
 from ngramdb.tokenizers.whitespace import Whitespace
@@ -40,25 +41,25 @@ class Search:
     width: int
 
 
-def concordance(store: Store, entry: Entry, search: Search) -> Iterator[pa.Table]:
+def concordance(session: Session, entry: Entry, search: Search) -> Iterator[pa.Table]:
     entry.require_sentences("concordance")
-    check_whole("--width", search.width, 0, 100_000)
-    check_choice("--sort", search.sort, _SORTS)
+    check_whole("`width`", search.width, 0, 100_000)
+    check_choice("`sort`", search.sort, _SORTS)
     cut = limit_clause(search.limit)
     folded, as_written = (
         _patterns(search.phrase, replace(entry.settings, lowercase=lowercase), search.is_regex)
         for lowercase in (True, False)
     )
-    words = spellings(store, words_of(entry)).to_pylist()
+    words = spellings(session, WORDS.of(entry)).to_pylist()
     slots = [_ids_of(pattern, words, entry.settings) for pattern in folded]
-    documents = selection.matching(store, entry, search.where)
+    documents = selection.matching(session, entry, search.where)
     # Case is known only from the written text, so such hits are sifted, and cut, afterwards.
     exact = [Matcher(pattern) for pattern in as_written] if search.case_sensitive else None
-    hits = _find(store, entry, slots, search.sort, documents, "" if exact else cut)
+    hits = _find(session, entry, slots, search.sort, documents, "" if exact else cut)
 
     left_to_give = search.limit or hits
     for first in range(0, max(hits, 1), _HITS_AT_ONCE):
-        lines = list(_lines(store, entry, words, first, len(slots), search.width, exact))
+        lines = list(_lines(session, entry, words, first, len(slots), search.width, exact))
         yield pa.Table.from_pylist(lines[:left_to_give], _SCHEMA)
         left_to_give -= len(lines)
         if left_to_give <= 0:
@@ -88,7 +89,7 @@ def _ids_of(pattern: str, words: list[str], settings: Settings) -> list[int] | N
 
 
 def _find(
-    store: Store,
+    session: Session,
     entry: Entry,
     slots: list[list[int] | None],
     sort: str,
@@ -113,13 +114,13 @@ def _find(
 
     nearest_first = range(n - margin, n) if sort == "left" else range(margin - 1, -1, -1)
     joins = "".join(
-        f"\nLEFT JOIN ({words_of(entry)}) k{i} ON k{i}.id = w{i} AND k{i}.id > {END}"
+        f"\nLEFT JOIN {WORDS.of(entry)} k{i} ON k{i}.id = w{i} AND k{i}.id > {END}"
         for i in nearest_first
     )
     keys = "".join(f"lower(k{i}.word) NULLS FIRST, " for i in nearest_first)
     markers = any(ids in ([START], [END]) for ids in slots)
     places = occurrences(entry, n, markers=markers, margin=margin, condition=condition)
-    store.temporary(
+    session.temporary(
         "hits",
         f"""SELECT row_number() OVER () - 1 AS hit, *
         FROM (
@@ -130,11 +131,11 @@ def _find(
         )""",
         **tables,
     )
-    return int(store.value("SELECT count(*) FROM hits"))
+    return int(session.value("SELECT count(*) FROM hits"))
 
 
 def _lines(
-    store: Store,
+    session: Session,
     entry: Entry,
     words: list[str],
     first: int,
@@ -147,20 +148,19 @@ def _lines(
     reach = _NEIGHBOURS if entry.settings.sentences in ("auto", "prose") else 0
     sentences = {
         (document, position): (text or " ".join(words[id] for id in ids), size)
-        for document, position, text, ids, size in store.rows(
+        for document, position, text, ids, size in session.rows(
             f"""SELECT document, position, text, if(text IS NULL, ids, NULL), len(ids)
-            FROM _sentences
+            FROM {SENTENCES.of(entry)}
             SEMI JOIN (
             SELECT document, position + unnest(range({-reach}, {reach + 1})) AS position FROM {some}
-            ) USING (document, position)
-            WHERE corpus = {entry.id}"""
+            ) USING (document, position)"""
         )
     }
     spans: dict[tuple[int, int], list[Any]] = {}
-    for name, document, position, place in store.rows(
+    for name, document, position, place in session.rows(
         f"""SELECT name, document, position, place
         FROM {some}
-        JOIN _documents ON corpus = {entry.id} AND id = document
+        JOIN {DOCUMENTS.of(entry)} ON id = document
         ORDER BY hit"""
     ):
         text, size = sentences[document, position]

@@ -26,7 +26,7 @@ class Matcher:
         except (regex.error, RecursionError) as error:
             raise OptionError(
                 f"'{pattern}' is not a regular expression: {error}.\n"
-                "With --regex, each part between spaces matches one whole token."
+                "With `regex`, each part between spaces matches one whole token."
             ) from None
 
     def __call__(self, word: str) -> bool:

@@ -8,20 +8,22 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import as_numpy, strings
+from ngramdb.arrays import strings
 from ngramdb.errors import InputError, OptionError, UsageError
 from ngramdb.files.paths import BINARY_SUFFIXES, StrPath, printable_path
 from ngramdb.files.reading import File
 from ngramdb.inputs import Input, Passages
 from ngramdb.limits import MAX_LINE_BYTES, MAX_RECORD_BYTES
-from ngramdb.models.mixture import LanguageModel, resolve
-from ngramdb.models.recipe import Component, ModelSpec
-from ngramdb.models.scoring import cross_entropies
+from ngramdb.models.mixture import Mixture, resolve
+from ngramdb.models.recipe import Recipe
+from ngramdb.models.scoring import by_unit, nats, score_batch
 from ngramdb.models.texts import SCORING_CHARACTERS
+from ngramdb.readers.json_lines import JSON_LINES, json_text
 from ngramdb.readers.metadata import field_name
-from ngramdb.readers.records import is_json_lines, is_table, json_text
+from ngramdb.readers.registry import PLAIN_TEXT, reader_for
+from ngramdb.store.session import Session
 from ngramdb.store.sql import number
-from ngramdb.store.store import Store
+from ngramdb.threads.calls import report
 from ngramdb.threads.prefetch import prefetch
 from ngramdb.tokenizers.sentences import Batch, SentenceReader
 from ngramdb.tokenizers.settings import Settings
@@ -30,8 +32,8 @@ log = logging.getLogger("ngramdb")
 
 
 def filter_lines(
-    store: Store,
-    spec: ModelSpec,
+    session: Session,
+    recipe: Recipe,
     given: Input,
     max_perplexity: float | None,
     keep: float | None,
@@ -40,36 +42,36 @@ def filter_lines(
 ) -> Iterator[list[str]]:
     """The kept lines, each as it was read, with its line end."""
     if (max_perplexity is None) == (keep is None):
-        raise UsageError("give one of --max-perplexity and --keep.")
+        raise UsageError("give one of `max_perplexity` and `keep`.")
     if keep is not None and not 0 < keep <= 1:
-        raise OptionError(f"--keep is a share, above 0 and at most 1, not {keep}.")
+        raise OptionError(f"`keep` is a share, above 0 and at most 1, not {keep}.")
     if max_perplexity is not None and not max_perplexity > 0:
-        raise OptionError(f"--max-perplexity must be above 0, not {max_perplexity}.")
-    spec.require_distribution("filter")
-    files = given.files(store.path)
-    if len(files) != 1 or is_table(files[0]):
+        raise OptionError(f"`max_perplexity` must be above 0, not {max_perplexity}.")
+    recipe.require_distribution("filter")
+    files = given.files(session.path)
+    if len(files) != 1 or reader_for(files[0]) not in (PLAIN_TEXT, JSON_LINES):
         raise InputError("filter takes one file, of plain text or JSON Lines.")
     if output is not None:
         _check_name(output, files[0])
 
-    scored = _scored_lines(store, _models(store, spec, against), files[0])
+    scored = _scored_lines(_models(session, recipe, against), files[0])
     kept = total = 0
     if max_perplexity is not None:
         most = number(min(math.log(max_perplexity), 1e300))
         for lines in scored:
-            part = store.table(
+            part = session.table(
                 f"SELECT raw FROM lines WHERE nats < {most} ORDER BY line", lines=lines
             )
             kept, total = kept + part.num_rows, total + lines.num_rows
             yield part["raw"].to_pylist()
     else:
         # The best share is known only at the end, so the lines wait in DuckDB, which can spill.
-        store.temporary("waiting", "SELECT 0::BIGINT AS line, '' AS raw, 0e0 AS nats LIMIT 0")
+        session.temporary("waiting", "SELECT 0::BIGINT AS line, '' AS raw, 0e0 AS nats LIMIT 0")
         for lines in scored:
-            store.run("INSERT INTO waiting FROM lines", lines=lines)
+            session.run("INSERT INTO waiting FROM lines", lines=lines)
             total += lines.num_rows
         kept = min(total, max(1, round((keep or 0) * total)))
-        for part in store.stream(
+        for part in session.stream(
             f"""SELECT raw FROM waiting
             SEMI JOIN (
             SELECT line FROM waiting QUALIFY row_number() OVER (ORDER BY nats, line) <= {kept}
@@ -84,8 +86,8 @@ def filter_lines(
 def _check_name(output: StrPath, file: File) -> None:
     """The lines pass through unchanged, so the name must not promise another format."""
     named = File(None, printable_path(output))
-    is_json = is_json_lines(file)
-    if named.suffix in BINARY_SUFFIXES or is_table(named) or is_json_lines(named) > is_json:
+    if named.suffix in BINARY_SUFFIXES or reader_for(named) not in (PLAIN_TEXT, reader_for(file)):
+        is_json = reader_for(file) is JSON_LINES
         kind, suffix = ("JSON Lines", ".jsonl") if is_json else ("plain text", ".txt")
         raise OptionError(
             f"filter keeps {file} as {kind}, which is not the format of '{named.name}'. "
@@ -93,30 +95,30 @@ def _check_name(output: StrPath, file: File) -> None:
         )
 
 
-def _models(store: Store, spec: ModelSpec, against: str | None) -> list[LanguageModel]:
+def _models(session: Session, recipe: Recipe, against: str | None) -> list[Mixture]:
     """The model, and the one to subtract, over one vocabulary so that neither gains by its size."""
     if against is None:
-        return [resolve(store, spec)]
-    other = Component(against, spec.method)
-    joint = resolve(store, replace(spec, components=(*spec.components, other)))
-    return [replace(joint, members=joint.members[:-1]), joint.only(len(spec.components))]
+        return [resolve(session, recipe)]
+    joint = resolve(session, recipe.beside(recipe.method, against))
+    return [replace(joint, parts=joint.parts[:-1]), joint.only(-1)]
 
 
-def _scored_lines(store: Store, models: list[LanguageModel], file: File) -> Iterator[pa.Table]:
+def _scored_lines(models: list[Mixture], file: File) -> Iterator[pa.Table]:
     """The `line` number, `raw` text and `nats` of the lines that have tokens."""
     for first, raw, batch in prefetch(_read(file, models[0].settings)):
         if file.size:
-            store.report("Filtering", file.bytes_read / file.size)
-        own, *others = (cross_entropies(model, batch) for model in models)
-        line, nats = as_numpy(own["unit"]), as_numpy(own["nats"])
+            report("Filtering", file.bytes_read / file.size)
+        size, units = len(raw), batch.document - first
+        own, *others = (by_unit(score_batch(model, batch).sums(), units, size) for model in models)
+        mean, filled = nats(own["log10"], own["tokens"]), np.flatnonzero(own["tokens"])
         for other in others:  # A line that the model rules out is last, whatever the other says.
-            nats = nats - np.where(np.isinf(nats), 0, as_numpy(other["nats"]))
-        yield pa.table({"line": line, "raw": raw.take(line - first), "nats": nats})
+            mean -= np.where(np.isinf(mean), 0, nats(other["log10"], other["tokens"]))
+        yield pa.table({"line": first + filled, "raw": raw.take(filled), "nats": mean[filled]})
 
 
 def _read(file: File, settings: Settings) -> Iterator[tuple[int, pa.Array, Batch]]:
     """Batches in which each line is a document, with the first one's number and their raw text."""
-    is_json, column = is_json_lines(file), field_name(file.text_column or "text")
+    is_json, column = reader_for(file) is JSON_LINES, field_name(file.text_column or "text")
     origin = str(file)
     raw: list[str] = []
     first = 0

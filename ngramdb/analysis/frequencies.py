@@ -12,18 +12,18 @@ from ngramdb.models.methods.simple_good_turing import smoothed_counts
 from ngramdb.store import ngrams, selection
 from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.layout import END, NONE, START, columns, key
+from ngramdb.store.session import Session
 from ngramdb.store.sql import union_all
-from ngramdb.store.store import Store
-from ngramdb.store.vocabulary import look_up, words_of
+from ngramdb.store.tables import ARPA_LINES, WORDS
+from ngramdb.store.vocabulary import look_up
 from ngramdb.tokenizers.queries import pattern_slots
 
 
-def info(store: Store, entry: Entry) -> pa.Table:
+def info(session: Session, entry: Entry) -> pa.Table:
     if entry.kind == ARPA:
-        return store.table(
+        return session.table(
             f"""SELECT n, count(*) AS types, NULL::BIGINT AS total, NULL::BIGINT AS singletons
-            FROM _arpa
-            WHERE corpus = {entry.id}
+            FROM {ARPA_LINES.of(entry)}
             GROUP BY n
             ORDER BY n"""
         )
@@ -33,17 +33,17 @@ def info(store: Store, entry: Entry) -> pa.Table:
         FROM (\n{ngrams.counted(entry, n, markers=True)}\n)"""
         for n in range(1, entry.order + 1)
     )
-    return store.table(f"FROM (\n{orders}\n) ORDER BY n")
+    return session.table(f"FROM (\n{orders}\n) ORDER BY n")
 
 
-def spectrum(store: Store, entry: Entry, n: int, markers: bool) -> pa.Table:
+def spectrum(session: Session, entry: Entry, n: int, markers: bool) -> pa.Table:
     entry.require_counts("spectrum")
-    entry.require_order("-n", n)
+    entry.require_order("`n`", n)
     counts = f"""SELECT count, count(*) AS types
         FROM (\n{ngrams.counted(entry, n, markers=markers)}\n)
         WHERE w0 <> {START}
         GROUP BY count"""
-    return store.table(
+    return session.table(
         f"SELECT count, types, turing, smoothed FROM (\n{smoothed_counts(counts)}\n) ORDER BY count"
     )
 
@@ -59,7 +59,7 @@ def unseen_mass(spectrum: pa.Table) -> float:
 class Top:
     """The n-grams that a call of `top` ranks."""
 
-    store: Store
+    session: Session
     entry: Entry
     listing: Listing
     n: int
@@ -68,20 +68,27 @@ class Top:
     prefixes: dict[str, Any]
 
     def ranked(self) -> Iterator[pa.Table]:
-        vocabulary, shown = words_of(self.entry), "count, share"
+        vocabulary, shown = WORDS.of(self.entry), "count, share"
         return self.listing.ranked(
-            self.store, vocabulary, self.n, self.rows, "count", shown, self.places, **self.prefixes
+            self.session,
+            vocabulary,
+            self.n,
+            self.rows,
+            "count",
+            shown,
+            self.places,
+            **self.prefixes,
         )
 
     def spectrum(self) -> pa.Table:
-        return self.store.table(
+        return self.session.table(
             f"SELECT count, count(*) AS types FROM (\n{self.rows}\n) GROUP BY count",
             **self.prefixes,
         )
 
 
 def top(
-    store: Store,
+    session: Session,
     entry: Entry,
     n: int | None,
     match: str | None,
@@ -91,31 +98,31 @@ def top(
 ) -> Top:
     entry.require_counts("top")
     if listing.documents:
-        entry.require_sentences("--documents")
+        entry.require_sentences("`documents`")
     slots = pattern_slots(match, entry.settings) if match is not None else []
     if slots[:1] == [(entry.settings.start_token, False)] and padded and n:
         slots = slots[:1] * (n - len(slots)) + slots
     if n is not None and slots and n != len(slots):
-        raise OptionError(f"-n is {n}, but --match '{match}' has {len(slots)} tokens.")
+        raise OptionError(f"`n` is {n}, but `match` '{match}' has {len(slots)} tokens.")
     n = (len(slots) or 1) if n is None else n
-    entry.require_order("-n", n)
+    entry.require_order("`n`", n)
     markers = (
         markers or padded or any((marker, False) in slots for marker in entry.settings.markers)
     )
 
-    vocabulary = words_of(entry)
+    vocabulary = WORDS.of(entry)
     listing = replace(listing, punctuation=listing.punctuation or match is not None)
-    conditions, prefixes = [listing.allowed(store, entry, vocabulary, key(n))], {}
-    ids = look_up(store, vocabulary, [text for text, _ in slots]).tolist() if slots else []
+    conditions, prefixes = [listing.allowed(session, entry, vocabulary, key(n))], {}
+    ids = look_up(session, vocabulary, [text for text, _ in slots]).tolist() if slots else []
     for name, (text, is_prefix), id in zip(reversed(key(n)), slots, ids, strict=False):
         if not is_prefix:
             conditions.append(f"{name} = {id}")
         elif text:
             prefixes[name] = text
-            words = f"SELECT id FROM ({vocabulary}) WHERE id > {END} AND starts_with(word, ${name})"
+            words = f"SELECT id FROM {vocabulary} WHERE id > {END} AND starts_with(word, ${name})"
             conditions.append(f"{name} IN ({words})")
 
-    documents = selection.matching(store, entry, listing.where)
+    documents = selection.matching(session, entry, listing.where)
     counted = ngrams.counted(entry, n, markers=markers, documents=documents)
     margin = (n - 1) * (padded and entry.settings.marked)
     places = ngrams.occurrences(
@@ -129,4 +136,4 @@ def top(
         SELECT *, count / (SELECT sum(count) FROM counted) AS share
         FROM counted
         WHERE {" AND ".join(conditions)}"""
-    return Top(store, entry, listing, n, rows, places, prefixes)
+    return Top(session, entry, listing, n, rows, places, prefixes)

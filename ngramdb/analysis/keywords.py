@@ -9,15 +9,16 @@ from ngramdb.errors import CorpusError
 from ngramdb.store import ngrams, selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import columns, key
-from ngramdb.store.store import Store
-from ngramdb.store.vocabulary import joint_vocabulary, words_of
+from ngramdb.store.session import Session
+from ngramdb.store.tables import DOCUMENTS, WORDS
+from ngramdb.store.vocabulary import joint_vocabulary
 
 # What stands in for a count of 0 in a log ratio (Hardie 2014).
 _HALF = "0.5e0"
 
 
 def keywords(
-    store: Store,
+    session: Session,
     entry: Entry,
     reference: Entry,
     n: int,
@@ -27,35 +28,35 @@ def keywords(
 ) -> Iterator[pa.Table]:
     for each in (entry, reference):
         each.require_counts("keywords")
-        each.require_order("-n", n)
+        each.require_order("`n`", n)
     if listing.documents:
-        entry.require_sentences("--documents")
+        entry.require_sentences("`documents`")
     entry.require_like(reference, "compared", markers=False)
-    ours = selection.matching(store, entry, listing.where)
-    theirs = selection.matching(store, reference, reference_where, "chosen_for_reference")
+    ours = selection.matching(session, entry, listing.where)
+    theirs = selection.matching(session, reference, reference_where, "chosen_for_reference")
     if entry == reference and ours and not theirs:
-        theirs = store.temporary(
+        theirs = session.temporary(
             "chosen_for_reference",
-            f"SELECT id FROM _documents WHERE corpus = {entry.id} EXCEPT SELECT id FROM {ours}",
+            f"SELECT id FROM {DOCUMENTS.of(entry)} EXCEPT SELECT id FROM {ours}",
         )
 
     same = entry == reference
-    vocabulary = words_of(entry) if same else joint_vocabulary(store, [entry, reference])
+    vocabulary = WORDS.of(entry) if same else joint_vocabulary(session, [entry, reference])
 
     def in_joint_ids(rows: str, side: int, kept: str) -> str:
         if same:
             return rows
         ids = columns(f"{w}_joint.id AS {w}" for w in key(n))
         joins = "".join(
-            f"\nJOIN ({vocabulary}) {w}_joint ON {w}_joint.id_{side} = own.{w}" for w in key(n)
+            f"\nJOIN {vocabulary} {w}_joint ON {w}_joint.id_{side} = own.{w}" for w in key(n)
         )
         return f"SELECT {ids}, {kept}\nFROM (\n{rows}\n) own{joins}"
 
     sizes = []
     for side, (corpus, documents) in enumerate(((entry, ours), (reference, theirs))):
         counted = ngrams.counted(corpus, n, documents=documents)
-        table = store.temporary(f"side_{side}", in_joint_ids(counted, side, "count"))
-        sizes.append(store.value(f"SELECT sum(count) FROM {table}"))
+        table = session.temporary(f"side_{side}", in_joint_ids(counted, side, "count"))
+        sizes.append(session.value(f"SELECT sum(count) FROM {table}"))
         if not sizes[-1]:
             which = "the chosen documents of " * bool(documents)
             raise CorpusError(f"there are no {n}-grams in {which}corpus '{corpus.name}'.")
@@ -71,11 +72,11 @@ def keywords(
         FROM side_0
         FULL JOIN side_1 USING ({columns(key(n))})
         )
-        WHERE {listing.allowed(store, entry, vocabulary, key(n))}"""
+        WHERE {listing.allowed(session, entry, vocabulary, key(n))}"""
     direction = f"sign(count * {reference_size} - reference_count * {size})"
     places = ngrams.occurrences(entry, n, condition=selection.in_selection(ours))
     return listing.ranked(
-        store,
+        session,
         vocabulary,
         n,
         rows,

@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from ngramdb.arrays import Ints, as_numpy, strings
 from ngramdb.errors import OptionError, check_whole
-from ngramdb.models.mixture import LanguageModel
+from ngramdb.models.mixture import Mixture
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import ABSENT, NONE, START, UNKNOWN, columns, context, live_counts
+from ngramdb.store.layout import ABSENT, NONE, START, UNKNOWN, columns, context
 from ngramdb.store.ngrams import padded, spelled
+from ngramdb.store.session import Session
 from ngramdb.store.sql import limit_clause
-from ngramdb.store.store import Store
-from ngramdb.store.vocabulary import look_up, words_of
+from ngramdb.store.tables import COUNTS, WORDS
+from ngramdb.store.vocabulary import look_up
 from ngramdb.tokenizers.queries import Query, query_tokens
 
 MAX_CELLS = 2_000_000
@@ -34,39 +35,39 @@ class Matrix:
 
 
 def matrix(
-    store: Store,
+    session: Session,
     entry: Entry,
     order: int,
-    model: LanguageModel | None,
+    model: Mixture | None,
     contexts: Sequence[Query] | None,
     words: Sequence[str] | None,
     top: int | None,
 ) -> Matrix:
     entry.require_counts("matrix")
-    entry.require_order("--order", order)
+    entry.require_order("`order`", order)
     if top is not None:
-        check_whole("--top", top, 1)
-    vocabulary = model.vocabulary if model else words_of(entry)
+        check_whole("`top`", top, 1)
+    vocabulary = model.vocabulary if model else WORDS.of(entry)
     if words:
         typed = [words] if isinstance(words, str) else words
         names = list(dict.fromkeys(t for word in typed for t in query_tokens(word, entry.settings)))
         if entry.settings.start_token in names:
-            raise OptionError("the start marker is never predicted, so it cannot be in --words.")
+            raise OptionError("the start marker is never predicted, so it cannot be in `words`.")
     else:
-        names = _frequent_words(store, entry, vocabulary, top)
+        names = _frequent_words(session, entry, vocabulary, top)
 
     if contexts:
         rows = [row for each in _listed(contexts) for row in _typed_contexts(entry, order, each)]
         _check_size(len(rows), len(names))
     else:
-        rows = _seen_contexts(store, entry, order, top, len(names))
+        rows = _seen_contexts(session, entry, order, top, len(names))
     labels = [" ".join(row) for row in rows]
-    ids = look_up(store, vocabulary, [*names, *(token for row in rows for token in row[::-1])])
+    ids = look_up(session, vocabulary, [*names, *(token for row in rows for token in row[::-1])])
     if model:
         ids[ids == ABSENT] = UNKNOWN
     word_ids, context_ids = ids[: len(names)], ids[len(names) :].reshape(len(rows), order - 1)
     if model is None:
-        return Matrix(labels, names, _counts(store, entry, context_ids, word_ids))
+        return Matrix(labels, names, _counts(session, entry, context_ids, word_ids))
     # Repeated start markers mean the same as one.
     context_ids[:, 1:][(context_ids[:, 1:] == START) & (context_ids[:, :-1] == START)] = NONE
     return Matrix(labels, names, model.grid(context_ids, word_ids))
@@ -81,16 +82,16 @@ def _check_size(rows: int, words: int) -> None:
         raise OptionError(
             f"the matrix would have {words:,} words for each of {rows:,} or more contexts, which "
             f"is over the limit of {MAX_CELLS:,} cells.\n"
-            "Choose rows and columns with --contexts, --words or --top N."
+            "Choose rows and columns with `contexts`, `words` or `top`."
         )
 
 
-def _frequent_words(store: Store, entry: Entry, vocabulary: str, top: int | None) -> list[str]:
-    rows = store.rows(
+def _frequent_words(session: Session, entry: Entry, vocabulary: str, top: int | None) -> list[str]:
+    rows = session.rows(
         f"""SELECT v.word
-        FROM ({vocabulary}) v
-        LEFT JOIN _words w ON w.corpus = {entry.id} AND w.word = v.word
-        LEFT JOIN {live_counts(1)} g ON g.corpus = {entry.id} AND g.w0 = w.id
+        FROM {vocabulary} v
+        LEFT JOIN {WORDS.of(entry)} w ON w.word = v.word
+        LEFT JOIN {COUNTS[1].of(entry)} g ON g.w0 = w.id
         WHERE v.id <> {START}
         ORDER BY g.count DESC NULLS LAST, v.word {limit_clause(top)}"""
     )
@@ -105,13 +106,13 @@ def _typed_contexts(entry: Entry, order: int, typed: Query) -> list[list[str]]:
         tokens = [start] * (size - len(tokens)) + tokens
     if not size or not tokens or len(tokens) % size:
         raise OptionError(
-            f"at --order {order} a context has {size} tokens, but '{typed}' has {len(tokens)}."
+            f"at `order` {order} a context has {size} tokens, but '{typed}' has {len(tokens)}."
         )
     return [tokens[first : first + size] for first in range(0, len(tokens), size)]
 
 
 def _seen_contexts(
-    store: Store, entry: Entry, order: int, top: int | None, words: int
+    session: Session, entry: Entry, order: int, top: int | None, words: int
 ) -> list[list[str]]:
     if order == 1:
         _check_size(1, words)
@@ -119,23 +120,23 @@ def _seen_contexts(
     ngrams, names = f"({padded(entry, order)}) WHERE w0 <> {START}", columns(context(order))
     # Zone maps make a sample quick, and that is enough to refuse a large corpus at once.
     for sample in ("LIMIT 200000", ""):
-        seen = store.value(
+        seen = session.value(
             f"SELECT count(*) FROM (SELECT DISTINCT {names} FROM (FROM {ngrams} {sample}))"
         )
         _check_size(min(seen, top or seen), words)
     totals = f"""SELECT {names}, sum(count) AS total FROM {ngrams}
         GROUP BY {names}
         QUALIFY rank() OVER (ORDER BY total DESC) <= {top or seen}"""
-    rows = store.rows(
-        f"""SELECT label FROM (\n{spelled(words_of(entry), totals, context(order), "label")}\n)
+    rows = session.rows(
+        f"""SELECT label FROM (\n{spelled(WORDS.of(entry), totals, context(order), "label")}\n)
         ORDER BY total DESC, label {limit_clause(top)}"""
     )
     return [label.split(" ") for (label,) in rows]
 
 
-def _counts(store: Store, entry: Entry, contexts: Ints, words: Ints) -> Ints:
+def _counts(session: Session, entry: Entry, contexts: Ints, words: Ints) -> Ints:
     names = context(contexts.shape[1] + 1)
-    found = store.table(
+    found = session.table(
         f"""SELECT line, place, count
         FROM ({padded(entry, len(names) + 1)})
         JOIN wanted_words USING (w0)

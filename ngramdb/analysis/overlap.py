@@ -12,10 +12,12 @@ from ngramdb.models.texts import Text, text_batches
 from ngramdb.store import catalogue, ngrams
 from ngramdb.store.catalogue import TEXT, Entry
 from ngramdb.store.layout import ABSENT, NONE, UNKNOWN, columns, key
+from ngramdb.store.session import Session
 from ngramdb.store.sql import union_all
-from ngramdb.store.store import Store
 from ngramdb.store.stored_text import stored_ids
-from ngramdb.store.vocabulary import look_up, words_of
+from ngramdb.store.tables import WORDS
+from ngramdb.store.vocabulary import look_up
+from ngramdb.threads.calls import report
 
 MAX_N = 64
 
@@ -50,32 +52,32 @@ class _Run(NamedTuple):
             yield i + 1, mixed.view(np.int32)
 
 
-def overlap(store: Store, entry: Entry, text: Text, n: int) -> Iterator[pa.Table]:
+def overlap(session: Session, entry: Entry, text: Text, n: int) -> Iterator[pa.Table]:
     entry.require_counts("overlap")
-    check_whole("-n", n, 1, MAX_N)
+    check_whole("`n`", n, 1, MAX_N)
     if n > entry.order:
-        entry.require_sentences(f"overlap with -n above {entry.order}")
+        entry.require_sentences(f"overlap with `n` above {entry.order}")
     names = columns(key(n))
     empty = f"SELECT 0::BIGINT AS number, {columns(f'0 AS {w}' for w in key(n))} LIMIT 0"
     for table in ("tested_ngrams", "held_ngrams"):
-        store.temporary(table, empty)
-    sieve, lengths = _read_tested(store, entry, text, n)
+        session.temporary(table, empty)
+    sieve, lengths = _read_tested(session, entry, text, n)
     if entry.kind == TEXT:
-        _read_held(store, entry, n, sieve, lengths)
+        _read_held(session, entry, n, sieve, lengths)
     else:
         counted = union_all(
             f"SELECT -1, {columns(key(m))}{f', {NONE}' * (n - m)} FROM ({ngrams.counted(entry, m)})"
             for m in lengths | {n}
         )
-        store.run(
+        session.run(
             f"""INSERT INTO held_ngrams
             FROM (\n{counted}\n) counted(number, {names})
             SEMI JOIN tested_ngrams USING ({names})"""
         )
 
-    is_itself = isinstance(text, str) and catalogue.get(store, text) == entry
+    is_itself = isinstance(text, str) and catalogue.get(session, text) == entry
     elsewhere = "first <> number OR last <> number" if is_itself else "true"
-    return store.stream(
+    return session.stream(
         f"""WITH shared AS (
         SELECT {names}, min(number) AS first, max(number) AS last FROM held_ngrams GROUP BY ALL
         ),
@@ -94,18 +96,18 @@ def overlap(store: Store, entry: Entry, text: Text, n: int) -> Iterator[pa.Table
     )
 
 
-def _read_tested(store: Store, entry: Entry, text: Text, n: int) -> tuple[Flags, set[int]]:
+def _read_tested(session: Session, entry: Entry, text: Text, n: int) -> tuple[Flags, set[int]]:
     """Fill `tested` and `tested_ngrams`. Gives a sieve for those n-grams, and their lengths."""
-    store.temporary("tested", "SELECT 0::BIGINT AS number, '' AS document LIMIT 0")
+    session.temporary("tested", "SELECT 0::BIGINT AS number, '' AS document LIMIT 0")
 
     def sentences() -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
         done = 0
-        for batch in text_batches(store, entry, text):
+        for batch in text_batches(session, entry, text):
             started = pa.table(
                 {"number": batch.documents["number"], "name": batch.document_names()}
             )
-            store.run("INSERT INTO tested FROM started", started=started)
-            ids = look_up(store, words_of(entry), batch.tokens.words)
+            session.run("INSERT INTO tested FROM started", started=started)
+            ids = look_up(session, WORDS.of(entry), batch.tokens.words)
             if entry.closed:
                 ids[ids == ABSENT] = UNKNOWN
             # Counts hold nothing that crosses a sentence's end.
@@ -117,31 +119,31 @@ def _read_tested(store: Store, entry: Entry, text: Text, n: int) -> tuple[Flags,
     for run in _runs(sentences(), n):
         places = run.lead + np.flatnonzero(((run.reach == n) | run.is_last)[run.lead :])
         reach = run.reach.take(places)
-        store.run("INSERT INTO tested_ngrams FROM found", found=run.rows(places, reach, n))
+        session.run("INSERT INTO tested_ngrams FROM found", found=run.rows(places, reach, n))
         for length, marks in run.marks(n):
             sieve[_bucket(marks.take(places[reach == length]))] = True
     # A short unit is looked for whole only if its document has no n-gram at all.
-    store.run(
+    session.run(
         f"""DELETE FROM tested_ngrams
         WHERE w{n - 1} = {NONE}
         AND number IN (SELECT number FROM tested_ngrams WHERE w{n - 1} <> {NONE})"""
     )
     length_of = " + ".join(f"({w} <> {NONE})::INTEGER" for w in key(n))
     lengths = {
-        length for (length,) in store.rows(f"SELECT DISTINCT {length_of} FROM tested_ngrams")
+        length for (length,) in session.rows(f"SELECT DISTINCT {length_of} FROM tested_ngrams")
     }
     return sieve, lengths
 
 
-def _read_held(store: Store, entry: Entry, n: int, sieve: Flags, lengths: set[int]) -> None:
+def _read_held(session: Session, entry: Entry, n: int, sieve: Flags, lengths: set[int]) -> None:
     """Fill `held_ngrams` with the corpus's n-grams that pass the sieve, which few others do."""
     done = 0
     sentences = (
-        (ids, sizes, document, np.zeros_like(document))
-        for ids, sizes, document in stored_ids(store, entry)
+        (ids, np.diff(offsets), document, np.zeros_like(document))
+        for ids, offsets, document in stored_ids(session, entry)
     )
     for run in _runs(sentences, n):
-        store.report("Searching", done / entry.tokens)
+        report("Searching", done / entry.tokens)
         done += len(run.ids) - run.lead
         found = []
         for length, marks in run.marks(max(lengths, default=0)):
@@ -149,7 +151,7 @@ def _read_held(store: Store, entry: Entry, n: int, sieve: Flags, lengths: set[in
                 places = run.lead + np.flatnonzero(sieve.take(_bucket(marks[run.lead :])))
                 found.append(run.rows(places[run.reach.take(places) >= length], length, n))
         if found:
-            store.run(
+            session.run(
                 "INSERT INTO held_ngrams SELECT DISTINCT * FROM found",
                 found=pa.concat_tables(found),
             )

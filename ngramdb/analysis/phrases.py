@@ -8,15 +8,16 @@ from ngramdb.arrays import strings
 from ngramdb.errors import InputError, UsageError
 from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import UNKNOWN, live_counts
+from ngramdb.store.layout import UNKNOWN
 from ngramdb.store.ngrams import occurrences
+from ngramdb.store.session import Session
 from ngramdb.store.sql import union_all
-from ngramdb.store.store import Store
-from ngramdb.store.vocabulary import look_up, words_of
+from ngramdb.store.tables import COUNTS, WORDS
+from ngramdb.store.vocabulary import look_up
 from ngramdb.tokenizers.queries import Query, query_tokens
 
 
-def phrase_ids(store: Store, entry: Entry, phrases: Sequence[Query]) -> dict[str, list[int]]:
+def phrase_ids(session: Session, entry: Entry, phrases: Sequence[Query]) -> dict[str, list[int]]:
     """Each phrase as it is stored, and its ids."""
     if not phrases:
         raise UsageError("give at least one phrase.")
@@ -24,7 +25,7 @@ def phrase_ids(store: Store, entry: Entry, phrases: Sequence[Query]) -> dict[str
     for phrase, tokens in zip(phrases, tokenised, strict=True):
         if not tokens:
             raise InputError(f"'{phrase}' has no tokens under {entry.settings.spell('tokenizer')}.")
-    ids = iter(look_up(store, words_of(entry), [t for each in tokenised for t in each]).tolist())
+    ids = iter(look_up(session, WORDS.of(entry), [t for each in tokenised for t in each]).tolist())
     return {" ".join(tokens): [next(ids) for _ in tokens] for tokens in tokenised}
 
 
@@ -37,32 +38,36 @@ def phrase_places(entry: Entry, ids: list[int], documents: str | None) -> str:
     return f"SELECT document FROM (\n{places}\n)\nWHERE {_equal_to(ids)}"
 
 
-def count(store: Store, entry: Entry, phrases: Sequence[Query], where: str | None) -> pa.Table:
+def count(session: Session, entry: Entry, phrases: Sequence[Query], where: str | None) -> pa.Table:
     entry.require_counts("count")
-    documents, counts = selection.matching(store, entry, where), {}
-    for phrase, ids in phrase_ids(store, entry, phrases).items():
-        query = f"""SELECT coalesce(sum(count), 0) FROM {live_counts(len(ids))}
-            WHERE corpus = {entry.id} AND {_equal_to(ids)}"""
+    documents, counts = selection.matching(session, entry, where), {}
+    for phrase, ids in phrase_ids(session, entry, phrases).items():
         if documents or len(ids) > entry.order:
             entry.require_sentences(f"counting a phrase of more than {entry.order} tokens")
             query = f"SELECT count(*) FROM (\n{phrase_places(entry, ids, documents)}\n)"
-        counts[phrase] = store.value(query)
+        else:
+            rows = COUNTS[len(ids)].of(entry)
+            query = f"SELECT coalesce(sum(count), 0) FROM {rows} WHERE {_equal_to(ids)}"
+        counts[phrase] = session.value(query)
     asked = [" ".join(query_tokens(phrase, entry.settings)) for phrase in phrases]
     return pa.table({"ngram": asked, "count": [counts[phrase] for phrase in asked]})
 
 
 def trend(
-    store: Store, entry: Entry, phrases: Sequence[Query], by: str, where: str | None
+    session: Session, entry: Entry, phrases: Sequence[Query], by: str, where: str | None
 ) -> pa.Table:
     entry.require_sentences("trend")
-    field, values = selection.field_values(store, entry, by)
-    documents, wanted = selection.matching(store, entry, where), phrase_ids(store, entry, phrases)
+    field, values = selection.field_values(session, entry, by)
+    documents, wanted = (
+        selection.matching(session, entry, where),
+        phrase_ids(session, entry, phrases),
+    )
     uses = union_all(
         f"""SELECT {index} AS phrase, document AS id
         FROM (\n{phrase_places(entry, ids, documents)}\n)"""
         for index, ids in enumerate(wanted.values())
     )
-    rows = store.table(
+    rows = session.table(
         f"""WITH described AS (
         FROM (\n{values}\n) WHERE {selection.in_selection(documents, "id")}
         ),

@@ -10,8 +10,8 @@ from ngramdb.arrays import strings
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import UNKNOWN, columns, key
 from ngramdb.store.ngrams import spelled
+from ngramdb.store.session import Session
 from ngramdb.store.sql import limit_clause, literal, with_steps
-from ngramdb.store.store import Store
 from ngramdb.store.vocabulary import look_up
 from ngramdb.tokenizers.wordlists import WordList, read_stop_list
 
@@ -26,30 +26,30 @@ class Listing:
     stop_words: WordList | None = None
     documents: bool = False
 
-    def allowed(self, store: Store, entry: Entry, vocabulary: str, names: list[str]) -> str:
+    def allowed(self, session: Session, entry: Entry, vocabulary: str, names: list[str]) -> str:
         """A condition that none of the named columns holds a word or phrase that is left out."""
         reasons, tables, phrases = [], {}, []
         if (punctuation := entry.settings.rules.punctuation) and not self.punctuation:
             reasons.append(f"(id > {UNKNOWN} AND regexp_full_match(word, {literal(punctuation)}))")
         if self.stop_words is not None:
-            listed = read_stop_list(self.stop_words, entry.settings, store.path)
+            listed = read_stop_list(self.stop_words, entry.settings, session.path)
             words = [tokens[0] for tokens in listed if len(tokens) == 1]
             phrases = [tokens for tokens in listed if 1 < len(tokens) <= len(names)]
             tables["stop_words"] = pa.table({"word": strings(words)})
             reasons.append("word IN (SELECT word FROM stop_words)")
         if not reasons or not names:
             return "true"
-        store.temporary(
-            "left_out", f"SELECT id FROM ({vocabulary}) WHERE {' OR '.join(reasons)}", **tables
+        session.temporary(
+            "left_out", f"SELECT id FROM {vocabulary} WHERE {' OR '.join(reasons)}", **tables
         )
         conditions = [f"{name} NOT IN (SELECT id FROM left_out)" for name in names]
         if phrases:
-            conditions += _without_phrases(store, vocabulary, phrases, names)
+            conditions += _without_phrases(session, vocabulary, phrases, names)
         return " AND ".join(conditions)
 
     def ranked(
         self,
-        store: Store,
+        session: Session,
         vocabulary: str,
         n: int,
         rows: str,
@@ -75,15 +75,15 @@ class Listing:
         select = f"""SELECT ngram, {shown}
             FROM (\n{spelled(vocabulary, source, key(n))}\n)
             ORDER BY score DESC, ngram {limit}"""
-        return store.stream(with_steps(steps, select), **values)
+        return session.stream(with_steps(steps, select), **values)
 
 
 def _without_phrases(
-    store: Store, vocabulary: str, phrases: list[list[str]], names: list[str]
+    session: Session, vocabulary: str, phrases: list[list[str]], names: list[str]
 ) -> Iterator[str]:
-    ids = iter(look_up(store, vocabulary, [word for each in phrases for word in each]).tolist())
+    ids = iter(look_up(session, vocabulary, [word for each in phrases for word in each]).tolist())
     coded = [[next(ids) for _ in each][::-1] for each in phrases]
-    store.temporary("stop_phrases", "FROM coded", coded=pa.table({"ids": coded}))
+    session.temporary("stop_phrases", "FROM coded", coded=pa.table({"ids": coded}))
     for length in sorted(set(map(len, phrases))):
         for first in range(len(names) - length + 1):
             yield f"[{columns(names[first : first + length])}] NOT IN (FROM stop_phrases)"

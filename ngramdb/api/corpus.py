@@ -1,18 +1,20 @@
 """The public Corpus: a named set of documents, and the questions that its counts answer."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any, TypedDict, Unpack
+from typing import Any, TypeAlias, TypedDict, TypeVar, Unpack, cast
 
 import pyarrow as pa
 
 from ngramdb.analysis import collocations, frequencies, keywords, overlap, phrases
+from ngramdb.analysis.concordance import Search, concordance
 from ngramdb.analysis.matrix import matrix
 from ngramdb.analysis.ranking import Listing
-from ngramdb.api.frames import Rows, command, framed, html_table
+from ngramdb.api.front import OnStore, Rows, Shown, reads, rows
 from ngramdb.api.model import Model, Paths, TextOptions, given_text
 from ngramdb.errors import OptionError, check_choice
+from ngramdb.exchange.arpa_export import export_arpa
 from ngramdb.exchange.counts_export import export_counts
 from ngramdb.exchange.formats import ARPA_FILE, format_of
 from ngramdb.files.paths import StrPath
@@ -21,17 +23,20 @@ from ngramdb.inputs import Input
 from ngramdb.models.methods.method import Method
 from ngramdb.models.methods.registry import make_method
 from ngramdb.models.mixture import check, resolve
-from ngramdb.models.recipe import Component, Mix, ModelSpec, mixing_weights
+from ngramdb.models.recipe import Mix, Recipe, mixing_weights
 from ngramdb.models.tuning import tune
+from ngramdb.notebook import html_table
 from ngramdb.store import catalogue, selection
 from ngramdb.store.catalogue import ARPA, Entry
+from ngramdb.store.session import Session
 from ngramdb.store.sql import limit_clause
-from ngramdb.store.store import Store
 from ngramdb.tokenizers.queries import Query
 from ngramdb.tokenizers.settings import Settings
 from ngramdb.tokenizers.wordlists import WordList
 
 log = logging.getLogger("ngramdb")
+
+T = TypeVar("T")
 
 
 class MethodOptions(TypedDict, total=False):
@@ -44,7 +49,7 @@ class MethodOptions(TypedDict, total=False):
 
 class ModelOptions(MethodOptions, total=False):
     mix: Mix | None
-    tune_on: "Paths | Corpus | None"
+    tune_on: "Paths | Corpus[Any] | None"
 
 
 class ListingOptions(TypedDict, total=False):
@@ -67,68 +72,67 @@ def method_from(options: MethodOptions) -> Method:
     )
 
 
-def draw(path: StrPath | None, name: str, *tables: Callable[[], Any]) -> None:
-    """Save the figure of that name, if there is a path. matplotlib is loaded only then."""
-    if path is not None:
-        from ngramdb import plots
+def recipe_for(session: Session, name: str, order: int | None, options: ModelOptions) -> Recipe:
+    method, weights = method_from(options), mixing_weights(name, options.get("mix"))
+    entries = [catalogue.get(session, corpus) for corpus in weights]
+    if all(entry.kind == ARPA for entry in entries):
+        for option in MethodOptions.__annotations__:
+            if options.get(option) is not None:
+                entries[0].require_counts(f"`{option}`")
+    parts = tuple(weights), (method,) * len(weights), tuple(weights.values())
+    recipe = Recipe(*parts, order, options.get("vocabulary_size"))
+    if len(weights) > 1:
+        recipe.require_distribution("`mix`")
+    check(session, recipe)
+    if (held_out := options.get("tune_on")) is None:
+        return recipe
+    return tune(session, recipe, held_out.name if isinstance(held_out, Corpus) else Input(held_out))
 
-        plots.check_path(path)
-        plots.save(getattr(plots, name)(*(table() for table in tables)), path)
+
+def _fact(name: str, kind: type[T], meaning: str) -> T:
+    """A property that is read from the catalogue."""
+    return cast(T, property(lambda self: getattr(self._current(), name), doc=meaning))
 
 
-class Corpus:
+class Corpus(OnStore[Shown]):
     """Returned by `db[name]`, and by the methods that make one, which also set its `report`."""
 
-    def __init__(self, store: Store, name: str, report: IngestReport | None = None) -> None:
-        self._store = store
-        self.name = name
-        self.report = report
+    settings = _fact("settings", Settings, "How it reads text.")
+    order = _fact("order", int, "The highest n that is counted.")
+    sentences = _fact("sentences", int, "How many sentences it has.")
+    tokens = _fact("tokens", int, "How many tokens it has, without markers.")
+    types = _fact("types", int, "How many distinct words it uses.")
+    vocabulary_size = _fact("vocabulary_size", int, "V: the words, `<unk>` and any end marker.")
 
-    @property
-    def settings(self) -> Settings:
-        return self._entry().settings
+    def __init__(self, db: OnStore[Shown], name: str, report: IngestReport | None = None) -> None:
+        super().__init__(db._store, db._front)
+        self.name, self.report = name, report
 
-    @property
-    def order(self) -> int:
-        return self._entry().order
-
-    @property
-    def sentences(self) -> int:
-        return self._entry().sentences
-
-    @property
-    def tokens(self) -> int:
-        return self._entry().tokens
-
-    @property
-    def types(self) -> int:
-        return self._entry().types
-
-    @property
-    def vocabulary_size(self) -> int:
-        """V: the words, `<unk>`, and the end marker if there are sentences."""
-        return self._entry().vocabulary_size
-
-    @command
-    def model(self, order: int | None = None, **options: Unpack[ModelOptions]) -> Model:
+    @reads
+    def model(
+        self, session: Session, order: int | None = None, **options: Unpack[ModelOptions]
+    ) -> Model[Shown]:
         """A language model over the counts; by default Kneser-Ney, at the corpus's order."""
-        return Model(self._store, self._spec(order, options))
+        return Model(self, recipe_for(session, self.name, order, options))
 
-    @framed
-    def info(self) -> Rows:
+    @rows
+    def info(self, session: Session) -> Rows:
         """A row for each order: `n`, `types`, `total`, `singletons`, markers included."""
-        return frequencies.info(self._store, self._entry())
+        return frequencies.info(session, self._entry(session))
 
-    @framed
-    def documents(self, *, where: str | None = None, limit: int | None = None) -> Rows:
+    @rows
+    def documents(
+        self, session: Session, *, where: str | None = None, limit: int | None = None
+    ) -> Rows:
         """`document`, `sentences`, `tokens`, and a column for each metadata field."""
-        entry = self._entry()
+        entry = self._entry(session)
         entry.require_sentences("documents")
-        return self._store.stream(selection.listing(self._store, entry, where, limit_clause(limit)))
+        return session.stream(selection.listing(session, entry, where, limit_clause(limit)))
 
-    @framed
+    @rows
     def top(
         self,
+        session: Session,
         n: int | None = None,
         *,
         match: str | None = None,
@@ -138,33 +142,38 @@ class Corpus:
         **listing: Unpack[ListingOptions],
     ) -> Rows:
         """The most frequent n-grams: `ngram`, `count`, `share`. n is 1, or that of `match`."""
-        entry, options = self._entry(), Listing(**listing)
-        found = frequencies.top(self._store, entry, n, match, markers, padded, options)
+        entry, options = self._entry(session), Listing(**listing)
+        found = frequencies.top(session, entry, n, match, markers, padded, options)
         first = replace(found, listing=replace(found.listing, limit=min(options.limit or 30, 30)))
-        draw(plot, "top", lambda: pa.concat_tables(first.ranked()), found.spectrum)
+        self._front.figure(plot, "top", lambda: pa.concat_tables(first.ranked()), found.spectrum)
         return found.ranked()
 
-    @framed
-    def count(self, *phrase: Query, where: str | None = None) -> Rows:
+    @rows
+    def count(self, session: Session, *phrase: Query, where: str | None = None) -> Rows:
         """How often each phrase occurs: `ngram`, `count`. Give them singly, or as one list."""
-        return phrases.count(self._store, self._entry(), _phrases(phrase), where)
+        return phrases.count(session, self._entry(session), _phrases(phrase), where)
 
-    @framed
-    def spectrum(self, n: int = 1, *, markers: bool = False, plot: StrPath | None = None) -> Rows:
+    @rows
+    def spectrum(
+        self, session: Session, n: int = 1, *, markers: bool = False, plot: StrPath | None = None
+    ) -> Rows:
         """Frequencies of frequencies: `count`, `types`, `turing`, `smoothed`."""
-        table = frequencies.spectrum(self._store, self._entry(), n, markers)
-        draw(plot, "spectrum", lambda: table)
+        table = frequencies.spectrum(session, self._entry(session), n, markers)
+        self._front.figure(plot, "spectrum", lambda: table)
         log.info("Unseen mass N_1/N = %.7g", frequencies.unseen_mass(table))
         return table
 
-    @command
-    def unseen_mass(self, n: int = 1, *, markers: bool = False) -> float:
+    @reads
+    def unseen_mass(self, session: Session, n: int = 1, *, markers: bool = False) -> float:
         """N_1 / N: Good-Turing's estimate of the chance that the next n-gram is a new one."""
-        return frequencies.unseen_mass(frequencies.spectrum(self._store, self._entry(), n, markers))
+        return frequencies.unseen_mass(
+            frequencies.spectrum(session, self._entry(session), n, markers)
+        )
 
-    @framed
+    @rows
     def matrix(
         self,
+        session: Session,
         order: int | None = None,
         *,
         probabilities: bool = False,
@@ -176,18 +185,23 @@ class Corpus:
     ) -> Rows:
         """Padded counts, or a model's probabilities, indexed by context. The order is 2."""
         if not probabilities and any(value is not None for value in options.values()):
-            raise OptionError("counts have no smoothing options. Give --probabilities too.")
+            raise OptionError("counts have no smoothing options. Give `probabilities=True` too.")
         if order is None:
-            order = 1 if method_from(options).unigram_only else min(2, self.order)
-        model = resolve(self._store, self._spec(order, options)) if probabilities else None
-        found = matrix(self._store, self._entry(), order, model, contexts, words, top)
-        draw(plot, "matrix", lambda: found)
+            order = 1 if method_from(options).unigram_only else min(2, self._entry(session).order)
+        model = (
+            resolve(session, recipe_for(session, self.name, order, options))
+            if probabilities
+            else None
+        )
+        found = matrix(session, self._entry(session), order, model, contexts, words, top)
+        self._front.figure(plot, "matrix", lambda: found)
         return found
 
-    @framed
+    @rows
     def keywords(
         self,
-        reference: "Corpus | str",
+        session: Session,
+        reference: "Named",
         n: int = 1,
         *,
         under_used: bool = False,
@@ -195,14 +209,15 @@ class Corpus:
         **listing: Unpack[ListingOptions],
     ) -> Rows:
         """`ngram`, `count`, `reference_count`, `log_likelihood`, `log_ratio`; over-used first."""
-        other = catalogue.get(self._store, name_of(reference))
+        other = catalogue.get(session, name_of(reference))
         return keywords.keywords(
-            self._store, self._entry(), other, n, reference_where, under_used, Listing(**listing)
+            session, self._entry(session), other, n, reference_where, under_used, Listing(**listing)
         )
 
-    @framed
+    @rows
     def collocations(
         self,
+        session: Session,
         word: str | None = None,
         *,
         by: str = "log_likelihood",
@@ -212,12 +227,13 @@ class Corpus:
     ) -> Rows:
         """`ngram`, `count`, `log_likelihood`, `pmi`, `t_score`, `log_dice`."""
         return collocations.collocations(
-            self._store, self._entry(), word, by, min_count, window, Listing(**listing)
+            session, self._entry(session), word, by, min_count, window, Listing(**listing)
         )
 
-    @framed
+    @rows
     def concordance(
         self,
+        session: Session,
         phrase: str,
         *,
         width: int = 60,
@@ -228,66 +244,54 @@ class Corpus:
         limit: int | None = None,
     ) -> Rows:
         """Each use of a pattern as it was written: `document`, `left`, `match`, `right`."""
-        from ngramdb.analysis.concordance import Search, concordance
-
         search = Search(phrase, regex, case_sensitive, where, sort, limit, width)
-        return concordance(self._store, self._entry(), search)
+        return concordance(session, self._entry(session), search)
 
-    @framed
+    @rows
     def trend(
-        self, *phrase: Query, by: str, where: str | None = None, plot: StrPath | None = None
+        self,
+        session: Session,
+        *phrase: Query,
+        by: str,
+        where: str | None = None,
+        plot: StrPath | None = None,
     ) -> Rows:
         """For each value of a metadata field: the field, `ngram`, `count`, `per_million`."""
-        table = phrases.trend(self._store, self._entry(), _phrases(phrase), by, where)
-        draw(plot, "trend", lambda: table)
+        table = phrases.trend(session, self._entry(session), _phrases(phrase), by, where)
+        self._front.figure(plot, "trend", lambda: table)
         return table
 
-    @framed
-    def overlap(self, paths: Paths | None = None, n: int = 8, **text: Unpack[TextOptions]) -> Rows:
+    @rows
+    def overlap(
+        self, session: Session, paths: Paths | None = None, n: int = 8, **text: Unpack[TextOptions]
+    ) -> Rows:
         """How many of each document's n-grams occur here: `ngrams`, `found`, `share`."""
-        return overlap.overlap(self._store, self._entry(), given_text(paths, text), n)
+        return overlap.overlap(session, self._entry(session), given_text(paths, text), n)
 
-    @command
+    @reads
     def export(
         self,
+        session: Session,
         path: StrPath,
         *,
         order: int | None = None,
         prune: Sequence[int] | None = None,
         **options: Unpack[ModelOptions],
     ) -> None:
-        """Write a model (`.arpa`) or the counts (`.counts`, `.parquet`); `.gz` may follow text."""
-        is_model = format_of(path) == ARPA_FILE
-        if is_model or any(value is not None for value in options.values()):
-            self.model(order, **options).export(path, prune=prune)
+        """Write a model (`.arpa`) or the counts (`.counts`, `.parquet`)."""
+        if format_of(path) == ARPA_FILE or any(value is not None for value in options.values()):
+            export_arpa(session, recipe_for(session, self.name, order, options), path, prune)
         else:
-            export_counts(self._store, self._entry(), path, order, prune)
+            export_counts(session, self._entry(session), path, order, prune)
 
-    def _entry(self) -> Entry:
-        with self._store.turn():
-            return catalogue.get(self._store, self.name)
+    def _entry(self, session: Session) -> Entry:
+        return catalogue.get(session, self.name)
 
-    def _spec(self, order: int | None, options: ModelOptions) -> ModelSpec:
-        method, weights = method_from(options), mixing_weights(self.name, options.get("mix"))
-        entries = [catalogue.get(self._store, name) for name in weights]
-        if all(entry.kind == ARPA for entry in entries):
-            for name in MethodOptions.__annotations__:
-                if options.get(name) is not None:
-                    entries[0].require_counts(f"--{name.replace('_', '-')}")
-        components = tuple(Component(name, method, weight) for name, weight in weights.items())
-        spec = ModelSpec(components, order, options.get("vocabulary_size"))
-        if len(components) > 1:
-            spec.require_distribution("--mix")
-        check(self._store, spec)
-        held_out = options.get("tune_on")
-        if held_out is None:
-            return spec
-        return tune(
-            self._store, spec, held_out.name if isinstance(held_out, Corpus) else Input(held_out)
-        )
+    def _current(self) -> Entry:
+        return self._store.call(self._entry)
 
     def _facts(self) -> dict[str, object]:
-        entry = self._entry()
+        entry = self._current()
         totals = ("documents", "sentences", "tokens", "types")
         return {name: getattr(entry, name) for name in totals} | {"order": entry.order}
 
@@ -302,10 +306,13 @@ class Corpus:
         return html_table(f"Corpus {self.name}", self._facts() | settings)
 
 
+Named: TypeAlias = Corpus[Any] | str
+
+
 def _phrases(given: Sequence[Query]) -> Sequence[Query]:
     """One list is a list of phrases, each of which is text or a list of tokens."""
     return given[0] if len(given) == 1 and not isinstance(given[0], str) else given
 
 
-def name_of(corpus: Corpus | str) -> str:
+def name_of(corpus: Named) -> str:
     return corpus.name if isinstance(corpus, Corpus) else corpus

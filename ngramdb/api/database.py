@@ -1,28 +1,32 @@
 """The public Database: one store, and the commands that span or change its corpora."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from ngramdb.analysis.comparison import compare
-from ngramdb.api.corpus import Corpus, MethodOptions, draw, method_from, name_of
-from ngramdb.api.frames import Rows, command, framed, html_table
+from ngramdb.api.corpus import Corpus, MethodOptions, Named, method_from, name_of
+from ngramdb.api.front import Frames, OnStore, Rows, Shown, reads, rows, writes
 from ngramdb.api.model import Paths
 from ngramdb.errors import InputError, OptionError, UsageError, check_choice
 from ngramdb.exchange.arpa_import import import_arpa
 from ngramdb.exchange.counts_import import import_counts
 from ngramdb.exchange.formats import ARPA_FILE, format_of
+from ngramdb.exchange.spark_ingest import ingest_on_spark
 from ngramdb.files.paths import StrPath
 from ngramdb.files.reading import find_files
 from ngramdb.ingest import derivation, ingestion, removal
-from ngramdb.ingest import recounting as maintenance
 from ngramdb.ingest.ingestion import IngestReport
+from ngramdb.ingest.recounting import recount
 from ngramdb.inputs import Input, TokenInput
-from ngramdb.store import catalogue, compaction, registry
-from ngramdb.store.session import Progress
+from ngramdb.models.recipe import Recipe
+from ngramdb.notebook import html_table
+from ngramdb.store import catalogue, compaction
+from ngramdb.store.session import Session
 from ngramdb.store.statements import Parameters, run_sql
-from ngramdb.store.store import Store
+from ngramdb.store.store import WAIT_SECONDS, Store, resolved
+from ngramdb.threads.calls import Progress
 from ngramdb.tokenizers.settings import SettingOptions
 from ngramdb.tokenizers.wordlists import WordList
 
@@ -46,27 +50,26 @@ def connect(
     read_only: bool = False,
     memory: str | int | None = None,
     threads: int | None = None,
+    wait: float = WAIT_SECONDS,
     show_sql: bool = False,
     progress: Progress | None = None,
 ) -> "Database":
     """Open a store, creating it if need be. With no path it is in memory.
 
-    Several processes can share a file if all are `read_only`. `memory` is a size such as "2GB".
+    `memory` is a size such as "2GB", and `wait` the seconds to wait for another process.
     `progress` is called during long work with its name and the share that is done, or None.
     """
-    options: dict[str, Any] = {"memory": memory, "threads": threads, "progress": progress}
-    return Database(Store(path, read_only=read_only, show_sql=show_sql, **options))
+    store = Store(resolved(path), read_only, memory, threads, wait, show_sql, progress)
+    return Database(store, Frames())
 
 
-class Database:
-    """Made by `connect`. `db[name]` is a corpus. Threads may share it; they take turns."""
+class Database(OnStore[Shown]):
+    """Made by `connect`. `db[name]` is a corpus. Threads and processes may share it."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
-
-    @command
+    @writes
     def ingest(
         self,
+        session: Session,
         name: str,
         paths: Paths | None = None,
         *,
@@ -86,150 +89,151 @@ class Database:
         prune: Sequence[int] | None = None,
         staging: StrPath | None = None,
         **settings: Unpack[SettingOptions],
-    ) -> Corpus:
+    ) -> Corpus[Shown]:
         """Add files, folders, `texts`, `tokens` or a `frame`'s rows to a corpus, or create it."""
-        check_choice("--engine", engine, ENGINES)
+        check_choice("`engine`", engine, ENGINES)
         given = Input(
             paths, texts, tokens, frame, text_column, encoding, meta, meta_from_name, quoting, dates
         )
         if engine == "spark":
-            from ngramdb.exchange.spark_ingest import ingest_on_spark
-
             where = (master, prune, staging)
-            return self._made(
-                ingest_on_spark(self._store, name, given, settings, vocabulary, *where)
-            )
+            return self._made(ingest_on_spark(session, name, given, settings, vocabulary, *where))
         if (master, prune, staging) != (None, None, None):
-            raise UsageError("--master, --prune and --staging need --engine spark.")
+            raise UsageError("`master`, `prune` and `staging` need `engine='spark'`.")
         return self._made(
-            ingestion.ingest(self._store, name, given, settings, vocabulary, allow_duplicates)
+            ingestion.ingest(session, name, given, settings, vocabulary, allow_duplicates)
         )
 
-    @command
+    @writes
     def import_(
         self,
+        session: Session,
         name: str,
         paths: Paths,
         *,
         encoding: str | None = None,
         **settings: Unpack[SettingOptions],
-    ) -> Corpus:
+    ) -> Corpus[Shown]:
         """Make a corpus of one `.arpa` model, or of the sum of `.counts` and `.parquet` files."""
-        files = find_files(paths, encoding, self._store.path)
+        files = find_files(paths, encoding, session.path)
         if not files:
             raise InputError("there are no files to import in the given paths.")
         if ARPA_FILE not in [format_of(file.name) for file in files]:
-            entry = import_counts(self._store, name, files, settings)
+            entry = import_counts(session, name, files, settings)
         elif len(files) == 1:
-            entry = import_arpa(self._store, name, files[0], settings)
+            entry = import_arpa(session, name, files[0], settings)
         else:
-            raise OptionError("an ARPA model is imported alone. To combine models, use --mix.")
+            raise OptionError("an ARPA model is imported alone. To combine models, use `mix`.")
         return self._made(IngestReport.of(entry, 0))
 
-    @command
+    @writes
     def derive(
         self,
+        session: Session,
         name: str,
-        corpora: Corpus | str | Sequence[Corpus | str],
+        corpora: Named | Sequence[Named],
         *,
         where: str | None = None,
         min_count: int | None = None,
-        vocabulary_from: Corpus | str | None = None,
+        vocabulary_from: Named | None = None,
         order: int | None = None,
-    ) -> Corpus:
+    ) -> Corpus[Shown]:
         """A new corpus from stored ones: some of their documents, or a closed vocabulary."""
         lender = None if vocabulary_from is None else name_of(vocabulary_from)
         return self._made(
-            derivation.derive(self._store, name, _names(corpora), where, min_count, lender, order)
+            derivation.derive(session, name, _names(corpora), where, min_count, lender, order)
         )
 
-    @command
+    @writes
     def split(
         self,
-        corpus: Corpus | str,
+        session: Session,
+        corpus: Named,
         train: str,
         test: str,
         *,
         fraction: float = 0.1,
         by: str = "sentence",
         seed: int = 0,
-    ) -> tuple[Corpus, Corpus]:
+    ) -> tuple[Corpus[Shown], Corpus[Shown]]:
         """Two new corpora; `test` has the `fraction` of the sentences or documents."""
-        made = derivation.split(self._store, name_of(corpus), train, test, fraction, by, seed)
+        made = derivation.split(session, name_of(corpus), train, test, fraction, by, seed)
         return self._made(made[0]), self._made(made[1])
 
-    @command
     def remove(
         self,
-        corpus: Corpus | str,
+        corpus: Named,
         *,
         document: str | Sequence[str] | None = None,
         where: str | None = None,
         dry_run: bool = False,
+        confirm: Callable[[int], bool] | None = None,
     ) -> int:
         """Remove documents by name, path or condition; with neither, the whole corpus.
 
-        Gives the number of documents. With `dry_run` they are only counted.
+        Gives the number of documents. With `dry_run` they are only counted. `confirm` is told their
+        number first, and exactly those are removed if it agrees.
         """
-        chosen = self._choose(corpus, document, where)
+        names = [document] if isinstance(document, str | os.PathLike) else document
+        chosen = self._store.call(
+            lambda session: removal.choose(
+                session, catalogue.get(session, name_of(corpus)), names, where
+            )
+        )
+        if confirm and not confirm(len(chosen)):
+            return 0
         if not dry_run:
-            self._remove(chosen)
+            self._store.call(lambda session: removal.remove(session, chosen), writes=True)
         return len(chosen)
 
-    @command
-    def _choose(
-        self, corpus: Corpus | str, document: str | Sequence[str] | None, where: str | None
-    ) -> removal.Choice:
-        names = [document] if isinstance(document, str | os.PathLike) else document
-        return removal.choose(self._store, self._entry(corpus), names, where)
-
-    @command
-    def _remove(self, chosen: removal.Choice) -> None:
-        removal.remove(self._store, chosen)
-
-    @command
-    def rename(self, old: Corpus | str, new: str) -> Corpus:
+    @writes
+    def rename(self, session: Session, old: Named, new: str) -> Corpus[Shown]:
         """Give a corpus another name. Objects that hold the old name no longer find it."""
-        entry, new = self._entry(old), registry.free_name(self._store, new)
-        with self._store.transaction():
-            registry.change(self._store, entry, name=new)
-        return self[new]
+        entry, new = catalogue.get(session, name_of(old)), catalogue.free_name(session, new)
+        with session.transaction():
+            catalogue.save(session, replace(entry, name=new))
+        return Corpus(self, new)
 
-    @command
-    def recount(self, corpus: Corpus | str, order: int) -> Corpus:
+    @writes
+    def recount(self, session: Session, corpus: Named, order: int) -> Corpus[Shown]:
         """Count the stored sentences again, up to another order."""
-        maintenance.recount(self._store, self._entry(corpus), order)
-        return self[name_of(corpus)]
+        recount(session, entry := catalogue.get(session, name_of(corpus)), order)
+        return Corpus(self, entry.name)
 
-    @command
     def compact(self) -> Sizes:
         """Give back the space of what was removed. It needs room for a second copy."""
         return Sizes(*compaction.compact(self._store))
 
-    @framed
-    def corpora(self) -> Rows:
+    @rows
+    def corpora(self, session: Session) -> Rows:
         """A row for each corpus: its totals and its settings."""
-        return self._store.table("SELECT * FROM corpora ORDER BY corpus")
+        return session.table("SELECT * FROM corpora ORDER BY corpus")
 
-    @framed
+    @rows
     def compare(
         self,
-        corpora: Sequence[Corpus | str],
+        session: Session,
+        corpora: Sequence[Named],
         *,
         order: int | None = None,
         plot: StrPath | None = None,
         **options: Unpack[MethodOptions],
     ) -> Rows:
         """Each corpus under each one's model: `model`, `text`, `perplexity`, `oov`, `training`."""
-        size = options.get("vocabulary_size")
-        table = compare(self._store, _names(corpora), method_from(options), order, size)
-        draw(plot, "compare", lambda: table)
+        names = dict.fromkeys(catalogue.get(session, name).name for name in _names(corpora))
+        if len(names) < 2:
+            raise UsageError("name at least two corpora to compare.")
+        recipe = Recipe((), (), (), order, options.get("vocabulary_size"))
+        table = compare(session, recipe.beside(method_from(options), *names))
+        self._front.figure(plot, "compare", lambda: table)
         return table
 
-    @framed
-    def sql(self, query: str, parameters: Parameters = None, *, write: bool = False) -> Rows:
+    def sql(self, query: str, parameters: Parameters = None, *, write: bool = False) -> Shown:
         """Run SQL on the public views and macros. It changes nothing unless `write`."""
-        return run_sql(self._store, query, parameters, write)
+        return self._store.call(
+            lambda session: self._front.show(run_sql(session, query, parameters, write)),
+            writes=write,
+        )
 
     def close(self) -> None:
         self._store.close()
@@ -240,16 +244,16 @@ class Database:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def __getitem__(self, name: str) -> Corpus:
-        return Corpus(self._store, self._entry(name).name)
+    @reads
+    def __getitem__(self, session: Session, name: str) -> Corpus[Shown]:
+        return Corpus(self, catalogue.get(session, name).name)
 
-    def __contains__(self, name: str) -> bool:
-        with self._store.turn():
-            return catalogue.find(self._store, name) is not None
+    @reads
+    def __contains__(self, session: Session, name: str) -> bool:
+        return catalogue.find(session, name) is not None
 
     def __iter__(self) -> Iterator[str]:
-        with self._store.turn():
-            return iter(list(catalogue.entries(self._store)))
+        return iter(list(self._store.call(catalogue.entries)))
 
     def __repr__(self) -> str:
         return f"Database({str(self._store.path or ':memory:')!r})"
@@ -257,13 +261,9 @@ class Database:
     def _repr_html_(self) -> str:
         return html_table(repr(self), {name: f"{self[name].tokens:,} tokens" for name in self})
 
-    def _entry(self, corpus: Corpus | str) -> catalogue.Entry:
-        with self._store.turn():
-            return catalogue.get(self._store, name_of(corpus))
-
-    def _made(self, report: IngestReport) -> Corpus:
-        return Corpus(self._store, report.corpus, report)
+    def _made(self, report: IngestReport) -> Corpus[Shown]:
+        return Corpus(self, report.corpus, report)
 
 
-def _names(corpora: Corpus | str | Sequence[Corpus | str]) -> list[str]:
+def _names(corpora: Named | Sequence[Named]) -> list[str]:
     return [name_of(each) for each in ([corpora] if isinstance(corpora, Corpus | str) else corpora)]

@@ -4,23 +4,27 @@ import codecs
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import IO, TYPE_CHECKING, Any, TypedDict, Unpack
 
 from ngramdb.analysis.filtering import filter_lines
-from ngramdb.api.frames import Rows, command, framed, html_table
-from ngramdb.errors import OptionError, UsageError, check_choice
+from ngramdb.api.front import OnStore, Rows, Shown, reads, rows
+from ngramdb.errors import UsageError, check_choice
 from ngramdb.exchange.arpa_export import export_arpa
-from ngramdb.exchange.formats import ARPA_FILE, format_of
 from ngramdb.files.atomic import replacing
 from ngramdb.files.paths import StrPath
 from ngramdb.inputs import Input, TokenInput
 from ngramdb.models import completion, generation, prediction, scoring
-from ngramdb.models.mixture import LanguageModel, resolve
-from ngramdb.models.recipe import ModelSpec
-from ngramdb.models.texts import Text
-from ngramdb.store.store import Store
+from ngramdb.models.methods.method import Method
+from ngramdb.models.mixture import Mixture, check, resolve
+from ngramdb.models.recipe import Recipe
+from ngramdb.models.scoring import Perplexity
+from ngramdb.models.texts import Text, text_batches
+from ngramdb.notebook import html_table
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.session import Session
 from ngramdb.tokenizers.queries import Query
+from ngramdb.tokenizers.sentences import Batch
 from ngramdb.tokenizers.settings import Settings
 
 if TYPE_CHECKING:
@@ -47,7 +51,7 @@ def given_text(paths: Paths | None, options: TextOptions) -> Text:
         check_choice("an option", name, TextOptions.__annotations__)
     ways = [options.get(way) for way in ("text", "texts", "tokens", "frame", "on")]
     if sum(way is not None for way in (paths, *ways)) != 1:
-        raise UsageError("give the text in one way: as paths, as --text, or as --on CORPUS.")
+        raise UsageError("give the text in one way: as paths, as `text`, or as a corpus `on`.")
     if (stored := options.get("on")) is not None:
         return str(getattr(stored, "name", stored))
     return Input(
@@ -61,87 +65,75 @@ def given_text(paths: Paths | None, options: TextOptions) -> Text:
     )
 
 
-@dataclass(frozen=True)
-class Perplexity:
-    """How well a model predicts a text. `tokens` includes the end markers."""
-
-    sentences: int
-    tokens: int
-    oov: int
-    zeros: int
-    log10: float
-    nats: float
-    bits: float
-    perplexity: float
-    perplexity_known: float | None
-
-    def _repr_html_(self) -> str:
-        return html_table("Perplexity", asdict(self))
-
-
-class Model:
+class Model(OnStore[Shown]):
     """Made by `Corpus.model`. It holds no counts, so it always sees the store as it is now."""
 
-    def __init__(self, store: Store, spec: ModelSpec) -> None:
-        self._store = store
-        self._spec = spec
+    def __init__(self, corpus: OnStore[Shown], recipe: Recipe) -> None:
+        super().__init__(corpus._store, corpus._front)
+        self._recipe = recipe
 
     @property
     def order(self) -> int:
-        with self._store.turn():
-            return self._resolved().order
+        return max(order for _, _, order in self._parts())
 
     @property
     def settings(self) -> Settings:
         """How the model reads text."""
-        with self._store.turn():
-            return self._resolved().settings
+        return self._parts()[0][0].settings
 
     @property
     def smoothing(self) -> str:
-        with self._store.turn():
-            return self._resolved().members[0].part.recursion.method.name
+        return self._parts()[0][1].name
 
     @property
     def weights(self) -> tuple[float, ...] | None:
         """Jelinek-Mercer's weights, unigrams first, if they were given or fitted."""
-        return getattr(self._spec.method, "weights", None)
+        return getattr(self._recipe.method, "weights", None)
 
     @property
     def mix(self) -> dict[str, float]:
         """Each corpus's weight in the model."""
-        return {each.corpus: each.weight for each in self._spec.components}
+        return dict(zip(self._recipe.corpora, self._recipe.weights, strict=True))
 
-    @command
-    def prob(self, word: str, context: Query = "") -> float:
+    @reads
+    def prob(self, session: Session, word: str, context: Query = "") -> float:
         """P(word | context). A context is text, or a list of tokens."""
-        return prediction.prob(self._store, self._spec, word, context).probability
+        return prediction.prob(session, self._recipe, word, context).probability
 
-    @command
-    def explain(self, word: str, context: Query = "") -> prediction.Probability:
+    @reads
+    def explain(self, session: Session, word: str, context: Query = "") -> prediction.Probability:
         """As `prob`, with the context and word as they were tokenised, and the log10."""
-        return prediction.prob(self._store, self._spec, word, context)
+        return prediction.prob(session, self._recipe, word, context)
 
-    @framed
-    def next(self, context: Query = "", *, prefix: str = "", limit: int | None = 10) -> Rows:
+    @rows
+    def next(
+        self, session: Session, context: Query = "", *, prefix: str = "", limit: int | None = 10
+    ) -> Rows:
         """The likeliest words after a context: `word`, `probability`."""
-        return prediction.next_words(self._store, self._spec, context, prefix, limit)
+        return prediction.next_words(session, self._recipe, context, prefix, limit)
 
-    @framed
+    @rows
     def complete(
-        self, typed: str = "", *, words: int = 1, limit: int | None = 5, partial: bool = False
+        self,
+        session: Session,
+        typed: str = "",
+        *,
+        words: int = 1,
+        limit: int | None = 5,
+        partial: bool = False,
     ) -> Rows:
         """Suggestions for a sentence being typed: `completion`, `probability`."""
-        return completion.complete(self._resolved(), typed, words, limit, partial)
+        return completion.complete(resolve(session, self._recipe), typed, words, limit, partial)
 
-    @command
-    def half_typed(self, typed: str, *, partial: bool = False) -> str:
+    @reads
+    def half_typed(self, session: Session, typed: str, *, partial: bool = False) -> str:
         """The last word, if `complete` would finish it rather than follow it."""
-        return completion.split_typed(self._resolved(), typed, partial)[1]
+        return completion.split_typed(resolve(session, self._recipe), typed, partial)[1]
 
-    @framed
+    @rows
     def score(
         self,
+        session: Session,
         paths: Paths | None = None,
         *,
         per: str = "sentence",
@@ -150,18 +142,21 @@ class Model:
         **text: Unpack[TextOptions],
     ) -> Rows:
         """A row for each sentence, line, document or token. `start` and `end` add the markers."""
-        return scoring.score(self._store, self._spec, given_text(paths, text), per, start, end)
+        check_choice("`per`", per, scoring.UNITS)
+        model, batches = self._with_text(session, given_text(paths, text), per == "line")
+        return scoring.score(model, batches, per, start, end)
 
-    @command
-    def perplexity(self, paths: Paths | None = None, **text: Unpack[TextOptions]) -> Perplexity:
+    @reads
+    def perplexity(
+        self, session: Session, paths: Paths | None = None, **text: Unpack[TextOptions]
+    ) -> Perplexity:
         """The perplexity of files, `text=`, `tokens=`, `frame=`, or a stored corpus `on=`."""
-        model, batches = scoring.model_and_batches(self._store, self._spec, given_text(paths, text))
-        scoring.require_probabilities(model)
-        return Perplexity(**scoring.perplexity(model, batches).to_pylist()[0])
+        return scoring.perplexity(*self._with_text(session, given_text(paths, text)))
 
-    @framed
+    @rows
     def generate(
         self,
+        session: Session,
         count: int = 1,
         *,
         prompt: str = "",
@@ -171,12 +166,13 @@ class Model:
         max_tokens: int = 50,
     ) -> Rows:
         """Texts sampled from the model, each beginning with the prompt: `text`."""
-        model = self._resolved()
+        model = resolve(session, self._recipe)
         return generation.generate(model, count, prompt, seed, temperature, top_k, max_tokens)
 
-    @command
+    @reads
     def filter(
         self,
+        session: Session,
         path: StrPath,
         *,
         max_perplexity: float | None = None,
@@ -193,7 +189,7 @@ class Model:
         given = Input([path], text_column=text_column, encoding=encoding)
         other = None if against is None else str(getattr(against, "name", against))
         name = output if isinstance(output, str | os.PathLike) else None
-        kept = filter_lines(self._store, self._spec, given, max_perplexity, keep, other, name)
+        kept = filter_lines(session, self._recipe, given, max_perplexity, keep, other, name)
         if output is None:
             return [line for lines in kept for line in lines]
         with ExitStack() as stack:
@@ -204,29 +200,37 @@ class Model:
                 file.write(data)
         return None
 
-    @command
-    def export(self, path: StrPath, *, prune: Sequence[int] | None = None) -> None:
-        """Write the model as an ARPA file, `.arpa` or `.arpa.gz`."""
-        if format_of(path) != ARPA_FILE:
-            raise OptionError("a model is exported as .arpa. Counts have no smoothing options.")
-        export_arpa(self._store, self._spec, path, prune)
+    @reads
+    def export(
+        self, session: Session, path: StrPath, *, prune: Sequence[int] | None = None
+    ) -> None:
+        """Write the model as an ARPA file."""
+        export_arpa(session, self._recipe, path, prune)
 
-    def _resolved(self) -> LanguageModel:
-        return resolve(self._store, self._spec)
+    @reads
+    def _parts(self, session: Session) -> list[tuple[Entry, Method, int]]:
+        return check(session, self._recipe)
+
+    def _with_text(
+        self, session: Session, text: Text, by_line: bool = False
+    ) -> tuple[Mixture, Iterator[Batch]]:
+        """The model is built while the text's first batch is read."""
+        batches = text_batches(session, check(session, self._recipe)[0][0], text, by_line)
+        return resolve(session, self._recipe), batches
 
     def _facts(self) -> dict[str, object]:
-        method: Any = self._spec.method
+        method: Any = self._recipe.method
         facts = {"smoothing": self.smoothing, "order": self.order} | asdict(method)
-        facts["vocabulary_size"] = self._spec.vocabulary_size
+        facts["vocabulary_size"] = self._recipe.vocabulary_size
         facts["mix"] = self.mix if len(self.mix) > 1 else None
         return {name: value for name, value in facts.items() if value is not None}
 
     def __repr__(self) -> str:
         facts = ", ".join(f"{name}={value!r}" for name, value in self._facts().items())
-        return f"Model({self._spec.components[0].corpus!r}, {facts})"
+        return f"Model({self._recipe.corpora[0]!r}, {facts})"
 
     def _repr_html_(self) -> str:
-        return html_table(f"Model of {self._spec.components[0].corpus}", self._facts())
+        return html_table(f"Model of {self._recipe.corpora[0]}", self._facts())
 
 
 def _encoded(parts: Iterator[list[str]], encoding: str | None) -> Iterator[bytes]:

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ngramdb.api.frames import unframed
+from ngramdb.analysis.collocations import MEASURES
 from ngramdb.cli.commands import command
-from ngramdb.cli.connection import Connection
+from ngramdb.cli.connection import Db
 from ngramdb.cli.counts import Phrases
 from ngramdb.cli.options import (
     CorpusName,
@@ -26,20 +26,19 @@ from ngramdb.cli.output import Output, StandardOutput
 
 @command("compare emma persuasion --plot compare.png")
 def compare(
+    db: Db,
     corpora: Annotated[list[str], Argument(metavar="CORPUS...", help="Two corpora or more.")],
     *,
     plot: Plot = None,
     smoothing: Smoothing,
-    out: Output,
-    store: Connection,
 ) -> None:
     """Score each corpus under each one's model, over their joint vocabulary."""
-    with store.read() as db:
-        out.rows(unframed(db.compare)(corpora, plot=plot, **smoothing.options(db)))
+    db.compare(corpora, plot=plot, **smoothing.options(db))
 
 
 @command("keywords emma persuasion", 'keywords speeches speeches --where "year >= 1900"')
 def keywords(
+    db: Db,
     corpus: CorpusName,
     reference: Annotated[str, Argument(metavar="REFERENCE", help="The corpus to compare with.")],
     *,
@@ -53,18 +52,15 @@ def keywords(
     ] = None,
     ranking: Ranking,
     out: Output,
-    store: Connection,
 ) -> None:
     """List the n-grams that a corpus uses more than another does."""
-    with store.read() as db:
-        found, listing = unframed(db[corpus].keywords), ranking.options(out.limit)
-        out.rows(
-            found(reference, n, under_used=under_used, reference_where=reference_where, **listing)
-        )
+    found, listing = db[corpus].keywords, ranking.options(out.limit)
+    found(reference, n, under_used=under_used, reference_where=reference_where, **listing)
 
 
 @command("collocations emma", "collocations emma very --window 3 --by log_dice")
 def collocations(
+    db: Db,
     corpus: CorpusName,
     word: Annotated[
         str | None, Argument(metavar="[WORD]", help="Only pairs with this word.")
@@ -72,22 +68,21 @@ def collocations(
     *,
     by: Annotated[
         str,
-        Option(metavar="MEASURE", help="Rank by log_likelihood, pmi, t_score, log_dice or count."),
+        Option(metavar="MEASURE", help=f"Rank by {', '.join(MEASURES)}."),
     ] = "log_likelihood",
     min_count: Annotated[int, Option(metavar="N", help="Only pairs seen this often.")] = 5,
     window: Annotated[int, Option(metavar="N", help="How far apart the words may be.")] = 1,
     ranking: Ranking,
     out: Output,
-    store: Connection,
 ) -> None:
     """List the pairs of words that occur together more often than expected."""
-    with store.read() as db:
-        found, listing = unframed(db[corpus].collocations), ranking.options(out.limit)
-        out.rows(found(word, by=by, min_count=min_count, window=window, **listing))
+    found, listing = db[corpus].collocations, ranking.options(out.limit)
+    found(word, by=by, min_count=min_count, window=window, **listing)
 
 
 @command('concordance emma "very happ*" --sort right')
 def concordance(
+    db: Db,
     corpus: CorpusName,
     phrase: Annotated[
         str, Argument(metavar="PHRASE", help="* is any word, and happ* any word that starts so.")
@@ -103,45 +98,37 @@ def concordance(
     sort: Annotated[str, Option(metavar="BY", help="position, left or right.")] = "position",
     where: Where = None,
     limit: Limit = None,
-    out: Output,
-    store: Connection,
 ) -> None:
     """Show every use of a phrase in its context, as it was written."""
-    with store.read() as db:
-        out.rows(
-            unframed(db[corpus].concordance)(
-                phrase,
-                width=width,
-                regex=regex,
-                case_sensitive=case_sensitive,
-                sort=sort,
-                where=where,
-                limit=limit,
-            )
-        )
+    db[corpus].concordance(
+        phrase,
+        width=width,
+        regex=regex,
+        case_sensitive=case_sensitive,
+        sort=sort,
+        where=where,
+        limit=limit,
+    )
 
 
 @command("trend speeches freedom liberty --by year --plot trend.png")
 def trend(
+    db: Db,
     corpus: CorpusName,
     phrases: Phrases,
     *,
     by: Annotated[str, Option(metavar="FIELD", help="A metadata field, or document.")],
     where: Where = None,
     plot: Plot = None,
-    out: Output,
-    store: Connection,
 ) -> None:
     """Show phrases' frequency a million tokens, for each value of a metadata field."""
-    with store.read() as db:
-        out.rows(unframed(db[corpus].trend)(*phrases, by=by, where=where, plot=plot))
+    db[corpus].trend(*phrases, by=by, where=where, plot=plot)
 
 
 @command("overlap books test.txt -n 8")
-def overlap(corpus: CorpusName, *, n: N = 8, text: Text, out: Output, store: Connection) -> None:
+def overlap(db: Db, corpus: CorpusName, *, n: N = 8, text: Text) -> None:
     """Show what share of each document's n-grams the corpus already has."""
-    with store.read() as db:
-        out.rows(unframed(db[corpus].overlap)(n=n, **text.options()))
+    db[corpus].overlap(n=n, **text.options())
 
 
 @command(
@@ -149,6 +136,7 @@ def overlap(corpus: CorpusName, *, n: N = 8, text: Text, out: Output, store: Con
     "filter emma crawl.jsonl --keep 0.1 --against persuasion",
 )
 def filter_(
+    db: Db,
     corpus: CorpusName,
     path: Annotated[str, Argument(metavar="PATH", help="Text or JSON Lines; - is standard input.")],
     *,
@@ -166,17 +154,15 @@ def filter_(
         str | None, Option("--output", "-o", metavar="FILE", help="Write what is kept to a file.")
     ] = None,
     modelling: Modelling,
-    store: Connection,
 ) -> None:
     """Keep the lines or records that a model finds likeliest, unchanged and in order."""
     target: Any = StandardOutput() if output in (None, "-") else output
-    with store.scan() as db:
-        modelling.model(db, corpus).filter(
-            path,
-            max_perplexity=max_perplexity,
-            keep=keep,
-            against=against,
-            output=target,
-            text_column=text_column,
-            encoding=encoding,
-        )
+    modelling.model(db, corpus).filter(
+        path,
+        max_perplexity=max_perplexity,
+        keep=keep,
+        against=against,
+        output=target,
+        text_column=text_column,
+        encoding=encoding,
+    )

@@ -1,7 +1,5 @@
 """The `ngramdb` program."""
 
-import sys
-from collections.abc import Iterable
 from typing import Annotated
 
 import typer
@@ -13,8 +11,7 @@ from ngramdb.version import __version__
 _FAMILIES = [family.__name__ for family in (storing, counts, models, analysis, exchange)]
 
 
-def make_app(names: Iterable[str] = ()) -> typer.Typer:
-    """The program, with the named commands or with all."""
+def make_app() -> typer.Typer:
     app = typer.Typer(
         name="ngramdb",
         help="A corpus store in which every n-gram language model is a SQL query.",
@@ -26,9 +23,7 @@ def make_app(names: Iterable[str] = ()) -> typer.Typer:
         context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
     )
     app.callback()(_options)
-    for name in sorted(
-        names or COMMANDS, key=lambda n: _FAMILIES.index(COMMANDS[n].action.__module__)
-    ):
+    for name in sorted(COMMANDS, key=lambda n: _FAMILIES.index(COMMANDS[n].action.__module__)):
         COMMANDS[name].add_to(app, name)
     return app
 
@@ -46,7 +41,3 @@ def _options(
     ] = False,
 ) -> None:
     pass
-
-
-def run() -> None:
-    make_app([name for name in sys.argv[1:2] if name in COMMANDS])()

@@ -1,16 +1,17 @@
-"""Declare a command: its groups of shared options, its example, and how it fails."""
+"""Declare a command: its groups of shared options, its examples, and how it ends."""
 
-import functools
 import inspect
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, is_dataclass
 from typing import Any
 
 import typer
 
-from ngramdb.cli import interrupts
-from ngramdb.cli.terminal import Notes, note, progress
+from ngramdb.cli.connection import Access, Connection
+from ngramdb.cli.output import Output
+from ngramdb.cli.terminal import Notes, note, progress, respelled
 from ngramdb.errors import NgramdbError, UsageError
 from ngramdb.files.claims import one_command
 
@@ -21,74 +22,74 @@ Action = Callable[..., None]
 class Command:
     action: Action
     examples: tuple[str, ...]
+    access: Access
+
+    @property
+    def groups(self) -> dict[str, Any]:
+        """A parameter whose type is a dataclass stands for all the options that are its fields."""
+        own = inspect.get_annotations(self.action)
+        given = {name: kind for name, kind in own.items() if is_dataclass(kind)}
+        return given | ({} if "output" in own else {"out": Output}) | {"store": Connection}
 
     def add_to(self, app: typer.Typer, name: str) -> None:
+        declared, groups = inspect.signature(self.action).parameters, self.groups
+        parameters = [each for key, each in declared.items() if key not in {"db", *groups}]
+        for group in groups.values():
+            parameters += inspect.signature(group).parameters.values()
+
+        def run(**values: Any) -> None:
+            with _reporting():
+                for key, group in groups.items():
+                    values[key] = group(*map(values.pop, group.__dataclass_fields__))
+                access = Access.WRITE if values.get("write") else self.access
+                with values["store"].open(access, values.get("out", Output())) as values["db"]:
+                    self.action(**{key: values[key] for key in declared})
+
+        run.__doc__, run.__annotations__ = (
+            self.action.__doc__,
+            {p.name: p.annotation for p in parameters},
+        )
+        run.__dict__["__signature__"] = inspect.Signature(
+            [p.replace(kind=p.KEYWORD_ONLY) for p in parameters]
+        )
         examples = "\n".join(f"  ngramdb {example}" for example in self.examples)
-        app.command(name, epilog=f"\b\nExample:\n{examples}")(_flattened(self.action))
+        app.command(name, epilog=f"\b\nExample:\n{examples}")(run)
 
 
 COMMANDS: dict[str, Command] = {}
 
 
-def command(*examples: str) -> Callable[[Action], Action]:
-    """A parameter whose type is a dataclass stands for all the options that are its fields."""
+def command(*examples: str, access: Access = Access.READ) -> Callable[[Action], Action]:
+    """The action's parameter `db` is the open store, which prints the rows of its methods."""
 
     def register(action: Action) -> Action:
-        COMMANDS[action.__name__.rstrip("_")] = Command(action, examples)
+        COMMANDS[action.__name__.rstrip("_")] = Command(action, examples, access)
         return action
 
     return register
 
 
-def _flattened(action: Action) -> Action:
-    groups: dict[str, Any] = {}
-    own: list[inspect.Parameter] = []
-    shared: list[inspect.Parameter] = []
-    for parameter in inspect.signature(action).parameters.values():
-        if is_dataclass(parameter.annotation):
-            groups[parameter.name] = parameter.annotation
-            shared += inspect.signature(groups[parameter.name]).parameters.values()
-        else:
-            own.append(parameter)
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in own + shared]
-
-    def run(**values: Any) -> None:
-        made = {}
-        for name, group in groups.items():
-            made[name] = group(**{field: values.pop(field) for field in group.__dataclass_fields__})
-        action(**values, **made)
-
-    flat = _reporting(run)
-    flat.__doc__, flat.__dict__["__signature__"] = action.__doc__, inspect.Signature(parameters)
-    flat.__annotations__ = {each.name: each.annotation for each in parameters}
-    return flat
-
-
-def _reporting(action: Action) -> Action:
-    @functools.wraps(action)
-    def run(**values: Any) -> None:
-        log, handler = logging.getLogger("ngramdb"), Notes()
-        level = log.level
-        log.addHandler(handler)
-        log.setLevel(logging.INFO)
-        progress.restart()
-        try:
-            with interrupts.restored(), one_command():
-                action(**values)
-        except BrokenPipeError:
-            pass
-        except NgramdbError as error:
-            note(f"Error: {error}")
-            raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
-        except (MemoryError, OSError) as error:
-            note(f"Error: {'out of memory' if isinstance(error, MemoryError) else error}.")
-            raise typer.Exit(1) from None
-        except KeyboardInterrupt:
-            note("Interrupted.")
-            raise typer.Exit(130) from None
-        finally:
-            progress.clear()
-            log.removeHandler(handler)
-            log.setLevel(level)
-
-    return run
+@contextmanager
+def _reporting() -> Iterator[None]:
+    log, handler = logging.getLogger("ngramdb"), Notes()
+    level = log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        with one_command():
+            yield
+    except BrokenPipeError:
+        pass
+    except NgramdbError as error:
+        note(f"Error: {respelled(str(error))}")
+        raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
+    except (MemoryError, OSError) as error:
+        note(f"Error: {'out of memory' if isinstance(error, MemoryError) else error}.")
+        raise typer.Exit(1) from None
+    except KeyboardInterrupt:
+        note("Interrupted.")
+        raise typer.Exit(130) from None
+    finally:
+        progress.clear()
+        log.removeHandler(handler)
+        log.setLevel(level)

@@ -3,24 +3,29 @@
 import os
 import sys
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
+from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-from ngramdb.cli.terminal import note, progress
+from ngramdb.api.database import Database
+from ngramdb.cli.output import Output
+from ngramdb.cli.terminal import note, progress, respelled
 from ngramdb.errors import NgramdbError
 from ngramdb.files.claims import claim
 from ngramdb.store import opening
-from ngramdb.store.preloading import preloading
-from ngramdb.store.store import Store
+from ngramdb.store.store import WAIT_SECONDS, Store
 
-if TYPE_CHECKING:
-    from ngramdb.api.database import Database
+Db = Database[None]
+
+
+class Access(Enum):
+    READ = "read"
+    WRITE = "write"
+    CREATE = "create"  # A store that is made for a command that then fails is not left behind.
 
 
 @dataclass(frozen=True)
@@ -36,62 +41,34 @@ class Connection:
     threads: Annotated[
         int | None, Option(metavar="N", help="How many threads. Default: one for each core.")
     ] = None
+    wait: Annotated[
+        float,
+        Option(metavar="SECONDS", help="How long to wait while another process has the store."),
+    ] = WAIT_SECONDS
     show_sql: Annotated[bool, Option("--show-sql", help="Print the queries to standard error.")] = (
         False
     )
 
-    @property
-    def _path(self) -> Path:
-        name = self.db or os.environ.get("NGRAMDB_DB") or "ngramdb.duckdb"
-        return Path(os.path.expanduser(name)).resolve()
-
-    def read(self) -> AbstractContextManager["Database"]:
-        return self._open(read_only=True)
-
-    def scan(self) -> AbstractContextManager["Database"]:
-        """As `read`, for most of the counts. Mapped pages would count against a memory limit."""
-        return self._open(read_only=True, mapped=self.memory is None)
-
-    def write(self, updated: str | None = None) -> AbstractContextManager["Database"]:
-        """`updated` names a corpus that will gain or lose documents."""
-        if not self._path.exists():
-            raise opening.missing(self._path)
-        return self._open(updated, read_only=False)
-
     @contextmanager
-    def create(self, updated: str | None = None) -> Iterator["Database"]:
-        """As `write`. A store that is made for a command that then fails is not left behind."""
-        is_new = not self._path.exists()
-        with self._open(None if is_new else updated, read_only=False) as db:
+    def open(self, access: Access, out: Output) -> Iterator[Db]:
+        name = self.db or os.environ.get("NGRAMDB_DB") or "ngramdb.duckdb"
+        path = Path(os.path.expanduser(name)).resolve()
+        claim(path)
+        is_new = not path.exists()
+        if is_new and access != Access.CREATE:
+            raise opening.missing(path)
+        shown = progress if sys.stderr.isatty() and not self.show_sql else None
+        store = Store(
+            path, access == Access.READ, self.memory, self.threads, self.wait, self.show_sql, shown
+        )
+        with Database(store, out) as db:
             try:
                 yield db
-            except BaseException:
-                if is_new and not list(db):
-                    self._path.unlink()
-                raise
-
-    @contextmanager
-    def _open(self, updated: str | None = None, **mode: bool) -> Iterator["Database"]:
-        """DuckDB opens the store on one core while the other loads NumPy, Arrow and the API."""
-        claim(self._path)
-        with ThreadPoolExecutor(1) as pool:
-            if self._path.exists():  # Creating one is itself mostly imports.
-                pool.submit(import_module, "ngramdb.api.database")
-            store = Store(
-                self._path,
-                memory=self.memory,
-                threads=self.threads,
-                show_sql=self.show_sql,
-                progress=progress if sys.stderr.isatty() and not self.show_sql else None,
-                **mode,
-            )
-            with closing(store), preloading(store, updated):
-                from ngramdb.api.database import Database
-
-                try:
-                    yield Database(store)
-                except (NgramdbError, OSError) as error:
-                    if not store.has_written or isinstance(error, BrokenPipeError):
-                        raise
+            except BaseException as error:
+                if store.has_written and isinstance(error, NgramdbError | OSError):
                     # A failure would have the command run again, and its text counted twice.
-                    note(f"The store was changed, but the report is lost: {error}")
+                    note(f"The store was changed, but the report is lost: {respelled(str(error))}")
+                    return
+                if is_new and not list(db):
+                    path.unlink()
+                raise

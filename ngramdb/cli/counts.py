@@ -1,13 +1,12 @@
 """Commands that show counts."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ngramdb.api.frames import unframed
 from ngramdb.cli.commands import command
-from ngramdb.cli.connection import Connection
+from ngramdb.cli.connection import Db
 from ngramdb.cli.options import CorpusName, Markers, Modelling, N, Plot, Ranking, Where
 from ngramdb.cli.output import Output
 
@@ -15,14 +14,14 @@ Phrases = Annotated[list[str], Argument(metavar="PHRASE...", help="Phrases of an
 
 
 @command("info emma")
-def info(corpus: CorpusName, *, out: Output, store: Connection) -> None:
+def info(db: Db, corpus: CorpusName) -> None:
     """Show how many n-grams a corpus has at each order, markers included."""
-    with store.read() as db:
-        out.rows(unframed(db[corpus].info)())
+    db[corpus].info()
 
 
 @command("top emma -n 2", 'top emma --match "as * as"')
 def top(
+    db: Db,
     corpus: CorpusName,
     *,
     n: Annotated[
@@ -39,44 +38,29 @@ def top(
     plot: Plot = None,
     ranking: Ranking,
     out: Output,
-    store: Connection,
 ) -> None:
     """List the most frequent n-grams."""
-    with store.read() as db:
-        listing = ranking.options(out.limit)
-        out.rows(
-            unframed(db[corpus].top)(
-                n, match=match, markers=markers, padded=padded, plot=plot, **listing
-            )
-        )
+    listing = ranking.options(out.limit)
+    db[corpus].top(n, match=match, markers=markers, padded=padded, plot=plot, **listing)
 
 
 @command('count emma "Mr. Knightley" "I am very glad"')
-def count(
-    corpus: CorpusName, phrases: Phrases, *, where: Where = None, out: Output, store: Connection
-) -> None:
+def count(db: Db, corpus: CorpusName, phrases: Phrases, *, where: Where = None) -> None:
     """Count phrases."""
-    with store.read() as db:
-        out.rows(unframed(db[corpus].count)(*phrases, where=where))
+    db[corpus].count(*phrases, where=where)
 
 
 @command("spectrum emma -n 2 --plot spectrum.png")
 def spectrum(
-    corpus: CorpusName,
-    *,
-    n: N = 1,
-    markers: Markers = False,
-    plot: Plot = None,
-    out: Output,
-    store: Connection,
+    db: Db, corpus: CorpusName, *, n: N = 1, markers: Markers = False, plot: Plot = None
 ) -> None:
     """Show how many n-grams have each count, with Good-Turing's adjusted counts."""
-    with store.read() as db:
-        out.rows(unframed(db[corpus].spectrum)(n, markers=markers, plot=plot))
+    db[corpus].spectrum(n, markers=markers, plot=plot)
 
 
 @command("matrix emma --top 10 --probabilities", 'matrix emma --contexts "i,you" --words "am,are"')
 def matrix(
+    db: Db,
     corpus: CorpusName,
     *,
     probabilities: Annotated[
@@ -93,21 +77,10 @@ def matrix(
     ] = None,
     plot: Plot = None,
     modelling: Modelling,
-    out: Output,
-    store: Connection,
 ) -> None:
     """Show contexts against words, at order 2 unless --order says otherwise."""
-    with store.read() as db:
-        out.rows(
-            unframed(db[corpus].matrix)(
-                probabilities=probabilities,
-                contexts=_items(contexts),
-                words=_items(words),
-                top=top,
-                plot=plot,
-                **modelling.options(db),
-            )
-        )
+    chosen: dict[str, Any] = {"contexts": _items(contexts), "words": _items(words), "top": top}
+    db[corpus].matrix(probabilities=probabilities, plot=plot, **chosen, **modelling.options(db))
 
 
 def _items(lists: list[str] | None) -> list[str]:

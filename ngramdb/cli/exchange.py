@@ -6,13 +6,14 @@ from typing import Annotated
 from typer import Argument
 
 from ngramdb.cli.commands import command
-from ngramdb.cli.connection import Connection
+from ngramdb.cli.connection import Access, Db
 from ngramdb.cli.options import CorpusName, Encoding, Modelling, Prune, Reading, numbers
 from ngramdb.cli.output import Output
 
 
 @command("export books books.arpa.gz --prune 0,0,1", "export books books.counts")
 def export(
+    db: Db,
     corpus: CorpusName,
     file: Annotated[
         str,
@@ -21,16 +22,14 @@ def export(
     *,
     prune: Prune = None,
     modelling: Modelling,
-    out: Output,
-    store: Connection,
 ) -> None:
     """Write a model as an ARPA file, or write the counts."""
-    with store.read() as db:
-        db[corpus].export(file, prune=numbers("--prune", prune, int), **modelling.options(db))
+    db[corpus].export(file, prune=numbers("--prune", prune, int), **modelling.options(db))
 
 
-@command("import pruned books.arpa.gz", "import counted books.counts")
+@command("import pruned books.arpa.gz", "import counted books.counts", access=Access.CREATE)
 def import_(
+    db: Db,
     corpus: CorpusName,
     files: Annotated[
         list[str], Argument(metavar="FILE...", help="One .arpa file, or count files to be summed.")
@@ -39,13 +38,11 @@ def import_(
     encoding: Encoding = None,
     reading: Reading,
     out: Output,
-    store: Connection,
 ) -> None:
     """Make a corpus of an ARPA model, or of counts.
 
     The reading options say how queries and scored text are read; the tokenizer is whitespace
     unless you name another.
     """
-    with store.create() as db:
-        made = db.import_(corpus, files, encoding=encoding, **asdict(reading))
-        out.records(made.report)
+    made = db.import_(corpus, files, encoding=encoding, **asdict(reading))
+    out.records(made.report)

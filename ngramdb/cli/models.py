@@ -5,9 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ngramdb.api.frames import unframed
 from ngramdb.cli.commands import command
-from ngramdb.cli.connection import Connection
+from ngramdb.cli.connection import Db
 from ngramdb.cli.options import CorpusName, Limit, Modelling, Text
 from ngramdb.cli.output import Output
 
@@ -21,6 +20,7 @@ class Unit(StrEnum):
 
 @command('prob emma glad --context "i am very"')
 def prob(
+    db: Db,
     corpus: CorpusName,
     word: Annotated[str, Argument(metavar="WORD", help="One word.")],
     *,
@@ -29,15 +29,14 @@ def prob(
     ] = "",
     modelling: Modelling,
     out: Output,
-    store: Connection,
 ) -> None:
     """Give a word's probability after a context."""
-    with store.read() as db:
-        out.records(modelling.model(db, corpus).explain(word, context))
+    out.records(modelling.model(db, corpus).explain(word, context))
 
 
 @command('next emma "i am very"')
 def next_(
+    db: Db,
     corpus: CorpusName,
     context: Annotated[str, Argument(metavar="CONTEXT", help="The words so far.")] = "",
     *,
@@ -45,16 +44,15 @@ def next_(
     limit: Limit = None,
     modelling: Modelling,
     out: Output,
-    store: Connection,
 ) -> None:
     """List the ten likeliest next words, the end marker and <unk> included."""
-    with store.read() as db:
-        model = modelling.model(db, corpus)
-        out.rows(unframed(model.next)(context, prefix=prefix, limit=out.limit(limit, 10)))
+    model = modelling.model(db, corpus)
+    model.next(context, prefix=prefix, limit=out.limit(limit, 10))
 
 
 @command('complete emma "I am very gl"', "complete emma --words 3")
 def complete(
+    db: Db,
     corpus: CorpusName,
     typed: Annotated[
         str | None, Argument(metavar="[TYPED]", help="The start of a sentence; none for a prompt.")
@@ -67,22 +65,21 @@ def complete(
     limit: Limit = None,
     modelling: Modelling,
     out: Output,
-    store: Connection,
 ) -> None:
     """Offer five ways to go on with a sentence, as a keyboard would."""
-    with store.read() as db:
-        model = modelling.model(db, corpus)
-        if typed is not None:
-            limit = out.limit(limit, 5)
-            out.rows(unframed(model.complete)(typed, words=words, limit=limit, partial=partial))
-            return
-        from ngramdb.cli.prompt import prompt
+    model = modelling.model(db, corpus)
+    if typed is not None:
+        limit = out.limit(limit, 5)
+        model.complete(typed, words=words, limit=limit, partial=partial)
+        return
+    from ngramdb.cli.prompt import prompt
 
-        prompt(model, out, words, 5 if limit is None else limit, partial)
+    prompt(model, out, words, 5 if limit is None else limit, partial)
 
 
 @command('score emma --text "I am very glad." --per token', "score books candidates.txt --per line")
 def score(
+    db: Db,
     corpus: CorpusName,
     *,
     per: Annotated[
@@ -93,25 +90,23 @@ def score(
     text: Text,
     modelling: Modelling,
     out: Output,
-    store: Connection,
 ) -> None:
     """Score each sentence, line, document or token of a text."""
-    with store.scan() as db:
-        scores = unframed(modelling.model(db, corpus).score)
-        out.rows(scores(per=per, start=not no_start, end=not no_end, **text.options()))
+    scores = modelling.model(db, corpus).score
+    scores(per=per, start=not no_start, end=not no_end, **text.options())
 
 
 @command("perplexity books test.txt", "perplexity emma-train --on emma-test --smoothing katz")
 def perplexity(
-    corpus: CorpusName, *, text: Text, modelling: Modelling, out: Output, store: Connection
+    db: Db, corpus: CorpusName, *, text: Text, modelling: Modelling, out: Output
 ) -> None:
     """Measure how well a model predicts a text."""
-    with store.scan() as db:
-        out.records(modelling.model(db, corpus).perplexity(**text.options()))
+    out.records(modelling.model(db, corpus).perplexity(**text.options()))
 
 
 @command('generate emma --count 3 --prompt "She was" --seed 1')
 def generate(
+    db: Db,
     corpus: CorpusName,
     *,
     count: Annotated[int, Option(metavar="N", help="How many texts.")] = 1,
@@ -127,13 +122,8 @@ def generate(
     ] = None,
     max_tokens: Annotated[int, Option(metavar="N", help="The most tokens to add.")] = 50,
     modelling: Modelling,
-    out: Output,
-    store: Connection,
 ) -> None:
     """Sample text from a model."""
-    with store.read() as db:
-        sample = unframed(modelling.model(db, corpus).generate)
-        shape = {"seed": seed, "top_k": top_k}
-        out.rows(
-            sample(count, prompt=prompt, temperature=temperature, max_tokens=max_tokens, **shape)
-        )
+    sample = modelling.model(db, corpus).generate
+    shape = {"seed": seed, "top_k": top_k}
+    sample(count, prompt=prompt, temperature=temperature, max_tokens=max_tokens, **shape)

@@ -3,16 +3,15 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
+from ngramdb.api.model import Model
+from ngramdb.cli.connection import Db
 from ngramdb.errors import OptionError
 from ngramdb.models.methods.registry import METHODS
-
-if TYPE_CHECKING:
-    from ngramdb.api.database import Database
-    from ngramdb.api.model import Model
+from ngramdb.tokenizers.registry import TOKENIZERS
 
 T = TypeVar("T")
 
@@ -68,9 +67,9 @@ class Reading:
     order: Annotated[
         int | None, Option(metavar="N", help="The highest n that is counted, 1 to 10.")
     ] = None
-    tokenizer: Annotated[
-        str | None, Option(metavar="NAME", help="words, alpha, whitespace or chars.")
-    ] = None
+    tokenizer: Annotated[str | None, Option(metavar="NAME", help=f"{', '.join(TOKENIZERS)}.")] = (
+        None
+    )
     lowercase: Annotated[
         bool | None,
         Option("--lowercase/--keep-case", help="Default: lower case for words and alpha."),
@@ -114,7 +113,7 @@ class Smoothing:
         int | None, Option(metavar="V", help="Use this V in the formulas.")
     ] = None
 
-    def options(self, db: "Database") -> dict[str, Any]:
+    def options(self, db: Db) -> dict[str, Any]:
         return asdict(self) | {"weights": numbers("--weights", self.weights, float)}
 
 
@@ -129,7 +128,7 @@ class Modelling(Smoothing):
         Option(metavar="PATH", help="Fit the weights of --mix or jelinek-mercer to this text."),
     ] = None
 
-    def options(self, db: "Database") -> dict[str, Any]:
+    def options(self, db: Db) -> dict[str, Any]:
         mix: dict[str, float | None] = {}
         for given in self.mix or ():
             name, weight = given, None
@@ -144,7 +143,7 @@ class Modelling(Smoothing):
             mix[name] = weight
         return super().options(db) | {"mix": mix or None, "tune_on": self.tune_on or None}
 
-    def model(self, db: "Database", corpus: str) -> "Model":
+    def model(self, db: Db, corpus: str) -> Model[None]:
         return db[corpus].model(**self.options(db))
 
 

@@ -1,23 +1,22 @@
 """Where results go: standard output, or a file."""
 
 import sys
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
+import pyarrow as pa
 from typer import Option
 
+from ngramdb.api.front import Front
+from ngramdb.cli.formats import FORMATS
 from ngramdb.cli.terminal import harmless, progress
 from ngramdb.errors import UsageError
 from ngramdb.files.atomic import check_replaceable, replacing
 from ngramdb.files.paths import BINARY_SUFFIXES, format_suffix
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 _BY_EXTENSION = {
     ".json": "json",
@@ -36,7 +35,7 @@ class Format(StrEnum):
 
 
 @dataclass(frozen=True)
-class Output:
+class Output(Front[None]):
     format: Annotated[
         Format | None, Option(metavar="FORMAT", help="table (the default), json, tsv or csv.")
     ] = None
@@ -83,17 +82,9 @@ class Output:
         return given if given is not None else 0 if self._file else default
 
     def records(self, *records: Any) -> None:
-        import pyarrow as pa
+        self.tables(iter([pa.Table.from_pylist([asdict(record) for record in records])]))
 
-        self._write(iter([pa.Table.from_pylist([asdict(record) for record in records])]))
-
-    def rows(self, parts: Generator["pa.Table", None, None]) -> None:
-        with closing(parts):  # A stream holds its store until it is closed.
-            self._write(parts)
-
-    def _write(self, parts: Iterator["pa.Table"]) -> None:
-        from ngramdb.cli.formats import FORMATS
-
+    def tables(self, parts: Iterator[pa.Table]) -> None:
         if self._file is None:
             for text in FORMATS[self._kind or ""](_in_slices(parts)):
                 StandardOutput().write(text.encode())
@@ -118,13 +109,13 @@ class StandardOutput:
         sys.stdout.buffer.flush()
 
 
-def _in_slices(parts: Iterable["pa.Table"]) -> Iterator["pa.Table"]:
+def _in_slices(parts: Iterable[pa.Table]) -> Iterator[pa.Table]:
     for part in parts:
         for first in range(0, max(part.num_rows, 1), 2**16):
             yield part[first : first + 2**16]
 
 
-def _write_parquet(parts: Iterator["pa.Table"], file: Any) -> None:
+def _write_parquet(parts: Iterator[pa.Table], file: Any) -> None:
     import pyarrow.parquet as pq
 
     first = next(parts)

@@ -1,28 +1,40 @@
 """The interactive prompt of `complete`."""
 
+import math
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
+import pyarrow as pa
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
-from ngramdb.api.frames import unframed
+from ngramdb.api.front import Front, OnStore
 from ngramdb.api.model import Model
 from ngramdb.cli.output import Output
 from ngramdb.cli.terminal import harmless, note, progress
 from ngramdb.errors import NgramdbError
+from ngramdb.models.completion import COMPLETIONS
+
+
+class _Listed(Front[list[dict[str, Any]]]):
+    def tables(self, parts: Iterator[pa.Table]) -> list[dict[str, Any]]:
+        return [row for part in parts for row in part.to_pylist()]
 
 
 class Suggestions(Completer):
-    def __init__(self, model: Model, words: int, limit: int, partial: bool) -> None:
-        self._model, self._words, self._limit, self._partial = model, words, limit, partial
+    def __init__(self, model: Model[Any], words: int, limit: int, partial: bool) -> None:
+        self._model: Model[list[dict[str, Any]]] = Model(
+            OnStore(model._store, _Listed()), model._recipe
+        )
+        self._words, self._limit, self._partial = words, limit, partial
 
-    def rows(self, typed: str) -> list[dict[str, str | float]]:
-        complete = unframed(self._model.complete)
-        parts = complete(typed, words=self._words, limit=self._limit, partial=self._partial)
-        return [row for part in parts for row in part.to_pylist()]
+    def rows(self, typed: str) -> list[dict[str, Any]]:
+        return self._model.complete(
+            typed, words=self._words, limit=self._limit, partial=self._partial
+        )
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
         typed = document.text_before_cursor
@@ -37,19 +49,20 @@ class Suggestions(Completer):
                 yield Completion(rest, display=text, display_meta=f"{row['probability']:.3g}")
 
 
-def prompt(model: Model, out: Output, words: int, limit: int, partial: bool) -> None:
+def prompt(model: Model[None], out: Output, words: int, limit: int, partial: bool) -> None:
+    suggestions = Suggestions(model, words, limit, partial)
     if not sys.stdin.isatty():  # Each line of a pipe is one typed text.
         answers = (
-            unframed(model.complete)(line.rstrip("\r\n"), words=words, limit=limit, partial=partial)
+            pa.Table.from_pylist(suggestions.rows(line.rstrip("\r\n")), COMPLETIONS)
             for line in sys.stdin
         )
-        for rows in [(part for each in answers for part in each)] if out.is_file else answers:
-            out.rows(rows)
+        for parts in [answers] if out.is_file else ([each] for each in answers):
+            out.tables(iter(parts))
         return
-    suggestions = Suggestions(model, words, limit, partial)
     suggestions.rows("")  # Bad options are refused now, and the first keystroke is quick.
     note("Type a sentence. Tab takes a suggestion, Enter starts again, and Ctrl-D ends.")
-    progress.stop()
+    progress.clear()
+    progress.quiet_until = math.inf
     session: PromptSession[str] = PromptSession(
         "> ", completer=suggestions, complete_while_typing=True, complete_in_thread=True
     )

@@ -57,7 +57,7 @@ def reference() -> str:
         usage = " ".join(_spelled(each) for each in own.values() if _is_argument(each))
         links = []
         for title, group in _GROUPS.items():
-            if group in COMMANDS[name].action.__annotations__.values():
+            if group in COMMANDS[name].groups.values():
                 groups[title] = _table(own.pop(field.name) for field in fields(group))
                 links.append(f"[{title.lower()}](#{title.lower().replace(' ', '-')})")
         examples = "".join(f"ngramdb {example}\n" for example in COMMANDS[name].examples)

@@ -6,9 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ngramdb.api.frames import unframed
 from ngramdb.cli.commands import command
-from ngramdb.cli.connection import Connection
+from ngramdb.cli.connection import Access, Db
 from ngramdb.cli.options import (
     CorpusName,
     Encoding,
@@ -36,8 +35,10 @@ NewName = Annotated[str, Argument(metavar="NEW", help="The new corpus's name.")]
     "ingest emma emma.txt",
     "ingest books train.txt --tokenizer whitespace --order 3",
     'ingest speeches speeches/ --meta-from-name "{year}-{author}.txt"',
+    access=Access.CREATE,
 )
 def ingest(
+    db: Db,
     corpus: CorpusName,
     *,
     paths: Paths = None,
@@ -75,58 +76,53 @@ def ingest(
     ] = None,
     reading: Reading,
     out: Output,
-    store: Connection,
 ) -> None:
     """Add text to a corpus, creating the corpus and the store if need be.
 
     A new corpus is counted to order 5 with the words tokenizer, unless you say otherwise. A file
     that the corpus already has is skipped if it is unchanged, and replaced if it has changed.
     """
-    if bool(paths) == bool(text):
-        raise UsageError("give the text in one way: as paths, or as --text.")
     fields = [each.partition("=") for each in meta or ()]
     if not all(key.strip() and equals for key, equals, _ in fields):
         raise UsageError("--meta takes KEY=VALUE, as in --meta year=1816.")
-    with store.create(corpus) as db:
-        made = db.ingest(
-            corpus,
-            paths or None,
-            texts=text or None,
-            text_column=text_column,
-            encoding=encoding,
-            meta={key: typed(value) for key, _, value in fields},
-            meta_from_name=meta_from_name,
-            quoting=quoting,
-            dates=dates,
-            vocabulary=vocabulary,
-            allow_duplicates=allow_duplicates,
-            engine=engine,
-            master=master,
-            prune=numbers("--prune", prune, int),
-            staging=staging,
-            **asdict(reading),
-        )
-        out.records(made.report)
+    made = db.ingest(
+        corpus,
+        paths or None,
+        texts=text or None,
+        text_column=text_column,
+        encoding=encoding,
+        meta={key: typed(value) for key, _, value in fields},
+        meta_from_name=meta_from_name,
+        quoting=quoting,
+        dates=dates,
+        vocabulary=vocabulary,
+        allow_duplicates=allow_duplicates,
+        engine=engine,
+        master=master,
+        prune=numbers("--prune", prune, int),
+        staging=staging,
+        **asdict(reading),
+    )
+    out.records(made.report)
 
 
 @command("corpora")
-def corpora(*, out: Output, store: Connection) -> None:
+def corpora(db: Db) -> None:
     """List the corpora, with their totals and settings."""
-    with store.read() as db:
-        out.rows(unframed(db.corpora)())
+    db.corpora()
 
 
 @command('documents speeches --where "year >= 1900"')
-def documents(
-    corpus: CorpusName, *, where: Where = None, limit: Limit = None, out: Output, store: Connection
-) -> None:
+def documents(db: Db, corpus: CorpusName, *, where: Where = None, limit: Limit = None) -> None:
     """List a corpus's documents, with their metadata."""
-    with store.read() as db:
-        out.rows(unframed(db[corpus].documents)(where=where, limit=limit))
+    db[corpus].documents(where=where, limit=limit)
 
 
-@command("remove speeches --document 1789-Washington.txt", "remove speeches --yes")
+@command(
+    "remove speeches --document 1789-Washington.txt", "remove speeches --yes", access=Access.WRITE
+)
 def remove(
+    db: Db,
     corpus: CorpusName,
     *,
     document: Annotated[
@@ -135,8 +131,6 @@ def remove(
     ] = None,
     where: Where = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
-    out: Output,
-    store: Connection,
 ) -> None:
     """Remove some documents, or the whole corpus."""
     is_whole = not document and where is None
@@ -145,60 +139,54 @@ def remove(
         documents = f"{number:,} document{'s' * (number != 1)}"
         return f"corpus '{corpus}' ({documents})" if is_whole else f"{documents} from '{corpus}'"
 
-    chosen = None
-    if not yes:
-        with store.read() as db:
-            chosen = db._choose(corpus, document or None, where)
-        note(f"Remove {described(len(chosen))}? [y/N] ", end="")
+    def confirm(number: int) -> bool:
+        note(f"Remove {described(number)}? [y/N] ", end="")
         answer = sys.stdin.readline()
         if not (sys.stdin.isatty() and answer):
             note("")
         if answer.strip().lower() not in ("y", "yes"):
             raise NgramdbError("nothing was removed. Answer y, or give --yes.")
-    with store.write(None if is_whole else corpus) as db:
-        chosen = db._choose(corpus, document or None, where) if chosen is None else chosen
-        db._remove(chosen)
-        note(f"Removed {described(len(chosen))}.")
+        return True
+
+    number = db.remove(
+        corpus, document=document or None, where=where, confirm=None if yes else confirm
+    )
+    note(f"Removed {described(number)}.")
 
 
-@command("rename emma austen")
+@command("rename emma austen", access=Access.WRITE)
 def rename(
-    old: Annotated[str, Argument(metavar="OLD", help="The corpus's name.")],
-    new: NewName,
-    *,
-    out: Output,
-    store: Connection,
+    db: Db, old: Annotated[str, Argument(metavar="OLD", help="The corpus's name.")], new: NewName
 ) -> None:
     """Give a corpus another name."""
-    with store.write() as db:
-        db.rename(old, new)
+    db.rename(old, new)
     note(f"Renamed '{old}' to '{new}'.")
 
 
-@command("recount emma --order 7")
+@command("recount emma --order 7", access=Access.WRITE)
 def recount(
+    db: Db,
     corpus: CorpusName,
     *,
     order: Annotated[int, Option(metavar="N", help="The highest n to count, 1 to 10.")],
-    out: Output,
-    store: Connection,
 ) -> None:
     """Count a corpus's stored sentences again, up to another order."""
-    with store.write() as db:
-        out.rows(unframed(db.recount(corpus, order).info)())
+    db.recount(corpus, order).info()
 
 
-@command("compact")
-def compact(*, out: Output, store: Connection) -> None:
+@command("compact", access=Access.WRITE)
+def compact(db: Db, *, out: Output) -> None:
     """Give back the space of what was removed. This needs room for a second copy."""
-    with store.write() as db:
-        out.records(db.compact())
+    out.records(db.compact())
 
 
 @command(
-    'derive modern speeches --where "year >= 1900"', "derive austen emma persuasion --min-count 2"
+    'derive modern speeches --where "year >= 1900"',
+    "derive austen emma persuasion --min-count 2",
+    access=Access.WRITE,
 )
 def derive(
+    db: Db,
     new: NewName,
     corpora: Annotated[list[str], Argument(metavar="CORPUS...", help="The corpora to join.")],
     *,
@@ -213,23 +201,22 @@ def derive(
         int | None, Option(metavar="N", help="The highest n. Default: the corpora's highest.")
     ] = None,
     out: Output,
-    store: Connection,
 ) -> None:
     """Make a sub-corpus, a union, or a corpus with a closed vocabulary."""
-    with store.write() as db:
-        made = db.derive(
-            new,
-            corpora,
-            where=where,
-            min_count=min_count,
-            vocabulary_from=vocabulary_from,
-            order=order,
-        )
-        out.records(made.report)
+    made = db.derive(
+        new,
+        corpora,
+        where=where,
+        min_count=min_count,
+        vocabulary_from=vocabulary_from,
+        order=order,
+    )
+    out.records(made.report)
 
 
-@command("split emma emma-train emma-test --fraction 0.1 --seed 1")
+@command("split emma emma-train emma-test --fraction 0.1 --seed 1", access=Access.WRITE)
 def split(
+    db: Db,
     corpus: CorpusName,
     train: Annotated[str, Argument(metavar="TRAIN", help="The name for the training part.")],
     test: Annotated[str, Argument(metavar="TEST", help="The name for the held-out part.")],
@@ -238,27 +225,24 @@ def split(
     by: Annotated[str, Option(metavar="UNIT", help="sentence or document.")] = "sentence",
     seed: Annotated[int, Option(metavar="S", help="The same seed gives the same split.")] = 0,
     out: Output,
-    store: Connection,
 ) -> None:
     """Split a corpus at random into two new ones."""
-    with store.write() as db:
-        made = db.split(corpus, train, test, fraction=fraction, by=by, seed=seed)
-        out.records(*(each.report for each in made))
+    made = db.split(corpus, train, test, fraction=fraction, by=by, seed=seed)
+    out.records(*(each.report for each in made))
 
 
 @command(
     "sql \"SELECT word, count FROM ngrams WHERE corpus = 'emma' AND n = 2 AND previous = 'very'\""
 )
 def sql(
+    db: Db,
     query: Annotated[str, Argument(metavar="QUERY", help="The query; - reads standard input.")],
     *,
     write: Annotated[bool, Option("--write", help="Let it change the store.")] = False,
     out: Output,
-    store: Connection,
 ) -> None:
     """Run SQL on the store's views and macros."""
     query = sys.stdin.read() if query == "-" else query
     for path in named_files(query) if out.is_file else ():
         claim(path)
-    with store.write() if write else store.read() as db:
-        out.rows(unframed(db.sql)(query, write=write))
+    db.sql(query, write=write)

@@ -3,20 +3,21 @@
 from ngramdb.counting.grouping import lower_order
 from ngramdb.counting.tally import Tally, continuation
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import START, columns, key
-from ngramdb.store.store import Store
+from ngramdb.store.layout import START, columns, key, storage_order
+from ngramdb.store.session import Session
+from ngramdb.threads.calls import report
 
 
-def store_given_counts(store: Store, entry: Entry, given: str, longest: int) -> None:
+def store_given_counts(session: Session, entry: Entry, given: str, longest: int) -> None:
     """`given` is a table of `n`, `w0`, `w1`, … and `count`, in which repeated rows are summed.
 
     Every n-gram's lower orders end up stored, which the back-off weights rely on: a row that is
     missing is summed from the order above.
     """
-    tally = Tally(store, entry)
+    tally = Tally(session, entry)
     above = None
     for n in range(longest, 0, -1):
-        store.report("Loading counts", 1 - n / longest)
+        report("Loading counts", 1 - n / longest)
         names = columns(key(n))
         own = f"""SELECT {names}, sum(count)::BIGINT AS count
             FROM {given}
@@ -25,9 +26,9 @@ def store_given_counts(store: Store, entry: Entry, given: str, longest: int) -> 
         level = f"SELECT *, 0 AS continuation FROM ({own})"
         if above is not None:
             level = _with_order_above(entry, n, own, above)
-        above = store.temporary(f"level_{n % 2}", level)
+        above = session.temporary(f"level_{n % 2}", level)
         if n <= entry.order:
-            tally.insert(n, above)
+            tally.insert(n, f"(FROM {above} ORDER BY {columns(storage_order(n))})")
     tally.finish()
 
 

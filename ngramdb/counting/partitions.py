@@ -19,7 +19,9 @@ from ngramdb.arrays import Ints, as_numpy, offsets_of
 from ngramdb.counting.windows import Padded, Windows
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import NONE, START, key
-from ngramdb.store.store import Store
+from ngramdb.store.session import Session
+from ngramdb.store.tables import WORDS
+from ngramdb.threads.calls import report
 from ngramdb.threads.prefetch import prefetch
 
 _MOST_ROWS = 2_000_000  # Larger shares are no faster, and smaller ones compress worse.
@@ -34,18 +36,20 @@ class Partition(NamedTuple):
 
 @contextmanager
 def partitioned_windows(
-    store: Store, entry: Entry, sentences: str, *, signed: bool
+    session: Session, entry: Entry, sentences: str, *, signed: bool
 ) -> Iterator[list[Partition]]:
     """Each partition's windows, to be read one after another.
 
     `sentences` is a query for `ids` and, if `signed`, a `sign` of 1 or -1 that the windows carry.
     """
     names, marked = key(entry.order) + ["sign"] * signed, entry.settings.marked
-    [(rows, tokens)] = store.rows(f"SELECT count(*), coalesce(sum(len(ids)), 0) FROM ({sentences})")
-    size = min(_MOST_ROWS, store.instance.memory // (80 * (len(names) + 1)))
+    [(rows, tokens)] = session.rows(
+        f"SELECT count(*), coalesce(sum(len(ids)), 0) FROM ({sentences})"
+    )
+    size = min(_MOST_ROWS, session.memory // (80 * (len(names) + 1)))
     # Bigrams are never stored a partition at a time, so they need no dealing.
     is_large = tokens + rows > size and entry.order > 2
-    dealer = _Dealer(store, entry, sentences, rows, tokens, size) if is_large else None
+    dealer = _Dealer(session, entry, sentences, rows, tokens, size) if is_large else None
 
     def blocks(parts: Iterable[pa.Table]) -> Iterator[tuple[int, Windows, list[Ints], Ints]]:
         done = 0
@@ -62,11 +66,11 @@ def partitioned_windows(
             done += part.num_rows
 
     pieces: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    with tempfile.SpooledTemporaryFile(2**25, dir=str(store.instance.spill_folder)) as spill:
-        parts = store.stream(sentences, rows=max(1, 2**19 * rows // max(tokens, 1)))
+    with tempfile.SpooledTemporaryFile(2**25, dir=str(session.file.spill_folder)) as spill:
+        parts = session.stream(sentences, rows=max(1, 2**19 * rows // max(tokens, 1)))
         with closing(prefetch(blocks(parts), 2, join=True)) as laid_out:
             for done, windows, signs, bounds in laid_out:
-                store.report("Preparing to count", done / rows)
+                report("Preparing to count", done / rows)
                 _write(spill, [*windows.columns().values(), *signs], bounds, pieces)
         schema = pa.schema([(name, pa.int32()) for name in names])
         yield [
@@ -82,15 +86,15 @@ class _Dealer:
     """Estimates a window's rank in the order of `w1` and `w2`, from the words' frequencies."""
 
     def __init__(
-        self, store: Store, entry: Entry, sentences: str, rows: int, tokens: int, size: int
+        self, session: Session, entry: Entry, sentences: str, rows: int, tokens: int, size: int
     ) -> None:
         sample = "USING SAMPLE 15% (system, 1)" if rows > _SAMPLED_ABOVE else ""
-        ids, counts = store.arrays(
+        ids, counts = session.arrays(
             f"""SELECT id, count(*)
             FROM (SELECT unnest(ids) AS id FROM (FROM ({sentences}) {sample}))
             GROUP BY id"""
         )
-        last = store.value(f"SELECT max(id) FROM _words WHERE corpus = {entry.id}")
+        last = session.value(f"SELECT max(id) FROM {WORDS.of(entry)}")
         uses = np.bincount(ids, counts * (tokens / max(counts.sum(), 1)), last + 1)
         uses[[NONE, START]] = rows
         before = np.cumsum(uses) - uses

@@ -25,7 +25,7 @@ from ngramdb.counting.windows import Padded
 from ngramdb.errors import InputError, NgramdbError
 from ngramdb.files.reading import File
 from ngramdb.inputs import Input
-from ngramdb.readers.records import holds_records
+from ngramdb.readers.registry import PLAIN_TEXT, reader_for
 from ngramdb.store.layout import UNKNOWN, columns, key
 from ngramdb.tokenizers.markers import escape, respell
 from ngramdb.tokenizers.sentences import SentenceReader
@@ -84,7 +84,7 @@ def _pieces(file: File, settings: Settings) -> list[File]:
     """A file is one task, unless its lines stand alone and it can be entered in the middle."""
     assert file.path is not None
     file = replace(file, path=file.path.absolute())
-    plain = file.encoding is None and not file.is_compressed and not holds_records(file)
+    plain = file.encoding is None and not file.is_compressed and reader_for(file) is PLAIN_TEXT
     if settings.sentences != "lines" or not plain:
         return [file]
     firsts = range(0, max(file.size, 1), SPLIT_BYTES)
@@ -132,7 +132,7 @@ def _session(master: str | None, work: Path) -> Iterator[Any]:
         from pyspark.sql import SparkSession
     except ImportError:
         raise NgramdbError(
-            "--engine spark needs PySpark. Install ngramdb with its extra: pip install '.[spark]'"
+            "`engine='spark'` needs PySpark. Install ngramdb with its extra: pip install '.[spark]'"
         ) from None
     java_home = os.environ.get("JAVA_HOME")
     if not shutil.which(os.path.join(java_home, "bin", "java") if java_home else "java"):
@@ -170,7 +170,7 @@ def _session(master: str | None, work: Path) -> Iterator[Any]:
             del os.environ[name]
 
 
-_NEEDS_JAVA = "--engine spark needs Java 17 or later. Install it, and set JAVA_HOME or PATH."
+_NEEDS_JAVA = "`engine='spark'` needs Java 17 or later. Install it, and set JAVA_HOME or PATH."
 
 
 def _explained(error: Exception) -> NgramdbError:
@@ -178,6 +178,6 @@ def _explained(error: Exception) -> NgramdbError:
     if ours := re.search(r"ngramdb\.errors\.\w+Error: (.*(\n[A-Z].*)?)", message):
         return InputError(ours[1])
     if "JAVA_GATEWAY_EXITED" in message:
-        return NgramdbError(f"Spark did not start. Check --master. {_NEEDS_JAVA}")
+        return NgramdbError(f"Spark did not start. Check `master`. {_NEEDS_JAVA}")
     causes = re.findall(r"\w+(?:Error|Exception): .*", message)
     return NgramdbError(f"the Spark job failed: {(causes or [message])[-1][:400]}")

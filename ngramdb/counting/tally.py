@@ -2,18 +2,19 @@
 
 from typing import Any
 
+import pyarrow as pa
+
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import (
     START,
     ZONE,
     ZONED_FROM,
     columns,
-    counts_table,
     key,
-    storage_order,
     unpadded,
 )
-from ngramdb.store.store import Store
+from ngramdb.store.session import Session
+from ngramdb.store.tables import COUNTS, SPECTRA
 
 
 def continuation(entry: Entry, n: int, count: str, predecessors: str) -> str:
@@ -24,26 +25,19 @@ def continuation(entry: Entry, n: int, count: str, predecessors: str) -> str:
 
 
 class Tally:
-    def __init__(self, store: Store, entry: Entry) -> None:
-        self._store = store
-        self._entry = entry
-        store.temporary(
-            "spectrum_changes",
-            "SELECT n, count, count AS continuation, types FROM _spectra LIMIT 0",
-        )
+    def __init__(self, session: Session, entry: Entry) -> None:
+        self._session, self._entry = session, entry
+        self._changes: list[pa.Table] = []
 
-    def insert(self, n: int, rows: str, is_sorted: bool = False, **tables: Any) -> None:
-        """Store n-grams that the corpus does not have: their key, `count` and `continuation`."""
+    def insert(self, n: int, rows: str, **tables: Any) -> None:
+        """Store new n-grams, given in storage order with their `count` and `continuation`."""
         # Where there are markers, the start marker already says where a sentence starts.
         kept = unpadded(n) if self._entry.settings.marked else "true"
-        zone = f", {ZONE}" if n >= ZONED_FROM else ""
-        order = "" if is_sorted else f" ORDER BY {columns(storage_order(n))}"
-        self._store.run(
-            f"""INSERT INTO {counts_table(n)}
-            SELECT {self._entry.id}, {columns(key(n))}, count, continuation{zone}, false
-            FROM (FROM {rows} WHERE {kept}{order})""",
-            **tables,
-        )
+        zone = f", {ZONE} AS zone" if n >= ZONED_FROM else ""
+        select = f"""SELECT {columns(key(n))}, count, continuation{zone}, false AS retired
+            FROM {rows}
+            WHERE {kept}"""
+        COUNTS[n].insert(self._session, self._entry, select, **tables)
         self._note(n, rows, "count(*)", **tables)
 
     def retire(self, n: int, rows: str, **tables: Any) -> None:
@@ -51,37 +45,33 @@ class Tally:
 
         Scattered rows are marked in less than half the time that it takes to delete them.
         """
-        self._store.run(
-            f"""UPDATE {counts_table(n)} SET retired = true
-            WHERE rowid IN (SELECT row_id FROM {rows})""",
-            **tables,
-        )
+        chosen = f"rowid IN (SELECT row_id FROM {rows})"
+        COUNTS[n].update(self._session, self._entry, "retired = true", chosen, **tables)
         self._note(n, rows, "-count(*)", **tables)
 
     def finish(self) -> None:
-        corpus = self._entry.id
-        self._store.temporary(
-            "new_spectra",
+        session, entry = self._session, self._entry
+        spectra = session.table(
             f"""SELECT n, count, sum(types) AS types, sum(continuation_types) AS continuation_types
             FROM (
-            SELECT n, count, types, continuation_types FROM _spectra WHERE corpus = {corpus}
+            SELECT n, count, types, continuation_types FROM {SPECTRA.of(entry)}
             UNION ALL
-            SELECT n, count, types, 0 FROM spectrum_changes
+            SELECT n, count, types, 0 FROM changes
             UNION ALL
-            SELECT n, continuation, 0, types FROM spectrum_changes WHERE continuation > 0
+            SELECT n, continuation, 0, types FROM changes WHERE continuation > 0
             )
             GROUP BY n, count
-            HAVING sum(types) > 0 OR sum(continuation_types) > 0""",
+            HAVING sum(types) > 0 OR sum(continuation_types) > 0
+            ORDER BY ALL""",
+            changes=pa.concat_tables(self._changes),
         )
-        self._store.run(f"DELETE FROM _spectra WHERE corpus = {corpus}")
-        self._store.run(f"INSERT INTO _spectra SELECT {corpus}, * FROM new_spectra ORDER BY ALL")
+        SPECTRA.delete(session, entry)
+        SPECTRA.insert(session, entry, "FROM spectra", spectra=spectra)
 
     def _note(self, n: int, rows: str, types: str, **tables: Any) -> None:
-        self._store.run(
-            f"""INSERT INTO spectrum_changes
-            SELECT {n}, count, continuation, {types}
+        query = f"""SELECT {n} AS n, count::BIGINT AS count, continuation::BIGINT AS continuation,
+            {types} AS types
             FROM {rows}
             WHERE {unpadded(n) if n > 1 else f"w0 <> {START}"}
-            GROUP BY count, continuation""",
-            **tables,
-        )
+            GROUP BY ALL"""
+        self._changes.append(self._session.table(query, **tables))

@@ -9,6 +9,7 @@ import pyarrow as pa
 from ngramdb.arrays import sorted_by
 from ngramdb.counting.thresholds import thresholds
 from ngramdb.errors import CorpusError, OptionError
+from ngramdb.exchange.formats import ARPA_FILE, format_of
 from ngramdb.exchange.spelling import for_file
 from ngramdb.exchange.writing import Speller, last_field, write_lines
 from ngramdb.files.atomic import replacing
@@ -16,31 +17,37 @@ from ngramdb.files.paths import StrPath
 from ngramdb.models.backoff_form import context_ranges, tabulate
 from ngramdb.models.methods.registry import METHODS
 from ngramdb.models.mixture import resolve
-from ngramdb.models.recipe import ModelSpec
-from ngramdb.models.recursion import ContextRange
-from ngramdb.store.catalogue import COUNTS, Entry
-from ngramdb.store.layout import START, columns, context, key, live_counts
-from ngramdb.store.store import Store
+from ngramdb.models.recipe import Recipe
+from ngramdb.models.scopes import ContextRange
+from ngramdb.store.catalogue import COUNTED, Entry
+from ngramdb.store.layout import START, columns, context, key
+from ngramdb.store.session import Session
+from ngramdb.store.tables import COUNTS
+from ngramdb.threads.calls import report
 
 _LOG10_OF_ZERO = -99
 _BYTES_A_ROW = 600  # Of the memory limit, for a range to be sorted outside DuckDB.
 
 
-def export_arpa(store: Store, spec: ModelSpec, path: StrPath, prune: Sequence[int] | None) -> None:
-    if not spec.method.has_arpa_form:
+def export_arpa(
+    session: Session, recipe: Recipe, path: StrPath, prune: Sequence[int] | None
+) -> None:
+    if format_of(path) != ARPA_FILE:
+        raise OptionError("a model is exported as .arpa. Counts have no smoothing options.")
+    if not recipe.method.has_arpa_form:
         able = [name for name, method in METHODS.items() if method.has_arpa_form]
         raise OptionError(
-            f"{spec.method.name} has no ARPA form. These methods have one: {', '.join(able)}."
+            f"{recipe.method.name} has no ARPA form. These methods have one: {', '.join(able)}."
         )
-    model = resolve(store, spec)
-    for member in model.members:
-        _check_exportable(store, member.part.entry, member.part.order)
+    model = resolve(session, recipe)
+    for part in model.parts:
+        _check_exportable(session, part.entry, part.order)
     cuts = thresholds(prune, model.order)
     with replacing(path) as file:
         ranges = context_ranges(model)
         tabulate(model, cuts, ranges)
         sizes = [
-            store.value(f"SELECT count(*) FROM listed_{n} WHERE kept") + (n == 1)
+            session.value(f"SELECT count(*) FROM listed_{n} WHERE kept") + (n == 1)
             for n in range(1, model.order + 1)
         ]
         while len(sizes) > 2 and not sizes[-1]:
@@ -49,28 +56,27 @@ def export_arpa(store: Store, spec: ModelSpec, path: StrPath, prune: Sequence[in
         file.write(f"\\data\\\n{header}".encode())
         words = for_file(model.words, model.settings)
         for n in range(1, len(sizes) + 1):
-            store.report("Writing", sum(sizes[: n - 1]) / sum(sizes))
+            report("Writing", sum(sizes[: n - 1]) / sum(sizes))
             file.write(f"\n\\{n}-grams:\n".encode())
             is_highest, scopes = n == len(sizes), ranges if n > 1 else ranges[:1]
-            rows = chain.from_iterable(_section(store, n, is_highest, each) for each in scopes)
+            rows = chain.from_iterable(_section(session, n, is_highest, each) for each in scopes)
             spell = Speller(words, n, "\t", "\n" * is_highest)
-            write_lines(store, file, rows, partial(_pieces, spell))
+            write_lines(session, file, rows, partial(_pieces, spell))
         file.write(b"\n\\end\\\n")
 
 
-def _check_exportable(store: Store, entry: Entry, order: int) -> None:
+def _check_exportable(session: Session, entry: Entry, order: int) -> None:
     entry.require_counts("an ARPA export")
     if not entry.settings.marked:
         raise CorpusError(
-            f"an ARPA model needs sentences, but corpus '{entry.name}' has --sentences none.\n"
-            "Ingest the text with another --sentences, or export its counts."
+            f"an ARPA model needs sentences, but corpus '{entry.name}' has `sentences='none'`.\n"
+            "Ingest the text with another `sentences`, or export its counts."
         )
-    for n in range(2, order + 1) if entry.kind == COUNTS else ():
+    for n in range(2, order + 1) if entry.kind == COUNTED else ():
         listed = " AND ".join(f"lower.w{i} = g.w{i + 1}" for i in range(n - 1))
-        if store.value(
-            f"""SELECT 1 FROM {live_counts(n)} g
-            ANTI JOIN {live_counts(n - 1)} lower ON lower.corpus = g.corpus AND {listed}
-            WHERE g.corpus = {entry.id}
+        if session.value(
+            f"""SELECT 1 FROM {COUNTS[n].of(entry)} g
+            ANTI JOIN {COUNTS[n - 1].of(entry)} lower ON {listed}
             LIMIT 1"""
         ):
             raise CorpusError(
@@ -79,7 +85,7 @@ def _check_exportable(store: Store, entry: Entry, order: int) -> None:
             )
 
 
-def _section(store: Store, n: int, is_highest: bool, scope: ContextRange) -> Iterable[pa.Table]:
+def _section(session: Session, n: int, is_highest: bool, scope: ContextRange) -> Iterable[pa.Table]:
     listed = f"SELECT {columns(key(n))}, probability FROM listed_{n} WHERE kept"
     if n == 1:  # The start marker is never predicted; this is the line that lmplz gives it.
         listed += f" UNION ALL SELECT {START}, 1"
@@ -91,12 +97,9 @@ def _section(store: Store, n: int, is_highest: bool, scope: ContextRange) -> Ite
         weights = f"LEFT JOIN ({contexts}) USING ({columns(key(n))})"
     listed, order = scope.restrict(n, listed), [*context(n), "w0"]
     query = f"SELECT {columns(key(n))}, {numbers}\nFROM ({listed})\n{weights}"
-    if (
-        n > 1
-        and store.value(f"SELECT count(*) FROM ({listed})") * _BYTES_A_ROW < store.instance.memory
-    ):
-        return [sorted_by(store.table(query), order)]
-    return store.stream(f"{query}\nORDER BY {columns(order)}")
+    if n > 1 and session.value(f"SELECT count(*) FROM ({listed})") * _BYTES_A_ROW < session.memory:
+        return [sorted_by(session.table(query), order)]
+    return session.stream(f"{query}\nORDER BY {columns(order)}")
 
 
 def _log10(value: str, name: str) -> str:

@@ -16,11 +16,13 @@ from ngramdb.exchange.formats import Lines, read_lines
 from ngramdb.exchange.spelling import Capitals, from_file
 from ngramdb.files.reading import File
 from ngramdb.limits import MAX_ORDER
-from ngramdb.store import registry
+from ngramdb.store import catalogue
 from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.layout import ABSENT, END, NONE, START, UNKNOWN, columns, key, storage_order
-from ngramdb.store.store import Store
+from ngramdb.store.session import Session
+from ngramdb.store.tables import ARPA_LINES
 from ngramdb.store.vocabulary import add_words, look_up
+from ngramdb.threads.calls import report
 from ngramdb.threads.prefetch import prefetch
 from ngramdb.tokenizers.settings import SettingOptions
 
@@ -29,20 +31,20 @@ _MISSING_UNKNOWN = -100  # KenLM's log10 P(<unk>) for a model that lists none.
 _HIGHEST_BACKOFF = 30
 
 
-def import_arpa(store: Store, name: str, file: File, options: SettingOptions) -> Entry:
-    with store.transaction():
-        entry = imported_corpus.begin(store, name, ARPA, options)
-        loader = _Loader(store, entry, str(file))
+def import_arpa(session: Session, name: str, file: File, options: SettingOptions) -> Entry:
+    with session.transaction():
+        entry = imported_corpus.begin(session, name, ARPA, options)
+        loader = _Loader(session, entry, str(file))
         for n, lines in _sections(file):
-            store.report("Reading", file.bytes_read / file.size if file.size else None)
+            report("Reading", file.bytes_read / file.size if file.size else None)
             if lines is None:
                 loader.finish_section(n)
             else:
                 loader.add(n, lines)
         entry = replace(entry, settings=loader.settings)
-        entry = imported_corpus.settle(store, entry, options, loader.order, loader.has_markers)
-        store.run(f"DELETE FROM _arpa WHERE corpus = {entry.id} AND n > {entry.order}")
-        return registry.refresh_totals(store, entry)
+        entry = imported_corpus.settle(session, entry, options, loader.order, loader.has_markers)
+        ARPA_LINES.delete(session, entry, f"n > {entry.order}")
+        return catalogue.save_with_totals(session, entry)
 
 
 def _sections(file: File) -> Iterator[tuple[int, Lines | None]]:
@@ -102,8 +104,8 @@ def _read_header(lines: Lines, sizes: list[int]) -> None:
 
 
 class _Loader:
-    def __init__(self, store: Store, entry: Entry, origin: str) -> None:
-        self._store, self._entry, self._origin = store, entry, origin
+    def __init__(self, session: Session, entry: Entry, origin: str) -> None:
+        self._session, self._entry, self._origin = session, entry, origin
         self.settings = entry.settings
         self.order = 0
         self.has_markers = False
@@ -128,16 +130,16 @@ class _Loader:
             self._unigrams.append(pa.table(numbers | {"word": fields.take(starts + 1)}))
             return
         words = pc.dictionary_encode(fields.take((starts + np.arange(n, 0, -1)[:, None]).ravel()))
-        ids = look_up(self._store, "FROM file_words", words.dictionary)[as_numpy(words.indices)]
+        ids = look_up(self._session, "file_words", words.dictionary)[as_numpy(words.indices)]
         ids = ids.reshape(n, -1)
         lines.refuse((ids == ABSENT).any(axis=0), "a word is not among the 1-grams")
         self._insert(numbers | dict(zip(key(n), ids, strict=True)))
 
     def finish_section(self, n: int) -> None:
-        store, names = self._store, columns(key(n))
+        session, names = self._session, columns(key(n))
         if n == 1:
             self._load_unigrams(pa.concat_tables(self._unigrams))
-        repeated = store.rows(
+        repeated = session.rows(
             f"""SELECT max(line), min(line) FROM section GROUP BY {names} HAVING count(*) > 1
             ORDER BY ALL LIMIT 1"""
         )
@@ -146,30 +148,28 @@ class _Loader:
             raise InputError(
                 f"{self._origin}, line {again}: the {n}-gram of line {first} is repeated."
             )
-        unused = "".join(f"{NONE}, " for _ in range(n, MAX_ORDER))
-        store.run(
-            f"""INSERT INTO _arpa
-            SELECT {self._entry.id}, {n}, {names}, {unused}probability, backoff
+        unused = "".join(f"{NONE} AS {w}, " for w in key(MAX_ORDER)[n:])
+        select = f"""SELECT {n} AS n, {names}, {unused}probability, backoff
             FROM section
             ORDER BY {columns(storage_order(n))}"""
-        )
+        ARPA_LINES.insert(session, self._entry, select)
         self.order = n
         self._start_section(n + 1)
 
     def _start_section(self, n: int) -> None:
-        self._store.temporary(
+        self._session.temporary(
             "section",
             f"""SELECT 0::BIGINT AS line, 0e0 AS probability, 0e0 AS backoff,
             {columns(f"0 AS {w}" for w in key(n))} LIMIT 0""",
         )
 
     def _insert(self, rows: dict[str, object]) -> None:
-        self._store.run("INSERT INTO section BY NAME FROM parsed", parsed=pa.table(rows))
+        self._session.run("INSERT INTO section BY NAME FROM parsed", parsed=pa.table(rows))
 
     def _load_unigrams(self, rows: pa.Table) -> None:
         listed = pc.dictionary_encode(rows["word"].combine_chunks())
         ids = self._add_words(listed.dictionary)
-        self._store.temporary(
+        self._session.temporary(
             "file_words", "FROM listed", listed=pa.table({"id": ids, "word": listed.dictionary})
         )
         self._insert(
@@ -177,7 +177,7 @@ class _Loader:
             | {"w0": ids[as_numpy(listed.indices)]}
         )
         if UNKNOWN not in ids:
-            self._store.run(f"INSERT INTO section VALUES (0, {_MISSING_UNKNOWN}, 0, {UNKNOWN})")
+            self._session.run(f"INSERT INTO section VALUES (0, {_MISSING_UNKNOWN}, 0, {UNKNOWN})")
         self.has_markers = END in ids
         if START in ids and not self.has_markers:
             raise InputError(f"{self._origin} has <s> but no </s> among its 1-grams.")
@@ -194,9 +194,9 @@ class _Loader:
         if settings.lowercase and 2 * sum(word != word.lower() for word in words) > len(words):
             raise OptionError(
                 f"most words of {self._origin} have capitals, so lower-cased text would never "
-                "match them. Give --keep-case."
+                "match them. Give `lowercase=False`."
             )
-        return add_words(self._store, self._entry, from_file(words, settings))
+        return add_words(self._session, self._entry, from_file(words, settings))
 
 
 def _numbers(lines: Lines, fields: pa.Array, what: str) -> NDArray[np.float64]:

@@ -14,47 +14,49 @@ from ngramdb.files.atomic import replacing
 from ngramdb.files.paths import StrPath
 from ngramdb.store import ngrams
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import FIRST_WORD, columns, key, live_counts
-from ngramdb.store.store import Store
-from ngramdb.store.vocabulary import spellings, words_of
+from ngramdb.store.layout import FIRST_WORD, columns, key
+from ngramdb.store.session import Session
+from ngramdb.store.tables import COUNTS, WORDS
+from ngramdb.store.vocabulary import spellings
+from ngramdb.threads.calls import report
 
 _SCHEMA = pa.schema([("ngram", pa.string()), ("count", pa.int64()), ("n", pa.int32())])
 
 
 def export_counts(
-    store: Store, entry: Entry, path: StrPath, order: int | None, prune: Sequence[int] | None
+    session: Session, entry: Entry, path: StrPath, order: int | None, prune: Sequence[int] | None
 ) -> None:
     entry.require_counts("exporting counts")
     order = entry.order if order is None else order
-    entry.require_order("--order", order)
+    entry.require_order("`order`", order)
     cuts = list(enumerate(thresholds(prune, order), 1))
-    words = for_file(spellings(store, words_of(entry)), entry.settings)
+    words = for_file(spellings(session, WORDS.of(entry)), entry.settings)
     with replacing(path) as file:
         if format_of(path) != PARQUET_FILE:
             for n, threshold in cuts:
                 pieces = partial(_pieces, Speller(words, n))
-                write_lines(store, file, _rows(store, entry, n, threshold), pieces)
+                write_lines(session, file, _rows(session, entry, n, threshold), pieces)
             return
         import pyarrow.parquet as pq
 
         with pq.ParquetWriter(file, _SCHEMA, compression="zstd") as writer:
             for n, threshold in cuts:
                 spell = Speller(words, n)
-                for rows in _rows(store, entry, n, threshold):
+                for rows in _rows(session, entry, n, threshold):
                     fields = [spell(rows), rows["count"], np.full(rows.num_rows, n, np.int32)]
                     writer.write_table(pa.table(fields, schema=_SCHEMA))
 
 
-def _rows(store: Store, entry: Entry, n: int, threshold: int) -> Iterator[pa.Table]:
-    store.report("Writing", (n - 1) / entry.order)
+def _rows(session: Session, entry: Entry, n: int, threshold: int) -> Iterator[pa.Table]:
+    report("Writing", (n - 1) / entry.order)
     kept = f"count > {threshold}" + f" OR w0 < {FIRST_WORD}" * (n == 1)
     rows = f"FROM (\n{ngrams.counted(entry, n, markers=True)}\n) WHERE {kept}"
     if n == 1 and not threshold:  # The unused words of a closed vocabulary count in V.
         rows += f"""\nUNION ALL
-            SELECT id, 0 FROM ({words_of(entry)})
+            SELECT id, 0 FROM {WORDS.of(entry)}
             WHERE id >= {FIRST_WORD}
-            AND id NOT IN (SELECT w0 FROM {live_counts(1)} WHERE corpus = {entry.id})"""
-    return store.stream(f"FROM (\n{rows}\n) ORDER BY {columns(reversed(key(n)))}", rows=122_880)
+            AND id NOT IN (SELECT w0 FROM {COUNTS[1].of(entry)})"""
+    return session.stream(f"FROM (\n{rows}\n) ORDER BY {columns(reversed(key(n)))}", rows=122_880)
 
 
 def _pieces(spell: Speller, rows: pa.Table) -> list[pa.Array]:

@@ -18,11 +18,13 @@ from ngramdb.files.reading import File
 from ngramdb.limits import MAX_ORDER
 from ngramdb.readers.metadata import field_name
 from ngramdb.readers.parquet import open_parquet
-from ngramdb.store import registry
-from ngramdb.store.catalogue import COUNTS, Entry
+from ngramdb.store import catalogue
+from ngramdb.store.catalogue import COUNTED, Entry
 from ngramdb.store.layout import END, NONE, START, columns, key
-from ngramdb.store.store import Store
-from ngramdb.store.vocabulary import add_words, words_of
+from ngramdb.store.session import Session
+from ngramdb.store.tables import WORDS
+from ngramdb.store.vocabulary import add_words
+from ngramdb.threads.calls import report
 from ngramdb.threads.prefetch import prefetch
 from ngramdb.tokenizers.settings import SettingOptions
 
@@ -32,32 +34,34 @@ _PARQUET_ROWS = 500_000
 _SPACE = r"[\pZ\x0b\x0c\x1c-\x1f\x85]"
 
 
-def import_counts(store: Store, name: str, files: Sequence[File], options: SettingOptions) -> Entry:
-    with store.transaction():
-        entry = imported_corpus.begin(store, name, COUNTS, options)
+def import_counts(
+    session: Session, name: str, files: Sequence[File], options: SettingOptions
+) -> Entry:
+    with session.transaction():
+        entry = imported_corpus.begin(session, name, COUNTED, options)
         words = columns(f"{NONE} AS {w}" for w in key(MAX_ORDER))
-        store.temporary(
+        session.temporary(
             "given",
             f"SELECT 0::TINYINT AS n, 0::TINYINT AS padding, 0::BIGINT AS count, {words} LIMIT 0",
         )
         has_markers, size = False, sum(file.size for file in files)
         capitals = {str(file): Capitals(str(file)) for file in files}
         for lines in prefetch(lines for file in files for lines in _lines_of(file)):
-            store.report("Reading", sum(file.bytes_read for file in files) / size if size else None)
+            report("Reading", sum(file.bytes_read for file in files) / size if size else None)
             if len(lines.text):
-                has_markers |= _load(store, entry, lines, capitals[lines.origin])
-        _drop_padding(store)
-        spaced = store.rows(
-            f"SELECT word FROM ({words_of(entry)}) WHERE regexp_matches(word, $p)", p=_SPACE
+                has_markers |= _load(session, entry, lines, capitals[lines.origin])
+        _drop_padding(session)
+        spaced = session.rows(
+            f"SELECT word FROM {WORDS.of(entry)} WHERE regexp_matches(word, $p)", p=_SPACE
         )
         settings = imported_corpus.fitted(entry.settings, [word for (word,) in spaced])
         entry = replace(entry, settings=settings)
-        longest = store.value("SELECT max(n) FROM given WHERE count > 0")
+        longest = session.value("SELECT max(n) FROM given WHERE count > 0")
         if longest is None:
             raise InputError(f"there are no counts in {' or '.join(map(str, files[:3]))}.")
-        entry = imported_corpus.settle(store, entry, options, longest, has_markers)
-        store_given_counts(store, entry, "given", longest)
-        entry = registry.refresh_totals(store, entry)
+        entry = imported_corpus.settle(session, entry, options, longest, has_markers)
+        store_given_counts(session, entry, "given", longest)
+        entry = catalogue.save_with_totals(session, entry)
         if not entry.tokens:
             raise InputError(f"there are only markers in {' and '.join(map(str, files[:3]))}.")
         return entry
@@ -84,7 +88,7 @@ def _lines_of(file: File) -> Iterator[Lines]:
     file.bytes_read = file.size
 
 
-def _load(store: Store, entry: Entry, lines: Lines, capitals: Capitals) -> bool:
+def _load(session: Session, entry: Entry, lines: Lines, capitals: Capitals) -> bool:
     """Add the lines to the table `given`, and say whether they hold a marker."""
     _refuse_further_columns(lines)
     fields, offsets = lines.fields()
@@ -95,7 +99,7 @@ def _load(store: Store, entry: Entry, lines: Lines, capitals: Capitals) -> bool:
 
     places = ranges(offsets[:-1], n)
     ids = np.full(len(fields), NONE, np.int32)
-    ids[places] = _ids(store, entry, fields.take(places), capitals)
+    ids[places] = _ids(session, entry, fields.take(places), capitals)
     is_start, is_end = ids == START, ids == END
     misplaced = (is_start & ~np.roll(is_start, 1)) | is_end
     misplaced[offsets[:-1]] &= is_end[offsets[:-1]]
@@ -107,7 +111,7 @@ def _load(store: Store, entry: Entry, lines: Lines, capitals: Capitals) -> bool:
     rows = {"n": n - padding, "padding": padding, "count": counts}
     for i, name in enumerate(key(MAX_ORDER)):
         rows[name] = np.where(i < n - padding, ids[np.maximum(last - 1 - i, 0)], NONE)
-    store.run("INSERT INTO given FROM parsed", parsed=pa.table(rows))
+    session.run("INSERT INTO given FROM parsed", parsed=pa.table(rows))
     return bool((is_start | is_end).any())
 
 
@@ -133,11 +137,11 @@ def _whole_numbers(lines: Lines, fields: pa.Array) -> Ints:
     return whole.astype(np.int64)
 
 
-def _drop_padding(store: Store) -> None:
+def _drop_padding(session: Session) -> None:
     """IRSTLM counts `<s> <s> a` beside `<s> a`. They are one event, so the least padded stays."""
-    if store.value("SELECT max(padding) FROM given"):
+    if session.value("SELECT max(padding) FROM given"):
         names = columns(key(MAX_ORDER))
-        store.run(
+        session.run(
             f"""DELETE FROM given
             WHERE w0 = {START} OR rowid IN (
             SELECT rowid FROM given QUALIFY padding > min(padding) OVER (PARTITION BY {names})
@@ -145,8 +149,8 @@ def _drop_padding(store: Store) -> None:
         )
 
 
-def _ids(store: Store, entry: Entry, words: pa.Array, capitals: Capitals) -> Ints:
-    """Words that differ only in their normal form, or in case under --lowercase, become one."""
+def _ids(session: Session, entry: Entry, words: pa.Array, capitals: Capitals) -> Ints:
+    """Words that differ only in their normal form, or in case under `lowercase`, become one."""
     encoded = pc.dictionary_encode(words)
     listed = capitals.lowered(encoded.dictionary.to_pylist())
     text = clean_text("\n".join(listed))
@@ -154,5 +158,5 @@ def _ids(store: Store, entry: Entry, words: pa.Array, capitals: Capitals) -> Int
     spelled = [new or old for new, old in zip(folded, listed, strict=True)]
     merged = pc.dictionary_encode(from_file(spelled, entry.settings))
     numbers = as_numpy(merged.indices)[as_numpy(encoded.indices)]
-    ids: Ints = add_words(store, entry, merged.dictionary, np.bincount(numbers))[numbers]
+    ids: Ints = add_words(session, entry, merged.dictionary, np.bincount(numbers))[numbers]
     return ids

@@ -3,19 +3,20 @@
 from dataclasses import replace
 
 from ngramdb.errors import OptionError
-from ngramdb.store import registry
+from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import END, START
-from ngramdb.store.store import Store
+from ngramdb.store.session import Session
+from ngramdb.store.tables import WORDS
 from ngramdb.tokenizers.settings import SettingOptions, Settings
 from ngramdb.tokenizers.whitespace import Whitespace
 
 
-def begin(store: Store, name: str, kind: str, options: SettingOptions) -> Entry:
+def begin(session: Session, name: str, kind: str, options: SettingOptions) -> Entry:
     settings = Settings.choose(options, "whitespace")
     if not settings.marked:
         settings = replace(settings, sentences="lines")
-    return registry.create(store, name, settings, kind=kind)
+    return catalogue.create(session, name, settings, kind=kind)
 
 
 def fitted(settings: Settings, words: list[str]) -> Settings:
@@ -27,26 +28,19 @@ def fitted(settings: Settings, words: list[str]) -> Settings:
 
 
 def settle(
-    store: Store, entry: Entry, options: SettingOptions, longest: int, has_markers: bool
+    session: Session, entry: Entry, options: SettingOptions, longest: int, has_markers: bool
 ) -> Entry:
     """Fix the settings that the file decides."""
     order, mode = options.get("order") or longest, options.get("sentences")
     if order > longest:
         raise OptionError(
-            f"--order is {order}, but the longest n-grams given have {longest} words."
+            f"`order` is {order}, but the longest n-grams given have {longest} words."
         )
     if mode is not None and (mode != "none") != has_markers:
         has = "has" if has_markers else "lacks"
-        raise OptionError(f"the input {has} <s> and </s>, so it cannot be --sentences {mode}.")
+        raise OptionError(f"the input {has} <s> and </s>, so it cannot be `sentences={mode!r}`.")
     settings = replace(entry.settings, order=order)
     if not has_markers:
         settings = replace(settings, sentences="none")
-        store.run(f"DELETE FROM _words WHERE corpus = {entry.id} AND id IN ({START}, {END})")
-    registry.change(
-        store,
-        entry,
-        max_order=int(order),
-        sentence_mode=settings.sentences,
-        definition=settings.definition,
-    )
+        WORDS.delete(session, entry, f"id IN ({START}, {END})")
     return replace(entry, settings=settings)

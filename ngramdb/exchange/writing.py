@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from ngramdb.arrays import Ints, as_numpy
 from ngramdb.store.layout import key
-from ngramdb.store.store import Store
+from ngramdb.store.session import Session
 
 _ROWS_AT_ONCE = 32_768  # Their text stays in the cache.
 
@@ -42,7 +42,7 @@ def last_field(numbers: pa.ChunkedArray) -> pa.DictionaryArray:
 
 
 def write_lines(
-    store: Store,
+    session: Session,
     file: IO[bytes],
     parts: Iterable[pa.Table],
     pieces: Callable[[pa.Table], list[pa.Array]],
@@ -60,7 +60,7 @@ def write_lines(
         lines = _joined(pa.concat_arrays(pool), places)
         return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
 
-    threads = store.instance.threads
+    threads = session.threads
     with ThreadPoolExecutor(threads) as workers:
         pending: deque[Future[pa.Buffer]] = deque()
         for rows in parts:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -22,7 +23,7 @@ def replacing(target: StrPath) -> Iterator[IO[bytes]]:
     """A file that takes the target's place once it is written, compressed if its name says so."""
     with _drafting(target) as (draft, final):
         with ExitStack() as stack:
-            file = stack.enter_context(open(draft, "wb"))
+            file = stack.enter_context(open(draft, "ab"))
             if compression := COMPRESSIONS.get(Path(target).suffix.lower()):
                 file = stack.enter_context(compression.write(file))
             yield file
@@ -51,7 +52,8 @@ def _drafting(target: StrPath) -> Iterator[tuple[Path, Path]]:
         if path.is_dir() or (path.exists() and not os.access(path, os.W_OK)):
             reason = errno.EISDIR if path.is_dir() else errno.EACCES
             raise OSError(reason, os.strerror(reason))
-        if path.exists() and not path.is_file():  # A pipe or a device is written to, not replaced.
+        # A pipe, a device or an open descriptor is written to, not replaced.
+        if path.exists() and (not path.is_file() or re.match("/dev/(std|fd/)", str(path))):
             yield path, path
         else:
             final = path.resolve()

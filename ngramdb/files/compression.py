@@ -11,6 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import IO, Any, NamedTuple
 
+import pyarrow as pa
 import xz
 
 # What the readers raise for a damaged file, besides OSError.
@@ -22,20 +23,14 @@ class Compression(NamedTuple):
     write: Callable[[IO[bytes]], Any]
 
 
-def _by_arrow(stream: str, codec: str) -> Callable[[IO[bytes]], Any]:
-    def wrap(file: IO[bytes]) -> Any:
-        import pyarrow as pa
-
-        return getattr(pa, stream)(file, codec)
-
-    return wrap
-
-
 COMPRESSIONS = {
     ".gz": Compression(gzip.open, lambda file: gzip.GzipFile("", "wb", 3, file, mtime=0)),
-    ".bz2": Compression(_by_arrow("CompressedInputStream", "bz2"), partial(bz2.open, mode="wb")),
+    ".bz2": Compression(
+        partial(pa.CompressedInputStream, compression="bz2"), partial(bz2.open, mode="wb")
+    ),
     ".xz": Compression(xz.open, partial(lzma.open, mode="wb", preset=1)),
     ".zst": Compression(
-        _by_arrow("CompressedInputStream", "zstd"), _by_arrow("CompressedOutputStream", "zstd")
+        partial(pa.CompressedInputStream, compression="zstd"),
+        partial(pa.CompressedOutputStream, compression="zstd"),
     ),
 }

@@ -108,14 +108,14 @@ class File:
             try:
                 stream = io.TextIOWrapper(binary, self.encoding or "utf-8", newline=newline)
             except LookupError:
-                raise OptionError(f"--encoding '{self.encoding}' is not a known one.") from None
+                raise OptionError(f"`encoding` '{self.encoding}' is not a known one.") from None
             try:
                 is_first = True
                 while text := stream.read(_READ_CHARACTERS):
                     if "\0" in text or (is_first and text.startswith(("%PDF-", "{\\rtf"))):
                         raise InputError(
                             f"{self} is not plain text. Save a PDF, Word or other binary file "
-                            "as text first. If it is UTF-16, give --encoding utf-16."
+                            "as text first. If it is UTF-16, give `encoding='utf-16'`."
                         )
                     if is_first and newline is None:
                         text = text.removeprefix("\ufeff")
@@ -132,7 +132,7 @@ class File:
             raise InputError(
                 f"{self} is not {self.encoding or 'UTF-8'} text "
                 f"({getattr(error, 'reason', error)}){', or is damaged' * self.is_compressed}.\n"
-                "Name its encoding, as in --encoding latin-1 or --encoding utf-16. "
+                "Name its encoding, as in `encoding='latin-1'` or `encoding='utf-16'`. "
                 "Save a PDF, Word or other binary file as text first."
             ) from None
         except (OSError, *DAMAGE) as error:

@@ -9,13 +9,17 @@ import pyarrow.compute as pc
 from ngramdb.errors import CorpusError, OptionError, UsageError, check_choice, check_whole
 from ngramdb.ingest.ingestion import IngestReport
 from ngramdb.ingest.writer import CorpusWriter
-from ngramdb.store import catalogue, registry, selection
+from ngramdb.store import catalogue, selection
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.fields import settled
 from ngramdb.store.layout import FIRST_WORD
+from ngramdb.store.ngrams import counted
+from ngramdb.store.session import Session
 from ngramdb.store.sql import union_all
-from ngramdb.store.store import Store
 from ngramdb.store.stored_text import stored_batches
+from ngramdb.store.tables import DOCUMENTS, SENTENCES, SOURCES, WORDS
 from ngramdb.store.vocabulary import add_words
+from ngramdb.threads.calls import report
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class _Share:
 
 
 def derive(
-    store: Store,
+    session: Session,
     name: str,
     parents: Sequence[str],
     where: str | None,
@@ -38,80 +42,81 @@ def derive(
 ) -> IngestReport:
     if not parents:
         raise UsageError("name at least one corpus to derive from.")
-    entries = [catalogue.get(store, parent) for parent in dict.fromkeys(parents)]
+    entries = [catalogue.get(session, parent) for parent in dict.fromkeys(parents)]
     shares = []
     for index, entry in enumerate(entries):
         entry.require_sentences("derive")
         entries[0].require_like(entry, "joined")
-        chosen = selection.matching(store, entry, where, f"chosen_{index}", required=False)
+        chosen = selection.matching(session, entry, where, f"chosen_{index}", required=False)
         shares.append(_Share(entry, chosen))
-    if where and not any(store.value(f"SELECT count(*) FROM {s.documents}") for s in shares):
-        raise CorpusError(f'no document matches --where "{where}".')
+    if where and not any(session.value(f"SELECT count(*) FROM {s.documents}") for s in shares):
+        raise CorpusError(f'no document matches `where` "{where}".')
 
-    with store.transaction():
+    with session.transaction():
         lists = []
         if min_count is not None:
-            check_whole("--min-count", min_count, 1)
+            check_whole("`min_count`", min_count, 1)
             lists.append(_frequent_words(shares, min_count))
         if vocabulary_from is not None:
-            lender = catalogue.get(store, vocabulary_from)
+            lender = catalogue.get(session, vocabulary_from)
             entries[0].require_like(lender, "given one vocabulary", markers=False)
             lists.append(_listed_words([lender]))
         vocabulary = "\nINTERSECT\n".join(f"({each})" for each in lists) or None
         order = max(entry.order for entry in entries) if order is None else order
-        return _build(store, name, shares, order, vocabulary)
+        return _build(session, name, shares, order, vocabulary)
 
 
 def split(
-    store: Store, name: str, train: str, test: str, fraction: float, by: str, seed: int
+    session: Session, name: str, train: str, test: str, fraction: float, by: str, seed: int
 ) -> list[IngestReport]:
-    check_choice("--by", by, ("sentence", "document"))
-    check_whole("--seed", seed, 0)
+    check_choice("`by`", by, ("sentence", "document"))
+    check_whole("`seed`", seed, 0)
     if not 0 < fraction < 1:
-        raise OptionError(f"--fraction must be above 0 and below 1, not {fraction}.")
-    with store.transaction():
-        entry = catalogue.get(store, name)
+        raise OptionError(f"`fraction` must be above 0 and below 1, not {fraction}.")
+    with session.transaction():
+        entry = catalogue.get(session, name)
         entry.require_sentences("split")
-        registry.free_name(store, test)
+        catalogue.free_name(session, test)
         # MD5, unlike DuckDB's own hash, is the same in every version.
         unit = "document || ':' || position" if by == "sentence" else "document"
         lot = f"md5_number_lower('{seed}:' || {unit})"
-        lots = f"SELECT DISTINCT {lot} AS lot FROM _sentences WHERE corpus = {entry.id}"
-        units = store.value(f"SELECT count(*) FROM ({lots})")
+        lots = f"SELECT DISTINCT {lot} AS lot FROM {SENTENCES.of(entry)}"
+        units = session.value(f"SELECT count(*) FROM ({lots})")
         if units < 2:
             raise CorpusError(f"corpus '{entry.name}' needs two {by}s or more to be split by {by}.")
         held_out = min(max(round(fraction * units), 1), units - 1)
-        cut = store.value(f"{lots} ORDER BY lot LIMIT 1 OFFSET {held_out}")
+        cut = session.value(f"{lots} ORDER BY lot LIMIT 1 OFFSET {held_out}")
         reports = []
         for new, condition in ((train, f"{lot} >= {cut}"), (test, f"{lot} < {cut}")):
-            documents = store.temporary(
+            documents = session.temporary(
                 "chosen",
-                f"""SELECT DISTINCT document AS id FROM _sentences
-                WHERE corpus = {entry.id} AND {condition}""",
+                f"""SELECT DISTINCT document AS id FROM {SENTENCES.of(entry)}
+                WHERE {condition}""",
             )
             share = _Share(entry, documents, condition if by == "sentence" else "true")
-            reports.append(_build(store, new, [share], entry.order, None))
+            reports.append(_build(session, new, [share], entry.order, None))
         return reports
 
 
 def _build(
-    store: Store, name: str, shares: list[_Share], order: int, vocabulary: str | None
+    session: Session, name: str, shares: list[_Share], order: int, vocabulary: str | None
 ) -> IngestReport:
     parents = [share.entry for share in shares]
     if vocabulary is None and all(parent.closed for parent in parents):
         vocabulary = _listed_words(parents)
     settings = replace(parents[0].settings, order=order)
-    entry = registry.create(store, name, settings, closed=vocabulary is not None)
+    entry = catalogue.create(session, name, settings, closed=vocabulary is not None)
     if vocabulary is not None:
-        listed = store.table(f"FROM ({vocabulary}) ORDER BY word")["word"]
-        add_words(store, entry, listed.combine_chunks())
-    writer = CorpusWriter(store, entry)
+        listed = session.table(f"FROM {vocabulary} ORDER BY word")["word"]
+        add_words(session, entry, listed.combine_chunks())
+    writer = CorpusWriter(session, entry)
     for share in shares:
-        shift = _copy_sources(store, entry, share)
-        documents = store.table(f"FROM {share.documents}") if share.documents else None
+        shift = _copy_sources(session, entry, share)
         writer.begin_input()
-        for batch in stored_batches(store, share.entry, documents, share.condition):
-            store.report("Copying", writer.tokens / max(1, sum(p.tokens for p in parents)))
+        for batch in stored_batches(
+            session, share.entry, share.documents, share.condition, settled(session, share.entry)
+        ):
+            report("Copying", writer.tokens / max(1, sum(p.tokens for p in parents)))
             source = pc.add(batch.documents["source"], pa.scalar(shift, pa.int32()))
             writer.add(replace(batch, documents=batch.documents.set_column(2, "source", source)))
     if not writer.tokens:
@@ -119,41 +124,29 @@ def _build(
     return IngestReport.of(writer.finish(), writer.documents)
 
 
-def _copy_sources(store: Store, entry: Entry, share: _Share) -> int:
+def _copy_sources(session: Session, entry: Entry, share: _Share) -> int:
     """Let the new corpus know its files, under ids that are higher by the returned number."""
-    shift: int = store.value(f"SELECT coalesce(max(id), 0) FROM _sources WHERE corpus = {entry.id}")
-    store.run(
-        f"""INSERT INTO _sources
-        SELECT {entry.id}, id + {shift}, name, path, digest, reading,
-        complete AND {share.condition == "true"} AND id NOT IN (
-        SELECT source FROM _documents
-        WHERE corpus = {share.entry.id} AND source IS NOT NULL
-        AND NOT {selection.in_selection(share.documents, "id")}
-        )
-        FROM _sources
-        WHERE corpus = {share.entry.id}"""
-    )
+    shift: int = session.value(f"SELECT coalesce(max(id), 0) FROM {SOURCES.of(entry)}")
+    left_out = f"""SELECT source FROM {DOCUMENTS.of(share.entry)}
+        WHERE source IS NOT NULL AND NOT {selection.in_selection(share.documents, "id")}"""
+    select = f"""SELECT id + {shift} AS id, name, path, digest, reading,
+        complete AND {share.condition == "true"} AND id NOT IN (\n{left_out}\n) AS complete
+        FROM {SOURCES.of(share.entry)}"""
+    SOURCES.insert(session, entry, select)
     return shift
 
 
 def _listed_words(entries: list[Entry]) -> str:
-    corpora = ", ".join(str(entry.id) for entry in entries)
-    return f"SELECT DISTINCT word FROM _words WHERE corpus IN ({corpora}) AND id >= {FIRST_WORD}"
+    words = union_all(f"FROM {WORDS.of(entry)}" for entry in entries)
+    return f"SELECT DISTINCT word FROM (\n{words}\n) WHERE id >= {FIRST_WORD}"
 
 
 def _frequent_words(shares: list[_Share], min_count: int) -> str:
     counts = union_all(
         f"""SELECT word, count
-        FROM (
-        SELECT id, count(*) AS count
-        FROM (
-        SELECT unnest(ids) AS id FROM _sentences
-        WHERE corpus = {share.entry.id} AND {selection.in_selection(share.documents)}
-        )
-        GROUP BY id
-        )
-        JOIN _words USING (id)
-        WHERE corpus = {share.entry.id} AND id >= {FIRST_WORD}"""
+        FROM (\n{counted(share.entry, 1, documents=share.documents)}\n)
+        JOIN {WORDS.of(share.entry)} ON id = w0
+        WHERE id >= {FIRST_WORD}"""
         for share in shares
     )
     return f"SELECT word FROM (\n{counts}\n) GROUP BY word HAVING sum(count) >= {min_count}"

@@ -10,11 +10,13 @@ from ngramdb.errors import InputError, OptionError
 from ngramdb.ingest import known_files
 from ngramdb.ingest.writer import CorpusWriter
 from ngramdb.inputs import Input, Passages
-from ngramdb.store import catalogue, registry
+from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import FIRST_WORD
-from ngramdb.store.store import Store
+from ngramdb.store.session import Session
+from ngramdb.store.tables import DOCUMENTS, WORDS
 from ngramdb.store.vocabulary import add_words
+from ngramdb.threads.calls import report
 from ngramdb.threads.prefetch import prefetch
 from ngramdb.tokenizers.sentences import SentenceReader
 from ngramdb.tokenizers.settings import UNKNOWN_TOKEN, SettingOptions, Settings
@@ -42,18 +44,17 @@ class IngestReport:
 
 
 def ingest(
-    store: Store,
+    session: Session,
     name: str,
     given: Input,
     options: SettingOptions,
     vocabulary: WordList | None = None,
     allow_duplicates: bool = False,
 ) -> IngestReport:
-    store.check_writable()
-    files, entry = given.files(store.path), catalogue.find(store, name)
+    files, entry = given.files(session.path), catalogue.find(session, name)
     settings = _settings_for(entry, given, options)
-    listed = _listed_words(store, entry, settings, vocabulary)
-    plan = known_files.plan_files(store, entry, given, files, allow_duplicates)
+    listed = _listed_words(session, entry, settings, vocabulary)
+    plan = known_files.plan_files(session, entry, given, files, allow_duplicates)
     reading = given.settings_for(settings)
 
     def passages() -> Iterator[Passages]:
@@ -63,60 +64,50 @@ def ingest(
                 file, reading.rules, not reading.marked, metadata, source
             )
 
-    # Reading goes on while the transaction loads SQLAlchemy.
     reader = SentenceReader(reading)
-    batches = prefetch(reader.read(passages()), 3)
-    with closing(batches), store.transaction():
+    with closing(prefetch(reader.read(passages()), 3)) as batches, session.transaction():
         if entry is None:
-            entry = registry.create(store, name, settings, closed=listed is not None)
-            if listed:
-                add_words(store, entry, strings(listed))
-        known_files.record(store, entry, plan)
+            entry = catalogue.create(session, name, settings, closed=listed is not None)
+            add_words(session, entry, strings(listed or []))
+        known_files.record(session, entry, plan)
         if plan.unchanged and not plan.to_read:
             return IngestReport.of(entry, 0, 0, plan.unchanged)
 
         size = sum(file.size for file, _, _ in plan.to_read)
-        writer = CorpusWriter(store, entry)
-        store.report("Reading", 0 if size else None)
+        writer = CorpusWriter(session, entry)
+        report("Reading", 0 if size else None)
         for batch in batches:
             writer.add(batch)
-            if size:
-                store.report("Reading", sum(file.bytes_read for file in files) / size)
+            report("Reading", sum(file.bytes_read for file in files) / size if size else None)
             del batch
         if not writer.tokens and not plan.unchanged:
             raise no_tokens(given, entry.settings, [str(file) for file in files])
         reader.report_layouts()
 
-        emptied = _spare_emptied(writer, plan)
-        writer.remove(
-            f"""SELECT id FROM _documents
-            WHERE corpus = {entry.id} AND source IN (SELECT unnest($outdated::INTEGER[]))""",
-            outdated=[source.id for earlier in plan.replaced.values() for source in earlier],
+        replaced, emptied = _replacements(writer, plan)
+        entry = writer.finish(
+            f"SELECT id FROM {DOCUMENTS.of(entry)} WHERE source IN (SELECT unnest($gone::INT[]))",
+            gone=[source.id for earlier in plan.replaced.values() for source in earlier],
         )
-        entry = writer.finish()
-        replaced = store.value(
-            f"""SELECT count(*) FROM _documents
-            WHERE corpus = {entry.id} AND source IN (SELECT unnest($replacing::INTEGER[]))""",
-            replacing=list(plan.replaced),
+        return IngestReport.of(
+            entry, writer.documents - emptied - replaced, replaced, plan.unchanged
         )
-        added = writer.documents - emptied - replaced
-        return IngestReport.of(entry, added, replaced, plan.unchanged)
 
 
-def _spare_emptied(writer: CorpusWriter, plan: known_files.Plan) -> int:
-    """A file that has lost all its text keeps its stored documents, as a deleted one does.
+def _replacements(writer: CorpusWriter, plan: known_files.Plan) -> tuple[int, int]:
+    """How many new documents replace others, and how many came from files that were emptied.
 
-    Gives the number of empty documents that were read from such files.
+    Such a file keeps its stored documents, as a deleted one does.
     """
-    had_text = [id for id, earlier in plan.replaced.items() if any(e.tokens for e in earlier)]
-    emptied, documents = writer.drop_empty_sources(had_text)
+    filled, emptied = writer.documents_by_source() if plan.replaced else {}, 0
     for file, _, id in plan.to_read:
-        if id in emptied:
-            plan.unchanged += sum(source.documents for source in plan.replaced.pop(id))
-            log.warning(
-                "%s has no tokens now, so its stored text is kept. To drop it, use remove.", file
-            )
-    return documents
+        if id in plan.replaced and id not in filled:
+            emptied += writer.take_back(id)
+            earlier = plan.replaced.pop(id)
+            plan.unchanged += sum(source.documents for source in earlier)
+            if any(source.tokens for source in earlier):
+                log.warning("%s has no tokens now, so its stored text is kept.", file)
+    return sum(filled[id] for id in plan.replaced), emptied
 
 
 def no_tokens(given: Input, settings: Settings, files: list[str]) -> InputError:
@@ -139,20 +130,18 @@ def _settings_for(entry: Entry | None, given: Input, options: SettingOptions) ->
 
 
 def _listed_words(
-    store: Store, entry: Entry | None, settings: Settings, vocabulary: WordList | None
+    session: Session, entry: Entry | None, settings: Settings, vocabulary: WordList | None
 ) -> list[str] | None:
     """The closed vocabulary, if one is given, which must be the corpus's own if that exists."""
     if vocabulary is None:
         return None
     special = {UNKNOWN_TOKEN, *settings.markers}
-    listed = [w for w in read_words(vocabulary, settings, store.path) if w not in special]
+    listed = [w for w in read_words(vocabulary, settings, session.path) if w not in special]
     if entry is not None:
-        held = store.rows(
-            f"SELECT word FROM _words WHERE corpus = {entry.id} AND id >= {FIRST_WORD}"
-        )
+        held = session.rows(f"SELECT word FROM {WORDS.of(entry)} WHERE id >= {FIRST_WORD}")
         if not entry.closed or {word for (word,) in held} != set(listed):
             raise OptionError(
-                f"corpus '{entry.name}' was created with another --vocabulary, or none, and its "
+                f"corpus '{entry.name}' was created with another `vocabulary`, or none, and its "
                 "settings are fixed.\nLeave the option out, or use another corpus."
             )
     return listed

@@ -14,7 +14,8 @@ from ngramdb.files.reading import File
 from ngramdb.inputs import Input
 from ngramdb.readers.metadata import Metadata, template_fields, to_json
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.store import Store
+from ngramdb.store.session import Session
+from ngramdb.store.tables import DOCUMENTS, SOURCES
 
 log = logging.getLogger("ngramdb")
 
@@ -24,7 +25,7 @@ _KEPT_OPTIONS = ("text_column", "quoting", "dates")
 
 @dataclass
 class Source:
-    """A row of `_sources`."""
+    """A file that documents came from."""
 
     id: int
     name: str
@@ -46,9 +47,9 @@ class Plan:
 
 
 def plan_files(
-    store: Store, entry: Entry | None, given: Input, files: list[File], allow_duplicates: bool
+    session: Session, entry: Entry | None, given: Input, files: list[File], allow_duplicates: bool
 ) -> Plan:
-    known = _load(store, entry) if entry else []
+    known = _load(session, entry) if entry else []
     by_path: dict[str, list[Source]] = {}
     for source in known:
         by_path.setdefault(source.path, []).append(source)
@@ -72,13 +73,13 @@ def plan_files(
         is_new = not earlier
         if is_new and copies and not allow_duplicates:
             # If an original is gone, the file was moved: know it by its new path from now on.
-            earlier = [each for each in copies if not os.path.exists(each.path)][:1]
+            earlier = _moved(copies)
             if earlier:
                 earlier[0].path, plan.amended[earlier[0].id] = path, earlier[0]
 
         before = json.loads(earlier[0].reading) if earlier else {"meta": {}}
         same_bytes = bool(earlier) and earlier[0].digest == digest
-        reading = _reading(given, file, before, same_bytes)
+        reading = _reading(given, file, before, same_bytes, is_new)
         is_same = same_bytes and _effect(reading) == _effect(before)
         if is_new and copies and not allow_duplicates and (is_same or not earlier):
             original = (earlier or copies)[0]
@@ -95,6 +96,8 @@ def plan_files(
 
         if earlier:
             plan.replaced[next_id] = earlier
+        if earlier and not same_bytes:  # It may be another file, renamed to this one's name.
+            plan.replaced[next_id] = earlier + _moved(copies)
         if not is_new:
             file.name = earlier[0].name
         elif file.name in names - {source.name for source in earlier}:
@@ -106,51 +109,52 @@ def plan_files(
         plan.to_read.append((file, reading["meta"], next_id))
         next_id += 1
     if duplicates:
-        log.warning("%s skipped in all. --allow-duplicates adds such files.", f"{duplicates:,}")
+        log.warning(
+            "%s skipped in all. `allow_duplicates=True` adds such files.", f"{duplicates:,}"
+        )
     return plan
 
 
-def record(store: Store, entry: Entry, plan: Plan) -> None:
-    if plan.amended:
-        store.run(
-            f"DELETE FROM _sources WHERE corpus = {entry.id} AND id IN (SELECT unnest($ids))",
-            ids=list(plan.amended),
-        )
-    if rows := [*plan.amended.values(), *plan.new]:
-        store.run(
-            f"""INSERT INTO _sources
-            SELECT {entry.id}, id, name, path, digest, reading, complete FROM new_sources""",
-            new_sources=pa.Table.from_pylist([vars(source) for source in rows]),
-        )
+def record(session: Session, entry: Entry, plan: Plan) -> None:
+    SOURCES.delete(session, entry, "id IN (SELECT unnest($ids::INT[]))", ids=list(plan.amended))
+    if rows := [vars(source) for source in (*plan.amended.values(), *plan.new)]:
+        select = "SELECT * EXCLUDE (documents, tokens) FROM listed"
+        SOURCES.insert(session, entry, select, listed=pa.Table.from_pylist(rows))
 
 
-def _load(store: Store, entry: Entry) -> list[Source]:
-    rows = store.rows(
-        f"""SELECT s.id, s.name, s.path, s.digest, s.reading, s.complete, count(*), sum(tokens)
-        FROM _sources s
-        JOIN _documents d ON d.corpus = s.corpus AND d.source = s.id
-        WHERE s.corpus = {entry.id}
+def _load(session: Session, entry: Entry) -> list[Source]:
+    rows = session.rows(
+        f"""SELECT s.id, s.name, path, digest, reading, complete, count(*), sum(tokens)
+        FROM {SOURCES.of(entry)} s
+        JOIN {DOCUMENTS.of(entry)} d ON d.source = s.id
         GROUP BY ALL
         ORDER BY s.id"""
     )
     return [Source(*row) for row in rows]
 
 
-def _reading(given: Input, file: File, before: dict[str, Any], same_bytes: bool) -> dict[str, Any]:
+def _reading(
+    given: Input, file: File, before: dict[str, Any], same_bytes: bool, is_moved: bool
+) -> dict[str, Any]:
     """How to read a file. What is not given again is kept from its earlier ingest."""
     reading = {option: getattr(given, option) or before.get(option) for option in _KEPT_OPTIONS}
     # A file that was saved again may have been saved in another encoding.
     reading["encoding"] = given.encoding or (before.get("encoding") if same_bytes else None)
     kept, template = before["meta"], before.get("meta_from_name")
-    if template and given.meta_from_name in (None, template):  # Its name may have changed.
+    if template and is_moved:
         kept = {key: value for key, value in kept.items() if key not in template_fields(template)}
         try:
             kept |= replace(given, meta=None, meta_from_name=template).file_metadata(file)
         except InputError as error:
             log.warning("%s has no fields from its name: %s", file, error)
     reading["meta_from_name"] = given.meta_from_name or template
-    reading["meta"] = kept | json.loads(to_json(given.file_metadata(file), "--meta"))
+    reading["meta"] = kept | json.loads(to_json(given.file_metadata(file), "`meta`"))
     return reading
+
+
+def _moved(copies: list[Source]) -> list[Source]:
+    """One of the sources that have a file's content, if its own file is gone."""
+    return [each for each in copies if not os.path.exists(each.path)][:1]
 
 
 def _effect(reading: dict[str, Any]) -> dict[str, Any]:

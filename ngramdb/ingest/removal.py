@@ -7,9 +7,10 @@ import pyarrow as pa
 
 from ngramdb.errors import CorpusError
 from ngramdb.ingest.writer import CorpusWriter
-from ngramdb.store import catalogue, registry, selection
+from ngramdb.store import catalogue, selection
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.store import Store
+from ngramdb.store.session import Session
+from ngramdb.store.tables import DOCUMENTS, SOURCES
 
 
 @dataclass(frozen=True)
@@ -24,49 +25,44 @@ class Choice:
         return int(self.documents.num_rows)
 
 
-def choose(store: Store, entry: Entry, names: Sequence[str] | None, where: str | None) -> Choice:
+def choose(
+    session: Session, entry: Entry, names: Sequence[str] | None, where: str | None
+) -> Choice:
     """The documents that are named or meet the condition; with neither, the whole corpus."""
     if names is None and where is None:
-        return Choice(entry, _described(store, entry), True)
+        return Choice(entry, _described(session, entry), True)
     entry.require_sentences("removing documents")
     parts = [pa.table({"id": pa.array([], pa.int32())})]
     if names:
-        parts.append(selection.named(store, entry, names))
-    if matching := selection.matching(store, entry, where):
-        parts.append(store.table(f"SELECT id FROM {matching}"))
-    return Choice(entry, _described(store, entry, pa.concat_tables(parts)), False)
+        parts.append(selection.named(session, entry, names))
+    if matching := selection.matching(session, entry, where):
+        parts.append(session.table(f"SELECT id FROM {matching}"))
+    return Choice(entry, _described(session, entry, pa.concat_tables(parts)), False)
 
 
-def remove(store: Store, chosen: Choice) -> None:
+def remove(session: Session, chosen: Choice) -> None:
     if not (chosen.is_whole or len(chosen)):
         return
-    with store.transaction():
-        entry, ids = catalogue.get(store, chosen.entry.name), chosen.documents.select(["id"])
-        is_same = _described(store, entry, ids).equals(chosen.documents)
+    with session.transaction():
+        entry, ids = catalogue.get(session, chosen.entry.name), chosen.documents.select(["id"])
+        is_same = _described(session, entry, ids).equals(chosen.documents)
         if not is_same or (chosen.is_whole and entry != chosen.entry):
             raise CorpusError(
                 f"corpus '{entry.name}' has changed in the meantime, so nothing was removed."
             )
         if chosen.is_whole:
-            registry.remove(store, entry)
+            catalogue.remove(session, entry)
             return
-        store.run(
-            f"""UPDATE _sources SET complete = false
-            WHERE corpus = {entry.id} AND id IN (
-            SELECT source FROM _documents WHERE corpus = {entry.id} AND id IN (FROM chosen_ids)
-            )""",
-            chosen_ids=ids,
-        )
-        writer = CorpusWriter(store, entry)
-        writer.remove("FROM chosen_ids", chosen_ids=ids)
-        writer.finish()
+        files = f"SELECT source FROM {DOCUMENTS.of(entry)} WHERE id IN (FROM chosen_ids)"
+        SOURCES.update(session, entry, "complete = false", f"id IN ({files})", chosen_ids=ids)
+        CorpusWriter(session, entry).finish("FROM chosen_ids", chosen_ids=ids)
 
 
-def _described(store: Store, entry: Entry, ids: pa.Table | None = None) -> pa.Table:
+def _described(session: Session, entry: Entry, ids: pa.Table | None = None) -> pa.Table:
     """Enough to tell the documents from any that take their ids in a corpus of the same name."""
-    return store.table(
-        f"""SELECT id, hash(name, sentences, tokens, metadata) AS mark FROM _documents
-        WHERE corpus = {entry.id} {"" if ids is None else "AND id IN (FROM chosen_ids)"}
+    return session.table(
+        f"""SELECT id, hash(name, sentences, tokens, metadata) AS mark FROM {DOCUMENTS.of(entry)}
+        {"" if ids is None else "WHERE id IN (FROM chosen_ids)"}
         ORDER BY id""",
         chosen_ids=ids,
     )

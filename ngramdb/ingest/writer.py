@@ -1,56 +1,57 @@
 """Add and remove a corpus's documents, inside one transaction."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.arrays import as_lists
 from ngramdb.counting.counter import count_afresh, count_difference, difference_is_cheaper
-from ngramdb.store import registry
+from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import ABSENT, FIRST_WORD, UNKNOWN, live_counts
-from ngramdb.store.store import Store
-from ngramdb.store.vocabulary import add_words, look_up, words_of
+from ngramdb.store.fields import settled
+from ngramdb.store.layout import ABSENT, FIRST_WORD, UNKNOWN
+from ngramdb.store.session import Session
+from ngramdb.store.tables import COUNTS, DOCUMENTS, SENTENCES, SOURCES, WORDS
+from ngramdb.store.vocabulary import add_words, look_up
 from ngramdb.tokenizers.sentences import Batch
 
 _ROWS_AT_ONCE = 60_000
 
 
 class CorpusWriter:
-    def __init__(self, store: Store, entry: Entry) -> None:
-        self._store = store
-        self._entry = entry
-        self.documents = 0
-        self.tokens = 0
+    def __init__(self, session: Session, entry: Entry) -> None:
+        self._session, self._entry = session, entry
+        self.documents = self.tokens = 0
         self._first = entry.last_document + 1
         self._last = (-1, 0)  # The document and position of the last sentence.
-        store.temporary(
-            "added_documents", "SELECT id, name, source, metadata FROM _documents LIMIT 0"
+        self._added = f"(FROM {SENTENCES.of(entry)} WHERE document > {entry.last_document})"
+        session.temporary(
+            "added_documents", f"FROM {DOCUMENTS.of(entry, 'id, name, source, metadata')} LIMIT 0"
         )
-        store.temporary("removed", "SELECT id FROM _documents LIMIT 0")
 
     def begin_input(self) -> None:
         """The batches that follow number their documents from 0 again."""
         self._first = self._entry.last_document + 1 + self.documents
 
     def add(self, batch: Batch) -> None:
-        store, entry, tokens = self._store, self._entry, batch.tokens
-        if batch.documents.num_rows:
-            store.run(
-                f"""INSERT INTO added_documents
-                SELECT {self._first} + number, name, source, metadata FROM started""",
-                started=batch.documents,
-            )
+        session, entry, tokens = self._session, self._entry, batch.tokens
+        session.run(
+            f"""INSERT INTO added_documents
+            SELECT {self._first} + number, name, source, metadata FROM started""",
+            started=batch.documents,
+        )
         self.documents += batch.documents.num_rows
         if not len(batch.text):
             return
         self.tokens += len(tokens.indices)
 
         if entry.closed:
-            ids = look_up(store, words_of(entry), tokens.words)
+            ids = look_up(session, WORDS.of(entry), tokens.words)
         else:
             uses = np.bincount(tokens.indices, minlength=len(tokens.words))
-            ids = add_words(store, entry, tokens.words, uses)
+            ids = add_words(session, entry, tokens.words, uses)
         plain = tokens.spell_out(batch.text) & ~tokens.holding(ids == ABSENT)
         ids[ids == ABSENT] = UNKNOWN
 
@@ -66,95 +67,71 @@ class CorpusWriter:
         }
         # A larger insert would leave half-full row groups, for the commit to write again.
         for part in pa.table(sentences).to_batches(_ROWS_AT_ONCE):
-            store.run(
-                f"INSERT INTO _sentences SELECT {entry.id}, * FROM new_sentences",
-                new_sentences=pa.Table.from_batches([part]),
+            SENTENCES.insert(session, entry, "FROM added", added=pa.Table.from_batches([part]))
+
+    def documents_by_source(self) -> dict[int, int]:
+        """How many were added, of each source that gave a sentence."""
+        return dict(
+            self._session.rows(
+                f"""SELECT source, count(*) FROM added_documents GROUP BY source
+                HAVING bool_or(id IN (SELECT document FROM {self._added}))"""
             )
-
-    def remove(self, ids: str, **values: object) -> None:
-        """Remove the documents whose `id`s a query gives."""
-        self._store.run(f"INSERT INTO removed\n{ids}", **values)
-
-    def drop_empty_sources(self, sources: list[int]) -> tuple[set[int], int]:
-        """Take back the sources that gave no sentence. Gives them, and how many documents went."""
-        if not sources:
-            return set(), 0
-        filled = self._store.rows(
-            f"""SELECT DISTINCT source FROM added_documents
-            WHERE id IN (
-            SELECT document FROM _sentences
-            WHERE corpus = {self._entry.id} AND document > {self._entry.last_document}
-            )"""
-        )
-        empty = set(sources) - {source for (source,) in filled}
-        return empty, self._store.value(
-            "DELETE FROM added_documents WHERE source IN (SELECT unnest($empty::INTEGER[]))",
-            empty=list(empty),
         )
 
-    def finish(self) -> Entry:
-        """Bring the counts, the vocabulary and the totals into line with the documents."""
-        store, entry = self._store, self._entry
-        ours, is_removed = f"corpus = {entry.id}", "IN (SELECT id FROM removed)"
-        removed_tokens = store.value(
-            f"SELECT coalesce(sum(tokens), 0) FROM _documents WHERE {ours} AND id {is_removed}"
+    def take_back(self, source: int) -> int:
+        """Forget a source that gave no sentence, and say how many documents it had."""
+        return int(self._session.value(f"DELETE FROM added_documents WHERE source = {source}"))
+
+    def finish(self, removed: str = "SELECT 0 LIMIT 0", **values: object) -> Entry:
+        """Remove the documents whose ids a query gives, and bring all else into line."""
+        session, entry = self._session, self._entry
+        is_removed = f"IN (FROM {session.temporary('removed', removed, **values)})"
+        removed_tokens = session.value(
+            f"SELECT sum(tokens) FROM {DOCUMENTS.of(entry)} WHERE id {is_removed}"
         )
-        by_difference = difference_is_cheaper(store, entry, self.tokens + removed_tokens)
+        if removed_tokens is not None and "json" in (metadata := settled(session, entry)):
+            DOCUMENTS.update(session, entry, f"metadata = {metadata}", "true")
+        by_difference = difference_is_cheaper(session, entry, self.tokens + (removed_tokens or 0))
         if by_difference:
             count_difference(
-                store,
+                session,
                 entry,
-                f"""SELECT ids, 1 AS sign FROM _sentences
-                WHERE {ours} AND document > {entry.last_document}
+                f"""SELECT ids, 1 AS sign FROM {self._added}
                 UNION ALL
-                SELECT ids, -1 FROM _sentences WHERE {ours} AND document {is_removed}""",
+                SELECT ids, -1 FROM {SENTENCES.of(entry)} WHERE document {is_removed}""",
             )
-        store.run(f"DELETE FROM _sentences WHERE {ours} AND document {is_removed}")
-        store.run(f"DELETE FROM _documents WHERE {ours} AND id {is_removed}")
+        SENTENCES.delete(session, entry, f"document {is_removed}")
+        DOCUMENTS.delete(session, entry, f"id {is_removed}")
         self._record_documents()
         if not by_difference:
-            count_afresh(store, entry)
+            count_afresh(session, entry)
         if removed_tokens and not entry.closed:
-            store.run(
-                f"""DELETE FROM _words
-                WHERE {ours} AND id >= {FIRST_WORD}
-                AND id NOT IN (SELECT w0 FROM {live_counts(1)} WHERE {ours})"""
-            )
-        store.run(
-            f"""DELETE FROM _sources
-            WHERE {ours}
-            AND id NOT IN (SELECT source FROM _documents WHERE {ours} AND source IS NOT NULL)"""
-        )
-        registry.change(store, entry, last_document=entry.last_document + self.documents)
-        return registry.refresh_totals(store, entry)
+            unused = f"id >= {FIRST_WORD} AND id NOT IN (FROM {COUNTS[1].of(entry, 'w0')})"
+            WORDS.delete(session, entry, unused)
+        in_use = f"FROM {DOCUMENTS.of(entry, 'source')} WHERE source IS NOT NULL"
+        SOURCES.delete(session, entry, f"id NOT IN ({in_use})")
+        last = entry.last_document + self.documents
+        return catalogue.save_with_totals(session, replace(entry, last_document=last))
 
     def _record_documents(self) -> None:
-        corpus = self._entry.id
-        self._store.run(
-            f"""INSERT INTO _documents
-            WITH named AS (
+        select = f"""WITH named AS (
             SELECT * REPLACE (coalesce(name, 'text-' || id) AS name) FROM added_documents
             ),
             shared_names AS (
             SELECT name, min(id) AS first
-            FROM (
-            SELECT id, name FROM named
-            UNION ALL
-            SELECT id, name FROM _documents WHERE corpus = {corpus}
-            )
+            FROM (SELECT id, name FROM named UNION ALL FROM {DOCUMENTS.of(self._entry, "id, name")})
             GROUP BY name
             HAVING count(*) > 1
             ),
             sizes AS (
             SELECT document AS id, count(*) AS sentences, sum(len(ids)) AS tokens
-            FROM _sentences
-            WHERE corpus = {corpus} AND document > {self._entry.last_document}
+            FROM {self._added}
             GROUP BY document
             )
-            SELECT {corpus}, id, CASE WHEN id > first THEN name || '#' || id ELSE name END, source,
-            coalesce(sentences, 0), coalesce(tokens, 0), metadata
+            SELECT id, CASE WHEN id > first THEN name || '#' || id ELSE name END AS name, source,
+            coalesce(sentences, 0) AS sentences, coalesce(tokens, 0) AS tokens, metadata
             FROM named
             LEFT JOIN shared_names USING (name)
             LEFT JOIN sizes USING (id)
             ORDER BY id"""
-        )
+        DOCUMENTS.insert(self._session, self._entry, select)

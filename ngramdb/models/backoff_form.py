@@ -9,28 +9,29 @@ import pyarrow as pa
 
 from ngramdb.arrays import as_numpy
 from ngramdb.counting.windows import Windows
-from ngramdb.models.methods.method import Interpolated
-from ngramdb.models.mixture import LanguageModel
-from ngramdb.models.recursion import ContextRange
-from ngramdb.store.layout import ABSENT, FIRST_WORD, START, columns, context, key, live_counts
+from ngramdb.models.methods.method import Step
+from ngramdb.models.mixture import Mixture
+from ngramdb.models.scopes import ContextRange
+from ngramdb.store.layout import ABSENT, FIRST_WORD, START, columns, context, key
+from ngramdb.store.session import Session
 from ngramdb.store.sql import exact_sum, with_steps
-from ngramdb.store.store import Store
+from ngramdb.store.tables import COUNTS
+from ngramdb.threads.calls import report
 
 _TOKENS_AT_ONCE = 1_500_000
 _MOST_RANGES = 64  # Writing reads all the weights once for each range.
 
 
-def context_ranges(model: LanguageModel) -> list[ContextRange]:
+def context_ranges(model: Mixture) -> list[ContextRange]:
     """Shares of the work whose hash tables and sorts are small, which makes them faster."""
-    if len(model.members) > 1:
+    if len(model.parts) > 1:
         return [ContextRange()]
-    entry = model.members[0].part.entry
-    rows = model.store.rows(
+    entry = model.parts[0].entry
+    rows = model.session.rows(
         f"""SELECT max(w0) AS last
         FROM (
         SELECT w0, sum(count) OVER (ORDER BY w0) AS running
-        FROM {live_counts(1)}
-        WHERE corpus = {entry.id}
+        FROM {COUNTS[1].of(entry)}
         )
         GROUP BY running // {max(_TOKENS_AT_ONCE, entry.tokens // _MOST_RANGES)}
         ORDER BY last"""
@@ -40,30 +41,30 @@ def context_ranges(model: LanguageModel) -> list[ContextRange]:
     return [ContextRange(before + 1, last) for before, last in bounds]
 
 
-def tabulate(model: LanguageModel, thresholds: list[int], ranges: list[ContextRange]) -> None:
+def tabulate(model: Mixture, thresholds: list[int], ranges: list[ContextRange]) -> None:
     for n, threshold in enumerate(thresholds, 1):
-        model.store.report("Computing the model", (n - 1) / len(thresholds))
-        if len(model.members) > 1:
+        report("Computing the model", (n - 1) / len(thresholds))
+        if len(model.parts) > 1:
             _mixture_level(model, n, threshold)
         elif n == 1:
             _unigrams(model, threshold)
         else:
             for scope in ranges:
                 _level(model, n, threshold, scope)
-            if not isinstance(model.members[0].part.recursion.method, Interpolated):
-                _renormalise(model.store, n)
+            if not model.parts[0].method.interpolates:
+                _renormalise(model.session, n)
         if n == 1 and threshold:
-            _spread_pruned_words(model.store)
+            _spread_pruned_words(model.session)
 
 
-def _unigrams(model: LanguageModel, threshold: int) -> None:
-    part = model.members[0].part
-    model.store.temporary(
+def _unigrams(model: Mixture, threshold: int) -> None:
+    part = model.parts[0]
+    model.session.temporary(
         "listed_1",
         f"""SELECT u.w0, term_1 AS term, probability_1 AS probability,
         {_keeps_word(threshold, "u.w0")} AS kept
-        FROM {part.unigrams} u
-        LEFT JOIN {live_counts(1)} g ON g.corpus = {part.entry.id} AND g.w0 = u.w0
+        FROM {part.unigram_table} u
+        LEFT JOIN {COUNTS[1].of(part.entry)} g ON g.w0 = u.w0
         WHERE u.w0 <> {ABSENT}""",
     )
 
@@ -72,35 +73,35 @@ def _keeps_word(threshold: int, word: str = "w0") -> str:
     return f"{word} < {FIRST_WORD} OR coalesce(count, 0) > {threshold}" if threshold else "true"
 
 
-def _spread_pruned_words(store: Store) -> None:
+def _spread_pruned_words(session: Session) -> None:
     """The words that stay share equally what the dropped ones had."""
-    store.run(
+    session.run(
         f"""UPDATE listed_1 SET probability = probability + (
         SELECT {exact_sum("if(kept, 0, probability)")} / count_if(kept) FROM listed_1
         )"""
     )
 
 
-def _level(model: LanguageModel, n: int, threshold: int, scope: ContextRange) -> None:
-    store, part = model.store, model.members[0].part
-    method, level = part.recursion.method, part.recursion.levels[n - 1]
+def _level(model: Mixture, n: int, threshold: int, scope: ContextRange) -> None:
+    session, part = model.session, model.parts[0]
+    method, level = part.method, part.levels[n - 1]
     names, contexts, lower = columns(key(n)), columns(context(n)), columns(key(n - 1))
     steps = {"lower": scope.restrict(n - 1, f"FROM listed_{n - 1}")}
-    steps |= part.recursion.steps(part.unigrams, scope, n)
+    steps |= part.steps(part.unigram_table, scope, n)
     steps[f"terms_{n - 1}"] = f"SELECT {lower}, term AS term_{n - 1} FROM lower"
 
     def add(table: str, select: str) -> None:
         if scope.first:
-            store.run(f"INSERT INTO {table}\n{with_steps(steps, select)}")
+            session.run(f"INSERT INTO {table}\n{with_steps(steps, select)}")
         else:
-            store.temporary(table, with_steps(steps, select))
+            session.temporary(table, with_steps(steps, select))
 
     if threshold:
-        raw = f"SELECT {names}, count FROM {live_counts(n)} WHERE corpus = {part.entry.id}"
+        raw = f"SELECT {names}, count FROM {COUNTS[n].of(part.entry)}"
         terms = f"""SELECT {names}, term_{n} AS term, count > {threshold} AS kept
             FROM terms_{n}
             JOIN ({scope.restrict(n, raw)}) USING ({names})"""
-        source = store.temporary("own_terms", with_steps(steps, terms))
+        source = session.temporary("own_terms", with_steps(steps, terms))
         term, kept = "own_terms.term", "own_terms.kept"
         # What a dropped n-gram had goes to its context's leftover, as in lmplz.
         weights = f"""SELECT {contexts}, coalesce(leftover_{n}, 1) + dropped AS backoff
@@ -112,13 +113,13 @@ def _level(model: LanguageModel, n: int, threshold: int, scope: ContextRange) ->
             ) USING ({contexts})"""
     else:
         source, term, kept = f"seen_{n}", method.term(level), "true"
-        sums = [level[name] for name in part.recursion.sums(level) if level[name] in term]
+        sums = [level[name] for name in method.context_sums(level) if level[name] in term]
         weights = f"""SELECT {columns([*context(n), *sums])}, coalesce(leftover_{n}, 1) AS backoff
             FROM contexts_{n}"""
-    store.temporary("own_weights", with_steps(steps, weights))
+    session.temporary("own_weights", with_steps(steps, weights))
     add(f"weights_{n}", f"SELECT {contexts}, backoff FROM own_weights")
 
-    probability = method.combine(level, term, "backoff", "lower.probability", "true")
+    probability = method.fold("lower.probability", [Step(level, term, "backoff")])
     # Every row has a match. With inner joins, DuckDB may pair contexts with lower n-grams first.
     add(
         f"listed_{n}",
@@ -130,48 +131,49 @@ def _level(model: LanguageModel, n: int, threshold: int, scope: ContextRange) ->
     )
 
 
-def _mixture_level(model: LanguageModel, n: int, threshold: int) -> None:
+def _mixture_level(model: Mixture, n: int, threshold: int) -> None:
     """List every part's n-grams, each with the mixture's own probability."""
-    store, names = model.store, columns(key(n))
-    store.temporary("pooled", f"SELECT {names}, count FROM {live_counts(n)} LIMIT 0")
+    session, names = model.session, columns(key(n))
+    session.temporary(
+        "pooled", f"SELECT {names}, count FROM {COUNTS[n].of(model.parts[0].entry)} LIMIT 0"
+    )
     if n == 1:
-        store.run(f"INSERT INTO pooled SELECT id, 0 FROM ({model.vocabulary})")
-    for member in model.members:
-        if n <= member.part.order:
+        session.run(f"INSERT INTO pooled SELECT id, 0 FROM {model.vocabulary}")
+    for part in model.parts:
+        if n <= part.order:
             ids = columns(f"{w}_joint.id" for w in key(n))
             joins = "".join(
-                f"\nJOIN ({model.vocabulary}) {w}_joint ON {w}_joint.{member.column} = {w}"
+                f"\nJOIN {model.vocabulary} {w}_joint ON {w}_joint.{part.column} = {w}"
                 for w in key(n)
             )
-            store.run(
+            session.run(
                 f"""INSERT INTO pooled
-                SELECT {ids}, count FROM {live_counts(n)}{joins}
-                WHERE corpus = {member.part.entry.id}"""
+                SELECT {ids}, count FROM {COUNTS[n].of(part.entry)}{joins}"""
             )
     kept = _keeps_word(threshold) if n == 1 else f"count > {threshold}"
-    store.temporary(
+    session.temporary(
         "to_score",
         f"""SELECT {names}, {kept} AS kept
         FROM (SELECT {names}, sum(count) AS count FROM pooled WHERE w0 <> {START} GROUP BY ALL)
         ORDER BY {columns(reversed(key(n)))}""",
     )
-    store.temporary(
+    session.temporary(
         f"listed_{n}", f"SELECT {names}, kept, 0e0 AS probability FROM to_score LIMIT 0"
     )
     step = 2_000_000
-    for first in range(0, store.value("SELECT count(*) FROM to_score"), step):
-        rows = store.table(f"FROM to_score LIMIT {step} OFFSET {first}")
+    for first in range(0, session.value("SELECT count(*) FROM to_score"), step):
+        rows = session.table(f"FROM to_score LIMIT {step} OFFSET {first}")
         windows = Windows.of_rows(np.column_stack([as_numpy(rows[w]) for w in key(n)]))
-        scored = rows.append_column("probability", pa.array(model.probabilities(windows)))
-        store.run(f"INSERT INTO listed_{n} FROM scored", scored=scored)
+        scored = rows.append_column("probability", pa.array(model.score(windows)[0]))
+        session.run(f"INSERT INTO listed_{n} FROM scored", scored=scored)
     if n > 1:
-        _renormalise(store, n)
+        _renormalise(session, n)
 
 
-def _renormalise(store: Store, n: int) -> None:
+def _renormalise(session: Session, n: int) -> None:
     """The weights with which each context sums to one."""
     own, lower = exact_sum("own.probability"), exact_sum("lower.probability")
-    store.temporary(
+    session.temporary(
         f"weights_{n}",
         f"""SELECT {columns(context(n))},
         if(1 - {lower} > 1e-14, greatest(1 - {own}, 0) / (1 - {lower}), 1) AS backoff

@@ -5,20 +5,22 @@ from functools import cache
 import pyarrow as pa
 
 from ngramdb.errors import check_whole
-from ngramdb.models.mixture import LanguageModel
+from ngramdb.models.mixture import Mixture
 from ngramdb.models.prediction import history, likeliest
 from ngramdb.store.layout import ABSENT
-from ngramdb.store.vocabulary import look_up_few
+from ngramdb.store.vocabulary import look_up
+from ngramdb.threads.calls import report
+from ngramdb.tokenizers.queries import context_tokens
 
 _LEAST_BEAM, _MOST_BEAM = 8, 200
-_SCHEMA = pa.schema([("completion", pa.string()), ("probability", pa.float64())])
+COMPLETIONS = pa.schema([("completion", pa.string()), ("probability", pa.float64())])
 
 
-def split_typed(model: LanguageModel, typed: str, partial: bool) -> tuple[list[str], str]:
+def split_typed(model: Mixture, typed: str, partial: bool) -> tuple[list[str], str]:
     """The finished tokens, and the half-typed last word if there is one."""
     settings, rules = model.settings, model.settings.rules
     typed = rules.clean(typed)
-    tokens = model.tokens(typed)
+    tokens = context_tokens(typed, settings)
     if not tokens or typed[-1].isspace() or rules.space:
         return tokens, ""
     if pieces := rules.unfinished(typed, tokens):
@@ -28,19 +30,17 @@ def split_typed(model: LanguageModel, typed: str, partial: bool) -> tuple[list[s
     is_word = rules.keeps_chunks or any(map(str.isalnum, last))
     if not (ends_text and is_word) or last in settings.markers:
         return tokens, ""
-    if partial or look_up_few(model.store, model.vocabulary, [last])[0] == ABSENT:
+    if partial or look_up(model.session, model.vocabulary, [last])[0] == ABSENT:
         return tokens[:-1], last
     return tokens, ""
 
 
-def complete(
-    model: LanguageModel, typed: str, words: int, limit: int | None, partial: bool
-) -> pa.Table:
+def complete(model: Mixture, typed: str, words: int, limit: int | None, partial: bool) -> pa.Table:
     """The likeliest continuations of `words` words, by beam search."""
-    check_whole("--words", words, 1, 50)
-    check_whole("--limit", limit or 0, 0)
+    check_whole("`words`", words, 1, 50)
+    check_whole("`limit`", limit or 0, 0)
     if words > 1:
-        check_whole("with --words above 1, --limit", limit or 0, 0, _MOST_BEAM)
+        check_whole("with `words` above 1, `limit`", limit or 0, 0, _MOST_BEAM)
     tokens, prefix = split_typed(model, typed, partial)
     if model.settings.marked and tokens[:1] != [model.settings.start_token]:
         tokens = [model.settings.start_token, *tokens]
@@ -53,7 +53,7 @@ def complete(
         return likeliest(model, list(context), width, prefix, words_only=True)
 
     for done in range(words):
-        model.store.report("Completing", done / words)
+        report("Completing", done / words)
         grown = []
         for so_far, spelled, context in beam:
             found = following(prefix, *context)
@@ -68,4 +68,4 @@ def complete(
         {"completion": model.settings.rules.join(spelled), "probability": probability}
         for probability, spelled, _ in beam[: limit or None]
     ]
-    return pa.Table.from_pylist(rows, _SCHEMA)
+    return pa.Table.from_pylist(rows, COMPLETIONS)

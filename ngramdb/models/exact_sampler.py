@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ngramdb.arrays import Ints
-from ngramdb.models.mixture import LanguageModel
+from ngramdb.models.lookup import Context
+from ngramdb.models.mixture import Mixture
 from ngramdb.store.layout import END, UNKNOWN
-
-Context = tuple[int, ...]  # Ids, the nearest first.
 
 _CELLS_AT_ONCE = 1_000_000
 _MOST_KEPT_CELLS = 10_000_000
@@ -20,7 +19,7 @@ _LARGE_VOCABULARY = 20_000
 class ExactSampler:
     def __init__(
         self,
-        model: LanguageModel,
+        model: Mixture,
         temperature: float,
         top_k: int | None,
         random: "np.random.Generator",
@@ -72,7 +71,7 @@ class ExactSampler:
         best = self._top_k and self._top_k + 1  # One of them may be <unk>.
         if len(words) > _LARGE_VOCABULARY or len(contexts) == 1:
             for context in contexts:
-                ids, probabilities = model.store.arrays(
+                ids, probabilities = model.session.arrays(
                     f"SELECT id, probability FROM (\n{model.distribution(context, best)}\n)"
                 )
                 by_id = np.zeros(words.max() + 1)

@@ -10,16 +10,18 @@ from ngramdb.arrays import strings
 from ngramdb.errors import OptionError, check_whole
 from ngramdb.models.exact_sampler import ExactSampler
 from ngramdb.models.level_sampler import LevelSampler
-from ngramdb.models.mixture import LanguageModel
+from ngramdb.models.mixture import Mixture
 from ngramdb.models.prediction import history
 from ngramdb.store.layout import END
+from ngramdb.threads.calls import report
+from ngramdb.tokenizers.queries import context_tokens
 
 _MOST_TEXTS, _MOST_TOKENS = 10_000_000, 1_000_000
 _TEXTS_AT_ONCE, _TOKENS_AT_ONCE = 5000, 10_000_000
 
 
 def generate(
-    model: LanguageModel,
+    model: Mixture,
     count: int,
     prompt: str,
     seed: int | None,
@@ -27,16 +29,16 @@ def generate(
     top_k: int | None,
     max_tokens: int,
 ) -> Iterator[pa.Table]:
-    check_whole("--count", count, 1, _MOST_TEXTS)
-    check_whole("--max-tokens", max_tokens, 1, _MOST_TOKENS)
-    check_whole("--seed", seed or 0, 0, 2**64)
+    check_whole("`count`", count, 1, _MOST_TEXTS)
+    check_whole("`max_tokens`", max_tokens, 1, _MOST_TOKENS)
+    check_whole("`seed`", seed or 0, 0, 2**64)
     if top_k is not None:
-        check_whole("--top-k", top_k, 1)
+        check_whole("`top_k`", top_k, 1)
     if not 0 < temperature < math.inf:
-        raise OptionError(f"--temperature must be a number above 0, not {temperature}.")
+        raise OptionError(f"`temperature` must be a number above 0, not {temperature}.")
 
     settings, random = model.settings, np.random.default_rng(seed)
-    typed = model.tokens(prompt)
+    typed = context_tokens(prompt, settings)
     typed = typed[typed[:1] == [settings.start_token] :]
     first = tuple(history(model, [settings.start_token] * settings.marked + typed))
     exact = ExactSampler(model, temperature, top_k, random)
@@ -47,7 +49,7 @@ def generate(
         texts: list[list[int]] = [[] for _ in range(min(count - done, step))]
         going = [(text, first) for text in texts]
         for _ in range(max_tokens):
-            model.store.report("Generating", (done + len(texts) - len(going)) / count)
+            report("Generating", (done + len(texts) - len(going)) / count)
             drawn = sampler.draw([context for _, context in going])
             before, going = going, []
             for (text, context), word in zip(before, drawn, strict=True):

@@ -14,13 +14,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ngramdb.arrays import Ints, as_numpy
-from ngramdb.models.exact_sampler import Context, ExactSampler
-from ngramdb.models.methods.method import Interpolated, SingleLevel
-from ngramdb.models.mixture import LanguageModel, Member
-from ngramdb.store.catalogue import TEXT
-from ngramdb.store.layout import ABSENT, START, UNKNOWN
+from ngramdb.models.exact_sampler import ExactSampler
+from ngramdb.models.lookup import Context
+from ngramdb.models.mixture import Mixture
+from ngramdb.models.part import Part
+from ngramdb.models.scopes import ContextsOf
+from ngramdb.store.layout import ABSENT, START, UNKNOWN, columns
 from ngramdb.store.layout import context as context_columns
-from ngramdb.store.sql import union_all
+from ngramdb.store.sql import union_all, with_steps
 
 _TRIES = 50
 _MOST_KEPT_ROWS = 10_000_000
@@ -44,8 +45,8 @@ class _Block:
 
 
 class LevelSampler:
-    def __init__(self, model: LanguageModel, exact: ExactSampler, random: "np.random.Generator"):
-        self._parts = [_Levels(model, member) for member in model.members if member.weight]
+    def __init__(self, model: Mixture, exact: ExactSampler, random: "np.random.Generator"):
+        self._parts = [_Levels(model, part) for part in model.parts if part.weight]
         self._exact = exact
         self._random = random
 
@@ -59,7 +60,7 @@ class LevelSampler:
     def _draw_one(self, chains: list[list[_Block]]) -> int | None:
         choices, total = [], 0.0
         for part, chain in zip(self._parts, chains, strict=True):
-            weight = part.member.weight
+            weight = part.weight
             for depth, block in enumerate(chain):
                 total += weight * block.mass
                 choices.append((total, part, chain, depth))
@@ -82,32 +83,29 @@ class LevelSampler:
 class _Levels:
     """One part's blocks, in its own ids, fetched as their contexts come up."""
 
-    def __init__(self, model: LanguageModel, member: Member) -> None:
-        self.member, self._store, self._part = member, model.store, member.part
-        self._method = member.part.recursion.method
-        self.interpolates = isinstance(self._method, Interpolated)
+    def __init__(self, model: Mixture, part: Part) -> None:
+        self._session, self._part = model.session, part
+        self.weight, self.interpolates = part.weight, part.method.interpolates
         self._blocks: dict[Context, _Block | None] = {}
         self._rows = 0
 
         ids = model.predictable
-        own = member.own(ids)
+        own = part.own(ids)
         self._model_ids = np.full(own.max() + 1, UNKNOWN)
         self._model_ids[own[own > 0]] = ids[own > 0]
         # The model's words behind an id of this part that stands for several.
         self._shared = {id: ids[own == id] for id in (ABSENT, UNKNOWN)}
 
-        found = self._store.table(
-            f"SELECT w0, probability_1 FROM {self._part.unigrams} ORDER BY w0"
-        )
+        found = part.unigram_table.rows.select(["w0", "probability_1"]).sort_by("w0")
         words = as_numpy(found["w0"])
         stands_for = np.where(words == ABSENT, len(self._shared[ABSENT]), 1)
         terms = np.nan_to_num(as_numpy(found["probability_1"])) * stands_for
         self._unigrams = _Block(words, np.cumsum(terms), 0)
         self._every_word = _Block(words, np.cumsum(stands_for, dtype=float), 0)
-        self._unseen_context = 0.0
-        if isinstance(self._method, SingleLevel):
-            unseen = self._method.after_unseen_context(self._part.recursion.levels[-1])
-            self._unseen_context = self._store.value(f"SELECT {unseen}")
+        unseen = part.method.after_unseen_context(part.levels[-1]) or "1"
+        self._unseen = _Block(
+            words[:0], np.zeros(0), self._session.value(f"SELECT {unseen}::DOUBLE")
+        )
 
     def model_id(self, word: int, random: "np.random.Generator") -> int:
         return int(
@@ -116,26 +114,23 @@ class _Levels:
 
     def chains(self, contexts: list[Context]) -> list[list[_Block]]:
         """Each context's blocks, from the highest level down."""
-        own = self.member.own(np.array(contexts, np.int32))[:, : self._part.order - 1]
+        own = self._part.own(np.array(contexts, np.int32))[:, : self._part.order - 1]
         contexts = list(map(tuple, own.tolist()))
-        lengths = range(len(contexts[0]), 0, -1)
-        if isinstance(self._method, SingleLevel):
-            lengths = lengths[:1]
+        reads_lower = self._part.method.reads_lower_levels
+        lengths = range(len(contexts[0]), 0, -1)[: None if reads_lower else 1]
         if self._rows > _MOST_KEPT_ROWS:
             self._blocks, self._rows = {}, 0
         self._fetch({context[:length] for context in contexts for length in lengths})
 
-        if isinstance(self._method, SingleLevel) and lengths:
-            empty = _Block(own[:0, 0], np.zeros(0), self._unseen_context)
-            return [[self._blocks[context] or empty, self._every_word] for context in contexts]
+        if lengths and not reads_lower:
+            return [[self._blocks[each] or self._unseen, self._every_word] for each in contexts]
         return [
             [*filter(None, (self._blocks[context[:length]] for length in lengths)), self._unigrams]
             for context in contexts
         ]
 
     def _may_be_seen(self, context: Context) -> bool:
-        """In text, a context is seen only if its last word was seen after the words before it."""
-        if self._part.entry.kind != TEXT or context[1:] not in self._blocks:
+        if not self._part.skips_unseen_ngrams or context[1:] not in self._blocks:
             return True
         before = self._blocks[context[1:]]
         return before is not None and before.holds(context[0])
@@ -150,10 +145,10 @@ class _Levels:
             words = np.array([wanted[place] for place in places], np.int32).T
             names, name = context_columns(n), f"wanted_{n}"
             tables[name] = pa.table({"place": places, **dict(zip(names, words, strict=True))})
-            selects.append(f"(\n{self._part.recursion.followers(n, name, self._part.unigrams)}\n)")
+            selects.append(f"(\n{self._followers(n, name)}\n)")
         if not selects:
             return
-        place, w0, term, leftover = self._store.arrays(
+        place, w0, term, leftover = self._session.arrays(
             f"""SELECT place, coalesce(w0, {START}) AS w0,
             if(w0 = {START}, 0, coalesce(term, 0)) AS term, coalesce(leftover, 1) AS leftover
             FROM (\n{union_all(selects)}\n)
@@ -165,3 +160,11 @@ class _Levels:
             block = _Block(w0[first:last], term[first:last].cumsum(), float(leftover[first]))
             self._blocks[wanted[place[first]]] = block
         self._rows += len(place) + 10 * len(new)
+
+    def _followers(self, n: int, contexts: str) -> str:
+        part, names = self._part, columns(context_columns(n))
+        select = f"""SELECT place, w0, term_{n} AS term, leftover_{n} AS leftover
+            FROM {contexts}
+            JOIN contexts_{n} USING ({names})
+            LEFT JOIN terms_{n} USING ({names})"""
+        return with_steps(part.steps(part.unigram_table, ContextsOf(contexts, True), n), select)

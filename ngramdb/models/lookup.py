@@ -1,92 +1,130 @@
-"""The recursion for a single context, in two small queries.
+"""The recursion for a few contexts, in two small queries.
 
-Planning the general query takes longer than running it. Here one query finds the context's sums
-at every level, and they stand as constants in the next, which folds the levels.
+Planning the general query takes longer than running it. Here one query with no join finds the
+contexts' sums at every level, and the next folds them. The method must be a local one.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from ngramdb.models.methods.method import Level
-from ngramdb.models.recursion import OneContext, Recursion
-from ngramdb.store.layout import columns
+import numpy as np
+import pyarrow as pa
+
+from ngramdb.arrays import Floats, Ints
+from ngramdb.models.methods.method import Level, Step
+from ngramdb.models.part import Part
+from ngramdb.models.scopes import OneContext
+from ngramdb.store.layout import ABSENT, NONE, ZONE, ZONED_FROM, columns, context
+from ngramdb.store.session import Session
 from ngramdb.store.sql import number, union_all
 
-_NULL = number(None)
+_MOST_LISTED = 200
 
-Sums = Mapping[int, Mapping[str, float | None]]
+Context = tuple[int, ...]  # Ids, the nearest first.
+# A context's sums by name, and the counts of some words after it.
+Found = dict[Context, tuple[dict[str, float | None], dict[int, int]]]
 
 
-@dataclass(frozen=True)
-class Lookup:
-    recursion: Recursion
-    unigrams: str
-    context: OneContext
+def score_few(session: Session, part: Part, windows: Ints) -> tuple[Floats, Ints]:
+    """As `climb`, for windows as rows of `w0`, `w1`, …"""
+    rows, levels = windows.tolist(), part.levels[1 : windows.shape[1]]
+    found = _find(session, part, rows)
+    probability, matched = part.first_level(windows[:, 0])
+    events, steps = {"lower": probability}, []
+    for level in levels:
+        n, names = level.n, [*part.method.context_sums(level), "count"]
+        cells = np.full((len(names), len(rows)), np.nan)
+        for place, row in enumerate(rows):
+            sums, counts = found.get(tuple(row[1:n]), ({}, {}))
+            if sums:
+                cells[:, place] = [*sums.values(), counts.get(row[0])]
+        if np.isnan(cells).all() and part.passes_unseen_contexts:
+            break
+        matched[~np.isnan(cells[-1])] = n
+        events |= {
+            level[name]: pa.array(each, mask=np.isnan(each))
+            for name, each in zip(names, cells, strict=True)
+        }
+        events[level["reaches"]] = windows[:, n - 1] != NONE
+        steps.append(_step(part, level, level["reaches"]))
+    if steps:
+        query = f"SELECT {part.method.fold('lower', steps)} FROM events"
+        [probability] = session.arrays(query, events=pa.table(events))
+    return probability, matched
 
-    @property
-    def _levels(self) -> Sequence[Level]:
-        return self.recursion.levels[1 : len(self.context.ids) + 1]
 
-    @property
-    def _any_level(self) -> Level:
-        return replace(self.recursion.levels[0], n=0)
+def distribution(session: Session, part: Part, ids: list[int], best: int | None) -> str:
+    """A query for `w0`, `word` and `probability`: of every word, or at least of the `best`."""
+    found, steps, seen = _find(session, part, [[NONE, *ids]]), [], []
+    for level in part.levels[1 : len(ids) + 1]:
+        if sums := found.get(tuple(ids[: level.n - 1])):
+            seen.append(level)
+            numbers = {name: number(value) for name, value in sums[0].items()}
+            steps.append(_step(part, replace(level, constants={**level.constants, **numbers})))
+        elif not part.passes_unseen_contexts:
+            steps.append(Step(level, number(None), number(None)))
+    select = f"""SELECT w0, word, {part.method.fold("probability_1", steps)} AS probability
+        FROM {part.unigram_table}"""
+    if not seen:
+        return select
+    rows, join = [_rows(part, each, "w0", OneContext(ids)) for each in seen], "LEFT JOIN"
+    if best and best <= _MOST_LISTED and part.method.interpolates:
+        # A word that was never seen here cannot overtake one with a likelier unigram.
+        query = f"""SELECT list(w0) FROM (
+            FROM {part.unigram_table} WHERE w0 <> {ABSENT}
+            ORDER BY probability_1 DESC, word LIMIT {best}
+            )"""
+        besides = session.cached(query, lambda: session.value(query))
+        rows, join = [*rows, f"SELECT 1, unnest({besides}), NULL"], "JOIN"
+    counts = ",\n".join(f"max(count_0) FILTER (n = {each.n}) AS {each.count}" for each in seen)
+    return f"""{select}
+        {join} (
+        SELECT w0, {counts}
+        FROM (\n{union_all(rows)}\n)
+        GROUP BY w0
+        ) USING (w0)"""
 
-    def _rows(self, levels: Sequence[Level]) -> str:
-        return union_all(
-            self.recursion.ngrams(
-                level, f"{level.n} AS n, w0", self._any_level.count, self.context.condition(level.n)
-            )
-            for level in levels
-        )
 
-    def sums(self, word: int) -> tuple[str, list[str]]:
-        """A query for `n` and the named sums of each level that has the context.
+def _step(part: Part, level: Level, reaches: str = "true") -> Step:
+    return Step(level, part.method.term(level), part.method.leftover_if_seen(level), reaches)
 
-        The word's own count is among them.
-        """
-        level = self._any_level
-        sums = self.recursion.sums(level) | {"count": f"max({level.count}) FILTER (w0 = {word})"}
-        rows = self._rows(self._levels)
-        return f"SELECT n, {columns(sums.values())}\nFROM (\n{rows}\n)\nGROUP BY n", list(sums)
 
-    def probability(self, word: int, sums: Sums) -> str:
-        return f"SELECT {self._folded(sums)} FROM {self.unigrams} WHERE w0 = {word}"
+def _rows(part: Part, level: Level, kept: str, scope: OneContext | str) -> str:
+    """One level's share of a union, in which every level's count is `count_0`."""
+    if isinstance(scope, str):
+        rows = part.method.ngrams(level, scope)
+    else:
+        rows = scope.restrict(level.n, part.method.ngrams(level))
+    return f"SELECT {level.n} AS n, {kept}, {level.count} AS count_0 FROM (\n{rows}\n)"
 
-    def distribution(self, sums: Sums, besides: list[int] | None) -> str:
-        """A query for `w0`, `word` and `probability`.
 
-        It gives every word, or only those seen after the context and those listed `besides`.
-        """
-        seen = [level for level in self._levels if level.n in sums]
-        if not seen:
-            return f"SELECT w0, word, {self._folded({})} AS probability FROM {self.unigrams}"
-        counts = ",\n".join(
-            f"max({self._any_level.count}) FILTER (n = {level.n}) AS {level.count}"
-            for level in seen
-        )
-        known = {n: {k: v for k, v in each.items() if k != "count"} for n, each in sums.items()}
-        rows, join = self._rows(seen), "LEFT JOIN"
-        if besides is not None:
-            rows, join = f"{rows}\nUNION ALL\nSELECT 1, unnest({besides}), NULL", "JOIN"
-        return f"""SELECT w0, word, {self._folded(known)} AS probability
-            FROM {self.unigrams}
-            {join} (
-            SELECT w0, {counts}
-            FROM (\n{rows}\n)
-            GROUP BY w0
-            ) USING (w0)"""
+def _find(session: Session, part: Part, windows: list[list[int]]) -> Found:
+    """The windows' seen contexts, with their words' counts, and perhaps others too."""
+    top, selects = min(part.order, len(windows[0])), []
+    for level in part.levels[1:top]:
+        n = level.n
+        if wanted := {tuple(each[1:n]) for each in windows if each[n - 1] != NONE}:
+            kept = columns(["w0", *context(n), *(f"{NONE} AS {w}" for w in context(top)[n - 1 :])])
+            selects.append(_rows(part, level, kept, _near(session, n, wanted)))
+    if not selects:
+        return {}
+    sums = part.method.context_sums(replace(part.levels[0], n=0))
+    asked = f"FILTER (w0 IN ({columns(map(str, {each[0] for each in windows}))}))"
+    rows = session.rows(
+        f"""SELECT n, list([w0, count_0]) {asked}, {columns([*context(top), *sums.values()])}
+        FROM (\n{union_all(selects)}\n)
+        GROUP BY ALL"""
+    )
+    return {
+        tuple(rest[: n - 1]): (dict(zip(sums, rest[top - 1 :], strict=True)), dict(counts or ()))
+        for n, counts, *rest in rows
+    }
 
-    def _folded(self, sums: Sums) -> str:
-        method, folded = self.recursion.method, "probability_1"
-        for level in self._levels:
-            term = leftover = _NULL
-            found = sums.get(level.n, {})
-            if found.get("total"):
-                numbers = {name: number(value) for name, value in found.items()}
-                level = replace(level, constants={**level.constants, **numbers})
-                leftover = method.leftover(level)
-                term = _NULL if level.count == _NULL else method.term(level)
-            elif method.passes_unseen_contexts:
-                continue
-            folded = method.combine(level, term, leftover, folded, "true")
-        return folded
+
+def _near(session: Session, n: int, contexts: set[Context]) -> str:
+    """A condition of constants, which the contexts' rows meet and few others do."""
+    words = dict(zip(context(n), zip(*contexts, strict=True), strict=True))
+    if n >= ZONED_FROM and len(contexts) > 1:
+        pairs = columns(f"unnest({[*words[w]]}) AS {w}" for w in ("w1", "w2"))
+        query = f"SELECT {ZONE} FROM (SELECT {pairs})"
+        words = {"zone": next(zip(*session.rows(query), strict=True))} | words
+    return " AND ".join(f"{name} IN ({columns(map(str, set(ids)))})" for name, ids in words.items())

@@ -4,13 +4,18 @@ A macro's parameter hides a column of its name, so columns that share one are qu
 use CASE, since DuckDB 1.4 cannot read a stored `if()`.
 """
 
+from typing import NamedTuple
+
 from ngramdb.limits import MAX_ORDER
 from ngramdb.models.methods.arpa_table import ArpaTable
 from ngramdb.models.methods.kneser_ney import KneserNey
 from ngramdb.models.methods.method import Level, Method
-from ngramdb.models.recursion import ContextsOf, Recursion, spectrum_query
-from ngramdb.store.layout import END, NONE, START, UNKNOWN, live_counts, unpadded, without_markers
+from ngramdb.models.prediction import highest_order
+from ngramdb.models.recursion import Recursion
+from ngramdb.models.scopes import ContextsOf
+from ngramdb.store.layout import END, NONE, START, UNKNOWN, unpadded, without_markers
 from ngramdb.store.sql import Steps, union_all, with_steps
+from ngramdb.store.tables import CORPORA, COUNTS, WORDS
 
 _ORDERS = range(1, MAX_ORDER + 1)
 
@@ -21,7 +26,7 @@ GUARD = '"_ngramdb store (run USE on it first)"'
 
 _THIS_CORPUS = f"""SELECT c.*
     FROM {GUARD} g
-    LEFT JOIN _corpora c ON c.name = nfc_normalize(corpus)
+    LEFT JOIN {CORPORA} c ON c.name = nfc_normalize(corpus)
     WHERE CASE
     WHEN g.store_id <> '{{store_id}}'
     THEN error('This macro belongs to another ngramdb store. Run USE on that store first.')
@@ -29,6 +34,19 @@ _THIS_CORPUS = f"""SELECT c.*
     THEN error('Two copies of this ngramdb store are attached. DETACH one, and USE the other.')
     WHEN c.id IS NULL THEN error('There is no corpus ''' || corpus || '''.')
     ELSE true END"""
+
+
+class _IdIn(NamedTuple):
+    """The corpus whose id a step gives."""
+
+    step: str
+
+    @property
+    def id(self) -> str:
+        return f"(SELECT id FROM {self.step})"
+
+
+_WORDS = WORDS.of(_IdIn("this_corpus"))
 
 
 def macros() -> dict[str, str]:
@@ -42,9 +60,8 @@ def macros() -> dict[str, str]:
 
 def _spectrum() -> str:
     counts = union_all(
-        f"""SELECT g.count FROM {live_counts(n)} g
-        WHERE n = {n} AND g.corpus = (SELECT id FROM checked)
-        AND {without_markers(n)} AND {unpadded(n)}"""
+        f"""SELECT g.count FROM {COUNTS[n].of(_IdIn("checked"))} g
+        WHERE n = {n} AND {without_markers(n)} AND {unpadded(n)}"""
         for n in _ORDERS
     )
     checked = """SELECT CASE
@@ -78,7 +95,7 @@ def _typed_ids(tokens: str) -> Steps:
         "typed": f"""SELECT place - starts AS place, token, coalesce(w.id, {UNKNOWN}) AS id
             FROM given
             CROSS JOIN lead
-            LEFT JOIN _words w ON w.corpus = (SELECT id FROM this_corpus) AND w.word = token
+            LEFT JOIN {_WORDS} w ON w.word = token
             WHERE place > starts""",
     }
 
@@ -88,9 +105,9 @@ def _next_words() -> str:
     steps["history"] = """SELECT coalesce(list(id ORDER BY place DESC), []) AS ids,
         (SELECT starts > 0 AND sentence_mode <> 'none' FROM lead, this_corpus) AS opens
         FROM typed"""
-    # A short context that does not start a sentence goes to the model of its own length.
-    steps["model"] = """SELECT CASE WHEN opens OR kind = 'arpa' THEN max_order
-        ELSE least(max_order, len(ids) + 1) END AS model_order
+    opening, inside = ([highest_order(n - 1, opens) for n in _ORDERS] for opens in (True, False))
+    steps["model"] = f"""SELECT least(max_order, CASE WHEN kind <> 'arpa'
+        THEN (CASE WHEN opens THEN {opening} ELSE {inside} END)[len(ids) + 1] END) AS model_order
         FROM this_corpus, history"""
     before = ",\n".join(
         f"CASE WHEN {i} < model_order THEN coalesce(ids[{i}], {NONE}) ELSE {NONE} END AS w{i}"
@@ -100,8 +117,8 @@ def _next_words() -> str:
         FROM model,
         (SELECT CASE WHEN opens THEN ids || [{START}] ELSE ids END AS ids FROM history)"""
     steps["events"] = f"""SELECT w.id AS w0, asked.*
-        FROM _words w, asked
-        WHERE w.corpus = (SELECT id FROM this_corpus) AND w.id <> {START}"""
+        FROM {_WORDS} w, asked
+        WHERE w.id <> {START}"""
     return with_steps(
         steps,
         f"SELECT word, probability\nFROM this_corpus, (\n{_scored('asked', 'word', few=False)}\n)\n"
@@ -145,27 +162,20 @@ def _scored(contexts: str, kept: str, *, few: bool) -> str:
 
 
 def _by_method(method: Method, kind: str, contexts: str, kept: str, few: bool) -> str:
-    corpus, order = "(SELECT id FROM scored_corpus)", "(SELECT model_order FROM model)"
+    corpus, order = _IdIn("scored_corpus"), "(SELECT model_order FROM model)"
     steps = {
         "scored_corpus": f"""SELECT CASE WHEN tokens > 0 OR kind = 'arpa' THEN id
             ELSE error('The corpus has no tokens, and so no model.') END AS id
             FROM this_corpus
             WHERE {kind}"""
     }
-    names = []
+    size, names = "(SELECT vocabulary_size FROM this_corpus)", []
     if constants := method.constants():
-        steps["spectrum"] = spectrum_query(method, corpus, order)
+        steps["spectrum"] = method.spectrum(Level(0, corpus, order, size))
         steps["constants"], names = constants, ["d1", "d2", "d3"]
-    levels = [
-        Level(
-            n,
-            "(SELECT vocabulary_size FROM this_corpus)",
-            constants={name: f"(SELECT {name} FROM constants WHERE n = {n})" for name in names},
-        )
-        for n in _ORDERS
-    ]
-    recursion, scope = Recursion(method, corpus, order, levels, padded=True), ContextsOf(contexts)
+    looked_up = "(SELECT {} FROM constants WHERE n = {})".format
+    levels = [Level(n, corpus, order, size, {d: looked_up(d, n) for d in names}) for n in _ORDERS]
+    recursion = Recursion(method, levels)
     steps["unigrams"] = recursion.unigrams()
-    own, source = recursion.joined("events", "unigrams", scope, few=few)
-    select = f"SELECT {kept}, {recursion.probability(scope)} AS probability\n{source}"
-    return with_steps(steps | own, select)
+    own, source, probability = recursion.joined("events", "unigrams", ContextsOf(contexts), few=few)
+    return with_steps(steps | own, f"SELECT {kept}, {probability} AS probability\n{source}")

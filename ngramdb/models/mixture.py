@@ -1,177 +1,170 @@
-"""A model that is ready to query: a weighted sum of parts, which is usually of one."""
+"""A recipe as the store now stands, ready to query: a weighted sum of parts, usually of one."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from ngramdb.arrays import Ints, as_numpy
+from ngramdb.arrays import Flags, Floats, Ints, as_numpy
 from ngramdb.counting.windows import Windows
-from ngramdb.models.bulk import score_windows
+from ngramdb.models import lookup
+from ngramdb.models.bulk import climb
 from ngramdb.models.methods.arpa_table import ArpaTable
 from ngramdb.models.methods.method import Method
 from ngramdb.models.part import Part
-from ngramdb.models.recipe import ModelSpec
-from ngramdb.models.recursion import OneContext
+from ngramdb.models.recipe import Recipe
+from ngramdb.models.scopes import OneContext
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.layout import ABSENT, START, UNKNOWN
-from ngramdb.store.sql import number
-from ngramdb.store.store import Store
-from ngramdb.store.vocabulary import joint_vocabulary, look_up_few, spellings, words_of
-from ngramdb.tokenizers.queries import Query, query_tokens
+from ngramdb.store.session import Session
+from ngramdb.store.sql import number, with_steps
+from ngramdb.store.tables import WORDS
+from ngramdb.store.vocabulary import joint_vocabulary, look_up, spellings
 from ngramdb.tokenizers.settings import Settings
 
-
-@dataclass(frozen=True)
-class Member:
-    """A part's place in a model."""
-
-    part: Part
-    weight: float
-    column: str = "id"  # The column of the model's vocabulary that has the part's own ids.
-    own_ids: Ints | None = None  # The same, indexed by the model's ids, unless they are the same.
-
-    def own(self, ids: Ints) -> Ints:
-        return ids if self.own_ids is None else self.own_ids[ids]
+_FEW_WINDOWS = 60
 
 
 @dataclass(frozen=True)
-class LanguageModel:
+class Mixture:
     """Ids are those of `vocabulary`: the corpus's own, or the joint vocabulary's."""
 
-    store: Store
-    members: tuple[Member, ...]
-    vocabulary: str  # A query for `id` and `word`.
+    session: Session
+    parts: tuple[Part, ...]
+    vocabulary: str  # A relation of `id` and `word`.
 
     @property
     def settings(self) -> Settings:
-        return self.members[0].part.entry.settings
+        return self.parts[0].entry.settings
 
     @property
     def order(self) -> int:
-        return max(member.part.order for member in self.members)
+        return max(part.order for part in self.parts)
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return all(part.method.gives_probabilities for part in self.parts)
 
     @property
     def words(self) -> pa.Array:
         """The words, indexed by id."""
-        key = ("spellings", self.vocabulary)
-        return self.store.cached(key, lambda: spellings(self.store, self.vocabulary))
+        key = ("spellings", str(self.vocabulary))
+        return self.session.cached(key, lambda: spellings(self.session, self.vocabulary))
 
     @property
     def predictable(self) -> Ints:
         """The ids of all that can be predicted, in the order of their text."""
-        query = f"SELECT id FROM ({self.vocabulary}) WHERE id <> {START} ORDER BY word"
-        return self.store.cached(query, lambda: as_numpy(self.store.table(query)["id"]))
+        query = f"SELECT id FROM {self.vocabulary} WHERE id <> {START} ORDER BY word"
+        return as_numpy(self.session.kept("predictable", query).rows["id"])
 
-    def only(self, index: int) -> "LanguageModel":
+    def only(self, index: int) -> "Mixture":
         """One part by itself, still over the joint vocabulary."""
-        return replace(self, members=(replace(self.members[index], weight=1.0),))
+        return replace(self, parts=(replace(self.parts[index], weight=1.0),))
 
-    def tokens(self, query: Query) -> list[str]:
-        tokens = query_tokens(query, self.settings)
-        streams_start = not self.settings.marked and tokens[:1] == [self.settings.start_token]
-        return tokens[streams_start:]
+    def ids(self, words: pa.Array | Sequence[str]) -> tuple[Ints, Flags]:
+        """The words' ids, with <unk> for those outside the vocabulary, and which are unknown."""
+        found = look_up(self.session, self.vocabulary, words)
+        ids = np.where(found == ABSENT, UNKNOWN, found)
+        return ids, (found == ABSENT) | self.lacks(ids)
 
-    def ids(self, words: Sequence[str]) -> Ints:
-        """The words' ids, with <unk> for those outside the vocabulary."""
-        ids = look_up_few(self.store, self.vocabulary, words)
-        ids[ids == ABSENT] = UNKNOWN
-        return ids
+    def lacks(self, ids: Ints) -> Flags:
+        """One part of a joint vocabulary does not know the others' words."""
+        own = self.parts[0].own(ids) if len(self.parts) == 1 else ids
+        lacked: Flags = (own == ABSENT) | ((own == UNKNOWN) & (ids != UNKNOWN))
+        return lacked
 
-    def scored(self, windows: Windows, **extra: NDArray[np.generic]) -> tuple[str, pa.Table]:
-        """A query over the table `events`, and that table.
+    def by_part(self, windows: Windows) -> tuple[list[Floats], Ints]:
+        """Each part's probability for each window, and the length of the longest n-gram found."""
+        probabilities, matched = [], []
+        for part in self.parts:
+            own = replace(windows, flat=part.own(windows.flat))
+            if part.method.is_local and len(own) <= _FEW_WINDOWS:
+                rows = np.column_stack(list(own.columns().values()))
+                probability, lengths = lookup.score_few(self.session, part, rows)
+            else:
+                probability, lengths = climb(self.session, part, own)
+            if part.unknown_words > 1:
+                probability[own.column(0) == UNKNOWN] /= part.unknown_words
+            probabilities.append(probability)
+            matched.append(lengths)
+        return probabilities, np.maximum.reduce(matched)
 
-        The query gives each window in turn its `extra` columns, its `probability` and `matched`,
-        and each part's own probability as `part_0`, `part_1`, …
-        """
-        results = [
-            score_windows(self.store, each.part, replace(windows, flat=each.own(windows.flat)))
-            for each in self.members
-        ]
-        parts = {f"part_{index}": found for index, (found, _) in enumerate(results)}
-        matched = np.maximum.reduce([lengths for _, lengths in results]).astype(np.int32)
-        events = pa.table({**extra, **parts, "matched": matched})
-        return f"SELECT *, {self.mixed(parts)} AS probability FROM events", events
+    def score(self, windows: Windows) -> tuple[Floats, Ints]:
+        probabilities, matched = self.by_part(windows)
+        pairs = zip(self.parts, probabilities, strict=True)
+        return np.add.reduce([part.weight * each for part, each in pairs]), matched
 
-    def probabilities(self, windows: Windows) -> NDArray[np.float64]:
-        query, events = self.scored(windows)
-        return as_numpy(self.store.table(f"SELECT probability FROM ({query})", events=events)[0])
-
-    def grid(self, contexts: Ints, words: Ints) -> NDArray[np.float64]:
+    def grid(self, contexts: Ints, words: Ints) -> Floats:
         """Each word's probability (columns) after each context (rows, nearest word first)."""
         grid = [np.tile(words, len(contexts)), np.repeat(contexts, len(words), axis=0)]
         windows = Windows.of_rows(np.column_stack(grid))
-        return self.probabilities(windows).reshape(len(contexts), len(words))
+        return self.score(windows)[0].reshape(len(contexts), len(words))
 
-    def distribution(self, context: Sequence[int], best: int | None = None) -> str:
+    def distribution(self, context: Iterable[int], best: int | None = None) -> str:
         """A query for `id`, `word` and `probability`: of every word, or at least of the `best`."""
-        best = best if self.members[0].own_ids is None else None
-        selects = []
-        for member in self.members:
-            scope = OneContext(member.own(np.array(context, int)).tolist())
-            selects.append(member.part.distribution(self.store, scope, best))
-        if self.members[0].own_ids is None:
-            return (
-                f"SELECT w0 AS id, word, probability FROM (\n{selects[0]}\n) WHERE w0 <> {ABSENT}"
-            )
+        ids = np.array(context, int)
+        if self.parts[0].own_ids is None:
+            rows = self._distribution(self.parts[0], ids.tolist(), best)
+            return f"SELECT w0 AS id, word, probability FROM (\n{rows}\n) WHERE w0 <> {ABSENT}"
         joins = "".join(
-            f"\nJOIN (\n{select}\n) m{index} ON m{index}.w0 = joint.{member.column}"
-            for index, (member, select) in enumerate(zip(self.members, selects, strict=True))
+            f"\nJOIN (\n{self._distribution(part, part.own(ids).tolist(), None)}\n) m{index} "
+            f"ON m{index}.w0 = joint.{part.column}"
+            for index, part in enumerate(self.parts)
         )
-        mixed = self.mixed(f"m{index}.probability" for index in range(len(selects)))
+        mixed = " + ".join(
+            f"{number(part.weight)} * m{index}.probability" for index, part in enumerate(self.parts)
+        )
         return f"""SELECT joint.id, joint.word, {mixed} AS probability
-            FROM ({self.vocabulary}) joint{joins}"""
+            FROM {self.vocabulary} joint{joins}"""
 
-    def mixed(self, probabilities: Iterable[str]) -> str:
-        """The weighted sum of the parts' probabilities."""
-        pairs = zip(self.members, probabilities, strict=True)
-        return " + ".join(f"{number(member.weight)} * {each}" for member, each in pairs)
+    def _distribution(self, part: Part, ids: list[int], best: int | None) -> str:
+        if part.method.is_local:
+            return lookup.distribution(self.session, part, ids, best)
+        words, scope = part.unigram_table, OneContext(ids)
+        steps, source, probability = part.joined(words, words, scope, len(ids) + 1, few=False)
+        shared = f"if(w0 = {UNKNOWN}, {part.unknown_words}, 1)"
+        return with_steps(
+            steps, f"SELECT w0, word, {probability} / {shared} AS probability\n{source}"
+        )
 
 
-def resolve(store: Store, spec: ModelSpec, highest: int | None = None) -> LanguageModel:
-    """The model as the store now stands. `highest` lowers the order of a model of counts."""
-    built = store.cached((spec, highest), lambda: _build(store, spec, highest))
-    return LanguageModel(store, *built)
+def resolve(session: Session, recipe: Recipe, highest: int | None = None) -> Mixture:
+    """`highest` lowers the order of a model of counts."""
+    built = session.cached((recipe, highest), lambda: _build(session, recipe, highest))
+    return Mixture(session, *built)
 
 
-def check(store: Store, spec: ModelSpec) -> list[tuple[Entry, Method, int]]:
+def check(session: Session, recipe: Recipe) -> list[tuple[Entry, Method, int]]:
     """Each part's corpus, method and order, if they make a model."""
     parts = []
-    for component in spec.components:
-        entry = catalogue.get(store, component.corpus)
-        method = ArpaTable() if entry.kind == ARPA else component.method
-        order = spec.order or (1 if method.unigram_only else entry.order)
+    for name, method in zip(recipe.corpora, recipe.methods, strict=True):
+        entry = catalogue.get(session, name)
+        method = ArpaTable() if entry.kind == ARPA else method
+        order = recipe.order or (1 if method.unigram_only else entry.order)
         method.check_order(order)
-        entry.require_order("--order", order)
-        parts.append((entry, method, order))
+        entry.require_order("`order`", order)
+        parts.append((entry, method, int(order)))
         parts[0][0].require_like(entry, "mixed or compared")
     return parts
 
 
-def _build(store: Store, spec: ModelSpec, highest: int | None) -> tuple[tuple[Member, ...], str]:
-    parts = check(store, spec)
-    entries = [entry for entry, _, _ in parts]
-    vocabulary, size = words_of(entries[0]), entries[0].vocabulary_size
-    if len(entries) > 1:
-        vocabulary = joint_vocabulary(store, entries)
-        size = store.value(f"SELECT count(*) FROM ({vocabulary}) WHERE id <> {START}")
+def _build(session: Session, recipe: Recipe, highest: int | None) -> tuple[tuple[Part, ...], str]:
+    checked = check(session, recipe)
+    entries = [entry for entry, _, _ in checked]
+    joint = joint_vocabulary(session, entries) if len(entries) > 1 else None
+    size = joint.rows.num_rows - entries[0].settings.marked if joint else entries[0].vocabulary_size
 
-    members = []
-    for index, (entry, method, order) in enumerate(parts):
-        weight = spec.components[index].weight
-        if highest and entry.kind != ARPA:
-            order = min(order, highest)
-        part = Part.build(store, entry, method, order, spec.vocabulary_size or size)
-        if len(entries) == 1:
-            members.append(Member(part, weight))
-            continue
-        if entry.kind == ARPA:
-            part = replace(part, unknown_words=size - entry.vocabulary_size + 1)
-        pairs = store.table(f"SELECT id, id_{index} AS own FROM ({vocabulary})")
-        own = np.arange(as_numpy(pairs["id"]).max() + 1, dtype=np.int32)
-        own[as_numpy(pairs["id"])] = as_numpy(pairs["own"])
-        members.append(Member(part, weight, f"id_{index}", own))
-    return tuple(members), vocabulary
+    parts = []
+    for index, (entry, method, order) in enumerate(checked):
+        order = min(order, highest) if highest and entry.kind != ARPA else order
+        part = Part.build(session, entry, method, order, recipe.vocabulary_size or size)
+        if joint:
+            ids, column = as_numpy(joint.rows["id"]), f"id_{index}"
+            own = np.arange(ids.max() + 1, dtype=np.int32)
+            own[ids] = as_numpy(joint.rows[column])
+            unknown = size - entry.vocabulary_size + 1 if entry.kind == ARPA else 1
+            part = replace(part, column=column, own_ids=own, unknown_words=unknown)
+        parts.append(replace(part, weight=recipe.weights[index]))
+    return tuple(parts), joint or WORDS.of(entries[0])

@@ -1,255 +1,222 @@
-"""Score text: a row for each token, sentence, line or document, or one for the whole."""
+"""Score text: a row for each token, sentence, line or document, or one for the whole.
 
+The model gives each token its probability. Sums of their logarithms are taken in the text's order,
+so they do not depend on the threads.
+"""
+
+import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, Ints, as_numpy, strings
+from ngramdb.arrays import Flags, Floats, Ints, as_lists, as_numpy, offsets_of, ranges, strings
 from ngramdb.counting.windows import Padded, Windows
-from ngramdb.errors import OptionError, check_choice
-from ngramdb.models.mixture import LanguageModel, resolve
-from ngramdb.models.recipe import ModelSpec
-from ngramdb.models.texts import Text, text_batches
-from ngramdb.store import catalogue
-from ngramdb.store.layout import ABSENT, UNKNOWN
-from ngramdb.store.sql import exact_sum
-from ngramdb.store.store import Store
-from ngramdb.store.vocabulary import look_up
+from ngramdb.errors import OptionError
+from ngramdb.models.mixture import Mixture
+from ngramdb.notebook import html_table
 from ngramdb.tokenizers.sentences import Batch
 
 UNITS = ("sentence", "line", "document", "token")
 
-_LOG10 = "if(probability > 0, log10(probability), 0)"
-_SUMS = f"""count(*) AS tokens, sum(oov::INTEGER)::BIGINT AS oov,
-    sum((probability = 0)::INTEGER)::BIGINT AS zeros, {exact_sum(_LOG10)} AS log10_sum"""
-_SUMS_OF_SUMS = """coalesce(sum(tokens), 0)::BIGINT AS tokens, coalesce(sum(oov), 0)::BIGINT AS oov,
-    sum(zeros)::BIGINT AS zeros, sum(log10_sum ORDER BY part) AS log10_sum"""
+_SUMMED = ("tokens", "oov", "log10")
 
 
-def _log10(zeros: str = "zeros", log10_sum: str = "log10_sum") -> str:
-    return f"if({zeros} > 0, '-inf'::DOUBLE, {log10_sum})"
+class Scores(NamedTuple):
+    """Sentence i's tokens, with any end marker, are those from `offsets[i]` to `offsets[i + 1]`."""
 
+    probability: Floats
+    matched: Ints
+    oov: Flags
+    offsets: Ints
 
-def _nats(log10: str = _log10(), tokens: str = "tokens") -> str:
-    """Cross-entropy a token."""
-    return f"(0 - {log10}) * ln(10) / nullif({tokens}, 0)"
+    @property
+    def log10(self) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log10(self.probability)
+
+    def sums(self) -> dict[str, Any]:
+        """Each sentence's `tokens`, `oov` and `log10`."""
+        firsts = self.offsets[:-1]
+        oov, log10 = (
+            np.add.reduceat(self.oov, firsts, dtype=np.int64),
+            np.add.reduceat(self.log10, firsts),
+        )
+        return dict(zip(_SUMMED, (np.diff(self.offsets), oov, log10), strict=True))
 
 
 @dataclass(frozen=True)
-class Events:
-    """Some of a batch's tokens, each with the tokens before it."""
+class Perplexity:
+    """How well a model predicts a text. `tokens` includes the end markers."""
 
-    windows: Windows
-    oov: Flags
-    laid: Padded  # The batch, as its own word numbers above the reserved ids.
-    places: Ints
+    sentences: int
+    tokens: int
+    oov: int
+    zeros: int
+    log10: float
+    nats: float
+    bits: float
+    perplexity: float
+    perplexity_known: float | None
 
-    def sentences(self) -> Ints:
-        return self.laid.sentence_of(self.places)
+    def _repr_html_(self) -> str:
+        return html_table("Perplexity", asdict(self))
 
 
-def events_of(
-    model: LanguageModel, batch: Batch, start: bool = True, end: bool = True
-) -> Iterator[Events]:
-    tokens, marked = batch.tokens, model.settings.marked
-    if not len(tokens.indices):
-        return
-    found = look_up(model.store, model.vocabulary, tokens.words)
-    ids = np.concatenate([np.arange(UNKNOWN), np.where(found == ABSENT, UNKNOWN, found)])
-    ids = ids.astype(np.int32)
-    oov = np.concatenate([np.zeros(UNKNOWN, bool), found == ABSENT])
-    if len(model.members) == 1:  # One part of a joint vocabulary lacks the others' words too.
-        own = model.members[0].own(ids)
-        oov |= (own == ABSENT) | ((own == UNKNOWN) & (ids != UNKNOWN))
-    start = start and marked
-    laid = Padded.of(
-        tokens.indices + UNKNOWN, tokens.offsets, model.order, start=start, end=end and marked
+def nats(log10: Any, tokens: Any) -> Any:
+    """Cross-entropy a token."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return (0 - log10) * math.log(10) / tokens
+
+
+def windows_of(
+    model: Mixture, ids: Ints, offsets: Ints, start: bool = True, end: bool = True
+) -> Iterator[Windows]:
+    """Each token with the tokens before it, a bounded number at a time."""
+    marked = model.settings.marked
+    laid = Padded.of(ids, offsets, model.order, start=start and marked, end=end and marked)
+    return map(laid.windows, laid.places(with_start=False))
+
+
+def score_ids(
+    model: Mixture, ids: Ints, oov: Flags, offsets: Ints, start: bool = True, end: bool = True
+) -> Scores:
+    found = [model.score(windows) for windows in windows_of(model, ids, offsets, start, end)]
+    probability = np.concatenate([np.zeros(0), *(each for each, _ in found)])
+    matched = np.concatenate([np.zeros(0, np.int32), *(each for _, each in found)])
+    if end and model.settings.marked:
+        oov, offsets = np.insert(oov, offsets[1:], False), offsets + np.arange(len(offsets))
+    return Scores(probability, matched, oov, offsets)
+
+
+def score_batch(model: Mixture, batch: Batch, start: bool = True, end: bool = True) -> Scores:
+    (ids, oov), used = model.ids(batch.tokens.words), batch.tokens.indices
+    return score_ids(model, ids.take(used), oov.take(used), batch.tokens.offsets, start, end)
+
+
+def perplexity(model: Mixture, batches: Iterable[Batch]) -> Perplexity:
+    if not model.gives_probabilities:
+        raise OptionError(
+            "stupid-backoff gives scores, not probabilities, so it has no perplexity.\n"
+            "Use score to rank texts with it, or choose another `smoothing`."
+        )
+    sentences = tokens = oov = zeros = 0
+    log10 = known = 0.0
+    for batch in batches:
+        scores = score_batch(model, batch)
+        sentences, tokens = sentences + len(batch.text), tokens + len(scores.oov)
+        oov, zeros = oov + int(scores.oov.sum()), zeros + int((scores.probability == 0).sum())
+        log10 += float(scores.sums()["log10"].sum())
+        known += float(scores.log10.sum(where=~scores.oov))
+    mean = nats(log10, tokens)
+    of_known = float(_exp(nats(known, tokens - oov))) if tokens > oov else None
+    return Perplexity(
+        sentences, tokens, oov, zeros, log10, mean, mean / math.log(2), float(_exp(mean)), of_known
     )
-    coded, is_oov = replace(laid, flat=ids.take(laid.flat)), oov.take(laid.flat)
-    for places in laid.places(with_start=False):
-        yield Events(coded.windows(places), is_oov.take(places), laid, places)
-
-
-def unit_sums(
-    model: LanguageModel, batch: Batch, units: Ints, start: bool = True, end: bool = True
-) -> pa.Table:
-    """Sums over the tokens of each `unit`, given for each sentence; a unit may come in `part`s."""
-    parts = []
-    for part, events in enumerate(events_of(model, batch, start, end)):
-        extra = {"unit": units[events.sentences()], "oov": events.oov}
-        query, table = model.scored(events.windows, **extra)
-        select = f"SELECT unit, {part} AS part, {_SUMS}\nFROM (\n{query}\n)\nGROUP BY unit"
-        parts.append(model.store.table(select, events=table))
-    nothing = f"""SELECT 0::BIGINT AS unit, 0 AS part, {_SUMS}
-        FROM (SELECT false AS oov, 1e0 AS probability)
-        LIMIT 0"""
-    return pa.concat_tables(parts) if parts else model.store.table(nothing)
-
-
-def cross_entropies(model: LanguageModel, batch: Batch) -> pa.Table:
-    """Each document's `nats` a token, by its number as `unit`, if it has tokens."""
-    return model.store.table(
-        f"""SELECT unit, {_nats()} AS nats
-        FROM (SELECT unit, {_SUMS_OF_SUMS} FROM sums GROUP BY unit)
-        ORDER BY unit""",
-        sums=unit_sums(model, batch, batch.document),
-    )
-
-
-def model_and_batches(
-    store: Store, spec: ModelSpec, text: Text, by_line: bool = False
-) -> tuple[LanguageModel, Iterator[Batch]]:
-    """The model is built while the text's first batch is read."""
-    batches = text_batches(store, catalogue.get(store, spec.components[0].corpus), text, by_line)
-    return resolve(store, spec), batches
 
 
 def score(
-    store: Store, spec: ModelSpec, text: Text, per: str, start: bool, end: bool
+    model: Mixture, batches: Iterable[Batch], per: str, start: bool, end: bool
 ) -> Iterator[pa.Table]:
-    check_choice("--per", per, UNITS)
-    model, batches = model_and_batches(store, spec, text, by_line=per == "line")
+    def scored() -> Iterator[tuple[Batch, Scores, Ints]]:
+        done = 0
+        for batch in batches:
+            yield (
+                batch,
+                score_batch(model, batch, start, end),
+                done + 1 + np.arange(len(batch.text)),
+            )
+            done += len(batch.text)
+
     if per == "token":
-        return _by_token(model, batches, start, end)
-    described = _described_units(model, batches, per, start, end)
-    if per == "document":
-        described = _whole_documents(described)
-    return (_report(model, units, sums) for units, sums in described)
+        return (_tokens(model.settings.end_token, *each) for each in scored())
+    units = _whole_documents(scored()) if per == "document" else _lines(scored(), per == "line")
+    return (_with_measures(rows, model.gives_probabilities) for rows in units)
 
 
-def perplexity(model: LanguageModel, batches: Iterable[Batch]) -> pa.Table:
-    sentences = 0
-    parts: list[pa.Table] = []
-    for batch in batches:
-        sentences += len(batch.text)
-        for events in events_of(model, batch):
-            query, table = model.scored(events.windows, oov=events.oov)
-            select = f"""SELECT {len(parts)} AS part, oov AS is_oov, {_SUMS}
-                FROM (\n{query}\n)
-                GROUP BY is_oov"""
-            parts.append(model.store.table(select, events=table))
-    known = _nats(_log10("known.zeros", "known.log10_sum"), "known.tokens")
-    return model.store.table(
-        f"""WITH known AS (
-        SELECT {_SUMS_OF_SUMS} FROM sums WHERE NOT is_oov
-        )
-        SELECT {sentences}::BIGINT AS sentences, tokens, oov, zeros, {_log10()} AS log10,
-        {_nats()} AS nats, nats / ln(2) AS bits, exp(nats) AS perplexity,
-        (SELECT exp({known}) FROM known) AS perplexity_known
-        FROM (SELECT {_SUMS_OF_SUMS} FROM sums)""",
-        sums=pa.concat_tables(parts),
+def by_unit(sums: dict[str, Any], units: Ints, size: int) -> dict[str, Any]:
+    """Sentences' sums, summed for each of so many units."""
+    return {name: np.bincount(units, sums[name], size).astype(sums[name].dtype) for name in _SUMMED}
+
+
+def _tokens(end_token: str, batch: Batch, scores: Scores, numbers: Ints) -> pa.Table:
+    tokens, lengths = batch.tokens, np.diff(scores.offsets)
+    used = tokens.indices
+    if len(scores.oov) > len(used):
+        used = np.insert(used, tokens.offsets[1:], len(tokens.words))
+    return pa.table(
+        {
+            "sentence_id": np.repeat(numbers, lengths),
+            "position": ranges(np.ones_like(lengths), lengths),
+            "token": pa.concat_arrays([tokens.words, strings([end_token])]).take(used),
+            "probability": scores.probability,
+            "log10": scores.log10,
+            "matched": scores.matched,
+            "oov": scores.oov,
+        }
     )
 
 
-def require_probabilities(model: LanguageModel) -> None:
-    if not _has_perplexity(model):
-        raise OptionError(
-            "stupid-backoff gives scores, not probabilities, so it has no perplexity.\n"
-            "Use score to rank texts with it, or choose another --smoothing."
-        )
-
-
-def _has_perplexity(model: LanguageModel) -> bool:
-    return all(member.part.recursion.method.gives_probabilities for member in model.members)
-
-
-def _by_token(
-    model: LanguageModel, batches: Iterable[Batch], start: bool, end: bool
-) -> Iterator[pa.Table]:
-    sentences = 0
-    for batch in batches:
-        reserved = strings([model.settings.end_token] * UNKNOWN)  # Only that one is predicted.
-        words = pa.concat_arrays([reserved, batch.tokens.words])
-        lead = model.order - 1 + (start and model.settings.marked)
-        for events in events_of(model, batch, start, end):
-            sentence = events.sentences()
-            extra = {
-                "sentence_id": sentences + 1 + sentence,
-                "position": events.places - events.laid.starts[sentence] - lead + 1,
-                "oov": events.oov,
-            }
-            query, table = model.scored(events.windows, **extra)
-            rows = model.store.table(
-                f"""SELECT sentence_id, position, probability, log10(probability) AS log10,
-                matched, oov
-                FROM (\n{query}\n)""",
-                events=table,
-            )
-            yield rows.add_column(2, "token", words.take(events.laid.flat[events.places]))
-        sentences += len(batch.text)
-
-
-def _described_units(
-    model: LanguageModel, batches: Iterable[Batch], per: str, start: bool, end: bool
-) -> Iterator[tuple[pa.Table, pa.Table]]:
-    """For each batch, rows that describe its units, and the sums of their tokens."""
-    sentences, names, first = 0, strings([]), 0
-    for index, batch in enumerate(batches):
-        # The last document may go on in this batch.
-        first += max(len(names) - 1, 0)
+def _lines(scored: Iterable[tuple[Batch, Scores, Ints]], by_line: bool) -> Iterator[pa.Table]:
+    """A row for each sentence, or for each line."""
+    names, first = strings([]), 0
+    for batch, scores, numbers in scored:
+        first += max(len(names) - 1, 0)  # The last document may go on in this batch.
         names = pa.concat_arrays([names[-1:], batch.document_names()])
-        unit = np.arange(len(batch.text))
-        rows = {"number": batch.document, "line": batch.line, "text": batch.text}
-        sentence_id = pa.array(sentences + 1 + unit)
-        if per == "line":
-            rows = dict(zip(rows, batch.lines.columns, strict=True))
-            lines = as_numpy(rows["number"]) << 32 | as_numpy(rows["line"])
-            unit = np.searchsorted(lines, batch.document << 32 | batch.line)
-            sentence_id = sentence_id.take(pc.index_in(np.arange(len(lines)), pa.array(unit)))
-        units = pa.table(rows | {"sentence_id": sentence_id})
-        if per == "document":
-            unit = batch.document
-            empty = batch.documents.select(["number"])
-            units = pa.concat_tables([units, empty], promote_options="permissive")
-        key = units["number"] if per == "document" else pa.array(np.arange(units.num_rows))
-        units = units.append_column("unit", key)
-        units = units.append_column("document", names.take(as_numpy(units["number"]) - first))
-        sums = unit_sums(model, batch, unit, start, end)
-        yield units, sums.set_column(1, "part", pc.add(sums["part"], index << 16))
-        sentences += len(batch.text)
+        document, line, text, sums = batch.document, batch.line, batch.text, scores.sums()
+        if by_line:
+            document, line = as_numpy(batch.lines["document"]), as_numpy(batch.lines["line"])
+            units = np.searchsorted(document << 32 | line, batch.document << 32 | batch.line)
+            text, sums = batch.lines["text"], by_unit(sums, units, len(line))
+            numbers = _firsts(numbers, units, len(line))
+        described = {"document": names.take(document - first), "line": line}
+        yield pa.table(described | {"sentence_id": numbers, "text": text} | sums)
 
 
-def _whole_documents(
-    described: Iterable[tuple[pa.Table, pa.Table]],
-) -> Iterator[tuple[pa.Table, pa.Table]]:
-    """Hold each batch's last document back, until it is known to have ended."""
-    held: list[pa.Table] = []
-    for tables in described:
-        if held:
-            tables = (
-                pa.concat_tables([held[0], tables[0]]),
-                pa.concat_tables([held[1], tables[1]]),
-            )
-        last = pc.max(tables[0]["unit"])
-        held = [table.filter(pc.equal(table["unit"], last)) for table in tables]
-        units, sums = (table.filter(pc.less(table["unit"], last)) for table in tables)
-        yield units, sums
-    yield held[0], held[1]
+def _whole_documents(scored: Iterable[tuple[Batch, Scores, Ints]]) -> Iterator[pa.Table]:
+    """Each batch's last document is held back, until it is known to have ended."""
 
-
-def _report(model: LanguageModel, units: pa.Table, sums: pa.Table) -> pa.Table:
-    measured = "exp(nats)" if _has_perplexity(model) else "NULL::DOUBLE"
-    return model.store.table(
-        f"""WITH described AS (
-        SELECT unit, any_value(document) AS document, min(line) AS line,
-        min(sentence_id) AS sentence_id,
-        coalesce(string_agg(text, ' ' ORDER BY sentence_id), '') AS text
-        FROM units
-        GROUP BY unit
-        ),
-        totals AS (
-        SELECT unit, {_SUMS_OF_SUMS} FROM sums GROUP BY unit
+    def joined(names: pa.Array, sentences: pa.Table) -> pa.Table:
+        units, size = as_numpy(sentences["number"]) - first, len(names)
+        rows = {name: _firsts(sentences[name], units, size) for name in ("line", "sentence_id")}
+        texts = as_lists(
+            sentences["text"].combine_chunks(), offsets_of(np.bincount(units, None, size))
         )
-        SELECT document, line, sentence_id, text,
-        coalesce(tokens, 0) AS tokens, coalesce(oov, 0) AS oov,
-        pow(10, {_log10()}) AS probability, {_log10()} AS log10, {_nats()} AS nats,
-        {measured} AS perplexity
-        FROM described
-        LEFT JOIN totals USING (unit)
-        ORDER BY unit""",
-        units=units,
-        sums=sums,
+        sums = by_unit({name: as_numpy(sentences[name]) for name in _SUMMED}, units, size)
+        return pa.table({"document": names} | rows | {"text": pc.binary_join(texts, " ")} | sums)
+
+    names, held, first = strings([]), [], 0
+    for batch, scores, numbers in scored:
+        names = pa.concat_arrays([names, batch.document_names()])
+        rows = {"number": batch.document, "line": batch.line, "sentence_id": numbers}
+        held.append(pa.table(rows | {"text": batch.text} | scores.sums()))
+        if len(names) > 1:
+            sentences = pa.concat_tables(held)
+            ended = int(as_numpy(sentences["number"]).searchsorted(first + len(names) - 1))
+            yield joined(names[:-1], sentences[:ended])
+            names, held, first = names[-1:], [sentences[ended:]], first + len(names) - 1
+    yield joined(names, pa.concat_tables(held))
+
+
+def _firsts(values: Any, units: Ints, size: int) -> Any:
+    """The value of each unit's first sentence, if it has one."""
+    return pc.take(values, pc.index_in(np.arange(size), pa.array(units, pa.int64())))
+
+
+def _with_measures(rows: pa.Table, has_perplexity: bool) -> pa.Table:
+    tokens, log10 = as_numpy(rows["tokens"]), as_numpy(rows["log10"])
+    mean, is_empty = nats(log10, tokens), tokens == 0
+    rows = rows.drop_columns("log10")
+    for name, values in (("probability", 10**log10), ("log10", log10), ("nats", mean)):
+        rows = rows.append_column(name, pa.array(values, mask=is_empty))
+    return rows.append_column(
+        "perplexity", pa.array(_exp(mean), mask=is_empty | (not has_perplexity))
     )
+
+
+def _exp(values: Any) -> Any:
+    with np.errstate(over="ignore"):
+        return np.exp(values)

@@ -8,8 +8,9 @@ from ngramdb.inputs import Input, Passages
 from ngramdb.limits import BATCH_CHARACTERS
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.store import Store
+from ngramdb.store.session import Session
 from ngramdb.store.stored_text import stored_batches
+from ngramdb.threads.calls import report
 from ngramdb.threads.prefetch import prefetch
 from ngramdb.tokenizers.sentences import Batch, SentenceReader
 
@@ -20,17 +21,19 @@ Text = Input | str
 SCORING_CHARACTERS = 3 * BATCH_CHARACTERS // 2
 
 
-def text_batches(store: Store, entry: Entry, text: Text, by_line: bool = False) -> Iterator[Batch]:
+def text_batches(
+    session: Session, entry: Entry, text: Text, by_line: bool = False
+) -> Iterator[Batch]:
     """The text as the corpus would read it. Reading files begins at once, on other threads."""
     if isinstance(text, str):
-        stored = catalogue.get(store, text)
-        stored.require_sentences("--on")
+        stored = catalogue.get(session, text)
+        stored.require_sentences("`on`")
         entry.require_like(stored, "compared")
         if not stored.tokens:
             raise CorpusError(f"corpus '{stored.name}' has no tokens to score.")
-        return stored_batches(store, stored)
+        return stored_batches(session, stored)
 
-    settings, files = text.settings_for(entry.settings), text.files(store.path)
+    settings, files = text.settings_for(entry.settings), text.files(session.path)
 
     def passages() -> Iterator[Passages]:
         yield from text.memory_passages(settings)
@@ -47,7 +50,7 @@ def text_batches(store: Store, entry: Entry, text: Text, by_line: bool = False) 
         waiting: list[Batch] = []  # Nothing is given out until the text is known to have tokens.
         for batch in batches:
             if read:
-                store.report("Scoring", read / size)
+                report("Scoring", read / size)
             read = sum(file.bytes_read for file in files) if size else 0
             found = found or by_line or len(batch.text) > 0
             waiting.append(batch)

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
-from ngramdb.errors import InputError, did_you_mean
+from ngramdb.errors import InputError
 from ngramdb.files.reading import File
 from ngramdb.limits import BATCH_CHARACTERS, MAX_RECORD_BYTES, RECORDS_AT_ONCE
-from ngramdb.readers.metadata import field_name
+from ngramdb.readers.metadata import Columns, field_name, typed_column
 from ngramdb.readers.quoting import ambiguous, csv_rows, look_like_rows, tsv_is_quoted
+from ngramdb.readers.reader import Reader, Records, no_text_column
 
 log = logging.getLogger("ngramdb")
 
@@ -18,9 +19,15 @@ _SEPARATORS = ",;\t|"
 _LINES_SEARCHED_FOR_HEADER = 20
 
 
-def delimited_columns(
-    file: File, text_column: str
-) -> Iterator[tuple[list[int], dict[str, Sequence[str]]]]:
+def _records(file: File, column: str) -> Iterator[Records]:
+    origin = str(file)
+    for lines, cells in _columns(file, column):
+        texts = cells.pop(column)
+        fields: Columns = {name: typed_column(own) for name, own in cells.items()}
+        yield Records([f"{origin}, line {line}" for line in lines], texts, fields)
+
+
+def _columns(file: File, text_column: str) -> Iterator[tuple[list[int], dict[str, Sequence[str]]]]:
     """Runs of the rows that are not empty: the lines on which they start, and their columns."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
     lines = file.lines(MAX_RECORD_BYTES)
@@ -33,7 +40,9 @@ def delimited_columns(
     spaced = separator != "\t" and len(_names(head[start:], separator)) > 1
     rows = _parse(file, chain(head[start:], lines), separator, spaced, start)
     _, header = next(rows)
-    names = [field_name(cell) or f"column_{index}" for index, cell in enumerate(header, 1)]
+    names = [
+        field_name(cell.strip('"')) or f"column_{index}" for index, cell in enumerate(header, 1)
+    ]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"{file} has two columns named '{repeated[0]}'. Rename one.")
     where = str(file)
@@ -100,14 +109,6 @@ def _names(lines: list[str], separator: str) -> list[str]:
     return [field_name(cell) for cell in cells]
 
 
-def no_text_column(origin: str, text_column: str, names: list[str]) -> InputError:
-    shown = ", ".join(name[:40] for name in names[:20])
-    return InputError(
-        f"{origin} has no column '{text_column}'.{did_you_mean(text_column, names)}\n"
-        f"Its columns are: {shown}. Name the one that holds the text with --text-column."
-    )
-
-
 def _parse(
     file: File, lines: Iterator[str], separator: str, spaced: bool, skipped: int
 ) -> Iterator[tuple[int, list[str]]]:
@@ -133,7 +134,7 @@ def _parse(
                 has_warned = True
                 log.warning(
                     "%s, line %d: a quoted cell holds what look like rows. If its quotation "
-                    "marks are text, give --quoting none.",
+                    "marks are text, give `quoting='none'`.",
                     file,
                     number,
                 )
@@ -142,5 +143,8 @@ def _parse(
     except csv.Error as error:
         raise InputError(
             f"{file}, line {number}: cannot read the row ({error}). Check that its quotation marks "
-            "are closed, and doubled inside a quoted cell. If they are text, give --quoting none."
+            "are closed, and doubled inside a quoted cell. If they are text, give `quoting='none'`."
         ) from None
+
+
+DELIMITED = Reader((".csv", ".tsv"), records=_records)

@@ -27,6 +27,7 @@ _NUMBER = re.compile(
 )
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _NUMERIC_DATE = re.compile(r"\s*([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|[0-9]{2})((?:,? .*)?)")
+LAST_SHORT_YEAR = 2029  # As in spreadsheets, the year 29 is this one, and 30 is 1930.
 DATE_ORDERS = {"dmy": "%d %m", "mdy": "%m %d"}
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 
@@ -58,11 +59,16 @@ def year_first(value: Any, order: str | None, origin: str) -> Any:
     date = _NUMERIC_DATE.fullmatch(value) if order and isinstance(value, str) else None
     if date is None or order is None:
         return value
-    form = f"{DATE_ORDERS[order]} {'%Y' if len(date[4]) == 4 else '%y'}"
+    year = (
+        int(date[4])
+        if len(date[4]) == 4
+        else LAST_SHORT_YEAR - (LAST_SHORT_YEAR - int(date[4])) % 100
+    )
     try:
-        return f"{datetime.strptime(' '.join(date.group(1, 3, 4)), form).date()}{date[5]}"
+        day = datetime.strptime(f"{date[1]} {date[3]} {year}", f"{DATE_ORDERS[order]} %Y")
+        return f"{day.date()}{date[5]}"
     except ValueError:
-        raise InputError(f"{origin}: '{value}' is no date under --dates {order}.") from None
+        raise InputError(f"{origin}: '{value}' is no date under `dates={order!r}`.") from None
 
 
 def to_json(metadata: Metadata, origin: str) -> str:
@@ -93,12 +99,12 @@ def metadata_from_name(template: str, name: str) -> Metadata:
     parts = _PLACEHOLDER.split(clean_text(template))
     if len(parts) == 1:
         raise OptionError(
-            f"--meta-from-name '{template}' names no field. Write one as in '{{year}}.txt'."
+            f"`meta_from_name` '{template}' names no field. Write one as in '{{year}}.txt'."
         )
     pattern = "([^/]+?)".join(re.escape(literal) for literal in parts[::2])
     match = re.search(rf"(?i)(?:^|/){pattern}(?:\.(?:gz|bz2|xz|zst))?$", clean_text(name))
     if match is None:
-        raise InputError(f"the name '{name}' does not fit --meta-from-name '{template}'.")
+        raise InputError(f"the name '{name}' does not fit `meta_from_name` '{template}'.")
     return {
         field_name(key): typed(value)
         for key, value in zip(parts[1::2], match.groups(), strict=True)

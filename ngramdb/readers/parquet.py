@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from ngramdb.errors import InputError
 from ngramdb.files.reading import File
-from ngramdb.limits import MAX_RECORD_BYTES
+from ngramdb.limits import MAX_RECORD_BYTES, RECORDS_AT_ONCE
+from ngramdb.readers.reader import Reader, Records, field_names, too_long
 
 _MOST_BYTES = 2 * MAX_RECORD_BYTES
 
@@ -77,3 +78,27 @@ def _longest(values: pa.Array) -> int:
     if pa.types.is_struct(values.type):
         return max(map(_longest, values.flatten()), default=0)
     return _longest(values.values) if pa.types.is_nested(values.type) else 0
+
+
+def _parquet_records(file: File, column: str) -> Iterator[Records]:
+    name, done = str(file), 0
+    with open_parquet(file) as parquet:
+        for batch in parquet.batches(RECORDS_AT_ONCE):
+            origins = [f"{name}, row {done + row + 1}" for row in range(batch.num_rows)]
+            if batch.num_rows == 1 and batch.nbytes > MAX_RECORD_BYTES:
+                raise too_long(origins[0])
+            names = field_names(batch.schema.names, column, name)
+            values = (each.to_pylist() for each in _with_times_as_text(batch).columns)
+            yield Records.of(origins, dict(zip(names, values, strict=True)), column)
+            done += batch.num_rows
+
+
+def _with_times_as_text(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Python's own types cannot hold nanoseconds."""
+    for index, field in enumerate(batch.schema):
+        if getattr(field.type, "unit", None) == "ns":
+            batch = batch.set_column(index, field.name, batch[index].cast(pa.string()))
+    return batch
+
+
+PARQUET = Reader((".parquet",), records=_parquet_records)

@@ -45,11 +45,13 @@ class _Signs:
     """What a file shows when it is read as CSV. A number is the first such line's, or 0."""
 
     for_csv: bool = False  # Something that only a CSV writer would leave.
+    quoted_header: bool = False
     needless: int = 0  # Quotation marks around a cell that needs none.
     around_comma: bool = False  # The same around a comma, as Excel puts them.
     bare_comma: bool = False
     swallowed: int = 0  # A cell that holds what look like rows.
     spanning: int = 0  # A cell whose lines do not.
+    doubtful: int = 0  # Such a cell with tabs in it, as ragged rows would make.
 
 
 def tsv_is_quoted(lines: Iterable[str], origin: str, first_line: int) -> bool:
@@ -65,6 +67,7 @@ def tsv_is_quoted(lines: Iterable[str], origin: str, first_line: int) -> bool:
                     bare_columns.update([column] if columns and cell.strip() else [])
                     continue
                 quoted_columns.add(column)
+                signs.quoted_header |= not columns
                 signs.for_csv |= not columns or '"' in cell or not cell
                 signs.for_csv |= "\t" in cell and len(cells) == columns and len(written) == 1
                 if not re.search(r'["\t\n]', cell):
@@ -73,13 +76,16 @@ def tsv_is_quoted(lines: Iterable[str], origin: str, first_line: int) -> bool:
             if len(written) > 1 and look_like_rows(written, "\t", columns):
                 signs.swallowed = signs.swallowed or number
             elif len(written) > 1:
+                signs.doubtful = signs.doubtful or number * any("\t" in cell for cell in cells)
                 signs.spanning = signs.spanning or number
             columns, number = columns or len(cells), number + len(written)
     except csv.Error:
-        if signs.spanning:  # It is neither: perhaps it was quoted, and then cut short.
+        if signs.spanning or signs.quoted_header:  # Perhaps it was quoted, and then damaged.
             raise ambiguous(origin, number) from None
         return False
 
+    if signs.doubtful and not signs.for_csv:
+        raise ambiguous(origin, signs.doubtful)
     if signs.spanning or (signs.for_csv and not signs.swallowed):
         return True
     as_typed = signs.needless or (signs.around_comma and signs.bare_comma)
@@ -95,7 +101,8 @@ def tsv_is_quoted(lines: Iterable[str], origin: str, first_line: int) -> bool:
 def ambiguous(origin: str, line: int) -> InputError:
     return InputError(
         f"{origin}, line {line}: cannot tell whether the file's quotation marks are quoting or "
-        "text.\nGive --quoting none if they are text, or --quoting csv if they enclose cells."
+        "text.\nGive `quoting='none'` if they are text, or `quoting='csv'` if they enclose cells."
+        " From R, write it with qmethod = 'double'."
     )
 
 

@@ -1,14 +1,19 @@
-"""Look corpora up. This is plain SQL, so that a reader need not import SQLAlchemy."""
+"""The corpora: look them up, create, change and remove them."""
 
-import shlex
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 
 from ngramdb.cleaning import clean_text
 from ngramdb.errors import CorpusError, OptionError, check_whole, did_you_mean
-from ngramdb.store.store import Store
-from ngramdb.tokenizers.settings import SettingOptions, Settings
+from ngramdb.store import tables
+from ngramdb.store.layout import END, START, UNKNOWN
+from ngramdb.store.session import Session
+from ngramdb.store.tables import CORPORA, COUNTS, DOCUMENTS, WORDS
+from ngramdb.tokenizers.settings import UNKNOWN_TOKEN, SettingOptions, Settings
 
-TEXT, COUNTS, ARPA = "text", "counts", "arpa"
+TEXT, COUNTED, ARPA = "text", "counts", "arpa"
+_COLUMNS = """id, name, kind, max_order, tokenizer, lowercase, sentence_mode, language, start_token,
+    end_token, definition, closed, documents, sentences, tokens, types, vocabulary_size,
+    last_document"""
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Entry:
 
     def require_sentences(self, purpose: str) -> None:
         if self.kind != TEXT:
-            held = "imported counts" if self.kind == COUNTS else "an imported ARPA model"
+            held = "imported counts" if self.kind == COUNTED else "an imported ARPA model"
             raise CorpusError(
                 f"{purpose} needs documents and sentences, but corpus '{self.name}' holds only "
                 f"{held}. Ingest the text itself into another corpus."
@@ -49,7 +54,7 @@ class Entry:
     def require_order(self, option: str, order: int) -> None:
         check_whole(option, order, 1)
         if order > self.order:
-            advice = f"\nRun: ngramdb recount {shlex.quote(self.name)} --order {order}"
+            advice = f"\nRun: `recount({self.name!r}, order={order})`"
             raise OptionError(
                 f"corpus '{self.name}' is counted up to order {self.order}, but {option} is "
                 f"{order}.{advice if self.kind == TEXT and order <= 10 else ''}"
@@ -59,7 +64,7 @@ class Entry:
         if name := self.settings.first_conflict(options):
             advice = "Leave the option out, or use another corpus."
             if name == "order":
-                advice = f"Run: ngramdb recount {shlex.quote(self.name)} --order {options['order']}"
+                advice = f"Run: `recount({self.name!r}, order={options['order']})`"
             raise OptionError(
                 f"corpus '{self.name}' was created with {self.settings.spell(name)}, and its "
                 f"settings are fixed.\n{advice}"
@@ -81,29 +86,73 @@ class Entry:
                 )
 
 
-def entries(store: Store) -> dict[str, Entry]:
+def entries(session: Session) -> dict[str, Entry]:
     def load() -> dict[str, Entry]:
-        rows = store.rows(
-            """SELECT id, name, kind, max_order, tokenizer, lowercase, sentence_mode, language,
-            start_token, end_token, definition, closed, documents, sentences, tokens, types,
-            vocabulary_size, last_document
-            FROM _corpora
-            ORDER BY name"""
-        )
+        rows = session.rows(f"SELECT {_COLUMNS} FROM {CORPORA} ORDER BY name")
         return {
             row[1]: Entry(row[0], row[1], row[2], Settings(*row[3:11]), *row[11:]) for row in rows
         }
 
-    return store.cached("corpora", load)
+    return session.cached("corpora", load)
 
 
-def find(store: Store, name: str) -> Entry | None:
-    return entries(store).get(clean_text(name, "a corpus's name"))
+def find(session: Session, name: str) -> Entry | None:
+    return entries(session).get(clean_text(name, "a corpus's name"))
 
 
-def get(store: Store, name: str) -> Entry:
-    entry = find(store, name)
+def get(session: Session, name: str) -> Entry:
+    entry = find(session, name)
     if entry is None:
-        advice = did_you_mean(name, entries(store)) or " List them with: ngramdb corpora"
+        advice = did_you_mean(name, entries(session)) or " List them with: `corpora()`"
         raise CorpusError(f"there is no corpus '{name}'.{advice}")
     return entry
+
+
+def free_name(session: Session, name: str) -> str:
+    """The name as it is stored, if a new corpus can take it."""
+    name = clean_text(name, "a corpus's name")
+    if not name.strip():
+        raise CorpusError("a corpus's name cannot be empty.")
+    if find(session, name):
+        raise CorpusError(f"there is already a corpus '{name}'. Choose another name, or remove it.")
+    return name
+
+
+def create(
+    session: Session, name: str, settings: Settings, *, kind: str = TEXT, closed: bool = False
+) -> Entry:
+    id = session.value(f"SELECT coalesce(max(id), 0) + 1 FROM {CORPORA}")
+    entry = save(session, Entry(id, free_name(session, name), kind, settings, closed))
+    words = [*settings.markers] * settings.marked + [UNKNOWN_TOKEN]
+    ids = [START, END, UNKNOWN][-len(words) :]
+    WORDS.insert(session, entry, f"SELECT unnest({ids}) AS id, unnest($words) AS word", words=words)
+    return entry
+
+
+def save(session: Session, entry: Entry) -> Entry:
+    id, name, kind, settings, *totals = astuple(entry)
+    row = {f"v{index}": value for index, value in enumerate([id, name, kind, *settings, *totals])}
+    session.run(f"DELETE FROM {CORPORA} WHERE id = {id}")
+    session.run(f"INSERT INTO {CORPORA} ({_COLUMNS})\nVALUES (${', $'.join(row)})", **row)
+    return entry
+
+
+def remove(session: Session, entry: Entry) -> None:
+    for table in tables.ALL:
+        table.delete(session, entry)
+    session.run(f"DELETE FROM {CORPORA} WHERE id = {entry.id}")
+
+
+def save_with_totals(session: Session, entry: Entry) -> Entry:
+    """Bring the corpus's totals into line with its rows."""
+    [(documents, streams, sentences, tokens, types, size)] = session.rows(
+        f"""FROM (SELECT count(*), coalesce(sum(sentences), 0) FROM {DOCUMENTS.of(entry)}), (
+        SELECT coalesce(sum(count) FILTER (w0 = {END}), 0),
+        coalesce(sum(count) FILTER (w0 > {END}), 0), count(*) FILTER (w0 > {END})
+        FROM {COUNTS[1].of(entry)}
+        ), (SELECT count(*) FROM {WORDS.of(entry)} WHERE id <> {START})"""
+    )
+    marked = entry.settings.marked
+    entry = replace(entry, documents=documents, sentences=sentences if marked else streams)
+    types = size - 1 - marked if entry.kind == ARPA else types
+    return save(session, replace(entry, tokens=tokens, types=types, vocabulary_size=size))

@@ -1,4 +1,4 @@
-"""A user's `--where`, as DuckDB's parser understands it."""
+"""A user's `where`, as DuckDB's parser understands it."""
 
 import json
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ngramdb.cleaning import clean_text
 from ngramdb.errors import OptionError
-from ngramdb.store.store import Store
+from ngramdb.store.session import Session
 
 
 class Comparison(NamedTuple):
@@ -22,11 +22,11 @@ class Condition:
     nodes: list[dict[str, Any]]
 
     @classmethod
-    def parse(cls, store: Store, where: str) -> "Condition":
+    def parse(cls, session: Session, where: str) -> "Condition":
         """Refuse anything but one expression with no query."""
-        where = clean_text(where, "--where")
+        where = clean_text(where, "`where`")
         trees = [
-            json.loads(store.value("SELECT json_serialize_sql($sql)", sql=sql))
+            json.loads(session.value("SELECT json_serialize_sql($sql)", sql=sql))
             for sql in (f"SELECT 1 WHERE (\n{where}\n)", f"SELECT CASE WHEN\n{where}\nTHEN 1 END")
         ]
         # Text that parses in both places cannot close the bracket, or the CASE.
@@ -35,7 +35,7 @@ class Condition:
         if any(node["class"] == "SUBQUERY" for node in nodes):
             problem = problem or "it holds a subquery"
         if problem is not None:
-            raise OptionError(f'--where must be one condition, such as "year >= 1900": {problem}.')
+            raise OptionError(f'`where` must be one condition, such as "year >= 1900": {problem}.')
         return cls(where, nodes)
 
     def columns(self, known: list[str]) -> list[str]:

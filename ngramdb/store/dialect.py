@@ -1,8 +1,4 @@
-"""SQLAlchemy on an open DuckDB connection. It is slow to import, so only a write loads this.
-
-Standard SQL is all that the catalogue needs. The published dialect builds on PostgreSQL's, which
-takes nearly half as long again to load.
-"""
+"""SQLAlchemy on an open DuckDB connection, for Alembic. The published dialect is unmaintained."""
 
 from contextlib import suppress
 from typing import Any
@@ -30,10 +26,6 @@ class Dialect(DefaultDialect):
     def do_rollback(self, dbapi_connection: Any) -> None:
         with suppress(duckdb.TransactionException):  # There is nothing to roll back.
             dbapi_connection.rollback()
-
-    def do_close(self, dbapi_connection: Any) -> None:
-        """After Ctrl-C, SQLAlchemy ends a transaction so. The connection is still the store's."""
-        self.do_rollback(dbapi_connection)
 
     def has_table(self, connection: Connection, table_name: str, *_: Any, **__: Any) -> bool:
         return (table_name,) in connection.exec_driver_sql("SHOW TABLES").fetchall()

@@ -8,9 +8,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ngramdb.readers.metadata import LAST_SHORT_YEAR
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.session import Session
 from ngramdb.store.sql import identifier, literal
-from ngramdb.store.store import Store
+from ngramdb.store.tables import DOCUMENTS
 
 OWN_COLUMNS = ["document", "sentences", "tokens"]
 ID = '" id"'  # Field names are trimmed, so none can be this one.
@@ -20,6 +22,7 @@ _MISSING = r"(?i)\s*(|n/?a|nan|null|-|#n/a|#[a-z/0]+[!?])\s*"  # The last are sp
 _FILLED = f"if(regexp_full_match({_VALUE}, '{_MISSING}'), NULL, {_VALUE})"
 _GAPS = r" '’\x{a0}\x{202f}\x{2009}"
 _DAYS = ("%d %m %y", "%d %m %Y", "%d %b %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+_MONTHS = ["%b %Y", "%B %Y", "%m %Y"]
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _ISO = r"^\d{4}-\d\d-\d\d($|[ T])"
 
@@ -34,18 +37,19 @@ class Field:
     is_date: bool = False
     doubt: str = ""  # Why its values cannot be put in order.
     is_ambiguous: bool = False  # Whether they cannot be told equal, either.
+    needs_others: bool = False  # Whether some value is understood only beside the others.
 
     def as_shown(self) -> "Field":
         return replace(self, compared=self.shown)
 
 
-def keys(store: Store, entry: Entry) -> dict[str, str]:
+def keys(session: Session, entry: Entry) -> dict[str, str]:
     """Each field's column name, and its key in the metadata."""
 
     def load() -> dict[str, str]:
-        found = store.rows(
-            f"""SELECT DISTINCT unnest(json_keys(metadata)) FROM _documents
-            WHERE corpus = {entry.id} AND metadata <> '{{}}'
+        found = session.rows(
+            f"""SELECT DISTINCT unnest(json_keys(metadata)) FROM {DOCUMENTS.of(entry)}
+            WHERE metadata <> '{{}}'
             ORDER BY 1"""
         )
         taken, columns = {key for (key,) in found}, {}
@@ -56,23 +60,23 @@ def keys(store: Store, entry: Entry) -> dict[str, str]:
             columns[column] = key
         return columns
 
-    return store.cached(("keys", entry.id), load)
+    return session.cached(("keys", entry.id), load)
 
 
-def typed(store: Store, entry: Entry, columns: Iterable[str]) -> dict[str, Field]:
+def typed(session: Session, entry: Entry, columns: Iterable[str]) -> dict[str, Field]:
     """Those of the columns that are fields."""
-    known = keys(store, entry)
+    known = keys(session, entry)
     wanted = {column: known[column] for column in columns if column in known}
 
     def load() -> dict[str, Field]:
-        evidence = store.table(_evidence(entry, list(wanted.values()))).to_pylist()
+        evidence = session.table(_evidence(entry, list(wanted.values()))).to_pylist()
         by_place = {row["place"]: row for row in evidence}
         return {
             column: _field(column, key, by_place[place]) if place in by_place else Field(key)
             for place, (column, key) in enumerate(wanted.items())
         }
 
-    return store.cached(("fields", entry.id, *wanted), load) if wanted else {}
+    return session.cached(("fields", entry.id, *wanted), load) if wanted else {}
 
 
 def described(entry: Entry, fields: Mapping[str, Field]) -> str:
@@ -86,9 +90,22 @@ def described(entry: Entry, fields: Mapping[str, Field]) -> str:
     return f"""SELECT id AS {ID}, name AS document, sentences, tokens{columns}
         FROM (
         SELECT id, name, sentences, tokens, {values if fields else "NULL"} AS field_values
-        FROM _documents
-        WHERE corpus = {entry.id}
+        FROM {DOCUMENTS.of(entry)}
         )"""
+
+
+def settled(session: Session, entry: Entry) -> str:
+    """SQL for `metadata` that means the same without the corpus's other documents."""
+    hint = r'\d,\d|"\s*\d\d?[-/]\d\d?[-/]\d'
+    some = f"FROM {DOCUMENTS.of(entry)} WHERE regexp_matches(metadata, $hint) LIMIT 1"
+    found = typed(session, entry, keys(session, entry) if session.rows(some, hint=hint) else ())
+    changes = "metadata"
+    for field in (each for each in found.values() if each.needs_others):
+        value = field.shown.replace(
+            _VALUE, f"json_extract_string(metadata, {_paths([field.key])})[1]"
+        )
+        changes = f"json_merge_patch({changes}, json_object({literal(field.key)}, {value}))"
+    return f"{changes}::VARCHAR"
 
 
 def _paths(keys: list[str]) -> str:
@@ -113,18 +130,22 @@ def _date(*, month_first: bool) -> str:
     for pattern, replacement in (
         (r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+", ""),
         (r"(\d)(?:st|nd|rd|th)\b|\b(sep)t\b", r"\1\2"),
+        (r"^([a-z]{3} \d\d?) (\S+:\S+) \S+ (\d{4})$", r"\1 \3 \2"),  # As tweets have them.
+        (r"(:\d\d)(\.\d+)?( ?(gmt|utc|z|[-+]\d{4}))?$", r"\1"),
         (r"[-/.,\s]+", " "),
     ):
         text = f"regexp_replace({text}, '{pattern}', '{replacement}', 'gi')"
-    formats = [day + time for day in (*_DAYS, "%Y %m %d") for time in _TIMES]
+    formats = [day + time for day in (*_DAYS, "%Y %m %d") for time in _TIMES] + _MONTHS
     numeric = r"\d\d?[-/]\d\d?[-/](\d\d|\d{4})|\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d"
     named = r"\d\d?\w*[-. ]+[a-z]{3,9}[-., ]+(\d\d|\d{4})|[a-z]{3,9}\.? \d\d?\w*,? \d{4}"
+    named += r"|([a-z]{3,9}\.? |\d\d?/)\d{4}$|[a-z]{3} \d\d?"
     shape = rf"(?i)^([a-z]+,? )?({numeric}|{named}|\d{{4}}[-/.]\d\d?[-/.]\d\d?)($|,? \d)"
+    date = f"try_strptime({text}, {formats})"
+    is_past = rf"year(d) > {LAST_SHORT_YEAR} AND NOT regexp_matches({_VALUE}, '\d{{4}}')"
+    date = f"list_transform([{date}], lambda d: if({is_past}, d - INTERVAL 100 YEAR, d))[1]"
     return f"""coalesce(
-        CASE WHEN regexp_matches({_VALUE}, '{_ISO}.*[-+]')
-        THEN timezone('UTC', TRY_CAST({_VALUE} AS TIMESTAMPTZ))
-        WHEN regexp_matches({_VALUE}, '{_ISO}') THEN TRY_CAST({_VALUE} AS TIMESTAMP) END,
-        CASE WHEN regexp_matches(trim({_VALUE}), '{shape}') THEN try_strptime({text}, {formats}) END
+        CASE WHEN regexp_matches({_VALUE}, '{_ISO}') THEN TRY_CAST({_VALUE} AS TIMESTAMP) END,
+        CASE WHEN regexp_matches(trim({_VALUE}), '{shape}') THEN {date} END
         )"""
 
 
@@ -136,8 +157,7 @@ def _evidence(entry: Entry, keys: list[str]) -> str:
         FROM (
         SELECT unnest(range({len(keys)})) AS place, unnest(json_type(metadata, {paths})) AS kind,
         unnest(json_extract_string(metadata, {paths})) AS value
-        FROM _documents
-        WHERE corpus = {entry.id}
+        FROM {DOCUMENTS.of(entry)}
         )
         WHERE {_FILLED} IS NOT NULL
         ),
@@ -153,6 +173,8 @@ def _evidence(entry: Entry, keys: list[str]) -> str:
         count(coalesce(point, comma)) AS numbers,
         min(value) FILTER (point <> comma) AS two_numbers,
         min(value) FILTER (point <> comma AND contains(value, ',')) AS with_comma,
+        min(value) FILTER (point <> comma AND value LIKE '%0') AS with_zeros,
+        bool_or(point = comma) AS has_bare,
         bool_or(comma IS NULL) AS needs_point, bool_or(point IS NULL) AS needs_comma,
         bool_and(kind <> 'DOUBLE' AND NOT regexp_matches(coalesce(point, comma), '[.eE]'))
         AS whole_by_point,
@@ -192,6 +214,8 @@ def _numbers(column: str, key: str, found: dict[str, Any]) -> Field:
     by_comma = found["needs_comma"] and not found["needs_point"]
     is_settled = found["needs_point"] != found["needs_comma"]
     unsure = found["two_numbers"] if found["needs_comma"] else found["with_comma"]
+    if found["with_zeros"] and found["has_bare"]:  # No one writes both 1.500 and 950 for decimals.
+        unsure = unsure or found["with_zeros"]
     if unsure and not is_settled:
         doubt = (
             f"field '{column}' holds '{unsure}', which may have a decimal mark or a thousands "
@@ -203,7 +227,7 @@ def _numbers(column: str, key: str, found: dict[str, Any]) -> Field:
     digits = _FILLED if found["no_strings"] else f"coalesce({', '.join(readings)}, {_FILLED})"
     is_whole = found["whole_by_comma" if by_comma else "whole_by_point"]
     kind = "DOUBLE" if not is_whole else "BIGINT" if found["fits"] else "HUGEINT"
-    return _cast(key, digits, kind)
+    return replace(_cast(key, digits, kind), needs_others=bool(found["two_numbers"]))
 
 
 def _dates(column: str, key: str, found: dict[str, Any]) -> Field:
@@ -212,9 +236,9 @@ def _dates(column: str, key: str, found: dict[str, Any]) -> Field:
         doubt = (
             f"field '{column}' holds dates such as '{found['two_dates'] or found['not_dmy']}', and "
             "its values do not tell whether the day or the month comes first.\n"
-            "Ingest the files again with --dates dmy or --dates mdy."
+            "Ingest the files again with `dates='dmy'` or `dates='mdy'`."
         )
         return Field(key, doubt=doubt, is_ambiguous=True)
     date = f"{_date(month_first=not by_dmy)}::{'DATE' if found['whole_days'] else 'TIMESTAMP'}"
     shown = _FILLED if found["iso"] == found["filled"] else f"{date}::VARCHAR"
-    return Field(key, shown, date, is_date=True)
+    return Field(key, shown, date, is_date=True, needs_others=bool(found["two_dates"]))

@@ -1,90 +1,61 @@
-"""One DuckDB connection for each file, shared by every handle on it in this process.
+"""A process's hold on a store's file, which all its connections and threads share.
 
-DuckDB refuses to open a file twice under different settings, so handles share one connection and
-take turns. It is writable for as long as one of them is.
+DuckDB opens a file once in a process, either to read or to write. It is opened when a call needs
+it, and closed when none has for a second, so that other processes get their turn.
 """
 
+import atexit
+import ctypes
+import logging
 import os
-import re
 import tempfile
 import threading
-from collections.abc import Hashable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+import time
+import weakref
+from collections.abc import Hashable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
-from ngramdb.errors import OptionError
+from ngramdb.errors import StoreError
 from ngramdb.files.atomic import open_stores
 from ngramdb.files.scratch import scratch_folder, sweep
 from ngramdb.store import opening
+from ngramdb.threads import calls
 
-LEAST_MEMORY = 256 * 10**6
+log = logging.getLogger("ngramdb")
+
+IDLE_SECONDS = 1.0
 _KEYS_FOR_ZONE_MAPS = 500  # A join with up to this many keys skips the rows that have none.
 _LOGGED_AT_MOST = "1MB"  # A larger commit goes straight into the file, not through its log.
 _DUCKDB_SHARE = 0.6  # The rest is for the batches that Arrow and NumPy prepare.
 
-_instances: dict[Path, "Instance"] = {}
-_registry_lock = threading.Lock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_instances.clear)
+_files: "weakref.WeakValueDictionary[Path, StoreFile]" = weakref.WeakValueDictionary()
+_registering = threading.Lock()
 
 
-def instance_for(path: Path | None) -> "Instance":
-    if path is None:
-        return Instance(None)
-    with _registry_lock:
-        return _instances.setdefault(path, Instance(path))
+def file_at(path: Path | None) -> "StoreFile":
+    with _registering:
+        return StoreFile(None) if path is None else _files.setdefault(path, StoreFile(path))
 
 
-def parse_memory(size: str | int) -> int:
-    """Bytes from a size such as `1GB`, `512MiB` or `4G`."""
-    match = re.fullmatch(r"(?i)\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?)b?|b?)\s*", str(size))
-    if match is None:
-        raise OptionError(f"--memory '{size}' is not a size. Write one as in 2GB or 512MB.")
-    power = "kmgt".index(match[2].lower()) + 1 if match[2] else 0
-    size_in_bytes = int(float(match[1]) * (1024 if match[3] else 1000) ** power)
-    if size_in_bytes < LEAST_MEMORY:
-        raise OptionError(f"--memory must be at least {LEAST_MEMORY // 10**6}MB, not '{size}'.")
-    return size_in_bytes
-
-
-class Instance:
-    """Its methods are called with `lock` held."""
+class StoreFile:
+    """With no path, a store in memory, which stays open."""
 
     def __init__(self, path: Path | None) -> None:
         self.path = path
-        self.lock = threading.RLock()
-        self.worker = ThreadPoolExecutor(1, "ngramdb")
-        self.cache: dict[Hashable, Any] = {}
-        self.cached_tables: list[str] = []
-        self.depth = 0  # How many commands, one inside another, are under way.
-        self.memory = 0
-        self._abandoned: list[bool] = []
-        self.threads = 1
-        self._threads: int | None = None
-        self._handles: list[bool] = []  # For each handle, whether it writes.
+        self.memory, self.threads = 0, 0  # Until the file is opened, 0 is the default.
+        self.writer = threading.Lock()
+        self.is_shared = False  # Whether copies of a connection may be at work in other processes.
+        self._lock = threading.RLock()  # For all that follows.
         self._connection: duckdb.DuckDBPyConnection | None = None
-        self._writable = False
-        self._wants_mapping = self._mapped = False
-        self._scratch = ExitStack()
-        self._file: os.stat_result | None = None
-
-    @property
-    def connection(self) -> duckdb.DuckDBPyConnection:
-        if self._connection is None:
-            try:
-                return self._connect()
-            except BaseException:
-                self.disconnect()  # One that is half set up would have no memory limit.
-                raise
-        return self._connection
-
-    def second_connection(self) -> duckdb.DuckDBPyConnection:
-        connection = self.connection.cursor()
-        return connection.execute(opening.USE_MAPPED) if self._mapped else connection
+        self._resources = ExitStack()
+        self._identity: tuple[int, int] | None = None
+        self._is_writable = self._is_retired = False
+        self._calls, self._idle_since = 0, 0.0
+        self._cache: tuple[str, dict[Hashable, Any]] = ("", {})
 
     @property
     def spill_folder(self) -> Path:
@@ -93,100 +64,172 @@ class Instance:
             return self.path.parent
         return Path(tempfile.gettempdir())
 
-    def follow_path(self) -> None:
-        """Let go of a file that was deleted or replaced, where writes would be lost."""
-        if self.path is None or self._file is None:
-            return
-        if not self.path.exists() or not os.path.samestat(self._file, self.path.stat()):
-            self.disconnect()
+    def cache_for(self, revision: str) -> dict[Hashable, Any]:
+        """Every write gives the store a new revision, in any process."""
+        cached = self._cache
+        if cached[0] != revision:
+            cached = self._cache = (revision, {})
+        return cached[1]
 
-    def acquire(self, *, writes: bool, maps: bool, memory: int | None, threads: int | None) -> None:
-        self._wants_mapping = maps
-        self.memory, self._threads = memory or self.memory, threads or self._threads
-        self._handles.append(writes)
-        self.depth += 1
-        try:
-            if writes and not self._writable:
-                self.disconnect()
+    def limit(self, memory: int | None, threads: int | None) -> None:
+        with calls.holding(self._lock):
+            self.memory, self.threads = memory or self.memory, threads or self.threads
             if self._connection is not None:
                 self._configure(self._connection)
-            self.connection  # noqa: B018 - a file that cannot be opened is an error now
-        except BaseException:
-            self._abandoned.append(writes)
-            raise
-        finally:
-            self.depth -= 1
-            self.settle()
 
-    def _release(self, *, writes: bool) -> None:
-        self._handles.remove(writes)
-        if not self._handles or (self._writable and not any(self._handles)):
-            self.disconnect()
-        if not self._handles:
-            self.memory, self._threads = 0, None
-            self.worker.shutdown(wait=False)
-            self.worker = ThreadPoolExecutor(1, "ngramdb")
-
-    def abandon(self, writes: bool) -> None:
-        """Release a handle as soon as that is safe. The garbage collector may call at any time."""
-        self._abandoned.append(writes)
-        if self.lock.acquire(blocking=False):
+    @contextmanager
+    def cursor(self, *, writes: bool, may_write: bool, wait: float) -> Iterator[Any]:
+        """A connection that `may_write` opens the file so that a write need not wait for reads."""
+        began, has_said = time.monotonic(), False
+        while True:
             try:
-                self.settle()
+                connection = self._enter(writes, may_write)
+                break
+            except opening.Held as held:
+                waited = time.monotonic() - began
+                if waited >= wait:
+                    raise StoreError(
+                        f"the store '{self.path}' is in use by {held}.\n"
+                        "Try again when it has finished, or give a longer `wait`."
+                    ) from None
+                if waited > 1.5 * IDLE_SECONDS and not has_said:
+                    has_said = True
+                    log.warning("Waiting up to %g s for %s, which has the store.", wait, held)
+                calls.report("Waiting for the store")
+                time.sleep(0.01 if self._calls else calls.TICK_SECONDS)
+        try:
+            with closing(connection.cursor()) as cursor, calls.interruptible(cursor):
+                yield cursor
+        finally:
+            with self._lock:
+                self._calls, self._idle_since = self._calls - 1, time.monotonic()
+                if self._is_retired or (self.is_shared and self._is_writable and self.path):
+                    self._close_if_unused()
+
+    def retire(self) -> None:
+        """Close the file as soon as the calls that are under way have ended."""
+        if self.path:
+            self._is_retired = True
+            self.close()
+
+    def close(self, own_calls: int = 0) -> None:
+        """Close the file now, unless others' calls are using it."""
+        if self._lock.acquire(timeout=IDLE_SECONDS):
+            try:
+                self._close_if_unused(own_calls)
             finally:
-                self.lock.release()
+                self._lock.release()
 
-    def settle(self) -> None:
-        while self._abandoned and not self.depth:
-            self._release(writes=self._abandoned.pop())
+    def _enter(self, writes: bool, may_write: bool) -> duckdb.DuckDBPyConnection:
+        with calls.holding(self._lock):
+            wants_writing = self.writer.locked()
+            if self._connection is not None and self.path:
+                is_replaced = self._identity != opening.identity(self.path)
+                if self._is_retired or is_replaced or (wants_writing and not self._is_writable):
+                    if self._calls:
+                        raise opening.Held("another call in this program")
+                    self._close_if_unused()
+            if self._connection is None:
+                try:
+                    self._open(writes or wants_writing or (may_write and not self.is_shared))
+                except opening.NotWritable:
+                    if writes:
+                        raise
+                    self._open(writable=False)
+            assert self._connection is not None
+            self._calls += 1
+            return self._connection
 
-    def disconnect(self) -> None:
-        """Close the file. It is opened again when it is next needed."""
-        if self._connection is not None:
-            connection, self._connection = self._connection, None
-            self.cache.clear()
-            self.cached_tables.clear()
-            if self.path and self._writable:
-                opening.drop_unused_log(self.path)
-            with suppress(duckdb.Error):  # A failed checkpoint leaves its log for the next open.
-                connection.close()
-            open_stores.difference_update([self.path])
-        self._scratch.close()
+    def _open(self, writable: bool) -> None:
+        with ExitStack() as stack:
+            spill = stack.enter_context(scratch_folder(self.spill_folder))
 
-    def _connect(self) -> duckdb.DuckDBPyConnection:
-        self._writable = any(self._handles)
-        if self.path is None:
-            self._connection = opening.open_memory()
-        else:
-            self._connection = self._open(self.path)
-            self._file = self.path.stat()
-            open_stores.add(self.path)
-            if self._writable:
-                sweep(self.path.parent)
-        spill = self._scratch.enter_context(scratch_folder(self.spill_folder))
-        self._connection.execute("SET temp_directory = ?", [str(spill)])
-        self._configure(self._connection)
-        return self._connection
+            def set_up(connection: duckdb.DuckDBPyConnection) -> None:
+                connection.execute("SET temp_directory = ?", [str(spill)])
+                self._configure(connection)
 
-    def _open(self, path: Path) -> duckdb.DuckDBPyConnection:
-        mapped = opening.open_mapped(path) if self._wants_mapping and not self._writable else None
-        self._mapped = mapped is not None
-        return mapped or opening.open_file(path, writable=self._writable)
+            connection = stack.enter_context(opening.opened(self.path, writable, set_up, spill))
+            if self.path:
+                self._identity = opening.identity(self.path)
+                open_stores.add(self.path)
+                stack.callback(open_stores.discard, self.path)
+                if writable:
+                    sweep(self.path.parent)
+            self._connection, self._resources = connection, stack.pop_all()
+        self._is_writable, self._is_retired = writable, False
+        if self.path:
+            self._idle_since = time.monotonic()
+            threading.Thread(target=self._close_when_idle, args=[connection], daemon=True).start()
 
     def _configure(self, connection: duckdb.DuckDBPyConnection) -> None:
-        if not self.memory:
-            # DuckDB's own default is 80% of the memory of the machine or container.
-            default = connection.execute("SELECT current_setting('memory_limit')").fetchall()
-            self.memory = parse_memory(default[0][0]) // 2
+        query = "SELECT current_setting('memory_limit'), current_setting('threads')"
+        [(memory, threads)] = connection.execute(query).fetchall()
+        # DuckDB's own default is 80% of the memory of the machine or container.
+        self.memory = self.memory or opening.parse_memory(memory) // 2
+        self.threads = self.threads or threads
         connection.execute(
             f"""SET autoinstall_known_extensions = false;
-            SET python_enable_replacements = false;
-            SET dynamic_or_filter_threshold = {_KEYS_FOR_ZONE_MAPS};
+            SET GLOBAL python_enable_replacements = false;
+            SET GLOBAL dynamic_or_filter_threshold = {_KEYS_FOR_ZONE_MAPS};
             SET checkpoint_threshold = '{_LOGGED_AT_MOST}';
             SET enable_progress_bar = false;
-            SET enable_progress_bar_print = false;
-            SET memory_limit = '{int(self.memory * _DUCKDB_SHARE)}B';"""
+            SET memory_limit = '{int(self.memory * _DUCKDB_SHARE)}B';
+            SET threads = {self.threads}"""
         )
-        if self._threads is not None:
-            connection.execute(f"SET threads = {self._threads}")
-        [(self.threads,)] = connection.execute("SELECT current_setting('threads')").fetchall()
+
+    def _close_when_idle(self, connection: duckdb.DuckDBPyConnection) -> None:
+        while self._connection is connection:
+            time.sleep(IDLE_SECONDS / 10)
+            with self._lock:
+                if time.monotonic() - self._idle_since > IDLE_SECONDS:
+                    self._close_if_unused()
+
+    def _close_if_unused(self, own_calls: int = 0) -> None:
+        if self._calls == own_calls:
+            self._connection = None
+            with suppress(duckdb.Error):  # A failed checkpoint leaves its log for the next open.
+                self._resources.close()
+
+
+@atexit.register
+def _close_all() -> None:
+    for file in list(_files.values()):
+        file.close()
+
+
+_forking: list[StoreFile] = []
+
+
+def _before_fork() -> None:
+    """DuckDB's threads do not survive a fork, so the child must not inherit an open file."""
+    _registering.acquire()
+    for file in list(_files.values()):
+        file.is_shared, give_up = True, time.monotonic() + 5 * IDLE_SECONDS
+        file.retire()
+        while not file._lock.acquire(timeout=1) or (file._calls and time.monotonic() < give_up):
+            with suppress(RuntimeError):
+                file._lock.release()
+            time.sleep(0.01)
+        file._close_if_unused()
+        _forking.append(file)
+
+
+def _after_fork(*, in_child: bool) -> None:
+    while _forking:
+        file = _forking.pop()
+        if not in_child:
+            file._lock.release()
+        elif file._connection is not None and file.path:
+            opening.inherited.add(file.path)
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(file))  # Closing it here would hang.
+    if in_child:
+        _files.clear()
+    _registering.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork,
+        after_in_parent=lambda: _after_fork(in_child=False),
+        after_in_child=lambda: _after_fork(in_child=True),
+    )

@@ -20,15 +20,6 @@ ZONE = "floor(1e5 * sqrt(sqrt(sqrt(w1 + 2 - 1 / sqrt(sqrt(w2 + 2))))))::INTEGER"
 ZONED_FROM = 3  # The lowest order that has the column.
 
 
-def counts_table(n: int) -> str:
-    return f"_counts_{n}"
-
-
-def live_counts(n: int) -> str:
-    """What readers see of that table: an update leaves the rows that it replaces there, retired."""
-    return f"(FROM {counts_table(n)} WHERE NOT retired)"
-
-
 def key(n: int) -> list[str]:
     """The columns of an n-gram."""
     return [f"w{i}" for i in range(n)]

@@ -5,6 +5,7 @@ from pathlib import Path
 import duckdb
 
 from ngramdb.errors import StoreError
+from ngramdb.threads.calls import check, interruptible
 
 VERSION_TABLE = "_ngramdb_version"
 RELEASED = ("0001",)  # These revisions never change.
@@ -30,8 +31,9 @@ def upgrade(connection: duckdb.DuckDBPyConnection) -> None:
     config = Config()
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
     try:
-        with engine_for(connection).begin() as transaction:
+        with interruptible(connection), engine_for(connection).begin() as transaction:
             config.attributes.update(connection=transaction, version_table=VERSION_TABLE)
             command.upgrade(config, "head")
     except DBAPIError as error:
+        check()
         raise StoreError(f"cannot bring the store to the current format: {error.orig}") from None

@@ -7,20 +7,20 @@ from ngramdb.store.layout import (
     START,
     columns,
     key,
-    live_counts,
     unpadded,
     without_markers,
 )
 from ngramdb.store.selection import in_selection
 from ngramdb.store.sql import union_all
+from ngramdb.store.tables import COUNTS, SENTENCES
 
 
 def counted(entry: Entry, n: int, *, markers: bool = False, documents: str | None = None) -> str:
     """Each n-gram's key and `count`, in the whole corpus or in a selection of its documents."""
     if documents is None and n <= entry.order:
         return f"""SELECT {columns(key(n))}, count
-            FROM {live_counts(n)}
-            WHERE corpus = {entry.id} AND {unpadded(n) if markers else without_markers(n)}"""
+            FROM {COUNTS[n].of(entry)}
+            WHERE {unpadded(n) if markers else without_markers(n)}"""
     return f"""SELECT {columns(key(n))}, count(*) AS count
         FROM (\n{occurrences(entry, n, markers=markers, condition=in_selection(documents))}\n)
         GROUP BY ALL"""
@@ -53,16 +53,14 @@ def occurrences(
         {words}
         FROM (
         SELECT document, position, {ids} AS ids
-        FROM _sentences
-        WHERE corpus = {entry.id} AND {condition}
+        FROM {SENTENCES.of(entry)}
+        WHERE {condition}
         )
         WHERE len(ids) >= {n}"""
 
 
 def spelled(vocabulary: str, rows: str, names: list[str], label: str = "ngram") -> str:
     """The rows, with the words of the named id columns (last word first) as one more column."""
-    joins = "".join(
-        f"\nJOIN ({vocabulary}) {name}_word ON {name}_word.id = {name}" for name in names
-    )
+    joins = "".join(f"\nJOIN {vocabulary} {name}_word ON {name}_word.id = {name}" for name in names)
     text = " || ' ' || ".join(f"{name}_word.word" for name in reversed(names))
     return f"SELECT {text} AS {label}, coded.*\nFROM (\n{rows}\n) coded{joins}"

@@ -1,75 +1,92 @@
 """Open a store's file: refuse what is not one, create a missing one, upgrade an old one."""
 
+import logging
 import os
 import re
-import time
-from contextlib import closing, suppress
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import duckdb
 
-from ngramdb.errors import StoreError
+from ngramdb.errors import OptionError, StoreError
 from ngramdb.files.paths import log_paths
 from ngramdb.files.scratch import copy_access, scratch_folder
 from ngramdb.store import migrate
-from ngramdb.store.sql import literal
+from ngramdb.threads.calls import report
+
+log = logging.getLogger("ngramdb")
+
+Connection = duckdb.DuckDBPyConnection
 
 # DuckDB 1.4 and later can read such a file, and it is no larger or slower.
 STORAGE_VERSION = "v1.4.0"
-LOCK_WAIT_SECONDS = 5.0
+LEAST_MEMORY = 256 * 10**6
 # As DuckDB words it on Unix, and on Windows with and without the holder's name.
 _HELD = "Could not set lock|File is already open in|being used by another process"
-USE_MAPPED = "USE store"  # Each connection to a mapped store begins with this.
+
+# The stores that were in use when this process was forked.
+inherited: set[Path] = set()
 
 
-def open_memory() -> duckdb.DuckDBPyConnection:
-    connection = duckdb.connect()
-    migrate.upgrade(connection)
-    return connection
+class NotWritable(StoreError):
+    """The file cannot be opened to write, though perhaps to read."""
 
 
-def open_mapped(path: Path) -> duckdb.DuckDBPyConnection | None:
-    """A reader that maps the file into memory, which spares a scan from copying it.
-
-    Only a current store with no log is mapped; `open_file` deals with any other case.
-    """
-    if _log(path).exists():
-        return None
-    connection = duckdb.connect()
-    with suppress(duckdb.Error, StoreError):
-        connection.execute(
-            f"ATTACH {literal(str(path))} AS store (TYPE duckdb, READ_ONLY, IO_MODE 'MMAP')"
-        )
-        connection.execute(USE_MAPPED)
-        if _is_current(connection, path):
-            return connection
-    connection.close()
-    return None
+class Held(NotWritable):
+    """The message names who has the file."""
 
 
-def open_file(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:
+@contextmanager
+def opened(
+    path: Path | None, writable: bool, set_up: Callable[[Connection], None], scratch: Path
+) -> Iterator[Connection]:
+    """The store in the newest format. `set_up` sees each connection before it does any work."""
+    if path is None:
+        with closing(duckdb.connect()) as connection:
+            set_up(connection)
+            migrate.upgrade(connection)
+            yield connection
+        return
+    can_write = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+    if writable and path.exists() and not can_write:
+        raise NotWritable(f"cannot change the store '{path}': it or its folder is read-only.")
     # Opening a file to write would apply its log, so one that has a log is looked at first.
-    writes_at_once = writable and not _log(path).exists()
-    connection = _connect(path, writable=writes_at_once)
-    try:
-        current = _is_current(connection, path)
-    except BaseException:
-        connection.close()
-        raise
-    if current and writable == writes_at_once:
-        return connection
-    connection.close()
-    if not current:
-        with closing(_connect(path, writable=True)) as connection:
+    writes_at_once = writable and not log_paths(path)[0].exists()
+    with _connected(path, writes_at_once, set_up) as connection:
+        found = _format(connection, path)
+        if found == migrate.revisions()[-1] and writable == writes_at_once:
+            yield connection
+            return
+        if found != migrate.revisions()[-1] and not can_write:
+            log.warning("'%s' is old and read-only, so an upgraded copy is read.", path)
+            report("Copying the store")
+            for part in filter(Path.exists, (path, *log_paths(path))):
+                shutil.copyfile(part, scratch / part.name)
+            path = scratch / path.name
+    if found != migrate.revisions()[-1]:
+        with _connected(path, True, set_up) as connection:
+            report("Upgrading the store")
             prepare_log(path)
             migrate.upgrade(connection)
-    return _connect(path, writable=writable)
+        if can_write:
+            log.warning("Upgraded '%s' from format %s to %s.", path, found, migrate.revisions()[-1])
+    with _connected(path, writable, set_up) as connection:
+        yield connection
+
+
+def identity(path: Path) -> tuple[int, int] | None:
+    """It changes when the file is deleted or replaced."""
+    with suppress(OSError):
+        found = path.stat()
+        return found.st_dev, found.st_ino
+    return None
 
 
 def missing(path: Path) -> StoreError:
     return StoreError(
-        f"there is no store at '{path}'.\n"
-        "Create one with ngramdb ingest, or name another with --db."
+        f"there is no store at '{path}'.\nCreate one with `ingest()`, or name another."
     )
 
 
@@ -82,8 +99,8 @@ def create_file(path: Path) -> None:
                 migrate.upgrade(connection)
                 connection.execute("CHECKPOINT")
             if not path.exists():  # A deleted store's logs must not be replayed into this one.
-                for log in log_paths(path):
-                    log.unlink(missing_ok=True)
+                for leftover in log_paths(path):
+                    leftover.unlink(missing_ok=True)
             try:
                 os.link(draft, path)
             except OSError:  # The other process was first, or the file system has no hard links.
@@ -96,69 +113,79 @@ def create_file(path: Path) -> None:
 
 def prepare_log(path: Path) -> None:
     """Before a write. DuckDB appends to a log that is there, but makes one that anyone can read."""
-    os.close(os.open(_log(path), os.O_CREAT | os.O_WRONLY, 0o600))
-    copy_access(path, _log(path))
+    os.close(os.open(log_paths(path)[0], os.O_CREAT | os.O_WRONLY, 0o600))
+    copy_access(path, log_paths(path)[0])
 
 
-def drop_unused_log(path: Path) -> None:
-    """Before a writer closes the file, while no other can have begun a log."""
-    with suppress(OSError):
-        if not _log(path).stat().st_size:
-            _log(path).unlink()
+def parse_memory(size: str | int) -> int:
+    """Bytes from a size such as `1GB`, `512MiB` or `4G`."""
+    match = re.fullmatch(r"(?i)\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?)b?|b?)\s*", str(size))
+    if match is None:
+        raise OptionError(f"`memory` '{size}' is not a size. Write one as in 2GB or 512MB.")
+    power = "kmgt".index(match[2].lower()) + 1 if match[2] else 0
+    size_in_bytes = int(float(match[1]) * (1024 if match[3] else 1000) ** power)
+    if size_in_bytes < LEAST_MEMORY:
+        raise OptionError(f"`memory` must be at least {LEAST_MEMORY // 10**6}MB, not '{size}'.")
+    return size_in_bytes
 
 
-def _log(path: Path) -> Path:
-    return log_paths(path)[0]
-
-
-def _connect(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:
-    deadline = time.monotonic() + LOCK_WAIT_SECONDS
-    while True:
+@contextmanager
+def _connected(
+    path: Path, writable: bool, set_up: Callable[[Connection], None]
+) -> Iterator[Connection]:
+    with closing(_connect(path, writable)) as connection:
+        set_up(connection)
         try:
-            # Without the prefix, DuckDB would take `x.csv` or a SQLite file for data to query.
-            return duckdb.connect(f"duckdb:{path}", read_only=not writable)
-        except duckdb.ConnectionException as error:
-            if not writable and "different configuration" in str(error):
-                writable = True  # This program has the file open through plain DuckDB.
-                continue
-            raise StoreError(
-                f"'{path}' is open in this program under other DuckDB settings. "
-                "Close that connection first."
-            ) from None
-        except duckdb.Error as error:
-            if not re.search(_HELD, str(error)):
-                raise _refusal(path, error) from None
-            if time.monotonic() > deadline:
-                holder = re.search(r"(?:held|open) in\s+(.+? \(PID \d+\)|PID \d+)", str(error))
-                raise StoreError(
-                    f"the store '{path}' is in use by {holder[1] if holder else 'another process'}."
-                    "\nTry again when it has finished. In Python, share with read_only=True."
-                ) from None
-            time.sleep(0.05)
+            yield connection
+        finally:
+            with suppress(OSError):  # While the file is locked, no other process has begun a log.
+                if writable and not log_paths(path)[0].stat().st_size:
+                    log_paths(path)[0].unlink()
 
 
-def _refusal(path: Path, error: duckdb.Error) -> StoreError:
-    if path.is_dir() or "not a valid DuckDB database" in str(error):
-        return _not_a_store(path)
+def _connect(path: Path, writable: bool) -> Connection:
+    if path in inherited:
+        raise StoreError(
+            f"this process was forked while a call was using '{path}', so it cannot open it.\n"
+            "Fork between calls, or start workers with multiprocessing's spawn."
+        )
+    if not path.exists():
+        raise missing(path)
+    try:
+        # Without the prefix, DuckDB would take `x.csv` or a SQLite file for data to query.
+        return duckdb.connect(f"duckdb:{path}", read_only=not writable)
+    except duckdb.ConnectionException as error:
+        if not writable and "different configuration" in str(error):
+            return _connect(path, True)  # This program has the file open through plain DuckDB.
+        raise NotWritable(
+            f"'{path}' is open in this program under other DuckDB settings. "
+            "Close that connection first."
+        ) from None
+    except duckdb.Error as error:
+        if not re.search(_HELD, str(error)):
+            raise _refusal(path, error) from None
+        holder = re.search(r"(?:held|open) in\s+(.+? \(PID \d+\)|PID \d+)", str(error))
+        raise Held(holder[1] if holder else "another process") from None
+
+
+def _refusal(path: Path, error: duckdb.Error | None = None) -> StoreError:
+    if error is None or path.is_dir() or "not a valid DuckDB database" in str(error):
+        return StoreError(f"'{path}' is not an ngramdb store. Name another file.")
     return StoreError(f"cannot open the store '{path}': {error}")
 
 
-def _not_a_store(path: Path) -> StoreError:
-    return StoreError(f"'{path}' is not an ngramdb store. Name another file with --db.")
-
-
-def _is_current(connection: duckdb.DuckDBPyConnection, path: Path) -> bool:
+def _format(connection: Connection, path: Path) -> str:
     try:
         found = connection.execute(f"SELECT version_num FROM {migrate.VERSION_TABLE}").fetchall()
-    except duckdb.CatalogException:
-        raise _not_a_store(path) from None
     except duckdb.Error as error:
-        raise _refusal(path, error) from None
+        raise _refusal(
+            path, None if isinstance(error, duckdb.CatalogException) else error
+        ) from None
     if not found:
-        raise _not_a_store(path)
+        raise _refusal(path)
     if found[0][0] not in migrate.revisions():
         raise StoreError(
             f"'{path}' was written by a newer release of ngramdb (format {found[0][0]}). "
             "Upgrade ngramdb to open it."
         )
-    return bool(found[0][0] == migrate.revisions()[-1])
+    return str(found[0][0])

@@ -80,4 +80,4 @@ def _tokens(sql: str, fold: bool = True) -> Iterator[_Token]:
 
 
 def _refusal() -> QueryError:
-    return QueryError("sql is read-only, and this is not a query. To run it, give --write.")
+    return QueryError("sql is read-only, and this is not a query. To run it, give `write=True`.")

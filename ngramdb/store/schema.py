@@ -6,7 +6,7 @@ from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, MetaData, T
 from sqlalchemy.types import UserDefinedType
 
 from ngramdb.limits import MAX_ORDER
-from ngramdb.store.layout import ZONED_FROM, context, counts_table, key
+from ngramdb.store.layout import ZONED_FROM, context, key
 
 metadata = MetaData()
 
@@ -59,6 +59,9 @@ corpora = _table(
     definition=Text,
 )
 
+# One row. Each write changes it, which tells every process to drop what it has cached.
+revision = _table("_revision", id=Text)
+
 words = _table("_words", corpus=Integer, id=Integer, word=Text)
 
 # A file that documents came from, and how it was read. It is not `complete` if the corpus holds
@@ -99,7 +102,7 @@ sentences = _table(
 # with the start marker. It is 0 at a corpus's highest order.
 counts = [
     _table(
-        counts_table(n),
+        f"_counts_{n}",
         corpus=_RUNS,
         **{name: Integer if name in context(n)[:2] else _ID for name in key(n)},
         count=_COUNT,

@@ -1,41 +1,46 @@
-"""The one place where SQL runs: --show-sql, progress, Ctrl-C and error translation.
+"""One call's cursor on a store. Its queries all pass here, to be shown, stopped and explained."""
 
-A store opens while Arrow is still loading, so this module imports it only where it is used.
-"""
-
-from __future__ import annotations
-
+import itertools
 import re
 import sys
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import wait
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+import uuid
+import weakref
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from typing import Any, TypeVar
 
 import duckdb
+import pyarrow as pa
 
 from ngramdb.errors import NgramdbError, QueryError, StoreError
-from ngramdb.store.file import Instance
+from ngramdb.store import opening
+from ngramdb.store.file import StoreFile
 from ngramdb.store.sql import tidy
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from ngramdb.threads import calls
 
 T = TypeVar("T")
-Connection = duckdb.DuckDBPyConnection
-
-# Told what is being done and, where that is known, the share of it that is done.
-Progress = Callable[[str, float | None], None]
 
 _VECTOR_ROWS = 122_880  # DuckDB gives a thread one Arrow batch at a time.
 _STREAMED_ROWS = 65_536
+_MOST_CACHED = 200
+
+
+class Kept(str):
+    """The name under which any session can read a query's rows, for as long as it is held."""
+
+    rows: pa.Table
+
+
+_kept: weakref.WeakValueDictionary[str, Kept] = weakref.WeakValueDictionary()
+_numbers = itertools.count(1)
 
 
 class _Loan:
     """Arrow data that can be taken back: DuckDB holds what is registered until the commit."""
 
     def __init__(self, rows: pa.Table | pa.RecordBatchReader) -> None:
+        if getattr(rows, "num_rows", 0) > _VECTOR_ROWS:
+            rows = rows.from_batches(rows.to_batches(_VECTOR_ROWS))
         self.rows = rows
         self.__arrow_c_schema__ = rows.schema.__arrow_c_schema__
 
@@ -43,67 +48,96 @@ class _Loan:
         return self.rows.__arrow_c_stream__(requested_schema)
 
 
-class Executor:
-    """Runs queries. Arrow values become tables of their name, and others `$name` parameters."""
+class Session:
+    """In a query, Arrow values become tables of their name, and others `$name` parameters."""
 
-    def __init__(self, instance: Instance, show_sql: bool, progress: Progress | None) -> None:
-        self.instance = instance
-        self._show_sql = show_sql
-        self._progress = progress
-        self._transaction: Any = None  # The SQLAlchemy connection, while a write is under way.
-        self._aside: list[Connection] = []  # The second connections that are in use.
-        self._task: tuple[str, float | None] | None = None
+    def __init__(self, file: StoreFile, cursor: duckdb.DuckDBPyConnection, show_sql: bool) -> None:
+        self.file, self.cursor, self._show_sql = file, cursor, show_sql
+        self.path, self.memory, self.threads = file.path, file.memory, file.threads
+        self.has_written = False
+        self._cache: dict[Hashable, Any] | None = None
+        self._used: list[object] = []  # What the cache gave stays alive, though it be evicted.
+
+    def begin_reading(self) -> None:
+        """See the store as it is now, whatever is written to it before the session ends."""
+        with self.explained():
+            sql = "BEGIN TRANSACTION READ ONLY; SELECT id FROM _revision"
+            [(revision,)] = self.cursor.execute(sql).fetchall()
+        self._cache = self.file.cache_for(revision)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """One write: all of it is stored, or none. Closing the cursor undoes one that failed."""
+        if self.path:
+            opening.prepare_log(self.path)
+        self.run("BEGIN")
+        yield
+        self.run("UPDATE _revision SET id = $id", id=uuid.uuid4().hex)
+        calls.report("Saving")
+        calls.begin_commit()
+        self.run("COMMIT")
+        self.has_written = True
+
+    @contextmanager
+    def aside(self) -> Iterator["Session"]:
+        """A second session, which sees neither this one's temporary tables nor its write."""
+        with closing(self.cursor.cursor()) as cursor, calls.interruptible(cursor):
+            yield Session(self.file, cursor, self._show_sql)
 
     def run(self, sql: str, /, **values: Any) -> None:
         self.rows(sql, **values)
 
-    def rows(self, sql: str, /, *, aside: bool = False, **values: Any) -> list[tuple[Any, ...]]:
-        """`aside` is on a second connection, which sees no temporary table or open transaction."""
-        with self._bound(sql, values, aside) as (connection, given):
-            return self.call(lambda: connection.execute(sql, given).fetchall(), connection)
+    def rows(self, sql: str, /, **values: Any) -> list[tuple[Any, ...]]:
+        with self._bound(sql, values) as given:
+            return self.cursor.execute(sql, given).fetchall()
 
     def value(self, sql: str, /, **values: Any) -> Any:
         """The first column of the first row, or None."""
         rows = self.rows(sql, **values)
         return rows[0][0] if rows else None
 
-    def arrays(self, sql: str, /, *, aside: bool = False, **values: Any) -> list[Any]:
+    def arrays(self, sql: str, /, **values: Any) -> list[Any]:
         """Each column as a NumPy array. Unlike `table`, this binds the query only once."""
-        with self._bound(sql, values, aside) as (connection, given):
-            found = self.call(lambda: connection.execute(sql, given).fetchnumpy(), connection)
-        return list(found.values())
+        with self._bound(sql, values) as given:
+            return list(self.cursor.execute(sql, given).fetchnumpy().values())
 
-    def table(self, sql: str, /, *, aside: bool = False, **values: Any) -> pa.Table:
-        with self._bound(sql, values, aside) as (connection, given):
-            return self.call(
-                lambda: connection.sql(sql, params=given).to_arrow_table(_VECTOR_ROWS), connection
-            )
+    def table(self, sql: str, /, **values: Any) -> pa.Table:
+        with self._bound(sql, values) as given:
+            return self.cursor.sql(sql, params=given).to_arrow_table(_VECTOR_ROWS)
 
     def stream(
-        self, sql: str, /, *, rows: int = _STREAMED_ROWS, aside: bool = False, **values: Any
+        self, sql: str, /, *, rows: int = _STREAMED_ROWS, **values: Any
     ) -> Iterator[pa.Table]:
-        """The result in parts, at least one. Unless it is `aside`, no query can run meanwhile."""
-        with self._bound(sql, values, aside) as (connection, given):
-            reader = self.call(
-                lambda: connection.sql(sql, params=given).to_arrow_reader(rows), connection
-            )
-            yield from self.drain(reader, connection)
+        """The result in parts, at least one. No other query can run until the last is taken."""
+        with self._bound(sql, values) as given:
+            yield from parts_of(self.cursor.sql(sql, params=given).to_arrow_reader(rows))
 
-    def drain(self, reader: pa.RecordBatchReader, connection: Connection) -> Iterator[pa.Table]:
-        import pyarrow as pa
+    def temporary(self, name: str, select: str, /, **values: Any) -> str:
+        """Keep a query's rows under a name, until the session ends."""
+        self.run(f"CREATE OR REPLACE TEMP TABLE {name} AS\n{select}", **values)
+        return name
 
-        batches, is_empty = iter(reader), True
-        while (batch := self.call(lambda: next(batches, None), connection)) is not None:
-            is_empty = False
-            yield pa.Table.from_batches([batch])
-        if is_empty:
-            yield reader.schema.empty_table()
+    def cached(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Keep a result until the store changes. A session that writes keeps nothing."""
+        if self._cache is None:
+            result = make()
+        else:
+            result = self._cache.pop(key, None)  # It goes back in as the newest.
+            self._cache[key] = result = make() if result is None else result
+            for oldest in list(self._cache)[:-_MOST_CACHED]:
+                self._cache.pop(oldest, None)
+        self._used.append(result)
+        return result
 
-    def report(self, task: str, share: float | None = None) -> None:
-        """Say what long work is under way."""
-        self._task = (task, share)
-        if self._progress:
-            self._progress(task, share)
+    def kept(self, role: str, query: str) -> Kept:
+        """A query's rows, cached under a name that later queries can read."""
+
+        def make() -> Kept:
+            name = Kept(f"kept_{role}_{next(_numbers)}")
+            name.rows, _kept[str(name)] = self.table(query).combine_chunks(), name
+            return name
+
+        return self.cached((role, query), make)
 
     def show(self, sql: str, parameters: object = None) -> None:
         if self._show_sql:
@@ -112,43 +146,25 @@ class Executor:
             shown = (re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line) for line in lines)
             print(*shown, sep="\n", file=sys.stderr)
 
-    def call(self, work: Callable[[], T], connection: Connection | None = None) -> T:
-        """Do DuckDB work on the worker thread, since Ctrl-C cannot break into a running query."""
-        connection = connection or self.instance.connection
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        calls.check()
         try:
-            if threading.current_thread() is not threading.main_thread():
-                return work()
-            future = self.instance.worker.submit(work)
-            try:
-                while not wait([future], 0.1).done:
-                    if self._progress:
-                        share = connection.query_progress() / 100
-                        self._progress(*(self._task or ("Querying", share if share > 0 else None)))
-            finally:
-                while not future.done():
-                    with suppress(KeyboardInterrupt):
-                        for each in (connection, *self._aside):
-                            with suppress(duckdb.Error):  # It may just have been closed.
-                                each.interrupt()
-                        wait([future], 0.02)
-            return future.result()
-        except Exception as error:
-            import pyarrow as pa
+            yield
+        except (duckdb.Error, OSError, pa.ArrowException) as error:
+            calls.check()
+            raise self._explanation(error) from error
 
-            if isinstance(error, duckdb.Error | OSError | pa.ArrowException):
-                raise self.translate(error) from error
-            raise
-
-    def translate(self, error: BaseException) -> NgramdbError:
+    def _explanation(self, error: Exception) -> NgramdbError:
         message = str(error).strip()
         first_line = message.partition("\n")[0]
+        if isinstance(error, duckdb.FatalException):
+            self.file.retire()
         if "Out of Memory" in first_line or "failed to pin block" in first_line:
             return StoreError(
-                f"out of memory, with a limit of {self.instance.memory / 1e6:,.0f}MB. "
-                "Raise --memory or lower --threads."
+                f"out of memory, with a limit of {self.memory / 1e6:,.0f}MB. "
+                "Raise `memory` or lower `threads`."
             )
-        if isinstance(error, duckdb.FatalException) and self.instance.path:
-            self.instance.disconnect()
         if re.search("No space left|File too large|quota exceeded", message):
             return StoreError(f"the disk is full, or a file-size limit was reached. {first_line}")
         if isinstance(error, duckdb.IOException | duckdb.FatalException):
@@ -156,34 +172,29 @@ class Executor:
         return QueryError(message.partition("\n\nLINE ")[0])
 
     @contextmanager
-    def _bound(
-        self, sql: str, values: Mapping[str, Any], aside: bool = False
-    ) -> Iterator[tuple[Connection, dict[str, Any] | None]]:
-        connection = self.instance.second_connection() if aside else self.instance.connection
+    def _bound(self, sql: str, values: Mapping[str, Any]) -> Iterator[dict[str, Any] | None]:
         tables = {name: each for name, each in values.items() if hasattr(each, "schema")}
-        given = {
-            name: each
-            for name, each in values.items()
-            if name not in tables and re.search(rf"\${name}\b", sql)
-        }
+        tables |= {name: _kept[name].rows for name in re.findall(r"kept_\w+", sql) if name in _kept}
+        given = {name: each for name, each in values.items() if re.search(rf"\${name}\b", sql)}
+        loans = {name: _Loan(table) for name, table in tables.items()}
         self.show(sql, given)
-        loans: list[_Loan] = []
-        if aside:
-            self._aside.append(connection)
         try:
-            for name, table in tables.items():
-                if getattr(table, "num_rows", 0) > _VECTOR_ROWS:
-                    table = table.from_batches(table.to_batches(_VECTOR_ROWS))
-                if self._transaction is not None and not aside:
-                    loans.append(table := _Loan(table))
-                connection.register(name, table)
-            yield connection, given or None
+            with self.explained():
+                for name, loan in loans.items():
+                    self.cursor.register(name, loan)
+                yield given or None
         finally:
-            for loan in loans:
+            for name, loan in loans.items():
                 del loan.rows
-            for name in tables:
                 with suppress(duckdb.Error):  # The transaction may have been aborted.
-                    connection.unregister(name)
-            if aside:
-                self._aside.remove(connection)
-                connection.close()
+                    self.cursor.unregister(name)
+
+
+def parts_of(reader: pa.RecordBatchReader) -> Iterator[pa.Table]:
+    """At least one, so that even no rows have their columns."""
+    batch = None
+    for batch in reader:
+        calls.check()
+        yield pa.Table.from_batches([batch])
+    if batch is None:
+        yield reader.schema.empty_table()

@@ -69,5 +69,5 @@ def tidy(sql: str) -> str:
 def limit_clause(limit: int | None) -> str:
     """0 and None mean all rows."""
     if limit is not None:
-        check_whole("--limit", limit, 0)
+        check_whole("`limit`", limit, 0)
     return f"LIMIT {limit}" if limit else ""

@@ -1,4 +1,4 @@
-"""Read a corpus's sentences back, in the batches that files are read in."""
+"""Read a corpus's sentences back, in order, a page at a time."""
 
 from collections.abc import Iterator
 
@@ -8,81 +8,88 @@ import pyarrow.compute as pc
 
 from ngramdb.arrays import Ints, as_numpy, offsets_of
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.store import Store
-from ngramdb.store.vocabulary import spellings, words_of
+from ngramdb.store.selection import in_selection
+from ngramdb.store.session import Session
+from ngramdb.store.tables import DOCUMENTS, SENTENCES, WORDS
+from ngramdb.store.vocabulary import spellings
 from ngramdb.tokenizers.sentences import Batch
 from ngramdb.tokenizers.tokens import Tokens
 
+_TOKENS_AT_ONCE = 2_000_000
+
 
 def stored_batches(
-    store: Store, entry: Entry, documents: pa.Table | None = None, condition: str = "true"
+    session: Session,
+    entry: Entry,
+    documents: str | None = None,
+    condition: str = "true",
+    metadata: str = "metadata",
 ) -> Iterator[Batch]:
-    """The committed sentences that meet a condition, of the documents with the given `id`s.
+    """The sentences that meet a condition, in a selection of documents, as files are read.
 
     A sentence's position stands in for its line. Paragraphs are not stored, so a document is one,
     unless its lines stand alone.
     """
-    chosen = "IN (SELECT id FROM chosen_ids)" if documents is not None else "IS NOT NULL"
-    tables = {"chosen_ids": documents} if documents is not None else {}
-    described = pa.concat_tables(
-        store.stream(
-            f"""SELECT id, name, source, metadata FROM _documents
-            WHERE corpus = {entry.id} AND id {chosen}
-            ORDER BY id""",
-            aside=True,
-            **tables,
-        )
+    described = session.table(
+        f"""SELECT row_number() OVER (ORDER BY id) - 1 AS number, name, source,
+        {metadata} AS metadata
+        FROM {DOCUMENTS.of(entry)}
+        WHERE {in_selection(documents, "id")}
+        ORDER BY id"""
     )
-    ids = as_numpy(described["id"])
-    described = described.set_column(0, "number", pa.array(np.arange(len(ids))))
-    words = spellings(store, words_of(entry), aside=True)
+    words = spellings(session, WORDS.of(entry))
     is_record = as_numpy(pc.match_substring_regex(described["name"], r":\d+(#\d+)?$"))
     stands_alone = ~is_record & (entry.settings.sentences == "lines")
     announced = 0
-    parts = store.stream(
-        f"""SELECT document, position, ids, text FROM _sentences
-        WHERE corpus = {entry.id} AND document {chosen} AND {condition}
-        ORDER BY document, position""",
-        rows=rows_at_once(entry),
-        aside=True,
-        **tables,
-    )
-    for part in parts:
-        document = np.searchsorted(ids, as_numpy(part["document"]))
-        line = as_numpy(part["position"])
-        used = pc.dictionary_encode(pc.list_flatten(part["ids"]).combine_chunks())
-        offsets = offsets_of(as_numpy(pc.list_value_length(part["ids"])))
-        tokens = Tokens(words.take(used.dictionary), as_numpy(used.indices), offsets)
-        text = pc.coalesce(part["text"].combine_chunks(), tokens.joined())
-        # Documents with no sentences are announced with the next that has some.
-        reached = int(document[-1]) + 1 if len(document) else announced
-        lines = pa.table({"document": document, "line": line, "text": text})
-        paragraph = line * stands_alone[document]
-        yield Batch(described[announced:reached], lines, document, line, paragraph, text, tokens)
-        announced = reached
-    if announced < len(ids):
-        empty = Tokens(words[:0], line[:0], offsets[:1])
-        none = line[:0]
-        yield Batch(described[announced:], lines[:0], none, none, none, text[:0], empty)
-
-
-def stored_ids(store: Store, entry: Entry) -> Iterator[tuple[Ints, Ints, Ints]]:
-    """The sentences in order: their ids, and each one's length and its document's number."""
-    [documents] = store.arrays(f"SELECT id FROM _documents WHERE corpus = {entry.id} ORDER BY id")
-    for part in store.stream(
-        f"""SELECT document, ids FROM _sentences WHERE corpus = {entry.id}
-        ORDER BY document, position""",
-        rows=rows_at_once(entry) // 4 + 1,
-        aside=True,
+    for page, document, reached in _pages(
+        session, entry, "ids, position, text", documents, condition
     ):
-        ids, lengths = pc.list_flatten(part["ids"]), pc.list_value_length(part["ids"])
+        ids, offsets = _flat(page)
+        line, used = as_numpy(page["position"]), pc.dictionary_encode(ids)
+        tokens = Tokens(words.take(used.dictionary), as_numpy(used.indices), offsets)
+        text = pc.coalesce(page["text"].combine_chunks(), tokens.joined())
+        lines = pa.table({"document": document, "line": line, "text": text})
+        places = document, line, line * stands_alone[document]
+        yield Batch(described[announced:reached], lines, *places, text, tokens)
+        announced = reached
+
+
+def stored_ids(session: Session, entry: Entry) -> Iterator[tuple[Ints, Ints, Ints]]:
+    """The sentences' ids end to end, the offsets that part them, and their documents' numbers."""
+    for page, document, _ in _pages(session, entry, "ids", None, "true"):
+        yield *_flat(page), document
+
+
+def _pages(
+    session: Session, entry: Entry, columns: str, documents: str | None, condition: str
+) -> Iterator[tuple[pa.Table, Ints, int]]:
+    """Rows, the numbers of their documents, and how many documents have begun by their end."""
+    ids, sizes = session.arrays(
+        f"""SELECT id, sentences FROM {DOCUMENTS.of(entry)}
+        WHERE {in_selection(documents, "id")}
+        ORDER BY id"""
+    )
+    starts = offsets_of(sizes)
+    step = max(1, _TOKENS_AT_ONCE * max(entry.sentences, 1) // max(entry.tokens, 1))
+    for first in range(0, max(starts[-1], 1), step) if len(ids) else ():
+        ends = np.array([first, first + step - 1])
+        low, high = np.minimum(np.searchsorted(starts, ends, "right"), len(ids)) - 1
+        since, until = ends - starts[[low, high]] + 1
+        page = session.table(
+            f"""SELECT document, {columns} FROM {SENTENCES.of(entry)}
+            WHERE document BETWEEN {ids[low]} AND {ids[high]} AND {in_selection(documents)}
+            AND (document > {ids[low]} OR position >= {since})
+            AND (document < {ids[high]} OR position <= {until}) AND {condition}
+            ORDER BY document, position"""
+        )
+        is_last = first + step >= starts[-1]
         yield (
-            as_numpy(ids),
-            as_numpy(lengths),
-            np.searchsorted(documents, as_numpy(part["document"])),
+            page,
+            np.searchsorted(ids, as_numpy(page["document"])),
+            len(ids) if is_last else high + 1,
         )
 
 
-def rows_at_once(entry: Entry) -> int:
-    """How many sentences hold about two million tokens."""
-    return max(1, 2_000_000 * max(entry.sentences, 1) // max(entry.tokens, entry.sentences, 10))
+def _flat(page: pa.Table) -> tuple[Ints, Ints]:
+    lengths = as_numpy(pc.list_value_length(page["ids"]))
+    return as_numpy(pc.list_flatten(page["ids"])), offsets_of(lengths)

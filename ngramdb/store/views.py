@@ -1,7 +1,7 @@
 """The public views, which the migrations store in the file."""
 
 from ngramdb.limits import MAX_ORDER
-from ngramdb.store.layout import START, key, live_counts, unpadded
+from ngramdb.store.layout import START, key, unpadded
 from ngramdb.store.sql import union_all
 
 
@@ -16,10 +16,10 @@ def _ngrams_of_order(n: int) -> str:
         {" || ' ' || ".join(words)} AS ngram,
         {context or "''"} AS context,
         {words[-2] if n > 1 else "NULL::VARCHAR"} AS previous, w0.word AS word, g.count
-        FROM {live_counts(n)} g
+        FROM _counts_{n} g
         JOIN _corpora c ON c.id = g.corpus
         {joins}
-        WHERE g.{unpadded(n)}"""
+        WHERE NOT retired AND g.{unpadded(n)}"""
 
 
 VIEWS = {
@@ -50,7 +50,7 @@ VIEWS = {
         CASE WHEN c.kind <> 'arpa' THEN coalesce(g.count, 0) END AS count
         FROM _words w
         JOIN _corpora c ON c.id = w.corpus
-        LEFT JOIN {live_counts(1)} g ON g.corpus = w.corpus AND g.w0 = w.id
+        LEFT JOIN _counts_1 g ON NOT retired AND g.corpus = w.corpus AND g.w0 = w.id
         WHERE w.id <> {START}""",
     "ngrams": union_all(_ngrams_of_order(n) for n in range(1, MAX_ORDER + 1)),
 }

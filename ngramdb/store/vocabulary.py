@@ -10,17 +10,15 @@ import pyarrow as pa
 from ngramdb.arrays import Ints, as_numpy, strings
 from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.layout import ABSENT, FIRST_WORD, UNKNOWN
+from ngramdb.store.session import Kept, Session
 from ngramdb.store.sql import union_all
-from ngramdb.store.store import Store
+from ngramdb.store.tables import WORDS
+
+_FEW_WORDS = 200
 
 
-def words_of(entry: Entry) -> str:
-    """A query for the corpus's `id`s and `word`s."""
-    return f"SELECT id, word FROM _words WHERE corpus = {entry.id}"
-
-
-def joint_vocabulary(store: Store, entries: Sequence[Entry]) -> str:
-    """A query for every word of the corpora, with a joint `id` and theirs as `id_0`, `id_1`, …
+def joint_vocabulary(session: Session, entries: Sequence[Entry]) -> Kept:
+    """Every `word` of the corpora, with a joint `id` and theirs as `id_0`, `id_1`, …
 
     A word that a corpus lacks is ABSENT there, or <unk> in an ARPA model.
     """
@@ -30,66 +28,61 @@ def joint_vocabulary(store: Store, entries: Sequence[Entry]) -> str:
         for index, entry in enumerate(entries)
     )
     words = union_all(
-        f"SELECT {index} AS part, * FROM ({words_of(entry)})" for index, entry in enumerate(entries)
+        f"SELECT {index} AS part, * FROM {WORDS.of(entry)}" for index, entry in enumerate(entries)
     )
     numbered = f"{UNKNOWN} + row_number() OVER (ORDER BY min(id), word)"
     query = f"""SELECT word, {own},
         if(min(id) < {FIRST_WORD}, min(id), {numbered})::INTEGER AS id
         FROM (\n{words}\n)
         GROUP BY word, id < {FIRST_WORD}"""
-    return f"SELECT * FROM {store.cached_table('joint', query)}"
+    return session.kept("joint", query)
 
 
-def look_up(store: Store, vocabulary: str, words: pa.Array | Sequence[str]) -> Ints:
-    """Each word's id in a query of `id`s and `word`s, or ABSENT."""
+def look_up(session: Session, vocabulary: str, words: pa.Array | Sequence[str]) -> Ints:
+    """Each word's id in a relation of `id`s and `word`s, or ABSENT."""
     words = words if isinstance(words, pa.Array) else strings(words)
-    found = store.table(
-        f"SELECT place, id FROM ({vocabulary}) JOIN wanted_words USING (word)",
-        wanted_words=pa.table({"place": np.arange(len(words), dtype=np.int32), "word": words}),
-    )
     ids = np.full(len(words), ABSENT, np.int32)
-    ids[as_numpy(found["place"])] = as_numpy(found["id"])
+    # A scan serves one query. For a run of small ones, a sorted copy is kept.
+    if (
+        len(words) > _FEW_WORDS
+        or next(session.cached(("lookups", vocabulary), itertools.count)) < 2
+    ):
+        places, found = session.arrays(
+            f"SELECT place, id FROM {vocabulary} JOIN wanted_words USING (word)",
+            wanted_words=pa.table({"place": np.arange(len(words), dtype=np.int32), "word": words}),
+        )
+        ids[places] = found
+        return ids
+    listed = session.kept("sorted", f"SELECT word, id FROM {vocabulary} ORDER BY word").rows
+    spelled = listed["word"].chunk(0)
+    for index, word in enumerate(words.to_pylist()):
+        place = bisect.bisect_left(spelled, word, key=lambda each: each.as_py())
+        if place < len(spelled) and spelled[place].as_py() == word:
+            ids[index] = listed["id"][place].as_py()
     return ids
 
 
-def look_up_few(store: Store, vocabulary: str, words: Sequence[str]) -> Ints:
-    """As `look_up`. A scan serves one query; for a run of them, a sorted copy is kept."""
-    uses = store.cached(("lookups", vocabulary), itertools.count)
-    if next(uses) < 2:
-        return look_up(store, vocabulary, words)
-    query = f"SELECT word, id FROM ({vocabulary}) ORDER BY word"
-    listed, ids = store.cached(query, lambda: [c.combine_chunks() for c in store.table(query)])
-    found = np.full(len(words), ABSENT, np.int32)
-    for index, word in enumerate(words):
-        place = bisect.bisect_left(listed, word, key=lambda each: each.as_py())
-        if place < len(listed) and listed[place].as_py() == word:
-            found[index] = ids[place].as_py()
-    return found
-
-
-def add_words(store: Store, entry: Entry, words: pa.Array, uses: Ints | None = None) -> Ints:
+def add_words(session: Session, entry: Entry, words: pa.Array, uses: Ints | None = None) -> Ints:
     """The ids of distinct words, adding those that the corpus lacks.
 
     The most used get the lowest ids, which take the fewest bits to store.
     """
-    ids = look_up(store, words_of(entry), words)
+    ids = look_up(session, WORDS.of(entry), words)
     new = np.flatnonzero(ids == ABSENT)
     if uses is not None:
         new = new[uses[new] > 0]
         new = new[np.argsort(-uses[new], kind="stable")]
     if len(new):
-        last = store.value(f"SELECT max(id) FROM _words WHERE corpus = {entry.id}")
+        last = session.value(f"SELECT max(id) FROM {WORDS.of(entry)}")
         ids[new] = max(last + 1, FIRST_WORD) + np.arange(len(new))
-        store.run(
-            f"INSERT INTO _words SELECT {entry.id}, id, word FROM new_words",
-            new_words=pa.table({"id": ids[new], "word": words.take(new)}),
-        )
+        rows = pa.table({"id": ids[new], "word": words.take(new)})
+        WORDS.insert(session, entry, "FROM new_words", new_words=rows)
     return ids
 
 
-def spellings(store: Store, vocabulary: str, *, aside: bool = False) -> pa.Array:
+def spellings(session: Session, vocabulary: str) -> pa.Array:
     """The words as an array that ids index. An unused id gives the empty string."""
-    found = pa.concat_tables(store.stream(vocabulary, aside=aside))
+    found = session.table(f"SELECT id, word FROM {vocabulary}")
     ids = as_numpy(found["id"])
     places = np.full(ids.max() + 1, len(ids))
     places[ids] = np.arange(len(ids))

@@ -3,7 +3,11 @@
 import queue
 import threading
 from collections.abc import Generator, Iterable
+from contextlib import suppress
+from contextvars import copy_context
 from typing import Any, TypeVar
+
+from ngramdb.threads.calls import TICK_SECONDS, check
 
 T = TypeVar("T")
 
@@ -38,11 +42,11 @@ def _relay(items: Iterable[Any], ahead: int, join: bool) -> Generator[Any, None,
         except BaseException as error:
             made.put(("error", error))
 
-    producer = threading.Thread(target=produce, daemon=True)
+    producer = threading.Thread(target=copy_context().run, args=(produce,), daemon=True)
     producer.start()
     try:
         yield None
-        while (message := made.get())[0] == "item":
+        while (message := _next(made))[0] == "item":
             room.release()
             yield message[1]
         if message[0] == "error":
@@ -52,3 +56,10 @@ def _relay(items: Iterable[Any], ahead: int, join: bool) -> Generator[Any, None,
         room.release()
         if join:
             producer.join()
+
+
+def _next(made: "queue.SimpleQueue[T]") -> T:
+    while True:
+        check()
+        with suppress(queue.Empty):
+            return made.get(timeout=TICK_SECONDS)

@@ -1,32 +1,35 @@
 """Sentence markers that stand in the text, and ordinary words that are spelled like them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, as_numpy
+from ngramdb.arrays import Flags, as_numpy, strings
 from ngramdb.tokenizers.settings import Settings
 
 
-def escape(words: pa.Array, reserved: Sequence[str]) -> pa.Array:
-    """Put a backslash before each word that is a reserved spelling after any backslashes.
+def escaped(word: str, reserved: Sequence[str]) -> str:
+    """An ordinary word that is a reserved spelling, after any backslashes, gains one more.
 
     `\\<s>` gains one too, so that two different words never become one.
     """
-    clashes = _clashes(words, reserved)
-    if not pc.any(clashes).as_py():
-        return words
-    return pc.if_else(clashes, pc.utf8_replace_slice(words, 0, 0, "\\"), words)
+    return f"\\{word}" if word.lstrip("\\") in reserved else word
+
+
+def escape(words: pa.Array, reserved: Sequence[str]) -> pa.Array:
+    return _changed(words, reserved, lambda word: escaped(word, reserved))
 
 
 def respell(words: pa.Array, old: Sequence[str], new: Sequence[str]) -> pa.Array:
     """Move tokens from one set of reserved spellings to another. Each begins with its markers."""
-    is_escaped = pc.and_(_clashes(words, old), pc.starts_with(words, "\\"))
-    moved = escape(pc.if_else(is_escaped, pc.utf8_slice_codeunits(words, 1), words), new)
-    for old_marker, new_marker in zip(old[:2], new[:2], strict=True):
-        moved = pc.if_else(pc.equal(words, old_marker), new_marker, moved)
-    return moved
+
+    def moved(word: str) -> str:
+        if word in old[:2]:
+            return new[old.index(word)]
+        return escaped(word.removeprefix("\\") if word.lstrip("\\") in old else word, new)
+
+    return _changed(words, [*old, *new], moved)
 
 
 def strip_markers(lines: pa.Array, settings: Settings) -> tuple[pa.Array, Flags, Flags]:
@@ -45,8 +48,10 @@ def strip_markers(lines: pa.Array, settings: Settings) -> tuple[pa.Array, Flags,
     return lines, found[0], found[1]
 
 
-def _clashes(words: pa.Array, reserved: Sequence[str]) -> pa.Array:
-    return pc.is_in(pc.utf8_ltrim(words, "\\"), pa.array(reserved))
+def _changed(words: pa.Array, reserved: Sequence[str], change: Callable[[str], str]) -> pa.Array:
+    clashes = pc.is_in(pc.utf8_ltrim(words, "\\"), strings(reserved))
+    found = words.filter(clashes).to_pylist()
+    return pc.replace_with_mask(words, clashes, strings([*map(change, found)])) if found else words
 
 
 def _quote(marker: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ngramdb.errors import InputError
+from ngramdb.tokenizers.markers import escaped
 from ngramdb.tokenizers.settings import UNKNOWN_TOKEN, Settings
 from ngramdb.tokenizers.tokenizer import Tokenizer
 
@@ -28,6 +29,12 @@ def query_tokens(query: Query, settings: Settings) -> list[str]:
     while tokens[:2] == [settings.start_token] * 2:
         del tokens[0]
     return tokens
+
+
+def context_tokens(query: Query, settings: Settings) -> list[str]:
+    """As `query_tokens`. In a corpus with no markers, a leading start marker means nothing."""
+    tokens = query_tokens(query, settings)
+    return tokens[not settings.marked and tokens[:1] == [settings.start_token] :]
 
 
 def pattern_slots(pattern: str, settings: Settings) -> list[tuple[str, bool]]:
@@ -68,8 +75,5 @@ def _split_around_markers(text: str, settings: Settings) -> list[str]:
             continue
         if tokens[-1:] and tokens[-1] in settings.markers:
             part = part.lstrip(rules.separators)
-        tokens += [
-            "\\" + token if token.lstrip("\\") in settings.markers else token
-            for token in rules.split(part)
-        ]
+        tokens += [escaped(token, settings.markers) for token in rules.split(part)]
     return tokens

@@ -7,6 +7,7 @@ from itertools import islice, pairwise
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import sentencex
 from numpy.typing import NDArray
 
 from ngramdb.arrays import Flags, Ints, as_numpy, offsets_of, strings
@@ -58,8 +59,6 @@ def segment(lines: pa.Array, continues: Flags, language: str) -> tuple[pa.Array,
 
 def _boundaries(text: str, language: str) -> Ints:
     """Where sentences start, other than at 0."""
-    import sentencex
-
     points = np.frombuffer(f"{text}  ".encode("utf-32-le"), np.uint32)
     kinds = _kinds()[np.minimum(points, 0xFFFF)]
 

@@ -103,7 +103,7 @@ class SentenceReader:
             if count
         ]
         if read:
-            log.info("--sentences auto read %s.", " and ".join(read))
+            log.info("`sentences='auto'` read %s.", " and ".join(read))
 
     def _split(self, group: list[Passages]) -> _Split:
         """Find the passages' sentences, emptying the list to free their text."""

@@ -41,23 +41,23 @@ class Settings:
     definition: str = field(default="{}", repr=False)  # JSON: the tokenizer's own fields.
 
     def __post_init__(self) -> None:
-        check_whole("--order", self.order, 1, MAX_ORDER)
-        check_choice("--tokenizer", self.tokenizer, TOKENIZERS)
-        check_choice("--sentences", self.sentences, SENTENCE_MODES)
-        for option, marker in zip(("--start-token", "--end-token"), self.markers, strict=True):
+        check_whole("`order`", self.order, 1, MAX_ORDER)
+        check_choice("`tokenizer`", self.tokenizer, TOKENIZERS)
+        check_choice("`sentences`", self.sentences, SENTENCE_MODES)
+        for option, marker in zip(("`start_token`", "`end_token`"), self.markers, strict=True):
             if marker.split() != [marker] or marker.startswith("\\") or marker == UNKNOWN_TOKEN:
                 raise OptionError(
                     f"{option} cannot be '{marker}'. A marker is one token other than "
                     f"{UNKNOWN_TOKEN}, with no white space and no leading backslash."
                 )
         if self.start_token == self.end_token:
-            raise OptionError("--start-token and --end-token must differ.")
+            raise OptionError("`start_token` and `end_token` must differ.")
 
     @classmethod
     def choose(cls, options: SettingOptions, tokenizer: str = "words") -> "Settings":
         """A new corpus's settings: the given ones, and the defaults of its tokenizer."""
         chosen: dict[str, Any] = {"tokenizer": tokenizer} | _given(options)
-        check_choice("--tokenizer", chosen["tokenizer"], TOKENIZERS)
+        check_choice("`tokenizer`", chosen["tokenizer"], TOKENIZERS)
         if "language" in chosen:
             chosen["language"] = _language_code(chosen["language"])
         if TOKENIZERS[chosen["tokenizer"]].reads_prose:
@@ -84,10 +84,8 @@ class Settings:
         return self.sentences != "none"
 
     def spell(self, name: str) -> str:
-        """A setting as it is typed on the command line."""
-        if name == "lowercase":
-            return "--lowercase" if self.lowercase else "--keep-case"
-        return f"--{name.replace('_', '-')} {getattr(self, name)}"
+        """A setting as a message names it."""
+        return f"`{name}={getattr(self, name)!r}`"
 
     def first_conflict(self, options: SettingOptions) -> str | None:
         """The name of a given setting that differs from this corpus's."""
@@ -114,6 +112,6 @@ def _language_code(tag: str) -> str:
     code = langcodes.get(tag).language if langcodes.tag_is_valid(str(tag)) else None
     if code is None or code.startswith("x-"):
         raise OptionError(
-            f"--language '{tag}' is no language's code. Give one such as en or de-AT."
+            f"`language` '{tag}' is no language's code. Give one such as en or de-AT."
         )
     return code

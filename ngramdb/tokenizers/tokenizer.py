@@ -8,12 +8,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
+
+import regex
 
 from ngramdb.cleaning import clean_text
-
-if TYPE_CHECKING:
-    import regex
 
 CHUNK_END = "\n"
 
@@ -24,9 +23,6 @@ _CLITICS = {"s", "t", "d", "m", "ll", "re", "ve"}
 
 @cache
 def compiled(source: str) -> "regex.Pattern[str]":
-    """A verbose pattern. Most commands need none, and are spared the import."""
-    import regex
-
     return regex.compile(source, regex.VERSION1 | regex.VERBOSE)
 
 

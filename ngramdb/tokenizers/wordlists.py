@@ -15,7 +15,7 @@ from ngramdb.tokenizers.settings import Settings
 WordList = StrPath | Iterable[str]
 
 # A `#` or a `|` that is alone on its line is a stop word itself.
-_COMMENT = re.compile(r"^#.*\s.*|(^|\s)\|.+|\s\|$|(?<=\w)\|\s.*|\s#(\s.*)?$")
+_COMMENT = re.compile(r"^#.*\s.*|(^|\s)\|.+|\s\|$|(?<=\w)\|\s.*|\s#.*")
 _SEVERAL = re.compile(r"\t|\w[,;]\s|([^\W\d][,;]\w*){2}")
 
 
@@ -35,6 +35,8 @@ def read_stop_list(listed: WordList, settings: Settings, store: Path | None) -> 
     for number, line in enumerate(lines, 1):
         if _SEVERAL.search(line) or len(line.split()) > MAX_ORDER:
             raise InputError(f"{origin}, line {number}: '{line[:60]}' is not one word or phrase.")
+    if len(lines) == 1 and len(lines[0].split()) > 2 and isinstance(listed, str | os.PathLike):
+        raise InputError(f"{origin} has all its words on one line. Give each a line of its own.")
     rules = settings.rules
     return [
         rules.split(line) if len(line.split()) > 1 else [rules.fold(line)]

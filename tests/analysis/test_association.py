@@ -111,9 +111,9 @@ def test_punctuation_and_stop_words_are_left_out_but_counted(db):
 
 def test_corpora_that_read_differently_cannot_be_compared(db, foxes):
     db.ingest("cased", texts="A", lowercase=False)
-    with pytest.raises(CorpusError, match="--keep-case"):
+    with pytest.raises(CorpusError, match="`lowercase=False`"):
         foxes.keywords("cased")
-    with pytest.raises(CorpusError, match="--keep-case"):
+    with pytest.raises(CorpusError, match="`lowercase=False`"):
         db.compare(["foxes", "cased"])
 
 

@@ -150,6 +150,8 @@ def test_notes_and_sql_go_to_standard_error(cli, store):
         "b",
         "--tune-on",
         "foxes.txt",
+        "--smoothing",
+        "katz",
         "--show-sql",
         "--format",
         "json",

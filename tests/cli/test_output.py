@@ -103,22 +103,31 @@ def test_a_query_imports_no_heavy_library(cli):
         assert library not in result.stderr
 
 
-def test_help_is_given_before_the_array_libraries_load():
-    result = run("ingest", "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
-    assert "--tokenizer" in result.stdout and " typer\n" in result.stderr
-    assert " numpy\n" not in result.stderr and " pyarrow\n" not in result.stderr
-
-
 def test_the_progress_bar_waits_then_draws_and_is_wiped(capsys, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1"), monkeypatch.setenv("TERM", "xterm")
     bar = terminal.ProgressBar()
-    monkeypatch.setattr(terminal, "_QUIET_SECONDS", 999)
+    bar.quiet_until += 999
     bar("Counting", 0.5)
     assert capsys.readouterr().err == ""
-    monkeypatch.setattr(terminal, "_QUIET_SECONDS", 0)
+    bar.quiet_until = 0
     bar("Counting", 0.5)
     bar.clear()
     drawn = capsys.readouterr().err
-    assert "Counting [############------------]  50%" in drawn and drawn.endswith("\r\x1b[K")
+    assert "Counting" in drawn and "50%" in drawn and drawn.endswith("\x1b[2K")
+
+
+@pytest.mark.parametrize(
+    ("message", "typed"),
+    [
+        ("`top_k` and `n` need `write=True`", "--top-k and -n need --write"),
+        ("it's `smoothing='katz'`, `lowercase=False`", "it's --smoothing katz, --keep-case"),
+        ("Run: `recount('my c', order=5)`", "Run: ngramdb recount 'my c' --order 5"),
+        ("`weights=[0.5, 1e-05]`", "--weights 0.5,1e-05"),
+        ("no corpus '`order`'. `corpora()`", "no corpus '`order`'. ngramdb corpora"),
+    ],
+)
+def test_a_messages_parameters_are_spelled_as_options(message, typed):
+    assert terminal.respelled(message) == typed
 
 
 def test_suggestions_follow_the_keystrokes_in_a_terminal(cli):

@@ -50,7 +50,7 @@ def test_split_files_vocabularies_streams_and_pruning(db, monkeypatch):
 def test_a_failed_job_leaves_the_store_as_it_was():
     with ngramdb.connect("s.duckdb") as db:
         db.ingest("foxes", texts=FOXES)
-        with pytest.raises(InputError, match=r"latin\.txt.* is not UTF-8.*\n.*--encoding"):
+        with pytest.raises(InputError, match=r"latin\.txt.* is not UTF-8.*\n.*`encoding="):
             db.ingest(
                 "c", [write("a.txt", FOXES), write("latin.txt", b"caf\xe9 au")], engine="spark"
             )
@@ -76,5 +76,5 @@ def test_what_spark_cannot_do_is_refused_before_it_starts(db, foxes):
         db.ingest("foxes", write("a.txt", FOXES), engine="spark")
     with pytest.raises(OptionError, match="reads files"):
         db.ingest("c", texts=FOXES, engine="spark")
-    with pytest.raises(OptionError, match="need --engine spark"):
+    with pytest.raises(OptionError, match="need `engine='spark'`"):
         db.ingest("c", "a.txt", prune=[0, 1])

@@ -86,7 +86,7 @@ def test_a_stored_corpus_scores_as_its_text(db, years):
 
 def test_what_cannot_be_derived_leaves_nothing(db, years):
     db.ingest("cased", texts="A", lowercase=False)
-    with pytest.raises(CorpusError, match="--lowercase and the other --keep-case"):
+    with pytest.raises(CorpusError, match="`lowercase=True` and the other `lowercase=False`"):
         db.derive("new", ["years", "cased"])
     with pytest.raises(CorpusError, match="no document matches"):
         db.derive("new", "years", where="year > 3000")

@@ -204,17 +204,6 @@ def test_rename_and_remove(db, foxes):
         assert db.sql(f"FROM {table}").empty
 
 
-def test_an_update_that_preloads_the_counts_equals_a_fresh_ingest(cli, monkeypatch):
-    monkeypatch.setattr("ngramdb.store.preloading._WORTHWHILE_TOKENS", range(10**6))
-    first, second = (as_text(random_sentences(seed, 200, 50)) for seed in (1, 2))
-    cli("ingest", "c", "--text", first, "--text", first)
-    for update in ("ingest", "c", "--text", second), ("remove", "c", "--document", "text-1", "-y"):
-        assert cli(*update, "--threads", 2, "--show-sql").stderr.count("TABLESAMPLE") == 4
-    with ngramdb.connect("ngramdb.duckdb") as db:
-        db.ingest("fresh", texts=[first, second])
-        assert counts_of(db, "c") == counts_of(db, "fresh")
-
-
 @pytest.mark.parametrize(
     ("name", "emptied"), [("a.txt", ""), ("a.txt", " \n"), ("a.csv", "text\n")]
 )
@@ -237,3 +226,17 @@ def test_a_renamed_file_takes_its_metadata_from_its_new_name(db, template):
     assert changes(corpus) == (0, 1, 1) and corpus.tokens == 3
     found = corpus.documents()[["document", "kind", "year"]].values.tolist()
     assert found == [["1940.txt", "x", 1940], ["1925.txt", "x", 1925]]
+
+
+def test_files_that_are_renamed_in_a_chain_are_each_counted_once(db):
+    write("in/1900.txt", "a"), write("in/1901.txt", "b b")
+    db.ingest("c", "in", meta_from_name="{year}.txt")
+    os.rename("in/1901.txt", "in/1902.txt"), os.rename("in/1900.txt", "in/1901.txt")
+    found = db.ingest("c", "in", meta_from_name="{year}.txt").documents()
+    assert found[["year", "tokens"]].values.tolist() == [[1901, 1], [1902, 2]]
+
+
+def test_a_correction_outlasts_the_name_that_it_corrects(db):
+    db.ingest("c", write("1900.txt", "a"), meta_from_name="{year}.txt")
+    db.ingest("c", "1900.txt", meta={"year": 1905})
+    assert list(db.ingest("c", "1900.txt").documents().year) == [1905]

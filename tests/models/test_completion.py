@@ -64,6 +64,6 @@ def test_a_matrix_has_the_chosen_rows_and_columns(foxes):
 
 def test_a_large_matrix_is_refused_with_the_way_out(db):
     corpus = db.ingest("c", texts=" ".join(map(str, range(3000))), order=2)
-    with pytest.raises(OptionError, match=r"2,000,000 cells.\n.*--contexts, --words or --top"):
+    with pytest.raises(OptionError, match=r"2,000,000 cells.\n.*`contexts`, `words` or `top`"):
         corpus.matrix()
     assert corpus.matrix(top=30).shape == (30, 30)

@@ -98,5 +98,5 @@ def test_a_stream_runs_to_the_token_limit(db):
     ids=str,
 )
 def test_a_bad_option_is_refused(foxes, options):
-    with pytest.raises(OptionError, match=next(iter(options)).replace("_", "-")):
+    with pytest.raises(OptionError, match=f"`{next(iter(options))}`"):
         foxes.model().generate(**options)

@@ -97,9 +97,9 @@ def test_a_bad_mixture_is_refused(db, foxes, options, message):
 @pytest.mark.parametrize(
     ("options", "setting"),
     [
-        ({"tokenizer": "alpha"}, "--tokenizer alpha"),
-        ({"lowercase": False}, "--keep-case"),
-        ({"sentences": "none"}, "--sentences none"),
+        ({"tokenizer": "alpha"}, "`tokenizer='alpha'`"),
+        ({"lowercase": False}, "`lowercase=False`"),
+        ({"sentences": "none"}, "`sentences='none'`"),
     ],
 )
 def test_corpora_that_read_differently_cannot_be_mixed(db, foxes, options, setting):

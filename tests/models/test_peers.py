@@ -18,7 +18,7 @@ def test_books_has_kenlms_perplexity(books, data, order, expected):
 def test_books_has_kenlms_types_and_discounts(books):
     assert list(books.info().types) == [41_360, 506_834, 1_325_811, 1_910_778, 2_126_653]
     model = books.model()
-    levels = resolve(model._store, model._spec).members[0].part.recursion.levels
+    levels = model._store.call(lambda session: resolve(session, model._recipe).parts[0].levels)
     found = [float(level[name]) for level in levels[::4] for name in ("d1", "d2", "d3")]
     assert found == approx([0.58331, 1.0005, 1.44473, 0.93518, 1.38111, 1.51512], abs=6e-6)
 

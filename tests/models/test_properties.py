@@ -52,7 +52,9 @@ def test_prob_next_score_and_matrix_equal_the_reference(case, smoothing, options
 
     texts = [rng.choice(sentences), *random_sentences(seed + 100, 3, 12)]
     expected = [p for text in texts for p in reference.sentence(text)]
-    assert list(model.score(tokens=texts, per="token").probability) == approx(expected, rel=1e-9)
+    for copies in (1, 20):  # A few tokens and many go different ways.
+        found = model.score(tokens=texts * copies, per="token").probability
+        assert list(found) == approx(expected * copies, rel=1e-9)
 
     for context in ([START] * marked + texts[0][:2], texts[0][-3:], texts[1][:3], []):
         distribution = pairs(model.next(context, limit=0))
@@ -73,8 +75,7 @@ def test_prob_next_score_and_matrix_equal_the_reference(case, smoothing, options
 
 
 @pytest.mark.parametrize("smoothing", ["kneser-ney", "katz", "add-k"])
-def test_a_text_that_is_scored_in_halves_equals_the_reference(smoothing, monkeypatch):
-    monkeypatch.setattr("ngramdb.models.bulk._HALVED_ABOVE", 0)
+def test_a_long_text_equals_the_reference(smoothing):
     sentences, texts = random_sentences(0, 900, 400), random_sentences(1, 200, 420)
     reference = Reference(sentences, 4, smoothing)
     with ngramdb.connect(threads=2) as db:

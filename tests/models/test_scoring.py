@@ -96,7 +96,7 @@ def test_what_cannot_be_scored_is_named(db, foxes):
     with pytest.raises(InputError, match="2 tokens"):
         model.prob("red fox")
     db.ingest("chars", texts="a", tokenizer="chars")
-    with pytest.raises(CorpusError, match="--tokenizer words and the other --tokenizer chars"):
+    with pytest.raises(CorpusError, match="`tokenizer='words'` and the other `tokenizer='chars'`"):
         model.perplexity(on="chars")
 
 

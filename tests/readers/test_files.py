@@ -69,9 +69,9 @@ def shared():
 @pytest.mark.parametrize(
     ("name", "content", "way_out"),
     [
-        ("latin.txt", CLEAN.encode("latin-1"), "--encoding latin-1"),
-        ("wide.txt", CLEAN.encode("utf-16"), "--encoding utf-16"),
-        ("wide-no-bom.txt", FOXES.encode("utf-16-le"), "--encoding utf-16"),
+        ("latin.txt", CLEAN.encode("latin-1"), "`encoding='latin-1'`"),
+        ("wide.txt", CLEAN.encode("utf-16"), "`encoding='utf-16'`"),
+        ("wide-no-bom.txt", FOXES.encode("utf-16-le"), "`encoding='utf-16'`"),
         ("paper.pdf", b"%PDF-1.4\n1 0 obj\n<< /Type /Catalog >>\n", "Save a PDF"),
         ("letter.docx", word_file(), "Word"),
         ("letter.rtf", b"{\\rtf1\\ansi red fox}", "Word"),

@@ -30,7 +30,7 @@ def places(corpus, where):
         (["1,200,000", "1,200", "3"], [3, 1200, 1_200_000]),
         (["1,200.5", "1,200", "0.125"], [0.125, 1200, 1200.5]),
         (["1.234,5", "1.200", "1.125"], [1125, 1200, 1234.5]),
-        (["1.200", "1.125", "1"], [1, 1.125, 1.2]),
+        (["1.200", "1.125", "1.000"], [1, 1.125, 1.2]),
         (["12 000", "2\u202f000", "1'000"], [1000, 2000, 12_000]),
         (["1,00,000", "2,000", "−4"], [-4, 2000, 100_000]),
     ],
@@ -52,6 +52,11 @@ def test_numbers_as_people_write_them(db, name, values, numbers):
         ["2022-01-13", "2021-11-02", "2022-03-05", "NA"],
         ["13-Jan-22", "2-Nov-21", "5-Mar-22"],
         ["January 13, 2022", "Tuesday, 2nd November 2021", "Mar. 5 2022"],
+        [
+            "Thu Jan 13 00:00:00 +0000 2022",
+            "Tue, 2 Nov 2021 00:00:00 GMT",
+            "5 Mar 2022 0:00:00.000",
+        ],
     ],
 )
 def test_dates_as_people_write_them(db, values):
@@ -63,18 +68,19 @@ def test_dates_as_people_write_them(db, values):
         places(corpus, "x >= '13/01/22'")
 
 
-def test_times_and_zones_are_in_the_order_of_time(db):
-    values = ["1/13/2022 1:05 PM", "1/13/2022 9:30 AM", "2022-01-13T12:00:00+05:00"]
+def test_times_are_in_the_order_of_time(db):
+    values = ["1/13/2022 1:05 PM", "1/13/2022 9:30 AM", "2022-01-13T07:00:00+05:00"]
     assert list(with_values(db, values).trend("a", by="x")["count"]) == [3, 2, 1]
 
 
 @pytest.mark.parametrize(
     ("values", "message"),
     [
-        (["01/02/2022", "03/01/2022"], "'x' holds dates such as '01/02/2022'.*\n.*--dates dmy"),
-        (["13/02/2022", "02/14/2022"], "'x' holds dates such as '02/14/2022'.*\n.*--dates dmy"),
+        (["01/02/2022", "03/01/2022"], "'x' holds dates such as '01/02/2022'.*\n.*`dates='dmy'`"),
+        (["13/02/2022", "02/14/2022"], "'x' holds dates such as '02/14/2022'.*\n.*`dates='dmy'`"),
         (["13/02/2022", "14/02/2022", "soon"], "'x' holds dates, but also 'soon'"),
         (["1,234", "12"], "'x' holds '1,234'.*\n.*replace"),
+        (["1.200", "15.000", "1.125", "950"], "'x' holds '1.200'"),
         (["1,234", "1,5", "2.5"], "'x' holds '1,234'"),
     ],
 )
@@ -113,3 +119,18 @@ def test_a_condition_that_falls_back_to_text_also_serves_a_write(db):
     with_values(db, ["2022-01-13", "2021-11-02"])
     assert db.derive("d", "c", where="x >= '2022'").tokens == 1
     assert db.remove("c", where="x < '2022'") == 1
+
+
+def test_months_and_short_years_are_dates(db):
+    corpus = with_values(db, ["Dec 2021", "01/2022", "14/02/55", "14/02/29"])
+    assert list(corpus.documents().x) == ["2021-12-01", "2022-01-01", "1955-02-14", "2029-02-14"]
+
+
+@pytest.mark.parametrize(
+    ("values", "meant"), [(["2,5", "1.200"], 1200), (["13/01/2022", "02/03/2022"], "2022-03-02")]
+)
+def test_a_value_keeps_its_meaning_when_those_that_explained_it_go(db, values, meant):
+    corpus = with_values(db, values)
+    assert list(db.derive("d", "c", where="tokens = 2").documents().x) == [meant]
+    db.remove("c", where="tokens = 1")
+    assert list(corpus.documents().x) == [meant]

@@ -9,7 +9,7 @@ import pytest
 
 from ngramdb import InputError, OptionError
 from ngramdb.inputs import Input
-from ngramdb.readers.records import file_records
+from ngramdb.readers.delimited import DELIMITED
 from ngramdb.tokenizers.sentences import SentenceReader
 from ngramdb.tokenizers.settings import Settings
 from tests.corpora import pairs, sentences_of, write
@@ -156,7 +156,7 @@ def test_a_tsv_is_read_as_it_was_written(seed):
         else:
             file.writelines(f"{n}\t{text}\n" for n, text in rows)
     [file] = Input("a.tsv").files(None)
-    assert [text for run in file_records(file) for text in run.texts] == texts
+    assert [text for run in DELIMITED.records(file, "text") for text in run.texts] == texts
 
 
 def test_quoting_settles_a_table_and_is_remembered(db):
@@ -200,7 +200,7 @@ def test_odd_values_become_plain_metadata(db):
     ("name", "content", "message"),
     [
         ("a.csv", "Foxes of the year\n\n" + CSV, "header on line 3, under a title"),
-        ("a.csv", "id;body\n1;x\n", "no column 'text'.*\nIts columns are: id, body.*--text-column"),
+        ("a.csv", "id;body\n1;x\n", "no column 'text'.*\nIts columns are: id, body.*`text_column`"),
         ("a.csv", "id,text\n1,yes, and no\n", "line 2: the row has 3 cells"),
         ("a.csv", "id,text\n1,broken\nline\n", "line 3: the row has 1 cells"),
         ("a.csv", 'id,text\n1,ok\n2,"open\n3,x\n', "line 3: cannot read the row"),
@@ -214,10 +214,12 @@ def test_odd_values_become_plain_metadata(db):
         (
             "a.tsv",
             'n\ttext\n1\t"We stay.\n2\tYes.\n3\tFinal."\n4\tShe sat.\n',
-            "line 2.*\n.*--quoting",
+            "line 2.*\n.*`quoting=",
         ),
-        ("a.tsv", 'n\ttext\n1\t"Yes."\n2\t"No."\n', "line 2.*\n.*--quoting"),
-        ("a.tsv", 'text\tn\n"a\nb"\t1\n"cut\nshort', "line 4.*\n.*--quoting"),
+        ("a.tsv", 'n\ttext\n1\t"Yes."\n2\t"No."\n', "line 2.*\n.*`quoting="),
+        ("a.tsv", 'n\ttext\tx\n1\t"Start\tx\n2\tragged\n3\tend"\ty\n', "line 2.*\n.*`quoting="),
+        ("a.tsv", '"text"\t"n"\n"He said \\"hi\\" ok"\t1\n', "line 2.*\n.*qmethod"),
+        ("a.tsv", 'text\tn\n"a\nb"\t1\n"cut\nshort', "line 4.*\n.*`quoting="),
         (
             "a.jsonl",
             '{"text": "x", "a": ' + "[" * 40 + "]" * 40 + "}",

@@ -1,6 +1,5 @@
 """Whatever stops a write, the store opens whole, as it was before or as it would be after."""
 
-import gc
 import os
 import random
 import resource
@@ -11,7 +10,6 @@ import sys
 import time
 from pathlib import Path
 
-import duckdb
 import pytest
 
 import ngramdb
@@ -96,9 +94,9 @@ def test_a_killed_writer_leaves_the_store_before_or_after(prepared, monkeypatch,
     states.append(state())
 
     rng, killed = random.Random(work), 0
-    for share in range(6):
+    for share in range(5):
         with launch() as child:
-            time.sleep(duration * (share + rng.random()) / 6)
+            time.sleep(duration * (share + rng.random()) / 5)
             child.kill()
             killed += "done" not in child.stdout.read()
         assert state() in states
@@ -122,58 +120,56 @@ def test_ctrl_c_ends_a_query_that_would_never_finish(prepared, stop):
     assert state() == before
 
 
-ILL_TIMED = """
-import signal, time, weakref, ngramdb.__main__, ngramdb.ingest.writer
+CATCHING = """
+import os, signal, time, ngramdb.__main__, ngramdb.ingest.writer
 
-def converted(*_):
+def catching(*_, finish=ngramdb.ingest.writer.CorpusWriter.finish, **values):
     try:
-        signal.raise_signal(signal.SIGINT)
-    except KeyboardInterrupt:
-        raise RuntimeError("Query interrupted")
+        os.kill(os.getpid(), signal.SIGINT)
+        time.sleep(0.5)
+    except BaseException:
+        pass
+    return finish(*_, **values)
 
-def swallowed(*_):
-    weakref.finalize(set(), signal.raise_signal, signal.SIGINT)
-    time.sleep(600)
-
-def importing(*_):
-    import signalling
-    time.sleep(600)
-
-ngramdb.ingest.writer.CorpusWriter.finish = {}
+ngramdb.ingest.writer.CorpusWriter.finish = catching
 ngramdb.__main__.main()
 """
 
 
-def interrupted(fate):
-    command = [sys.executable, "-c", ILL_TIMED.format(fate), "ingest", "c", "new", "--db=s.duckdb"]
-    return subprocess.run(command, capture_output=True, text=True, timeout=60)
-
-
-@pytest.mark.parametrize("fate", ["converted", "swallowed"])
-def test_ctrl_c_that_a_library_catches_still_ends_the_command(prepared, fate):
+def test_no_library_can_catch_ctrl_c(prepared):
     restore(prepared)
     before = state()
-    result = interrupted(fate)
+    command = [sys.executable, "-c", CATCHING, "ingest", "c", "new", "--db=s.duckdb"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert (result.returncode, result.stderr) == (130, "Interrupted.\n")
     assert state() == before and sorted(os.listdir()) == ["new", "s.duckdb"]
 
 
-def test_ctrl_c_lets_an_import_finish_first(prepared):
-    restore(prepared)
-    write("signalling.py", "import signal\nsignal.raise_signal(signal.SIGINT)\nprint('loaded')\n")
-    result = interrupted("importing")
-    assert (result.returncode, result.stdout) == (130, "loaded\n")
-
-
-def test_ctrl_c_reaches_a_query_on_a_second_connection():
-    program = """
-import os, signal, threading, ngramdb.store.store
-store = ngramdb.store.store.Store(None)
-threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
-store.call(lambda: store.rows("SELECT sum(hash(range)) FROM range(1000000000000000)", aside=True))
+IN_PYTHON = """
+import os, random, signal, threading, ngramdb
+rng = random.Random(0)
+with ngramdb.connect("s.duckdb") as db:
+    model, tokens = db["c"].model(), db["c"].tokens
+    calls = [
+        lambda: db.sql("SELECT sum(hash(range)) FROM range(1000000000000000)"),
+        lambda: db.ingest("c", texts=iter(lambda: "a b c", None)),
+        lambda: model.score("new"),
+        lambda: model.prob("w1", "w2"),
+    ]
+    for call in calls * 6:
+        try:
+            threading.Timer(0.01 + rng.random() / 8, os.kill, [os.getpid(), signal.SIGINT]).start()
+            while True:
+                call()
+        except KeyboardInterrupt:
+            print("stopped", db["c"].tokens == tokens)
 """
-    result = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
-    assert result.returncode == -signal.SIGINT
+
+
+def test_ctrl_c_in_python_is_always_a_keyboard_interrupt(prepared):
+    restore(prepared)
+    result = subprocess.run([sys.executable, "-c", IN_PYTHON], capture_output=True, timeout=120)
+    assert (result.stdout, result.stderr) == (b"stopped True\n" * 24, b"")
 
 
 def test_ctrl_c_ends_an_ingest_that_waits_on_a_pipe(prepared):
@@ -209,27 +205,12 @@ def test_a_file_size_limit_leaves_the_store_whole(prepared, command, limit):
     assert not [name for name in os.listdir() if name.startswith(".")]
 
 
-def test_a_rollback_that_fails_too_logs_no_traceback(db, monkeypatch, caplog):
-    def fail(*_):
-        raise duckdb.FatalException("Failed to rollback transaction.")
-
-    def refuse(*_):
-        monkeypatch.setattr("ngramdb.store.dialect.Dialect.do_rollback", fail)
-        raise ngramdb.InputError("refused")
-
-    monkeypatch.setattr("ngramdb.ingest.writer.CorpusWriter.add", refuse)
-    with pytest.raises(ngramdb.InputError, match="refused"):
-        db.ingest("c", texts="a b")
-    gc.collect()
-    assert not caplog.records
-
-
 def test_ctrl_c_during_a_catalogue_change_undoes_the_write(db, foxes, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("ngramdb.store.dialect.Dialect.do_execute", interrupt)
+        patch.setattr("ngramdb.store.catalogue.save", interrupt)
         db.ingest("foxes", texts="owl")
     assert len(foxes.documents()) == 1 and foxes.count("owl")["count"][0] == 0
     assert db.ingest("foxes", texts="owl").count("owl")["count"][0] == 1

@@ -3,6 +3,10 @@
 import hashlib
 import json
 import lzma
+import os
+import re
+import shutil
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -82,3 +86,60 @@ def test_a_released_store_gives_its_recorded_answers(cli, released):
         for row, expected in zip(rows, recorded["rows"], strict=True):
             for name, value in expected.items():
                 assert row[name] == (approx(value, rel=1e-12) if type(value) is float else value)
+
+
+def test_an_upgrade_shows_progress_and_says_that_it_ran(released, caplog):
+    tasks = set()
+    for _ in range(2):
+        ngramdb.connect(
+            released[0], read_only=True, progress=lambda task, _: tasks.add(task)
+        ).close()
+    assert "Upgrading the store" in tasks
+    assert [message.split("' ")[1][:16] for message in caplog.messages] == ["from format 0001"]
+
+
+def test_a_migration_keeps_to_the_memory_limit_and_spills(monkeypatch):
+    ngramdb.connect("s.duckdb").close()
+    shutil.copytree(migrate.FOLDER, "later")
+    write(
+        "later/versions/9000_later.py",
+        f"""from alembic import op
+revision, down_revision = "9000", "{migrate.revisions()[-1]}"
+def upgrade():
+    op.execute("CREATE TEMP TABLE t AS SELECT repeat('a', 99) FROM range(2000000)")
+    op.execute("CREATE TABLE later AS SELECT current_setting('memory_limit') AS memory, "
+        "(SELECT min(path) FROM duckdb_temporary_files()) AS spilled")
+""",
+    )
+    monkeypatch.setattr(migrate, "FOLDER", Path("later"))
+    with ngramdb.connect("s.duckdb", memory="256MB", threads=1) as db:
+        [(memory, spilled)] = db.sql("FROM later").values
+    assert float(memory.removesuffix(" MiB")) < 244 and ".ngramdb-scratch-" in spilled
+
+
+def test_an_older_store_on_read_only_media_is_read_and_left_as_it_is(cli, released, monkeypatch):
+    path, answers = released
+    before, access = path.read_bytes(), os.access
+    monkeypatch.setattr(
+        os,
+        "access",
+        lambda name, mode: (
+            access(name, mode)
+            and not (mode & os.W_OK and Path(name).resolve().is_relative_to(Path.cwd()))
+        ),
+    )
+    assert cli.rows(*answers[1]["command"]) == answers[1]["rows"]
+    with ngramdb.connect(path) as db, pytest.raises(ngramdb.StoreError, match="is read-only"):
+        db.remove(next(iter(db)))
+    assert path.read_bytes() == before and os.listdir() == [path.name]
+
+
+def test_only_the_store_and_the_migrations_name_a_private_table():
+    package = Path(ngramdb.__file__).parent
+    names = "|".join(re.sub(r"\d+", "", name) for name in schema.metadata.tables)
+    naming = {
+        path.relative_to(package).parts[0]
+        for path in package.rglob("*.py")
+        if re.search(rf"(?<![\w.])(?<!def )({names})(\d|\{{|\b)", path.read_text("utf-8"))
+    }
+    assert naming - {"migrations"} == {"store"}

@@ -15,7 +15,7 @@ class AddK(SingleLevel):
 
     def __post_init__(self) -> None:
         if not 0 < self.k < math.inf:
-            raise OptionError(f"--k must be a number above 0, not {self.k}.")
+            raise OptionError(f"`k` must be a number above 0, not {self.k}.")
 
     def _estimate(self, count: str, total: str, size: str) -> str:
         return f"({count} + {number(self.k)}) / ({total} + {number(self.k)} * {size})"

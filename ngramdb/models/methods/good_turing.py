@@ -23,7 +23,7 @@ class GoodTuring(SingleLevel):
     def extend(self, level: Level, rows: str) -> str:
         return f"""SELECT seen.*, coalesce(turing, count) AS {level["adjusted"]}
             FROM ({rows}) seen
-            JOIN ({turing_counts(level.spectrum)}) ON count = {level.count}"""
+            JOIN ({turing_counts(self.spectrum(level, level.n))}) ON count = {level.count}"""
 
     def sums(self, level: Level) -> dict[str, str]:
         return {"once": f"count_if({level.count} = 1)"}

@@ -16,12 +16,12 @@ class JelinekMercer(Interpolated):
     def __post_init__(self) -> None:
         for weight in self.weights or ():
             if not 0 <= weight < 1:
-                raise OptionError(f"each of --weights must be 0 or more and below 1, not {weight}.")
+                raise OptionError(f"each of `weights` must be 0 or more and below 1, not {weight}.")
 
     def check_order(self, order: int) -> None:
         if self.weights is not None and len(self.weights) != order:
             raise OptionError(
-                f"--weights has {len(self.weights)} values, but a model of order {order} needs "
+                f"`weights` has {len(self.weights)} values, but a model of order {order} needs "
                 f"{order}: one for each order, unigrams first."
             )
 

@@ -12,12 +12,18 @@ from ngramdb.store.sql import number
 @dataclass(frozen=True)
 class KneserNey(Interpolated):
     name = "kneser-ney"
-    continues = True
     discount: float | None = None
 
     def __post_init__(self) -> None:
         if self.discount is not None:
             check_discount(self.discount)
+
+    def counted(self, n: int | str, order: int | str) -> tuple[str, str]:
+        lower, own = ("continuation", "continuation_types"), ("count", "types")
+        if isinstance(n, int) and isinstance(order, int):
+            return lower if n < order else own
+        choice = f"CASE WHEN {n} < {order} THEN {{}} ELSE {{}} END".format
+        return choice(lower[0], own[0]), choice(lower[1], own[1])
 
     def constants(self) -> str | None:
         if self.discount is not None:

@@ -1,20 +1,23 @@
-"""What a smoothing method gives the recursion: SQL for one level, in one of three shapes."""
+"""What a smoothing method is: SQL for one level's term and leftover, in one of three shapes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from ngramdb.errors import OptionError
+from ngramdb.store.layout import START, columns, key, unpadded
+from ngramdb.store.tables import COUNTS, SPECTRA, Owner
 
 
 @dataclass(frozen=True)
 class Level:
-    """The SQL names of one order's quantities."""
+    """The SQL names of one order's quantities. The stored macros look theirs up in subqueries."""
 
     n: int
+    corpus: Owner
+    order: int | str  # The model's.
     size: str  # V
-    spectrum: str = ""  # A query for the order's `count` and `types`.
     constants: Mapping[str, str] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> str:
@@ -37,18 +40,27 @@ class Level:
         return self["followers"]
 
 
+class Step(NamedTuple):
+    """A level's part in one probability. `term` is NULL if hw is unseen, and `leftover` if h is."""
+
+    level: Level
+    term: str
+    leftover: str
+    reaches: str = "true"  # Whether the context is long enough for this level.
+
+
 class Method(ABC):
     name: ClassVar[str]
-    # Whether the orders below the model's own read continuation counts.
-    continues: ClassVar[bool] = False
-    # Whether a context's own counts are all that its term and leftover need.
-    is_local: ClassVar[bool] = True
-    # Whether every word keeps the result of the level below after an unseen context.
-    passes_unseen_contexts: ClassVar[bool] = True
+    # What it may be used for.
     unigram_only: ClassVar[bool] = False
     sums_to_one: ClassVar[bool] = True
     gives_probabilities: ClassVar[bool] = True
     has_arpa_form: ClassVar[bool] = True
+    # Whether a context's own counts are all that its term and leftover need.
+    is_local: ClassVar[bool] = True
+    # Its shape says whether seen words have a share of the level below, and whether any word has.
+    interpolates: ClassVar[bool] = False
+    reads_lower_levels: ClassVar[bool] = True
 
     @abstractmethod
     def term(self, level: Level) -> str:
@@ -59,15 +71,30 @@ class Method(ABC):
         """What a seen context leaves for the level below."""
 
     @abstractmethod
-    def combine(self, level: Level, term: str, leftover: str, lower: str, reaches: str) -> str:
-        """P(w | h). `term` is NULL if hw is unseen, and `leftover` if h is.
+    def combine(self, step: Step, lower: str) -> str:
+        """P(w | h), given P(w | h′)."""
 
-        `reaches` says whether the context is long enough for this level.
-        """
+    def fold(self, lower: str, steps: Iterable[Step]) -> str:
+        """The recursion, from a level's result up through the steps. Every query shape uses it."""
+        for step in steps:
+            lower = self.combine(step, lower)
+        return lower
+
+    def step(self, level: Level, reaches: str = "true") -> Step:
+        """For a row that has the level's count, sums and leftover as columns."""
+        return Step(level, self.term(level), level["leftover"], reaches)
+
+    def after_unseen_context(self, level: Level) -> str | None:
+        """What stands for the leftover; None if every word keeps the result of the level below."""
+        return None
 
     def floor(self, level: Level) -> str:
         """What lies below the unigrams."""
         return f"(1 / {level.size})"
+
+    def counted(self, n: int | str, order: int | str) -> tuple[str, str]:
+        """Which count level n reads, and which column of the spectra tallies it."""
+        return "count", "types"
 
     def constants(self) -> str | None:
         """A query over `spectrum(n, count, types)` for each order's named constants."""
@@ -84,46 +111,81 @@ class Method(ABC):
     def check_order(self, order: int) -> None:
         if self.unigram_only and order > 1:
             raise OptionError(
-                f"{self.name} is an order-1 method, but --order is {order}.\n"
-                "For Good-Turing discounts at higher orders, use --smoothing katz."
+                f"{self.name} is an order-1 method, but `order` is {order}.\n"
+                "For Good-Turing discounts at higher orders, use `smoothing='katz'`."
             )
+
+    def spectrum(self, level: Level, n: int | str = "n") -> str:
+        """`n`, `count` and `types`, of one level or of all."""
+        types = self.counted(n, level.order)[1]
+        return f"""SELECT n, count, {types} AS types
+            FROM {SPECTRA.of(level.corpus)}
+            WHERE n = {n} AND {types} > 0"""
+
+    def ngrams(self, level: Level, narrowed: str = "true") -> str:
+        """The level's key and count, in the stored rows that meet a condition."""
+        real = unpadded(level.n) if level.n > 1 else f"w0 <> {START}"
+        count = self.counted(level.n, level.order)[0]
+        return f"""SELECT {columns(key(level.n))}, {count} AS {level.count}
+            FROM {COUNTS[level.n].of(level.corpus)}
+            WHERE {real} AND {narrowed}"""
+
+    def context_sums(self, level: Level) -> dict[str, str]:
+        own = {"total": f"nullif(sum({level.count}::DOUBLE), 0)", "followers": "count(*)"}
+        return {name: f"{sql}::DOUBLE" for name, sql in (own | self.sums(level)).items()}
+
+    def contexts(self, level: Level, keys: list[str], restrict: Callable[[str], str]) -> str:
+        """Each context's sums and leftover, from the step `seen_n`."""
+        sums = ",\n".join(
+            f"{sql} AS {level[name]}" for name, sql in self.context_sums(level).items()
+        )
+        return f"""SELECT {columns([*keys, sums])},
+            {self.leftover_if_seen(level)} AS {level["leftover"]}
+            FROM seen_{level.n}
+            {f"GROUP BY {columns(keys)}" if keys else ""}"""
+
+    def leftover_if_seen(self, level: Level) -> str:
+        return f"CASE WHEN {level.total} > 0 THEN {self.leftover(level)} END"
 
 
 class Interpolated(Method):
     """Every word has its share of the level below."""
 
-    def combine(self, level: Level, term: str, leftover: str, lower: str, reaches: str) -> str:
-        return f"(coalesce({term}, 0) + coalesce({leftover}, 1) * {lower})"
+    interpolates = True
+
+    def combine(self, step: Step, lower: str) -> str:
+        return f"(coalesce({step.term}, 0) + coalesce({step.leftover}, 1) * {lower})"
 
 
 class BackingOff(Method):
     """Only unseen words use the level below."""
 
-    def after_unseen_context(self, reaches: str) -> str:
-        return "1"
-
-    def combine(self, level: Level, term: str, leftover: str, lower: str, reaches: str) -> str:
-        weight = f"coalesce({leftover}, {self.after_unseen_context(reaches)})"
-        return f"coalesce({term}, {weight} * {lower})"
+    def combine(self, step: Step, lower: str) -> str:
+        unseen = self.after_unseen_context(step.level)
+        weight = f"CASE WHEN {step.reaches} THEN {unseen} ELSE 1 END" if unseen else "1"
+        return f"coalesce({step.term}, coalesce({step.leftover}, {weight}) * {lower})"
 
 
 class SingleLevel(Method):
     """Only the longest context counts, and `leftover` is each unseen word's probability."""
 
-    has_arpa_form = False
-    passes_unseen_contexts = False
+    has_arpa_form = reads_lower_levels = False
 
     def after_unseen_context(self, level: Level) -> str:
         return "0e0"
 
-    def combine(self, level: Level, term: str, leftover: str, lower: str, reaches: str) -> str:
-        own = f"coalesce({term}, {leftover}, {self.after_unseen_context(level)})"
-        return own if reaches == "true" else f"CASE WHEN {reaches} THEN {own} ELSE {lower} END"
+    def combine(self, step: Step, lower: str) -> str:
+        own = f"coalesce({step.term}, {step.leftover}, {self.after_unseen_context(step.level)})"
+        return (
+            own
+            if step.reaches == "true"
+            else f"CASE WHEN {step.reaches} THEN {own} ELSE {lower} END"
+        )
 
 
 def check_discount(discount: float) -> None:
     if not 0 < discount <= 1:
-        raise OptionError(f"--discount must be above 0 and at most 1, not {discount}.")
+        raise OptionError(f"`discount` must be above 0 and at most 1, not {discount}.")
 
 
 def types_with_count(*counts: int) -> str:

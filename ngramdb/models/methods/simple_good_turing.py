@@ -59,7 +59,7 @@ class SimpleGoodTuring(SingleLevel):
     def extend(self, level: Level, rows: str) -> str:
         return f"""SELECT seen.*, smoothed AS {level["smoothed"]}
             FROM ({rows}) seen
-            JOIN ({smoothed_counts(level.spectrum)}) ON count = {level.count}"""
+            JOIN ({smoothed_counts(self.spectrum(level, level.n))}) ON count = {level.count}"""
 
     def sums(self, level: Level) -> dict[str, str]:
         return {"once": f"count_if({level.count} = 1)", "known": f"count_if(w0 <> {UNKNOWN})"}

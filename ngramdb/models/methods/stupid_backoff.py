@@ -11,10 +11,7 @@ _FACTOR = "0.4e0"
 @dataclass(frozen=True)
 class StupidBackoff(BackingOff):
     name = "stupid-backoff"
-    sums_to_one = False
-    gives_probabilities = False
-    has_arpa_form = False
-    passes_unseen_contexts = False
+    sums_to_one = gives_probabilities = has_arpa_form = False
 
     def term(self, level: Level) -> str:
         return MaximumLikelihood().term(level)
@@ -22,8 +19,8 @@ class StupidBackoff(BackingOff):
     def leftover(self, level: Level) -> str:
         return _FACTOR
 
-    def after_unseen_context(self, reaches: str) -> str:
-        return f"if({reaches}, {_FACTOR}, 1)"
+    def after_unseen_context(self, level: Level) -> str:
+        return _FACTOR
 
     def floor(self, level: Level) -> str:
         return f"(1 / {level.total})"

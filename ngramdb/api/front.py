@@ -1,0 +1,119 @@
+"""The API's methods give Arrow tables and figures, and a front end decides what becomes of them.
+
+It does so within the call, so rows can stream in bounded memory and no stream outlives its session.
+"""
+
+import functools
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeAlias, TypeVar
+
+import pyarrow as pa
+
+from ngramdb.analysis.matrix import Matrix
+from ngramdb.files.paths import StrPath
+from ngramdb.store.session import Session
+from ngramdb.store.store import Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import typing_extensions
+
+    Shown = typing_extensions.TypeVar("Shown", default=pd.DataFrame)
+else:
+    Shown = TypeVar("Shown")
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Rows: TypeAlias = pa.Table | Iterable[pa.Table] | Matrix
+
+
+class Front(ABC, Generic[Shown]):
+    @abstractmethod
+    def tables(self, parts: Iterator[pa.Table]) -> Shown:
+        """What the caller gets for a result, which comes in one part or more."""
+
+    def matrix(self, matrix: Matrix) -> Shown:
+        return self.tables(iter([matrix.as_table()]))
+
+    def figure(self, path: StrPath | None, name: str, *tables: Callable[[], Any]) -> None:
+        """Save the figure of that name, if there is a path. matplotlib is loaded only then."""
+        if path is not None:
+            from ngramdb import plots
+
+            plots.check_path(path)
+            plots.save(getattr(plots, name)(*(table() for table in tables)), path)
+
+    def show(self, rows: Rows) -> Shown:
+        if isinstance(rows, Matrix):
+            return self.matrix(rows)
+        return self.tables(map(_with_plain_sums, [rows] if isinstance(rows, pa.Table) else rows))
+
+
+class Frames(Front["pd.DataFrame"]):
+    def tables(self, parts: Iterator[pa.Table]) -> "pd.DataFrame":
+        frame: pd.DataFrame = pa.concat_tables(parts, promote_options="permissive").to_pandas()
+        return frame
+
+    def matrix(self, matrix: Matrix) -> "pd.DataFrame":
+        import pandas as pd
+
+        index = pd.Index(matrix.contexts, name="context")
+        return pd.DataFrame(matrix.cells, index, pd.Index(matrix.words, name="word"))
+
+
+class OnStore(Generic[Shown]):
+    def __init__(self, store: Store, front: Front[Shown]) -> None:
+        self._store, self._front = store, front
+
+
+Owner = TypeVar("Owner", bound=OnStore[Any])
+
+
+def reads(
+    method: Callable[Concatenate[Owner, Session, P], T],
+) -> Callable[Concatenate[Owner, P], T]:
+    """Run a method in a session of its own, which it gets as its first argument."""
+    return _in_session(method)
+
+
+def writes(
+    method: Callable[Concatenate[Owner, Session, P], T],
+) -> Callable[Concatenate[Owner, P], T]:
+    return _in_session(method, writes=True)
+
+
+def rows(
+    method: Callable[Concatenate[Any, Session, P], Rows],
+) -> Callable[Concatenate[OnStore[Shown], P], Shown]:
+    """As `reads`, for a method whose rows go to the front end."""
+    return _in_session(method, shows=True)
+
+
+def _in_session(method: Any, *, writes: bool = False, shows: bool = False) -> Callable[..., Any]:
+    @functools.wraps(method)
+    def call(self: OnStore[Any], /, *args: Any, **kwargs: Any) -> Any:
+        def work(session: Session) -> Any:
+            result = method(self, session, *args, **kwargs)
+            return self._front.show(result) if shows else result
+
+        return self._store.call(work, writes=writes)
+
+    signature = inspect.signature(method)
+    owner, _, *others = signature.parameters.values()
+    returned = "DataFrame" if shows else signature.return_annotation
+    call.__dict__["__signature__"] = inspect.Signature([owner, *others], return_annotation=returned)
+    return call
+
+
+def _with_plain_sums(table: pa.Table) -> pa.Table:
+    """DuckDB's sum of integers has 128 bits, which Arrow carries as a decimal."""
+    for index, field in enumerate(table.schema):
+        if pa.types.is_decimal(field.type):
+            with suppress(pa.ArrowInvalid):
+                column = table[index].cast(pa.string() if field.type.scale else pa.int64())
+                column = column.cast(pa.float64()) if field.type.scale else column
+                table = table.set_column(index, field.name, column)
+    return table

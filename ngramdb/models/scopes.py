@@ -1,0 +1,84 @@
+"""The contexts that a query needs, and how the stored rows are narrowed to them."""
+
+from dataclasses import dataclass, field
+
+from ngramdb.store.layout import NONE, ZONE, ZONED_FROM, columns, context
+
+
+class Scope:
+    """Every context."""
+
+    def restrict(self, n: int, rows: str) -> str:
+        """The rows of order n that have one of the contexts."""
+        return rows
+
+    def narrow(self, n: int) -> str:
+        """A condition on the stored rows of order n that spares reading most of the others."""
+        return "true"
+
+    def keys(self, n: int) -> list[str]:
+        """The columns that tell the contexts apart."""
+        return context(n)
+
+    def reaches(self, n: int) -> str:
+        """Whether a context is long enough for level n."""
+        return f"w{n - 1} <> {NONE}"
+
+
+@dataclass(frozen=True)
+class ContextsOf(Scope):
+    """The contexts in a table's columns `w1`, `w2`, …"""
+
+    table: str
+    are_few: bool = False
+
+    def restrict(self, n: int, rows: str) -> str:
+        return f"FROM (\n{rows}\n)\nSEMI JOIN {self.table} USING ({columns(context(n))})"
+
+    def narrow(self, n: int) -> str:
+        is_zoned = self.are_few and n >= ZONED_FROM
+        return f"zone IN (SELECT {ZONE} FROM {self.table})" if is_zoned else "true"
+
+
+@dataclass(frozen=True)
+class NumberedContexts(ContextsOf):
+    """A table of level n's distinct contexts. Its number `context` is a cheaper key than words."""
+
+    n: int = field(kw_only=True)
+
+    def restrict(self, n: int, rows: str) -> str:
+        if n < self.n:
+            return super().restrict(n, rows)
+        return f"FROM (\n{rows}\n)\nJOIN {self.table} USING ({columns(context(n))})"
+
+    def keys(self, n: int) -> list[str]:
+        return context(n) if n < self.n else ["context"]
+
+
+@dataclass(frozen=True)
+class ContextRange(Scope):
+    """The contexts whose last word's id is in a range, which lie together in the store."""
+
+    first: int = 0
+    last: int = 2**31 - 1
+
+    def restrict(self, n: int, rows: str) -> str:
+        within = f"FROM (\n{rows}\n)\nWHERE w1 BETWEEN {self.first} AND {self.last}"
+        return within if n > 1 else rows
+
+
+@dataclass(frozen=True)
+class OneContext(Scope):
+    """One context, its nearest word first. Constants let zone maps skip the other rows."""
+
+    ids: list[int]
+
+    def restrict(self, n: int, rows: str) -> str:
+        equal = " AND ".join(f"w{i} = {id}" for i, id in enumerate(self.ids[: n - 1], 1))
+        return f"FROM (\n{rows}\n)\nWHERE {equal}"
+
+    def keys(self, n: int) -> list[str]:
+        return []
+
+    def reaches(self, n: int) -> str:
+        return "true"

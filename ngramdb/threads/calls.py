@@ -1,0 +1,159 @@
+"""Each call of the API works on a thread of its own, while its caller watches.
+
+Ctrl-C reaches only the caller, which is merely waiting, so no library can catch it or turn it into
+another error. The caller also keeps the deadlines and shows the progress.
+"""
+
+import math
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar, copy_context
+from typing import Any, Self, TypeVar
+
+from ngramdb.errors import CancelledError
+
+T = TypeVar("T")
+
+# Told what is being done and, where that is known, the share of it that is done.
+Progress = Callable[[str, float | None], None]
+
+TICK_SECONDS = 0.05
+_GRACE_SECONDS = 3.0  # Work that is blocked outside ngramdb is left to undo itself after this.
+
+
+class Deadline:
+    """Calls made within `with` stop after so many seconds, or when any thread calls `cancel`."""
+
+    def __init__(self, seconds: float = math.inf) -> None:
+        self._end, self._reason = time.monotonic() + seconds, f"took over {seconds:g} seconds"
+
+    def cancel(self) -> None:
+        self._reason, self._end = "was cancelled", -math.inf
+
+    def __enter__(self) -> Self:
+        self._token = _deadlines.set((*_deadlines.get(), self))
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        _deadlines.reset(self._token)
+
+
+class _Call:
+    def __init__(self) -> None:
+        self.outcome: Future[Any] = Future()
+        self.news: queue.SimpleQueue[threading.Event | None] = queue.SimpleQueue()
+        self.task: tuple[str, float | None] | None = None
+        self.cursors: list[Any] = []
+        self.is_watched = self.is_stopped = self.is_committing = False
+        self.deciding = threading.Lock()  # Between stopping and committing.
+
+    def perform(self, work: Callable[[], object]) -> None:
+        _current.set(self)
+        if self.outcome.set_running_or_notify_cancel():
+            try:
+                self.outcome.set_result(work())
+            except BaseException as error:
+                self.outcome.set_exception(error)
+            self.news.put(None)
+
+    def watch(self, progress: Progress | None) -> None:
+        while not self.outcome.done():
+            heard = None
+            with suppress(queue.Empty):
+                heard = self.news.get(timeout=TICK_SECONDS)
+            if not self.is_committing:
+                check()
+            if progress and not self.outcome.done():
+                progress(*(self.task or ("Querying", self._query_share())))
+            if heard:
+                heard.set()
+
+    def stop(self) -> None:
+        with self.deciding:
+            self.is_stopped = not self.is_committing
+        give_up = time.monotonic() + (_GRACE_SECONDS if self.is_stopped else math.inf)
+        while not (self.outcome.cancel() or self.outcome.done() or time.monotonic() > give_up):
+            for cursor in self.cursors[:] if self.is_stopped else ():
+                with suppress(Exception):  # It may just have been closed.
+                    cursor.interrupt()
+            wait([self.outcome], 0.01)
+
+    def _query_share(self) -> float | None:
+        with suppress(Exception):
+            return max(self.cursors[0].query_progress() / 100, 0) or None
+        return None
+
+
+_current: ContextVar[_Call | None] = ContextVar("call", default=None)
+_deadlines: ContextVar[tuple[Deadline, ...]] = ContextVar("deadlines", default=())
+
+
+def run(work: Callable[[], T], progress: Progress | None = None) -> T:
+    check()
+    call = _Call()
+    call.is_watched = progress is not None
+    try:
+        threading.Thread(target=copy_context().run, args=(call.perform, work), daemon=True).start()
+        call.watch(progress)
+    except BaseException as error:
+        call.stop()
+        if call.is_stopped or not isinstance(error, CancelledError):
+            raise
+    result: T = call.outcome.result()
+    return result
+
+
+def check() -> None:
+    """Raise an error if the work is no longer wanted."""
+    call = _current.get()
+    if call and call.is_committing:
+        return
+    for deadline in _deadlines.get():
+        if time.monotonic() > deadline._end:
+            raise CancelledError(f"the call {deadline._reason}.")
+    if call and call.is_stopped:
+        raise CancelledError("the call was cancelled.")
+
+
+def begin_commit() -> None:
+    """From here on the call cannot be stopped, since its write may be stored."""
+    if call := _current.get():
+        with call.deciding:
+            check()
+            call.is_committing = True
+
+
+def report(task: str, share: float | None = None) -> None:
+    """Say what long work is under way. This returns once the caller has heard."""
+    check()
+    if (call := _current.get()) and call.is_watched:
+        call.task, heard = (task, share), threading.Event()
+        call.news.put(heard)
+        while not heard.wait(TICK_SECONDS) and not call.is_committing:
+            check()
+
+
+@contextmanager
+def interruptible(cursor: Any) -> Iterator[None]:
+    """Let a stopped call interrupt a DuckDB connection's queries."""
+    cursors = call.cursors if (call := _current.get()) else []
+    cursors.append(cursor)
+    try:
+        yield
+    finally:
+        cursors.remove(cursor)
+
+
+@contextmanager
+def holding(lock: "threading.Lock | threading.RLock") -> Iterator[None]:
+    """As `with lock`, for a wait that can be stopped."""
+    while not lock.acquire(timeout=TICK_SECONDS):
+        check()
+    try:
+        yield
+    finally:
+        lock.release()
