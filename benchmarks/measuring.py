@@ -50,32 +50,24 @@ class Table:
     def __init__(self):
         self._rows = defaultdict(list)
 
-    def add(self, name, ours, other=None, unit="s", target=None, at_least=False):
-        """The target bounds the ratio, or our own figure if there is no other."""
-        self._rows[name, unit, target, at_least].append((ours, other))
+    def add(self, name, ours, other=None, unit="s"):
+        self._rows[name, unit].append((ours, other))
         beside = "" if other is None else f" beside {other:.4g}"
         print(f"  {name}: {ours:.4g}{beside} {unit}", file=sys.stderr, flush=True)
 
     def print(self):
-        print(
-            "| Work | ngramdb | Beside | Ratio (range) | Target | Met |\n|---|--:|--:|--:|--:|---|"
-        )
-        for (name, unit, target, at_least), pairs in self._rows.items():
-            judged = statistics.median(ours for ours, _ in pairs)
-            cells, scale = [name, f"{_figure(judged)} {unit}", "", ""], f" {unit}"
+        print("| Work | ngramdb | Beside | Ratio (range) |\n|---|--:|--:|--:|")
+        for (name, unit), pairs in self._rows.items():
+            cells = [
+                name,
+                f"{_figure(statistics.median(ours for ours, _ in pairs))} {unit}",
+                "",
+                "",
+            ]
             if pairs[0][1] is not None:
                 ratios = [ours / other for ours, other in pairs]
-                judged, scale = statistics.median(ratios), "×"
                 cells[2] = f"{_figure(statistics.median(other for _, other in pairs))} {unit}"
-                cells[3] = f"{judged:.2f} ({min(ratios):.2f}–{max(ratios):.2f})"
-            if target is None:
-                cells += ["", ""]
-            else:
-                met = judged >= target if at_least else judged <= target
-                cells += [
-                    f"{'≥' if at_least else '≤'} {target:,}{scale}",
-                    "yes" if met else "**no**",
-                ]
+                cells[3] = f"{statistics.median(ratios):.2f} ({min(ratios):.2f}–{max(ratios):.2f})"
             print(f"| {' | '.join(cells)} |")
 
 

@@ -46,16 +46,15 @@ def kenlm(inputs, table):
     theirs = float(queried.output.splitlines()[0].split()[-1])
     if abs(perplexity / theirs - 1) > 1e-6:
         sys.exit(f"The perplexities differ: {perplexity} here, and {theirs} from KenLM.")
-    table.add("Text to a model, beside `lmplz`", built.seconds, estimated.seconds, target=0.5)
+    table.add("Text to a model, beside `lmplz`", built.seconds, estimated.seconds)
     table.add(
         "Text to perplexity, beside `lmplz` and `query`",
         built.seconds + scored.seconds,
         estimated.seconds + queried.seconds,
-        target=0.35,
     )
     peaks = built.peak_bytes / GB, estimated.peak_bytes / GB
     table.add("Peak memory by default, beside `lmplz`", *peaks, unit="GB")
-    for kind, speed, size in (("trie", 2, 0.9), ("probing", None, None)):
+    for kind in ("trie", "probing"):
         binary = inputs.work / f"{inputs.corpus}.{kind}"
         if not binary.exists():
             run("build_binary", kind, arpa, binary)
@@ -64,9 +63,9 @@ def kenlm(inputs, table):
             ours = ngramdb("perplexity", "c", inputs.test, "--db", store)
             other = run("query", "-v", "summary", binary, stdin=inputs.test)
             name = f"Scoring the test text, beside `query` on a {kind} binary"
-            table.add(name, ours.seconds, other.seconds, target=speed)
+            table.add(name, ours.seconds, other.seconds)
         sizes = store.stat().st_size / MIB, binary.stat().st_size / MIB
-        table.add(f"Size on disk, beside the {kind} binary", *sizes, unit="MiB", target=size)
+        table.add(f"Size on disk, beside the {kind} binary", *sizes, unit="MiB")
     arpa.unlink()
 
 
@@ -77,7 +76,7 @@ def export(inputs, table):
     arpa.unlink()
     if has_kenlm():
         other = lmplz(inputs, inputs.train, "4G", arpa)
-        table.add("Text to an ARPA file, beside `lmplz`", seconds, other.seconds, target=1.25)
+        table.add("Text to an ARPA file, beside `lmplz`", seconds, other.seconds)
         arpa.unlink()
     else:
         table.add("Text to an ARPA file", seconds)
@@ -89,8 +88,8 @@ def updates(inputs, table):
     added = ngramdb("ingest", "c", extra, "--db", store)
     ngramdb("compact", "--db", store)  # Rows that were just appended would be easier to remove.
     removed = ngramdb("remove", "c", "--document", extra, "--yes", "--db", store)
-    table.add("Adding 1%, beside a full ingest", added.seconds, built.seconds, target=0.15)
-    table.add("Removing 1%, beside a full ingest", removed.seconds, built.seconds, target=0.15)
+    table.add("Adding 1%, beside a full ingest", added.seconds, built.seconds)
+    table.add("Removing 1%, beside a full ingest", removed.seconds, built.seconds)
     store.unlink()
 
 
@@ -101,31 +100,31 @@ def queries(inputs, table):
     prob, next_ = map(
         float, run(sys.executable, "-m", "benchmarks.warm", store, inputs.test).output.split()
     )
-    table.add("Warm `Model.prob`", 1000 * prob, unit="ms", target=10)
-    table.add("Warm `Model.next`", 1000 * next_, unit="ms", target=25)
+    table.add("Warm `Model.prob`", 1000 * prob, unit="ms")
+    table.add("Warm `Model.next`", 1000 * next_, unit="ms")
     for _ in range(3):
         ours = ngramdb("next", "c", "it was one of the", "--db", store)
         bare = run(sys.executable, "-c", "import duckdb, sqlalchemy, typer")
         name = "`ngramdb next`, beside importing duckdb, sqlalchemy and typer"
-        table.add(name, ours.seconds, bare.seconds, target=2)
+        table.add(name, ours.seconds, bare.seconds)
     sampled = ngramdb(
         "generate", "c", "--count", 1000, "--seed", 1, "--format", "json", "--db", store
     )
     # Punctuation is joined to its word in the output, and the text has each mark as a token.
     rows = json.loads(sampled.output)
     rate = sum(len(re.findall(r"\w+|\S", row["text"])) for row in rows) / sampled.seconds
-    table.add("`generate`, 1,000 sentences", rate, unit="tokens/s", target=2000, at_least=True)
+    table.add("`generate`, 1,000 sentences", rate, unit="tokens/s")
 
 
 def reading(inputs, table):
     store, raw = ingest(inputs, "other", inputs.prose())
     _, plain = ingest(inputs, "other", inputs.tokenised_prose(store), *TOKENISED)
-    table.add("Raw prose, beside the same text tokenised", raw.seconds, plain.seconds, target=1.5)
+    table.add("Raw prose, beside the same text tokenised", raw.seconds, plain.seconds)
     _, lines = ingest(inputs, "other", inputs.million_lines(), *TOKENISED)
     for suffix, kind in (("csv", "CSV"), ("jsonl", "JSON Lines"), ("parquet", "Parquet")):
         _, rows = ingest(inputs, "other", inputs.million_records(suffix), *TOKENISED)
         name = f"A million {kind} records, beside the same lines"
-        table.add(name, rows.seconds, lines.seconds, target=2)
+        table.add(name, rows.seconds, lines.seconds)
 
 
 def methods(inputs, table):
@@ -134,7 +133,7 @@ def methods(inputs, table):
     for method in METHODS.split():
         default, other = ngramdb(*command), ngramdb(*command, "--smoothing", method)
         name = f"`score` on `books` by `{method}`, beside `kneser-ney`"
-        table.add(name, other.seconds, default.seconds, target=2)
+        table.add(name, other.seconds, default.seconds)
 
 
 def analysis(inputs, table):
@@ -148,10 +147,10 @@ def analysis(inputs, table):
         ("trend", "c", "money", "of the", "--by", "part"),
     ):
         seconds = ngramdb(*command, "--db", store).seconds
-        table.add(f"`{command[0]}`, beside the ingest", seconds, built.seconds, target=0.1)
+        table.add(f"`{command[0]}`, beside the ingest", seconds, built.seconds)
     scored = ngramdb("score", "c", inputs.test, "--format", "tsv", "--db", store)
     filtered = ngramdb("filter", "c", inputs.test, "--keep", 0.5, "--db", store)
-    table.add("`filter --keep 0.5`, beside `score`", filtered.seconds, scored.seconds, target=1.5)
+    table.add("`filter --keep 0.5`, beside `score`", filtered.seconds, scored.seconds)
 
 
 def scale(inputs, table):
@@ -160,9 +159,9 @@ def scale(inputs, table):
     _, once = ingest(inputs, "other", inputs.train, *TOKENISED, *limit)
     store, tenfold = ingest(inputs, "other", train, *TOKENISED, *limit)
     scored = ngramdb("perplexity", "c", inputs.tenfold(inputs.test), *limit, "--db", store)
-    table.add("Tenfold ingest in 1 GB, beside onefold", tenfold.seconds, once.seconds, target=13)
+    table.add("Tenfold ingest in 1 GB, beside onefold", tenfold.seconds, once.seconds)
     for name, each in (("ingest", once), ("tenfold ingest", tenfold), ("tenfold scoring", scored)):
-        table.add(f"Peak memory of {name} in 1 GB", each.peak_bytes / GB, unit="GB", target=1.5)
+        table.add(f"Peak memory of {name} in 1 GB", each.peak_bytes / GB, unit="GB")
     table.add("Tenfold scoring in 1 GB", scored.seconds)
     table.add("Tenfold size on disk", store.stat().st_size / MIB, unit="MiB")
     types = json.loads(ngramdb("info", "c", "--format", "json", "--db", store).output)

@@ -70,3 +70,10 @@ def sorted_by(rows: pa.Table, names: Sequence[str]) -> pa.Table:
 
 def as_lists(values: Ints | pa.Array, offsets: Ints) -> pa.Array:
     return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), values)
+
+
+def top_places(values: Floats, count: int | None) -> Ints:
+    """Where the highest values are, in order, with all that tie for the last place."""
+    if not count or count >= len(values):
+        return np.arange(len(values))
+    return np.flatnonzero(values >= np.partition(values, -count)[-count])

@@ -288,7 +288,7 @@ asked AS (
         (SELECT CASE WHEN opens THEN ids || [1] ELSE ids END AS ids FROM history)
 ),
 events AS (
-    SELECT w.id AS w0, asked.*
+    SELECT w.id AS w0, w.word, asked.*
     FROM (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM this_corpus)) w, asked
     WHERE w.id <> 1
 )
@@ -340,11 +340,11 @@ FROM this_corpus, (
                 FROM seen_1
             ),
             words AS (
-                SELECT id AS w0, word FROM (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE id <> 1
+                SELECT id AS w0 FROM (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE id <> 1
                 UNION ALL
-                SELECT -1, NULL
+                SELECT -1
             )
-            SELECT w0, word, (count_1 IS NOT NULL)::INTEGER AS matched_1,
+            SELECT w0, (count_1 IS NOT NULL)::INTEGER AS matched_1,
                 (count_1 - CASE count_1 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 1) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 1) ELSE (SELECT d3 FROM constants WHERE n = 1) END) / total_1 AS term_1,
                 (coalesce((count_1 - CASE count_1 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 1) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 1) ELSE (SELECT d3 FROM constants WHERE n = 1) END) / total_1, 0) + coalesce(leftover_1, 1) * (1 / (SELECT vocabulary_size FROM this_corpus))) AS probability_1
             FROM words
@@ -514,31 +514,31 @@ FROM this_corpus, (
             GROUP BY w1, w2, w3, w4, w5, w6, w7, w8, w9
         ),
         hits_2 AS (
-            SELECT w0, w1, count_2 FROM seen_2
+            FROM seen_2
         ),
         hits_3 AS (
-            SELECT w0, w1, w2, count_3 FROM seen_3
+            FROM seen_3
         ),
         hits_4 AS (
-            SELECT w0, w1, w2, w3, count_4 FROM seen_4
+            FROM seen_4
         ),
         hits_5 AS (
-            SELECT w0, w1, w2, w3, w4, count_5 FROM seen_5
+            FROM seen_5
         ),
         hits_6 AS (
-            SELECT w0, w1, w2, w3, w4, w5, count_6 FROM seen_6
+            FROM seen_6
         ),
         hits_7 AS (
-            SELECT w0, w1, w2, w3, w4, w5, w6, count_7 FROM seen_7
+            FROM seen_7
         ),
         hits_8 AS (
-            SELECT w0, w1, w2, w3, w4, w5, w6, w7, count_8 FROM seen_8
+            FROM seen_8
         ),
         hits_9 AS (
-            SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, count_9 FROM seen_9
+            FROM seen_9
         ),
         hits_10 AS (
-            SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, count_10 FROM seen_10
+            FROM seen_10
         )
         SELECT word, (coalesce((count_10 - CASE count_10 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 10) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 10) ELSE (SELECT d3 FROM constants WHERE n = 10) END) / total_10, 0) + coalesce(leftover_10, 1) * (coalesce((count_9 - CASE count_9 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 9) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 9) ELSE (SELECT d3 FROM constants WHERE n = 9) END) / total_9, 0) + coalesce(leftover_9, 1) * (coalesce((count_8 - CASE count_8 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 8) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 8) ELSE (SELECT d3 FROM constants WHERE n = 8) END) / total_8, 0) + coalesce(leftover_8, 1) * (coalesce((count_7 - CASE count_7 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 7) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 7) ELSE (SELECT d3 FROM constants WHERE n = 7) END) / total_7, 0) + coalesce(leftover_7, 1) * (coalesce((count_6 - CASE count_6 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 6) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 6) ELSE (SELECT d3 FROM constants WHERE n = 6) END) / total_6, 0) + coalesce(leftover_6, 1) * (coalesce((count_5 - CASE count_5 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 5) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 5) ELSE (SELECT d3 FROM constants WHERE n = 5) END) / total_5, 0) + coalesce(leftover_5, 1) * (coalesce((count_4 - CASE count_4 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 4) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 4) ELSE (SELECT d3 FROM constants WHERE n = 4) END) / total_4, 0) + coalesce(leftover_4, 1) * (coalesce((count_3 - CASE count_3 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 3) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 3) ELSE (SELECT d3 FROM constants WHERE n = 3) END) / total_3, 0) + coalesce(leftover_3, 1) * (coalesce((count_2 - CASE count_2 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 2) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 2) ELSE (SELECT d3 FROM constants WHERE n = 2) END) / total_2, 0) + coalesce(leftover_2, 1) * probability_1))))))))) AS probability
         FROM events
@@ -583,11 +583,11 @@ FROM this_corpus, (
                 )
             ),
             words AS (
-                SELECT id AS w0, word FROM (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE id <> 1
+                SELECT id AS w0 FROM (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE id <> 1
                 UNION ALL
-                SELECT -1, NULL
+                SELECT -1
             )
-            SELECT w0, word, (count_1 IS NOT NULL)::INTEGER AS matched_1,
+            SELECT w0, (count_1 IS NOT NULL)::INTEGER AS matched_1,
                 pow(10, count_1) AS term_1,
                 coalesce(pow(10, count_1), coalesce(leftover_1, CASE WHEN true THEN 1 ELSE 1 END) * (1 / (SELECT vocabulary_size FROM this_corpus))) AS probability_1
             FROM words
@@ -748,31 +748,31 @@ FROM this_corpus, (
             )
         ),
         hits_2 AS (
-            SELECT w0, w1, count_2 FROM seen_2
+            FROM seen_2
         ),
         hits_3 AS (
-            SELECT w0, w1, w2, count_3 FROM seen_3
+            FROM seen_3
         ),
         hits_4 AS (
-            SELECT w0, w1, w2, w3, count_4 FROM seen_4
+            FROM seen_4
         ),
         hits_5 AS (
-            SELECT w0, w1, w2, w3, w4, count_5 FROM seen_5
+            FROM seen_5
         ),
         hits_6 AS (
-            SELECT w0, w1, w2, w3, w4, w5, count_6 FROM seen_6
+            FROM seen_6
         ),
         hits_7 AS (
-            SELECT w0, w1, w2, w3, w4, w5, w6, count_7 FROM seen_7
+            FROM seen_7
         ),
         hits_8 AS (
-            SELECT w0, w1, w2, w3, w4, w5, w6, w7, count_8 FROM seen_8
+            FROM seen_8
         ),
         hits_9 AS (
-            SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, count_9 FROM seen_9
+            FROM seen_9
         ),
         hits_10 AS (
-            SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, count_10 FROM seen_10
+            FROM seen_10
         )
         SELECT word, coalesce(pow(10, count_10), coalesce(leftover_10, CASE WHEN w9 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_9), coalesce(leftover_9, CASE WHEN w8 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_8), coalesce(leftover_8, CASE WHEN w7 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_7), coalesce(leftover_7, CASE WHEN w6 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_6), coalesce(leftover_6, CASE WHEN w5 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_5), coalesce(leftover_5, CASE WHEN w4 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_4), coalesce(leftover_4, CASE WHEN w3 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_3), coalesce(leftover_3, CASE WHEN w2 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_2), coalesce(leftover_2, CASE WHEN w1 <> 0 THEN 1 ELSE 1 END) * probability_1))))))))) AS probability
         FROM events
@@ -909,11 +909,11 @@ SELECT scored.* FROM this_corpus, (
                 FROM seen_1
             ),
             words AS (
-                SELECT id AS w0, word FROM (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE id <> 1
+                SELECT id AS w0 FROM (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE id <> 1
                 UNION ALL
-                SELECT -1, NULL
+                SELECT -1
             )
-            SELECT w0, word, (count_1 IS NOT NULL)::INTEGER AS matched_1,
+            SELECT w0, (count_1 IS NOT NULL)::INTEGER AS matched_1,
                 (count_1 - CASE count_1 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 1) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 1) ELSE (SELECT d3 FROM constants WHERE n = 1) END) / total_1 AS term_1,
                 (coalesce((count_1 - CASE count_1 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 1) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 1) ELSE (SELECT d3 FROM constants WHERE n = 1) END) / total_1, 0) + coalesce(leftover_1, 1) * (1 / (SELECT vocabulary_size FROM this_corpus))) AS probability_1
             FROM words
@@ -1083,39 +1083,39 @@ SELECT scored.* FROM this_corpus, (
             GROUP BY w1, w2, w3, w4, w5, w6, w7, w8, w9
         ),
         hits_2 AS (
-            SELECT w0, w1, count_2 FROM seen_2
+            FROM seen_2
             SEMI JOIN events USING (w0, w1)
         ),
         hits_3 AS (
-            SELECT w0, w1, w2, count_3 FROM seen_3
+            FROM seen_3
             SEMI JOIN events USING (w0, w1, w2)
         ),
         hits_4 AS (
-            SELECT w0, w1, w2, w3, count_4 FROM seen_4
+            FROM seen_4
             SEMI JOIN events USING (w0, w1, w2, w3)
         ),
         hits_5 AS (
-            SELECT w0, w1, w2, w3, w4, count_5 FROM seen_5
+            FROM seen_5
             SEMI JOIN events USING (w0, w1, w2, w3, w4)
         ),
         hits_6 AS (
-            SELECT w0, w1, w2, w3, w4, w5, count_6 FROM seen_6
+            FROM seen_6
             SEMI JOIN events USING (w0, w1, w2, w3, w4, w5)
         ),
         hits_7 AS (
-            SELECT w0, w1, w2, w3, w4, w5, w6, count_7 FROM seen_7
+            FROM seen_7
             SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6)
         ),
         hits_8 AS (
-            SELECT w0, w1, w2, w3, w4, w5, w6, w7, count_8 FROM seen_8
+            FROM seen_8
             SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6, w7)
         ),
         hits_9 AS (
-            SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, count_9 FROM seen_9
+            FROM seen_9
             SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6, w7, w8)
         ),
         hits_10 AS (
-            SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, count_10 FROM seen_10
+            FROM seen_10
             SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6, w7, w8, w9)
         )
         SELECT position, token, (coalesce((count_10 - CASE count_10 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 10) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 10) ELSE (SELECT d3 FROM constants WHERE n = 10) END) / total_10, 0) + coalesce(leftover_10, 1) * (coalesce((count_9 - CASE count_9 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 9) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 9) ELSE (SELECT d3 FROM constants WHERE n = 9) END) / total_9, 0) + coalesce(leftover_9, 1) * (coalesce((count_8 - CASE count_8 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 8) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 8) ELSE (SELECT d3 FROM constants WHERE n = 8) END) / total_8, 0) + coalesce(leftover_8, 1) * (coalesce((count_7 - CASE count_7 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 7) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 7) ELSE (SELECT d3 FROM constants WHERE n = 7) END) / total_7, 0) + coalesce(leftover_7, 1) * (coalesce((count_6 - CASE count_6 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 6) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 6) ELSE (SELECT d3 FROM constants WHERE n = 6) END) / total_6, 0) + coalesce(leftover_6, 1) * (coalesce((count_5 - CASE count_5 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 5) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 5) ELSE (SELECT d3 FROM constants WHERE n = 5) END) / total_5, 0) + coalesce(leftover_5, 1) * (coalesce((count_4 - CASE count_4 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 4) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 4) ELSE (SELECT d3 FROM constants WHERE n = 4) END) / total_4, 0) + coalesce(leftover_4, 1) * (coalesce((count_3 - CASE count_3 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 3) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 3) ELSE (SELECT d3 FROM constants WHERE n = 3) END) / total_3, 0) + coalesce(leftover_3, 1) * (coalesce((count_2 - CASE count_2 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 2) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 2) ELSE (SELECT d3 FROM constants WHERE n = 2) END) / total_2, 0) + coalesce(leftover_2, 1) * probability_1))))))))) AS probability
@@ -1161,11 +1161,11 @@ SELECT scored.* FROM this_corpus, (
                 )
             ),
             words AS (
-                SELECT id AS w0, word FROM (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE id <> 1
+                SELECT id AS w0 FROM (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE id <> 1
                 UNION ALL
-                SELECT -1, NULL
+                SELECT -1
             )
-            SELECT w0, word, (count_1 IS NOT NULL)::INTEGER AS matched_1,
+            SELECT w0, (count_1 IS NOT NULL)::INTEGER AS matched_1,
                 pow(10, count_1) AS term_1,
                 coalesce(pow(10, count_1), coalesce(leftover_1, CASE WHEN true THEN 1 ELSE 1 END) * (1 / (SELECT vocabulary_size FROM this_corpus))) AS probability_1
             FROM words
@@ -1326,39 +1326,39 @@ SELECT scored.* FROM this_corpus, (
             )
         ),
         hits_2 AS (
-            SELECT w0, w1, count_2 FROM seen_2
+            FROM seen_2
             SEMI JOIN events USING (w0, w1)
         ),
         hits_3 AS (
-            SELECT w0, w1, w2, count_3 FROM seen_3
+            FROM seen_3
             SEMI JOIN events USING (w0, w1, w2)
         ),
         hits_4 AS (
-            SELECT w0, w1, w2, w3, count_4 FROM seen_4
+            FROM seen_4
             SEMI JOIN events USING (w0, w1, w2, w3)
         ),
         hits_5 AS (
-            SELECT w0, w1, w2, w3, w4, count_5 FROM seen_5
+            FROM seen_5
             SEMI JOIN events USING (w0, w1, w2, w3, w4)
         ),
         hits_6 AS (
-            SELECT w0, w1, w2, w3, w4, w5, count_6 FROM seen_6
+            FROM seen_6
             SEMI JOIN events USING (w0, w1, w2, w3, w4, w5)
         ),
         hits_7 AS (
-            SELECT w0, w1, w2, w3, w4, w5, w6, count_7 FROM seen_7
+            FROM seen_7
             SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6)
         ),
         hits_8 AS (
-            SELECT w0, w1, w2, w3, w4, w5, w6, w7, count_8 FROM seen_8
+            FROM seen_8
             SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6, w7)
         ),
         hits_9 AS (
-            SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, count_9 FROM seen_9
+            FROM seen_9
             SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6, w7, w8)
         ),
         hits_10 AS (
-            SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, count_10 FROM seen_10
+            FROM seen_10
             SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6, w7, w8, w9)
         )
         SELECT position, token, coalesce(pow(10, count_10), coalesce(leftover_10, CASE WHEN w9 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_9), coalesce(leftover_9, CASE WHEN w8 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_8), coalesce(leftover_8, CASE WHEN w7 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_7), coalesce(leftover_7, CASE WHEN w6 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_6), coalesce(leftover_6, CASE WHEN w5 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_5), coalesce(leftover_5, CASE WHEN w4 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_4), coalesce(leftover_4, CASE WHEN w3 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_3), coalesce(leftover_3, CASE WHEN w2 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_2), coalesce(leftover_2, CASE WHEN w1 <> 0 THEN 1 ELSE 1 END) * probability_1))))))))) AS probability

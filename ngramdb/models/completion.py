@@ -50,7 +50,8 @@ def complete(model: Mixture, typed: str, words: int, limit: int | None, partial:
 
     @cache
     def following(prefix: str, *context: int) -> list[tuple[int, str, float]]:
-        return likeliest(model, list(context), width, prefix, words_only=True)
+        found = likeliest(model, list(context), width, prefix, words_only=True)
+        return list(zip(*found.to_pydict().values(), strict=True))
 
     for done in range(words):
         report("Completing", done / words)

@@ -1,83 +1,63 @@
 """Draw from a context's whole distribution, which temperature and top-k need."""
 
-from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow.compute as pc
 
-from ngramdb.arrays import Ints
-from ngramdb.models.lookup import Context
+from ngramdb.arrays import Floats, Ints, as_numpy, top_places
+from ngramdb.models import followers
+from ngramdb.models.followers import Context
 from ngramdb.models.mixture import Mixture
 from ngramdb.store.layout import END, UNKNOWN
 
-_CELLS_AT_ONCE = 1_000_000
 _MOST_KEPT_CELLS = 10_000_000
-# Above this many words, a query for one context is faster than its share of a grid.
-_LARGE_VOCABULARY = 20_000
 
 
 class ExactSampler:
     def __init__(
-        self,
-        model: Mixture,
-        temperature: float,
-        top_k: int | None,
-        random: "np.random.Generator",
+        self, model: Mixture, temperature: float, top_k: int | None, random: np.random.Generator
     ) -> None:
-        self._model = model
-        self._temperature = temperature
-        self._top_k = top_k
-        self._random = random
-        self._kept: dict[Context, tuple[Ints, NDArray[np.float64]]] = {}
+        self._model, self._temperature, self._top_k, self._random = (
+            model,
+            temperature,
+            top_k,
+            random,
+        )
+        self._kept: dict[Context, tuple[Ints, Floats]] = {}
         self._kept_cells = 0
+
+    @cached_property
+    def _ranks(self) -> Ints:
+        """Each word's place in the order of the text, which no history of the corpus changes."""
+        return np.argsort(as_numpy(pc.sort_indices(self._model.words)))
 
     def draw(self, contexts: list[Context]) -> list[int]:
         """A word for each context; the end marker where no word can follow."""
-        lots, drawn = self._random.random(len(contexts)), np.full(len(contexts), END)
-        askers: dict[Context, list[int]] = {}
-        for index, context in enumerate(contexts):
-            askers.setdefault(context, []).append(index)
-        for context, words, cumulative in self._tables(list(askers)):
-            if len(words):
-                places = np.searchsorted(cumulative, lots[askers[context]] * cumulative[-1])
-                drawn[askers[context]] = words[places]
-        result: list[int] = drawn.tolist()
-        return result
-
-    def _tables(
-        self, contexts: list[Context]
-    ) -> Iterator[tuple[Context, Ints, NDArray[np.float64]]]:
-        new = [context for context in contexts if context not in self._kept]
-        yield from ((each, *self._kept[each]) for each in contexts if each in self._kept)
-        words = self._model.predictable
-        for context, probabilities in zip(new, self._distributions(new, words), strict=True):
-            possible = np.flatnonzero((probabilities > 0) & (words != UNKNOWN))
-            if self._top_k is not None and self._top_k < len(possible):
-                least = np.partition(probabilities[possible], -self._top_k)[-self._top_k]
-                possible = possible[probabilities[possible] >= least]
-                ranked = np.argsort(-probabilities[possible], kind="stable")
-                possible = possible[ranked[: self._top_k]]
-            weights = (probabilities[possible] / probabilities[possible].max(initial=0)) ** (
-                1 / self._temperature
+        for part in self._model.parts:  # One query serves them all.
+            own = part.own(np.array(contexts, np.int32))[:, : part.order - 1]
+            followers.blocks(self._model.session, part, map(tuple, own.tolist()))
+        drawn = []
+        for context, lot in zip(contexts, self._random.random(len(contexts)), strict=True):
+            words, cumulative = self._kept.get(context) or self._table(context)
+            drawn.append(
+                int(words[cumulative.searchsorted(lot * cumulative[-1])]) if len(words) else END
             )
-            table = (words[possible], np.cumsum(weights))
-            if self._kept_cells < _MOST_KEPT_CELLS:
-                self._kept[context] = table
-                self._kept_cells += len(possible)
-            yield context, *table
+        return drawn
 
-    def _distributions(self, contexts: list[Context], words: Ints) -> Iterator[NDArray[np.float64]]:
-        model = self._model
-        best = self._top_k and self._top_k + 1  # One of them may be <unk>.
-        if len(words) > _LARGE_VOCABULARY or len(contexts) == 1:
-            for context in contexts:
-                ids, probabilities = model.session.arrays(
-                    f"SELECT id, probability FROM (\n{model.distribution(context, best)}\n)"
-                )
-                by_id = np.zeros(words.max() + 1)
-                by_id[ids] = probabilities
-                yield by_id[words]
-            return
-        step = _CELLS_AT_ONCE // len(words)
-        for first in range(0, len(contexts), step):
-            yield from model.grid(np.array(contexts[first : first + step], np.int32), words)
+    def _table(self, context: Context) -> tuple[Ints, Floats]:
+        """The words that may be drawn, in the order of their text, and their weights summed up."""
+        model, top_k = self._model, self._top_k
+        words = model.candidates(context, top_k and top_k + 1)  # One of them may be <unk>.
+        words = words[np.argsort(self._ranks.take(words))]
+        probability = model.distribution(context, words)
+        possible = np.flatnonzero((probability > 0) & (words != UNKNOWN))
+        if top_k and top_k < len(possible):
+            possible = possible[top_places(probability[possible], top_k)]
+            possible = possible[np.argsort(-probability[possible], kind="stable")[:top_k]]
+        weights = probability[possible] / probability[possible].max(initial=0)
+        table = words[possible], np.cumsum(weights ** (1 / self._temperature))
+        if self._kept_cells < _MOST_KEPT_CELLS:
+            self._kept[context] = table
+            self._kept_cells += len(possible)
+        return table

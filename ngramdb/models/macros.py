@@ -12,7 +12,6 @@ from ngramdb.models.methods.kneser_ney import KneserNey
 from ngramdb.models.methods.method import Level, Method
 from ngramdb.models.prediction import highest_order
 from ngramdb.models.recursion import Recursion
-from ngramdb.models.scopes import ContextsOf
 from ngramdb.store.layout import END, NONE, START, UNKNOWN, unpadded, without_markers
 from ngramdb.store.sql import Steps, union_all, with_steps
 from ngramdb.store.tables import CORPORA, COUNTS, WORDS
@@ -116,7 +115,7 @@ def _next_words() -> str:
     steps["asked"] = f"""SELECT {before}
         FROM model,
         (SELECT CASE WHEN opens THEN ids || [{START}] ELSE ids END AS ids FROM history)"""
-    steps["events"] = f"""SELECT w.id AS w0, asked.*
+    steps["events"] = f"""SELECT w.id AS w0, w.word, asked.*
         FROM {_WORDS} w, asked
         WHERE w.id <> {START}"""
     return with_steps(
@@ -177,5 +176,5 @@ def _by_method(method: Method, kind: str, contexts: str, kept: str, few: bool) -
     levels = [Level(n, corpus, order, size, {d: looked_up(d, n) for d in names}) for n in _ORDERS]
     recursion = Recursion(method, levels)
     steps["unigrams"] = recursion.unigrams()
-    own, source, probability = recursion.joined("events", "unigrams", ContextsOf(contexts), few=few)
+    own, source, probability = recursion.joined("unigrams", contexts, few=few)
     return with_steps(steps | own, f"SELECT {kept}, {probability} AS probability\n{source}")

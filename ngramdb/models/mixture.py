@@ -1,25 +1,23 @@
 """A recipe as the store now stands, ready to query: a weighted sum of parts, usually of one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import Flags, Floats, Ints, as_numpy
+from ngramdb.arrays import Flags, Floats, Ints, as_numpy, top_places
 from ngramdb.counting.windows import Windows
-from ngramdb.models import lookup
+from ngramdb.models import followers
 from ngramdb.models.bulk import climb
 from ngramdb.models.methods.arpa_table import ArpaTable
 from ngramdb.models.methods.method import Method
 from ngramdb.models.part import Part
 from ngramdb.models.recipe import Recipe
-from ngramdb.models.scopes import OneContext
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.layout import ABSENT, START, UNKNOWN
 from ngramdb.store.session import Session
-from ngramdb.store.sql import number, with_steps
 from ngramdb.store.tables import WORDS
 from ngramdb.store.vocabulary import joint_vocabulary, look_up, spellings
 from ngramdb.tokenizers.settings import Settings
@@ -55,8 +53,8 @@ class Mixture:
 
     @property
     def predictable(self) -> Ints:
-        """The ids of all that can be predicted, in the order of their text."""
-        query = f"SELECT id FROM {self.vocabulary} WHERE id <> {START} ORDER BY word"
+        """The ids of all that can be predicted, in order."""
+        query = f"SELECT id FROM {self.vocabulary} WHERE id <> {START} ORDER BY id"
         return as_numpy(self.session.kept("predictable", query).rows["id"])
 
     def only(self, index: int) -> "Mixture":
@@ -80,14 +78,12 @@ class Mixture:
         probabilities, matched = [], []
         for part in self.parts:
             own = replace(windows, flat=part.own(windows.flat))
-            if part.method.is_local and len(own) <= _FEW_WINDOWS:
+            if len(own) <= _FEW_WINDOWS:
                 rows = np.column_stack(list(own.columns().values()))
-                probability, lengths = lookup.score_few(self.session, part, rows)
+                probability, lengths = followers.score_few(self.session, part, rows)
             else:
                 probability, lengths = climb(self.session, part, own)
-            if part.unknown_words > 1:
-                probability[own.column(0) == UNKNOWN] /= part.unknown_words
-            probabilities.append(probability)
+            probabilities.append(part.shared(own.column(0), probability))
             matched.append(lengths)
         return probabilities, np.maximum.reduce(matched)
 
@@ -102,32 +98,34 @@ class Mixture:
         windows = Windows.of_rows(np.column_stack(grid))
         return self.score(windows)[0].reshape(len(contexts), len(words))
 
-    def distribution(self, context: Iterable[int], best: int | None = None) -> str:
-        """A query for `id`, `word` and `probability`: of every word, or at least of the `best`."""
-        ids = np.array(context, int)
-        if self.parts[0].own_ids is None:
-            rows = self._distribution(self.parts[0], ids.tolist(), best)
-            return f"SELECT w0 AS id, word, probability FROM (\n{rows}\n) WHERE w0 <> {ABSENT}"
-        joins = "".join(
-            f"\nJOIN (\n{self._distribution(part, part.own(ids).tolist(), None)}\n) m{index} "
-            f"ON m{index}.w0 = joint.{part.column}"
-            for index, part in enumerate(self.parts)
-        )
-        mixed = " + ".join(
-            f"{number(part.weight)} * m{index}.probability" for index, part in enumerate(self.parts)
-        )
-        return f"""SELECT joint.id, joint.word, {mixed} AS probability
-            FROM {self.vocabulary} joint{joins}"""
+    def distribution(self, context: Sequence[int], words: Ints) -> Floats:
+        """The words' probabilities after one context."""
+        mixed = np.zeros(len(words))
+        for part in self.parts:
+            before, own = tuple(part.own(np.array(context, int)).tolist()), part.own(words)
+            mixed += part.weight * part.shared(
+                own, followers.distribution(self.session, part, before, own)
+            )
+        return mixed
 
-    def _distribution(self, part: Part, ids: list[int], best: int | None) -> str:
-        if part.method.is_local:
-            return lookup.distribution(self.session, part, ids, best)
-        words, scope = part.unigram_table, OneContext(ids)
-        steps, source, probability = part.joined(words, words, scope, len(ids) + 1, few=False)
-        shared = f"if(w0 = {UNKNOWN}, {part.unknown_words}, 1)"
-        return with_steps(
-            steps, f"SELECT w0, word, {probability} / {shared} AS probability\n{source}"
+    def candidates(self, context: Sequence[int], best: int | None) -> Ints:
+        """Words among which are the `best` after a context, in the order of their ids."""
+        part, words = self.parts[0], self.predictable
+        if (
+            not best
+            or best >= len(words)
+            or part.own_ids is not None
+            or not part.method.interpolates
+        ):
+            return words
+        # A word that was never seen here cannot overtake one with a likelier unigram.
+        unigrams = self.session.cached(
+            ("likeliest", part.unigram_table, best),
+            lambda: words[top_places(part.first_level(words)[0], best)],
         )
+        seen = followers.blocks(self.session, part, [tuple(context[:1])]).values()
+        words = np.union1d(unigrams, next((block.words for block in seen if block), unigrams))
+        return words.compress(words != START)
 
 
 def resolve(session: Session, recipe: Recipe, highest: int | None = None) -> Mixture:

@@ -1,7 +1,8 @@
 """One corpus's share of a model, with what is worth keeping between queries."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ngramdb.errors import CorpusError
 from ngramdb.models.methods.method import Level, Method
 from ngramdb.models.recursion import Recursion
 from ngramdb.store.catalogue import ARPA, TEXT, Entry
+from ngramdb.store.layout import UNKNOWN
 from ngramdb.store.session import Kept, Session
 from ngramdb.store.sql import number, with_steps
 
@@ -23,6 +25,9 @@ class Part(Recursion):
     own_ids: Ints | None = None  # The same, indexed by the model's ids, unless they are the same.
     # An ARPA model divides P(<unk>) among this many words: itself, and those that it lacks.
     unknown_words: int = 1
+    # The followers of the contexts that have come up, and about how many rows those hold.
+    kept_blocks: dict[tuple[int, ...], Any] = field(default_factory=dict)
+    kept_rows: list[int] = field(default_factory=lambda: [0])
 
     @classmethod
     def build(cls, session: Session, entry: Entry, method: Method, order: int, size: int) -> "Part":
@@ -53,6 +58,11 @@ class Part(Recursion):
 
     def own(self, ids: Ints) -> Ints:
         return ids if self.own_ids is None else self.own_ids[ids]
+
+    def shared(self, words: Ints, probability: Floats) -> Floats:
+        if self.unknown_words > 1:
+            return np.where(words == UNKNOWN, probability / self.unknown_words, probability)
+        return probability
 
     def first_level(self, words: Ints) -> tuple[Floats, Ints]:
         """Each word's unigram probability, and whether it was seen."""

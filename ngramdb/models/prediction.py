@@ -4,17 +4,17 @@ import math
 from dataclasses import dataclass
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ngramdb.arrays import strings
+from ngramdb.arrays import as_numpy, top_places
 from ngramdb.counting.windows import Windows
-from ngramdb.errors import InputError
+from ngramdb.errors import InputError, check_whole
 from ngramdb.limits import MAX_ORDER
 from ngramdb.models.mixture import Mixture, resolve
 from ngramdb.models.recipe import Recipe
 from ngramdb.store import catalogue
 from ngramdb.store.layout import FIRST_WORD, START
 from ngramdb.store.session import Session
-from ngramdb.store.sql import limit_clause
 from ngramdb.tokenizers.queries import Query, context_tokens, query_tokens
 
 
@@ -46,9 +46,7 @@ def next_words(
 ) -> pa.Table:
     model, tokens = _model_for(session, recipe, context)
     prefix = model.settings.rules.fold(model.settings.rules.clean(prefix, "`prefix`"))
-    rows = likeliest(model, history(model, tokens), limit, prefix)
-    probabilities = pa.array([row[2] for row in rows], pa.float64())
-    return pa.table({"word": strings([row[1] for row in rows]), "probability": probabilities})
+    return likeliest(model, history(model, tokens), limit, prefix).drop_columns("id")
 
 
 def likeliest(
@@ -57,19 +55,20 @@ def likeliest(
     limit: int | None,
     prefix: str = "",
     words_only: bool = False,
-) -> list[tuple[int, str, float]]:
-    """Each word's id, text and probability; `words_only` leaves out the end marker and <unk>."""
-    cut = limit_clause(limit)
-    conditions = ["starts_with(word, $prefix)"] * bool(prefix)
-    conditions += [f"id >= {FIRST_WORD} AND probability > 0"] * words_only
-    best = limit + 2 if limit and not prefix else None
-    return model.session.rows(
-        f"""SELECT id, word, probability
-        FROM (\n{model.distribution(context, best)}\n)
-        WHERE {" AND ".join(conditions) or "true"}
-        ORDER BY probability DESC, word {cut}""",
-        prefix=prefix,
+) -> pa.Table:
+    """`id`, `word` and `probability`; `words_only` leaves out the end marker and <unk>."""
+    check_whole("`limit`", limit or 0, 0)
+    ids = model.candidates(context, limit + 2 if limit and not prefix else None)
+    if prefix:
+        ids = ids[as_numpy(pc.starts_with(model.words, prefix)).take(ids)]
+    ids = ids[ids >= FIRST_WORD * words_only]
+    probability = model.distribution(context, ids)
+    best = top_places(probability, limit)
+    best = best[probability[best] > 0] if words_only else best
+    rows = pa.table(
+        {"id": ids[best], "word": model.words.take(ids[best]), "probability": probability[best]}
     )
+    return rows.sort_by([("probability", "descending"), ("word", "ascending")])[: limit or None]
 
 
 def history(model: Mixture, tokens: list[str]) -> list[int]:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from ngramdb.models.methods.method import Level, Method
-from ngramdb.models.scopes import Scope
-from ngramdb.store.layout import ABSENT, START, columns, key
+from ngramdb.models.scopes import ContextsOf, Scope
+from ngramdb.store.layout import ABSENT, NONE, START, columns, key
 from ngramdb.store.sql import Steps, with_steps
 from ngramdb.store.tables import WORDS
 
@@ -29,12 +29,12 @@ class Recursion:
         """A query for each word's `term_1` and `probability_1`, with a row for ABSENT."""
         level = self.levels[0]
         step, steps = self.method.step(level), self._steps(level, Scope())
-        steps["words"] = f"""SELECT id AS w0, word FROM {WORDS.of(level.corpus)} WHERE id <> {START}
+        steps["words"] = f"""SELECT id AS w0 FROM {WORDS.of(level.corpus)} WHERE id <> {START}
             UNION ALL
-            SELECT {ABSENT}, NULL"""
+            SELECT {ABSENT}"""
         return with_steps(
             steps,
-            f"""SELECT w0, word, ({level.count} IS NOT NULL)::INTEGER AS matched_1,
+            f"""SELECT w0, ({level.count} IS NOT NULL)::INTEGER AS matched_1,
             {step.term} AS term_1,
             {self.method.fold(self.method.floor(level), [step])} AS probability_1
             FROM words
@@ -53,23 +53,22 @@ class Recursion:
                 LEFT JOIN contexts_{level.n} {_on(scope.keys(level.n))}"""
         return steps
 
-    def joined(
-        self, events: str, unigrams: str, scope: Scope, top: int | None = None, *, few: bool = True
-    ) -> tuple[Steps, str, str]:
+    def joined(self, unigrams: str, contexts: str, *, few: bool = True) -> tuple[Steps, str, str]:
         """The steps, a FROM clause with each event's quantities, and its probability from those.
 
-        `events` has a word `w0` and, unless the scope is one context, the words before it. They
-        are `few` if they ask about a small share of each context's followers.
+        The table `events` has `w0`, `w1`, … They are `few` if they ask about a small share of each
+        context's followers.
         """
-        steps, levels = self.steps(unigrams, scope, top), self.levels[1:top]
-        joins = [f"FROM {events}"] + [f"JOIN {unigrams} USING (w0)"] * (events != unigrams)
-        for level in levels:
-            n, keys = level.n, scope.keys(level.n)
-            asked = f"\nSEMI JOIN {events} {_on(['w0', *keys])}" * few
-            steps[f"hits_{n}"] = f"SELECT w0, {columns([*keys, level.count])} FROM seen_{n}{asked}"
-            joins.append(f"LEFT JOIN contexts_{n} {_on(keys)}")
-            joins.append(f"LEFT JOIN hits_{n} {_on(['w0', *keys])}")
-        folded = (self.method.step(level, scope.reaches(level.n)) for level in levels)
+        steps, folded = self.steps(unigrams, ContextsOf(contexts)), []
+        joins = ["FROM events", f"JOIN {unigrams} USING (w0)"]
+        for level in self.levels[1:]:
+            n, names = level.n, key(level.n)
+            steps[f"hits_{n}"] = f"FROM seen_{n}" + f"\nSEMI JOIN events {_on(names)}" * few
+            joins += [
+                f"LEFT JOIN contexts_{n} {_on(names[1:])}",
+                f"LEFT JOIN hits_{n} {_on(names)}",
+            ]
+            folded.append(self.method.step(level, f"w{n - 1} <> {NONE}"))
         return steps, "\n".join(joins), self.method.fold("probability_1", folded)
 
     def _steps(self, level: Level, scope: Scope) -> Steps:
@@ -81,4 +80,4 @@ class Recursion:
 
 
 def _on(keys: list[str]) -> str:
-    return f"USING ({columns(keys)})" if keys else "ON true"
+    return f"USING ({columns(keys)})"

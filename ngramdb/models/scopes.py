@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ngramdb.store.layout import NONE, ZONE, ZONED_FROM, columns, context
+from ngramdb.store.layout import ZONE, ZONED_FROM, columns, context
 
 
 class Scope:
@@ -19,10 +19,6 @@ class Scope:
     def keys(self, n: int) -> list[str]:
         """The columns that tell the contexts apart."""
         return context(n)
-
-    def reaches(self, n: int) -> str:
-        """Whether a context is long enough for level n."""
-        return f"w{n - 1} <> {NONE}"
 
 
 @dataclass(frozen=True)
@@ -65,20 +61,3 @@ class ContextRange(Scope):
     def restrict(self, n: int, rows: str) -> str:
         within = f"FROM (\n{rows}\n)\nWHERE w1 BETWEEN {self.first} AND {self.last}"
         return within if n > 1 else rows
-
-
-@dataclass(frozen=True)
-class OneContext(Scope):
-    """One context, its nearest word first. Constants let zone maps skip the other rows."""
-
-    ids: list[int]
-
-    def restrict(self, n: int, rows: str) -> str:
-        equal = " AND ".join(f"w{i} = {id}" for i, id in enumerate(self.ids[: n - 1], 1))
-        return f"FROM (\n{rows}\n)\nWHERE {equal}"
-
-    def keys(self, n: int) -> list[str]:
-        return []
-
-    def reaches(self, n: int) -> str:
-        return "true"

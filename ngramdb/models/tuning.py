@@ -9,12 +9,11 @@ import pyarrow as pa
 
 from ngramdb.counting.windows import Windows
 from ngramdb.errors import OptionError
-from ngramdb.models.methods.jelinek_mercer import JelinekMercer
+from ngramdb.models.methods.jelinek_mercer import DEFAULT_WEIGHT, JelinekMercer
 from ngramdb.models.methods.method import Step
 from ngramdb.models.mixture import Mixture, resolve
 from ngramdb.models.part import Part
 from ngramdb.models.recipe import Recipe
-from ngramdb.models.scopes import ContextsOf
 from ngramdb.models.scoring import windows_of
 from ngramdb.models.texts import Text, text_batches
 from ngramdb.store.catalogue import ARPA
@@ -64,11 +63,11 @@ def tune(session: Session, recipe: Recipe, text: Text) -> Recipe:
 def _fit_levels(session: Session, part: Part, held_out: list[Windows]) -> Weights:
     """`part` has equal weights, so a level's term over its weight is the relative frequency."""
     method, levels = part.method, part.levels
-    steps, source, _ = part.joined("events", part.unigram_table, ContextsOf("events"))
+    steps, source, _ = part.joined(part.unigram_table, "events")
     terms = ["term_1", *(method.term(level) for level in levels[1:])]
     seen = ["true", *(f"{level.total} > 0" for level in levels[1:])]
     frequencies = columns(
-        f"if({is_seen}, coalesce({term}, 0) / {JelinekMercer().weight(n)}, NULL) AS f{n}"
+        f"if({is_seen}, coalesce({term}, 0) / {DEFAULT_WEIGHT}, NULL) AS f{n}"
         for n, (term, is_seen) in enumerate(zip(terms, seen, strict=True), 1)
     )
     events = ({w: part.own(ids) for w, ids in each.columns().items()} for each in held_out)
@@ -92,7 +91,7 @@ def _fit_levels(session: Session, part: Part, held_out: list[Windows]) -> Weight
             for new, old in zip(session.rows(select)[0], weights, strict=True)
         )
 
-    return _converge(expected, (0.5,) * len(levels))
+    return _converge(expected, (DEFAULT_WEIGHT,) * len(levels))
 
 
 def _fit_mixture(model: Mixture, held_out: list[Windows]) -> Weights:

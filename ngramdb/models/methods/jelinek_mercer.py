@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 
 from ngramdb.errors import OptionError
+from ngramdb.limits import MAX_ORDER
 from ngramdb.models.methods.method import Interpolated, Level
 from ngramdb.models.methods.mle import MaximumLikelihood
+from ngramdb.store.layout import columns
 from ngramdb.store.sql import number
+
+DEFAULT_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -25,13 +29,12 @@ class JelinekMercer(Interpolated):
                 f"{order}: one for each order, unigrams first."
             )
 
-    def weight(self, n: int) -> float:
-        if self.weights is not None and n > len(self.weights):
-            self.check_order(n)
-        return 0.5 if self.weights is None else self.weights[n - 1]
+    def constants(self) -> str:
+        weights = map(number, self.weights or [DEFAULT_WEIGHT] * MAX_ORDER)
+        return f"SELECT DISTINCT n, [{columns(weights)}][n] AS weight FROM spectrum"
 
     def term(self, level: Level) -> str:
-        return f"{number(self.weight(level.n))} * {MaximumLikelihood().term(level)}"
+        return f"{level['weight']} * {MaximumLikelihood().term(level)}"
 
     def leftover(self, level: Level) -> str:
-        return number(1 - self.weight(level.n))
+        return f"(1 - {level['weight']})"
