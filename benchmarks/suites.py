@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import sys
+from itertools import islice
 
 from benchmarks.measuring import ngramdb, run
 
@@ -97,11 +98,12 @@ def queries(inputs, table):
     store = inputs.work / "main.duckdb"
     if not store.exists():
         ingest(inputs, "main", inputs.train, *TOKENISED)
-    prob, next_ = map(
+    prob, next_, score = map(
         float, run(sys.executable, "-m", "benchmarks.warm", store, inputs.test).output.split()
     )
     table.add("Warm `Model.prob`", 1000 * prob, unit="ms")
     table.add("Warm `Model.next`", 1000 * next_, unit="ms")
+    table.add("`Model.score` of one sentence, beside `prob`", 1000 * score, 1000 * prob, unit="ms")
     for _ in range(3):
         ours = ngramdb("next", "c", "it was one of the", "--db", store)
         bare = run(sys.executable, "-c", "import duckdb, sqlalchemy, typer")
@@ -151,6 +153,18 @@ def analysis(inputs, table):
     scored = ngramdb("score", "c", inputs.test, "--format", "tsv", "--db", store)
     filtered = ngramdb("filter", "c", inputs.test, "--keep", 0.5, "--db", store)
     table.add("`filter --keep 0.5`, beside `score`", filtered.seconds, scored.seconds)
+
+
+def comparing(inputs, table):
+    """Twenty corpora of 500 sentences each."""
+    store = inputs.work / "small.duckdb"
+    store.unlink(missing_ok=True)
+    lines, names = inputs.lines(inputs.test), [f"part-{number}" for number in range(20)]
+    for name in names:
+        (inputs.work / "part.txt").write_text("".join(islice(lines, 500)), "utf-8")
+        ngramdb("ingest", name, inputs.work / "part.txt", *TOKENISED, "--db", store)
+    many, two = (ngramdb("compare", *some, "--db", store).seconds for some in (names, names[:2]))
+    table.add("`compare` of 20 small corpora, beside 2", many, two)
 
 
 def scale(inputs, table):
@@ -211,6 +225,7 @@ SUITES = {
         reading,
         methods,
         analysis,
+        comparing,
         pruning,
         scale,
         spark,

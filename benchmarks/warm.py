@@ -1,4 +1,4 @@
-"""Print the median seconds of a warm `Model.prob` and `Model.next`: STORE TEST_TEXT."""
+"""Print the median seconds of a warm `Model.prob`, `next` and `score`: STORE TEST_TEXT."""
 
 import random
 import statistics
@@ -14,19 +14,24 @@ def main(store, text):
         ["<s>", *line.split(), "</s>"] for line in Path(text).read_text("utf-8").splitlines()
     ]
     rng = random.Random(0)
-    asked = []
-    for sentence in rng.choices(sentences, list(map(len, sentences)), k=320):
-        place = rng.randrange(1, len(sentence))
-        asked.append((sentence[place], " ".join(sentence[:place][-4:])))
-    with ngramdb.connect(store, read_only=True) as db:
-        model = db["c"].model()
-        for ask in (model.prob, lambda word, context: model.next(context)):
-            seconds = []
-            for word, context in asked:
+
+    def asked():
+        for sentence in rng.choices(sentences, list(map(len, sentences)), k=320):
+            place = rng.randrange(1, len(sentence))
+            yield sentence[place], " ".join(sentence[:place][-4:])
+
+    for ask, questions in (
+        (lambda model, pair: model.prob(*pair), asked()),
+        (lambda model, pair: model.next(pair[1]), asked()),
+        (lambda model, sentence: model.score(text=" ".join(sentence)), rng.sample(sentences, 320)),
+    ):
+        with ngramdb.connect(store, read_only=True) as db:
+            model, seconds = db["c"].model(), []
+            for question in questions:
                 began = time.perf_counter()
-                ask(word, context)
+                ask(model, question)
                 seconds.append(time.perf_counter() - began)
-            print(statistics.median(seconds[20:]))
+        print(statistics.median(seconds[20:]))
 
 
 if __name__ == "__main__":

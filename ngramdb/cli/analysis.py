@@ -2,12 +2,11 @@
 
 from typing import Annotated, Any
 
-from typer import Argument, Option
-
 from ngramdb.analysis.collocations import MEASURES
 from ngramdb.cli.commands import command
 from ngramdb.cli.connection import Db
 from ngramdb.cli.counts import Phrases
+from ngramdb.cli.declaring import argument, flag, option
 from ngramdb.cli.options import (
     CorpusName,
     Encoding,
@@ -27,7 +26,7 @@ from ngramdb.cli.output import Output, StandardOutput
 @command("compare emma persuasion --plot compare.png")
 def compare(
     db: Db,
-    corpora: Annotated[list[str], Argument(metavar="CORPUS...", help="Two corpora or more.")],
+    corpora: Annotated[list[str], argument("CORPUS...", "Two corpora or more.")],
     *,
     plot: Plot = None,
     smoothing: Smoothing,
@@ -40,15 +39,12 @@ def compare(
 def keywords(
     db: Db,
     corpus: CorpusName,
-    reference: Annotated[str, Argument(metavar="REFERENCE", help="The corpus to compare with.")],
+    reference: Annotated[str, argument("REFERENCE", "The corpus to compare with.")],
     *,
     n: N = 1,
-    under_used: Annotated[bool, Option("--under-used", help="The under-used ones first.")] = False,
+    under_used: Annotated[bool, flag("--under-used", "The under-used ones first.")] = False,
     reference_where: Annotated[
-        str | None,
-        Option(
-            metavar="SQL", help="The reference's documents. In one corpus: those --where leaves."
-        ),
+        str | None, option("SQL", "The reference's documents. In one corpus: those --where leaves.")
     ] = None,
     ranking: Ranking,
     out: Output,
@@ -62,16 +58,11 @@ def keywords(
 def collocations(
     db: Db,
     corpus: CorpusName,
-    word: Annotated[
-        str | None, Argument(metavar="[WORD]", help="Only pairs with this word.")
-    ] = None,
+    word: Annotated[str | None, argument("[WORD]", "Only pairs with this word.")] = None,
     *,
-    by: Annotated[
-        str,
-        Option(metavar="MEASURE", help=f"Rank by {', '.join(MEASURES)}."),
-    ] = "log_likelihood",
-    min_count: Annotated[int, Option(metavar="N", help="Only pairs seen this often.")] = 5,
-    window: Annotated[int, Option(metavar="N", help="How far apart the words may be.")] = 1,
+    by: Annotated[str, option("MEASURE", f"Rank by {', '.join(MEASURES)}.")] = "log_likelihood",
+    min_count: Annotated[int, option("N", "Only pairs seen this often.")] = 5,
+    window: Annotated[int, option("N", "How far apart the words may be.")] = 1,
     ranking: Ranking,
     out: Output,
 ) -> None:
@@ -84,18 +75,16 @@ def collocations(
 def concordance(
     db: Db,
     corpus: CorpusName,
-    phrase: Annotated[
-        str, Argument(metavar="PHRASE", help="* is any word, and happ* any word that starts so.")
-    ],
+    phrase: Annotated[str, argument("PHRASE", "* is any word, and happ* any word that starts so.")],
     *,
-    width: Annotated[int, Option(metavar="N", help="Characters of context on each side.")] = 60,
+    width: Annotated[int, option("N", "Characters of context on each side.")] = 60,
     regex: Annotated[
-        bool, Option("--regex", help="Each word of the phrase is a regular expression.")
+        bool, flag("--regex", "Each word of the phrase is a regular expression.")
     ] = False,
     case_sensitive: Annotated[
-        bool, Option("--case-sensitive", help="Match capitals as they were written.")
+        bool, flag("--case-sensitive", "Match capitals as they were written.")
     ] = False,
-    sort: Annotated[str, Option(metavar="BY", help="position, left or right.")] = "position",
+    sort: Annotated[str, option("BY", "position, left or right.")] = "position",
     where: Where = None,
     limit: Limit = None,
 ) -> None:
@@ -117,7 +106,7 @@ def trend(
     corpus: CorpusName,
     phrases: Phrases,
     *,
-    by: Annotated[str, Option(metavar="FIELD", help="A metadata field, or document.")],
+    by: Annotated[str, option("FIELD", "A metadata field, or document.")],
     where: Where = None,
     plot: Plot = None,
 ) -> None:
@@ -138,20 +127,19 @@ def overlap(db: Db, corpus: CorpusName, *, n: N = 8, text: Text) -> None:
 def filter_(
     db: Db,
     corpus: CorpusName,
-    path: Annotated[str, Argument(metavar="PATH", help="Text or JSON Lines; - is standard input.")],
+    path: Annotated[str, argument("PATH", "Text or JSON Lines; - is standard input.")],
     *,
     max_perplexity: Annotated[
-        float | None,
-        Option(metavar="P", help="Keep what is below this; with --against, a ratio of the two."),
+        float | None, option("P", "Keep what is below this; with --against, a ratio of the two.")
     ] = None,
-    keep: Annotated[float | None, Option(metavar="SHARE", help="Keep this best share.")] = None,
+    keep: Annotated[float | None, option("SHARE", "Keep this best share.")] = None,
     against: Annotated[
-        str | None, Option(metavar="CORPUS", help="Rank by cross-entropy less that under this one.")
+        str | None, option("CORPUS", "Rank by cross-entropy less that under this one.")
     ] = None,
     text_column: TextColumn = None,
     encoding: Encoding = None,
     output: Annotated[
-        str | None, Option("--output", "-o", metavar="FILE", help="Write what is kept to a file.")
+        str | None, option("FILE", "Write what is kept to a file.", "--output", "-o")
     ] = None,
     modelling: Modelling,
 ) -> None:

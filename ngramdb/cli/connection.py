@@ -9,9 +9,8 @@ from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from ngramdb.api.database import Database
+from ngramdb.cli.declaring import flag, option
 from ngramdb.cli.output import Output
 from ngramdb.cli.terminal import note, progress, respelled
 from ngramdb.errors import NgramdbError
@@ -31,23 +30,18 @@ class Access(Enum):
 @dataclass(frozen=True)
 class Connection:
     db: Annotated[
-        str | None,
-        Option(metavar="FILE", help="The store. Default: $NGRAMDB_DB, else ngramdb.duckdb."),
+        str | None, option("FILE", "The store. Default: $NGRAMDB_DB, else ngramdb.duckdb.")
     ] = None
     memory: Annotated[
-        str | None,
-        Option(metavar="SIZE", help="A memory limit, such as 2GB. Default: 40% of the machine's."),
+        str | None, option("SIZE", "A memory limit, such as 2GB. Default: 40% of the machine's.")
     ] = None
-    threads: Annotated[
-        int | None, Option(metavar="N", help="How many threads. Default: one for each core.")
-    ] = None
-    wait: Annotated[
-        float,
-        Option(metavar="SECONDS", help="How long to wait while another process has the store."),
-    ] = WAIT_SECONDS
-    show_sql: Annotated[bool, Option("--show-sql", help="Print the queries to standard error.")] = (
-        False
+    threads: Annotated[int | None, option("N", "How many threads. Default: one for each core.")] = (
+        None
     )
+    wait: Annotated[
+        float, option("SECONDS", "How long to wait while another process has the store.")
+    ] = WAIT_SECONDS
+    show_sql: Annotated[bool, flag("--show-sql", "Print the queries to standard error.")] = False
 
     @contextmanager
     def open(self, access: Access, out: Output) -> Iterator[Db]:

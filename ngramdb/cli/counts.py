@@ -3,14 +3,13 @@
 import re
 from typing import Annotated, Any
 
-from typer import Argument, Option
-
 from ngramdb.cli.commands import command
 from ngramdb.cli.connection import Db
+from ngramdb.cli.declaring import argument, flag, option
 from ngramdb.cli.options import CorpusName, Markers, Modelling, N, Plot, Ranking, Where
 from ngramdb.cli.output import Output
 
-Phrases = Annotated[list[str], Argument(metavar="PHRASE...", help="Phrases of any length.")]
+Phrases = Annotated[list[str], argument("PHRASE...", "Phrases of any length.")]
 
 
 @command("info emma")
@@ -25,15 +24,14 @@ def top(
     corpus: CorpusName,
     *,
     n: Annotated[
-        int | None, Option("-n", metavar="N", help="Their length. Default: 1, or that of --match.")
+        int | None, option("N", "Their length. Default: 1, or that of --match.", "-n")
     ] = None,
     match: Annotated[
-        str | None,
-        Option(metavar="PATTERN", help="* is any word, and happ* any word that starts so."),
+        str | None, option("PATTERN", "* is any word, and happ* any word that starts so.")
     ] = None,
     markers: Markers = False,
     padded: Annotated[
-        bool, Option("--padded", help="Include markers as textbooks do, with n start markers.")
+        bool, flag("--padded", "Include markers as textbooks do, with n start markers.")
     ] = False,
     plot: Plot = None,
     ranking: Ranking,
@@ -64,17 +62,11 @@ def matrix(
     corpus: CorpusName,
     *,
     probabilities: Annotated[
-        bool, Option("--probabilities", help="A model's probabilities, not counts.")
+        bool, flag("--probabilities", "A model's probabilities, not counts.")
     ] = False,
-    contexts: Annotated[
-        list[str] | None, Option(metavar="A,B,…", help="The rows. May be repeated.")
-    ] = None,
-    words: Annotated[
-        list[str] | None, Option(metavar="A,B,…", help="The columns. May be repeated.")
-    ] = None,
-    top: Annotated[
-        int | None, Option(metavar="N", help="Only the N most frequent contexts and words.")
-    ] = None,
+    contexts: Annotated[list[str] | None, option("A,B,…", "The rows. May be repeated.")] = None,
+    words: Annotated[list[str] | None, option("A,B,…", "The columns. May be repeated.")] = None,
+    top: Annotated[int | None, option("N", "Only the N most frequent contexts and words.")] = None,
     plot: Plot = None,
     modelling: Modelling,
 ) -> None:

@@ -3,10 +3,9 @@
 from dataclasses import asdict
 from typing import Annotated
 
-from typer import Argument
-
 from ngramdb.cli.commands import command
 from ngramdb.cli.connection import Access, Db
+from ngramdb.cli.declaring import argument
 from ngramdb.cli.options import CorpusName, Encoding, Modelling, Prune, Reading, numbers
 from ngramdb.cli.output import Output
 
@@ -16,8 +15,7 @@ def export(
     db: Db,
     corpus: CorpusName,
     file: Annotated[
-        str,
-        Argument(metavar="FILE", help=".arpa or .lm for a model; .counts or .parquet for counts."),
+        str, argument("FILE", ".arpa or .lm for a model; .counts or .parquet for counts.")
     ],
     *,
     prune: Prune = None,
@@ -32,7 +30,7 @@ def import_(
     db: Db,
     corpus: CorpusName,
     files: Annotated[
-        list[str], Argument(metavar="FILE...", help="One .arpa file, or count files to be summed.")
+        list[str], argument("FILE...", "One .arpa file, or count files to be summed.")
     ],
     *,
     encoding: Encoding = None,

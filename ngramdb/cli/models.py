@@ -3,10 +3,9 @@
 from enum import StrEnum
 from typing import Annotated
 
-from typer import Argument, Option
-
 from ngramdb.cli.commands import command
 from ngramdb.cli.connection import Db
+from ngramdb.cli.declaring import argument, flag, option
 from ngramdb.cli.options import CorpusName, Limit, Modelling, Text
 from ngramdb.cli.output import Output
 
@@ -22,10 +21,10 @@ class Unit(StrEnum):
 def prob(
     db: Db,
     corpus: CorpusName,
-    word: Annotated[str, Argument(metavar="WORD", help="One word.")],
+    word: Annotated[str, argument("WORD", "One word.")],
     *,
     context: Annotated[
-        str, Option(metavar="TEXT", help="The words before it. Begin with <s> to start a sentence.")
+        str, option("TEXT", "The words before it. Begin with <s> to start a sentence.")
     ] = "",
     modelling: Modelling,
     out: Output,
@@ -38,9 +37,9 @@ def prob(
 def next_(
     db: Db,
     corpus: CorpusName,
-    context: Annotated[str, Argument(metavar="CONTEXT", help="The words so far.")] = "",
+    context: Annotated[str, argument("CONTEXT", "The words so far.")] = "",
     *,
-    prefix: Annotated[str, Option(metavar="P", help="Only words that start so.")] = "",
+    prefix: Annotated[str, option("P", "Only words that start so.")] = "",
     limit: Limit = None,
     modelling: Modelling,
     out: Output,
@@ -55,12 +54,12 @@ def complete(
     db: Db,
     corpus: CorpusName,
     typed: Annotated[
-        str | None, Argument(metavar="[TYPED]", help="The start of a sentence; none for a prompt.")
+        str | None, argument("[TYPED]", "The start of a sentence; none for a prompt.")
     ] = None,
     *,
-    words: Annotated[int, Option(metavar="N", help="How many words each suggestion has.")] = 1,
+    words: Annotated[int, option("N", "How many words each suggestion has.")] = 1,
     partial: Annotated[
-        bool, Option("--partial", help="Finish the last word even if it is a word already.")
+        bool, flag("--partial", "Finish the last word even if it is a word already.")
     ] = False,
     limit: Limit = None,
     modelling: Modelling,
@@ -83,10 +82,10 @@ def score(
     corpus: CorpusName,
     *,
     per: Annotated[
-        Unit, Option(metavar="UNIT", help="A row is a sentence, line, document or token.")
+        Unit, option("UNIT", "A row is a sentence, line, document or token.")
     ] = Unit.sentence,
-    no_start: Annotated[bool, Option("--no-start", help="Leave the start marker out.")] = False,
-    no_end: Annotated[bool, Option("--no-end", help="Leave the end marker out.")] = False,
+    no_start: Annotated[bool, flag("--no-start", "Leave the start marker out.")] = False,
+    no_end: Annotated[bool, flag("--no-end", "Leave the end marker out.")] = False,
     text: Text,
     modelling: Modelling,
     out: Output,
@@ -109,18 +108,14 @@ def generate(
     db: Db,
     corpus: CorpusName,
     *,
-    count: Annotated[int, Option(metavar="N", help="How many texts.")] = 1,
-    prompt: Annotated[str, Option(metavar="TEXT", help="How each begins.")] = "",
-    seed: Annotated[
-        int | None, Option(metavar="S", help="The same seed gives the same text.")
-    ] = None,
+    count: Annotated[int, option("N", "How many texts.")] = 1,
+    prompt: Annotated[str, option("TEXT", "How each begins.")] = "",
+    seed: Annotated[int | None, option("S", "The same seed gives the same text.")] = None,
     temperature: Annotated[
-        float, Option(metavar="T", help="Below 1 favours likely words; above 1, rare ones.")
+        float, option("T", "Below 1 favours likely words; above 1, rare ones.")
     ] = 1.0,
-    top_k: Annotated[
-        int | None, Option(metavar="K", help="Draw from the K likeliest words.")
-    ] = None,
-    max_tokens: Annotated[int, Option(metavar="N", help="The most tokens to add.")] = 50,
+    top_k: Annotated[int | None, option("K", "Draw from the K likeliest words.")] = None,
+    max_tokens: Annotated[int, option("N", "The most tokens to add.")] = 50,
     modelling: Modelling,
 ) -> None:
     """Sample text from a model."""

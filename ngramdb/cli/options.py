@@ -5,50 +5,34 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from typer import Argument, Option
-
 from ngramdb.api.model import Model
 from ngramdb.cli.connection import Db
+from ngramdb.cli.declaring import argument, flag, option
 from ngramdb.errors import OptionError
 from ngramdb.models.methods.registry import METHODS
 from ngramdb.tokenizers.registry import TOKENIZERS
 
 T = TypeVar("T")
 
-CorpusName = Annotated[str, Argument(metavar="CORPUS", help="The corpus's name.")]
-N = Annotated[int, Option("-n", metavar="N", help="The length of the n-grams.")]
-Limit = Annotated[int | None, Option(metavar="N", help="How many rows; 0 for all.")]
+CorpusName = Annotated[str, argument("CORPUS", "The corpus's name.")]
+N = Annotated[int, option("N", "The length of the n-grams.", "-n")]
+Limit = Annotated[int | None, option("N", "How many rows; 0 for all.")]
 Where = Annotated[
-    str | None,
-    Option(metavar="SQL", help='Only documents whose metadata meet a condition: "year >= 1900".'),
+    str | None, option("SQL", 'Only documents whose metadata meet a condition: "year >= 1900".')
 ]
-Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw it to a .png, .svg or .pdf file.")]
-Markers = Annotated[bool, Option("--markers", help="Include n-grams that hold a marker.")]
-Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="The files' encoding. Default: UTF-8.")
-]
+Plot = Annotated[Path | None, option("FILE", "Draw it to a .png, .svg or .pdf file.")]
+Markers = Annotated[bool, flag("--markers", "Include n-grams that hold a marker.")]
+Encoding = Annotated[str | None, option("NAME", "The files' encoding. Default: UTF-8.")]
 TextColumn = Annotated[
-    str | None,
-    Option(
-        metavar="NAME", help="The column or field of records that holds the text. Default: text."
-    ),
+    str | None, option("NAME", "The column or field of records that holds the text. Default: text.")
 ]
 Quoting = Annotated[
-    str | None,
-    Option(metavar="KIND", help="csv, or none if a table's quotation marks are all text."),
+    str | None, option("KIND", "csv, or none if a table's quotation marks are all text.")
 ]
-Texts = Annotated[
-    list[str] | None, Option("--text", metavar="TEXT", help="The text itself. May be repeated.")
-]
-Paths = Annotated[
-    list[str] | None,
-    Argument(
-        metavar="[PATH]...", help="Files or folders; - is standard input.", show_default=False
-    ),
-]
+Texts = Annotated[list[str] | None, option("TEXT", "The text itself. May be repeated.", "--text")]
+Paths = Annotated[list[str] | None, argument("[PATH]...", "Files or folders; - is standard input.")]
 Prune = Annotated[
-    str | None,
-    Option(metavar="0,0,1", help="For each order, drop the n-grams with at most this count."),
+    str | None, option("0,0,1", "For each order, drop the n-grams with at most this count.")
 ]
 
 
@@ -64,54 +48,38 @@ def numbers(option: str, text: str | None, kind: Callable[[str], T]) -> list[T] 
 class Reading:
     """The settings of a new corpus."""
 
-    order: Annotated[
-        int | None, Option(metavar="N", help="The highest n that is counted, 1 to 10.")
-    ] = None
-    tokenizer: Annotated[str | None, Option(metavar="NAME", help=f"{', '.join(TOKENIZERS)}.")] = (
-        None
-    )
+    order: Annotated[int | None, option("N", "The highest n that is counted, 1 to 10.")] = None
+    tokenizer: Annotated[str | None, option("NAME", f"{', '.join(TOKENIZERS)}.")] = None
     lowercase: Annotated[
-        bool | None,
-        Option("--lowercase/--keep-case", help="Default: lower case for words and alpha."),
+        bool | None, flag("--lowercase/--keep-case", "Default: lower case for words and alpha.")
     ] = None
     sentences: Annotated[
         str | None,
-        Option(
-            metavar="MODE",
-            help="auto, prose, lines or none. Default: auto for words and alpha, else lines.",
+        option(
+            "MODE", "auto, prose, lines or none. Default: auto for words and alpha, else lines."
         ),
     ] = None
     language: Annotated[
-        str | None, Option(metavar="CODE", help="The sentence segmenter's language. Default: en.")
+        str | None, option("CODE", "The sentence segmenter's language. Default: en.")
     ] = None
-    start_token: Annotated[
-        str | None, Option(metavar="TOKEN", help="The start marker. Default: <s>.")
-    ] = None
-    end_token: Annotated[
-        str | None, Option(metavar="TOKEN", help="The end marker. Default: </s>.")
-    ] = None
+    start_token: Annotated[str | None, option("TOKEN", "The start marker. Default: <s>.")] = None
+    end_token: Annotated[str | None, option("TOKEN", "The end marker. Default: </s>.")] = None
 
 
 @dataclass(frozen=True)
 class Smoothing:
-    order: Annotated[
-        int | None, Option(metavar="N", help="The model's order. Default: the corpus's.")
-    ] = None
+    order: Annotated[int | None, option("N", "The model's order. Default: the corpus's.")] = None
     smoothing: Annotated[
-        str | None, Option(metavar="METHOD", help=f"{', '.join(METHODS)}. Default: the first.")
+        str | None, option("METHOD", f"{', '.join(METHODS)}. Default: the first.")
     ] = None
-    k: Annotated[float | None, Option("--k", metavar="K", help="add-k's k. Default: 1.")] = None
+    k: Annotated[float | None, option("K", "add-k's k. Default: 1.", "--k")] = None
     discount: Annotated[
-        float | None,
-        Option(metavar="D", help="absolute's discount (0.75), or a single one for kneser-ney."),
+        float | None, option("D", "absolute's discount (0.75), or a single one for kneser-ney.")
     ] = None
     weights: Annotated[
-        str | None,
-        Option(metavar="W1,W2,…", help="jelinek-mercer's weights, unigrams first. Default: 0.5."),
+        str | None, option("W1,W2,…", "jelinek-mercer's weights, unigrams first. Default: 0.5.")
     ] = None
-    vocabulary_size: Annotated[
-        int | None, Option(metavar="V", help="Use this V in the formulas.")
-    ] = None
+    vocabulary_size: Annotated[int | None, option("V", "Use this V in the formulas.")] = None
 
     def options(self, db: Db) -> dict[str, Any]:
         return asdict(self) | {"weights": numbers("--weights", self.weights, float)}
@@ -121,11 +89,10 @@ class Smoothing:
 class Modelling(Smoothing):
     mix: Annotated[
         list[str] | None,
-        Option(metavar="OTHER[=WEIGHT]", help="Interpolate with another corpus. May be repeated."),
+        option("OTHER[=WEIGHT]", "Interpolate with another corpus. May be repeated."),
     ] = None
     tune_on: Annotated[
-        list[str] | None,
-        Option(metavar="PATH", help="Fit the weights of --mix or jelinek-mercer to this text."),
+        list[str] | None, option("PATH", "Fit the weights of --mix or jelinek-mercer to this text.")
     ] = None
 
     def options(self, db: Db) -> dict[str, Any]:
@@ -153,7 +120,7 @@ class Text:
 
     paths: Paths = None
     text: Texts = None
-    on: Annotated[str | None, Option(metavar="CORPUS", help="Use a stored corpus's text.")] = None
+    on: Annotated[str | None, option("CORPUS", "Use a stored corpus's text.")] = None
     text_column: TextColumn = None
     encoding: Encoding = None
     quoting: Quoting = None
@@ -164,19 +131,16 @@ class Text:
 
 @dataclass(frozen=True)
 class Ranking:
-    limit: Annotated[
-        int | None, Option(metavar="N", help="How many rows; 0 for all. Default: 20.")
-    ] = None
+    limit: Annotated[int | None, option("N", "How many rows; 0 for all. Default: 20.")] = None
     where: Where = None
     punctuation: Annotated[
-        bool, Option("--punctuation", help="Include n-grams that hold a punctuation mark.")
+        bool, flag("--punctuation", "Include n-grams that hold a punctuation mark.")
     ] = False
     stop_words: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Leave out n-grams that hold a word or phrase of this list."),
+        Path | None, option("FILE", "Leave out n-grams that hold a word or phrase of this list.")
     ] = None
     documents: Annotated[
-        bool, Option("--documents", help="Show in how many documents each n-gram occurs.")
+        bool, flag("--documents", "Show in how many documents each n-gram occurs.")
     ] = False
 
     def options(self, limit: Callable[[int | None, int], int]) -> dict[str, Any]:

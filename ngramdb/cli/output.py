@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import pyarrow as pa
-from typer import Option
 
 from ngramdb.api.front import Front
+from ngramdb.cli.declaring import option
 from ngramdb.cli.formats import FORMATS
 from ngramdb.cli.terminal import harmless, progress
 from ngramdb.errors import UsageError
@@ -36,16 +36,16 @@ class Format(StrEnum):
 
 @dataclass(frozen=True)
 class Output(Front[None]):
-    format: Annotated[
-        Format | None, Option(metavar="FORMAT", help="table (the default), json, tsv or csv.")
-    ] = None
+    format: Annotated[Format | None, option("FORMAT", "table (the default), json, tsv or csv.")] = (
+        None
+    )
     output: Annotated[
         Path | None,
-        Option(
+        option(
+            "FILE",
+            "Write to a .csv, .tsv, .json, .parquet or .txt file, with no default limit.",
             "--output",
             "-o",
-            metavar="FILE",
-            help="Write to a .csv, .tsv, .json, .parquet or .txt file, with no default limit.",
         ),
     ] = None
 

@@ -4,10 +4,11 @@ import sys
 from dataclasses import asdict
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from ngramdb.cli.commands import command
 from ngramdb.cli.connection import Access, Db
+from ngramdb.cli.declaring import argument, flag, option
 from ngramdb.cli.options import (
     CorpusName,
     Encoding,
@@ -28,7 +29,7 @@ from ngramdb.files.claims import claim
 from ngramdb.readers.metadata import typed
 from ngramdb.store.read_only import named_files
 
-NewName = Annotated[str, Argument(metavar="NEW", help="The new corpus's name.")]
+NewName = Annotated[str, argument("NEW", "The new corpus's name.")]
 
 
 @command(
@@ -47,32 +48,27 @@ def ingest(
     encoding: Encoding = None,
     quoting: Quoting = None,
     meta: Annotated[
-        list[str] | None,
-        Option(metavar="KEY=VALUE", help="Metadata for every document. May be repeated."),
+        list[str] | None, option("KEY=VALUE", "Metadata for every document. May be repeated.")
     ] = None,
     meta_from_name: Annotated[
-        str | None,
-        Option(metavar="TEMPLATE", help='Metadata from file names: "{year}-{author}.txt".'),
+        str | None, option("TEMPLATE", 'Metadata from file names: "{year}-{author}.txt".')
     ] = None,
     dates: Annotated[
-        str | None,
-        Option(metavar="ORDER", help="dmy or mdy: how to read metadata such as 02/03/2022."),
+        str | None, option("ORDER", "dmy or mdy: how to read metadata such as 02/03/2022.")
     ] = None,
     vocabulary: Annotated[
-        str | None,
-        Option(metavar="FILE", help="A closed vocabulary, a word a line; others become <unk>."),
+        str | None, option("FILE", "A closed vocabulary, a word a line; others become <unk>.")
     ] = None,
     allow_duplicates: Annotated[
-        bool, Option("--allow-duplicates", help="Add a file even if the corpus has its content.")
+        bool, flag("--allow-duplicates", "Add a file even if the corpus has its content.")
     ] = False,
-    engine: Annotated[str, Option(metavar="NAME", help="What counts: duckdb or spark.")] = "duckdb",
+    engine: Annotated[str, option("NAME", "What counts: duckdb or spark.")] = "duckdb",
     master: Annotated[
-        str | None, Option(metavar="URL", help="The Spark master. Default: a local Spark.")
+        str | None, option("URL", "The Spark master. Default: a local Spark.")
     ] = None,
     prune: Prune = None,
     staging: Annotated[
-        str | None,
-        Option(metavar="FOLDER", help="Where Spark writes its counts; every executor must see it."),
+        str | None, option("FOLDER", "Where Spark writes its counts; every executor must see it.")
     ] = None,
     reading: Reading,
     out: Output,
@@ -126,8 +122,7 @@ def remove(
     corpus: CorpusName,
     *,
     document: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="A document's name, or its file's path. May be repeated."),
+        list[str] | None, option("NAME", "A document's name, or its file's path. May be repeated.")
     ] = None,
     where: Where = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
@@ -156,7 +151,7 @@ def remove(
 
 @command("rename emma austen", access=Access.WRITE)
 def rename(
-    db: Db, old: Annotated[str, Argument(metavar="OLD", help="The corpus's name.")], new: NewName
+    db: Db, old: Annotated[str, argument("OLD", "The corpus's name.")], new: NewName
 ) -> None:
     """Give a corpus another name."""
     db.rename(old, new)
@@ -168,7 +163,7 @@ def recount(
     db: Db,
     corpus: CorpusName,
     *,
-    order: Annotated[int, Option(metavar="N", help="The highest n to count, 1 to 10.")],
+    order: Annotated[int, option("N", "The highest n to count, 1 to 10.")],
 ) -> None:
     """Count a corpus's stored sentences again, up to another order."""
     db.recount(corpus, order).info()
@@ -188,17 +183,15 @@ def compact(db: Db, *, out: Output) -> None:
 def derive(
     db: Db,
     new: NewName,
-    corpora: Annotated[list[str], Argument(metavar="CORPUS...", help="The corpora to join.")],
+    corpora: Annotated[list[str], argument("CORPUS...", "The corpora to join.")],
     *,
     where: Where = None,
-    min_count: Annotated[
-        int | None, Option(metavar="N", help="Words seen fewer times become <unk>.")
-    ] = None,
+    min_count: Annotated[int | None, option("N", "Words seen fewer times become <unk>.")] = None,
     vocabulary_from: Annotated[
-        str | None, Option(metavar="CORPUS", help="Words outside its vocabulary become <unk>.")
+        str | None, option("CORPUS", "Words outside its vocabulary become <unk>.")
     ] = None,
     order: Annotated[
-        int | None, Option(metavar="N", help="The highest n. Default: the corpora's highest.")
+        int | None, option("N", "The highest n. Default: the corpora's highest.")
     ] = None,
     out: Output,
 ) -> None:
@@ -218,12 +211,12 @@ def derive(
 def split(
     db: Db,
     corpus: CorpusName,
-    train: Annotated[str, Argument(metavar="TRAIN", help="The name for the training part.")],
-    test: Annotated[str, Argument(metavar="TEST", help="The name for the held-out part.")],
+    train: Annotated[str, argument("TRAIN", "The name for the training part.")],
+    test: Annotated[str, argument("TEST", "The name for the held-out part.")],
     *,
-    fraction: Annotated[float, Option(metavar="SHARE", help="The share to hold out.")] = 0.1,
-    by: Annotated[str, Option(metavar="UNIT", help="sentence or document.")] = "sentence",
-    seed: Annotated[int, Option(metavar="S", help="The same seed gives the same split.")] = 0,
+    fraction: Annotated[float, option("SHARE", "The share to hold out.")] = 0.1,
+    by: Annotated[str, option("UNIT", "sentence or document.")] = "sentence",
+    seed: Annotated[int, option("S", "The same seed gives the same split.")] = 0,
     out: Output,
 ) -> None:
     """Split a corpus at random into two new ones."""
@@ -236,9 +229,9 @@ def split(
 )
 def sql(
     db: Db,
-    query: Annotated[str, Argument(metavar="QUERY", help="The query; - reads standard input.")],
+    query: Annotated[str, argument("QUERY", "The query; - reads standard input.")],
     *,
-    write: Annotated[bool, Option("--write", help="Let it change the store.")] = False,
+    write: Annotated[bool, flag("--write", "Let it change the store.")] = False,
     out: Output,
 ) -> None:
     """Run SQL on the store's views and macros."""

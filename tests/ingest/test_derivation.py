@@ -94,6 +94,6 @@ def test_what_cannot_be_derived_leaves_nothing(db, years):
         db.split("years", "new", "new")
     with pytest.raises(CorpusError, match="needs two sentences"):
         db.split("cased", "new", "newer")
-    with pytest.raises(OptionError, match="--fraction"):
+    with pytest.raises(OptionError, match="`fraction`"):
         db.split("years", "new", "newer", fraction=1)
     assert list(db) == ["cased", "years"]
