@@ -17,7 +17,8 @@ from ngramdb.version import __version__
 
 if TYPE_CHECKING:
     from ngramdb.api.corpus import Corpus
-    from ngramdb.api.database import Database, connect
+    from ngramdb.api.database import Database, connect, load
+    from ngramdb.api.frozen_model import FrozenModel
     from ngramdb.api.model import Model
     from ngramdb.ingest.ingestion import IngestReport
     from ngramdb.models.scoring import Perplexity
@@ -32,6 +33,8 @@ _MODULES = {
     "Deadline": "threads.calls",
     "Perplexity": "models.scoring",
     "connect": "api.database",
+    "load": "api.database",
+    "FrozenModel": "api.frozen_model",
 }
 
 __all__ = [
@@ -40,6 +43,7 @@ __all__ = [
     "CorpusError",
     "Database",
     "Deadline",
+    "FrozenModel",
     "IngestReport",
     "InputError",
     "Model",
@@ -51,6 +55,7 @@ __all__ = [
     "UsageError",
     "__version__",
     "connect",
+    "load",
 ]
 
 

@@ -37,22 +37,27 @@ def sum_runs(values: Ints | Flags, offsets: Ints) -> Ints:
     return np.diff(np.concatenate([[0], np.cumsum(values, dtype=np.int64)])[offsets])
 
 
+def sort_order(keys: Ints) -> tuple[Ints, Ints]:
+    """The order that sorts 64-bit keys, and the sorted keys. The array given is used up."""
+    least, bits = keys.min(), len(keys).bit_length()
+    if int(keys.max() - least).bit_length() + bits >= 64:
+        order = np.argsort(keys)
+        return order, keys.take(order)
+    keys -= least
+    keys <<= bits  # Sorting values is several times faster than sorting places.
+    keys |= np.arange(len(keys))
+    keys.sort()
+    order = keys & (2**bits - 1)
+    keys >>= bits
+    keys += least
+    return order, keys
+
+
 def sort_pairs(major: Ints, minor: Ints) -> tuple[Ints, Flags]:
     """The order that sorts pairs of ids and, in that order, which differ from the one before."""
-    pairs = np.subtract(major, major.min(), dtype=np.int64)
-    pairs *= int(minor.max()) + 2
+    pairs = np.multiply(major, int(minor.max()) + 2, dtype=np.int64)  # An id may be -1.
     pairs += minor
-    pairs += 1  # An id may be -1.
-    bits = len(pairs).bit_length()
-    if int(pairs.max()).bit_length() + bits >= 64:
-        order = np.argsort(pairs)
-        pairs = pairs.take(order)
-    else:
-        pairs <<= bits  # Sorting values is several times faster than sorting places.
-        pairs |= np.arange(len(pairs))
-        pairs.sort()
-        order = pairs & (2**bits - 1)
-        pairs >>= bits
+    order, pairs = sort_order(pairs)
     return order, np.append(True, pairs[1:] != pairs[:-1])
 
 

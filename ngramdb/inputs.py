@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -28,7 +28,6 @@ from ngramdb.readers.registry import reader_for
 from ngramdb.tokenizers.queries import checked_tokens
 from ngramdb.tokenizers.settings import Settings
 from ngramdb.tokenizers.tokenizer import Tokenizer
-from ngramdb.tokenizers.whitespace import Whitespace
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,12 +96,7 @@ class Input:
         return isinstance(next(iter(self.tokens or ()), None), str)
 
     def settings_for(self, settings: Settings) -> Settings:
-        """How the passages are read: tokens stay as they are."""
-        if self.tokens is None:
-            return settings
-        rules = replace(settings.rules, lowercase=False)
-        settings = replace(settings, sentences="lines" if settings.marked else "none")
-        return settings.with_rules(rules if rules.keeps_chunks else Whitespace())
+        return settings if self.tokens is None else settings.for_tokens
 
     def files(self, store: Path | None) -> list[File]:
         if self.paths is None:

@@ -8,7 +8,7 @@ import pyarrow as pa
 from ngramdb.arrays import Ints, offsets_of
 from ngramdb.models.mixture import Mixture, resolve
 from ngramdb.models.recipe import Recipe
-from ngramdb.models.scoring import by_unit, nats, score_ids
+from ngramdb.models.scoring import by_unit, nats
 from ngramdb.store.catalogue import TEXT
 from ngramdb.store.session import Session
 from ngramdb.store.stored_text import stored_ids
@@ -19,7 +19,6 @@ _TOKENS_AT_ONCE = 1_000_000
 
 def compare(session: Session, recipe: Recipe) -> pa.Table:
     """An imported corpus has no text to score, so it takes part only as a model."""
-    recipe.require_distribution("compare")
     joint = resolve(session, recipe)
     entries = [part.entry for part in joint.parts]
     texts = [index for index, entry in enumerate(entries) if entry.kind == TEXT]
@@ -31,7 +30,7 @@ def compare(session: Session, recipe: Recipe) -> pa.Table:
         for index in range(size):
             report("Comparing", done / size / sum(entries[text].tokens for text in texts))
             model = joint.only(index)
-            scores = score_ids(model, ids, model.lacks(ids), offsets)
+            scores = model.scores(ids, model.lacks(ids), offsets)
             sums[:, index] += list(by_unit(scores.sums(), owners, size).values())
             done += len(ids)
     tokens, oov, log10 = (each[:, texts].ravel() for each in sums)

@@ -2,27 +2,25 @@
 
 import logging
 import math
-from collections.abc import Iterator
-from dataclasses import replace
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import strings
+from ngramdb.arrays import Flags, Floats, strings
 from ngramdb.errors import InputError, OptionError, UsageError
 from ngramdb.files.paths import BINARY_SUFFIXES, StrPath, printable_path
 from ngramdb.files.reading import File
-from ngramdb.inputs import Input, Passages
+from ngramdb.inputs import Passages
 from ngramdb.limits import MAX_LINE_BYTES, MAX_RECORD_BYTES
-from ngramdb.models.mixture import Mixture, resolve
-from ngramdb.models.recipe import Recipe
-from ngramdb.models.scoring import by_unit, nats, score_batch
+from ngramdb.models.scorer import Scorer
+from ngramdb.models.scoring import by_unit, nats
 from ngramdb.models.texts import SCORING_CHARACTERS
 from ngramdb.readers.json_lines import JSON_LINES, json_text
 from ngramdb.readers.metadata import field_name
 from ngramdb.readers.registry import PLAIN_TEXT, reader_for
-from ngramdb.store.session import Session
-from ngramdb.store.sql import number
 from ngramdb.threads.calls import report
 from ngramdb.threads.prefetch import prefetch
 from ngramdb.tokenizers.sentences import Batch, SentenceReader
@@ -32,54 +30,31 @@ log = logging.getLogger("ngramdb")
 
 
 def filter_lines(
-    session: Session,
-    recipe: Recipe,
-    given: Input,
+    models: Sequence[Scorer],
+    files: list[File],
     max_perplexity: float | None,
     keep: float | None,
-    against: str | None,
     output: StrPath | None,
+    spill: Path | None,
 ) -> Iterator[list[str]]:
-    """The kept lines, each as it was read, with its line end."""
+    """The kept lines, each as it was read. A second model's cross-entropy is subtracted."""
     if (max_perplexity is None) == (keep is None):
         raise UsageError("give one of `max_perplexity` and `keep`.")
     if keep is not None and not 0 < keep <= 1:
         raise OptionError(f"`keep` is a share, above 0 and at most 1, not {keep}.")
     if max_perplexity is not None and not max_perplexity > 0:
         raise OptionError(f"`max_perplexity` must be above 0, not {max_perplexity}.")
-    recipe.require_distribution("filter")
-    files = given.files(session.path)
     if len(files) != 1 or reader_for(files[0]) not in (PLAIN_TEXT, JSON_LINES):
         raise InputError("filter takes one file, of plain text or JSON Lines.")
     if output is not None:
         _check_name(output, files[0])
 
-    scored = _scored_lines(_models(session, recipe, against), files[0])
-    kept = total = 0
+    scored, kept, total = _scored_lines(models, files[0]), 0, 0
     if max_perplexity is not None:
-        most = number(min(math.log(max_perplexity), 1e300))
-        for lines in scored:
-            part = session.table(
-                f"SELECT raw FROM lines WHERE nats < {most} ORDER BY line", lines=lines
-            )
-            kept, total = kept + part.num_rows, total + lines.num_rows
-            yield part["raw"].to_pylist()
-    else:
-        # The best share is known only at the end, so the lines wait in DuckDB, which can spill.
-        session.temporary("waiting", "SELECT 0::BIGINT AS line, '' AS raw, 0e0 AS nats LIMIT 0")
-        for lines in scored:
-            session.run("INSERT INTO waiting FROM lines", lines=lines)
-            total += lines.num_rows
-        kept = min(total, max(1, round((keep or 0) * total)))
-        for part in session.stream(
-            f"""SELECT raw FROM waiting
-            SEMI JOIN (
-            SELECT line FROM waiting QUALIFY row_number() OVER (ORDER BY nats, line) <= {kept}
-            ) USING (line)
-            ORDER BY line""",
-            rows=8192,
-        ):
-            yield part["raw"].to_pylist()
+        chosen = ((raw, mean < math.log(max_perplexity)) for raw, mean in scored)
+    for raw, is_kept in chosen if keep is None else _best(scored, keep, spill):
+        kept, total = kept + int(is_kept.sum()), total + len(raw)
+        yield raw.filter(is_kept).to_pylist()
     log.info("Kept %s of the %s lines that have tokens.", f"{kept:,}", f"{total:,}")
 
 
@@ -95,25 +70,38 @@ def _check_name(output: StrPath, file: File) -> None:
         )
 
 
-def _models(session: Session, recipe: Recipe, against: str | None) -> list[Mixture]:
-    """The model, and the one to subtract, over one vocabulary so that neither gains by its size."""
-    if against is None:
-        return [resolve(session, recipe)]
-    joint = resolve(session, recipe.beside(recipe.method, against))
-    return [replace(joint, parts=joint.parts[:-1]), joint.only(-1)]
+def _best(
+    scored: Iterator[tuple[pa.Array, Floats]], share: float, spill: Path | None
+) -> Iterator[tuple[pa.Array, Flags]]:
+    """The best share is known only at the end, so the lines wait on disk."""
+    means = [np.zeros(0)]
+    with tempfile.TemporaryFile(dir=spill) as waiting:
+        with pa.ipc.new_stream(waiting, pa.schema([("raw", pa.string())])) as writer:
+            for raw, mean in scored:
+                writer.write_batch(pa.record_batch({"raw": raw}))
+                means.append(mean)
+        ranked = np.argsort(np.concatenate(means), kind="stable")
+        is_kept = np.zeros(len(ranked), bool)
+        is_kept[ranked[: max(1, round(share * len(ranked)))]] = True
+        waiting.seek(0)
+        for batch in pa.ipc.open_stream(waiting):
+            yield batch["raw"], is_kept[: len(batch)]
+            is_kept = is_kept[len(batch) :]
 
 
-def _scored_lines(models: list[Mixture], file: File) -> Iterator[pa.Table]:
-    """The `line` number, `raw` text and `nats` of the lines that have tokens."""
+def _scored_lines(models: Sequence[Scorer], file: File) -> Iterator[tuple[pa.Array, Floats]]:
+    """The lines that have tokens, and their cross-entropies."""
     for first, raw, batch in prefetch(_read(file, models[0].settings)):
         if file.size:
             report("Filtering", file.bytes_read / file.size)
         size, units = len(raw), batch.document - first
-        own, *others = (by_unit(score_batch(model, batch).sums(), units, size) for model in models)
+        own, *others = (
+            by_unit(model.scores_of(batch.tokens).sums(), units, size) for model in models
+        )
         mean, filled = nats(own["log10"], own["tokens"]), np.flatnonzero(own["tokens"])
         for other in others:  # A line that the model rules out is last, whatever the other says.
             mean -= np.where(np.isinf(mean), 0, nats(other["log10"], other["tokens"]))
-        yield pa.table({"line": first + filled, "raw": raw.take(filled), "nats": mean[filled]})
+        yield raw.take(filled), mean[filled]
 
 
 def _read(file: File, settings: Settings) -> Iterator[tuple[int, pa.Array, Batch]]:

@@ -12,17 +12,19 @@ from ngramdb.analysis.concordance import Search, concordance
 from ngramdb.analysis.matrix import matrix
 from ngramdb.analysis.ranking import Listing
 from ngramdb.api.front import OnStore, Rows, Shown, reads, rows
-from ngramdb.api.model import Model, Paths, TextOptions, given_text
+from ngramdb.api.model import Model
+from ngramdb.api.questions import Paths, TextOptions, given_text
 from ngramdb.errors import OptionError, check_choice
-from ngramdb.exchange.arpa_export import export_arpa
 from ngramdb.exchange.counts_export import export_counts
-from ngramdb.exchange.formats import ARPA_FILE, format_of
+from ngramdb.exchange.formats import format_of
+from ngramdb.exchange.model_export import MODEL_FILES, export_model
 from ngramdb.files.paths import StrPath
 from ngramdb.ingest.ingestion import IngestReport
 from ngramdb.inputs import Input
 from ngramdb.models.methods.method import Method
 from ngramdb.models.methods.registry import make_method
 from ngramdb.models.mixture import check, resolve
+from ngramdb.models.pruning import Pruning
 from ngramdb.models.recipe import Mix, Recipe, mixing_weights
 from ngramdb.models.tuning import tune
 from ngramdb.notebook import html_table
@@ -276,11 +278,19 @@ class Corpus(OnStore[Shown]):
         *,
         order: int | None = None,
         prune: Sequence[int] | None = None,
+        max_ngrams: int | None = None,
+        prune_entropy: float | None = None,
         **options: Unpack[ModelOptions],
     ) -> None:
-        """Write a model (`.arpa`) or the counts (`.counts`, `.parquet`)."""
-        if format_of(path) == ARPA_FILE or any(value is not None for value in options.values()):
-            export_arpa(session, recipe_for(session, self.name, order, options), path, prune)
+        """Write a model (`.arpa`, `.ngm`) or the counts (`.counts`, `.parquet`)."""
+        pruning, is_modelled = (
+            Pruning(prune, max_ngrams, prune_entropy),
+            any(v is not None for v in options.values()),
+        )
+        if format_of(path) in MODEL_FILES or is_modelled or pruning.by_entropy:
+            export_model(
+                resolve(session, recipe_for(session, self.name, order, options)), path, pruning
+            )
         else:
             export_counts(session, self._entry(session), path, order, prune)
 

@@ -2,25 +2,32 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
+from ngramdb.analysis.classification import classify
 from ngramdb.analysis.comparison import compare
 from ngramdb.api.corpus import Corpus, MethodOptions, Named, method_from, name_of
 from ngramdb.api.front import Frames, OnStore, Rows, Shown, reads, rows, writes
-from ngramdb.api.model import Paths
+from ngramdb.api.frozen_model import FrozenModel, opened
+from ngramdb.api.questions import Paths, TextOptions, given_text
 from ngramdb.errors import InputError, OptionError, UsageError, check_choice
 from ngramdb.exchange.arpa_import import import_arpa
 from ngramdb.exchange.counts_import import import_counts
 from ngramdb.exchange.formats import ARPA_FILE, format_of
 from ngramdb.exchange.spark_ingest import ingest_on_spark
-from ngramdb.files.paths import StrPath
+from ngramdb.files.paths import StrPath, format_suffix
 from ngramdb.files.reading import find_files
 from ngramdb.ingest import derivation, ingestion, removal
 from ngramdb.ingest.ingestion import IngestReport
 from ngramdb.ingest.recounting import recount
 from ngramdb.inputs import Input, TokenInput
+from ngramdb.models.frozen.file import NGM_FILE, SIGNATURE
+from ngramdb.models.mixture import resolve
 from ngramdb.models.recipe import Recipe
+from ngramdb.models.texts import text_batches
 from ngramdb.notebook import html_table
 from ngramdb.store import catalogue, compaction
 from ngramdb.store.session import Session
@@ -44,6 +51,10 @@ class Sizes:
     after: int
 
 
+class ClassifyOptions(TextOptions, MethodOptions, total=False):
+    order: int | None
+
+
 def connect(
     path: StrPath | None = None,
     *,
@@ -61,6 +72,23 @@ def connect(
     """
     store = Store(resolved(path), read_only, memory, threads, wait, show_sql, progress)
     return Database(store, Frames())
+
+
+def load(path: StrPath, **settings: Unpack[SettingOptions]) -> "FrozenModel":
+    """Map an `.ngm` file, or read an ARPA file as `import_` does, with its reading settings."""
+    path = Path(os.path.expanduser(path))
+    with suppress(OSError), open(path, "rb") as file:
+        is_binary = file.read(8) in (SIGNATURE, b"mmap lm ")
+        if not is_binary and format_suffix(path) != NGM_FILE:
+            with connect() as db:
+                [arpa] = find_files(path)
+                db._store.call(
+                    lambda session: import_arpa(session, "m", arpa, settings), writes=True
+                )
+                return db["m"].model().freeze()
+    if any(value is not None for value in settings.values()):
+        raise OptionError("an .ngm file has its own reading settings. Leave them out.")
+    return opened(path, Frames())
 
 
 class Database(OnStore[Shown]):
@@ -118,6 +146,8 @@ class Database(OnStore[Shown]):
         files = find_files(paths, encoding, session.path)
         if not files:
             raise InputError("there are no files to import in the given paths.")
+        if NGM_FILE in [format_of(file.name) for file in files]:
+            raise OptionError("an .ngm file needs no store. Give its path in place of a corpus.")
         if ARPA_FILE not in [format_of(file.name) for file in files]:
             entry = import_counts(session, name, files, settings)
         elif len(files) == 1:
@@ -220,13 +250,28 @@ class Database(OnStore[Shown]):
         **options: Unpack[MethodOptions],
     ) -> Rows:
         """Each corpus under each one's model: `model`, `text`, `perplexity`, `oov`, `training`."""
-        names = dict.fromkeys(catalogue.get(session, name).name for name in _names(corpora))
-        if len(names) < 2:
-            raise UsageError("name at least two corpora to compare.")
-        recipe = Recipe((), (), (), order, options.get("vocabulary_size"))
-        table = compare(session, recipe.beside(method_from(options), *names))
+        table = compare(session, _each_alone(session, _names(corpora), "compare", order, options))
         self._front.figure(plot, "compare", lambda: table)
         return table
+
+    @rows
+    def classify(
+        self,
+        session: Session,
+        paths: Paths | None = None,
+        *,
+        among: Named | Sequence[Named] | None = None,
+        **options: Unpack[ClassifyOptions],
+    ) -> Rows:
+        """For each document: `document`, the likeliest `corpus`, its `probability`, and fields."""
+        listed = catalogue.entries(session) if among is None else _names(among)
+        text: dict[str, Any] = dict(options)
+        method = {name: text.pop(name, None) for name in MethodOptions.__annotations__}
+        order = text.pop("order", None)
+        recipe = _each_alone(session, listed, "classify", order, cast(MethodOptions, method))
+        joint = resolve(session, recipe)
+        given = given_text(paths, cast(TextOptions, text))
+        return classify(joint, text_batches(session, joint.parts[0].entry, given))
 
     def sql(self, query: str, parameters: Parameters = None, *, write: bool = False) -> Shown:
         """Run SQL on the public views and macros. It changes nothing unless `write`."""
@@ -263,6 +308,20 @@ class Database(OnStore[Shown]):
 
     def _made(self, report: IngestReport) -> Corpus[Shown]:
         return Corpus(self, report.corpus, report)
+
+
+def _each_alone(
+    session: Session, names: Iterable[str], purpose: str, order: int | None, options: MethodOptions
+) -> Recipe:
+    """A part for each corpus, over their joint vocabulary."""
+    corpora = dict.fromkeys(catalogue.get(session, name).name for name in names)
+    if len(corpora) < 2:
+        raise UsageError(f"{purpose} needs at least two corpora.")
+    recipe = Recipe((), (), (), order, options.get("vocabulary_size")).beside(
+        method_from(options), *corpora
+    )
+    recipe.require_distribution(purpose)
+    return recipe
 
 
 def _names(corpora: Named | Sequence[Named]) -> list[str]:

@@ -1,24 +1,24 @@
 """The public Model: a corpus's counts, read through a smoothing method."""
 
-import codecs
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import asdict
-from typing import IO, TYPE_CHECKING, Any, TypedDict, Unpack
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, TypeVar, Unpack
 
-from ngramdb.analysis.filtering import filter_lines
 from ngramdb.api.front import OnStore, Rows, Shown, reads, rows
-from ngramdb.errors import UsageError, check_choice
-from ngramdb.exchange.arpa_export import export_arpa
-from ngramdb.files.atomic import replacing
+from ngramdb.api.frozen_model import FrozenModel
+from ngramdb.api.questions import Questions, Source
+from ngramdb.exchange.model_export import export_model
 from ngramdb.files.paths import StrPath
-from ngramdb.inputs import Input, TokenInput
-from ngramdb.models import completion, generation, prediction, scoring
+from ngramdb.models import completion, generation, prediction
+from ngramdb.models.backoff_form import workspace_for
+from ngramdb.models.freezing import freeze
+from ngramdb.models.frozen import file as ngm
 from ngramdb.models.methods.method import Method
 from ngramdb.models.mixture import Mixture, check, resolve
+from ngramdb.models.pruning import Pruning, PruningOptions
 from ngramdb.models.recipe import Recipe
-from ngramdb.models.scoring import Perplexity
 from ngramdb.models.texts import Text, text_batches
 from ngramdb.notebook import html_table
 from ngramdb.store.catalogue import Entry
@@ -27,45 +27,33 @@ from ngramdb.tokenizers.queries import Query
 from ngramdb.tokenizers.sentences import Batch
 from ngramdb.tokenizers.settings import Settings
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-Paths = StrPath | Iterable[StrPath]
+T = TypeVar("T")
 
 
-class TextOptions(TypedDict, total=False):
-    """The ways to give text other than as paths, and how files are read."""
+class _Live:
+    def __init__(self, session: Session, recipe: Recipe) -> None:
+        self._session, self._recipe = session, recipe
+        self.store: Path | None = session.path
+        self.spill: Path | None = session.file.spill_folder
 
-    text: str | Iterable[str] | None
-    texts: Iterable[str] | None
-    tokens: TokenInput | None
-    frame: "pd.DataFrame | None"
-    on: Any  # A stored corpus, or its name.
-    text_column: str | None
-    encoding: str | None
-    quoting: str | None
+    def model(self, context: Query | None = None) -> Mixture:
+        if context is None:
+            return resolve(self._session, self._recipe)
+        return prediction.model_for(self._session, self._recipe, context)
 
+    def batches(self, text: Text, by_line: bool = False) -> Iterator[Batch]:
+        return text_batches(self._session, check(self._session, self._recipe)[0][0], text, by_line)
 
-def given_text(paths: Paths | None, options: TextOptions) -> Text:
-    for name in options:
-        check_choice("an option", name, TextOptions.__annotations__)
-    ways = [options.get(way) for way in ("text", "texts", "tokens", "frame", "on")]
-    if sum(way is not None for way in (paths, *ways)) != 1:
-        raise UsageError("give the text in one way: as paths, as `text`, or as a corpus `on`.")
-    if (stored := options.get("on")) is not None:
-        return str(getattr(stored, "name", stored))
-    return Input(
-        paths,
-        options.get("texts") if options.get("text") is None else options.get("text"),
-        options.get("tokens"),
-        options.get("frame"),
-        options.get("text_column"),
-        options.get("encoding"),
-        quoting=options.get("quoting"),
-    )
+    def to_filter(self, against: str | None) -> list[Mixture]:
+        """The two are over one vocabulary, so that neither gains by its size."""
+        self._recipe.require_distribution("filter")
+        if against is None:
+            return [self.model()]
+        joint = resolve(self._session, self._recipe.beside(self._recipe.method, against))
+        return [replace(joint, parts=joint.parts[:-1]), joint.only(-1)]
 
 
-class Model(OnStore[Shown]):
+class Model(OnStore[Shown], Questions[Shown]):
     """Made by `Corpus.model`. It holds no counts, so it always sees the store as it is now."""
 
     def __init__(self, corpus: OnStore[Shown], recipe: Recipe) -> None:
@@ -95,23 +83,6 @@ class Model(OnStore[Shown]):
         """Each corpus's weight in the model."""
         return dict(zip(self._recipe.corpora, self._recipe.weights, strict=True))
 
-    @reads
-    def prob(self, session: Session, word: str, context: Query = "") -> float:
-        """P(word | context). A context is text, or a list of tokens."""
-        return prediction.prob(session, self._recipe, word, context).probability
-
-    @reads
-    def explain(self, session: Session, word: str, context: Query = "") -> prediction.Probability:
-        """As `prob`, with the context and word as they were tokenised, and the log10."""
-        return prediction.prob(session, self._recipe, word, context)
-
-    @rows
-    def next(
-        self, session: Session, context: Query = "", *, prefix: str = "", limit: int | None = 10
-    ) -> Rows:
-        """The likeliest words after a context: `word`, `probability`."""
-        return prediction.next_words(session, self._recipe, context, prefix, limit)
-
     @rows
     def complete(
         self,
@@ -131,29 +102,6 @@ class Model(OnStore[Shown]):
         return completion.split_typed(resolve(session, self._recipe), typed, partial)[1]
 
     @rows
-    def score(
-        self,
-        session: Session,
-        paths: Paths | None = None,
-        *,
-        per: str = "sentence",
-        start: bool = True,
-        end: bool = True,
-        **text: Unpack[TextOptions],
-    ) -> Rows:
-        """A row for each sentence, line, document or token. `start` and `end` add the markers."""
-        check_choice("`per`", per, scoring.UNITS)
-        model, batches = self._with_text(session, given_text(paths, text), per == "line")
-        return scoring.score(model, batches, per, start, end)
-
-    @reads
-    def perplexity(
-        self, session: Session, paths: Paths | None = None, **text: Unpack[TextOptions]
-    ) -> Perplexity:
-        """The perplexity of files, `text=`, `tokens=`, `frame=`, or a stored corpus `on=`."""
-        return scoring.perplexity(*self._with_text(session, given_text(paths, text)))
-
-    @rows
     def generate(
         self,
         session: Session,
@@ -170,53 +118,25 @@ class Model(OnStore[Shown]):
         return generation.generate(model, count, prompt, seed, temperature, top_k, max_tokens)
 
     @reads
-    def filter(
-        self,
-        session: Session,
-        path: StrPath,
-        *,
-        max_perplexity: float | None = None,
-        keep: float | None = None,
-        against: Any = None,
-        output: StrPath | IO[bytes] | None = None,
-        text_column: str | None = None,
-        encoding: str | None = None,
-    ) -> list[str] | None:
-        """The lines or JSON records that the model finds likeliest, unchanged and in order.
-
-        They are returned with their line ends, or written to `output` in bounded memory.
-        """
-        given = Input([path], text_column=text_column, encoding=encoding)
-        other = None if against is None else str(getattr(against, "name", against))
-        name = output if isinstance(output, str | os.PathLike) else None
-        kept = filter_lines(session, self._recipe, given, max_perplexity, keep, other, name)
-        if output is None:
-            return [line for lines in kept for line in lines]
-        with ExitStack() as stack:
-            file: Any = output
-            if not hasattr(output, "write"):
-                file = stack.enter_context(replacing(file))
-            for data in _encoded(kept, encoding):
-                file.write(data)
-        return None
+    def export(self, session: Session, path: StrPath, **pruning: Unpack[PruningOptions]) -> None:
+        """Write the model as an ARPA or an `.ngm` file."""
+        export_model(resolve(session, self._recipe), path, Pruning(**pruning))
 
     @reads
-    def export(
-        self, session: Session, path: StrPath, *, prune: Sequence[int] | None = None
-    ) -> None:
-        """Write the model as an ARPA file."""
-        export_arpa(session, self._recipe, path, prune)
+    def freeze(self, session: Session, **pruning: Unpack[PruningOptions]) -> FrozenModel[Shown]:
+        """The model as it is now, laid out for lookup. It needs no store."""
+        model = resolve(session, self._recipe)
+        space = workspace_for(session, model.parts)
+        with tempfile.TemporaryFile(dir=session.file.spill_folder) as file:
+            ngm.write(freeze(model, space, Pruning(**pruning)), file, space.release)
+            return FrozenModel(ngm.mapped(file), None, self._front)
+
+    def _call(self, work: Callable[[Source], T]) -> T:
+        return self._store.call(lambda session: work(_Live(session, self._recipe)))
 
     @reads
     def _parts(self, session: Session) -> list[tuple[Entry, Method, int]]:
         return check(session, self._recipe)
-
-    def _with_text(
-        self, session: Session, text: Text, by_line: bool = False
-    ) -> tuple[Mixture, Iterator[Batch]]:
-        """The model is built while the text's first batch is read."""
-        batches = text_batches(session, check(session, self._recipe)[0][0], text, by_line)
-        return resolve(session, self._recipe), batches
 
     def _facts(self) -> dict[str, object]:
         method: Any = self._recipe.method
@@ -231,11 +151,3 @@ class Model(OnStore[Shown]):
 
     def _repr_html_(self) -> str:
         return html_table(f"Model of {self._recipe.corpora[0]}", self._facts())
-
-
-def _encoded(parts: Iterator[list[str]], encoding: str | None) -> Iterator[bytes]:
-    """The lines in the encoding that they were read in, which reading has checked by now."""
-    encoder = None
-    for lines in parts:
-        encoder = encoder or codecs.getincrementalencoder(encoding or "utf-8")()
-        yield encoder.encode("".join(lines))

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from ngramdb.analysis.collocations import MEASURES
 from ngramdb.cli.commands import command
-from ngramdb.cli.connection import Db
+from ngramdb.cli.connection import Access, Db
 from ngramdb.cli.counts import Phrases
 from ngramdb.cli.declaring import argument, flag, option
 from ngramdb.cli.options import (
@@ -12,6 +12,7 @@ from ngramdb.cli.options import (
     Encoding,
     Limit,
     Modelling,
+    ModelName,
     N,
     Plot,
     Ranking,
@@ -33,6 +34,21 @@ def compare(
 ) -> None:
     """Score each corpus under each one's model, over their joint vocabulary."""
     db.compare(corpora, plot=plot, **smoothing.options(db))
+
+
+@command("classify tweets.jsonl --among english --among french")
+def classify(
+    db: Db,
+    *,
+    among: Annotated[
+        list[str] | None,
+        option("CORPUS", "A candidate. May be repeated. Default: all the corpora."),
+    ] = None,
+    text: Text,
+    smoothing: Smoothing,
+) -> None:
+    """Say which corpus's model finds each document likeliest, as for a language or an author."""
+    db.classify(among=among or None, **text.options(), **smoothing.options(db))
 
 
 @command("keywords emma persuasion", 'keywords speeches speeches --where "year >= 1900"')
@@ -123,10 +139,11 @@ def overlap(db: Db, corpus: CorpusName, *, n: N = 8, text: Text) -> None:
 @command(
     "filter books candidates.txt --max-perplexity 500",
     "filter emma crawl.jsonl --keep 0.1 --against persuasion",
+    access=Access.READ_OR_FILE,
 )
 def filter_(
     db: Db,
-    corpus: CorpusName,
+    corpus: ModelName,
     path: Annotated[str, argument("PATH", "Text or JSON Lines; - is standard input.")],
     *,
     max_perplexity: Annotated[
@@ -145,7 +162,7 @@ def filter_(
 ) -> None:
     """Keep the lines or records that a model finds likeliest, unchanged and in order."""
     target: Any = StandardOutput() if output in (None, "-") else output
-    modelling.model(db, corpus).filter(
+    modelling.answering(db, corpus).filter(
         path,
         max_perplexity=max_perplexity,
         keep=keep,

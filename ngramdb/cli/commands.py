@@ -42,7 +42,8 @@ class Command:
                 for key, group in groups.items():
                     values[key] = group(*map(values.pop, group.__dataclass_fields__))
                 access = Access.WRITE if values.get("write") else self.access
-                with values["store"].open(access, values.get("out", Output())) as values["db"]:
+                out, store = values.get("out", Output()), values["store"]
+                with store.open(access, out, values.get("corpus", "")) as values["db"]:
                     self.action(**{key: values[key] for key in declared})
 
         run.__doc__, run.__annotations__ = (

@@ -7,14 +7,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 from ngramdb.api.database import Database
+from ngramdb.api.frozen_model import opened
 from ngramdb.cli.declaring import flag, option
 from ngramdb.cli.output import Output
 from ngramdb.cli.terminal import note, progress, respelled
 from ngramdb.errors import NgramdbError
 from ngramdb.files.claims import claim
+from ngramdb.models.frozen.file import NGM_FILE
 from ngramdb.store import opening
 from ngramdb.store.store import WAIT_SECONDS, Store
 
@@ -24,6 +26,7 @@ Db = Database[None]
 class Access(Enum):
     READ = "read"
     WRITE = "write"
+    READ_OR_FILE = "read or file"  # The corpus may be an .ngm file, and then there is no store.
     CREATE = "create"  # A store that is made for a command that then fails is not left behind.
 
 
@@ -44,16 +47,31 @@ class Connection:
     show_sql: Annotated[bool, flag("--show-sql", "Print the queries to standard error.")] = False
 
     @contextmanager
-    def open(self, access: Access, out: Output) -> Iterator[Db]:
+    def open(self, access: Access, out: Output, corpus: str) -> Iterator[Db]:
         name = self.db or os.environ.get("NGRAMDB_DB") or "ngramdb.duckdb"
         path = Path(os.path.expanduser(name)).resolve()
+        shown = progress if sys.stderr.isatty() and not self.show_sql else None
+        is_file = corpus.lower().endswith(NGM_FILE) and (
+            os.path.exists(corpus) or not path.exists()
+        )
+        if is_file and access == Access.READ_OR_FILE:
+            claim(corpus)
+            model = opened(Path(corpus), out)
+            model._progress, model._frozen.threads = shown, self.threads or model._frozen.threads
+            yield cast(Db, model)
+            return
         claim(path)
         is_new = not path.exists()
         if is_new and access != Access.CREATE:
             raise opening.missing(path)
-        shown = progress if sys.stderr.isatty() and not self.show_sql else None
         store = Store(
-            path, access == Access.READ, self.memory, self.threads, self.wait, self.show_sql, shown
+            path,
+            access in (Access.READ, Access.READ_OR_FILE),
+            self.memory,
+            self.threads,
+            self.wait,
+            self.show_sql,
+            shown,
         )
         with Database(store, out) as db:
             try:

@@ -5,24 +5,41 @@ from typing import Annotated
 
 from ngramdb.cli.commands import command
 from ngramdb.cli.connection import Access, Db
-from ngramdb.cli.declaring import argument
+from ngramdb.cli.declaring import argument, option
 from ngramdb.cli.options import CorpusName, Encoding, Modelling, Prune, Reading, numbers
 from ngramdb.cli.output import Output
 
 
-@command("export books books.arpa.gz --prune 0,0,1", "export books books.counts")
+@command(
+    "export books books.arpa.gz --prune 0,0,1",
+    "export books books.ngm --max-ngrams 1000000",
+    "export books books.counts",
+)
 def export(
     db: Db,
     corpus: CorpusName,
     file: Annotated[
-        str, argument("FILE", ".arpa or .lm for a model; .counts or .parquet for counts.")
+        str, argument("FILE", ".arpa or .ngm for a model; .counts or .parquet for counts.")
     ],
     *,
     prune: Prune = None,
+    max_ngrams: Annotated[
+        int | None, option("N", "Prune by entropy to at most N n-grams in all.")
+    ] = None,
+    prune_entropy: Annotated[
+        float | None,
+        option("THETA", "Drop n-grams whose loss raises perplexity by less than this share."),
+    ] = None,
     modelling: Modelling,
 ) -> None:
-    """Write a model as an ARPA file, or write the counts."""
-    db[corpus].export(file, prune=numbers("--prune", prune, int), **modelling.options(db))
+    """Write a model as an ARPA or a frozen file, or write the counts."""
+    db[corpus].export(
+        file,
+        prune=numbers("--prune", prune, int),
+        max_ngrams=max_ngrams,
+        prune_entropy=prune_entropy,
+        **modelling.options(db),
+    )
 
 
 @command("import pruned books.arpa.gz", "import counted books.counts", access=Access.CREATE)

@@ -4,9 +4,9 @@ from enum import StrEnum
 from typing import Annotated
 
 from ngramdb.cli.commands import command
-from ngramdb.cli.connection import Db
+from ngramdb.cli.connection import Access, Db
 from ngramdb.cli.declaring import argument, flag, option
-from ngramdb.cli.options import CorpusName, Limit, Modelling, Text
+from ngramdb.cli.options import CorpusName, Limit, Modelling, ModelName, Text
 from ngramdb.cli.output import Output
 
 
@@ -17,10 +17,10 @@ class Unit(StrEnum):
     token = "token"
 
 
-@command('prob emma glad --context "i am very"')
+@command('prob emma glad --context "i am very"', access=Access.READ_OR_FILE)
 def prob(
     db: Db,
-    corpus: CorpusName,
+    corpus: ModelName,
     word: Annotated[str, argument("WORD", "One word.")],
     *,
     context: Annotated[
@@ -30,13 +30,13 @@ def prob(
     out: Output,
 ) -> None:
     """Give a word's probability after a context."""
-    out.records(modelling.model(db, corpus).explain(word, context))
+    out.records(modelling.answering(db, corpus).explain(word, context))
 
 
-@command('next emma "i am very"')
+@command('next emma "i am very"', access=Access.READ_OR_FILE)
 def next_(
     db: Db,
-    corpus: CorpusName,
+    corpus: ModelName,
     context: Annotated[str, argument("CONTEXT", "The words so far.")] = "",
     *,
     prefix: Annotated[str, option("P", "Only words that start so.")] = "",
@@ -45,7 +45,7 @@ def next_(
     out: Output,
 ) -> None:
     """List the ten likeliest next words, the end marker and <unk> included."""
-    model = modelling.model(db, corpus)
+    model = modelling.answering(db, corpus)
     model.next(context, prefix=prefix, limit=out.limit(limit, 10))
 
 
@@ -76,10 +76,14 @@ def complete(
     prompt(model, out, words, 5 if limit is None else limit, partial)
 
 
-@command('score emma --text "I am very glad." --per token', "score books candidates.txt --per line")
+@command(
+    'score emma --text "I am very glad." --per token',
+    "score books candidates.txt --per line",
+    access=Access.READ_OR_FILE,
+)
 def score(
     db: Db,
-    corpus: CorpusName,
+    corpus: ModelName,
     *,
     per: Annotated[
         Unit, option("UNIT", "A row is a sentence, line, document or token.")
@@ -91,16 +95,18 @@ def score(
     out: Output,
 ) -> None:
     """Score each sentence, line, document or token of a text."""
-    scores = modelling.model(db, corpus).score
+    scores = modelling.answering(db, corpus).score
     scores(per=per, start=not no_start, end=not no_end, **text.options())
 
 
-@command("perplexity books test.txt", "perplexity emma-train --on emma-test --smoothing katz")
-def perplexity(
-    db: Db, corpus: CorpusName, *, text: Text, modelling: Modelling, out: Output
-) -> None:
+@command(
+    "perplexity books test.txt",
+    "perplexity emma-train --on emma-test --smoothing katz",
+    access=Access.READ_OR_FILE,
+)
+def perplexity(db: Db, corpus: ModelName, *, text: Text, modelling: Modelling, out: Output) -> None:
     """Measure how well a model predicts a text."""
-    out.records(modelling.model(db, corpus).perplexity(**text.options()))
+    out.records(modelling.answering(db, corpus).perplexity(**text.options()))
 
 
 @command('generate emma --count 3 --prompt "She was" --seed 1')

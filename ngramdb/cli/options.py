@@ -5,7 +5,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
+from ngramdb.api.frozen_model import FrozenModel
 from ngramdb.api.model import Model
+from ngramdb.api.questions import Questions
 from ngramdb.cli.connection import Db
 from ngramdb.cli.declaring import argument, flag, option
 from ngramdb.errors import OptionError
@@ -15,6 +17,7 @@ from ngramdb.tokenizers.registry import TOKENIZERS
 T = TypeVar("T")
 
 CorpusName = Annotated[str, argument("CORPUS", "The corpus's name.")]
+ModelName = Annotated[str, argument("CORPUS", "The corpus's name, or an .ngm file.")]
 N = Annotated[int, option("N", "The length of the n-grams.", "-n")]
 Limit = Annotated[int | None, option("N", "How many rows; 0 for all.")]
 Where = Annotated[
@@ -109,6 +112,13 @@ class Modelling(Smoothing):
                 raise OptionError(f"corpus '{name}' is in the mixture twice.")
             mix[name] = weight
         return super().options(db) | {"mix": mix or None, "tune_on": self.tune_on or None}
+
+    def answering(self, db: Db | FrozenModel[None], corpus: str) -> Questions[None]:
+        if not isinstance(db, FrozenModel):
+            return self.model(db, corpus)
+        if given := [name for name, value in asdict(self).items() if value not in (None, [])]:
+            raise OptionError(f"'{corpus}' is frozen, so it takes no `{given[0]}`. Export it anew.")
+        return db
 
     def model(self, db: Db, corpus: str) -> Model[None]:
         return db[corpus].model(**self.options(db))

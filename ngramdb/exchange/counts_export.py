@@ -35,7 +35,7 @@ def export_counts(
         if format_of(path) != PARQUET_FILE:
             for n, threshold in cuts:
                 pieces = partial(_pieces, Speller(words, n))
-                write_lines(session, file, _rows(session, entry, n, threshold), pieces)
+                write_lines(file, _rows(session, entry, n, threshold), pieces, session.threads)
             return
         import pyarrow.parquet as pq
 

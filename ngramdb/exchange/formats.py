@@ -10,9 +10,11 @@ import pyarrow.compute as pc
 
 from ngramdb.arrays import Flags, Ints, as_numpy, strings
 from ngramdb.errors import InputError, OptionError
+from ngramdb.files.compression import COMPRESSIONS
 from ngramdb.files.paths import StrPath, format_suffix, printable_path
 from ngramdb.files.reading import File
 from ngramdb.limits import BATCH_CHARACTERS, MAX_ORDER, MAX_TOKEN_CHARACTERS
+from ngramdb.models.frozen.file import NGM_FILE
 
 ARPA_FILE, COUNTS_FILE, PARQUET_FILE = ".arpa", ".counts", ".parquet"
 
@@ -22,12 +24,14 @@ _LONGEST_LINE = 4 * (MAX_ORDER + 1) * MAX_TOKEN_CHARACTERS
 def format_of(path: StrPath) -> str:
     suffix = format_suffix(path)
     suffix = ARPA_FILE if suffix == ".lm" else suffix
-    is_packed_twice = suffix == PARQUET_FILE and Path(path).suffix.lower() != suffix
-    if suffix not in (ARPA_FILE, COUNTS_FILE, PARQUET_FILE) or is_packed_twice:
+    is_packed = Path(path).suffix.lower() in COMPRESSIONS
+    if suffix not in (ARPA_FILE, COUNTS_FILE) and (
+        suffix not in (PARQUET_FILE, NGM_FILE) or is_packed
+    ):
         raise OptionError(
-            f"cannot tell the format of '{printable_path(path)}'. End its name in .arpa or .lm for "
-            "a model, or in .counts or .parquet for counts. .gz, .bz2, .xz or .zst may follow any "
-            "but .parquet."
+            f"cannot tell the format of '{printable_path(path)}'. End its name in .arpa, .lm or "
+            ".ngm for a model, or in .counts or .parquet for counts. .gz, .bz2, .xz or .zst may "
+            "follow .arpa, .lm and .counts."
         )
     return suffix
 

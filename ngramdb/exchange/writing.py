@@ -4,9 +4,7 @@ Each piece of a line carries its own separator. Taking such pieces one after ano
 than joining strings.
 """
 
-from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO
 
 import numpy as np
@@ -15,7 +13,7 @@ import pyarrow.compute as pc
 
 from ngramdb.arrays import Ints, as_numpy
 from ngramdb.store.layout import key
-from ngramdb.store.session import Session
+from ngramdb.threads.pool import in_parallel
 
 _ROWS_AT_ONCE = 32_768  # Their text stays in the cache.
 
@@ -42,12 +40,12 @@ def last_field(numbers: pa.ChunkedArray) -> pa.DictionaryArray:
 
 
 def write_lines(
-    session: Session,
     file: IO[bytes],
     parts: Iterable[pa.Table],
     pieces: Callable[[pa.Table], list[pa.Array]],
+    threads: int,
 ) -> None:
-    """Write each row's pieces of text, formatting on as many threads as DuckDB has."""
+    """Write each row's pieces of text."""
 
     def text(rows: pa.Table) -> pa.Buffer:
         pool: list[pa.Array] = []
@@ -60,16 +58,13 @@ def write_lines(
         lines = _joined(pa.concat_arrays(pool), places)
         return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
 
-    threads = session.threads
-    with ThreadPoolExecutor(threads) as workers:
-        pending: deque[Future[pa.Buffer]] = deque()
-        for rows in parts:
-            for first in range(0, rows.num_rows, _ROWS_AT_ONCE):
-                pending.append(workers.submit(text, rows.slice(first, _ROWS_AT_ONCE)))
-                if len(pending) > 8 * threads:
-                    file.write(pending.popleft().result())
-        for future in pending:
-            file.write(future.result())
+    runs = (
+        rows.slice(i, _ROWS_AT_ONCE)
+        for rows in parts
+        for i in range(0, rows.num_rows, _ROWS_AT_ONCE)
+    )
+    for data in in_parallel(text, runs, threads, ahead=6 * threads):
+        file.write(data)
 
 
 def _framed(texts: pa.Array, before: str, after: str) -> pa.Array:

@@ -9,7 +9,7 @@ StrPath = str | os.PathLike[str]
 
 _BINARY = """.7z .bin .bmp .db .doc .docx .duckdb .epub .exe .gif .ico .jpeg .jpg .mp3 .mp4 .npy
     .ods .odt .pdf .pickle .pkl .png .ppt .pptx .pyc .rar .rtf .sqlite .svg .tar .tgz .tif .tiff
-    .wal .wav .webp .xls .xlsx .zip .arrow .feather .orc .avro .lz4 .br"""
+    .wal .wav .webp .xls .xlsx .zip .ngm .arrow .feather .orc .avro .lz4 .br"""
 BINARY_SUFFIXES = frozenset(_BINARY.split())
 
 

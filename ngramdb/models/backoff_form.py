@@ -1,184 +1,203 @@
-"""A model as ARPA has it: each listed n-gram's probability, and each context's back-off weight.
+"""Compute a part's back-off form in SQL, from its method's own formulas.
 
-For each order n this leaves two temporary tables. `listed_n` has a key, `probability` and whether
-the n-gram is `kept`; above order 1, `weights_n` has a context and its `backoff`.
+An order at a time, runs of whole contexts are read from the store. The rows laid out so far give
+each n-gram its context's number and its probability at the order below. One query does the rest.
 """
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import as_numpy
-from ngramdb.counting.windows import Windows
-from ngramdb.models.methods.method import Step
-from ngramdb.models.mixture import Mixture
-from ngramdb.models.scopes import ContextRange
-from ngramdb.store.layout import ABSENT, FIRST_WORD, START, columns, context, key
+from ngramdb.arrays import Ints, as_numpy
+from ngramdb.models.frozen.form import Form, Layer
+from ngramdb.models.frozen.workspace import ROWS_AT_ONCE, Workspace
+from ngramdb.models.methods.method import Level, Step
+from ngramdb.models.part import Part
+from ngramdb.store.catalogue import ARPA, TEXT
+from ngramdb.store.layout import FIRST_WORD, ZONE, ZONED_FROM, columns, key, unpadded
 from ngramdb.store.session import Session
 from ngramdb.store.sql import exact_sum, with_steps
-from ngramdb.store.tables import COUNTS
+from ngramdb.store.tables import ARPA_LINES, COUNTS, SPECTRA
 from ngramdb.threads.calls import report
+from ngramdb.threads.pool import in_parallel
 
-_TOKENS_AT_ONCE = 1_500_000
-_MOST_RANGES = 64  # Writing reads all the weights once for each range.
+BYTES_A_ROW = 70  # While a form is made.
+
+Chunk = dict[str, Any]
 
 
-def context_ranges(model: Mixture) -> list[ContextRange]:
-    """Shares of the work whose hash tables and sorts are small, which makes them faster."""
-    if len(model.parts) > 1:
-        return [ContextRange()]
-    entry = model.parts[0].entry
-    rows = model.session.rows(
-        f"""SELECT max(w0) AS last
-        FROM (
-        SELECT w0, sum(count) OVER (ORDER BY w0) AS running
-        FROM {COUNTS[1].of(entry)}
+def size_of(session: Session, part: Part) -> int:
+    """How many n-grams it has."""
+    rows = f"SELECT sum(types) FROM {SPECTRA.of(part.entry)}"
+    if part.entry.kind == ARPA:
+        rows = f"SELECT count(*) FROM {ARPA_LINES.of(part.entry)}"
+    query = f"{rows} WHERE n <= {part.order}"
+    return int(session.cached(query, lambda: session.value(query) or 0))
+
+
+def workspace_for(session: Session, parts: Sequence[Part]) -> Workspace:
+    rows = sum(size_of(session, part) for part in parts) * min(len(parts), 2)
+    folder = session.file.spill_folder if rows * BYTES_A_ROW > 0.4 * session.memory else None
+    return Workspace(folder, session.memory, session.threads)
+
+
+def stored(part: Part, n: int) -> str:
+    """Order n's key, `count`, the `value` that the method reads, and any given `weight`."""
+    if part.entry.kind == ARPA:
+        return f"""SELECT {columns(key(n))}, 1 AS count, probability AS value,
+            nullif(pow(10, backoff), 1) AS weight
+            FROM {ARPA_LINES.of(part.entry)}
+            WHERE n = {n}"""
+    return f"""SELECT {columns(key(n))}, count, {part.method.counted(n, part.order)[0]} AS value
+        {", zone" * (n >= ZONED_FROM and part.entry.kind == TEXT)}
+        FROM {COUNTS[n].of(part.entry)}
+        WHERE {unpadded(n)}"""
+
+
+def closed(session: Session, rows: Callable[[int], str], order: int) -> dict[int, str]:
+    """For each order above 1, a table of the rows, and of NULLs for the parts that they lack."""
+    tables: dict[int, str] = {}
+    for n in range(order, 1, -1):
+        names, select = columns(key(n)), rows(n)
+        if n < order:
+            parts = (
+                f"SELECT {columns(key(n + 1)[i : i + n])} FROM {tables[n + 1]}" for i in (0, 1)
+            )
+            select = f"FROM ({select}) FULL JOIN ({' UNION '.join(parts)}) USING ({names})"
+        zone = f", {ZONE} AS zone" * (n >= ZONED_FROM)
+        tables[n] = session.temporary(
+            f"closed_{n}", f"SELECT *{zone} FROM ({select}) ORDER BY {_run(n)}"
         )
-        GROUP BY running // {max(_TOKENS_AT_ONCE, entry.tokens // _MOST_RANGES)}
-        ORDER BY last"""
-    )
-    lasts = [last for (last,) in rows[:-1]]
-    bounds = zip([-1, *lasts], [*lasts, ContextRange().last], strict=True)
-    return [ContextRange(before + 1, last) for before, last in bounds]
+    return tables
 
 
-def tabulate(model: Mixture, thresholds: list[int], ranges: list[ContextRange]) -> None:
-    for n, threshold in enumerate(thresholds, 1):
-        report("Computing the model", (n - 1) / len(thresholds))
-        if len(model.parts) > 1:
-            _mixture_level(model, n, threshold)
-        elif n == 1:
-            _unigrams(model, threshold)
-        else:
-            for scope in ranges:
-                _level(model, n, threshold, scope)
-            if not model.parts[0].method.interpolates:
-                _renormalise(model.session, n)
-        if n == 1 and threshold:
-            _spread_pruned_words(model.session)
+def add_order(
+    session: Session,
+    form: Form,
+    rows: str,
+    wanted: str,
+    compute: Callable[[pa.Table, Ints, Ints], Chunk],
+) -> None:
+    """`compute` gets the `wanted` columns of a run of rows, and their contexts and suffixes."""
+    n = len(form.layers) + 1
+    runs, sizes = session.arrays(f"SELECT {_run(n)}, count(*) FROM {rows} GROUP BY ALL ORDER BY 1")
+    index = form.planned(int(sizes.sum()))
+    lasts = np.flatnonzero(np.diff(np.cumsum(sizes) // ROWS_AT_ONCE, append=-1))
+
+    def read() -> Iterator[pa.Table]:
+        for done, (first, last) in enumerate(zip([0, *lasts + 1], lasts, strict=False)):
+            report(f"Computing order {n}", done / len(lasts))
+            within = f"{_run(n)} BETWEEN {runs[first]} AND {runs[last]}"
+            yield session.table(f"SELECT {columns(key(n))}, {wanted} FROM {rows} WHERE {within}")
+
+    def work(found: pa.Table) -> Chunk:
+        words = [as_numpy(found[w]) for w in reversed(key(n))]
+        contexts, suffixes = form.located(words)
+        own = {"key": index.mixed(contexts, words[-1]), "suffix": suffixes.astype(np.int32)}
+        return own | compute(found, contexts, suffixes)
+
+    form.add(int(sizes.sum()), in_parallel(work, read(), session.threads))
 
 
-def _unigrams(model: Mixture, threshold: int) -> None:
-    part = model.parts[0]
-    model.session.temporary(
-        "listed_1",
-        f"""SELECT u.w0, term_1 AS term, probability_1 AS probability,
-        {_keeps_word(threshold, "u.w0")} AS kept
-        FROM {part.unigram_table} u
-        LEFT JOIN {COUNTS[1].of(part.entry)} g ON g.w0 = u.w0
-        WHERE u.w0 <> {ABSENT}""",
-    )
+def form_of(
+    session: Session, part: Part, space: Workspace, cuts: Sequence[int] = (), shares: bool = False
+) -> Form:
+    """An n-gram whose count is at most its order's cut is not listed."""
+    cuts, is_text = cuts or [0] * part.order, part.entry.kind == TEXT
+    ids = as_numpy(part.unigram_table.rows["w0"])
+    probability, seen = part.first_level(np.append(np.arange(ids.max() + 1), -1))
+    form = Form(space, [Layer(probability, seen > 0, np.full(len(seen), np.nan))])
+    form.reads_lower_levels = part.method.reads_lower_levels
+    if (unseen := part.method.after_unseen_context(part.levels[-1])) not in (None, "1"):
+        form.unseen = session.value(f"SELECT {unseen}::DOUBLE")
+    words = session.table(stored(part, 1))
+    if part.entry.kind == ARPA:
+        form.layers[0].backoff[as_numpy(words["w0"])] = as_numpy(words["weight"])
+    counts = np.bincount(as_numpy(words["w0"]), as_numpy(words["count"]), len(seen))
+    if shares:
+        form.layers[0].share = counts / counts.sum()
+    if cuts[0]:
+        cut_words(form.layers[0], ids[ids >= 0], counts > cuts[0])
+
+    tables = {} if is_text else closed(session, partial(stored, part), part.order)
+    for level, cut in zip(part.levels[1:], cuts[1:], strict=True):
+        n, wanted = level.n, f"value AS {level.count}"
+        wanted += f", coalesce(count > {cut}, false) AS listed" * (bool(cut) or not is_text)
+        wanted += f", coalesce(count, 0) / {counts.sum()} AS share" * shares
+        wanted += ", weight AS backoff" * (part.entry.kind == ARPA)
+        compute = partial(_computed, session, part, level, form.layers[-1], bool(cut))
+        add_order(session, form, tables.get(n, f"({stored(part, n)})"), wanted, compute)
+        if any(cuts[:n]) and not part.method.interpolates:
+            form.renormalise(n)
+    return form
 
 
-def _keeps_word(threshold: int, word: str = "w0") -> str:
-    return f"{word} < {FIRST_WORD} OR coalesce(count, 0) > {threshold}" if threshold else "true"
+def cut_words(layer: Layer, ids: Ints, are_kept: Any) -> None:
+    """The words that stay share equally what the others had. Theirs is then no probability."""
+    stays = (ids < FIRST_WORD) | are_kept[ids]
+    layer.probability[ids[stays]] += layer.probability[ids[~stays]].sum() / stays.sum()
+    layer.probability[ids[~stays]] = 0
+    layer.listed[ids[~stays]] = False
 
 
-def _spread_pruned_words(session: Session) -> None:
-    """The words that stay share equally what the dropped ones had."""
-    session.run(
-        f"""UPDATE listed_1 SET probability = probability + (
-        SELECT {exact_sum("if(kept, 0, probability)")} / count_if(kept) FROM listed_1
-        )"""
-    )
+def _run(n: int) -> str:
+    """A column that rows are stored in the order of, and that never parts a context."""
+    return "zone" if n >= ZONED_FROM else "w1"
 
 
-def _level(model: Mixture, n: int, threshold: int, scope: ContextRange) -> None:
-    session, part = model.session, model.parts[0]
-    method, level = part.method, part.levels[n - 1]
-    names, contexts, lower = columns(key(n)), columns(context(n)), columns(key(n - 1))
-    steps = {"lower": scope.restrict(n - 1, f"FROM listed_{n - 1}")}
-    steps |= part.steps(part.unigram_table, scope, n)
-    steps[f"terms_{n - 1}"] = f"SELECT {lower}, term AS term_{n - 1} FROM lower"
+def _computed(
+    session: Session,
+    part: Part,
+    level: Level,
+    below: Layer,
+    is_cut: bool,
+    found: pa.Table,
+    contexts: Ints,
+    suffixes: Ints,
+) -> Chunk:
+    """The rows' probabilities. Their contexts' weights go straight to the layer below."""
+    events = {
+        "place": np.arange(len(contexts), dtype=np.int32),
+        "context": contexts.astype(np.int32),
+        level["lower"]: below.probability.take(suffixes),
+        **{name: found[name] for name in (level.count, "listed") if name in found.column_names},
+    }
+    if part.entry.kind == ARPA:
+        events["weight"] = pa.array(weights := below.backoff.take(contexts), mask=np.isnan(weights))
+    with session.aside() as aside:
+        place, probability, weights = aside.arrays(
+            _query(part, level, is_cut), events=pa.table(events)
+        )
+    chunk = {
+        name: as_numpy(found[name])
+        for name in ("listed", "share", "backoff")
+        if name in found.column_names
+    }
+    chunk["probability"] = np.empty(len(place))
+    chunk["probability"][place] = probability
+    below.backoff[contexts.take(place)] = weights
+    return chunk
 
-    def add(table: str, select: str) -> None:
-        if scope.first:
-            session.run(f"INSERT INTO {table}\n{with_steps(steps, select)}")
-        else:
-            session.temporary(table, with_steps(steps, select))
 
-    if threshold:
-        raw = f"SELECT {names}, count FROM {COUNTS[n].of(part.entry)}"
-        terms = f"""SELECT {names}, term_{n} AS term, count > {threshold} AS kept
-            FROM terms_{n}
-            JOIN ({scope.restrict(n, raw)}) USING ({names})"""
-        source = session.temporary("own_terms", with_steps(steps, terms))
-        term, kept = "own_terms.term", "own_terms.kept"
-        # What a dropped n-gram had goes to its context's leftover, as in lmplz.
-        weights = f"""SELECT {contexts}, coalesce(leftover_{n}, 1) + dropped AS backoff
-            FROM contexts_{n}
-            JOIN (
-            SELECT {contexts}, coalesce({exact_sum("if(kept, 0, term)")}, 0) AS dropped
-            FROM own_terms
-            GROUP BY ALL
-            ) USING ({contexts})"""
+def _query(part: Part, level: Level, is_cut: bool) -> str:
+    n, method = level.n, part.method
+    term, leftover = method.term(level), level["leftover"]
+    source = f"LEFT JOIN contexts_{n} USING (context)"
+    steps = {f"seen_{n}": f"FROM events WHERE {level.count} IS NOT NULL"}
+    if part.entry.kind == ARPA:
+        leftover, source = "weight", ""
     else:
-        source, term, kept = f"seen_{n}", method.term(level), "true"
-        sums = [level[name] for name in method.context_sums(level) if level[name] in term]
-        weights = f"""SELECT {columns([*context(n), *sums])}, coalesce(leftover_{n}, 1) AS backoff
-            FROM contexts_{n}"""
-    session.temporary("own_weights", with_steps(steps, weights))
-    add(f"weights_{n}", f"SELECT {contexts}, backoff FROM own_weights")
-
-    probability = method.fold("lower.probability", [Step(level, term, "backoff")])
-    # Every row has a match. With inner joins, DuckDB may pair contexts with lower n-grams first.
-    add(
-        f"listed_{n}",
-        f"""SELECT {names}, {probability} AS probability, {kept} AS kept
-        {"" if method.is_local else f", {term} AS term"}
-        FROM {source}
-        LEFT JOIN own_weights USING ({contexts})
-        LEFT JOIN lower USING ({lower})""",
-    )
-
-
-def _mixture_level(model: Mixture, n: int, threshold: int) -> None:
-    """List every part's n-grams, each with the mixture's own probability."""
-    session, names = model.session, columns(key(n))
-    session.temporary(
-        "pooled", f"SELECT {names}, count FROM {COUNTS[n].of(model.parts[0].entry)} LIMIT 0"
-    )
-    if n == 1:
-        session.run(f"INSERT INTO pooled SELECT id, 0 FROM {model.vocabulary}")
-    for part in model.parts:
-        if n <= part.order:
-            ids = columns(f"{w}_joint.id" for w in key(n))
-            joins = "".join(
-                f"\nJOIN {model.vocabulary} {w}_joint ON {w}_joint.{part.column} = {w}"
-                for w in key(n)
-            )
-            session.run(
-                f"""INSERT INTO pooled
-                SELECT {ids}, count FROM {COUNTS[n].of(part.entry)}{joins}"""
-            )
-    kept = _keeps_word(threshold) if n == 1 else f"count > {threshold}"
-    session.temporary(
-        "to_score",
-        f"""SELECT {names}, {kept} AS kept
-        FROM (SELECT {names}, sum(count) AS count FROM pooled WHERE w0 <> {START} GROUP BY ALL)
-        ORDER BY {columns(reversed(key(n)))}""",
-    )
-    session.temporary(
-        f"listed_{n}", f"SELECT {names}, kept, 0e0 AS probability FROM to_score LIMIT 0"
-    )
-    step = 2_000_000
-    for first in range(0, session.value("SELECT count(*) FROM to_score"), step):
-        rows = session.table(f"FROM to_score LIMIT {step} OFFSET {first}")
-        windows = Windows.of_rows(np.column_stack([as_numpy(rows[w]) for w in key(n)]))
-        scored = rows.append_column("probability", pa.array(model.score(windows)[0]))
-        session.run(f"INSERT INTO listed_{n} FROM scored", scored=scored)
-    if n > 1:
-        _renormalise(session, n)
-
-
-def _renormalise(session: Session, n: int) -> None:
-    """The weights with which each context sums to one."""
-    own, lower = exact_sum("own.probability"), exact_sum("lower.probability")
-    session.temporary(
-        f"weights_{n}",
-        f"""SELECT {columns(context(n))},
-        if(1 - {lower} > 1e-14, greatest(1 - {own}, 0) / (1 - {lower}), 1) AS backoff
-        FROM listed_{n} own
-        JOIN listed_{n - 1} lower USING ({columns(key(n - 1))})
-        WHERE own.kept
-        GROUP BY ALL""",
-    )
+        steps[f"contexts_{n}"] = method.contexts(level, ["context"], str)
+    # As in lmplz, a dropped term goes to its context's leftover.
+    if is_cut and method.interpolates:
+        steps["dropped"] = f"""SELECT context, {exact_sum(f"if(listed, 0, {term})")} AS dropped
+            FROM events {source}
+            GROUP BY context"""
+        term, leftover = f"if(listed, {term}, NULL)", f"({leftover} + coalesce(dropped, 0))"
+        source += "\nLEFT JOIN dropped USING (context)"
+    weight = f"coalesce({leftover}, {method.after_unseen_context(level) or 1})::DOUBLE"
+    folded = method.fold(level["lower"], [Step(level, term, leftover)])
+    return with_steps(steps, f"SELECT place, {folded}::DOUBLE, {weight}\nFROM events\n{source}")

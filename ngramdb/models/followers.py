@@ -59,14 +59,14 @@ def blocks(
     session: Session, part: Part, contexts: Iterable[Context]
 ) -> dict[Context, Block | None]:
     """Of the contexts, and of those shorter forms that the method reads; None if never seen."""
-    if part.kept_rows[0] > _MOST_KEPT_ROWS:
-        part.kept_blocks.clear()
-        part.kept_rows[0] = 0
+    if part.kept.rows > _MOST_KEPT_ROWS:
+        part.kept.blocks.clear()
+        part.kept.rows = 0
     lower = part.method.reads_lower_levels
     wanted = {
         each[:n] for each in contexts for n in range(1 if lower else len(each), len(each) + 1)
     }
-    found = {each: block for each in wanted if (block := part.kept_blocks.get(each, 0)) != 0}
+    found = {each: block for each in wanted if (block := part.kept.blocks.get(each, 0)) != 0}
     new = sorted(wanted - found.keys() - {()}, key=len)
     # In a text, the short contexts rule most of the long ones out.
     rounds = [
@@ -75,8 +75,8 @@ def blocks(
     for asked in rounds:
         fetched = _fetch(session, part, [each for each in asked if _may_be_seen(part, each)])
         found |= (own := {each: fetched.get(each) for each in asked})
-        part.kept_blocks.update(own)
-        part.kept_rows[0] += 20 * len(own) + sum(len(block.words) for block in fetched.values())
+        part.kept.blocks.update(own)
+        part.kept.rows += 20 * len(own) + sum(len(block.words) for block in fetched.values())
     return found
 
 
@@ -130,7 +130,7 @@ def _evaluated(session: Session, formula: str, events: dict[str, Any]) -> Floats
 def _may_be_seen(part: Part, asked: Context) -> bool:
     if not part.skips_unseen_ngrams or len(asked) == 1:
         return True
-    before = part.kept_blocks.get(asked[1:], 0)
+    before = part.kept.blocks.get(asked[1:], 0)
     return _may_be_seen(part, asked[1:]) if before == 0 else bool(before and before.holds(asked[0]))
 
 

@@ -1,19 +1,21 @@
 """A recipe as the store now stands, ready to query: a weighted sum of parts, usually of one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
 from ngramdb.arrays import Flags, Floats, Ints, as_numpy, top_places
-from ngramdb.counting.windows import Windows
+from ngramdb.counting.windows import Padded, Windows
 from ngramdb.models import followers
 from ngramdb.models.bulk import climb
+from ngramdb.models.copies import frozen_copy
 from ngramdb.models.methods.arpa_table import ArpaTable
 from ngramdb.models.methods.method import Method
 from ngramdb.models.part import Part
 from ngramdb.models.recipe import Recipe
+from ngramdb.models.scorer import Scorer
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.layout import ABSENT, START, UNKNOWN
@@ -26,7 +28,7 @@ _FEW_WINDOWS = 60
 
 
 @dataclass(frozen=True)
-class Mixture:
+class Mixture(Scorer):
     """Ids are those of `vocabulary`: the corpus's own, or the joint vocabulary's."""
 
     session: Session
@@ -47,7 +49,6 @@ class Mixture:
 
     @property
     def words(self) -> pa.Array:
-        """The words, indexed by id."""
         key = ("spellings", str(self.vocabulary))
         return self.session.cached(key, lambda: spellings(self.session, self.vocabulary))
 
@@ -62,7 +63,6 @@ class Mixture:
         return replace(self, parts=(replace(self.parts[index], weight=1.0),))
 
     def ids(self, words: pa.Array | Sequence[str]) -> tuple[Ints, Flags]:
-        """The words' ids, with <unk> for those outside the vocabulary, and which are unknown."""
         found = look_up(self.session, self.vocabulary, words)
         ids = np.where(found == ABSENT, UNKNOWN, found)
         return ids, (found == ABSENT) | self.lacks(ids)
@@ -78,7 +78,12 @@ class Mixture:
         probabilities, matched = [], []
         for part in self.parts:
             own = replace(windows, flat=part.own(windows.flat))
-            if len(own) <= _FEW_WINDOWS:
+            if tables := frozen_copy(self.session, part, len(own), len(own) <= _FEW_WINDOWS):
+                first, last = own.starts[0], own.starts[-1] + own.width
+                found = tables.climb(own.flat[first:last] % len(tables.log10[0]), own.width)
+                log10, lengths = (each.take(own.starts - first + own.width - 1) for each in found)
+                probability = 10.0**log10
+            elif len(own) <= _FEW_WINDOWS:
                 rows = np.column_stack(list(own.columns().values()))
                 probability, lengths = followers.score_few(self.session, part, rows)
             else:
@@ -92,6 +97,23 @@ class Mixture:
         pairs = zip(self.parts, probabilities, strict=True)
         return np.add.reduce([part.weight * each for part, each in pairs]), matched
 
+    def probability(self, word: int, context: Sequence[int]) -> float:
+        return float(self.score(Windows.of_rows(np.array([[word, *context]], np.int32)))[0][0])
+
+    def windows(self, ids: Ints, offsets: Ints, start: bool, end: bool) -> Iterator[Windows]:
+        """Each token with the tokens before it, a bounded number at a time."""
+        laid = Padded.of(ids, offsets, self.order, start=start, end=end)
+        return map(laid.windows, laid.places(with_start=False))
+
+    def sentences(
+        self, ids: Ints, offsets: Ints, start: bool, end: bool, lengths: bool
+    ) -> tuple[Floats, Ints, Floats]:
+        found = [*map(self.score, self.windows(ids, offsets, start, end))]
+        probability = np.concatenate([np.zeros(0), *(each for each, _ in found)])
+        matched = np.concatenate([np.zeros(0, np.int32), *(each for _, each in found)])
+        with np.errstate(divide="ignore"):
+            return np.log10(probability), matched, probability
+
     def grid(self, contexts: Ints, words: Ints) -> Floats:
         """Each word's probability (columns) after each context (rows, nearest word first)."""
         grid = [np.tile(words, len(contexts)), np.repeat(contexts, len(words), axis=0)]
@@ -99,7 +121,6 @@ class Mixture:
         return self.score(windows)[0].reshape(len(contexts), len(words))
 
     def distribution(self, context: Sequence[int], words: Ints) -> Floats:
-        """The words' probabilities after one context."""
         mixed = np.zeros(len(words))
         for part in self.parts:
             before, own = tuple(part.own(np.array(context, int)).tolist()), part.own(words)
@@ -109,7 +130,6 @@ class Mixture:
         return mixed
 
     def candidates(self, context: Sequence[int], best: int | None) -> Ints:
-        """Words among which are the `best` after a context, in the order of their ids."""
         part, words = self.parts[0], self.predictable
         if (
             not best

@@ -1,5 +1,6 @@
 """One corpus's share of a model, with what is worth keeping between queries."""
 
+import threading
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,12 +9,24 @@ import numpy as np
 
 from ngramdb.arrays import Floats, Ints, as_numpy
 from ngramdb.errors import CorpusError
+from ngramdb.models.frozen.tables import Tables
 from ngramdb.models.methods.method import Level, Method
 from ngramdb.models.recursion import Recursion
 from ngramdb.store.catalogue import ARPA, TEXT, Entry
 from ngramdb.store.layout import UNKNOWN
 from ngramdb.store.session import Kept, Session
 from ngramdb.store.sql import number, with_steps
+
+
+@dataclass
+class Savings:
+    """What earlier queries leave for later ones."""
+
+    blocks: dict[tuple[int, ...], Any] = field(default_factory=dict)  # Contexts' followers.
+    rows: int = 0  # About how many those hold.
+    spent: float = 0
+    tables: Tables | None = None
+    freezing: threading.Lock = field(default_factory=threading.Lock)
 
 
 @dataclass(frozen=True)
@@ -25,9 +38,7 @@ class Part(Recursion):
     own_ids: Ints | None = None  # The same, indexed by the model's ids, unless they are the same.
     # An ARPA model divides P(<unk>) among this many words: itself, and those that it lacks.
     unknown_words: int = 1
-    # The followers of the contexts that have come up, and about how many rows those hold.
-    kept_blocks: dict[tuple[int, ...], Any] = field(default_factory=dict)
-    kept_rows: list[int] = field(default_factory=lambda: [0])
+    kept: Savings = field(default_factory=Savings)
 
     @classmethod
     def build(cls, session: Session, entry: Entry, method: Method, order: int, size: int) -> "Part":

@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.arrays import as_numpy, top_places
-from ngramdb.counting.windows import Windows
 from ngramdb.errors import InputError, check_whole
 from ngramdb.limits import MAX_ORDER
 from ngramdb.models.mixture import Mixture, resolve
 from ngramdb.models.recipe import Recipe
+from ngramdb.models.scorer import Scorer
 from ngramdb.store import catalogue
 from ngramdb.store.layout import FIRST_WORD, START
 from ngramdb.store.session import Session
@@ -26,8 +26,8 @@ class Probability:
     log10: float
 
 
-def prob(session: Session, recipe: Recipe, word: Query, context: Query) -> Probability:
-    model, tokens = _model_for(session, recipe, context)
+def prob(model: Scorer, word: Query, context: Query) -> Probability:
+    tokens = context_tokens(context, model.settings)
     asked = query_tokens(word, model.settings)
     if len(asked) != 1:
         raise InputError(
@@ -35,22 +35,20 @@ def prob(session: Session, recipe: Recipe, word: Query, context: Query) -> Proba
             f"{model.settings.spell('tokenizer')}.\nGive the words before the last as `context`, "
             "or use score for a phrase."
         )
-    ids = model.ids([*tokens, *asked][::-1][: model.order])[0]
-    probability = 0.0 if ids[0] == START else float(model.score(Windows.of_rows(ids[None]))[0][0])
+    id, *before = model.ids([*tokens, *asked][::-1][: model.order])[0].tolist()
+    probability = 0.0 if id == START else model.probability(id, before)
     log10 = math.log10(probability) if probability else -math.inf
     return Probability(" ".join(tokens), asked[0], probability, log10)
 
 
-def next_words(
-    session: Session, recipe: Recipe, context: Query, prefix: str, limit: int | None
-) -> pa.Table:
-    model, tokens = _model_for(session, recipe, context)
+def next_words(model: Scorer, context: Query, prefix: str, limit: int | None) -> pa.Table:
+    tokens = context_tokens(context, model.settings)
     prefix = model.settings.rules.fold(model.settings.rules.clean(prefix, "`prefix`"))
     return likeliest(model, history(model, tokens), limit, prefix).drop_columns("id")
 
 
 def likeliest(
-    model: Mixture,
+    model: Scorer,
     context: list[int],
     limit: int | None,
     prefix: str = "",
@@ -71,7 +69,7 @@ def likeliest(
     return rows.sort_by([("probability", "descending"), ("word", "ascending")])[: limit or None]
 
 
-def history(model: Mixture, tokens: list[str]) -> list[int]:
+def history(model: Scorer, tokens: list[str]) -> list[int]:
     """The ids of the tokens that the model can see, nearest first."""
     ids: list[int] = model.ids(tokens[::-1][: model.order - 1])[0].tolist()
     return ids
@@ -82,9 +80,9 @@ def highest_order(length: int, opens: bool) -> int:
     return MAX_ORDER if opens else length + 1
 
 
-def _model_for(session: Session, recipe: Recipe, context: Query) -> tuple[Mixture, list[str]]:
+def model_for(session: Session, recipe: Recipe, context: Query) -> Mixture:
     entries = [catalogue.get(session, name) for name in recipe.corpora]
     tokens = context_tokens(context, entries[0].settings)
     highest = highest_order(len(tokens), tokens[:1] == [entries[0].settings.start_token])
     is_lowered = recipe.order is None and highest < max(entry.order for entry in entries)
-    return resolve(session, recipe, highest if is_lowered else None), tokens
+    return resolve(session, recipe, highest if is_lowered else None)

@@ -49,15 +49,3 @@ class NumberedContexts(ContextsOf):
 
     def keys(self, n: int) -> list[str]:
         return context(n) if n < self.n else ["context"]
-
-
-@dataclass(frozen=True)
-class ContextRange(Scope):
-    """The contexts whose last word's id is in a range, which lie together in the store."""
-
-    first: int = 0
-    last: int = 2**31 - 1
-
-    def restrict(self, n: int, rows: str) -> str:
-        within = f"FROM (\n{rows}\n)\nWHERE w1 BETWEEN {self.first} AND {self.last}"
-        return within if n > 1 else rows

@@ -7,45 +7,22 @@ so they do not depend on the threads.
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, Floats, Ints, as_lists, as_numpy, offsets_of, ranges, strings
-from ngramdb.counting.windows import Padded, Windows
+from ngramdb.arrays import Ints, as_lists, as_numpy, offsets_of, ranges, strings
 from ngramdb.errors import OptionError
-from ngramdb.models.mixture import Mixture
+from ngramdb.models.scorer import Scorer, Scores
 from ngramdb.notebook import html_table
+from ngramdb.threads.pool import in_parallel
 from ngramdb.tokenizers.sentences import Batch
 
 UNITS = ("sentence", "line", "document", "token")
 
 _SUMMED = ("tokens", "oov", "log10")
-
-
-class Scores(NamedTuple):
-    """Sentence i's tokens, with any end marker, are those from `offsets[i]` to `offsets[i + 1]`."""
-
-    probability: Floats
-    matched: Ints
-    oov: Flags
-    offsets: Ints
-
-    @property
-    def log10(self) -> Floats:
-        with np.errstate(divide="ignore"):
-            return np.log10(self.probability)
-
-    def sums(self) -> dict[str, Any]:
-        """Each sentence's `tokens`, `oov` and `log10`."""
-        firsts = self.offsets[:-1]
-        oov, log10 = (
-            np.add.reduceat(self.oov, firsts, dtype=np.int64),
-            np.add.reduceat(self.log10, firsts),
-        )
-        return dict(zip(_SUMMED, (np.diff(self.offsets), oov, log10), strict=True))
 
 
 @dataclass(frozen=True)
@@ -72,45 +49,25 @@ def nats(log10: Any, tokens: Any) -> Any:
         return (0 - log10) * math.log(10) / tokens
 
 
-def windows_of(
-    model: Mixture, ids: Ints, offsets: Ints, start: bool = True, end: bool = True
-) -> Iterator[Windows]:
-    """Each token with the tokens before it, a bounded number at a time."""
-    marked = model.settings.marked
-    laid = Padded.of(ids, offsets, model.order, start=start and marked, end=end and marked)
-    return map(laid.windows, laid.places(with_start=False))
-
-
-def score_ids(
-    model: Mixture, ids: Ints, oov: Flags, offsets: Ints, start: bool = True, end: bool = True
-) -> Scores:
-    found = [model.score(windows) for windows in windows_of(model, ids, offsets, start, end)]
-    probability = np.concatenate([np.zeros(0), *(each for each, _ in found)])
-    matched = np.concatenate([np.zeros(0, np.int32), *(each for _, each in found)])
-    if end and model.settings.marked:
-        oov, offsets = np.insert(oov, offsets[1:], False), offsets + np.arange(len(offsets))
-    return Scores(probability, matched, oov, offsets)
-
-
-def score_batch(model: Mixture, batch: Batch, start: bool = True, end: bool = True) -> Scores:
-    (ids, oov), used = model.ids(batch.tokens.words), batch.tokens.indices
-    return score_ids(model, ids.take(used), oov.take(used), batch.tokens.offsets, start, end)
-
-
-def perplexity(model: Mixture, batches: Iterable[Batch]) -> Perplexity:
+def perplexity(model: Scorer, batches: Iterable[Batch]) -> Perplexity:
     if not model.gives_probabilities:
         raise OptionError(
             "stupid-backoff gives scores, not probabilities, so it has no perplexity.\n"
             "Use score to rank texts with it, or choose another `smoothing`."
         )
-    sentences = tokens = oov = zeros = 0
-    log10 = known = 0.0
-    for batch in batches:
-        scores = score_batch(model, batch)
-        sentences, tokens = sentences + len(batch.text), tokens + len(scores.oov)
-        oov, zeros = oov + int(scores.oov.sum()), zeros + int((scores.probability == 0).sum())
-        log10 += float(scores.sums()["log10"].sum())
-        known += float(scores.log10.sum(where=~scores.oov))
+
+    def totals(batch: Batch) -> list[Any]:
+        log10, _, oov, offsets, _ = model.scores_of(batch.tokens)
+        counts = (
+            len(offsets) - 1,
+            len(oov),
+            np.count_nonzero(oov),
+            np.count_nonzero(log10 == -np.inf),
+        )
+        return [*counts, np.add.reduceat(log10, offsets[:-1]).sum(), log10[~oov].sum()]
+
+    *counts, log10, known = np.sum([*in_parallel(totals, batches, model.threads)], axis=0).tolist()
+    sentences, tokens, oov, zeros = map(int, counts)
     mean = nats(log10, tokens)
     of_known = float(_exp(nats(known, tokens - oov))) if tokens > oov else None
     return Perplexity(
@@ -119,16 +76,15 @@ def perplexity(model: Mixture, batches: Iterable[Batch]) -> Perplexity:
 
 
 def score(
-    model: Mixture, batches: Iterable[Batch], per: str, start: bool, end: bool
+    model: Scorer, batches: Iterable[Batch], per: str, start: bool, end: bool
 ) -> Iterator[pa.Table]:
+    def work(batch: Batch) -> tuple[Batch, Scores]:
+        return batch, model.scores_of(batch.tokens, start, end, lengths=per == "token")
+
     def scored() -> Iterator[tuple[Batch, Scores, Ints]]:
         done = 0
-        for batch in batches:
-            yield (
-                batch,
-                score_batch(model, batch, start, end),
-                done + 1 + np.arange(len(batch.text)),
-            )
+        for batch, scores in in_parallel(work, batches, model.threads):
+            yield batch, scores, done + 1 + np.arange(len(batch.text))
             done += len(batch.text)
 
     if per == "token":

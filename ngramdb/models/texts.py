@@ -1,6 +1,7 @@
 """The text to be scored, from wherever it comes, as batches of sentences."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from ngramdb.errors import CorpusError
 from ngramdb.ingest.ingestion import no_tokens
@@ -13,6 +14,7 @@ from ngramdb.store.stored_text import stored_batches
 from ngramdb.threads.calls import report
 from ngramdb.threads.prefetch import prefetch
 from ngramdb.tokenizers.sentences import Batch, SentenceReader
+from ngramdb.tokenizers.settings import Settings
 
 # Text from outside, or the name of a stored corpus.
 Text = Input | str
@@ -32,8 +34,13 @@ def text_batches(
         if not stored.tokens:
             raise CorpusError(f"corpus '{stored.name}' has no tokens to score.")
         return stored_batches(session, stored)
+    return read_batches(text, entry.settings, by_line, session.path, SCORING_CHARACTERS)
 
-    settings, files = text.settings_for(entry.settings), text.files(session.path)
+
+def read_batches(
+    text: Input, settings: Settings, by_line: bool, store: Path | None, size: int, threads: int = 1
+) -> Iterator[Batch]:
+    settings, files = text.settings_for(settings), text.files(store)
 
     def passages() -> Iterator[Passages]:
         yield from text.memory_passages(settings)
@@ -43,15 +50,15 @@ def text_batches(
             )
 
     reader = SentenceReader(settings, by_line=by_line)
-    batches = prefetch(reader.read(passages(), SCORING_CHARACTERS))
+    batches = prefetch(reader.read(passages(), size, threads=threads))
 
     def checked() -> Iterator[Batch]:
-        size, read, found = sum(file.size for file in files), 0, False
+        total, read, found = sum(file.size for file in files), 0, False
         waiting: list[Batch] = []  # Nothing is given out until the text is known to have tokens.
         for batch in batches:
             if read:
-                report("Scoring", read / size)
-            read = sum(file.bytes_read for file in files) if size else 0
+                report("Scoring", read / total)
+            read = sum(file.bytes_read for file in files) if total else 0
             found = found or by_line or len(batch.text) > 0
             waiting.append(batch)
             while found and waiting:

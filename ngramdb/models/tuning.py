@@ -14,7 +14,6 @@ from ngramdb.models.methods.method import Step
 from ngramdb.models.mixture import Mixture, resolve
 from ngramdb.models.part import Part
 from ngramdb.models.recipe import Recipe
-from ngramdb.models.scoring import windows_of
 from ngramdb.models.texts import Text, text_batches
 from ngramdb.store.catalogue import ARPA
 from ngramdb.store.layout import columns
@@ -44,7 +43,7 @@ def tune(session: Session, recipe: Recipe, text: Text) -> Recipe:
         windows
         for batch in text_batches(session, model.parts[0].entry, text)
         for ids in [model.ids(batch.tokens.words)[0].take(batch.tokens.indices)]
-        for windows in windows_of(model, ids, batch.tokens.offsets)
+        for windows in model.windows(ids, batch.tokens.offsets, *[model.settings.marked] * 2)
     ]
     methods = list(recipe.methods)
     for index, part in enumerate(model.parts):

@@ -16,6 +16,7 @@ from ngramdb.arrays import Flags, Ints, as_lists, as_numpy, strings
 from ngramdb.errors import InputError
 from ngramdb.inputs import Passages
 from ngramdb.limits import BATCH_CHARACTERS, MAX_TOKEN_CHARACTERS
+from ngramdb.threads.pool import in_parallel
 from ngramdb.threads.prefetch import prefetch
 from ngramdb.tokenizers.layout import hard_wrapped
 from ngramdb.tokenizers.markers import strip_markers
@@ -83,16 +84,24 @@ class SentenceReader:
         self._last_wrapped = False
 
     def read(
-        self, passages: Iterable[Passages], size: int = BATCH_CHARACTERS, *, whole: bool = False
+        self,
+        passages: Iterable[Passages],
+        size: int = BATCH_CHARACTERS,
+        *,
+        whole: bool = False,
+        threads: int = 1,
     ) -> Iterator[Batch]:
         """One thread finds a batch's sentences while this one tokenises the batch before.
 
         With `whole` or `by_line`, a passage lies in one batch however long it is.
         """
         with closing(prefetch(map(self._split, _groups(passages, size)))) as splits:
-            for split in splits:
-                parts = [split] if whole or self._by_line else split.within(size)
-                yield from map(self._tokenised, parts)
+            parts = (
+                part
+                for each in splits
+                for part in ([each] if whole or self._by_line else each.within(size))
+            )
+            yield from in_parallel(self._tokenised, parts, threads)
 
     def report_layouts(self) -> None:
         """Say how `auto` read the documents."""

@@ -10,6 +10,7 @@ from ngramdb.errors import OptionError, check_choice, check_whole
 from ngramdb.limits import MAX_ORDER
 from ngramdb.tokenizers.registry import TOKENIZERS
 from ngramdb.tokenizers.tokenizer import Tokenizer
+from ngramdb.tokenizers.whitespace import Whitespace
 
 SENTENCE_MODES = ("auto", "prose", "lines", "none")
 UNKNOWN_TOKEN = "<unk>"
@@ -68,6 +69,12 @@ class Settings:
     def rules(self) -> Tokenizer:
         """The tokenizer that `tokenizer` names, as this corpus defines it."""
         return TOKENIZERS[self.tokenizer](self.lowercase, **json.loads(self.definition))
+
+    @cached_property
+    def for_tokens(self) -> "Settings":
+        """How tokens that a caller made are read: as they are."""
+        rules = replace(self.rules, lowercase=False) if self.rules.keeps_chunks else Whitespace()
+        return replace(self, sentences="lines" if self.marked else "none").with_rules(rules)
 
     def with_rules(self, rules: Tokenizer) -> "Settings":
         own = asdict(rules)

@@ -1,0 +1,158 @@
+"""The public FrozenModel: a model's numbers, mapped from a file."""
+
+import mmap
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice, repeat
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ngramdb.api.front import Front, Shown
+from ngramdb.api.questions import Questions, Source
+from ngramdb.arrays import Floats
+from ngramdb.errors import InputError, OptionError
+from ngramdb.files.atomic import replacing
+from ngramdb.files.claims import one_command
+from ngramdb.files.paths import StrPath, printable_path
+from ngramdb.models.frozen import file as ngm
+from ngramdb.models.frozen.model import Frozen, State
+from ngramdb.models.texts import Text, read_batches
+from ngramdb.store.layout import END, UNKNOWN
+from ngramdb.threads import calls
+from ngramdb.threads.pool import in_parallel
+from ngramdb.tokenizers.queries import Query
+from ngramdb.tokenizers.sentence_tokens import many_sentence_tokens, sentence_tokens
+from ngramdb.tokenizers.sentences import Batch
+from ngramdb.tokenizers.settings import Settings
+
+T = TypeVar("T")
+
+_BATCH_CHARACTERS = 1_500_000
+_TEXTS_AT_ONCE = 10_000
+
+
+class _Alone:
+    store: Path | None = None
+    spill: Path | None = None
+
+    def __init__(self, frozen: Frozen) -> None:
+        self._frozen = frozen
+
+    def model(self, context: Query | None = None) -> Frozen:
+        return self._frozen
+
+    def batches(self, text: Text, by_line: bool = False) -> Iterator[Batch]:
+        if isinstance(text, str):
+            raise OptionError("a frozen model has no store, so it cannot score a corpus `on`.")
+        frozen = self._frozen
+        return read_batches(text, frozen.settings, by_line, None, _BATCH_CHARACTERS, frozen.threads)
+
+    def to_filter(self, against: str | None) -> list[Frozen]:
+        if against is not None:
+            raise OptionError("`against` needs two corpora of a store, to join their vocabularies.")
+        if not self._frozen.gives_probabilities:
+            raise OptionError("filter needs probabilities, and this model gives only scores.")
+        return [self._frozen]
+
+
+class FrozenModel(Questions[Shown]):
+    """Made by `Model.freeze` or `ngramdb.load`. Threads and processes may share it."""
+
+    def __init__(self, data: mmap.mmap | bytes, path: Path | None, front: Front[Shown]) -> None:
+        self._data, self._path, self._front = data, path, front
+        self._origin = f"'{printable_path(path)}'" if path else "the frozen model"
+        self._frozen = ngm.read(data, self._origin)
+        self._starts = self._frozen.begin(False), self._frozen.begin(True)
+        self._progress: calls.Progress | None = None
+
+    @property
+    def order(self) -> int:
+        return self._frozen.order
+
+    @property
+    def settings(self) -> Settings:
+        """How the model reads text."""
+        return self._frozen.settings
+
+    def log10(self, text: Query, start: bool = True, end: bool = True) -> float:
+        """Of one sentence, as text or tokens. `start` and `end` add the markers."""
+        frozen = self._frozen
+        settings = frozen.settings
+        ids = [*map(frozen.id_of.get, sentence_tokens(text, settings), repeat(UNKNOWN))]
+        if end and settings.marked:
+            ids.append(END)
+        try:
+            return frozen.total(self._starts[bool(start)], ids)
+        except (IndexError, OverflowError):
+            raise ngm.damaged(self._origin) from None
+
+    def log10_many(self, texts: Iterable[Query], start: bool = True, end: bool = True) -> Floats:
+        """As `log10`, for each of the texts, on all cores."""
+        if isinstance(texts, str):
+            raise InputError("log10_many takes a list of texts. For one text, use log10.")
+        frozen, rest = self._frozen, iter(texts)
+
+        def work(some: list[Query]) -> Floats:
+            tokens = many_sentence_tokens(some, frozen.settings)
+            log10, _, _, offsets, _ = frozen.scores_of(tokens, start, end)
+            sums = np.add.reduceat(np.append(log10, 0), offsets[:-1])
+            return np.where(np.diff(offsets), sums, 0)
+
+        runs = iter(lambda: list(islice(rest, _TEXTS_AT_ONCE)), [])
+        return np.concatenate([np.zeros(0), *in_parallel(work, runs, frozen.threads)])
+
+    def start(self, marker: bool = True) -> State:
+        """The state at a sentence's start or, without the `marker`, with no context at all."""
+        return self._starts[bool(marker)]
+
+    def step(self, state: State, word: str) -> tuple[float, State]:
+        """One token's log10, and the state after it. The end marker ends a sentence."""
+        frozen = self._frozen
+        ids, rules = frozen.id_of, frozen.settings.rules
+        id = ids.get(word) or ids.get(rules.fold(rules.clean(word)), UNKNOWN)
+        try:
+            return frozen.step(state, id)[:2]
+        except (IndexError, OverflowError):
+            raise ngm.damaged(self._origin, "damaged, or the state is another model's") from None
+
+    def export(self, path: StrPath) -> None:
+        """Write it as an `.ngm` file."""
+        if Path(path).suffix.lower() != ngm.NGM_FILE:
+            raise OptionError("a frozen model is written as .ngm. For ARPA, export the live model.")
+        with replacing(path) as file:
+            file.write(self._data)
+
+    def _call(self, work: Callable[[Source], T]) -> T:
+        def whole() -> T:
+            try:
+                with one_command():
+                    return work(_Alone(self._frozen))
+            except IndexError:
+                raise ngm.damaged(self._origin) from None
+
+        return calls.run(whole, self._progress)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """One from a file goes by its path, so that workers share its pages."""
+        if self._path is None:
+            return FrozenModel, (bytes(self._data), None, self._front)
+        return _reopened, (self._path, self._front, bytes(self._data[:20]))
+
+    def __repr__(self) -> str:
+        return f"FrozenModel({str(self._path or '')!r}, order={self.order})"
+
+
+def opened(path: Path, front: Front[Shown]) -> FrozenModel[Shown]:
+    try:
+        with open(path, "rb") as file:
+            return FrozenModel(ngm.mapped(file), path.absolute(), front)
+    except OSError as error:
+        raise InputError(f"cannot read '{printable_path(path)}': {error.strerror}.") from None
+
+
+def _reopened(path: Path, front: Front[Shown], preamble: bytes) -> FrozenModel[Shown]:
+    model = opened(path, front)
+    if model._data[: len(preamble)] != preamble:
+        raise InputError(f"'{printable_path(path)}' has changed since its model was pickled.")
+    return model

@@ -1,0 +1,25 @@
+"""Write a model in the format that a file's name asks for."""
+
+from ngramdb.errors import OptionError
+from ngramdb.exchange.arpa_export import write_arpa
+from ngramdb.exchange.formats import ARPA_FILE, format_of
+from ngramdb.files.atomic import replacing
+from ngramdb.files.paths import StrPath
+from ngramdb.models.backoff_form import workspace_for
+from ngramdb.models.freezing import freeze
+from ngramdb.models.frozen import file as ngm
+from ngramdb.models.mixture import Mixture
+from ngramdb.models.pruning import Pruning
+
+MODEL_FILES = (ARPA_FILE, ngm.NGM_FILE)
+
+
+def export_model(model: Mixture, path: StrPath, pruning: Pruning) -> None:
+    if format_of(path) not in MODEL_FILES:
+        raise OptionError("a model is exported as .arpa or .ngm. Counts have no smoothing options.")
+    space = workspace_for(model.session, model.parts)
+    with replacing(path) as file:
+        if format_of(path) == ARPA_FILE:
+            write_arpa(model, space, pruning, file)
+        else:
+            ngm.write(freeze(model, space, pruning), file, space.release)

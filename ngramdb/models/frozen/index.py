@@ -1,0 +1,104 @@
+"""Find an n-gram's row from its context's row and its last word, exactly.
+
+The key is `context * width + word`. Multiplying by an odd number, modulo 2^bits, mixes keys with no
+collision. Rows lie in the order of their mixed keys: the high bits choose a bucket of one or two
+rows, and only the `low` bits are stored.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ngramdb.arrays import Flags, Ints
+from ngramdb.errors import CorpusError
+from ngramdb.models.frozen.workspace import Workspace
+
+_GOLDEN_RATIO = 0x9E3779B97F4A7C15
+_MOST_ROWS = 2**31 - 1
+_NOTHING = np.zeros(0, np.uint32)
+
+
+@dataclass(frozen=True)
+class Index:
+    width: int
+    bits: int
+    low: int
+    longest: int  # The most rows in a bucket.
+    starts: NDArray[np.uint32]  # Each bucket's first row.
+    rests: NDArray[np.uint32]
+
+    @classmethod
+    def planned(cls, contexts: int, width: int, rows: int) -> "Index":
+        """One that can already mix keys, for `filled`."""
+        if rows > _MOST_ROWS:
+            raise CorpusError(f"a frozen model has at most {_MOST_ROWS:,} n-grams of one order.")
+        bits = max((contexts * width).bit_length(), 1)
+        return cls(
+            width, bits, min(bits - max(rows.bit_length() - 1, 0), 32), 0, _NOTHING, _NOTHING
+        )
+
+    @property
+    def multiplier(self) -> int:
+        return _GOLDEN_RATIO >> (64 - self.bits) | 1
+
+    def mixed(self, contexts: Ints, words: Ints) -> Ints:
+        keys = np.multiply(contexts, self.width, dtype=np.int64)
+        keys += words
+        keys *= self.multiplier
+        keys &= 2**self.bits - 1
+        return keys
+
+    def filled(self, space: Workspace, mixed: Ints, columns: dict[str, Any]) -> "Index":
+        """The index of those keys. Each of the columns is replaced by one in the rows' order."""
+        rests = space.array(len(mixed), np.uint32)
+        starts = space.array(2 ** (self.bits - self.low) + 1, np.uint32, len(mixed))
+        moved = {name: space.array(len(mixed), each.dtype) for name, each in columns.items()}
+
+        def lay(rows: slice, places: Ints, keys: Ints) -> tuple[int, int, Ints]:
+            rests[rows] = keys & (2**self.low - 1)
+            for name, each in columns.items():
+                each.take(places, out=moved[name][rows], mode="clip")
+            first = int(keys[0]) >> self.low
+            return rows.start, first, np.bincount((keys >> self.low) - first)
+
+        done = longest = 0  # A bucket may straddle two parts.
+        for row, first, sizes in space.in_order(mixed, lay):
+            firsts, last = row + np.cumsum(sizes) - sizes, first + len(sizes)
+            starts[done:first] = row
+            starts[max(first, done) : last] = firsts[max(done - first, 0) :]
+            done, longest = last, max(longest, sizes.max(), row + sizes[0] - int(starts[first]))
+        columns |= moved
+        return replace(self, longest=int(longest), starts=starts, rests=rests)
+
+    def find(self, contexts: Ints, words: Ints) -> tuple[Ints, Flags]:
+        """Each n-gram's row, and whether it has one. A damaged index gives wrong rows, no worse."""
+        keys = self.mixed(contexts, words)
+        if not len(self.rests):
+            return keys, np.zeros(len(keys), bool)
+        wanted = keys.astype(np.uint32)
+        wanted &= 2**self.low - 1
+        keys >>= self.low
+        rows, ends = self.starts.take(keys).astype(np.intp), self.starts[1:].take(keys)
+        rests = self.rests.take(rows, mode="clip")
+        on = np.flatnonzero((rests < wanted) & (rows + 1 < ends))
+        for _ in range(self.longest):
+            if not len(on):
+                break
+            rows[on] = further = rows.take(on) + 1
+            rests[on] = rest = self.rests.take(further, mode="clip")
+            on = on.compress((rest < wanted.take(on)) & (further + 1 < ends.take(on)))
+        return rows, (rests == wanted) & (rows < ends)
+
+    def pairs(self, rows: slice) -> tuple[Ints, Ints]:
+        """Those rows' contexts and words."""
+        first, last = self.starts.searchsorted(
+            np.array([rows.start, rows.stop - 1], np.uint32), "right"
+        )
+        sizes = np.diff(self.starts[first - 1 : last + 1].clip(rows.start, rows.stop))
+        keys = np.repeat(np.arange(first - 1, last) << self.low, sizes) | self.rests[rows]
+        keys *= pow(self.multiplier, -1, 2**self.bits)
+        keys &= 2**self.bits - 1
+        contexts = keys // self.width
+        return contexts, keys - contexts * self.width

@@ -1,0 +1,81 @@
+"""Room for arrays with a value for each n-gram: in memory if they fit, and else in mapped files."""
+
+import mmap
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ngramdb.arrays import Ints, sort_order
+from ngramdb.threads.calls import check
+from ngramdb.threads.pool import in_parallel
+
+R = TypeVar("R")
+
+ROWS_AT_ONCE = 2**19
+_SORTED_BYTES = 200  # Of the memory limit, for each row that a thread sorts.
+
+
+class Workspace:
+    """With a folder, arrays lie in nameless files there, and each thread works on a slice."""
+
+    def __init__(self, folder: Path | None, memory: int, threads: int) -> None:
+        self._folder, self.threads = folder, threads
+        self._sorted_at_once = min(memory // threads // _SORTED_BYTES, 2**24 if folder else 2**20)
+        self._maps: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
+
+    def array(self, size: int, kind: DTypeLike, fill: float = 0) -> NDArray[Any]:
+        if self._folder is None or not size:
+            return np.full(size, fill, kind) if fill else np.zeros(size, kind)
+        with tempfile.TemporaryFile(dir=self._folder) as file:
+            # Writing the blocks now makes a full disk an error, where a mapping would crash.
+            for part in self.slices(size):
+                file.write(np.full(part.stop - part.start, fill, kind).data)
+            file.flush()
+            self._maps.add(mapped := mmap.mmap(file.fileno(), 0))
+        return np.frombuffer(mapped, kind)
+
+    def slices(self, size: int) -> Iterator[slice]:
+        for first in range(0, size, ROWS_AT_ONCE):
+            self.release()
+            yield slice(first, min(first + ROWS_AT_ONCE, size))
+
+    def each(self, size: int, work: Callable[[slice], R]) -> Iterator[R]:
+        return in_parallel(work, self.slices(size), self.threads)
+
+    def computed(self, size: int, kind: DTypeLike, values: Callable[[slice], Any]) -> NDArray[Any]:
+        made = self.array(size, kind)
+        for _ in self.each(size, lambda part: made.__setitem__(part, values(part))):
+            pass
+        return made
+
+    def release(self) -> None:
+        """Hand the mapped pages back to the system's cache."""
+        check()
+        for mapped in list(self._maps) if hasattr(mmap, "MADV_DONTNEED") else ():
+            mapped.madvise(mmap.MADV_DONTNEED)
+
+    def in_order(self, keys: Ints, work: Callable[[slice, Ints, Ints], R]) -> Iterator[R]:
+        """Sort distinct keys a part at a time. `work` gets their ranks, places and values."""
+        parts = -(-len(keys) // self._sorted_at_once)
+        sample = np.sort(keys[:: max(1, len(keys) // (1000 * parts + 1))])
+        bounds = sample[np.arange(1, parts) * len(sample) // max(parts, 1)]
+        labels = self.computed(
+            len(keys), np.min_scalar_type(parts), lambda s: bounds.searchsorted(keys[s])
+        )
+        sizes = sum(
+            self.each(len(keys), lambda s: np.bincount(labels[s], minlength=parts)),
+            np.zeros(parts, int),
+        )
+
+        def sort(part: int) -> R:
+            found = (s.start + np.flatnonzero(labels[s] == part) for s in self.slices(len(keys)))
+            places, first = np.concatenate(list(found)), int(sizes[:part].sum())
+            order, values = sort_order(keys.take(places))
+            return work(slice(first, first + len(places)), places.take(order), values)
+
+        return in_parallel(sort, np.flatnonzero(sizes).tolist(), self.threads, ahead=0)
