@@ -47,6 +47,22 @@ class Inputs:
         lines = islice(self.lines(self.test), 0, None, every)
         return self._made(f"{self.corpus}.1%.txt", lambda file: file.writelines(lines))
 
+    def repeated(self, path):
+        return self._made(
+            f"repeated.{path.name}", lambda file: file.write(path.read_text("utf-8") * 10)
+        )
+
+    def garbled(self, path):
+        """Ten copies, in which every other word has one of 50,000 endings."""
+
+        def write(file):
+            for number, line in enumerate(self.lines(self.repeated(path))):
+                words = line.split()
+                words[::2] = [f"{word}~{number % 50_000}" for word in words[::2]]
+                file.write(" ".join(words) + "\n")
+
+        return self._made(f"garbled.{path.name}", write)
+
     def prose(self):
         """The text as people write it: capitals, attached punctuation, wrapped paragraphs."""
 

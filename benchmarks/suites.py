@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import sys
+from importlib.util import find_spec
 from itertools import islice
 
 from benchmarks.measuring import ngramdb, run
@@ -81,6 +82,52 @@ def export(inputs, table):
         arpa.unlink()
     else:
         table.add("Text to an ARPA file", seconds)
+
+
+def frozen(inputs, table):
+    """An .ngm file, beside KenLM's fastest binary."""
+    ngm, arpa, binary = (inputs.work / f"frozen.{kind}" for kind in ("ngm", "arpa", "probing"))
+    store, built = ingest(inputs, "other", inputs.train, *TOKENISED)
+    seconds = built.seconds + ngramdb("export", "c", ngm, "--db", store).seconds
+    if not has_kenlm():
+        table.add("Text to an `.ngm` file", seconds)
+        table.add("Scoring from it", ngramdb("perplexity", ngm, inputs.test).seconds)
+        return
+    theirs = lmplz(inputs, inputs.train, "4G", arpa).seconds
+    theirs += run("build_binary", arpa, binary).seconds
+    arpa.unlink()
+    table.add("Text to an `.ngm` file, beside `lmplz` and `build_binary`", seconds, theirs)
+    sizes = ngm.stat().st_size / MIB, binary.stat().st_size / MIB
+    table.add("Its size, beside the probing binary", *sizes, unit="MiB")
+    for name, text in {
+        "the test text ten times": inputs.repeated(inputs.test),
+        "the test text": inputs.test,
+        "ten times the test text, half of it unknown words": inputs.garbled(inputs.test),
+    }.items():
+        for _ in range(3):
+            ours = ngramdb("perplexity", ngm, text)
+            other = run("query", "-v", "summary", binary, stdin=text)
+            table.add(f"Scoring {name}, beside `query`", ours.seconds, other.seconds)
+    if find_spec("kenlm"):
+        printed = run(sys.executable, "-m", "benchmarks.calls", ngm, binary, inputs.test).output
+        other, *own = (1e6 * float(each) for each in printed.split())
+        for name, each in zip(("`log10`", "`log10_many` of 1,000"), own, strict=True):
+            table.add(f"A sentence by {name}, beside `kenlm.Model.score`", each, other, unit="µs")
+
+
+def tokenizers(inputs, table):
+    """Frozen models that KenLM cannot stand beside, since they tokenise."""
+    ngm, test = inputs.work / "other.ngm", inputs.repeated(inputs.text("books", "test"))
+    for name, text, options in (
+        ("raw prose", inputs.prose(), ()),
+        ("`books` by `chars` at order 8", test, ("--tokenizer", "chars", "--order", 8)),
+    ):
+        train = inputs.text("books", "train") if options else inputs.train
+        store, _ = ingest(inputs, "other", train, *options)
+        ngramdb("export", "c", ngm, "--db", store)
+        scored = ngramdb("perplexity", ngm, text, "--format", "json")
+        rate = json.loads(scored.output)[0]["tokens"] / scored.seconds / 1e6
+        table.add(f"Scoring {name}", rate, unit="million tokens/s")
 
 
 def updates(inputs, table):
@@ -173,10 +220,13 @@ def scale(inputs, table):
     _, once = ingest(inputs, "other", inputs.train, *TOKENISED, *limit)
     store, tenfold = ingest(inputs, "other", train, *TOKENISED, *limit)
     scored = ngramdb("perplexity", "c", inputs.tenfold(inputs.test), *limit, "--db", store)
+    freezing = ngramdb("export", "c", inputs.work / "tenfold.ngm", *limit, "--db", store)
+    (inputs.work / "tenfold.ngm").unlink()
     table.add("Tenfold ingest in 1 GB, beside onefold", tenfold.seconds, once.seconds)
-    for name, each in (("ingest", once), ("tenfold ingest", tenfold), ("tenfold scoring", scored)):
-        table.add(f"Peak memory of {name} in 1 GB", each.peak_bytes / GB, unit="GB")
-    table.add("Tenfold scoring in 1 GB", scored.seconds)
+    table.add("Peak memory of ingest in 1 GB", once.peak_bytes / GB, unit="GB")
+    for name, each in (("ingest", tenfold), ("scoring", scored), ("freezing", freezing)):
+        table.add(f"Tenfold {name} in 1 GB", each.seconds)
+        table.add(f"Peak memory of tenfold {name} in 1 GB", each.peak_bytes / GB, unit="GB")
     table.add("Tenfold size on disk", store.stat().st_size / MIB, unit="MiB")
     types = json.loads(ngramdb("info", "c", "--format", "json", "--db", store).output)
     table.add("Tenfold vocabulary", types[0]["types"] / 1e6, unit="million")
@@ -219,6 +269,8 @@ SUITES = {
     suite.__name__: suite
     for suite in (
         kenlm,
+        frozen,
+        tokenizers,
         queries,
         export,
         updates,

@@ -49,6 +49,9 @@ class State:
 
     _rows: tuple[tuple[int, ...], ...] = ()
 
+    def __copy__(self) -> "State":
+        return State(self._rows)
+
 
 class Model:
     def __init__(self, path: "Text | os.PathLike[str]", config: Config | None = None) -> None:
@@ -77,7 +80,7 @@ class Model:
         state = self._starts[bool(bos)]
         for id in self._split(sentence, eos):
             log10, state, length = self._frozen.step(state, id)
-            yield log10, max(length, 1), id == UNKNOWN
+            yield log10, length, id == UNKNOWN
 
     def BeginSentenceWrite(self, state: State) -> None:
         state._rows = self._starts[True]
@@ -90,10 +93,9 @@ class Model:
 
     def BaseFullScore(self, in_state: State, word: Text, out_state: State) -> FullScoreReturn:
         id = self._ids.get(_bytes(word), UNKNOWN)
-        log10, out_state._rows, length = self._frozen.step(
-            in_state._rows or self._starts[False], id
-        )
-        return FullScoreReturn(log10, max(length, 1), id == UNKNOWN)
+        before = in_state._rows or self._starts[False]
+        log10, out_state._rows, length = self._frozen.step(before, id)
+        return FullScoreReturn(log10, length, id == UNKNOWN)
 
     def __contains__(self, word: Text) -> bool:
         return self._ids.get(_bytes(word), UNKNOWN) != UNKNOWN

@@ -28,7 +28,7 @@ from ngramdb.tokenizers.settings import Settings
 
 T = TypeVar("T")
 
-_BATCH_CHARACTERS = 1_500_000
+_BATCH_CHARACTERS = 2_200_000
 _TEXTS_AT_ONCE = 10_000
 
 
@@ -60,7 +60,7 @@ class FrozenModel(Questions[Shown]):
     """Made by `Model.freeze` or `ngramdb.load`. Threads and processes may share it."""
 
     def __init__(self, data: mmap.mmap | bytes, path: Path | None, front: Front[Shown]) -> None:
-        self._data, self._path, self._front = data, path, front
+        self._data, self._path, self._front = data, path and path.absolute(), front
         self._origin = f"'{printable_path(path)}'" if path else "the frozen model"
         self._frozen = ngm.read(data, self._origin)
         self._starts = self._frozen.begin(False), self._frozen.begin(True)
@@ -146,7 +146,7 @@ class FrozenModel(Questions[Shown]):
 def opened(path: Path, front: Front[Shown]) -> FrozenModel[Shown]:
     try:
         with open(path, "rb") as file:
-            return FrozenModel(ngm.mapped(file), path.absolute(), front)
+            return FrozenModel(ngm.mapped(file), path, front)
     except OSError as error:
         raise InputError(f"cannot read '{printable_path(path)}': {error.strerror}.") from None
 

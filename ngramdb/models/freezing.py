@@ -65,7 +65,7 @@ def _part_by_part(model: Mixture, space: Workspace, kind: DTypeLike) -> Frozen:
     for part in model.parts:
         tables = backoff_form.form_of(model.session, part, space).tables(kind)
         # The last row is that of a word which the part lacks.
-        own = None if part.own_ids is None else np.append(part.own_ids, 0) % len(tables.log10[0])
+        own = None if part.own_ids is None else part.own_ids % len(tables.log10[0])
         parts.append(FrozenPart(tables, part.weight, own, part.unknown_words))
     return Frozen(parts, model.words, model.settings, model.gives_probabilities)
 

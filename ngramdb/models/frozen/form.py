@@ -12,6 +12,7 @@ from ngramdb.arrays import Flags, Floats, Ints
 from ngramdb.models.frozen.index import Index
 from ngramdb.models.frozen.tables import Tables
 from ngramdb.models.frozen.workspace import Workspace
+from ngramdb.store.layout import START
 
 
 def _nothing() -> NDArray[Any]:
@@ -156,9 +157,11 @@ class Form:
 
             return self.space.computed(len(values), kind, of)
 
+        log10 = [logs(each.probability, are_weights=False) for each in self.layers]
+        log10[0][START] = 0  # As in an ARPA file. Only the kenlm module asks for it.
         return Tables(
             self.indexes,
-            [logs(each.probability, are_weights=False) for each in self.layers],
+            log10,
             [logs(each.backoff, are_weights=True) for each in self.layers[:-1]],
             [None if each.listed.all() else each.listed for each in self.layers],
             unseen,

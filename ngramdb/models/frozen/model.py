@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, Floats, Ints, as_numpy
+from ngramdb.arrays import Flags, Floats, Ints, as_numpy, strings
 from ngramdb.counting.windows import Padded
 from ngramdb.models.frozen.tables import Rows, Tables
 from ngramdb.models.scorer import Scorer
@@ -20,7 +20,8 @@ from ngramdb.tokenizers.settings import Settings
 
 State = tuple[tuple[int, ...], ...]
 
-_TOKENS_AT_ONCE = 40_000  # Their working arrays stay in the cache.
+_TOKENS_AT_ONCE = 150_000  # Their working arrays stay in the cache, and threads seldom meet.
+_PASSES_A_DICTIONARY = 10  # So many passes over the vocabulary cost what its dictionary does.
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Frozen(Scorer):
     ) -> None:
         self.parts, self.threads = parts, cores()
         self._words, self._settings, self._gives = words, settings, gives_probabilities
+        self._is_used, self._passes = as_numpy(pc.binary_length(words)) > 0, 0
         self.only = parts[0].tables if len(parts) == 1 else None
 
     @property
@@ -72,25 +74,27 @@ class Frozen(Scorer):
         return known
 
     def ids(self, words: pa.Array | Sequence[str]) -> tuple[Ints, Flags]:
-        # For many words, a pass over the vocabulary is quicker than a dictionary.
-        if isinstance(words, pa.Array) and len(words) > len(self._words) // 30:
-            places = as_numpy(pc.index_in(self._words, words).fill_null(len(words)))
+        is_many = len(words) > len(self._words) // 30
+        self._passes += not is_many
+        if is_many or self._passes < _PASSES_A_DICTIONARY:
+            found = pc.dictionary_encode(words if isinstance(words, pa.Array) else strings(words))
+            places = pc.index_in(self._words, found.dictionary).fill_null(len(words))
             ids = np.zeros(len(words) + 1, np.int32)
-            ids[places] = np.arange(len(places))
-            ids = ids[:-1]
+            ids[as_numpy(places)] = np.where(self._is_used, np.arange(len(places)), NONE)
+            ids = ids.take(as_numpy(found.indices))
         else:
             listed = words.to_pylist() if isinstance(words, pa.Array) else words
             ids = np.fromiter(map(self.id_of.get, listed, repeat(NONE)), np.int32, len(listed))
         return np.where(ids == NONE, UNKNOWN, ids), ids == NONE
 
     def step(self, state: State, word: int) -> tuple[float, State, int]:
-        """The word's log10, the state after it, and the length of its longest listed n-gram."""
+        """The word's log10, the state after it, and the length of its longest n-gram with a row."""
         total, states, length = 0.0, [], 0
         for part, rows in zip(self.parts, state, strict=True):
             own = word if part.own_ids is None else int(part.own_ids[word])
             log10, after, found = part.tables.walk(rows, (own,))
             states.append(part.tables.least(after))
-            length = max(length, part.tables.length(found))
+            length = max(length, len(found))
             if self.only:
                 return log10, (states[0],), length
             total += part.weight * 10**log10 / (part.unknown_words if own == UNKNOWN else 1)
@@ -120,7 +124,7 @@ class Frozen(Scorer):
         return mixed
 
     def candidates(self, context: Sequence[int], best: int | None) -> Ints:
-        ids = np.flatnonzero(as_numpy(pc.binary_length(self._words)))
+        ids = np.flatnonzero(self._is_used)
         return ids.compress(ids != START)
 
     def climb(self, ids: Ints, top: int, lengths: bool = False) -> tuple[Floats, Ints]:

@@ -126,11 +126,6 @@ class Tables:
             rows.pop()
         return tuple(rows)
 
-    def length(self, found: Rows) -> int:
-        """Of the longest listed n-gram among the rows that a walk found."""
-        pairs = enumerate(zip(found, self.listed, strict=False), 1)
-        return max((n for n, (row, listed) in pairs if listed is None or listed[row]), default=0)
-
     @cached_property
     def _views(self) -> tuple[Any, list[tuple[Any, ...]], list[Any], int]:
         """Python reads a memoryview several times faster than an array."""

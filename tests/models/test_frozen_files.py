@@ -1,0 +1,95 @@
+"""The .ngm file: old ones open, and bad ones do no harm."""
+
+import random
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+import ngramdb
+from ngramdb import InputError, NgramdbError
+from ngramdb.models.frozen import file as ngm
+from tests.corpora import as_text, random_sentences, write
+
+
+@pytest.fixture
+def whole(foxes):
+    foxes.export("whole.ngm")
+    return Path("whole.ngm").read_bytes()
+
+
+def test_a_file_of_format_1_opens():
+    """It is never made anew. It has the foxes, by Kneser-Ney at order 2."""
+    frozen = ngramdb.load(Path(__file__).with_name("foxes-1.ngm"))
+    assert frozen.prob("runs", "Fox") == approx(269 / 672)
+    assert 10 ** (-frozen.log10("Red fox runs") / 4) == approx(2.04353, abs=1e-5)
+
+
+def test_the_same_model_gives_the_same_bytes(foxes, whole):
+    foxes.model().freeze().export("again.ngm")
+    ngramdb.load("again.ngm").export("named otherwise.NGM")
+    assert Path("named otherwise.NGM").read_bytes() == whole
+    assert ngramdb.load(write("no-extension", whole)).order == 3
+
+
+def test_a_cut_file_is_refused(whole):
+    for size in [*range(1, len(whole), 37), len(whole) - 1]:
+        with pytest.raises(InputError, match=r"'cut.ngm' is cut short"):
+            ngramdb.load(write("cut.ngm", whole[:size]))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("m.ngm", b"", "'m.ngm' is not an .ngm file"),
+        ("m.ngm", b"\\data\\\nngram 1=3\n", "'m.ngm' is not an .ngm file"),
+        ("m.ngm", ngm.SIGNATURE + b"\2" + bytes(40), "'m.ngm' was written by a newer release"),
+        ("m.ngm", b"mmap lm http://", "'m.ngm' is one of KenLM's own binaries.*ARPA"),
+        ("m.binary", b"mmap lm http://", "'m.binary' is one of KenLM's own binaries.*ARPA"),
+    ],
+)
+def test_other_files_are_refused(name, content, message):
+    with pytest.raises(InputError, match=message):
+        ngramdb.load(write(name, content))
+
+
+@pytest.mark.parametrize("name", ["none.ngm", "none.arpa", "."])
+def test_what_cannot_be_read_is_named(name):
+    with pytest.raises(InputError, match=f"cannot read '{name}'"):
+        ngramdb.load(name)
+
+
+def test_any_changed_byte_of_a_small_file_is_noticed(whole):
+    for place in range(0, len(whole), 11):
+        changed = whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :]
+        with pytest.raises(InputError, match=r"'m\.ngm'"):
+            ngramdb.load(write("m.ngm", changed))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("options", [{}, {"smoothing": "add-k"}, {"mix": "foxes"}], ids=str)
+def test_damage_that_no_checksum_covers_gives_an_answer_or_an_error(
+    db, foxes, monkeypatch, options
+):
+    monkeypatch.setattr(ngm, "_CHECKED_BYTES", 0)
+    text = as_text(random_sentences(4, 60, 9))
+    db.ingest("c", texts=text, order=3).export("m.ngm", **options)
+    whole, rng, answered = Path("m.ngm").read_bytes(), random.Random(0), 0
+    body = 20 + int.from_bytes(whole[12:16], "little")
+    for number in range(150):
+        data = bytearray(whole)
+        for _ in range(rng.choice([1, 3, 20])):
+            place = rng.randrange(body, len(data) - 4)
+            data[place : place + 4] = rng.choice([rng.randbytes(4), b"\xff" * 4, bytes(4)])
+        with suppress(InputError):
+            frozen = ngramdb.load(write(f"{number}.ngm", bytes(data)))
+            for ask, *question in (
+                (frozen.log10, text),
+                (frozen.log10_many, text.splitlines()),
+                (frozen.next, "w0 w1"),
+                (frozen.perplexity, write("t.txt", text)),
+            ):
+                with suppress(NgramdbError):
+                    answered += ask(*question) is not None
+    assert answered > 100
