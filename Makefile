@@ -37,4 +37,6 @@ $(VENV)/installed: pyproject.toml | $(BIN)/python
 
 $(INSTALLED): pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$(EXTRAS)]'
+	@# pyctcdecode asks for NumPy 1, though it works with 2.
+	$(if $(findstring oracles,$(EXTRAS)),$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps pyctcdecode)
 	touch $@ $(VENV)/installed

@@ -55,7 +55,7 @@ def test_the_command_reference_is_current():
 
 def test_the_api_page_has_every_public_name():
     page = text_of("docs/python.md")
-    for owner in (ngramdb.Database, ngramdb.Corpus, ngramdb.Model):
+    for owner in (ngramdb.Database, ngramdb.Corpus, ngramdb.Model, ngramdb.FrozenModel):
         for name, _ in inspect.getmembers(owner):
             assert name.startswith("_") or re.search(rf"`{name}[`(]", page), name
 

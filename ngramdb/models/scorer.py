@@ -60,7 +60,7 @@ class Scorer(ABC):
 
     @abstractmethod
     def ids(self, words: pa.Array | Sequence[str]) -> tuple[Ints, Flags]:
-        """The words' ids, with <unk> for those outside the vocabulary, and which are unknown."""
+        """The words' ids, or <unk>, and which are unknown. An array's words are distinct."""
 
     @abstractmethod
     def probability(self, word: int, context: Sequence[int]) -> float: ...

@@ -42,8 +42,10 @@ def strip_markers(lines: pa.Array, settings: Settings) -> tuple[pa.Array, Flags,
             splits_off = not settings.rules.keeps_chunks and marker[0] + marker[-1] == "<>"
             gap = "" if splits_off else r"(\s|^|$)"
             pattern = shape.format(_quote(marker), gap).replace(r"\s", r"[\s\pZ]")
-            has_marker = pc.match_substring_regex(lines, pattern)
-            lines = pc.replace_substring_regex(lines, pattern, "", max_replacements=1)
+            some = lines.filter(has_marker)
+            stripped = pc.replace_substring_regex(some, pattern, "", max_replacements=1)
+            lines = pc.replace_with_mask(lines, has_marker, stripped)
+            has_marker = pc.replace_with_mask(has_marker, has_marker, pc.not_equal(some, stripped))
         found.append(as_numpy(has_marker))
     return lines, found[0], found[1]
 

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, Floats, Ints, as_numpy, strings
+from ngramdb.arrays import Flags, Floats, Ints, as_numpy
 from ngramdb.counting.windows import Padded
 from ngramdb.models.frozen.tables import Rows, Tables
 from ngramdb.models.scorer import Scorer
@@ -48,7 +48,7 @@ class Frozen(Scorer):
     ) -> None:
         self.parts, self.threads = parts, cores()
         self._words, self._settings, self._gives = words, settings, gives_probabilities
-        self._is_used, self._passes = as_numpy(pc.binary_length(words)) > 0, 0
+        self._passes = 0
         self.only = parts[0].tables if len(parts) == 1 else None
 
     @property
@@ -76,12 +76,11 @@ class Frozen(Scorer):
     def ids(self, words: pa.Array | Sequence[str]) -> tuple[Ints, Flags]:
         is_many = len(words) > len(self._words) // 30
         self._passes += not is_many
-        if is_many or self._passes < _PASSES_A_DICTIONARY:
-            found = pc.dictionary_encode(words if isinstance(words, pa.Array) else strings(words))
-            places = pc.index_in(self._words, found.dictionary).fill_null(len(words))
+        if isinstance(words, pa.Array) and (is_many or self._passes < _PASSES_A_DICTIONARY):
+            places = as_numpy(pc.index_in(self._words, words).fill_null(len(words)))
             ids = np.zeros(len(words) + 1, np.int32)
-            ids[as_numpy(places)] = np.where(self._is_used, np.arange(len(places)), NONE)
-            ids = ids.take(as_numpy(found.indices))
+            ids[places] = np.arange(len(places))
+            ids = ids[:-1]
         else:
             listed = words.to_pylist() if isinstance(words, pa.Array) else words
             ids = np.fromiter(map(self.id_of.get, listed, repeat(NONE)), np.int32, len(listed))
@@ -124,7 +123,7 @@ class Frozen(Scorer):
         return mixed
 
     def candidates(self, context: Sequence[int], best: int | None) -> Ints:
-        ids = np.flatnonzero(self._is_used)
+        ids = np.flatnonzero(as_numpy(pc.binary_length(self._words)))
         return ids.compress(ids != START)
 
     def climb(self, ids: Ints, top: int, lengths: bool = False) -> tuple[Floats, Ints]:
