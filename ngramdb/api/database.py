@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack, cast
@@ -11,20 +10,20 @@ from ngramdb.analysis.classification import classify
 from ngramdb.analysis.comparison import compare
 from ngramdb.api.corpus import Corpus, MethodOptions, Named, method_from, name_of
 from ngramdb.api.front import Frames, OnStore, Rows, Shown, reads, rows, writes
-from ngramdb.api.frozen_model import FrozenModel, opened
+from ngramdb.api.frozen_model import FrozenModel, is_frozen, opened
 from ngramdb.api.questions import Paths, TextOptions, given_text
-from ngramdb.errors import InputError, OptionError, UsageError, check_choice
+from ngramdb.errors import CorpusError, InputError, OptionError, UsageError, check_choice
 from ngramdb.exchange.arpa_import import import_arpa
 from ngramdb.exchange.counts_import import import_counts
 from ngramdb.exchange.formats import ARPA_FILE, format_of
 from ngramdb.exchange.spark_ingest import ingest_on_spark
-from ngramdb.files.paths import StrPath, format_suffix
+from ngramdb.files.paths import StrPath
 from ngramdb.files.reading import find_files
 from ngramdb.ingest import derivation, ingestion, removal
 from ngramdb.ingest.ingestion import IngestReport
 from ngramdb.ingest.recounting import recount
 from ngramdb.inputs import Input, TokenInput
-from ngramdb.models.frozen.file import NGM_FILE, SIGNATURE
+from ngramdb.models.frozen.file import NGM_FILE
 from ngramdb.models.mixture import resolve
 from ngramdb.models.recipe import Recipe
 from ngramdb.models.texts import text_batches
@@ -74,18 +73,16 @@ def connect(
     return Database(store, Frames())
 
 
-def load(path: StrPath, **settings: Unpack[SettingOptions]) -> "FrozenModel":
+def load(
+    path: StrPath, *, encoding: str | None = None, **settings: Unpack[SettingOptions]
+) -> "FrozenModel":
     """Map an `.ngm` file, or read an ARPA file as `import_` does, with its reading settings."""
     path = Path(os.path.expanduser(path))
-    with suppress(OSError), open(path, "rb") as file:
-        is_binary = file.read(8) in (SIGNATURE, b"mmap lm ")
-        if not is_binary and format_suffix(path) != NGM_FILE:
-            with connect() as db:
-                [arpa] = find_files(path)
-                db._store.call(
-                    lambda session: import_arpa(session, "m", arpa, settings), writes=True
-                )
-                return db["m"].model().freeze()
+    if not is_frozen(path):
+        with connect() as db:
+            [arpa] = find_files(path, encoding)
+            db._store.call(lambda session: import_arpa(session, "m", arpa, settings), writes=True)
+            return db["m"].model().freeze()
     if any(value is not None for value in settings.values()):
         raise OptionError("an .ngm file has its own reading settings. Leave them out.")
     return opened(path, Frames())
@@ -265,11 +262,16 @@ class Database(OnStore[Shown]):
     ) -> Rows:
         """For each document: `document`, the likeliest `corpus`, its `probability`, and fields."""
         listed = catalogue.entries(session) if among is None else _names(among)
+        for name in options:
+            check_choice("an option", name, ClassifyOptions.__annotations__)
         text: dict[str, Any] = dict(options)
         method = {name: text.pop(name, None) for name in MethodOptions.__annotations__}
         order = text.pop("order", None)
         recipe = _each_alone(session, listed, "classify", order, cast(MethodOptions, method))
-        joint = resolve(session, recipe)
+        try:
+            joint = resolve(session, recipe)
+        except CorpusError as error:
+            raise CorpusError(f"{error}\nChoose the corpora with `among`.") from None
         given = given_text(paths, cast(TextOptions, text))
         return classify(joint, text_batches(session, joint.parts[0].entry, given))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+import pyarrow as pa
 
 from ngramdb.api.front import Front, Shown
 from ngramdb.api.questions import Questions, Source
@@ -14,7 +15,7 @@ from ngramdb.arrays import Floats
 from ngramdb.errors import InputError, OptionError
 from ngramdb.files.atomic import replacing
 from ngramdb.files.claims import one_command
-from ngramdb.files.paths import StrPath, printable_path
+from ngramdb.files.paths import StrPath, format_suffix, printable_path
 from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.model import Frozen, State
 from ngramdb.models.texts import Text, read_batches
@@ -22,7 +23,7 @@ from ngramdb.store.layout import END, UNKNOWN
 from ngramdb.threads import calls
 from ngramdb.threads.pool import in_parallel
 from ngramdb.tokenizers.queries import Query
-from ngramdb.tokenizers.sentence_tokens import many_sentence_tokens, sentence_tokens
+from ngramdb.tokenizers.sentence_tokens import as_given, many_sentence_tokens, sentence_tokens
 from ngramdb.tokenizers.sentences import Batch
 from ngramdb.tokenizers.settings import Settings
 
@@ -45,8 +46,8 @@ class _Alone:
     def batches(self, text: Text, by_line: bool = False) -> Iterator[Batch]:
         if isinstance(text, str):
             raise OptionError("a frozen model has no store, so it cannot score a corpus `on`.")
-        frozen = self._frozen
-        return read_batches(text, frozen.settings, by_line, None, _BATCH_CHARACTERS, frozen.threads)
+        files, settings, threads = text.files(None), self._frozen.settings, self._frozen.threads
+        return read_batches(text, files, settings, by_line, _BATCH_CHARACTERS, threads)
 
     def to_filter(self, against: str | None) -> list[Frozen]:
         if against is not None:
@@ -89,9 +90,10 @@ class FrozenModel(Questions[Shown]):
 
     def log10_many(self, texts: Iterable[Query], start: bool = True, end: bool = True) -> Floats:
         """As `log10`, for each of the texts, on all cores."""
-        if isinstance(texts, str):
-            raise InputError("log10_many takes a list of texts. For one text, use log10.")
-        frozen, rest = self._frozen, iter(texts)
+        if isinstance(texts, str | bytes) or hasattr(texts, "columns"):
+            raise InputError("log10_many takes a list or a column of texts. For one, use log10.")
+        frozen = self._frozen
+        rest = iter(texts.to_pylist() if isinstance(texts, pa.Array | pa.ChunkedArray) else texts)
 
         def work(some: list[Query]) -> Floats:
             tokens = many_sentence_tokens(some, frozen.settings)
@@ -107,14 +109,16 @@ class FrozenModel(Questions[Shown]):
         return self._starts[bool(marker)]
 
     def step(self, state: State, word: str) -> tuple[float, State]:
-        """One token's log10, and the state after it. The end marker ends a sentence."""
+        """The log10 of a token, taken as it is, and the state after it."""
         frozen = self._frozen
-        ids, rules = frozen.id_of, frozen.settings.rules
-        id = ids.get(word) or ids.get(rules.fold(rules.clean(word)), UNKNOWN)
+        ids = frozen.id_of
+        id = ids.get(word) or ids.get(as_given([word], frozen.settings)[0], UNKNOWN)
         try:
             return frozen.step(state, id)[:2]
-        except (IndexError, OverflowError):
-            raise ngm.damaged(self._origin, "damaged, or the state is another model's") from None
+        except (IndexError, OverflowError, TypeError, ValueError):
+            raise InputError(
+                f"the state is not from this model's start or step, or {self._origin} is damaged."
+            ) from None
 
     def export(self, path: StrPath) -> None:
         """Write it as an `.ngm` file."""
@@ -141,6 +145,16 @@ class FrozenModel(Questions[Shown]):
 
     def __repr__(self) -> str:
         return f"FrozenModel({str(self._path or '')!r}, order={self.order})"
+
+
+def is_frozen(path: Path) -> bool:
+    """Whether `opened` should have it. That also explains a file that cannot be read."""
+    try:
+        with open(path, "rb") as file:
+            signature = file.read(len(ngm.SIGNATURE))
+    except OSError:
+        return True
+    return signature in (ngm.SIGNATURE, ngm.KENLM_SIGNATURE) or format_suffix(path) == ngm.NGM_FILE
 
 
 def opened(path: Path, front: Front[Shown]) -> FrozenModel[Shown]:

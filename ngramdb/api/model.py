@@ -120,7 +120,7 @@ class Model(OnStore[Shown], Questions[Shown]):
     @reads
     def export(self, session: Session, path: StrPath, **pruning: Unpack[PruningOptions]) -> None:
         """Write the model as an ARPA or an `.ngm` file."""
-        export_model(resolve(session, self._recipe), path, Pruning(**pruning))
+        export_model(resolve(session, self._recipe), path, Pruning.of(pruning))
 
     @reads
     def freeze(self, session: Session, **pruning: Unpack[PruningOptions]) -> FrozenModel[Shown]:
@@ -128,7 +128,7 @@ class Model(OnStore[Shown], Questions[Shown]):
         model = resolve(session, self._recipe)
         space = workspace_for(session, model.parts)
         with tempfile.TemporaryFile(dir=session.file.spill_folder) as file:
-            ngm.write(freeze(model, space, Pruning(**pruning)), file, space.release)
+            ngm.write(freeze(model, space, Pruning.of(pruning)), file, space.release)
             return FrozenModel(ngm.mapped(file), None, self._front)
 
     def _call(self, work: Callable[[Source], T]) -> T:

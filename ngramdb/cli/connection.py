@@ -9,7 +9,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Annotated, cast
 
-from ngramdb.api.database import Database
+from ngramdb.api.database import Database, connect
 from ngramdb.api.frozen_model import opened
 from ngramdb.cli.declaring import flag, option
 from ngramdb.cli.output import Output
@@ -51,10 +51,7 @@ class Connection:
         name = self.db or os.environ.get("NGRAMDB_DB") or "ngramdb.duckdb"
         path = Path(os.path.expanduser(name)).resolve()
         shown = progress if sys.stderr.isatty() and not self.show_sql else None
-        is_file = corpus.lower().endswith(NGM_FILE) and (
-            os.path.exists(corpus) or not path.exists()
-        )
-        if is_file and access == Access.READ_OR_FILE:
+        if access == Access.READ_OR_FILE and _is_model_file(corpus, path):
             claim(corpus)
             model = opened(Path(corpus), out)
             model._progress, model._frozen.threads = shown, self.threads or model._frozen.threads
@@ -84,3 +81,13 @@ class Connection:
                 if is_new and not list(db):
                     path.unlink()
                 raise
+
+
+def _is_model_file(name: str, store: Path) -> bool:
+    """A corpus may have such a name too."""
+    if not name.lower().endswith(NGM_FILE):
+        return False
+    if os.path.exists(name) or not store.exists():
+        return True
+    with connect(store, read_only=True) as db:
+        return name not in db

@@ -16,7 +16,9 @@ MODEL_FILES = (ARPA_FILE, ngm.NGM_FILE)
 
 def export_model(model: Mixture, path: StrPath, pruning: Pruning) -> None:
     if format_of(path) not in MODEL_FILES:
-        raise OptionError("a model is exported as .arpa or .ngm. Counts have no smoothing options.")
+        raise OptionError(
+            "a model is exported as .arpa or .ngm. Counts have no smoothing options or entropy."
+        )
     space = workspace_for(model.session, model.parts)
     with replacing(path) as file:
         if format_of(path) == ARPA_FILE:

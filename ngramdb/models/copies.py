@@ -1,4 +1,4 @@
-"""A live part freezes itself once its queries have cost about what that would.
+"""A live part freezes itself once its queries have cost, or soon will, about what that would.
 
 The copy is in double precision, and is cached with the part, so it goes when the store changes.
 Costs are estimated, not timed, so that a command gives the same digits on every run.
@@ -13,7 +13,7 @@ from ngramdb.models.part import Part
 from ngramdb.store.session import Session
 
 # In units of the time that it takes to freeze one n-gram.
-_AN_ORDER, _A_QUERY, _A_WINDOW, _A_WINDOW_AMONG_FEW, _A_SCANNED_ROW = 60_000, 20_000, 2, 6000, 0.04
+_AN_ORDER, _A_QUERY, _A_WINDOW, _A_WINDOW_AMONG_FEW, _A_SCANNED_ROW = 60_000, 20_000, 1, 6000, 0.04
 
 
 def frozen_copy(session: Session, part: Part, windows: int, are_few: bool) -> Tables | None:
@@ -23,7 +23,7 @@ def frozen_copy(session: Session, part: Part, windows: int, are_few: bool) -> Ta
         size = size_of(session, part)
         in_bulk = part.order * _A_QUERY + windows * _A_WINDOW + size * _A_SCANNED_ROW
         kept.spent += _A_QUERY + windows * _A_WINDOW_AMONG_FEW if are_few else in_bulk
-        is_due = kept.spent > size + part.order * _AN_ORDER
+        is_due = kept.spent + session.batches_ahead * in_bulk > size + part.order * _AN_ORDER
         # Other threads go on with queries meanwhile.
         if is_due and size * BYTES_A_ROW < 0.4 * session.memory and kept.freezing.acquire(False):
             try:

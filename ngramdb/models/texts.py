@@ -1,9 +1,9 @@
 """The text to be scored, from wherever it comes, as batches of sentences."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from ngramdb.errors import CorpusError
+from ngramdb.files.reading import File
 from ngramdb.ingest.ingestion import no_tokens
 from ngramdb.inputs import Input, Passages
 from ngramdb.limits import BATCH_CHARACTERS
@@ -34,13 +34,22 @@ def text_batches(
         if not stored.tokens:
             raise CorpusError(f"corpus '{stored.name}' has no tokens to score.")
         return stored_batches(session, stored)
-    return read_batches(text, entry.settings, by_line, session.path, SCORING_CHARACTERS)
+    files = text.files(session.path)
+    batches = read_batches(text, files, entry.settings, by_line, SCORING_CHARACTERS)
+
+    def announced() -> Iterator[Batch]:
+        expected = sum(file.size for file in files) / SCORING_CHARACTERS
+        for done, batch in enumerate(batches, 1):
+            session.batches_ahead = max(expected - done, 0)
+            yield batch
+
+    return announced()
 
 
 def read_batches(
-    text: Input, settings: Settings, by_line: bool, store: Path | None, size: int, threads: int = 1
+    text: Input, files: list[File], settings: Settings, by_line: bool, size: int, threads: int = 1
 ) -> Iterator[Batch]:
-    settings, files = text.settings_for(settings), text.files(store)
+    settings = text.settings_for(settings)
 
     def passages() -> Iterator[Passages]:
         yield from text.memory_passages(settings)

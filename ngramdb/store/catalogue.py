@@ -104,6 +104,12 @@ def get(session: Session, name: str) -> Entry:
     entry = find(session, name)
     if entry is None:
         advice = did_you_mean(name, entries(session)) or " List them with: `corpora()`"
+        if name.lower().endswith(".ngm"):
+            advice = (
+                " An .ngm file serves only prob, next, score, perplexity and filter, by itself."
+            )
+        elif ".arpa" in name.lower():
+            advice = " Import an ARPA file first, under a name."
         raise CorpusError(f"there is no corpus '{name}'.{advice}")
     return entry
 

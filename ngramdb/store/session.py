@@ -55,6 +55,7 @@ class Session:
         self.file, self.cursor, self._show_sql = file, cursor, show_sql
         self.path, self.memory, self.threads = file.path, file.memory, file.threads
         self.has_written = False
+        self.batches_ahead = 0.0  # Of a text that is being scored, so far as its size is known.
         self._cache: dict[Hashable, Any] | None = None
         self._used: list[object] = []  # What the cache gave stays alive, though it be evicted.
 

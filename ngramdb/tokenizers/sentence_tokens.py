@@ -8,16 +8,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.arrays import as_numpy, offsets_of, strings
+from ngramdb.errors import InputError
 from ngramdb.tokenizers.markers import escaped, strip_markers
-from ngramdb.tokenizers.queries import Query
+from ngramdb.tokenizers.queries import Query, checked_tokens
 from ngramdb.tokenizers.settings import Settings
 from ngramdb.tokenizers.tokens import Tokens, tokenize, trimmed
+
+
+def as_given(tokens: Sequence[str], settings: Settings) -> list[str]:
+    """A caller's tokens. For a model of characters, white space is its own token."""
+    space = settings.rules.space
+    if space:
+        tokens = [space if isinstance(t, str) and t.isspace() else t for t in tokens]
+    return checked_tokens(tokens, settings.rules)
 
 
 def sentence_tokens(text: Query, settings: Settings) -> Sequence[str]:
     rules, start, end = settings.rules, settings.start_token, settings.end_token
     if not isinstance(text, str):
-        text, rules = " ".join(text), settings.for_tokens.rules
+        if not isinstance(text, list | tuple | np.ndarray):
+            raise InputError(f"a sentence is a string or a list of tokens, not {text!r:.40}.")
+        text, rules = " ".join(as_given(list(text), settings)), settings.for_tokens.rules
     line = rules.clean(text)
     if (start in line or end in line) and settings.marked and not rules.space:
         line = strip_markers(strings([line]), settings.with_rules(rules))[0][0].as_py()

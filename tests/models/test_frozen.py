@@ -7,6 +7,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 from pytest import approx
 
@@ -176,6 +178,8 @@ def test_workers_get_it_by_fork_or_by_pickle(foxes):
 def test_commands_take_a_file_in_place_of_a_corpus(cli):
     cli("ingest", "foxes", write("foxes.txt", FOXES), "--order", 2)
     cli("export", "foxes", "foxes.ngm")
+    assert "cannot read 'none.ngm'" in cli.error("next", "none.ngm")
+    assert "serves only" in cli.error("generate", "foxes.ngm")
     Path("ngramdb.duckdb").unlink()
     [row] = cli.rows("prob", "foxes.ngm", "runs", "--context", "fox")
     assert row["probability"] == approx(269 / 672)
@@ -220,3 +224,41 @@ def test_what_needs_a_store_is_refused(foxes):
         frozen.perplexity(on=foxes)
     with pytest.raises(OptionError, match="export the live model"):
         frozen.export("m.arpa")
+
+
+def test_tokens_are_taken_as_they_are_by_step_and_in_lists(db, foxes):
+    frozen, tokens = foxes.model().freeze(), ["Red", "fox.", "runs"]
+    expected = approx(foxes.model().score(tokens=[tokens], end=False).log10[0])
+    assert stepped(frozen, tokens) == frozen.log10(np.array(tokens), end=False) == expected
+    letters = db.ingest("letters", texts=FOXES, tokenizer="chars").model().freeze()
+    expected = approx(letters.log10("red fox", end=False))
+    assert stepped(letters, "red fox") == letters.log10(list("red fox"), end=False) == expected
+
+
+def test_what_is_no_sentence_or_state_is_refused(foxes):
+    frozen = foxes.model().freeze()
+    assert list(frozen.log10_many(pa.array(["red"]))) == list(frozen.log10_many(pd.Series(["red"])))
+    for ask, given, message in (
+        (frozen.log10_many, pd.DataFrame({"text": ["red"]}), "a column"),
+        (frozen.log10_many, pd.Series(["red", np.nan]), "not nan"),
+        (frozen.log10, b"red", "not b'red'"),
+        (frozen.log10, ["red fox"], "holds white space"),
+        (frozen.log10, ["red", None], "must be a string"),
+        (lambda state: frozen.step(state, "fox"), frozen.step(frozen.start(), "red"), "the state"),
+    ):
+        with pytest.raises(InputError, match=message):
+            ask(given)
+    with pytest.raises(OptionError, match="Did you mean 'max_ngrams'"):
+        foxes.model().freeze(max_ngram=9)
+
+
+@pytest.mark.parametrize(("copies_of_text", "freezes"), [(1, False), (40, True)])
+def test_a_long_file_freezes_its_model_at_once(monkeypatch, capsys, copies_of_text, freezes):
+    monkeypatch.setattr(copies, "_AN_ORDER", 400_000)
+    monkeypatch.setattr("ngramdb.models.texts.SCORING_CHARACTERS", 4000)
+    text = as_text(random_sentences(5, 200, 30))
+    with ngramdb.connect(show_sql=True) as db:
+        model = db.ingest("c", texts=text, order=2).model()
+        capsys.readouterr()
+        model.perplexity(write("t.txt", text * copies_of_text))
+    assert ("RIGHT JOIN events" not in capsys.readouterr().err) == freezes

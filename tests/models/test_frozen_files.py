@@ -93,3 +93,10 @@ def test_damage_that_no_checksum_covers_gives_an_answer_or_an_error(
                 with suppress(NgramdbError):
                     answered += ask(*question) is not None
     assert answered > 100
+
+
+def test_an_arpa_file_is_loaded_in_its_encoding(db):
+    db.ingest("c", texts="café au lait", order=2).export("m.arpa")
+    write("old.arpa", Path("m.arpa").read_text("utf-8").encode("latin-1"))
+    found = ngramdb.load("old.arpa", encoding="latin-1").prob("au", "café")
+    assert found == approx(db["c"].model().prob("au", "café"))

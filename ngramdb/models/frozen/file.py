@@ -25,6 +25,7 @@ from ngramdb.tokenizers.settings import Settings
 NGM_FILE = ".ngm"
 VERSION = 1
 SIGNATURE = b"\x89NGM\r\n\x1a\n"
+KENLM_SIGNATURE = b"mmap lm "
 
 _PREAMBLE = struct.Struct("<8sIII")  # The signature, the version, and the header's size and CRC-32.
 _ALIGNMENT = 64
@@ -88,7 +89,7 @@ def mapped(file: IO[bytes]) -> mmap.mmap | bytes:
 
 
 def read(data: mmap.mmap | bytes, origin: str) -> Frozen:
-    if data[:7] == b"mmap lm":
+    if data[:8] == KENLM_SIGNATURE:
         raise InputError(
             f"{origin} is one of KenLM's own binaries. Give the ARPA file that it was built from."
         )
