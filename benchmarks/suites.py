@@ -145,12 +145,13 @@ def queries(inputs, table):
     store = inputs.work / "main.duckdb"
     if not store.exists():
         ingest(inputs, "main", inputs.train, *TOKENISED)
-    prob, next_, score = map(
+    prob, next_, score, looped = map(
         float, run(sys.executable, "-m", "benchmarks.warm", store, inputs.test).output.split()
     )
     table.add("Warm `Model.prob`", 1000 * prob, unit="ms")
     table.add("Warm `Model.next`", 1000 * next_, unit="ms")
     table.add("`Model.score` of one sentence, beside `prob`", 1000 * score, 1000 * prob, unit="ms")
+    table.add("The same in a long loop", 1000 * looped, 1000 * prob, unit="ms")
     for _ in range(3):
         ours = ngramdb("next", "c", "it was one of the", "--db", store)
         bare = run(sys.executable, "-c", "import duckdb, sqlalchemy, typer")

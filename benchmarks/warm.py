@@ -20,10 +20,15 @@ def main(store, text):
             place = rng.randrange(1, len(sentence))
             yield sentence[place], " ".join(sentence[:place][-4:])
 
+    def score(model, sentence):
+        return model.score(text=" ".join(sentence))
+
     for ask, questions in (
         (lambda model, pair: model.prob(*pair), asked()),
         (lambda model, pair: model.next(pair[1]), asked()),
-        (lambda model, sentence: model.score(text=" ".join(sentence)), rng.sample(sentences, 320)),
+        # So few that the model does not freeze itself, and so many that most come after it has.
+        (score, rng.sample(sentences, 100)),
+        (score, rng.sample(sentences, 1000)),
     ):
         with ngramdb.connect(store, read_only=True) as db:
             model, seconds = db["c"].model(), []

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import regex
 
 from ngramdb.analysis.expressions import Matcher
@@ -50,8 +51,9 @@ def concordance(session: Session, entry: Entry, search: Search) -> Iterator[pa.T
         _patterns(search.phrase, replace(entry.settings, lowercase=lowercase), search.is_regex)
         for lowercase in (True, False)
     )
-    words = spellings(session, WORDS.of(entry)).to_pylist()
-    slots = [_ids_of(pattern, words, entry.settings) for pattern in folded]
+    vocabulary = spellings(session, WORDS.of(entry))
+    slots = [_ids_of(pattern, search.is_regex, vocabulary, entry.settings) for pattern in folded]
+    words = vocabulary.to_pylist()
     documents = selection.matching(session, entry, search.where)
     # Case is known only from the written text, so such hits are sifted, and cut, afterwards.
     exact = [Matcher(pattern) for pattern in as_written] if search.case_sensitive else None
@@ -77,7 +79,7 @@ def _patterns(phrase: str, settings: Settings, is_regex: bool) -> list[str]:
     return patterns
 
 
-def _ids_of(pattern: str, words: list[str], settings: Settings) -> list[int] | None:
+def _ids_of(pattern: str, is_regex: bool, words: pa.Array, settings: Settings) -> list[int] | None:
     """The ids that a pattern matches, whatever their case; None for any word."""
     if pattern == ".*":
         return None
@@ -85,7 +87,12 @@ def _ids_of(pattern: str, words: list[str], settings: Settings) -> list[int] | N
         if pattern == regex.escape(marker):
             return [id]
     matches = Matcher(pattern, ignore_case=True)
-    return [id for id, word in enumerate(words) if matches(word.lower()) and word and id > END]
+    # A typed word's first letters rule most of the vocabulary out at once.
+    start = "" if is_regex else regex.split("[^a-z]", pattern)[0]
+    may_match = pc.starts_with(pc.ascii_lower(words), start)
+    ids = pc.indices_nonzero(pc.or_(may_match, pc.invert(pc.string_is_ascii(words))))
+    found = zip(ids.to_pylist(), words.take(ids).to_pylist(), strict=True)
+    return [id for id, word in found if matches(word.lower()) and word and id > END]
 
 
 def _find(
