@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Ints = NDArray[np.signedinteger[Any]]
@@ -30,6 +31,11 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     places: Ints = np.repeat(starts - offsets[:-1], lengths)
     places += np.arange(offsets[-1])
     return places
+
+
+def are_filled(texts: pa.Array) -> Flags:
+    filled: Flags = as_numpy(pc.binary_length(texts)) > 0
+    return filled
 
 
 def sum_runs(values: Ints | Flags, offsets: Ints) -> Ints:

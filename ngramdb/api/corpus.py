@@ -14,7 +14,7 @@ from ngramdb.analysis.ranking import Listing
 from ngramdb.api.front import OnStore, Rows, Shown, reads, rows
 from ngramdb.api.model import Model
 from ngramdb.api.questions import Paths, TextOptions, given_text
-from ngramdb.errors import OptionError, check_choice
+from ngramdb.errors import OptionError, check_options
 from ngramdb.exchange.counts_export import export_counts
 from ngramdb.exchange.formats import format_of
 from ngramdb.exchange.model_export import MODEL_FILES, export_model
@@ -63,8 +63,7 @@ class ListingOptions(TypedDict, total=False):
 
 
 def method_from(options: MethodOptions) -> Method:
-    for name in options:
-        check_choice("an option", name, ModelOptions.__annotations__)
+    check_options(options, ModelOptions)
     weights = options.get("weights")
     return make_method(
         options.get("smoothing"),

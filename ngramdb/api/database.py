@@ -12,7 +12,14 @@ from ngramdb.api.corpus import Corpus, MethodOptions, Named, method_from, name_o
 from ngramdb.api.front import Frames, OnStore, Rows, Shown, reads, rows, writes
 from ngramdb.api.frozen_model import FrozenModel, is_frozen, opened
 from ngramdb.api.questions import Paths, TextOptions, given_text
-from ngramdb.errors import CorpusError, InputError, OptionError, UsageError, check_choice
+from ngramdb.errors import (
+    CorpusError,
+    InputError,
+    OptionError,
+    UsageError,
+    check_choice,
+    check_options,
+)
 from ngramdb.exchange.arpa_import import import_arpa
 from ngramdb.exchange.counts_import import import_counts
 from ngramdb.exchange.formats import ARPA_FILE, format_of
@@ -262,8 +269,7 @@ class Database(OnStore[Shown]):
     ) -> Rows:
         """For each document: `document`, the likeliest `corpus`, its `probability`, and fields."""
         listed = catalogue.entries(session) if among is None else _names(among)
-        for name in options:
-            check_choice("an option", name, ClassifyOptions.__annotations__)
+        check_options(options, ClassifyOptions)
         text: dict[str, Any] = dict(options)
         method = {name: text.pop(name, None) for name in MethodOptions.__annotations__}
         order = text.pop("order", None)

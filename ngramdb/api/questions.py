@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, Generic, Protocol, TypedDict, TypeVar
 
 from ngramdb.analysis.filtering import filter_lines
 from ngramdb.api.front import Front, Shown
-from ngramdb.errors import UsageError, check_choice
+from ngramdb.errors import UsageError, check_choice, check_options
 from ngramdb.files.atomic import replacing
 from ngramdb.files.paths import StrPath
 from ngramdb.inputs import Input, TokenInput
@@ -42,8 +42,7 @@ class TextOptions(TypedDict, total=False):
 
 
 def given_text(paths: Paths | None, options: TextOptions) -> Text:
-    for name in options:
-        check_choice("an option", name, TextOptions.__annotations__)
+    check_options(options, TextOptions)
     ways = [options.get(way) for way in ("text", "texts", "tokens", "frame", "on")]
     if sum(way is not None for way in (paths, *ways)) != 1:
         raise UsageError("give the text in one way: as paths, as `text`, or as a corpus `on`.")

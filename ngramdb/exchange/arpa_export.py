@@ -6,9 +6,8 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from ngramdb.arrays import Floats, Ints, as_numpy
+from ngramdb.arrays import Floats, Ints, are_filled
 from ngramdb.errors import CorpusError
 from ngramdb.exchange.spelling import for_file
 from ngramdb.exchange.writing import Speller, last_field, write_lines
@@ -32,7 +31,7 @@ def write_arpa(model: Mixture, space: Workspace, pruning: Pruning, file: IO[byte
     form, words = one_form(model, space, pruning)
     first = form.layers[0]
     first.listed[:] = False
-    first.listed[np.flatnonzero(as_numpy(pc.binary_length(words)))] = True
+    first.listed[np.flatnonzero(are_filled(words))] = True
     first.probability[START] = 1  # It is never predicted; this is the line that lmplz gives it.
     sizes = [int(np.count_nonzero(layer.listed)) for layer in form.layers]
     while len(sizes) > 2 and not sizes[-1]:

@@ -38,9 +38,13 @@ def size_of(session: Session, part: Part) -> int:
     return int(session.cached(query, lambda: session.value(query) or 0))
 
 
+def fits_in_memory(session: Session, rows: int) -> bool:
+    return rows * BYTES_A_ROW < 0.4 * session.memory
+
+
 def workspace_for(session: Session, parts: Sequence[Part]) -> Workspace:
     rows = sum(size_of(session, part) for part in parts) * min(len(parts), 2)
-    folder = session.file.spill_folder if rows * BYTES_A_ROW > 0.4 * session.memory else None
+    folder = None if fits_in_memory(session, rows) else session.file.spill_folder
     return Workspace(folder, session.memory, session.threads)
 
 

@@ -6,7 +6,7 @@ Costs are estimated, not timed, so that a command gives the same digits on every
 
 import numpy as np
 
-from ngramdb.models.backoff_form import BYTES_A_ROW, form_of, size_of
+from ngramdb.models.backoff_form import fits_in_memory, form_of, size_of
 from ngramdb.models.frozen.tables import Tables
 from ngramdb.models.frozen.workspace import Workspace
 from ngramdb.models.part import Part
@@ -25,7 +25,7 @@ def frozen_copy(session: Session, part: Part, windows: int, are_few: bool) -> Ta
         kept.spent += _A_QUERY + windows * _A_WINDOW_AMONG_FEW if are_few else in_bulk
         is_due = kept.spent + session.batches_ahead * in_bulk > size + part.order * _AN_ORDER
         # Other threads go on with queries meanwhile.
-        if is_due and size * BYTES_A_ROW < 0.4 * session.memory and kept.freezing.acquire(False):
+        if is_due and fits_in_memory(session, size) and kept.freezing.acquire(False):
             try:
                 space = Workspace(None, session.memory, session.threads)
                 kept.tables = kept.tables or form_of(session, part, space).tables(np.float64)

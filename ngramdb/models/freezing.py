@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import DTypeLike
 
-from ngramdb.arrays import Ints, as_numpy
+from ngramdb.arrays import Ints, are_filled, as_numpy
 from ngramdb.counting.thresholds import thresholds
 from ngramdb.errors import OptionError
 from ngramdb.models import backoff_form
@@ -42,7 +42,7 @@ def one_form(model: Mixture, space: Workspace, pruning: Pruning) -> tuple[Form, 
         if any(pruning.prune or ()):
             part.entry.require_counts("`prune`")
     cuts = thresholds(pruning.prune, model.order)
-    is_word = as_numpy(pc.binary_length(model.words)) > 0
+    is_word = are_filled(model.words)
     if not cuts[0]:
         pruning.check_room(int(is_word.sum()))
     # Kneser-Ney's lower orders misjudge how likely a context is, so counts tell where they can.

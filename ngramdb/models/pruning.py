@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from ngramdb.errors import OptionError, UsageError, check_choice, check_whole
+from ngramdb.errors import OptionError, UsageError, check_options, check_whole
 from ngramdb.models.frozen.form import Form
 from ngramdb.store.layout import END, START
 from ngramdb.threads.calls import report
@@ -31,8 +31,7 @@ class Pruning:
 
     @classmethod
     def of(cls, options: PruningOptions) -> "Pruning":
-        for name in options:
-            check_choice("an option", name, PruningOptions.__annotations__)
+        check_options(options, PruningOptions)
         return cls(**options)
 
     def __post_init__(self) -> None:

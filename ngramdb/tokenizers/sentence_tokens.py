@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import as_numpy, offsets_of, strings
+from ngramdb.arrays import are_filled, as_numpy, offsets_of, strings
 from ngramdb.errors import InputError
 from ngramdb.tokenizers.markers import escaped, strip_markers
 from ngramdb.tokenizers.queries import Query, checked_tokens
@@ -49,7 +49,7 @@ def many_sentence_tokens(texts: list[Query], settings: Settings) -> Tokens:
     if settings.marked and not rules.space:
         lines = strip_markers(lines, settings)[0]
     lines = trimmed(lines, rules)
-    is_filled = as_numpy(pc.binary_length(lines)) > 0
+    is_filled = are_filled(lines)
     tokens, lengths = tokenize(lines.filter(is_filled), settings), np.zeros(len(texts), np.int64)
     lengths[is_filled] = tokens.lengths
     return replace(tokens, offsets=offsets_of(lengths))

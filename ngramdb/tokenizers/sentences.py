@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, Ints, as_lists, as_numpy, strings
+from ngramdb.arrays import Flags, Ints, are_filled, as_lists, as_numpy, strings
 from ngramdb.errors import InputError
 from ngramdb.inputs import Passages
 from ngramdb.limits import BATCH_CHARACTERS, MAX_TOKEN_CHARACTERS
@@ -142,7 +142,7 @@ class SentenceReader:
         text, origin, continues = self._sentences(split.values, document, continued=not begins[0])
         continues |= is_record & (line > 1)
         paragraph = line[np.maximum.accumulate(np.arange(len(line)) * ~continues)]
-        filled = as_numpy(pc.binary_length(text)) > 0
+        filled = are_filled(text)
         lines = pa.table({"document": first + document, "line": line, "text": split.values})
         return _Split(documents, begins, lines, _keep(text, filled), origin[filled], paragraph)
 
@@ -176,7 +176,7 @@ class SentenceReader:
         if settings.sentences == "lines" or (self._by_line and not settings.marked):
             return lines, np.arange(len(lines)), continues
 
-        filled = as_numpy(pc.binary_length(lines)) > 0
+        filled = are_filled(lines)
         kept = np.flatnonzero(filled)
         if not len(kept):
             return lines, np.arange(len(lines)), continues

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypedDict
 
-from ngramdb.errors import OptionError, check_choice, check_whole
+from ngramdb.errors import OptionError, check_choice, check_options, check_whole
 from ngramdb.limits import MAX_ORDER
 from ngramdb.tokenizers.registry import TOKENIZERS
 from ngramdb.tokenizers.tokenizer import Tokenizer
@@ -103,8 +103,7 @@ class Settings:
 
 
 def _given(options: SettingOptions) -> dict[str, Any]:
-    for name in options:
-        check_choice("an option", name, SettingOptions.__annotations__)
+    check_options(options, SettingOptions)
     return {
         name: unicodedata.normalize("NFC", value) if isinstance(value, str) else value
         for name, value in options.items()

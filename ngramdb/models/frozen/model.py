@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, Floats, Ints, as_numpy
+from ngramdb.arrays import Flags, Floats, Ints, are_filled, as_numpy
 from ngramdb.counting.windows import Padded
 from ngramdb.models.frozen.tables import Rows, Tables
 from ngramdb.models.scorer import Scorer
@@ -123,7 +123,7 @@ class Frozen(Scorer):
         return mixed
 
     def candidates(self, context: Sequence[int], best: int | None) -> Ints:
-        ids = np.flatnonzero(as_numpy(pc.binary_length(self._words)))
+        ids = np.flatnonzero(are_filled(self._words))
         return ids.compress(ids != START)
 
     def climb(self, ids: Ints, top: int, lengths: bool = False) -> tuple[Floats, Ints]:
