@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ngramdb.api.database import Database, connect, load
     from ngramdb.api.frozen_model import FrozenModel
     from ngramdb.api.model import Model
+    from ngramdb.ingest.describing import SheetReport
     from ngramdb.ingest.ingestion import IngestReport
     from ngramdb.models.scoring import Perplexity
     from ngramdb.threads.calls import Deadline
@@ -29,6 +30,7 @@ _MODULES = {
     "Corpus": "api.corpus",
     "Database": "api.database",
     "IngestReport": "ingest.ingestion",
+    "SheetReport": "ingest.describing",
     "Model": "api.model",
     "Deadline": "threads.calls",
     "Perplexity": "models.scoring",
@@ -51,6 +53,7 @@ __all__ = [
     "OptionError",
     "Perplexity",
     "QueryError",
+    "SheetReport",
     "StoreError",
     "UsageError",
     "__version__",

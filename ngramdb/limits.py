@@ -6,6 +6,13 @@ MAX_TOKEN_CHARACTERS = 100_000
 MAX_LINE_BYTES = 256 * 2**20
 MAX_RECORD_BYTES = 64 * 2**20
 MAX_METADATA_DEPTH = 32
+MAX_TOKENIZER_BYTES = 64 * 2**20
+
+# An archive, or a document that is one, may expand to so many bytes and so many times its size.
+FREE_EXPANSION_BYTES, MAX_EXPANSION = 64 * 2**20, 200
+MAX_ARCHIVE_DEPTH = 3
+MAX_XML_DEPTH = 256
+MAX_HTML_DEPTH = 4096  # Old pages leave many tags open.
 
 # Text is read and tokenised about this many characters at a time.
 BATCH_CHARACTERS = 6_500_000

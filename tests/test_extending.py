@@ -27,7 +27,7 @@ class OneMore(Interpolated):
 @dataclass(frozen=True)
 class Digits(Tokenizer):
     name = "digits"
-    pattern = r"\d"
+    pattern: str = r"\d"
 
 
 def test_a_new_method_serves_every_kind_of_query(db, foxes, monkeypatch):

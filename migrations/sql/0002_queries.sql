@@ -13,21 +13,51 @@ FROM _documents d
 JOIN _corpora c ON c.id = d.corpus;
 
 CREATE OR REPLACE VIEW sentences AS
-SELECT corpus, document, position, tokens,
-    coalesce(text, array_to_string(tokens, ' ')) AS text
+SELECT corpus, document, position, s.labels AS tokens,
+    coalesce(s.text, array_to_string(s.labels, ' ')) AS text,
+    l.labels AS lemma, p.labels AS pos
 FROM (
     SELECT c.name AS corpus, d.name AS document, t.position,
-        list(w.word ORDER BY t.place) AS tokens, any_value(t.text) AS text
+        list(w.word ORDER BY t.place) AS labels, any_value(t.text) AS text
     FROM (
         SELECT corpus, document, position, unnest(ids) AS id,
             generate_subscripts(ids, 1) AS place, unnest([text]) AS text
         FROM _sentences
+        WHERE ids IS NOT NULL
     ) t
     JOIN _corpora c ON c.id = t.corpus
     JOIN _documents d ON d.corpus = t.corpus AND d.id = t.document
     JOIN _words w ON w.corpus = t.corpus AND w.id = t.id
     GROUP BY c.name, d.name, t.position
-);
+) s
+LEFT JOIN (
+    SELECT c.name AS corpus, d.name AS document, t.position,
+        list(w.word ORDER BY t.place) AS labels, any_value(t.text) AS text
+    FROM (
+        SELECT corpus, document, position, unnest(lemma) AS id,
+            generate_subscripts(lemma, 1) AS place, unnest([text]) AS text
+        FROM _sentences
+        WHERE lemma IS NOT NULL
+    ) t
+    JOIN _corpora c ON c.id = t.corpus
+    JOIN _documents d ON d.corpus = t.corpus AND d.id = t.document
+    JOIN _lemmas w ON w.corpus = t.corpus AND w.id = t.id
+    GROUP BY c.name, d.name, t.position
+) l USING (corpus, document, position)
+LEFT JOIN (
+    SELECT c.name AS corpus, d.name AS document, t.position,
+        list(w.word ORDER BY t.place) AS labels, any_value(t.text) AS text
+    FROM (
+        SELECT corpus, document, position, unnest(pos) AS id,
+            generate_subscripts(pos, 1) AS place, unnest([text]) AS text
+        FROM _sentences
+        WHERE pos IS NOT NULL
+    ) t
+    JOIN _corpora c ON c.id = t.corpus
+    JOIN _documents d ON d.corpus = t.corpus AND d.id = t.document
+    JOIN _tags w ON w.corpus = t.corpus AND w.id = t.id
+    GROUP BY c.name, d.name, t.position
+) p USING (corpus, document, position);
 
 CREATE OR REPLACE VIEW vocabulary AS
 SELECT c.name AS corpus, w.word,

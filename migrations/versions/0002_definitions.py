@@ -1,5 +1,6 @@
-"""Tokenizers' definitions and the store's revision. The views and macros are written anew."""
+"""Tokenizers' definitions, layers and the store's revision. Views and macros are written anew."""
 
+import json
 from pathlib import Path
 
 from alembic import op
@@ -7,13 +8,22 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
+_SCRIPTS = Path(__file__).parents[1] / "sql"
+
 
 def upgrade() -> None:
     connection = op.get_bind()
     connection.exec_driver_sql("ALTER TABLE _corpora ADD COLUMN definition TEXT")
-    connection.exec_driver_sql("UPDATE _corpora SET definition = '{}'")
+    # How the tokenizers of format 0001 read text, which its corpora go on doing.
+    for name, rules in json.loads((_SCRIPTS / "0002_tokenizers.json").read_text("utf-8")).items():
+        connection.exec_driver_sql(
+            "UPDATE _corpora SET definition = ? WHERE tokenizer = ?", (json.dumps(rules), name)
+        )
+    for layer, labels in (("lemma", "_lemmas"), ("pos", "_tags")):
+        connection.exec_driver_sql(f"ALTER TABLE _sentences ADD COLUMN {layer} INTEGER[]")
+        connection.exec_driver_sql(f"CREATE TABLE {labels} (corpus INTEGER, id INTEGER, word TEXT)")
     connection.exec_driver_sql("CREATE TABLE _revision AS SELECT uuid()::TEXT AS id")
     guard = '"_ngramdb store (run USE on it first)"'
     store_id = connection.exec_driver_sql(f"SELECT store_id FROM {guard}").scalar_one()
-    script = (Path(__file__).parents[1] / "sql" / "0002_queries.sql").read_text("utf-8")
+    script = (_SCRIPTS / "0002_queries.sql").read_text("utf-8")
     connection.exec_driver_sql(script.replace("{store_id}", store_id))

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from ngramdb.analysis.expressions import Matcher
 from ngramdb.cleaning import clean_text
 from ngramdb.errors import InputError, check_choice, check_whole
+from ngramdb.expressions import Expression
 from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import END, START
@@ -19,15 +19,16 @@ from ngramdb.store.session import Session
 from ngramdb.store.sql import limit_clause
 from ngramdb.store.tables import DOCUMENTS, SENTENCES, WORDS
 from ngramdb.store.vocabulary import spellings
+from ngramdb.tokenizers.alignment import written_spans
 from ngramdb.tokenizers.queries import pattern_slots
 from ngramdb.tokenizers.settings import Settings
-from ngramdb.tokenizers.whitespace import Whitespace
 
 _SORTS = ("position", "left", "right")
 _SORTED_WORDS = 3
 _NEIGHBOURS = 3  # How many sentences on each side may fill the width.
 _HITS_AT_ONCE = 20_000
 _FEW_IDS = 8
+_ADVICE = "With `regex`, each part between spaces matches one whole token."
 _SCHEMA = pa.schema([(name, pa.string()) for name in ("document", "left", "match", "right")])
 
 
@@ -56,7 +57,11 @@ def concordance(session: Session, entry: Entry, search: Search) -> Iterator[pa.T
     words = vocabulary.to_pylist()
     documents = selection.matching(session, entry, search.where)
     # Case is known only from the written text, so such hits are sifted, and cut, afterwards.
-    exact = [Matcher(pattern) for pattern in as_written] if search.case_sensitive else None
+    exact = (
+        [Expression(pattern, _ADVICE).matches for pattern in as_written]
+        if search.case_sensitive
+        else None
+    )
     hits = _find(session, entry, slots, search.sort, documents, "" if exact else cut)
 
     left_to_give = search.limit or hits
@@ -86,7 +91,7 @@ def _ids_of(pattern: str, is_regex: bool, words: pa.Array, settings: Settings) -
     for id, marker in zip((START, END), settings.markers, strict=True):
         if pattern == regex.escape(marker):
             return [id]
-    matches = Matcher(pattern, ignore_case=True)
+    matches = Expression(pattern, _ADVICE, ignore_case=True).matches
     # A typed word's first letters rule most of the vocabulary out at once.
     start = "" if is_regex else regex.split("[^a-z]", pattern)[0]
     may_match = pc.starts_with(pc.ascii_lower(words), start)
@@ -148,15 +153,15 @@ def _lines(
     first: int,
     length: int,
     width: int,
-    exact: list[Matcher] | None,
+    exact: list[Any] | None,
 ) -> Iterator[dict[str, str]]:
     some = f"(FROM hits WHERE hit >= {first} AND hit < {first + _HITS_AT_ONCE})"
     # Under `lines`, one line says nothing about the next.
     reach = _NEIGHBOURS if entry.settings.sentences in ("auto", "prose") else 0
     sentences = {
-        (document, position): (text or " ".join(words[id] for id in ids), size)
-        for document, position, text, ids, size in session.rows(
-            f"""SELECT document, position, text, if(text IS NULL, ids, NULL), len(ids)
+        (document, position): (text or " ".join(words[id] for id in ids), ids)
+        for document, position, text, ids in session.rows(
+            f"""SELECT document, position, text, ids
             FROM {SENTENCES.of(entry)}
             SEMI JOIN (
             SELECT document, position + unnest(range({-reach}, {reach + 1})) AS position FROM {some}
@@ -170,9 +175,11 @@ def _lines(
         JOIN {DOCUMENTS.of(entry)} ON id = document
         ORDER BY hit"""
     ):
-        text, size = sentences[document, position]
+        text, ids = sentences[document, position]
         if (document, position) not in spans:
-            spans[document, position] = _spans(text, size, entry.settings)
+            spans[document, position] = written_spans(
+                text, [words[id] for id in ids], entry.settings.rules
+            )
         found = spans[document, position][max(place, 0) : place + length]
         if exact and not all(
             matches(token)
@@ -192,10 +199,3 @@ def _lines(
             "match": text[start:end],
             "right": right[:width].rstrip(),
         }
-
-
-def _spans(text: str, size: int, settings: Settings) -> list[tuple[str, int, int]]:
-    """The sentence's tokens as they were written, and where."""
-    spans = replace(settings.rules, lowercase=False).spans(text)
-    # Text that came as tokens never met the corpus's tokenizer.
-    return spans if len(spans) == size else Whitespace().spans(text)

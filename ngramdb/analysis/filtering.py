@@ -13,11 +13,11 @@ from ngramdb.arrays import Flags, Floats, strings
 from ngramdb.errors import InputError, OptionError, UsageError
 from ngramdb.files.paths import BINARY_SUFFIXES, StrPath, printable_path
 from ngramdb.files.reading import File
-from ngramdb.inputs import Passages
 from ngramdb.limits import MAX_LINE_BYTES, MAX_RECORD_BYTES
 from ngramdb.models.scorer import Scorer
 from ngramdb.models.scoring import by_unit, nats
 from ngramdb.models.texts import SCORING_CHARACTERS
+from ngramdb.passages import Passages
 from ngramdb.readers.json_lines import JSON_LINES, json_text
 from ngramdb.readers.metadata import field_name
 from ngramdb.readers.registry import PLAIN_TEXT, reader_for

@@ -25,6 +25,7 @@ class Listing:
     punctuation: bool = False
     stop_words: WordList | None = None
     documents: bool = False
+    layer: str | None = None
 
     def allowed(self, session: Session, entry: Entry, vocabulary: str, names: list[str]) -> str:
         """A condition that none of the named columns holds a word or phrase that is left out."""

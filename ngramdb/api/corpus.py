@@ -30,6 +30,7 @@ from ngramdb.models.tuning import tune
 from ngramdb.notebook import html_table
 from ngramdb.store import catalogue, selection
 from ngramdb.store.catalogue import ARPA, Entry
+from ngramdb.store.layers import through
 from ngramdb.store.session import Session
 from ngramdb.store.sql import limit_clause
 from ngramdb.tokenizers.queries import Query
@@ -60,6 +61,7 @@ class ListingOptions(TypedDict, total=False):
     punctuation: bool
     stop_words: WordList | None
     documents: bool
+    layer: str | None
 
 
 def method_from(options: MethodOptions) -> Method:
@@ -143,7 +145,7 @@ class Corpus(OnStore[Shown]):
         **listing: Unpack[ListingOptions],
     ) -> Rows:
         """The most frequent n-grams: `ngram`, `count`, `share`. n is 1, or that of `match`."""
-        entry, options = self._entry(session), Listing(**listing)
+        entry, options = self._listed(session, listing)
         found = frequencies.top(session, entry, n, match, markers, padded, options)
         first = replace(found, listing=replace(found.listing, limit=min(options.limit or 30, 30)))
         self._front.figure(plot, "top", lambda: pa.concat_tables(first.ranked()), found.spectrum)
@@ -210,10 +212,9 @@ class Corpus(OnStore[Shown]):
         **listing: Unpack[ListingOptions],
     ) -> Rows:
         """`ngram`, `count`, `reference_count`, `log_likelihood`, `log_ratio`; over-used first."""
-        other = catalogue.get(session, name_of(reference))
-        return keywords.keywords(
-            session, self._entry(session), other, n, reference_where, under_used, Listing(**listing)
-        )
+        entry, options = self._listed(session, listing)
+        other = through(session, catalogue.get(session, name_of(reference)), entry.layer)
+        return keywords.keywords(session, entry, other, n, reference_where, under_used, options)
 
     @rows
     def collocations(
@@ -227,9 +228,8 @@ class Corpus(OnStore[Shown]):
         **listing: Unpack[ListingOptions],
     ) -> Rows:
         """`ngram`, `count`, `log_likelihood`, `pmi`, `t_score`, `log_dice`."""
-        return collocations.collocations(
-            session, self._entry(session), word, by, min_count, window, Listing(**listing)
-        )
+        entry, options = self._listed(session, listing)
+        return collocations.collocations(session, entry, word, by, min_count, window, options)
 
     @rows
     def concordance(
@@ -295,6 +295,11 @@ class Corpus(OnStore[Shown]):
 
     def _entry(self, session: Session) -> Entry:
         return catalogue.get(session, self.name)
+
+    def _listed(self, session: Session, listing: ListingOptions) -> tuple[Entry, Listing]:
+        check_options(listing, ListingOptions)
+        options = Listing(**listing)
+        return through(session, self._entry(session), options.layer), options
 
     def _current(self) -> Entry:
         return self._store.call(self._entry)

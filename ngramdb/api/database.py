@@ -23,24 +23,25 @@ from ngramdb.errors import (
 from ngramdb.exchange.arpa_import import import_arpa
 from ngramdb.exchange.counts_import import import_counts
 from ngramdb.exchange.formats import ARPA_FILE, format_of
-from ngramdb.exchange.spark_ingest import ingest_on_spark
+from ngramdb.exchange.spark_ingest import NO_METADATA, ingest_on_spark
+from ngramdb.files.finding import find_files
 from ngramdb.files.paths import StrPath
-from ngramdb.files.reading import find_files
-from ngramdb.ingest import derivation, ingestion, removal
+from ngramdb.ingest import derivation, ingestion, recounting, removal
+from ngramdb.ingest.describing import Sheet, SheetReport, apply_sheet
 from ngramdb.ingest.ingestion import IngestReport
-from ngramdb.ingest.recounting import recount
-from ngramdb.inputs import Input, TokenInput
+from ngramdb.inputs import Input, TokenInput, check_file_options
 from ngramdb.models.frozen.file import NGM_FILE
 from ngramdb.models.mixture import resolve
 from ngramdb.models.recipe import Recipe
 from ngramdb.models.texts import text_batches
 from ngramdb.notebook import html_table
+from ngramdb.readers.frames import Frame
 from ngramdb.store import catalogue, compaction
 from ngramdb.store.session import Session
 from ngramdb.store.statements import Parameters, run_sql
 from ngramdb.store.store import WAIT_SECONDS, Store, resolved
 from ngramdb.threads.calls import Progress
-from ngramdb.tokenizers.settings import SettingOptions
+from ngramdb.tokenizers.settings import ReadingOptions, SettingOptions
 from ngramdb.tokenizers.wordlists import WordList
 
 if TYPE_CHECKING:
@@ -107,14 +108,18 @@ class Database(OnStore[Shown]):
         *,
         texts: str | Iterable[str] | None = None,
         tokens: TokenInput | None = None,
-        frame: "pd.DataFrame | None" = None,
+        frame: "pd.DataFrame | Frame | None" = None,
         text_column: str | None = None,
         encoding: str | None = None,
         meta: Mapping[str, Any] | None = None,
         meta_from_name: str | None = None,
+        meta_table: "StrPath | pd.DataFrame | Frame | None" = None,
+        key: str | None = None,
         vocabulary: WordList | None = None,
         quoting: str | None = None,
         dates: str | None = None,
+        tagged: bool = False,
+        skip_bad: bool = False,
         allow_duplicates: bool = False,
         engine: str = "duckdb",
         master: str | None = None,
@@ -124,17 +129,41 @@ class Database(OnStore[Shown]):
     ) -> Corpus[Shown]:
         """Add files, folders, `texts`, `tokens` or a `frame`'s rows to a corpus, or create it."""
         check_choice("`engine`", engine, ENGINES)
-        given = Input(
-            paths, texts, tokens, frame, text_column, encoding, meta, meta_from_name, quoting, dates
-        )
+        reading = text_column, encoding, meta, meta_from_name, quoting, dates, tagged, skip_bad
+        given = Input(paths, texts, tokens, frame, *reading)
+        if meta_table is None and key is not None:
+            raise UsageError("`key` names a column of `meta_table`. Give that too.")
+        if meta_table is not None and engine == "spark":
+            raise OptionError(NO_METADATA)
         if engine == "spark":
             where = (master, prune, staging)
             return self._made(ingest_on_spark(session, name, given, settings, vocabulary, *where))
         if (master, prune, staging) != (None, None, None):
             raise UsageError("`master`, `prune` and `staging` need `engine='spark'`.")
+        sheet = None if meta_table is None else Sheet.read(meta_table, key, encoding, quoting)
         return self._made(
-            ingestion.ingest(session, name, given, settings, vocabulary, allow_duplicates)
+            ingestion.ingest(session, name, given, settings, vocabulary, allow_duplicates, sheet)
         )
+
+    @writes
+    def metadata(
+        self,
+        session: Session,
+        corpus: Named,
+        table: "StrPath | pd.DataFrame | Frame",
+        *,
+        key: str | None = None,
+        encoding: str | None = None,
+        quoting: str | None = None,
+        dates: str | None = None,
+    ) -> SheetReport:
+        """Give documents the fields of a sheet, whose column `key` names them."""
+        entry = catalogue.get(session, name_of(corpus))
+        entry.require_sentences("metadata")
+        check_file_options(quoting, dates)
+        sheet = Sheet.read(table, key, encoding, quoting)
+        with session.transaction():
+            return apply_sheet(session, entry, sheet, dates)
 
     @writes
     def import_(
@@ -171,11 +200,14 @@ class Database(OnStore[Shown]):
         min_count: int | None = None,
         vocabulary_from: Named | None = None,
         order: int | None = None,
+        layer: str | None = None,
     ) -> Corpus[Shown]:
-        """A new corpus from stored ones: some of their documents, or a closed vocabulary."""
+        """A new corpus from stored ones: some documents, a closed vocabulary, or a `layer`."""
         lender = None if vocabulary_from is None else name_of(vocabulary_from)
         return self._made(
-            derivation.derive(session, name, _names(corpora), where, min_count, lender, order)
+            derivation.derive(
+                session, name, _names(corpora), where, min_count, lender, order, layer
+            )
         )
 
     @writes
@@ -229,9 +261,24 @@ class Database(OnStore[Shown]):
         return Corpus(self, new)
 
     @writes
-    def recount(self, session: Session, corpus: Named, order: int) -> Corpus[Shown]:
-        """Count the stored sentences again, up to another order."""
-        recount(session, entry := catalogue.get(session, name_of(corpus)), order)
+    def recount(
+        self,
+        session: Session,
+        corpus: Named,
+        order: int | None = None,
+        *,
+        retokenize: bool = False,
+        **settings: Unpack[ReadingOptions],
+    ) -> Corpus[Shown]:
+        """Count the stored text again, up to another order or with today's tokenizer."""
+        entry = catalogue.get(session, name_of(corpus))
+        check_options(settings, ReadingOptions)
+        if retokenize:
+            recounting.retokenize(session, entry, {"order": order, **settings})
+        elif order is None or any(value is not None for value in settings.values()):
+            raise UsageError("give `order`, or `retokenize=True` with any settings to change.")
+        else:
+            recounting.recount(session, entry, order)
         return Corpus(self, entry.name)
 
     def compact(self) -> Sizes:

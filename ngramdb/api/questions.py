@@ -18,6 +18,7 @@ from ngramdb.models import prediction, scoring
 from ngramdb.models.scorer import Scorer
 from ngramdb.models.scoring import Perplexity
 from ngramdb.models.texts import Text
+from ngramdb.readers.frames import Frame
 from ngramdb.tokenizers.queries import Query
 from ngramdb.tokenizers.sentences import Batch
 
@@ -34,11 +35,13 @@ class TextOptions(TypedDict, total=False):
     text: str | Iterable[str] | None
     texts: Iterable[str] | None
     tokens: TokenInput | None
-    frame: "pd.DataFrame | None"
+    frame: "pd.DataFrame | Frame | None"
     on: Any  # A stored corpus, or its name.
     text_column: str | None
     encoding: str | None
     quoting: str | None
+    tagged: bool
+    skip_bad: bool
 
 
 def given_text(paths: Paths | None, options: TextOptions) -> Text:
@@ -56,6 +59,8 @@ def given_text(paths: Paths | None, options: TextOptions) -> Text:
         options.get("text_column"),
         options.get("encoding"),
         quoting=options.get("quoting"),
+        tagged=options.get("tagged", False),
+        skip_bad=options.get("skip_bad", False),
     )
 
 

@@ -27,11 +27,17 @@ Plot = Annotated[Path | None, option("FILE", "Draw it to a .png, .svg or .pdf fi
 Markers = Annotated[bool, flag("--markers", "Include n-grams that hold a marker.")]
 Encoding = Annotated[str | None, option("NAME", "The files' encoding. Default: UTF-8.")]
 TextColumn = Annotated[
-    str | None, option("NAME", "The column or field of records that holds the text. Default: text.")
+    str | None,
+    option("NAME", "The field that holds a record's text, as in doc.text. Default: text."),
 ]
 Quoting = Annotated[
     str | None, option("KIND", "csv, or none if a table's quotation marks are all text.")
 ]
+Tagged = Annotated[bool, flag("--tagged", "The text is word_TAG or word/TAG, a sentence a line.")]
+SkipBad = Annotated[
+    bool, flag("--skip-bad", "Pass over records and files that cannot be read, and report them.")
+]
+Layer = Annotated[str | None, option("NAME", "Count lemma or pos in place of the words.")]
 Texts = Annotated[list[str] | None, option("TEXT", "The text itself. May be repeated.", "--text")]
 Paths = Annotated[list[str] | None, argument("[PATH]...", "Files or folders; - is standard input.")]
 Prune = Annotated[
@@ -52,7 +58,16 @@ class Reading:
     """The settings of a new corpus."""
 
     order: Annotated[int | None, option("N", "The highest n that is counted, 1 to 10.")] = None
-    tokenizer: Annotated[str | None, option("NAME", f"{', '.join(TOKENIZERS)}.")] = None
+    tokenizer: Annotated[
+        str | None,
+        option(
+            "NAME",
+            f"{', '.join(TOKENIZERS)}, a tokenizer.json, a SentencePiece .model, or hf:NAME.",
+        ),
+    ] = None
+    token_pattern: Annotated[
+        str | None, option("REGEX", "Your own definition of a token, in place of --tokenizer.")
+    ] = None
     lowercase: Annotated[
         bool | None, flag("--lowercase/--keep-case", "Default: lower case for words and alpha.")
     ] = None
@@ -63,7 +78,7 @@ class Reading:
         ),
     ] = None
     language: Annotated[
-        str | None, option("CODE", "The sentence segmenter's language. Default: en.")
+        str | None, option("CODE", "The language, for sentences and words. Default: en.")
     ] = None
     start_token: Annotated[str | None, option("TOKEN", "The start marker. Default: <s>.")] = None
     end_token: Annotated[str | None, option("TOKEN", "The end marker. Default: </s>.")] = None
@@ -134,6 +149,8 @@ class Text:
     text_column: TextColumn = None
     encoding: Encoding = None
     quoting: Quoting = None
+    tagged: Tagged = False
+    skip_bad: SkipBad = False
 
     def options(self) -> dict[str, Any]:
         return asdict(self) | {"paths": self.paths or None, "text": self.text or None}
@@ -152,6 +169,7 @@ class Ranking:
     documents: Annotated[
         bool, flag("--documents", "Show in how many documents each n-gram occurs.")
     ] = False
+    layer: Layer = None
 
     def options(self, limit: Callable[[int | None, int], int]) -> dict[str, Any]:
         return asdict(self) | {"limit": limit(self.limit, 20)}

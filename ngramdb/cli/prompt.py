@@ -45,7 +45,7 @@ class Suggestions(Completer):
                 # The half-typed word stays as it was typed, capitals and all.
                 rest = text[len(half) :]
                 if not half and typed.strip() == typed != "" and text[:1].isalnum():
-                    rest = " " * (not self._model.settings.rules.space) + rest
+                    rest = " " * (not self._model.settings.rules.marks_spaces) + rest
                 yield Completion(rest, display=text, display_meta=f"{row['probability']:.3g}")
 
 

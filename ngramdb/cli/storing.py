@@ -12,11 +12,14 @@ from ngramdb.cli.declaring import argument, flag, option
 from ngramdb.cli.options import (
     CorpusName,
     Encoding,
+    Layer,
     Limit,
     Paths,
     Prune,
     Quoting,
     Reading,
+    SkipBad,
+    Tagged,
     TextColumn,
     Texts,
     Where,
@@ -30,6 +33,12 @@ from ngramdb.readers.metadata import typed
 from ngramdb.store.read_only import named_files
 
 NewName = Annotated[str, argument("NEW", "The new corpus's name.")]
+Key = Annotated[
+    str | None, option("COLUMN", "The sheet's column of names. Default: the one that fits best.")
+]
+Dates = Annotated[
+    str | None, option("ORDER", "dmy or mdy: how to read metadata such as 02/03/2022.")
+]
 
 
 @command(
@@ -47,15 +56,19 @@ def ingest(
     text_column: TextColumn = None,
     encoding: Encoding = None,
     quoting: Quoting = None,
+    tagged: Tagged = False,
+    skip_bad: SkipBad = False,
     meta: Annotated[
         list[str] | None, option("KEY=VALUE", "Metadata for every document. May be repeated.")
     ] = None,
     meta_from_name: Annotated[
         str | None, option("TEMPLATE", 'Metadata from file names: "{year}-{author}.txt".')
     ] = None,
-    dates: Annotated[
-        str | None, option("ORDER", "dmy or mdy: how to read metadata such as 02/03/2022.")
+    meta_table: Annotated[
+        str | None, option("FILE", "Metadata from a sheet with a row for each document.")
     ] = None,
+    key: Key = None,
+    dates: Dates = None,
     vocabulary: Annotated[
         str | None, option("FILE", "A closed vocabulary, a word a line; others become <unk>.")
     ] = None,
@@ -89,7 +102,11 @@ def ingest(
         encoding=encoding,
         meta={key: typed(value) for key, _, value in fields},
         meta_from_name=meta_from_name,
+        meta_table=meta_table,
+        key=key,
         quoting=quoting,
+        tagged=tagged,
+        skip_bad=skip_bad,
         dates=dates,
         vocabulary=vocabulary,
         allow_duplicates=allow_duplicates,
@@ -100,6 +117,24 @@ def ingest(
         **asdict(reading),
     )
     out.records(made.report)
+
+
+@command("metadata speeches speakers.xlsx --key file", access=Access.WRITE)
+def metadata(
+    db: Db,
+    corpus: CorpusName,
+    sheet: Annotated[str, argument("FILE", "A .csv, .tsv or .xlsx file, a row a document.")],
+    *,
+    key: Key = None,
+    encoding: Encoding = None,
+    quoting: Quoting = None,
+    dates: Dates = None,
+    out: Output,
+) -> None:
+    """Give a corpus's documents the fields of a sheet. Nothing is counted again."""
+    out.records(
+        db.metadata(corpus, sheet, key=key, encoding=encoding, quoting=quoting, dates=dates)
+    )
 
 
 @command("corpora")
@@ -158,15 +193,18 @@ def rename(
     note(f"Renamed '{old}' to '{new}'.")
 
 
-@command("recount emma --order 7", access=Access.WRITE)
+@command("recount emma --order 7", "recount ecoles --retokenize --language fr", access=Access.WRITE)
 def recount(
     db: Db,
     corpus: CorpusName,
     *,
-    order: Annotated[int, option("N", "The highest n to count, 1 to 10.")],
+    retokenize: Annotated[
+        bool, flag("--retokenize", "Read the text by today's rules, with any new settings.")
+    ] = False,
+    reading: Reading,
 ) -> None:
-    """Count a corpus's stored sentences again, up to another order."""
-    db.recount(corpus, order).info()
+    """Count a corpus's stored text again, up to another order or with today's tokenizer."""
+    db.recount(corpus, retokenize=retokenize, **asdict(reading)).info()
 
 
 @command("compact", access=Access.WRITE)
@@ -176,6 +214,7 @@ def compact(db: Db, *, out: Output) -> None:
 
 
 @command(
+    "derive tags treebank --layer pos",
     'derive modern speeches --where "year >= 1900"',
     "derive austen emma persuasion --min-count 2",
     access=Access.WRITE,
@@ -193,9 +232,10 @@ def derive(
     order: Annotated[
         int | None, option("N", "The highest n. Default: the corpora's highest.")
     ] = None,
+    layer: Layer = None,
     out: Output,
 ) -> None:
-    """Make a sub-corpus, a union, or a corpus with a closed vocabulary."""
+    """Make a sub-corpus, a union, a corpus with a closed vocabulary, or one of lemmas or tags."""
     made = db.derive(
         new,
         corpora,
@@ -203,6 +243,7 @@ def derive(
         min_count=min_count,
         vocabulary_from=vocabulary_from,
         order=order,
+        layer=layer,
     )
     out.records(made.report)
 

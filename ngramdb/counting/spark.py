@@ -26,10 +26,12 @@ from ngramdb.errors import InputError, NgramdbError
 from ngramdb.files.reading import File
 from ngramdb.inputs import Input
 from ngramdb.readers.registry import PLAIN_TEXT, reader_for
+from ngramdb.readers.skipping import Skipped
 from ngramdb.store.layout import UNKNOWN, columns, key
 from ngramdb.tokenizers.markers import escape, respell
 from ngramdb.tokenizers.sentences import SentenceReader
-from ngramdb.tokenizers.settings import FILE_RESERVED, UNKNOWN_TOKEN, Settings
+from ngramdb.tokenizers.settings import FILE_RESERVED, Settings
+from ngramdb.tokenizers.tokenizer import UNKNOWN_TOKEN
 
 SPLIT_BYTES = 32 * 2**20
 _ROWS_AT_ONCE = 50_000
@@ -48,11 +50,14 @@ def count(job: Job, master: str | None, work: Path) -> tuple[int, int]:
     order = job.settings.order
     pieces = [piece for file in job.files for piece in _pieces(file, job.settings)]
     with _session(master, work) as spark:
+        from pyspark.accumulators import AddingAccumulatorParam
+
         documents = spark.sparkContext.accumulator(0)
+        skipped = spark.sparkContext.accumulator(Skipped(), AddingAccumulatorParam(Skipped()))
 
         def windows(tasks: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             files = [pieces[index] for task in tasks for index in task["id"].to_pylist()]
-            yield from _windows(job, files, documents)
+            yield from _windows(job, files, documents, skipped)
 
         tasks = spark.range(len(pieces), numPartitions=_partitions(pieces, spark))
         tasks.mapInArrow(windows, columns(f"{w} string" for w in key(order))).createTempView(
@@ -70,6 +75,7 @@ def count(job: Job, master: str | None, work: Path) -> tuple[int, int]:
             kept.write.parquet(f"{work.as_uri()}/counts/{n}")
             longest = longest or n * (not kept.filter("count > 0").isEmpty())
             query = lower_order(n - 1, f"level_{n}")
+        skipped.value.report()
         return documents.value, longest
 
 
@@ -85,7 +91,7 @@ def _pieces(file: File, settings: Settings) -> list[File]:
     assert file.path is not None
     file = replace(file, path=file.path.absolute())
     plain = file.encoding is None and not file.is_compressed and reader_for(file) is PLAIN_TEXT
-    if settings.sentences != "lines" or not plain:
+    if settings.sentences != "lines" or not plain or file.member or file.skip_bad:
         return [file]
     firsts = range(0, max(file.size, 1), SPLIT_BYTES)
     return [replace(file, span=(first, first + SPLIT_BYTES)) for first in firsts]
@@ -103,14 +109,10 @@ def _listed(job: Job) -> pa.Array:
     return escape(strings(words), FILE_RESERVED)
 
 
-def _windows(job: Job, files: list[File], documents: Any) -> Iterator[pa.RecordBatch]:
+def _windows(job: Job, files: list[File], documents: Any, skipped: Any) -> Iterator[pa.RecordBatch]:
     """On an executor: each token with the ones before it, as words, with '' for padding."""
     settings, given = job.settings, Input(paths=[])
-    passages = (
-        p
-        for file in files
-        for p in given.file_passages(file, settings.rules, not settings.marked, {})
-    )
+    passages = given.passages(files, settings, whole=not settings.marked)
     documents.add(-sum(bool(file.span and file.span[0]) for file in files))
     for batch in SentenceReader(settings).read(passages):
         documents.add(batch.documents.num_rows)
@@ -124,6 +126,7 @@ def _windows(job: Job, files: list[File], documents: Any) -> Iterator[pa.RecordB
             for some in np.array_split(places, len(places) // _ROWS_AT_ONCE + 1):
                 columns = laid.windows(some).columns()
                 yield pa.record_batch({w: words.take(i) for w, i in columns.items()})
+    skipped.add(given.skipped)
 
 
 @contextmanager

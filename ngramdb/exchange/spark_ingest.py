@@ -18,6 +18,8 @@ from ngramdb.threads.calls import report
 from ngramdb.tokenizers.settings import SettingOptions, Settings
 from ngramdb.tokenizers.wordlists import WordList, read_words
 
+NO_METADATA = "`engine='spark'` stores counts and no documents, so it takes no metadata."
+
 
 def ingest_on_spark(
     session: Session,
@@ -34,9 +36,7 @@ def ingest_on_spark(
     if given.paths is None or not all(file.is_regular for file in files):
         raise OptionError("`engine='spark'` reads files, not `text`, a pipe or data in memory.")
     if given.meta or given.meta_from_name:
-        raise OptionError(
-            "`engine='spark'` stores counts and no documents, so it takes no metadata."
-        )
+        raise OptionError(NO_METADATA)
     if not files:
         raise no_tokens(given, settings, [])
     listed = None if vocabulary is None else read_words(vocabulary, settings, session.path)
@@ -48,5 +48,8 @@ def ingest_on_spark(
         if not longest:
             raise no_tokens(given, settings, [str(file) for file in files])
         parts = [File(path, path.name) for path in sorted(work.glob("counts/*/*.parquet"))]
-        chosen = options | {"order": longest, "tokenizer": settings.tokenizer}
+        chosen = options | {
+            "order": longest,
+            "tokenizer": options.get("tokenizer") or settings.tokenizer,
+        }
         return IngestReport.of(import_counts(session, name, parts, chosen), documents)

@@ -6,16 +6,28 @@ Python's own `lzma` and `bz2` drop a damaged or padded later stream in silence, 
 import bz2
 import gzip
 import lzma
+import os
+import tarfile
+import zipfile
 import zlib
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 import xz
 
 # What the readers raise for a damaged file, besides OSError.
-DAMAGE = (EOFError, zlib.error, lzma.LZMAError, xz.XZError)
+DAMAGE = (
+    EOFError,
+    NotImplementedError,  # A ZIP member that is packed by a method that Python lacks.
+    lzma.LZMAError,
+    tarfile.TarError,
+    xz.XZError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 class Compression(NamedTuple):
@@ -34,3 +46,14 @@ COMPRESSIONS = {
         partial(pa.CompressedOutputStream, compression="zstd"),
     ),
 }
+# Other spellings of two extensions together.
+SHORT_SUFFIXES = {".tgz": ".tar.gz", ".tbz2": ".tar.bz2", ".txz": ".tar.xz", ".tzst": ".tar.zst"}
+
+
+def spelled_out(name: str | os.PathLike[str]) -> Path:
+    path = Path(os.fspath(name).lower())
+    return path.with_suffix(SHORT_SUFFIXES[path.suffix]) if path.suffix in SHORT_SUFFIXES else path
+
+
+def compression_of(name: str | os.PathLike[str]) -> Compression | None:
+    return COMPRESSIONS.get(spelled_out(name).suffix)

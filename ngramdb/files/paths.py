@@ -3,13 +3,15 @@
 import os
 from pathlib import Path
 
-from ngramdb.files.compression import COMPRESSIONS
+from ngramdb.files.compression import COMPRESSIONS, spelled_out
 
 StrPath = str | os.PathLike[str]
 
-_BINARY = """.7z .bin .bmp .db .doc .docx .duckdb .epub .exe .gif .ico .jpeg .jpg .mp3 .mp4 .npy
-    .ods .odt .pdf .pickle .pkl .png .ppt .pptx .pyc .rar .rtf .sqlite .svg .tar .tgz .tif .tiff
-    .wal .wav .webp .xls .xlsx .zip .ngm .arrow .feather .orc .avro .lz4 .br"""
+_BINARY = """.7z .arrow .avro .azw3 .bin .bmp .br .db .djvu .doc .docm .docx .dotx .duckdb .epub
+    .exe .feather .flac .gif .heic .ico .jpeg .jpg .lz4 .mobi .model .mov .mp3 .mp4 .ngm .npy
+    .numbers .odp .ods .odt .ogg .orc .otf .pages .pdf .pickle .pkl .png .ppt .pptx .pyc .rar .rtf
+    .spm .sqlite .svg .tar .tif .tiff .ttf .wal .wav .webp .woff .woff2 .xls .xlsb .xlsm .xlsx
+    .zip"""
 BINARY_SUFFIXES = frozenset(_BINARY.split())
 
 
@@ -20,7 +22,7 @@ def printable_path(path: StrPath) -> str:
 
 def format_suffix(name: StrPath) -> str:
     """The extension that tells a file's format, in lower case and under any compression."""
-    path = Path(os.fspath(name).lower())
+    path = spelled_out(name)
     return path.with_suffix("").suffix if path.suffix in COMPRESSIONS else path.suffix
 
 

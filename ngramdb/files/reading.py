@@ -1,31 +1,51 @@
-"""Find the files that paths name, and read their text."""
+"""Read a file's bytes and its text."""
 
+import codecs
 import hashlib
 import io
-import logging
 import os
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+import tempfile
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
+from typing import IO, Protocol
 
-from ngramdb.errors import InputError, OptionError, did_you_mean
-from ngramdb.files.claims import claim
-from ngramdb.files.compression import COMPRESSIONS, DAMAGE
-from ngramdb.files.paths import BINARY_SUFFIXES, StrPath, format_suffix, log_paths, printable_path
-from ngramdb.limits import MAX_LINE_BYTES
-
-log = logging.getLogger("ngramdb")
+from ngramdb.errors import InputError, OptionError
+from ngramdb.files.compression import DAMAGE, compression_of
+from ngramdb.files.explaining import MARKED_TEXT, not_text
+from ngramdb.files.paths import format_suffix, printable_path
+from ngramdb.limits import FREE_EXPANSION_BYTES, MAX_EXPANSION, MAX_LINE_BYTES
+from ngramdb.threads.calls import check
 
 _READ_CHARACTERS = 2**20
+_BYTES_IN_MEMORY = 2**25
+
+
+class Member(Protocol):
+    """A file's place in an archive."""
+
+    @property
+    def archive(self) -> "File": ...
+
+    @property
+    def size(self) -> int: ...
+
+    def open(self) -> IO[bytes]: ...
+
+
+@dataclass
+class _Expansion:
+    """What a file has unpacked to, with all that lies within it. Each part counts once."""
+
+    parts: dict[tuple[str, str], int] = field(default_factory=dict)
+    total: int = 0
 
 
 @dataclass
 class File:
-    """A file, a pipe, or standard input (which has no path)."""
+    """A file, an archive's member, a pipe, or standard input (which has no path)."""
 
     path: Path | None
     name: str
@@ -33,20 +53,31 @@ class File:
     text_column: str | None = None
     quoting: str | None = None
     dates: str | None = None
+    tagged: bool | None = None
+    skip_bad: bool = False
+    is_named: bool = True  # Or else it was found in a folder.
+    member: Member | None = None
     span: tuple[int, int] | None = None  # Only the lines that start within these bytes.
     bytes_read: int = 0
-    _position: Callable[[], int] = int
+    _expansion: _Expansion = field(default_factory=_Expansion)
 
     def __str__(self) -> str:
         return "standard input" if self.path is None else f"'{printable_path(self.path)}'"
 
     @property
     def is_regular(self) -> bool:
-        return self.path is not None and self.path.is_file()
+        """Whether it can be read twice."""
+        return self.member is not None or (self.path is not None and self.path.is_file())
 
     @property
     def size(self) -> int:
+        if self.member:
+            return self.member.size
         return self.path.stat().st_size if self.path and self.is_regular else 0
+
+    @property
+    def depth(self) -> int:
+        return self.member.archive.depth + 1 if self.member else 0
 
     @property
     def suffix(self) -> str:
@@ -54,35 +85,78 @@ class File:
 
     @property
     def is_compressed(self) -> bool:
-        return self.path is not None and self.path.suffix.lower() in COMPRESSIONS
+        return self.path is not None and compression_of(self.path) is not None
 
     def digest(self) -> str:
-        with self._explained(), open(self.path or "", "rb") as raw:
-            return hashlib.file_digest(raw, "sha256").hexdigest()
+        digest = hashlib.sha256()
+        with self._explained(), self._raw() as raw:
+            while data := raw.read(_READ_CHARACTERS):
+                digest.update(data)
+        return digest.hexdigest()
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
         """The file's bytes, decompressed."""
+        with self._opened() as (binary, _):
+            yield binary
+
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """As `binary`, for a reader that jumps about. What cannot seek quickly is copied first."""
+        with self.binary() as binary:
+            if self.is_regular and not (self.member or self.is_compressed):
+                yield binary
+                return
+            with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY) as copy:
+                while data := binary.read(_READ_CHARACTERS):
+                    check()
+                    copy.write(data)
+                    self.expand("compression", copy.tell() * self.is_compressed)
+                copy.seek(0)
+                yield copy
+
+    def expand(self, part: str, size: int) -> None:
+        """Refuse a file that unpacks to far more than any text would."""
+        outermost = self
+        while outermost.member:
+            outermost = outermost.member.archive
+        so_far, key = self._expansion, (os.path.abspath(self.path or ""), part)
+        so_far.total += size - so_far.parts.get(key, 0)
+        so_far.parts[key] = size
+        if so_far.total > FREE_EXPANSION_BYTES + MAX_EXPANSION * outermost.size:
+            raise InputError(
+                f"{outermost} expands past the limit of {FREE_EXPANSION_BYTES >> 20} MiB plus "
+                f"{MAX_EXPANSION} times its size. If you trust an archive, unpack it first."
+            )
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[IO[bytes], Callable[[], int]]]:
+        """The bytes, and a function that says how far into the stored file they have come."""
         with self._explained(), ExitStack() as stack:
             if self.path is None:
-                yield sys.stdin.buffer
+                yield sys.stdin.buffer, int
                 return
-            raw = stack.enter_context(open(self.path, "rb"))
+            raw = stack.enter_context(self._raw())
             if self.span:
-                yield _lines_within(raw, *self.span)
+                yield _lines_within(raw, *self.span), int
                 return
-            self._position = raw.tell if raw.seekable() else int
-            compression = COMPRESSIONS.get(self.path.suffix.lower())
-            yield stack.enter_context(compression.read(raw)) if compression else raw
+            compression = compression_of(self.path)
+            binary = stack.enter_context(compression.read(raw)) if compression else raw
+            yield binary, raw.tell if raw.seekable() else int
 
-    def blocks(self, limit: int = MAX_LINE_BYTES, *, raw: bool = False) -> Iterator[str]:
-        """The text in blocks of whole lines. Line ends become `\\n` unless `raw`."""
+    def _raw(self) -> IO[bytes]:
+        return self.member.open() if self.member else open(self.path or "", "rb")
+
+    def blocks(
+        self, limit: int = MAX_LINE_BYTES, *, raw: bool = False, lenient: bool = False
+    ) -> Iterator[str]:
+        """The text in blocks of whole lines."""
         pending: list[str] = []
         pending_bytes = 0
-        for text in self._decoded("" if raw else None):
+        for text in self.pieces(raw=raw, lenient=lenient):
             # A final \r may be the first half of a line end.
             cut = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
-            if pending_bytes and pending_bytes + len(_first_line(text).encode()) > limit:
+            if pending_bytes and pending_bytes + _bytes(_first_line(text)) > limit:
                 raise InputError(
                     f"{self} has a line longer than the limit of {limit >> 20} MiB. "
                     "Break it into shorter lines."
@@ -92,108 +166,75 @@ class File:
                 pending, pending_bytes = [], 0
                 yield block
             pending.append(text[cut:])
-            pending_bytes += len(pending[-1].encode())
+            pending_bytes += _bytes(pending[-1])
         if pending_bytes:
             block = "".join(pending)
             del pending
             yield block
 
-    def lines(self, limit: int = MAX_LINE_BYTES, *, raw: bool = False) -> Iterator[str]:
+    def lines(
+        self, limit: int = MAX_LINE_BYTES, *, raw: bool = False, lenient: bool = False
+    ) -> Iterator[str]:
         """The lines, each with its line end."""
-        for block in self.blocks(limit, raw=raw):
+        for block in self.blocks(limit, raw=raw, lenient=lenient):
             yield from io.StringIO(block, newline="")
 
-    def _decoded(self, newline: str | None) -> Iterator[str]:
-        with self.binary() as binary:
-            try:
-                stream = io.TextIOWrapper(binary, self.encoding or "utf-8", newline=newline)
-            except LookupError:
-                raise OptionError(f"`encoding` '{self.encoding}' is not a known one.") from None
+    def pieces(self, *, raw: bool = False, lenient: bool = False) -> Generator[str, None, None]:
+        """The text, with `\\n` for line ends unless `raw`.
+
+        If `lenient`, bytes that are no text become lone surrogates, and spoil only their record.
+        """
+        errors = "surrogateescape" if lenient else "strict"
+        with self._opened() as (binary, position):
+            stream = io.TextIOWrapper(binary, self.codec, errors, "" if raw else None)
             try:
                 is_first = True
                 while text := stream.read(_READ_CHARACTERS):
-                    if "\0" in text or (is_first and text.startswith(("%PDF-", "{\\rtf"))):
-                        raise InputError(
-                            f"{self} is not plain text. Save a PDF, Word or other binary file "
-                            "as text first. If it is UTF-16, give `encoding='utf-16'`."
-                        )
-                    if is_first and newline is None:
+                    if lenient:
+                        text = text.replace("\0", "\udc80")
+                    if "\0" in text or (is_first and text.startswith(MARKED_TEXT)):
+                        raise self._not_text(text.encode(errors="replace"))
+                    if is_first and not raw:
                         text = text.removeprefix("\ufeff")
-                    self.bytes_read, is_first = self._position(), False
+                    self.bytes_read, is_first = position(), False
                     yield text
             finally:
-                stream.detach()
+                with suppress(ValueError):  # It is closed already, if the process is ending.
+                    stream.detach()
+
+    @property
+    def codec(self) -> str:
+        try:
+            "".encode(self.encoding or "utf-8")
+            return codecs.lookup(self.encoding or "utf-8").name
+        except LookupError:
+            raise OptionError(f"`encoding` '{self.encoding}' is not a known one.") from None
+
+    def _not_text(self, data: bytes) -> InputError:
+        return InputError(
+            f"{self} is {not_text(data, self.suffix, self.encoding, self.is_compressed)}"
+        )
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
         except UnicodeError as error:
-            raise InputError(
-                f"{self} is not {self.encoding or 'UTF-8'} text "
-                f"({getattr(error, 'reason', error)}){', or is damaged' * self.is_compressed}.\n"
-                "Name its encoding, as in `encoding='latin-1'` or `encoding='utf-16'`. "
-                "Save a PDF, Word or other binary file as text first."
-            ) from None
+            raise self._not_text(bytes(getattr(error, "object", b""))) from None
         except (OSError, *DAMAGE) as error:
-            reason = getattr(error, "strerror", None) or error
-            raise InputError(f"cannot read {self}: {reason}.") from None
+            if reason := getattr(error, "strerror", None):
+                raise InputError(f"cannot read {self}: {reason}.") from None
+            raise damaged(self, error) from None
 
 
-def find_files(
-    paths: StrPath | Iterable[StrPath], encoding: str | None = None, store: Path | None = None
-) -> list[File]:
-    """The files in the order given, each once, with a folder's files in order of name."""
-    found: dict[object, File] = {}
-    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        path = Path(os.path.expanduser(given))
-        if os.fspath(given) == "-":
-            found["-"] = File(None, "-", encoding)
-            with suppress(io.UnsupportedOperation):
-                claim(sys.stdin.fileno())
-        elif not os.fspath(given) or not os.path.exists(path):
-            folder = path.parent
-            near = os.listdir(folder) if os.access(folder, os.R_OK) and folder.is_dir() else []
-            raise InputError(
-                f"there is no file '{printable_path(given)}'.{did_you_mean(path.name, near)}"
-            )
-        elif store and path.samefile(store):
-            # Closing a second handle on the store would drop this process's lock on it.
-            log.warning("Passed over '%s': it is the store.", printable_path(path))
-        else:
-            for member in _walk(path, store, set()) if path.is_dir() else [path]:
-                name = path.name if member is path else member.relative_to(path).as_posix()
-                claim(member)
-                found.setdefault(member.resolve(), File(member, printable_path(name), encoding))
-    names = Counter(file.name for file in found.values())
-    for file in found.values():
-        if file.path and names[file.name] > 1:
-            file.name = printable_path(file.path)
-    return list(found.values())
+def damaged(file: File, reason: object) -> InputError:
+    return InputError(
+        f"cannot read {file}: it is damaged, or is not what its name says ({str(reason)[:200]})."
+    )
 
 
-def _walk(folder: Path, store: Path | None, visited: set[Path]) -> Iterator[Path]:
-    visited.add(folder.resolve())
-    try:
-        members = sorted(folder.iterdir())
-    except OSError as error:
-        raise InputError(f"cannot read '{printable_path(folder)}': {error.strerror}.") from None
-    for path in members:
-        if path.name.startswith(".") or (store and _belongs_to(store, path)):
-            continue
-        if path.is_dir():
-            if path.resolve() not in visited:
-                yield from _walk(path, store, visited)
-        elif not path.is_file():
-            log.warning("Passed over '%s': it is not a regular file.", printable_path(path))
-        elif format_suffix(path.name) in BINARY_SUFFIXES:
-            log.warning("Passed over '%s': it is not plain text.", printable_path(path))
-        else:
-            yield path
-
-
-def _belongs_to(store: Path, path: Path) -> bool:
-    return path.is_file() and (path.samefile(store) or path.resolve() in log_paths(store))
+def _bytes(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
 
 
 def _lines_within(raw: IO[bytes], first: int, stop: int) -> IO[bytes]:

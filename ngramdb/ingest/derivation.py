@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from ngramdb.errors import CorpusError, OptionError, UsageError, check_choice, check_whole
 from ngramdb.ingest.ingestion import IngestReport
 from ngramdb.ingest.writer import CorpusWriter
-from ngramdb.store import catalogue, selection
+from ngramdb.store import catalogue, layers, selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.fields import settled
 from ngramdb.store.layout import FIRST_WORD
@@ -39,10 +39,14 @@ def derive(
     min_count: int | None,
     vocabulary_from: str | None,
     order: int | None,
+    layer: str | None,
 ) -> IngestReport:
     if not parents:
         raise UsageError("name at least one corpus to derive from.")
-    entries = [catalogue.get(session, parent) for parent in dict.fromkeys(parents)]
+    entries = [
+        layers.through(session, catalogue.get(session, parent), layer)
+        for parent in dict.fromkeys(parents)
+    ]
     shares = []
     for index, entry in enumerate(entries):
         entry.require_sentences("derive")
@@ -102,7 +106,7 @@ def _build(
     session: Session, name: str, shares: list[_Share], order: int, vocabulary: str | None
 ) -> IngestReport:
     parents = [share.entry for share in shares]
-    if vocabulary is None and all(parent.closed for parent in parents):
+    if vocabulary is None and all(parent.closed and not parent.layer for parent in parents):
         vocabulary = _listed_words(parents)
     settings = replace(parents[0].settings, order=order)
     entry = catalogue.create(session, name, settings, closed=vocabulary is not None)
@@ -113,9 +117,8 @@ def _build(
     for share in shares:
         shift = _copy_sources(session, entry, share)
         writer.begin_input()
-        for batch in stored_batches(
-            session, share.entry, share.documents, share.condition, settled(session, share.entry)
-        ):
+        kept = settled(session, share.entry), layers.layers_of(session, share.entry)
+        for batch in stored_batches(session, share.entry, share.documents, share.condition, *kept):
             report("Copying", writer.tokens / max(1, sum(p.tokens for p in parents)))
             source = pc.add(batch.documents["source"], pa.scalar(shift, pa.int32()))
             writer.add(replace(batch, documents=batch.documents.set_column(2, "source", source)))

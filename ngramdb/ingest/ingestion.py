@@ -7,9 +7,12 @@ from dataclasses import dataclass
 
 from ngramdb.arrays import strings
 from ngramdb.errors import InputError, OptionError
+from ngramdb.files.paths import printable_path
 from ngramdb.ingest import known_files
+from ngramdb.ingest.describing import Sheet, apply_sheet
 from ngramdb.ingest.writer import CorpusWriter
-from ngramdb.inputs import Input, Passages
+from ngramdb.inputs import Input
+from ngramdb.passages import Passages, Reading
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import FIRST_WORD
@@ -19,7 +22,8 @@ from ngramdb.store.vocabulary import add_words
 from ngramdb.threads.calls import report
 from ngramdb.threads.prefetch import prefetch
 from ngramdb.tokenizers.sentences import SentenceReader
-from ngramdb.tokenizers.settings import UNKNOWN_TOKEN, SettingOptions, Settings
+from ngramdb.tokenizers.settings import SettingOptions, Settings
+from ngramdb.tokenizers.tokenizer import UNKNOWN_TOKEN
 from ngramdb.tokenizers.wordlists import WordList, read_words
 
 log = logging.getLogger("ngramdb")
@@ -50,8 +54,12 @@ def ingest(
     options: SettingOptions,
     vocabulary: WordList | None = None,
     allow_duplicates: bool = False,
+    sheet: Sheet | None = None,
 ) -> IngestReport:
-    files, entry = given.files(session.path), catalogue.find(session, name)
+    files, entry = (
+        given.files(session.path, sheet.path if sheet else None),
+        catalogue.find(session, name),
+    )
     settings = _settings_for(entry, given, options)
     listed = _listed_words(session, entry, settings, vocabulary)
     plan = known_files.plan_files(session, entry, given, files, allow_duplicates)
@@ -60,9 +68,13 @@ def ingest(
     def passages() -> Iterator[Passages]:
         yield from given.memory_passages(reading)
         for file, metadata, source in plan.to_read:
-            yield from given.file_passages(
-                file, reading.rules, not reading.marked, metadata, source
-            )
+            own = Reading(file, reading.rules, given.skipped, metadata, source)
+            yield from own.of_file(whole=not reading.marked)
+
+    def describe(entry: Entry, earlier: int) -> None:
+        if sheet:
+            paths = [printable_path(file.path.resolve()) for file in files if file.path]
+            apply_sheet(session, entry, sheet, given.dates, earlier, paths)
 
     reader = SentenceReader(reading)
     with closing(prefetch(reader.read(passages()), 3)) as batches, session.transaction():
@@ -70,7 +82,9 @@ def ingest(
             entry = catalogue.create(session, name, settings, closed=listed is not None)
             add_words(session, entry, strings(listed or []))
         known_files.record(session, entry, plan)
+        earlier = entry.last_document
         if plan.unchanged and not plan.to_read:
+            describe(entry, earlier)
             return IngestReport.of(entry, 0, 0, plan.unchanged)
 
         size = sum(file.size for file, _, _ in plan.to_read)
@@ -80,6 +94,7 @@ def ingest(
             writer.add(batch)
             report("Reading", sum(file.bytes_read for file in files) / size if size else None)
             del batch
+        given.skipped.report()
         if not writer.tokens and not plan.unchanged:
             raise no_tokens(given, entry.settings, [str(file) for file in files])
         reader.report_layouts()
@@ -89,6 +104,7 @@ def ingest(
             f"SELECT id FROM {DOCUMENTS.of(entry)} WHERE source IN (SELECT unnest($gone::INT[]))",
             gone=[source.id for earlier in plan.replaced.values() for source in earlier],
         )
+        describe(entry, earlier)
         return IngestReport.of(
             entry, writer.documents - emptied - replaced, replaced, plan.unchanged
         )

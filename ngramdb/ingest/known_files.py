@@ -4,6 +4,7 @@ import json
 import logging
 import os
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow as pa
 from ngramdb.errors import InputError
 from ngramdb.files.paths import printable_path
 from ngramdb.files.reading import File
-from ngramdb.inputs import Input
+from ngramdb.inputs import FILE_OPTIONS, Input
 from ngramdb.readers.metadata import Metadata, template_fields, to_json
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session
@@ -20,7 +21,6 @@ from ngramdb.store.tables import DOCUMENTS, SOURCES
 log = logging.getLogger("ngramdb")
 
 _REPORTED_DUPLICATES = 20
-_KEPT_OPTIONS = ("text_column", "quoting", "dates")
 
 
 @dataclass
@@ -54,7 +54,10 @@ def plan_files(
     for source in known:
         by_path.setdefault(source.path, []).append(source)
     paths = [printable_path(f.path.resolve()) if f.path and f.is_regular else None for f in files]
-    digests = [file.digest() if path else "" for file, path in zip(files, paths, strict=True)]
+    digests = [_digest(file) if path else "" for file, path in zip(files, paths, strict=True)]
+    unpacked = {
+        digest: file for file, digest in zip(files, digests, strict=True) if not file.member
+    }
 
     # A source that this ingest replaces cannot stand for a copy of its old text.
     now = dict(zip(paths, digests, strict=True))
@@ -66,7 +69,12 @@ def plan_files(
     plan, names, duplicates = Plan(), {source.name for source in known}, 0
     next_id = max((source.id for source in known), default=0) + 1
     for file, path, digest in zip(files, paths, digests, strict=True):
-        if path is None:
+        if file.member and digest in unpacked and digest and not allow_duplicates:
+            duplicates += 1
+            if duplicates <= _REPORTED_DUPLICATES:
+                log.warning("Skipped %s: it is also here unpacked, as %s.", file, unpacked[digest])
+            continue
+        if path is None or not digest:
             plan.to_read.append((file, given.file_metadata(file), None))
             continue
         earlier, copies = by_path.get(path, []), by_digest.get(digest, [])
@@ -90,7 +98,7 @@ def plan_files(
             continue
         if is_same and all(source.complete for source in earlier):
             plan.unchanged += sum(source.documents for source in earlier)
-            if reading != before:
+            if _filled(reading) != _filled(before):
                 earlier[0].reading, plan.amended[earlier[0].id] = json.dumps(reading), earlier[0]
             continue
 
@@ -103,10 +111,10 @@ def plan_files(
         elif file.name in names - {source.name for source in earlier}:
             file.name = path
         names.add(file.name)
-        for option in ("encoding", *_KEPT_OPTIONS):
+        for option in ("encoding", *FILE_OPTIONS):
             setattr(file, option, reading.get(option))
         plan.new.append(Source(next_id, file.name, path, digest, json.dumps(reading)))
-        plan.to_read.append((file, reading["meta"], next_id))
+        plan.to_read.append((file, reading["meta"] | reading["sheet"], next_id))
         next_id += 1
     if duplicates:
         log.warning(
@@ -120,6 +128,16 @@ def record(session: Session, entry: Entry, plan: Plan) -> None:
     if rows := [vars(source) for source in (*plan.amended.values(), *plan.new)]:
         select = "SELECT * EXCLUDE (documents, tokens) FROM listed"
         SOURCES.insert(session, entry, select, listed=pa.Table.from_pylist(rows))
+
+
+def _digest(file: File) -> str:
+    """Nothing for a bad file that is to be skipped, which reading it will report."""
+    try:
+        return file.digest()
+    except InputError:
+        if not file.skip_bad:
+            raise
+        return ""
 
 
 def _load(session: Session, entry: Entry) -> list[Source]:
@@ -137,7 +155,7 @@ def _reading(
     given: Input, file: File, before: dict[str, Any], same_bytes: bool, is_moved: bool
 ) -> dict[str, Any]:
     """How to read a file. What is not given again is kept from its earlier ingest."""
-    reading = {option: getattr(given, option) or before.get(option) for option in _KEPT_OPTIONS}
+    reading = {option: getattr(given, option) or before.get(option) for option in FILE_OPTIONS}
     # A file that was saved again may have been saved in another encoding.
     reading["encoding"] = given.encoding or (before.get("encoding") if same_bytes else None)
     kept, template = before["meta"], before.get("meta_from_name")
@@ -148,15 +166,30 @@ def _reading(
         except InputError as error:
             log.warning("%s has no fields from its name: %s", file, error)
     reading["meta_from_name"] = given.meta_from_name or template
-    reading["meta"] = kept | json.loads(to_json(given.file_metadata(file), "`meta`"))
+    anew = json.loads(to_json(given.file_metadata(file), "`meta`"))
+    reading["meta"] = kept | anew
+    reading["sheet"] = {
+        key: value
+        for key, value in before.get("sheet", {}).items()
+        if key not in anew or anew[key] == kept.get(key)
+    }
     return reading
 
 
 def _moved(copies: list[Source]) -> list[Source]:
     """One of the sources that have a file's content, if its own file is gone."""
-    return [each for each in copies if not os.path.exists(each.path)][:1]
+
+    def is_gone(path: Path) -> bool:
+        """An archive's member has the archive for its folder."""
+        return not (os.path.exists(path) or any(map(os.path.isfile, path.parents)))
+
+    return [each for each in copies if is_gone(Path(each.path))][:1]
+
+
+def _filled(reading: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in reading.items() if value}
 
 
 def _effect(reading: dict[str, Any]) -> dict[str, Any]:
-    """The part that shapes the documents."""
-    return {key: value for key, value in reading.items() if value and key != "meta_from_name"}
+    """The part for whose sake a file is read again."""
+    return _filled(reading | {"meta_from_name": None, "sheet": None})

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from ngramdb.arrays import as_lists
 from ngramdb.counting.counter import count_afresh, count_difference, difference_is_cheaper
-from ngramdb.store import catalogue
+from ngramdb.store import catalogue, layers
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.fields import settled
 from ngramdb.store.layout import ABSENT, FIRST_WORD, UNKNOWN
@@ -65,6 +65,8 @@ class CorpusWriter:
             "ids": as_lists(ids[tokens.indices], tokens.offsets),
             "text": pc.if_else(pa.array(plain), None, batch.text),
         }
+        for layer, labels in batch.layers.items():
+            sentences[layer] = layers.as_column(session, entry, layer, labels)
         # A larger insert would leave half-full row groups, for the commit to write again.
         for part in pa.table(sentences).to_batches(_ROWS_AT_ONCE):
             SENTENCES.insert(session, entry, "FROM added", added=pa.Table.from_batches([part]))
@@ -108,6 +110,10 @@ class CorpusWriter:
         if removed_tokens and not entry.closed:
             unused = f"id >= {FIRST_WORD} AND id NOT IN (FROM {COUNTS[1].of(entry, 'w0')})"
             WORDS.delete(session, entry, unused)
+        if removed_tokens:
+            layers.forget_unused(session, entry)
+        if self.tokens:
+            layers.report_gaps(session, entry)
         in_use = f"FROM {DOCUMENTS.of(entry, 'source')} WHERE source IS NOT NULL"
         SOURCES.delete(session, entry, f"id NOT IN ({in_use})")
         last = entry.last_document + self.documents

@@ -21,7 +21,7 @@ def split_typed(model: Mixture, typed: str, partial: bool) -> tuple[list[str], s
     settings, rules = model.settings, model.settings.rules
     typed = rules.clean(typed)
     tokens = context_tokens(typed, settings)
-    if not tokens or typed[-1].isspace() or rules.space:
+    if not tokens or typed[-1].isspace() or rules.marks_spaces:
         return tokens, ""
     if pieces := rules.unfinished(typed, tokens):
         return tokens[:-pieces], rules.fold("".join(tokens[-pieces:]))
@@ -65,8 +65,9 @@ def complete(model: Mixture, typed: str, words: int, limit: int | None, partial:
                 grown.append((so_far, spelled, context))
         beam = sorted(grown, key=lambda each: (-each[0], each[1]))[: width or None]
         prefix = ""
+    rules = model.settings.rules
     rows = [
-        {"completion": model.settings.rules.join(spelled), "probability": probability}
+        {"completion": rules.continuation(tokens, spelled), "probability": probability}
         for probability, spelled, _ in beam[: limit or None]
     ]
     return pa.Table.from_pylist(rows, COMPLETIONS)

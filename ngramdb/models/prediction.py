@@ -28,7 +28,8 @@ class Probability:
 
 def prob(model: Scorer, word: Query, context: Query) -> Probability:
     tokens = context_tokens(context, model.settings)
-    asked = query_tokens(word, model.settings)
+    is_inside = tokens[-1:] not in ([], [model.settings.start_token])
+    asked = query_tokens(word, model.settings, inside=is_inside)
     if len(asked) != 1:
         raise InputError(
             f"prob takes one word, but '{word}' is {len(asked)} tokens under "

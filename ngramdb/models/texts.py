@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ngramdb.errors import CorpusError
 from ngramdb.files.reading import File
 from ngramdb.ingest.ingestion import no_tokens
-from ngramdb.inputs import Input, Passages
+from ngramdb.inputs import Input
 from ngramdb.limits import BATCH_CHARACTERS
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
@@ -51,15 +51,9 @@ def read_batches(
 ) -> Iterator[Batch]:
     settings = text.settings_for(settings)
 
-    def passages() -> Iterator[Passages]:
-        yield from text.memory_passages(settings)
-        for file in files:
-            yield from text.file_passages(
-                file, settings.rules, not (settings.marked or by_line), {}
-            )
-
+    passages = text.passages(files, settings, whole=not (settings.marked or by_line))
     reader = SentenceReader(settings, by_line=by_line)
-    batches = prefetch(reader.read(passages(), size, threads=threads))
+    batches = prefetch(reader.read(passages, size, threads=threads))
 
     def checked() -> Iterator[Batch]:
         total, read, found = sum(file.size for file in files), 0, False
@@ -72,6 +66,7 @@ def read_batches(
             waiting.append(batch)
             while found and waiting:
                 yield waiting.pop(0)
+        text.skipped.report()
         if not found:
             raise no_tokens(text, settings, [str(file) for file in files])
         if files:

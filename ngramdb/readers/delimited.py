@@ -2,81 +2,93 @@
 
 import csv
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
 from ngramdb.errors import InputError
 from ngramdb.files.reading import File
 from ngramdb.limits import BATCH_CHARACTERS, MAX_RECORD_BYTES, RECORDS_AT_ONCE
-from ngramdb.readers.metadata import Columns, field_name, typed_column
+from ngramdb.readers.metadata import field_name
 from ngramdb.readers.quoting import ambiguous, csv_rows, look_like_rows, tsv_is_quoted
-from ngramdb.readers.reader import Reader, Records, no_text_column
+from ngramdb.readers.reader import Reader
+from ngramdb.readers.records import (
+    LINES_SEARCHED_FOR_HEADER,
+    Records,
+    Runs,
+    header_names,
+    holder_of,
+    no_column,
+    under_title,
+)
 
 log = logging.getLogger("ngramdb")
 
 _SEPARATORS = ",;\t|"
-_LINES_SEARCHED_FOR_HEADER = 20
 
 
-def _records(file: File, column: str) -> Iterator[Records]:
-    origin = str(file)
-    for lines, cells in _columns(file, column):
-        texts = cells.pop(column)
-        fields: Columns = {name: typed_column(own) for name, own in cells.items()}
-        yield Records([f"{origin}, line {line}" for line in lines], texts, fields)
-
-
-def _columns(file: File, text_column: str) -> Iterator[tuple[list[int], dict[str, Sequence[str]]]]:
-    """Runs of the rows that are not empty: the lines on which they start, and their columns."""
+def _records(file: File, column: str | None) -> Runs:
+    """The rows that are not empty."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
-    lines = file.lines(MAX_RECORD_BYTES)
-    head = list(islice(lines, _LINES_SEARCHED_FOR_HEADER))
+    lines = file.lines(MAX_RECORD_BYTES, lenient=file.skip_bad)
+    head = list(islice(lines, LINES_SEARCHED_FOR_HEADER))
     filled = [index for index, line in enumerate(head) if _has_content(line)]
-    if not filled and len(head) < _LINES_SEARCHED_FOR_HEADER:
+    if not filled and len(head) < LINES_SEARCHED_FOR_HEADER:
         return
-    start, separator = _find_header(file, head, filled, text_column)
+    start, separator = _find_header(file, head, filled, column)
     # A table that was typed as `1, "a, b"` has spaces before its cells' quotation marks.
     spaced = separator != "\t" and len(_names(head[start:], separator)) > 1
     rows = _parse(file, chain(head[start:], lines), separator, spaced, start)
     _, header = next(rows)
-    names = [
-        field_name(cell.strip('"')) or f"column_{index}" for index, cell in enumerate(header, 1)
-    ]
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"{file} has two columns named '{repeated[0]}'. Rename one.")
+    if isinstance(header, InputError):
+        raise header
     where = str(file)
-    starts: list[int] = []
+    names = header_names((cell.strip('"') for cell in header), where)
+    needed = names.index(holder_of(column or "", names) or names[0]) + 1
+    origins: list[str] = []
     run: list[list[str]] = []
     size = 0
+
+    def taken() -> Records:
+        records = Records(origins[:], dict(zip(names, zip(*run, strict=True), strict=True)), True)
+        del origins[:], run[:]
+        return records
+
     for line, cells in rows:
-        content = "".join(cells)
-        if not content.strip():
+        origin = f"{where}, line {line}"
+        if isinstance(cells, list):
+            content = "".join(cells)
+            if not content.strip():
+                continue
+            if len(cells) != len(names):
+                cells = _fitted(cells, len(names), needed, separator, origin)
+        if isinstance(cells, InputError):
+            if run:
+                yield taken()
+            yield cells
             continue
-        if len(cells) != len(names):
-            cells = _fitted(cells, names, text_column, separator, f"{where}, line {line}")
-        starts.append(line)
+        origins.append(origin)
         run.append(cells)
         size += len(content)
         if len(run) == RECORDS_AT_ONCE or size > BATCH_CHARACTERS:
-            yield starts, dict(zip(names, zip(*run, strict=True), strict=True))
-            starts, run, size = [], [], 0
+            yield taken()
+            size = 0
     if run:
-        yield starts, dict(zip(names, zip(*run, strict=True), strict=True))
+        yield taken()
 
 
 def _fitted(
-    cells: list[str], names: list[str], text_column: str, separator: str, origin: str
-) -> list[str]:
+    cells: list[str], width: int, needed: int, separator: str, origin: str
+) -> list[str] | InputError:
     """A row with a cell for each name, where that loses nothing."""
-    if len(names) == 1:  # With one column, a separator can only be part of the text.
+    if width == 1:  # With one column, a separator can only be part of the text.
         return [separator.join(cells)]
-    if text_column not in names[: len(cells)] or "".join(cells[len(names) :]).strip():
-        raise InputError(
+    if len(cells) < needed or "".join(cells[width:]).strip():
+        return InputError(
             f"{origin}: the row has {len(cells)} cells, but the header has "
-            f"{len(names)}. Quote a cell that holds {separator!r} or a line break."
+            f"{width}. Quote a cell that holds {separator!r} or a line break."
         )
-    return cells[: len(names)] + [""] * (len(names) - len(cells))
+    return cells[:width] + [""] * (width - len(cells))
 
 
 def _has_content(line: str) -> bool:
@@ -85,23 +97,22 @@ def _has_content(line: str) -> bool:
 
 
 def _find_header(
-    file: File, head: list[str], filled: list[int], text_column: str
+    file: File, head: list[str], filled: list[int], column: str | None
 ) -> tuple[int, str]:
-    """The header's line, and the separator under which it names the text column."""
+    """The header's line, and the separator under which it names the column."""
     separators = "\t" + _SEPARATORS if file.suffix == ".tsv" else _SEPARATORS
     for index in filled:
         for separator in separators:
-            if text_column not in _names(head[index:], separator):
+            if not column or not holder_of(column, _names(head[index:], separator)):
                 continue
             if index == filled[0]:
                 return index, separator
-            raise InputError(
-                f"{file} has its header on line {index + 1}, under a title or other text. "
-                "Delete the lines above the header."
-            )
+            raise under_title(str(file), "line", index + 1)
     first = head[filled[0] :] if filled else [""]
-    names = max((_names(first, separator) for separator in separators), key=len)
-    raise no_text_column(str(file), text_column, names)
+    widest = max(separators, key=lambda separator: len(_names(first, separator)))
+    if column is None and filled:
+        return filled[0], widest
+    raise no_column(str(file), column or "", _names(first, widest))
 
 
 def _names(lines: list[str], separator: str) -> list[str]:
@@ -111,7 +122,7 @@ def _names(lines: list[str], separator: str) -> list[str]:
 
 def _parse(
     file: File, lines: Iterator[str], separator: str, spaced: bool, skipped: int
-) -> Iterator[tuple[int, list[str]]]:
+) -> Iterator[tuple[int, list[str] | InputError]]:
     """Each row's first line, and its cells. `lines` begin with the header, after those skipped."""
     number, quoting = skipped + 1, file.quoting or ("csv" if separator != "\t" else None)
     columns, has_warned = 0, False
@@ -119,15 +130,17 @@ def _parse(
         if quoting is None and (line[0] == '"' or '\t"' in line):  # The readings part here.
             if not file.is_regular:
                 raise ambiguous(str(file), number)
-            again = islice(replace(file).lines(MAX_RECORD_BYTES), skipped, None)
+            again = islice(replace(file).lines(MAX_RECORD_BYTES, lenient=True), skipped, None)
             quoting = "csv" if tsv_is_quoted(again, str(file), skipped + 1) else "none"
             if quoting == "csv":
                 lines = chain([line], lines)
                 break
         yield number, line.rstrip("\n").split(separator)
         number += 1
-    try:
-        for cells, written in csv_rows(lines, separator, spaced):
+    for cells, written in csv_rows(lines, separator, spaced):
+        if isinstance(cells, csv.Error):
+            yield number, _unreadable(f"{file}, line {number}", cells)
+        else:
             columns = columns or len(cells)
             is_suspect = len(written) > 1 and columns > 1 and not (has_warned or file.quoting)
             if is_suspect and look_like_rows(written, separator, columns):
@@ -139,12 +152,14 @@ def _parse(
                     number,
                 )
             yield number, cells
-            number += len(written)
-    except csv.Error as error:
-        raise InputError(
-            f"{file}, line {number}: cannot read the row ({error}). Check that its quotation marks "
-            "are closed, and doubled inside a quoted cell. If they are text, give `quoting='none'`."
-        ) from None
+        number += len(written)
+
+
+def _unreadable(origin: str, error: csv.Error) -> InputError:
+    return InputError(
+        f"{origin}: cannot read the row ({error}). Check that its quotation marks are closed, "
+        "and doubled inside a quoted cell. If they are text, give `quoting='none'`."
+    )
 
 
 DELIMITED = Reader((".csv", ".tsv"), records=_records)

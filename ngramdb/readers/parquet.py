@@ -10,7 +10,9 @@ import pyarrow.compute as pc
 from ngramdb.errors import InputError
 from ngramdb.files.reading import File
 from ngramdb.limits import MAX_RECORD_BYTES, RECORDS_AT_ONCE
-from ngramdb.readers.reader import Reader, Records, field_names, too_long
+from ngramdb.readers.frames import arrow_records
+from ngramdb.readers.reader import Reader
+from ngramdb.readers.records import Runs
 
 _MOST_BYTES = 2 * MAX_RECORD_BYTES
 
@@ -64,7 +66,7 @@ class Parquet:
 
 @contextmanager
 def open_parquet(file: File) -> Iterator[Parquet]:
-    with file.binary() as binary:
+    with file.seekable() as binary:
         try:
             yield Parquet(str(file), binary)
         except (pa.ArrowException, ValueError) as error:
@@ -80,25 +82,9 @@ def _longest(values: pa.Array) -> int:
     return _longest(values.values) if pa.types.is_nested(values.type) else 0
 
 
-def _parquet_records(file: File, column: str) -> Iterator[Records]:
-    name, done = str(file), 0
+def _parquet_records(file: File, column: str | None) -> Runs:
     with open_parquet(file) as parquet:
-        for batch in parquet.batches(RECORDS_AT_ONCE):
-            origins = [f"{name}, row {done + row + 1}" for row in range(batch.num_rows)]
-            if batch.num_rows == 1 and batch.nbytes > MAX_RECORD_BYTES:
-                raise too_long(origins[0])
-            names = field_names(batch.schema.names, column, name)
-            values = (each.to_pylist() for each in _with_times_as_text(batch).columns)
-            yield Records.of(origins, dict(zip(names, values, strict=True)), column)
-            done += batch.num_rows
-
-
-def _with_times_as_text(batch: pa.RecordBatch) -> pa.RecordBatch:
-    """Python's own types cannot hold nanoseconds."""
-    for index, field in enumerate(batch.schema):
-        if getattr(field.type, "unit", None) == "ns":
-            batch = batch.set_column(index, field.name, batch[index].cast(pa.string()))
-    return batch
+        yield from arrow_records(parquet.batches(RECORDS_AT_ONCE), column, str(file))
 
 
 PARQUET = Reader((".parquet",), records=_parquet_records)

@@ -7,6 +7,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from ngramdb.errors import InputError
 from ngramdb.limits import MAX_RECORD_BYTES
@@ -16,22 +17,35 @@ QUOTINGS = ("csv", "none")
 
 def csv_rows(
     lines: Iterable[str], separator: str, spaced: bool = False
-) -> Iterator[tuple[list[str], list[str]]]:
-    """Each row's cells, and the lines that it was written on."""
+) -> Iterator[tuple[list[str] | csv.Error, list[str]]]:
+    """Each row's cells, and the lines that it was written on.
+
+    After an error, reading goes on from the faulty row's second line.
+    """
     taken: list[str] = []
+    again: list[str] = []  # Last first.
+    lines = iter(lines)
 
     def feed() -> Iterator[str]:
         size = 0
-        for line in lines:
+        for line in chain((again.pop() for _ in range(len(again))), lines):
             size = size + len(line) if taken else len(line)
             taken.append(line)
             if size > MAX_RECORD_BYTES:
                 raise csv.Error(f"it is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB")
             yield line
 
-    for cells in csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=spaced):
-        yield cells, taken
-        taken.clear()
+    while True:
+        rows = csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=spaced)
+        try:
+            for cells in rows:
+                yield cells, taken
+                taken.clear()
+            return
+        except csv.Error as error:
+            yield error, taken[:1]
+            again += reversed(taken[1:])
+            taken.clear()
 
 
 def look_like_rows(lines: list[str], separator: str, columns: int) -> bool:
@@ -59,30 +73,29 @@ def tsv_is_quoted(lines: Iterable[str], origin: str, first_line: int) -> bool:
     signs, number, columns = _Signs(), first_line, 0
     quoted_columns: set[int] = set()
     bare_columns: set[int] = set()
-    try:
-        for cells, written in csv_rows(lines, "\t"):
-            for column, (cell, is_quoted) in enumerate(_with_quoting(cells, "".join(written))):
-                if not is_quoted:
-                    signs.bare_comma |= "," in cell
-                    bare_columns.update([column] if columns and cell.strip() else [])
-                    continue
-                quoted_columns.add(column)
-                signs.quoted_header |= not columns
-                signs.for_csv |= not columns or '"' in cell or not cell
-                signs.for_csv |= "\t" in cell and len(cells) == columns and len(written) == 1
-                if not re.search(r'["\t\n]', cell):
-                    signs.around_comma |= "," in cell
-                    signs.needless = signs.needless or number * ("," not in cell)
-            if len(written) > 1 and look_like_rows(written, "\t", columns):
-                signs.swallowed = signs.swallowed or number
-            elif len(written) > 1:
-                signs.doubtful = signs.doubtful or number * any("\t" in cell for cell in cells)
-                signs.spanning = signs.spanning or number
-            columns, number = columns or len(cells), number + len(written)
-    except csv.Error:
-        if signs.spanning or signs.quoted_header:  # Perhaps it was quoted, and then damaged.
-            raise ambiguous(origin, number) from None
-        return False
+    for cells, written in csv_rows(lines, "\t"):
+        if isinstance(cells, csv.Error):
+            if signs.spanning or signs.quoted_header:  # Perhaps it was quoted, and then damaged.
+                raise ambiguous(origin, number)
+            return False
+        for column, (cell, is_quoted) in enumerate(_with_quoting(cells, "".join(written))):
+            if not is_quoted:
+                signs.bare_comma |= "," in cell
+                bare_columns.update([column] if columns and cell.strip() else [])
+                continue
+            quoted_columns.add(column)
+            signs.quoted_header |= not columns
+            signs.for_csv |= not columns or '"' in cell or not cell
+            signs.for_csv |= "\t" in cell and len(cells) == columns and len(written) == 1
+            if not re.search(r'["\t\n]', cell):
+                signs.around_comma |= "," in cell
+                signs.needless = signs.needless or number * ("," not in cell)
+        if len(written) > 1 and look_like_rows(written, "\t", columns):
+            signs.swallowed = signs.swallowed or number
+        elif len(written) > 1:
+            signs.doubtful = signs.doubtful or number * any("\t" in cell for cell in cells)
+            signs.spanning = signs.spanning or number
+        columns, number = columns or len(cells), number + len(written)
 
     if signs.doubtful and not signs.for_csv:
         raise ambiguous(origin, signs.doubtful)

@@ -8,7 +8,8 @@ from ngramdb.store import tables
 from ngramdb.store.layout import END, START, UNKNOWN
 from ngramdb.store.session import Session
 from ngramdb.store.tables import CORPORA, COUNTS, DOCUMENTS, WORDS
-from ngramdb.tokenizers.settings import UNKNOWN_TOKEN, SettingOptions, Settings
+from ngramdb.tokenizers.settings import SettingOptions, Settings
+from ngramdb.tokenizers.tokenizer import UNKNOWN_TOKEN
 
 TEXT, COUNTED, ARPA = "text", "counts", "arpa"
 _COLUMNS = """id, name, kind, max_order, tokenizer, lowercase, sentence_mode, language, start_token,
@@ -31,6 +32,7 @@ class Entry:
     types: int = 0
     vocabulary_size: int = 0
     last_document: int = 0
+    layer: str | None = None  # Not stored: see `through`.
 
     @property
     def order(self) -> int:
@@ -73,17 +75,23 @@ class Entry:
     def require_like(self, other: "Entry", verb: str, *, markers: bool = True) -> None:
         """Refuse a corpus whose tokens, or (if they matter) markers, mean something else."""
         ours, theirs = self.settings, other.settings
-        names = ["tokenizer", "lowercase"]
+        if ours.rules.identity != theirs.rules.identity:
+            self._unlike(other, verb, "tokenizer")
+        names = ["lowercase"]
         if markers and ours.marked != theirs.marked:
             names.append("sentences")
         if markers:
             names += ["start_token", "end_token"]
         for name in names:
             if getattr(ours, name) != getattr(theirs, name):
-                raise CorpusError(
-                    f"corpora '{self.name}' and '{other.name}' cannot be {verb}: one has "
-                    f"{ours.spell(name)} and the other {theirs.spell(name)}."
-                )
+                self._unlike(other, verb, name)
+
+    def _unlike(self, other: "Entry", verb: str, name: str) -> None:
+        ours, theirs = self.settings.spell(name), other.settings.spell(name)
+        raise CorpusError(
+            f"corpora '{self.name}' and '{other.name}' cannot be {verb}: one has {ours} and the "
+            f"other {'another file of that name' if ours == theirs else theirs}."
+        )
 
 
 def entries(session: Session) -> dict[str, Entry]:
@@ -129,14 +137,18 @@ def create(
 ) -> Entry:
     id = session.value(f"SELECT coalesce(max(id), 0) + 1 FROM {CORPORA}")
     entry = save(session, Entry(id, free_name(session, name), kind, settings, closed))
-    words = [*settings.markers] * settings.marked + [UNKNOWN_TOKEN]
-    ids = [START, END, UNKNOWN][-len(words) :]
-    WORDS.insert(session, entry, f"SELECT unnest({ids}) AS id, unnest($words) AS word", words=words)
+    add_special_words(session, entry, WORDS)
     return entry
 
 
+def add_special_words(session: Session, entry: Entry, table: tables.Table) -> None:
+    words = [*entry.settings.markers] * entry.settings.marked + [UNKNOWN_TOKEN]
+    ids = [START, END, UNKNOWN][-len(words) :]
+    table.insert(session, entry, f"SELECT unnest({ids}) AS id, unnest($words) AS word", words=words)
+
+
 def save(session: Session, entry: Entry) -> Entry:
-    id, name, kind, settings, *totals = astuple(entry)
+    id, name, kind, settings, *totals, _ = astuple(entry)
     row = {f"v{index}": value for index, value in enumerate([id, name, kind, *settings, *totals])}
     session.run(f"DELETE FROM {CORPORA} WHERE id = {id}")
     session.run(f"INSERT INTO {CORPORA} ({_COLUMNS})\nVALUES (${', $'.join(row)})", **row)

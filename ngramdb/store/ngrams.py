@@ -17,7 +17,7 @@ from ngramdb.store.tables import COUNTS, SENTENCES
 
 def counted(entry: Entry, n: int, *, markers: bool = False, documents: str | None = None) -> str:
     """Each n-gram's key and `count`, in the whole corpus or in a selection of its documents."""
-    if documents is None and n <= entry.order:
+    if documents is None and n <= entry.order and not entry.layer:
         return f"""SELECT {columns(key(n))}, count
             FROM {COUNTS[n].of(entry)}
             WHERE {unpadded(n) if markers else without_markers(n)}"""

@@ -64,6 +64,10 @@ revision = _table("_revision", id=Text)
 
 words = _table("_words", corpus=Integer, id=Integer, word=Text)
 
+# The same for the layers.
+lemmas = _table("_lemmas", corpus=Integer, id=Integer, word=Text)
+tags = _table("_tags", corpus=Integer, id=Integer, word=Text)
+
 # A file that documents came from, and how it was read. It is not `complete` if the corpus holds
 # only some of its text.
 sources = _table(
@@ -88,7 +92,8 @@ documents = _table(
     metadata=Text,
 )
 
-# `text` is NULL where it is just the tokens with a space between.
+# `text` is NULL where it is just the tokens with a space between. So is a layer, where the
+# sentence lacks it.
 sentences = _table(
     "_sentences",
     corpus=Integer,
@@ -96,6 +101,8 @@ sentences = _table(
     position=Integer,
     ids=_Declared("INTEGER[]"),
     text=Text,
+    lemma=_Declared("INTEGER[]"),
+    pos=_Declared("INTEGER[]"),
 )
 
 # `continuation` is the number of distinct words seen before the n-gram, or its count if it starts

@@ -1,6 +1,6 @@
 """Read a corpus's sentences back, in order, a page at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +10,7 @@ from ngramdb.arrays import Ints, as_numpy, offsets_of
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.selection import in_selection
 from ngramdb.store.session import Session
-from ngramdb.store.tables import DOCUMENTS, SENTENCES, WORDS
+from ngramdb.store.tables import DOCUMENTS, LABELS, SENTENCES, WORDS
 from ngramdb.store.vocabulary import spellings
 from ngramdb.tokenizers.sentences import Batch
 from ngramdb.tokenizers.tokens import Tokens
@@ -24,6 +24,7 @@ def stored_batches(
     documents: str | None = None,
     condition: str = "true",
     metadata: str = "metadata",
+    layers: Sequence[str] = (),
 ) -> Iterator[Batch]:
     """The sentences that meet a condition, in a selection of documents, as files are read.
 
@@ -38,26 +39,26 @@ def stored_batches(
         ORDER BY id"""
     )
     words = spellings(session, WORDS.of(entry))
+    labels = {layer: spellings(session, LABELS[layer].of(entry)) for layer in layers}
+    columns = ", ".join(["ids", "position", "text", *layers])
     is_record = as_numpy(pc.match_substring_regex(described["name"], r":\d+(#\d+)?$"))
     stands_alone = ~is_record & (entry.settings.sentences == "lines")
     announced = 0
-    for page, document, reached in _pages(
-        session, entry, "ids, position, text", documents, condition
-    ):
-        ids, offsets = _flat(page)
-        line, used = as_numpy(page["position"]), pc.dictionary_encode(ids)
-        tokens = Tokens(words.take(used.dictionary), as_numpy(used.indices), offsets)
+    for page, document, reached in _pages(session, entry, columns, documents, condition):
+        line, tokens = as_numpy(page["position"]), _tokens(page["ids"], words)
+        held = (layer for layer in layers if page[layer].null_count < len(page))
+        own = {layer: _tokens(page[layer], labels[layer]) for layer in held}
         text = pc.coalesce(page["text"].combine_chunks(), tokens.joined())
         lines = pa.table({"document": document, "line": line, "text": text})
         places = document, line, line * stands_alone[document]
-        yield Batch(described[announced:reached], lines, *places, text, tokens)
+        yield Batch(described[announced:reached], lines, *places, text, tokens, own)
         announced = reached
 
 
 def stored_ids(session: Session, entry: Entry) -> Iterator[tuple[Ints, Ints, Ints]]:
     """The sentences' ids end to end, the offsets that part them, and their documents' numbers."""
     for page, document, _ in _pages(session, entry, "ids", None, "true"):
-        yield *_flat(page), document
+        yield *_flat(page["ids"]), document
 
 
 def _pages(
@@ -90,6 +91,12 @@ def _pages(
         )
 
 
-def _flat(page: pa.Table) -> tuple[Ints, Ints]:
-    lengths = as_numpy(pc.list_value_length(page["ids"]))
-    return as_numpy(pc.list_flatten(page["ids"])), offsets_of(lengths)
+def _tokens(lists: pa.ChunkedArray, words: pa.Array) -> Tokens:
+    ids, offsets = _flat(lists)
+    used = pc.dictionary_encode(ids)
+    return Tokens(words.take(used.dictionary), as_numpy(used.indices), offsets)
+
+
+def _flat(lists: pa.ChunkedArray) -> tuple[Ints, Ints]:
+    lengths = as_numpy(pc.list_value_length(lists).fill_null(0))
+    return as_numpy(pc.list_flatten(lists)), offsets_of(lengths)

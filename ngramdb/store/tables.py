@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import pyarrow as pa
+
 from ngramdb.limits import MAX_ORDER
 from ngramdb.store.session import Session
 
@@ -31,21 +33,59 @@ class Table:
         ours = f"corpus = {corpus.id} AND {where}"
         session.run(f"UPDATE {self.name} SET {changes}\nWHERE {ours}", **values)
 
+    def patch(self, session: Session, corpus: Owner, column: str, changes: pa.Table) -> None:
+        """Merge each `patch` into the JSON of the row with its `id`. A null takes a key away."""
+        session.run(
+            f"""UPDATE {self.name} t SET {column} = json_merge_patch({column}, patch)
+            FROM changes
+            WHERE t.corpus = {corpus.id} AND t.id = changes.id""",
+            changes=changes,
+        )
+
     def delete(
         self, session: Session, corpus: Owner, where: str = "true", /, **values: Any
     ) -> None:
         session.run(f"DELETE FROM {self.name} WHERE corpus = {corpus.id} AND {where}", **values)
 
 
+class _Words(Table):
+    def of(self, corpus: Owner, columns: str = "*") -> str:
+        layer = _layer_of(corpus)
+        return LABELS[layer].of(corpus, columns) if layer else super().of(corpus, columns)
+
+
+class _Sentences(Table):
+    def of(self, corpus: Owner, columns: str = "*") -> str:
+        if not (layer := _layer_of(corpus)):
+            return super().of(corpus, columns)
+        rows = super().of(corpus, f"* REPLACE ({layer} AS ids, NULL::TEXT AS text)")
+        return f"(SELECT {columns} FROM {rows} WHERE ids IS NOT NULL)"
+
+
+def _layer_of(corpus: Owner) -> str | None:
+    """A corpus that is seen through a layer has that layer's labels for its words."""
+    return getattr(corpus, "layer", None)
+
+
 CORPORA = "_corpora"
-WORDS = Table("_words")
+WORDS = _Words("_words")
+LABELS = {"lemma": Table("_lemmas"), "pos": Table("_tags")}
 SOURCES = Table("_sources")
 DOCUMENTS = Table("_documents")
-SENTENCES = Table("_sentences")
+SENTENCES = _Sentences("_sentences")
 SPECTRA = Table("_spectra")
 ARPA_LINES = Table("_arpa")
 # An update leaves the rows that it replaces in these, retired.
 COUNTS = {n: Table(f"_counts_{n}", " AND NOT retired") for n in range(1, MAX_ORDER + 1)}
 RETIRED = {n: Table(table.name, " AND retired") for n, table in COUNTS.items()}
 
-ALL = [WORDS, SOURCES, DOCUMENTS, SENTENCES, SPECTRA, ARPA_LINES, *COUNTS.values()]
+ALL = [
+    WORDS,
+    *LABELS.values(),
+    SOURCES,
+    DOCUMENTS,
+    SENTENCES,
+    SPECTRA,
+    ARPA_LINES,
+    *COUNTS.values(),
+]

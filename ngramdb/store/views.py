@@ -22,6 +22,22 @@ def _ngrams_of_order(n: int) -> str:
         WHERE NOT retired AND g.{unpadded(n)}"""
 
 
+def _spelled(ids: str, words: str) -> str:
+    """Each sentence that has the column of ids, with their words as `labels`."""
+    return f"""SELECT c.name AS corpus, d.name AS document, t.position,
+        list(w.word ORDER BY t.place) AS labels, any_value(t.text) AS text
+        FROM (
+        SELECT corpus, document, position, unnest({ids}) AS id,
+        generate_subscripts({ids}, 1) AS place, unnest([text]) AS text
+        FROM _sentences
+        WHERE {ids} IS NOT NULL
+        ) t
+        JOIN _corpora c ON c.id = t.corpus
+        JOIN _documents d ON d.corpus = t.corpus AND d.id = t.document
+        JOIN {words} w ON w.corpus = t.corpus AND w.id = t.id
+        GROUP BY c.name, d.name, t.position"""
+
+
 VIEWS = {
     "corpora": """SELECT name AS corpus, documents, sentences, tokens, types, max_order AS "order",
         tokenizer, lowercase, sentence_mode, language, start_token, end_token,
@@ -31,21 +47,12 @@ VIEWS = {
         d.metadata::JSON AS metadata
         FROM _documents d
         JOIN _corpora c ON c.id = d.corpus""",
-    "sentences": """SELECT corpus, document, position, tokens,
-        coalesce(text, array_to_string(tokens, ' ')) AS text
-        FROM (
-        SELECT c.name AS corpus, d.name AS document, t.position,
-        list(w.word ORDER BY t.place) AS tokens, any_value(t.text) AS text
-        FROM (
-        SELECT corpus, document, position, unnest(ids) AS id,
-        generate_subscripts(ids, 1) AS place, unnest([text]) AS text
-        FROM _sentences
-        ) t
-        JOIN _corpora c ON c.id = t.corpus
-        JOIN _documents d ON d.corpus = t.corpus AND d.id = t.document
-        JOIN _words w ON w.corpus = t.corpus AND w.id = t.id
-        GROUP BY c.name, d.name, t.position
-        )""",
+    "sentences": f"""SELECT corpus, document, position, s.labels AS tokens,
+        coalesce(s.text, array_to_string(s.labels, ' ')) AS text,
+        l.labels AS lemma, p.labels AS pos
+        FROM (\n{_spelled("ids", "_words")}\n) s
+        LEFT JOIN (\n{_spelled("lemma", "_lemmas")}\n) l USING (corpus, document, position)
+        LEFT JOIN (\n{_spelled("pos", "_tags")}\n) p USING (corpus, document, position)""",
     "vocabulary": f"""SELECT c.name AS corpus, w.word,
         CASE WHEN c.kind <> 'arpa' THEN coalesce(g.count, 0) END AS count
         FROM _words w

@@ -12,7 +12,7 @@ from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.layout import ABSENT, FIRST_WORD, UNKNOWN
 from ngramdb.store.session import Kept, Session
 from ngramdb.store.sql import union_all
-from ngramdb.store.tables import WORDS
+from ngramdb.store.tables import WORDS, Table
 
 _FEW_WORDS = 200
 
@@ -62,21 +62,23 @@ def look_up(session: Session, vocabulary: str, words: pa.Array | Sequence[str]) 
     return ids
 
 
-def add_words(session: Session, entry: Entry, words: pa.Array, uses: Ints | None = None) -> Ints:
+def add_words(
+    session: Session, entry: Entry, words: pa.Array, uses: Ints | None = None, table: Table = WORDS
+) -> Ints:
     """The ids of distinct words, adding those that the corpus lacks.
 
     The most used get the lowest ids, which take the fewest bits to store.
     """
-    ids = look_up(session, WORDS.of(entry), words)
+    ids = look_up(session, table.of(entry), words)
     new = np.flatnonzero(ids == ABSENT)
     if uses is not None:
         new = new[uses[new] > 0]
         new = new[np.argsort(-uses[new], kind="stable")]
     if len(new):
-        last = session.value(f"SELECT max(id) FROM {WORDS.of(entry)}")
+        last = session.value(f"SELECT max(id) FROM {table.of(entry)}")
         ids[new] = max(last + 1, FIRST_WORD) + np.arange(len(new))
         rows = pa.table({"id": ids[new], "word": words.take(new)})
-        WORDS.insert(session, entry, "FROM new_words", new_words=rows)
+        table.insert(session, entry, "FROM new_words", new_words=rows)
     return ids
 
 

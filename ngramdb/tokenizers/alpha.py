@@ -9,7 +9,7 @@ from ngramdb.tokenizers.tokenizer import Tokenizer
 class Alpha(Tokenizer):
     name = "alpha"
     reads_prose = True
-    pattern = r"""
+    pattern: str = r"""
         (?i: <unk> )
       | (?<! [\p{L}\p{N}_] \p{M}* ) \p{L} [\p{L}\p{M}]*+ (?! [\p{N}_] )
     """

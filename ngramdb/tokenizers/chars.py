@@ -9,8 +9,9 @@ from ngramdb.tokenizers.tokenizer import Tokenizer
 @dataclass(frozen=True)
 class Chars(Tokenizer):
     name = "chars"
+    marks_spaces = True
     space = "▁"
-    pattern = r"[^\s\x1c-\x1f]"
+    pattern: str = r"[^\s\x1c-\x1f]"
 
     def join(self, tokens: Sequence[str]) -> str:
         # A character that is spelled like a marker is stored behind a backslash.

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from ngramdb.errors import InputError
 from ngramdb.tokenizers.markers import escaped
-from ngramdb.tokenizers.settings import UNKNOWN_TOKEN, Settings
-from ngramdb.tokenizers.tokenizer import Tokenizer
+from ngramdb.tokenizers.settings import Settings
+from ngramdb.tokenizers.tokenizer import UNKNOWN_TOKEN, Tokenizer
 
 Query = str | Sequence[str]
 
@@ -20,10 +20,13 @@ def checked_tokens(tokens: Sequence[str], rules: Tokenizer) -> list[str]:
     return cleaned
 
 
-def query_tokens(query: Query, settings: Settings) -> list[str]:
-    """Tokenise a query, in which markers, escaped markers and `<unk>` stand for themselves."""
+def query_tokens(query: Query, settings: Settings, *, inside: bool = False) -> list[str]:
+    """Tokenise a query, in which markers, escaped markers and `<unk>` stand for themselves.
+
+    `inside` says that other words come before it, which some tokenizers spell differently.
+    """
     if isinstance(query, str):
-        tokens = _split_around_markers(settings.rules.clean(query, "the query"), settings)
+        tokens = _split_around_markers(settings.rules.clean(query, "the query"), settings, inside)
     else:
         tokens = checked_tokens(query, settings.rules)
     while tokens[:2] == [settings.start_token] * 2:
@@ -43,7 +46,7 @@ def pattern_slots(pattern: str, settings: Settings) -> list[tuple[str, bool]]:
     wildcards = r"()\*" if settings.rules.space else r"(?<!\S)(\S*)\*(?!\S)"
     for index, part in enumerate(re.split(wildcards, settings.rules.clean(pattern, "the pattern"))):
         if index % 2 == 0:
-            slots += [(token, False) for token in query_tokens(part, settings)]
+            slots += [(token, False) for token in query_tokens(part, settings, inside=True)]
         elif part == "\\":
             slots.append(("*", False))
         else:
@@ -53,7 +56,7 @@ def pattern_slots(pattern: str, settings: Settings) -> list[tuple[str, bool]]:
     return slots
 
 
-def _split_around_markers(text: str, settings: Settings) -> list[str]:
+def _split_around_markers(text: str, settings: Settings, inside: bool) -> list[str]:
     rules = settings.rules
     spellings = []
     for marker in sorted(settings.markers, key=len, reverse=True):
@@ -75,5 +78,6 @@ def _split_around_markers(text: str, settings: Settings) -> list[str]:
             continue
         if tokens[-1:] and tokens[-1] in settings.markers:
             part = part.lstrip(rules.separators)
-        tokens += [escaped(token, settings.markers) for token in rules.split(part)]
+        is_inside = tokens[-1] != settings.start_token if tokens else inside
+        tokens += [escaped(token, settings.markers) for token in rules.query(part, is_inside)]
     return tokens

@@ -10,8 +10,10 @@ import pyarrow.compute as pc
 import sentencex
 from numpy.typing import NDArray
 
-from ngramdb.arrays import Flags, Ints, as_numpy, offsets_of, strings
+from ngramdb.arrays import Ints, as_numpy, offsets_of, strings
 from ngramdb.limits import BATCH_CHARACTERS
+from ngramdb.tokenizers.settings import Settings
+from ngramdb.tokenizers.tokenizer import compiled
 
 _SPACE, _QUOTE, _DASH, _LOWER, _UPPER, _LETTER, _WIDE_STOP, _OPENER = (1 << i for i in range(8))
 _QUOTES = "\"'`‘’‚“”„«»‹›「」『』《》_*"
@@ -25,12 +27,11 @@ _LOOKAHEAD = 1000
 _SENTENCES_AT_ONCE = 100_000
 
 
-def segment(lines: pa.Array, continues: Flags, language: str) -> tuple[pa.Array, Ints]:
+def segment(lines: pa.Array, gaps: pa.Array, settings: Settings) -> tuple[pa.Array, Ints]:
     """The sentences of trimmed, non-empty lines, and the line on which each starts.
 
-    `continues[i]` says that line i is in the paragraph of the line before it.
+    `gaps` go before the lines: a blank line between paragraphs, and else a space or nothing.
     """
-    gaps = pc.if_else(pa.array(continues), " ", "\n\n")
     parts = pc.binary_join_element_wise(gaps, lines, "")
     line_starts = offsets_of(as_numpy(pc.utf8_length(parts)))
     text = pc.binary_join(pa.ListArray.from_arrays([0, len(parts)], parts), "")[0].as_py()
@@ -39,7 +40,7 @@ def segment(lines: pa.Array, continues: Flags, language: str) -> tuple[pa.Array,
     cuts, start = [np.zeros(1, np.int64)], 0
     while start < len(text):
         window = text[start : start + BATCH_CHARACTERS]
-        found = _boundaries(window, language)
+        found = _boundaries(window, settings)
         if start + len(window) < len(text):
             safe = len(window) - _LOOKAHEAD
             found = found[found <= safe]
@@ -57,7 +58,7 @@ def segment(lines: pa.Array, continues: Flags, language: str) -> tuple[pa.Array,
     return pa.concat_arrays(sentences), np.searchsorted(line_starts, ends[:-1], "right") - 1
 
 
-def _boundaries(text: str, language: str) -> Ints:
+def _boundaries(text: str, settings: Settings) -> Ints:
     """Where sentences start, other than at 0."""
     points = np.frombuffer(f"{text}  ".encode("utf-32-le"), np.uint32)
     kinds = _kinds()[np.minimum(points, 0xFFFF)]
@@ -71,7 +72,8 @@ def _boundaries(text: str, language: str) -> Ints:
     for dash in (found for pattern in _DASHES_AFTER_STOPS for found in pattern.finditer(text)):
         hidden[dash.start() : dash.end()] = ord(" ")
         kinds[dash.start() : dash.end()] = _SPACE | _DASH
-    pieces = sentencex.segment(language, hidden.tobytes().decode("utf-32-le"))
+    hidden[_match_ends(settings.rules.false_stops, text) - 1] = ord(",")
+    pieces = sentencex.segment(settings.language, hidden.tobytes().decode("utf-32-le"))
 
     # It returns only some of the paragraph breaks, so the pieces are measured without them.
     cuts = offsets_of(as_numpy(pc.utf8_length(pc.utf8_trim(strings(pieces), "\n"))))
@@ -95,7 +97,12 @@ def _boundaries(text: str, language: str) -> Ints:
         (following & _LOWER > 0) & exclaims & (has_capital | (2 * has_capital.sum() > len(cuts)))
     )
     kept: Ints = cuts[(cuts > 0) & (ends_paragraph | (between_chunks & ~goes_on))]
-    return kept
+    return np.union1d(kept, _match_ends(settings.rules.sentence_ends, text))
+
+
+def _match_ends(pattern: str, text: str) -> Ints:
+    found = compiled(pattern).finditer(text, concurrent=False) if pattern else ()
+    return np.array([match.end() for match in found], np.int64)
 
 
 def _skip_back(kinds: NDArray[np.uint8], positions: Ints, kind: int) -> Ints:

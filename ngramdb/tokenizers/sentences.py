@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,11 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.arrays import Flags, Ints, are_filled, as_lists, as_numpy, strings
-from ngramdb.errors import InputError
-from ngramdb.inputs import Passages
 from ngramdb.limits import BATCH_CHARACTERS, MAX_TOKEN_CHARACTERS
+from ngramdb.passages import Passages, token_too_long
 from ngramdb.threads.pool import in_parallel
 from ngramdb.threads.prefetch import prefetch
+from ngramdb.tokenizers.annotations import annotated_sentences, given_tokens
+from ngramdb.tokenizers.hyphens import rejoined
 from ngramdb.tokenizers.layout import hard_wrapped
 from ngramdb.tokenizers.markers import strip_markers
 from ngramdb.tokenizers.segmenter import segment
@@ -40,6 +41,7 @@ class Batch:
     paragraph: Ints  # With the document, it tells paragraphs apart. A record is all one.
     text: pa.Array
     tokens: Tokens
+    layers: dict[str, Tokens] = field(default_factory=dict)  # A sentence may have none in one.
 
     def document_names(self) -> pa.Array:
         """The names of the documents that start here; text from no file is numbered."""
@@ -57,11 +59,12 @@ class _Split(NamedTuple):
     text: pa.Array
     origin: Ints  # Each sentence's first line.
     paragraph: Ints  # Each line's.
+    given: pa.Table | None  # Each sentence's words and layers, if the file has them.
 
     def within(self, size: int) -> Iterator["_Split"]:
         """The same, in parts of about so many bytes if it is one document's very long passage."""
         ends = np.cumsum(as_numpy(pc.binary_length(self.text)))
-        if len(self.begins) > 1 or not len(ends) or ends[-1] <= 2 * size:
+        if len(self.begins) > 1 or self.given or not len(ends) or ends[-1] <= 2 * size:
             yield self
             return
         firsts = np.flatnonzero(np.diff(ends // size, prepend=-1)).tolist()
@@ -130,6 +133,7 @@ class SentenceReader:
         split = pc.split_pattern(strings([text for each in group for text in each.texts]), "\n")
         sizes = np.diff(as_numpy(split.offsets))
         is_record = np.repeat(np.array([each.are_records for each in group])[passage], sizes)
+        are_annotated = group[0].are_annotated
         group.clear()
 
         document = np.repeat(numbers, sizes)
@@ -139,33 +143,42 @@ class SentenceReader:
         self._documents += int(begins.sum())
         self._last_line = int(line[-1])
 
-        text, origin, continues = self._sentences(split.values, document, continued=not begins[0])
+        written, given = split.values, None
+        if are_annotated:
+            as_streams = not (self._settings.marked or self._by_line)
+            written, text, origin, given = annotated_sentences(written, document, as_streams)
+            continues = np.zeros(len(line), bool)
+        else:
+            place = np.repeat(np.arange(len(sizes)), sizes)
+            text, origin, continues = self._sentences(written, document, place, not begins[0])
         continues |= is_record & (line > 1)
         paragraph = line[np.maximum.accumulate(np.arange(len(line)) * ~continues)]
         filled = are_filled(text)
-        lines = pa.table({"document": first + document, "line": line, "text": split.values})
-        return _Split(documents, begins, lines, _keep(text, filled), origin[filled], paragraph)
+        lines = pa.table({"document": first + document, "line": line, "text": written})
+        return _Split(
+            documents, begins, lines, _keep(text, filled), origin[filled], paragraph, given
+        )
 
     def _tokenised(self, split: _Split) -> Batch:
-        documents, begins, lines, text, origin, paragraph = split
+        documents, begins, lines, text, origin, paragraph, given = split
         document, line = as_numpy(lines["document"])[origin], as_numpy(lines["line"])[origin]
-        tokens = tokenize(text, self._settings)
+        if given and not self._settings.rules.marks_spaces:
+            tokens, layers = given_tokens(given, self._settings)
+        else:
+            tokens, layers = tokenize(text, self._settings), {}
         too_long = as_numpy(pc.utf8_length(tokens.words)) > MAX_TOKEN_CHARACTERS
         if too_long.any():
             at = tokens.holding(too_long).argmax()
             name = documents["name"][as_numpy(documents["number"]).searchsorted(document[at])]
-            raise InputError(
-                f"'{name.as_py() or 'the text'}', line {line[at]}: a token is longer "
-                f"than the limit of {MAX_TOKEN_CHARACTERS:,} characters. Is it really text?"
-            )
+            raise token_too_long(f"'{name.as_py() or 'the text'}', line {line[at]}")
         filled = tokens.lengths > 0
         tokens = replace(tokens, offsets=tokens.offsets[np.append(True, filled)])
         started = documents.filter(begins)
         places = document[filled], line[filled], paragraph[origin[filled]]
-        return Batch(started, lines, *places, _keep(text, filled), tokens)
+        return Batch(started, lines, *places, _keep(text, filled), tokens, layers)
 
     def _sentences(
-        self, lines: pa.Array, document: Ints, continued: bool
+        self, lines: pa.Array, document: Ints, passage: Ints, continued: bool
     ) -> tuple[pa.Array, Ints, Flags]:
         """Trimmed sentences (some empty), each one's first line, and which lines run on."""
         settings = self._settings
@@ -187,7 +200,11 @@ class SentenceReader:
 
         follows = np.append(False, (document[1:] == document[:-1]) & filled[:-1] & ~closes[:-1])
         continues = follows & ~opens & self._wrapped(lines, document, continued)[document]
-        text, origin = segment(_keep(lines, filled), continues[kept], settings.language)
+        lines, gaps = _keep(lines, filled), continues[kept].astype(np.int8)
+        if settings.rules.rejoins and gaps.any():
+            lines, is_glued = rejoined(lines, continues[kept], passage[kept])
+            gaps += is_glued
+        text, origin = segment(lines, strings(["\n\n", " ", ""]).take(gaps), settings)
         return text, kept[origin], continues
 
     def _wrapped(self, lines: pa.Array, document: Ints, continued: bool) -> Flags:
@@ -210,7 +227,8 @@ def _groups(passages: Iterable[Passages], size: int) -> Iterator[list[Passages]]
     for whole in passages:
         for part in whole.within(size):
             own = part.size
-            if group and (characters + own > size or texts >= _PASSAGES_AT_ONCE):
+            is_full = characters + own > size or texts >= _PASSAGES_AT_ONCE
+            if group and (is_full or part.are_annotated != group[0].are_annotated):
                 yield group
                 group, characters, texts = [], 0, 0
             group.append(part)

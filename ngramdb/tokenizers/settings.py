@@ -1,33 +1,43 @@
 """The reading settings that are fixed when a corpus is created."""
 
 import json
+import os
 import unicodedata
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
-from ngramdb.errors import OptionError, check_choice, check_options, check_whole
+from ngramdb.errors import OptionError, UsageError, check_choice, check_options, check_whole
+from ngramdb.files.paths import StrPath, printable_path
 from ngramdb.limits import MAX_ORDER
-from ngramdb.tokenizers.registry import TOKENIZERS
-from ngramdb.tokenizers.tokenizer import Tokenizer
+from ngramdb.tokenizers.hugging_face import HUB
+from ngramdb.tokenizers.languages import language_code
+from ngramdb.tokenizers.registry import kind_of
+from ngramdb.tokenizers.subwords import Subwords
+from ngramdb.tokenizers.tokenizer import UNKNOWN_TOKEN, Tokenizer
+from ngramdb.tokenizers.user_pattern import UserPattern
 from ngramdb.tokenizers.whitespace import Whitespace
 
 SENTENCE_MODES = ("auto", "prose", "lines", "none")
-UNKNOWN_TOKEN = "<unk>"
+LAYERS = ("lemma", "pos")
 # In ARPA and count files: the two markers, then what other toolkits take for special words.
 FILE_RESERVED = ("<s>", "</s>", "<S>", "</S>", "<UNK>")
 
 
-class SettingOptions(TypedDict, total=False):
+class ReadingOptions(TypedDict, total=False):
     """Settings as a caller gives them. None stands for the default, or the stored value."""
 
-    order: int | None
-    tokenizer: str | None
+    tokenizer: StrPath | None
+    token_pattern: str | None
     lowercase: bool | None
     sentences: str | None
     language: str | None
     start_token: str | None
     end_token: str | None
+
+
+class SettingOptions(ReadingOptions, total=False):
+    order: int | None
 
 
 @dataclass(frozen=True)
@@ -43,7 +53,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_whole("`order`", self.order, 1, MAX_ORDER)
-        check_choice("`tokenizer`", self.tokenizer, TOKENIZERS)
+        kind_of(self.tokenizer)
         check_choice("`sentences`", self.sentences, SENTENCE_MODES)
         for option, marker in zip(("`start_token`", "`end_token`"), self.markers, strict=True):
             if marker.split() != [marker] or marker.startswith("\\") or marker == UNKNOWN_TOKEN:
@@ -57,18 +67,27 @@ class Settings:
     @classmethod
     def choose(cls, options: SettingOptions, tokenizer: str = "words") -> "Settings":
         """A new corpus's settings: the given ones, and the defaults of its tokenizer."""
-        chosen: dict[str, Any] = {"tokenizer": tokenizer} | _given(options)
-        check_choice("`tokenizer`", chosen["tokenizer"], TOKENIZERS)
+        chosen = _given(options)
+        pattern = chosen.pop("token_pattern", None)
+        source = chosen.setdefault("tokenizer", tokenizer if pattern is None else UserPattern.name)
+        kind = kind_of(source)
+        if (pattern is None) == (kind is UserPattern):
+            raise UsageError("`token_pattern` takes the place of `tokenizer`. Give one of them.")
         if "language" in chosen:
-            chosen["language"] = _language_code(chosen["language"])
-        if TOKENIZERS[chosen["tokenizer"]].reads_prose:
-            chosen = {"lowercase": True, "sentences": "auto"} | chosen
-        return cls(**chosen)
+            chosen["language"] = language_code(chosen["language"])
+        settings = cls(**_defaults(kind) | chosen)
+        rules = replace(kind.current(settings.language), lowercase=settings.lowercase)
+        if isinstance(rules, Subwords):
+            rules = rules.holding(source)
+        elif pattern is not None:
+            rules = replace(rules, pattern=pattern)
+            rules.split("A fault in the pattern shows now.")
+        return settings.with_rules(rules, _shown(source))
 
     @cached_property
     def rules(self) -> Tokenizer:
         """The tokenizer that `tokenizer` names, as this corpus defines it."""
-        return TOKENIZERS[self.tokenizer](self.lowercase, **json.loads(self.definition))
+        return kind_of(self.tokenizer)(self.lowercase, **json.loads(self.definition))
 
     @cached_property
     def for_tokens(self) -> "Settings":
@@ -76,10 +95,33 @@ class Settings:
         rules = replace(self.rules, lowercase=False) if self.rules.keeps_chunks else Whitespace()
         return replace(self, sentences="lines" if self.marked else "none").with_rules(rules)
 
-    def with_rules(self, rules: Tokenizer) -> "Settings":
+    def for_layer(self, layer: str) -> "Settings":
+        """Lemmas are spelled as words are. Tags stay as they are written."""
+        check_choice("`layer`", layer, LAYERS)
+        return self if layer == "lemma" else self.with_rules(Whitespace())
+
+    def with_rules(self, rules: Tokenizer, name: str | None = None) -> "Settings":
         own = asdict(rules)
-        lowercase = own.pop("lowercase")
-        return replace(self, tokenizer=rules.name, lowercase=lowercase, definition=json.dumps(own))
+        lowercase, name = own.pop("lowercase"), name or rules.name
+        return replace(self, tokenizer=name, lowercase=lowercase, definition=json.dumps(own))
+
+    def renewed(self, options: SettingOptions) -> "Settings":
+        """These with the given changes, and with today's definition of their tokenizer."""
+        given, rules = _given(options), self.rules
+        defaults = _defaults(type(rules))
+        kept: dict[str, Any] = {
+            name: value
+            for name, value in asdict(self).items()
+            if name not in ("tokenizer", "definition") and value != defaults.get(name)
+        }
+        if "tokenizer" in given or "token_pattern" in given:
+            return Settings.choose(cast(SettingOptions, kept | given))
+        kept["token_pattern"] = self.token_pattern
+        if not isinstance(rules, Subwords):
+            return Settings.choose(cast(SettingOptions, kept | given), self.tokenizer)
+        plain = Settings.choose(cast(SettingOptions, kept | given), Whitespace.name)
+        rules = replace(rules.current(plain.language), packed=rules.packed)
+        return plain.with_rules(replace(rules, lowercase=plain.lowercase), self.tokenizer)
 
     @property
     def markers(self) -> tuple[str, str]:
@@ -90,34 +132,43 @@ class Settings:
         """Whether sentences are counted between a start and an end marker."""
         return self.sentences != "none"
 
+    @property
+    def token_pattern(self) -> str | None:
+        return self.rules.pattern if self.tokenizer == UserPattern.name else None
+
     def spell(self, name: str) -> str:
         """A setting as a message names it."""
+        if name in ("tokenizer", "token_pattern"):
+            name = "tokenizer" if self.token_pattern is None else "token_pattern"
         return f"`{name}={getattr(self, name)!r}`"
 
     def first_conflict(self, options: SettingOptions) -> str | None:
         """The name of a given setting that differs from this corpus's."""
-        given = _given(options)
+        given, rules = _given(options), self.rules
         if given.get("language", self.language) != self.language:
-            given["language"] = _language_code(given["language"])
+            given["language"] = language_code(given["language"])
+        source = given.get("tokenizer", "")
+        if isinstance(rules, Subwords) and os.path.isfile(os.path.expanduser(source)):
+            is_same = rules.fetch(source) == rules.data
+            given["tokenizer"] = self.tokenizer if is_same else None
         return next((name for name in given if given[name] != getattr(self, name)), None)
+
+
+def _defaults(kind: type[Tokenizer]) -> dict[str, Any]:
+    return {"lowercase": kind.reads_prose, "sentences": "auto" if kind.reads_prose else "lines"}
+
+
+def _shown(source: str) -> str:
+    """A tokenizer's file goes by its name alone, since its folder is no part of the corpus."""
+    return source if source.startswith(HUB) else printable_path(os.path.basename(source))
 
 
 def _given(options: SettingOptions) -> dict[str, Any]:
     check_options(options, SettingOptions)
-    return {
-        name: unicodedata.normalize("NFC", value) if isinstance(value, str) else value
-        for name, value in options.items()
-        if value is not None
-    }
-
-
-def _language_code(tag: str) -> str:
-    """`de` for `DE`, `de-AT`, `de_DE` or `deu`."""
-    import langcodes
-
-    code = langcodes.get(tag).language if langcodes.tag_is_valid(str(tag)) else None
-    if code is None or code.startswith("x-"):
-        raise OptionError(
-            f"`language` '{tag}' is no language's code. Give one such as en or de-AT."
-        )
-    return code
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    for name, value in given.items():
+        if name == "tokenizer":
+            given[name] = str(value)
+        elif isinstance(value, str):
+            given[name] = unicodedata.normalize("NFC", value)
+    return given

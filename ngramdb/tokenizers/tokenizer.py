@@ -2,19 +2,26 @@
 
 No token spans white space, so bulk text is split at white space first, and only its distinct
 chunks meet the pattern.
+
+A tokenizer's fields are its definition, which a corpus stores. So a change to how text is read
+goes into what `current` gives, and a new field has a default that changes nothing.
 """
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import regex
 
 from ngramdb.cleaning import clean_text
+from ngramdb.tokenizers import languages
 
 CHUNK_END = "\n"
+UNKNOWN_TOKEN = "<unk>"
+
+Span = tuple[str, int, int]
 
 _CLINGS_LEFT = r"[.,;:!?%…।،؟\p{Pe}\p{Pf}]+|n't|'(s|d|m|ll|re|ve)"
 _CLINGS_RIGHT = r"[¿¡$£€\p{Ps}\p{Pi}]"
@@ -28,16 +35,33 @@ def compiled(source: str) -> "regex.Pattern[str]":
 
 @dataclass(frozen=True)
 class Tokenizer:
-    """A subclass's own fields are its definition, which a corpus stores."""
-
     name: ClassVar[str]
-    pattern: ClassVar[str]  # One token.
     reads_prose: ClassVar[bool] = False  # Whether it folds case and finds sentences by default.
     keeps_chunks: ClassVar[bool] = False  # Whether all that stands between spaces is a token.
+    marks_spaces: ClassVar[bool] = False  # Whether the tokens tell where the spaces were.
     space: ClassVar[str] = ""  # The token that stands for white space, if one does.
     punctuation: ClassVar[str] = ""  # An RE2 pattern for the tokens that lists leave out.
 
     lowercase: bool = False
+    pattern: str = ""  # One token.
+    dotless_i: bool = False  # Whether I and İ are the capitals of ı and i.
+    sentence_ends: str = ""  # Matches up to a sentence's start that the segmenter would miss.
+    false_stops: str = ""  # Matches a full stop that it would wrongly take for an end.
+    rejoins: bool = False  # Whether a word that a line's end breaks is put together.
+
+    @classmethod
+    def current(cls, language: str) -> Self:
+        """The definition that a new corpus gets."""
+        return cls(
+            dotless_i=language in languages.DOTLESS_I,
+            sentence_ends=languages.sentence_ends(language, within_chunks=cls.reads_prose),
+            false_stops=languages.FALSE_STOPS.get(language, ""),
+        )
+
+    @property
+    def identity(self) -> str:
+        """Corpora whose tokenizers share it can be compared and mixed."""
+        return self.name
 
     @property
     def separators(self) -> str | None:
@@ -50,7 +74,10 @@ class Tokenizer:
 
     def fold(self, tokens: str) -> str:
         """Spell a word, or several with spaces between, as they are stored."""
-        return tokens.lower() if self.lowercase else tokens
+        return self.lower(tokens) if self.lowercase else tokens
+
+    def lower(self, text: str) -> str:
+        return (text.replace("I", "ı").replace("İ", "i") if self.dotless_i else text).lower()
 
     def chunks(self, text: str) -> list[str]:
         if self.separators is None:
@@ -63,19 +90,30 @@ class Tokenizer:
             return self.chunks(self.fold(text))
         return [token for token, _, _ in self.spans(text)]
 
-    def spans(self, text: str) -> list[tuple[str, int, int]]:
+    def query(self, text: str, inside: bool) -> list[str]:
+        """The tokens of typed text, which may be meant to stand `inside` a sentence."""
+        return self.split(text)
+
+    def spans(self, text: str) -> list[Span]:
         """Each token with the start and end of the characters that it was made from."""
-        spaces = r"| [\s\x1c-\x1f]+" if self.space else ""
-        found = list(compiled(self.pattern + spaces).finditer(text))
-        joined = " ".join(self.space if match[0].isspace() else match[0] for match in found)
+        places = self._places(text)
+        joined = " ".join(self.space if text[a].isspace() else text[a:b] for a, b in places)
         tokens = self.fold(joined).split()
-        return [(token, *match.span()) for token, match in zip(tokens, found, strict=True)]
+        return [(token, *place) for token, place in zip(tokens, places, strict=True)]
 
     def split_chunks(self, chunks: str) -> list[str]:
         """Tokenise chunks that each end in CHUNK_END, which stays in the result to part them."""
+        joined = self._written(chunks)
+        return self.fold(joined).split(" ") if joined else []
+
+    def _places(self, text: str) -> list[tuple[int, int]]:
+        spaces = r"| [\s\x1c-\x1f]+" if self.space else ""
+        return [match.span() for match in compiled(self.pattern + spaces).finditer(text)]
+
+    def _written(self, chunks: str) -> str:
+        """The chunks' tokens and ends as they were written, with a space between."""
         pattern = r"[^\n]+" if self.keeps_chunks else self.pattern
-        found = compiled(r"\n |" + pattern).findall(chunks, concurrent=False)
-        return self.fold(" ".join(found)).split(" ") if found else []
+        return " ".join(compiled(r"\n |" + pattern).findall(chunks, concurrent=False))
 
     def unfinished(self, typed: str, tokens: list[str]) -> int:
         """How many of the last tokens are surely the start of one word."""
@@ -97,6 +135,10 @@ class Tokenizer:
             text.append(word if left or after_opener else f" {word}")
             after_opener = right
         return "".join(text)
+
+    def continuation(self, before: Sequence[str], tokens: Sequence[str]) -> str:
+        """As `join`, for what is offered to follow some tokens."""
+        return self.join(tokens)
 
     def clings(self, token: str) -> tuple[bool, bool]:
         """Whether it is written with no space before it, and with none after."""

@@ -20,7 +20,9 @@ from ngramdb.arrays import (
 from ngramdb.limits import BATCH_CHARACTERS
 from ngramdb.tokenizers.markers import escape
 from ngramdb.tokenizers.settings import Settings
+from ngramdb.tokenizers.subwords import Subwords
 from ngramdb.tokenizers.tokenizer import CHUNK_END, Tokenizer
+from ngramdb.tokenizers.whitespace import Whitespace
 
 _OTHER_SPACES = r"[\pZ\x1c-\x1f\x85]"
 
@@ -65,11 +67,23 @@ class Tokens:
 
 def tokenize(texts: pa.Array, settings: Settings) -> Tokens:
     """Tokenise sentences that have no white space at their ends and are not empty."""
-    if len(texts) == 1 and pc.binary_length(texts)[0].as_py() > BATCH_CHARACTERS:
+    if isinstance(settings.rules, Subwords):
+        tokens = Tokens(*settings.rules.split_texts(texts))
+    elif len(texts) == 1 and pc.binary_length(texts)[0].as_py() > BATCH_CHARACTERS:
         tokens = _tokenize_in_parts(texts[0].as_py(), settings.rules)
     else:
         tokens = _tokenize(texts, settings.rules)
     return replace(tokens, words=escape(tokens.words, settings.markers))
+
+
+def respelled(texts: pa.Array, settings: Settings) -> Tokens:
+    """Texts that are tokens with a space between. Only their spelling is changed."""
+    chunks = _chunks(texts, Whitespace())
+    written = chunks.words.to_pylist()
+    folded = zip(settings.rules.fold(" ".join(written)).split(" "), written, strict=False)
+    words = pc.dictionary_encode(strings([new or old for new, old in folded]))
+    indices = as_numpy(words.indices).take(chunks.indices)
+    return Tokens(escape(words.dictionary, settings.markers), indices, chunks.offsets)
 
 
 def trimmed(lines: pa.Array, rules: Tokenizer) -> pa.Array:

@@ -13,8 +13,8 @@ from ngramdb.tokenizers.tokenizer import Tokenizer
 class Whitespace(Tokenizer):
     name = "whitespace"
     keeps_chunks = True
-    pattern = r"[^\s\x1c-\x1f]+"
 
+    pattern: str = r"[^\s\x1c-\x1f]+"
     only_spaces: str | None = None
     normalises: bool = True
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ngramdb.cleaning import clean_text
 from ngramdb.errors import InputError
+from ngramdb.files.finding import find_files
 from ngramdb.files.paths import StrPath
-from ngramdb.files.reading import find_files
 from ngramdb.limits import MAX_ORDER
 from ngramdb.tokenizers.settings import Settings
 

@@ -47,6 +47,17 @@ def test_split_files_vocabularies_streams_and_pruning(db, monkeypatch):
 
 
 @needs_spark
+def test_executors_read_every_format_and_report_what_they_skip(db, data, caplog):
+    paths = [data / "formats", data / "ud", write("a.jsonl", '{"text": "fox"}\n{')]
+    options = {"order": 2, "skip_bad": True, "token_pattern": r"\w+"}
+    db.ingest("here", paths, allow_duplicates=True, **options)
+    caplog.clear()
+    db.ingest("there", paths, engine="spark", **options)
+    assert counts_of(db, "there") == counts_of(db, "here")
+    assert "Skipped 1 bad record in all." in caplog.messages
+
+
+@needs_spark
 def test_a_failed_job_leaves_the_store_as_it_was():
     with ngramdb.connect("s.duckdb") as db:
         db.ingest("foxes", texts=FOXES)

@@ -46,6 +46,10 @@ def check_the_two_records(db, corpus):
         ("a.csv", 'id,text,year,\n007,"red fox, runs",1899,\n12,"blue\nfox",1900,\n'),
         ("a.csv.gz", gzip.compress(CSV.encode(), mtime=0)),
         ("a.jsonl", JSONL),
+        ("a.json", JSONL),
+        ("a.json", json.dumps(ROWS)),
+        ("a.json", "\ufeff" + json.dumps(ROWS, indent=2).replace("\n", "\r\n")),
+        ("a.json", "\n".join(json.dumps(row, indent=2) for row in ROWS)),
         ("a.JSONL", "\ufeff\r\n" + JSONL.replace("\n", "\r\n\r\n").replace('"text"', '"Text"')),
     ],
     ids=lambda value: ascii(value)[:30],
@@ -156,7 +160,9 @@ def test_a_tsv_is_read_as_it_was_written(seed):
         else:
             file.writelines(f"{n}\t{text}\n" for n, text in rows)
     [file] = Input("a.tsv").files(None)
-    assert [text for run in DELIMITED.records(file, "text") for text in run.texts] == texts
+    assert [
+        text for run in DELIMITED.records(file, "text") for text in run.columns["text"]
+    ] == texts
 
 
 def test_quoting_settles_a_table_and_is_remembered(db):
@@ -208,7 +214,11 @@ def test_odd_values_become_plain_metadata(db):
         ("a.jsonl", JSONL + '{"text": "cut', "line 3 is not a JSON object"),
         ("a.jsonl", JSONL * 200 + '\n{"text": "a"} {"text": "b"}', "line 402 is not a JSON object"),
         ("a.jsonl", '{"text": "a", "Text": "b"}', "line 1 has two fields whose names differ"),
-        ("a.json", json.dumps(ROWS, indent=1), "line 1 is not a JSON object"),
+        ("a.jsonl", json.dumps(ROWS, indent=1), "line 1 is not a JSON object"),
+        ("a.json", json.dumps(ROWS, indent=1)[:-1], "line 12: the JSON is damaged"),
+        ("a.json", '[{"text": "a"},\n{"text": b}]', "line 2: the JSON is damaged"),
+        ("a.json", '["a", 1]', "item 2 is neither a JSON object nor a string"),
+        ("a.json", "[" * 100_000, "nested deeper than the limit"),
         ("a.jsonl", '{"body": "x"}', "line 1 has no column 'text'"),
         ("a.jsonl", '{"text": ["x"]}', "holds list, not text"),
         (
@@ -242,7 +252,7 @@ def test_a_bad_table_is_refused_with_its_cause(db, name, content, message):
 
 
 def test_a_text_column_needs_a_table(db):
-    with pytest.raises(OptionError, match="read as plain text"):
+    with pytest.raises(OptionError, match="read as running text"):
         db.ingest("c", write("a.dat", CSV), text_column="text")
 
 

@@ -5,8 +5,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from ngramdb import OptionError
-from ngramdb import inputs as sources
-from ngramdb.inputs import Passages
+from ngramdb import passages as sources
+from ngramdb.passages import Passages
 from ngramdb.tokenizers import segmenter, tokens
 from ngramdb.tokenizers.sentences import SentenceReader
 from ngramdb.tokenizers.settings import Settings

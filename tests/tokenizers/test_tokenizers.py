@@ -34,7 +34,7 @@ def in_bulk(text, **options):
             "mr poe , mrs poe and dr johnson .",
         ),
         ("words", "$1,000.50 at 3:15 on the 3rd.", "$ 1,000.50 at 3:15 on the 3rd ."),
-        ("words", "co\u00adoperate a\u200bb", "cooperate a b"),
+        ("words", "co\u00adoperate a\u200bb", "cooperate ab"),
         ("words", "an <UNK>, <unk>", "an <unk> , <unk>"),
         ("words", "我爱Python。ラーメンを", "我 爱 python 。 ラ ー メ ン を"),
         ("words", "हिन्दी भाषा।", "हिन्दी भाषा ।"),
@@ -64,7 +64,7 @@ def test_tokens(tokenizer, text, expected):
 def test_a_query_is_split_as_ingest_splits(text, tokenizer, lowercase):
     text = clean_text(text).replace("\n", " ").strip()
     assume("<s>" not in text and "</s>" not in text)  # Markers have tests of their own.
-    alone = TOKENIZERS[tokenizer](lowercase).split(text)
+    alone = Settings.choose({"tokenizer": tokenizer, "lowercase": lowercase}).rules.split(text)
     expected = [" ".join(alone)] if alone else []
     assert in_bulk(text, tokenizer=tokenizer, lowercase=lowercase) == expected
 

@@ -1,0 +1,41 @@
+"""Say what a file is, when it turns out not to be text."""
+
+import codecs
+
+from ngramdb.files.paths import BINARY_SUFFIXES
+
+_OTHER_NAME = "but its name does not say so"
+_NOT_READ = "which ngramdb does not read"
+_SAVE_AS = "Save it as .docx, .xlsx, .pdf or plain text."
+_SIGNATURES = {
+    b"%PDF-": f"a PDF, {_OTHER_NAME}. Give a file whose name ends in .pdf.",
+    b"PK\3\4": f"a ZIP archive, as .docx, .odt, .epub and .xlsx files are, {_OTHER_NAME}.",
+    b"\x1f\x8b": f"compressed, {_OTHER_NAME}. End it in .gz, or decompress it.",
+    b"\xfd7zXZ": f"compressed, {_OTHER_NAME}. End it in .xz, or decompress it.",
+    b"BZh91AY": f"compressed, {_OTHER_NAME}. End it in .bz2, or decompress it.",
+    b"\x28\xb5\x2f\xfd": f"compressed, {_OTHER_NAME}. End it in .zst, or decompress it.",
+    b"PAR1": f"Parquet, {_OTHER_NAME}. Give a file whose name ends in .parquet.",
+    b"\xd0\xcf\x11\xe0": f"in the format of Office 2003, {_NOT_READ}. {_SAVE_AS}",
+    b"{\\rtf": f"RTF, {_NOT_READ}. {_SAVE_AS}",
+}
+MARKED_TEXT = ("%PDF-", "{\\rtf")  # Formats that can be all ASCII.
+
+
+def not_text(data: bytes, suffix: str, encoding: str | None, is_compressed: bool) -> str:
+    """What follows "the file is", given the bytes that could not be read."""
+    found = next((each for start, each in _SIGNATURES.items() if data.startswith(start)), None)
+    if suffix in BINARY_SUFFIXES:
+        return f"in the format {suffix}, {_NOT_READ} as text. {_SAVE_AS}"
+    if found:
+        return f"not plain text. It is {found}"
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if is_wide or b"\0" in data:
+        return "not plain text, or is damaged. If it is UTF-16, give `encoding='utf-16'`."
+    if is_compressed:
+        return (
+            f"not {encoding or 'UTF-8'} text, or is damaged. If it is whole, name its `encoding`."
+        )
+    return (
+        f"not {encoding or 'UTF-8'} text.\nName its encoding, as in `encoding='cp1252'` or "
+        "`encoding='latin-1'`."
+    )

@@ -1,0 +1,113 @@
+"""Find the files that paths name, in folders and archives too."""
+
+import io
+import logging
+import os
+import sys
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from ngramdb.errors import InputError, did_you_mean
+from ngramdb.files.archives import ARCHIVES, Shelf, members
+from ngramdb.files.claims import claim
+from ngramdb.files.paths import BINARY_SUFFIXES, StrPath, log_paths, printable_path
+from ngramdb.files.reading import File
+
+log = logging.getLogger("ngramdb")
+
+# With `~$`, Office marks a document as open.
+_HIDDEN = (".", "~$", "__MACOSX")
+
+
+def find_files(
+    paths: StrPath | Iterable[StrPath],
+    encoding: str | None = None,
+    store: Path | None = None,
+    *,
+    readable: Container[str] = (),
+    skip_bad: bool = False,
+) -> list[File]:
+    """The files in the order given, each once, with a folder's files in order of name.
+
+    `readable` has the extensions of the binary formats that are wanted from a folder.
+    """
+    found: dict[object, File] = {}
+    shelf = Shelf()
+
+    def add(file: File, identity: object, is_named: bool) -> None:
+        if file.suffix in ARCHIVES and (is_named or readable):
+            for name, member in _unpacked(file, shelf):
+                member.name = member.name if is_named else f"{file.name}/{member.name}"
+                add(member, (identity, name), False)
+        elif is_named or file.suffix in readable or file.suffix not in BINARY_SUFFIXES:
+            file.is_named = is_named
+            found.setdefault(identity, file)
+        else:
+            log.warning("Passed over %s: ngramdb does not read %s files.", file, file.suffix)
+
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        path = Path(os.path.expanduser(given))
+        if os.fspath(given) == "-":
+            found["-"] = File(None, "-", encoding, skip_bad=skip_bad)
+            with suppress(io.UnsupportedOperation):
+                claim(sys.stdin.fileno())
+        elif not os.fspath(given) or not os.path.exists(path):
+            folder = path.parent
+            near = os.listdir(folder) if os.access(folder, os.R_OK) and folder.is_dir() else []
+            raise InputError(
+                f"there is no file '{printable_path(given)}'.{did_you_mean(path.name, near)}"
+            )
+        elif store and path.samefile(store):
+            # Closing a second handle on the store would drop this process's lock on it.
+            log.warning("Passed over '%s': it is the store.", printable_path(path))
+        else:
+            for each in _walk(path, store, set()) if path.is_dir() else [path]:
+                name = path.name if each is path else each.relative_to(path).as_posix()
+                claim(each)
+                file = File(each, printable_path(name), encoding, skip_bad=skip_bad)
+                add(file, each.resolve(), each is path)
+    names = Counter(file.name for file in found.values())
+    for file in found.values():
+        if file.path and names[file.name] > 1:
+            file.name = printable_path(file.path)
+    return list(found.values())
+
+
+def _unpacked(archive: File, shelf: Shelf) -> list[tuple[str, File]]:
+    try:
+        listed = members(archive, shelf)
+    except InputError as error:
+        if not archive.skip_bad:
+            raise
+        log.warning("Skipped an archive: %s", error)
+        return []
+    in_order = sorted((PurePosixPath(name).parts, name) for name in listed)
+    return [
+        (name, listed[name])
+        for parts, name in in_order
+        if not any(part.startswith(_HIDDEN) for part in parts)
+    ]
+
+
+def _walk(folder: Path, store: Path | None, visited: set[Path]) -> Iterator[Path]:
+    visited.add(folder.resolve())
+    try:
+        members = sorted(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"cannot read '{printable_path(folder)}': {error.strerror}.") from None
+    for path in members:
+        if path.name.startswith(_HIDDEN) or (store and _belongs_to(store, path)):
+            continue
+        if path.is_dir():
+            if path.resolve() not in visited:
+                yield from _walk(path, store, visited)
+        elif not path.is_file():
+            log.warning("Passed over '%s': it is not a regular file.", printable_path(path))
+        else:
+            yield path
+
+
+def _belongs_to(store: Path, path: Path) -> bool:
+    return path.is_file() and (path.samefile(store) or path.resolve() in log_paths(store))

@@ -1,0 +1,169 @@
+"""Give documents the fields of a metadata sheet. Nothing is counted again."""
+
+import json
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from ngramdb.arrays import strings
+from ngramdb.errors import InputError, OptionError, did_you_mean
+from ngramdb.files.finding import find_files
+from ngramdb.files.paths import StrPath
+from ngramdb.ingest.naming import Named, Rows, matched_rows
+from ngramdb.readers.frames import Frame, frame_records
+from ngramdb.readers.metadata import field_name, to_json, year_first
+from ngramdb.readers.records import Records
+from ngramdb.readers.registry import reader_for
+from ngramdb.readers.sheets import as_name
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.session import Session
+from ngramdb.store.tables import DOCUMENTS, SOURCES
+
+log = logging.getLogger("ngramdb")
+
+_LISTED = 10
+_USUAL_KEYS = ("document", "file", "filename", "file_name", "file name", "doc_id", "path", "name")
+
+
+@dataclass(frozen=True)
+class SheetReport:
+    """How many documents a sheet described, and what was left on either side."""
+
+    corpus: str
+    matched: int
+    unmatched_rows: int
+    unmatched_documents: int
+
+
+@dataclass(frozen=True)
+class Sheet:
+    path: StrPath | None
+    origin: str
+    rows: Records
+    key: str | None
+
+    @classmethod
+    def read(
+        cls, table: StrPath | Frame, key: str | None, encoding: str | None, quoting: str | None
+    ) -> "Sheet":
+        path = table if isinstance(table, str | os.PathLike) else None
+        if isinstance(table, str | os.PathLike):
+            files = find_files(table, encoding)
+            if len(files) != 1 or not (read := reader_for(files[0]).records):
+                raise InputError(
+                    f"'{table}' is no metadata sheet. Give a .csv, .tsv or .xlsx file."
+                )
+            files[0].quoting = quoting
+            origin, runs = str(files[0]), list(read(files[0], None))
+        else:
+            origin, runs = "the frame", list(frame_records(table, None))
+        rows, key = _joined(runs), key and field_name(key)
+        names = list(rows.columns)
+        if all(name == f"column_{place}" for place, name in enumerate(names[1:], 2)):
+            raise InputError(
+                f"{origin} needs a header on its first line, with no title above it, and then a "
+                "row for each document. One column names the document, and the others are fields."
+            )
+        if key and key not in names:
+            raise OptionError(
+                f"{origin} has no column '{key}' for `key`.{did_you_mean(key, names)}\n"
+                f"Its columns are: {', '.join(names)}."
+            )
+        return cls(path, origin, rows, key)
+
+
+def apply_sheet(
+    session: Session,
+    entry: Entry,
+    sheet: Sheet,
+    dates: str | None,
+    earlier: int = 0,
+    paths: Sequence[str] = (),
+) -> SheetReport:
+    """To the documents whose ids are above `earlier`, and to those of the files at `paths`."""
+    found = session.rows(
+        f"""SELECT d.id, d.name, source, s.name, path, metadata
+        FROM {DOCUMENTS.of(entry)} d
+        LEFT JOIN {SOURCES.of(entry)} s ON s.id = source
+        WHERE d.id > {earlier} OR path IN (FROM given_paths)
+        ORDER BY d.id""",
+        given_paths=pa.table({"path": strings(paths)}),
+    )
+    documents = [Named(*row) for row in found]
+    key, rows = _best_key(sheet, documents)
+    fields = _fields(sheet, key, dates)
+    rows.check(sheet.rows.origins, fields)
+
+    changes = [(documents[place], fields[row]) for place, row in rows.of_documents.items()]
+    changed = pa.table({"id": [each.id for each, _ in changes], "patch": [p for _, p in changes]})
+    DOCUMENTS.patch(session, entry, "metadata", changed)
+    # A file that changes is read again, and must not lose these.
+    of_files = {
+        each.source: json.dumps({"sheet": json.loads(fields[row])})
+        for place, row in rows.of_documents.items()
+        if (each := documents[place]).source is not None and rows.is_of_file(place)
+    }
+    if of_files:
+        changed = pa.table({"id": list(of_files), "patch": list(of_files.values())})
+        SOURCES.patch(session, entry, "reading", changed)
+
+    spare_rows = [rows.keys[row] or "(no name)" for row in rows.unmatched()]
+    spare = [each.name for place, each in enumerate(documents) if place not in rows.of_documents]
+    _report(spare_rows, f"Rows of {sheet.origin} that name no document")
+    _report(spare, "Documents that have no row")
+    return SheetReport(entry.name, len(changes), len(spare_rows), len(spare))
+
+
+def _joined(runs: list[Records | InputError]) -> Records:
+    sound = [run for run in runs if isinstance(run, Records)]
+    if len(sound) < len(runs):
+        raise next(run for run in runs if isinstance(run, InputError))
+    names = dict.fromkeys(name for run in sound for name in run.columns)
+    columns: dict[str, Sequence[Any]] = {
+        name: [cell for run in sound for cell in run.columns.get(name, [None] * len(run.origins))]
+        for name in names
+    }
+    origins = [origin for run in sound for origin in run.origins]
+    return Records(origins, columns, any(run.are_cells for run in sound))
+
+
+def _best_key(sheet: Sheet, documents: list[Named]) -> tuple[str, Rows]:
+    """With no key given, the column that names the most documents."""
+    columns = sheet.rows.columns
+    names = [sheet.key] if sheet.key else sorted(columns, key=lambda name: name not in _USUAL_KEYS)
+    best, most = None, 0
+    for name in names:
+        keys = list(map(as_name, columns[name]))
+        rows = matched_rows(keys, documents, name if name in (sheet.key, names[0]) else None)
+        if (used := len(set(rows.of_documents.values()))) > most:
+            best, most = (name, rows), used
+        if most == min(len(keys), len(documents)):
+            break
+    if best is None:
+        some = ", ".join(f"'{each.name}'" for each in documents[:3])
+        where = f" in column '{sheet.key}'" if sheet.key else ""
+        raise InputError(
+            f"no row of {sheet.origin} names a document{where}. "
+            f"The documents have names such as {some}.\nName the column that holds them with `key`."
+        )
+    return best
+
+
+def _fields(sheet: Sheet, key: str, dates: str | None) -> list[str]:
+    """Each row as JSON. An empty cell is null, and so takes an earlier value away."""
+    columns = sheet.rows.fields(but=key)
+    kept = {name: own for name, own in columns.items() if any(cell is not None for cell in own)}
+    return [
+        to_json({name: year_first(own[row], dates, origin) for name, own in kept.items()}, origin)
+        for row, origin in enumerate(sheet.rows.origins)
+    ]
+
+
+def _report(names: list[str], what: str) -> None:
+    if names:
+        more = ", …" * (len(names) > _LISTED)
+        log.warning("%s (%s): %s%s", what, f"{len(names):,}", ", ".join(names[:_LISTED]), more)

@@ -1,0 +1,111 @@
+"""Match a sheet's rows to documents by name, with or without folder and extension."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from ngramdb.errors import InputError
+from ngramdb.readers.sheets import as_name, shorter_names
+
+
+class Named(NamedTuple):
+    id: int
+    name: str
+    source: int | None
+    file: str | None
+    path: str | None
+    metadata: str
+
+
+@dataclass
+class Rows:
+    """Rows and documents go by their places in their lists."""
+
+    keys: list[str]
+    documents: list[Named]
+    of_documents: dict[int, int] = field(default_factory=dict)
+    by_field: bool = False
+
+    def unmatched(self) -> list[int]:
+        used = {self.keys[row] for row in self.of_documents.values()}
+        return [row for row, key in enumerate(self.keys) if key not in used]
+
+    def is_of_file(self, place: int) -> bool:
+        """Whether the document's row is that of all its file's documents."""
+        source = self.documents[place].source
+        return self._shares[source, self.of_documents[place]] == self._sizes[source]
+
+    def check(self, origins: list[str], fields: list[str]) -> None:
+        """Refuse rows that contradict each other, and a name that fits two files."""
+        used, first_rows = {self.keys[row] for row in self.of_documents.values()}, dict[str, int]()
+        for row, key in enumerate(self.keys):
+            if key in used and fields[first_rows.setdefault(key, row)] != fields[row]:
+                raise InputError(f"{origins[row]}: '{key}' has a second row, with other values.")
+        first_uses: dict[int, Named] = {}
+        for place, row in () if self.by_field else self.of_documents.items():
+            ours = self.documents[place]
+            first = first_uses.setdefault(row, ours)
+            if first is not ours and (first.path != ours.path or ours.path is None):
+                raise InputError(
+                    f"{origins[row]}: '{self.keys[row]}' could be '{first.name}' or "
+                    f"'{ours.name}'. Write it with its folder and extension."
+                )
+
+    @cached_property
+    def _sizes(self) -> Counter[int | None]:
+        return Counter(each.source for each in self.documents)
+
+    @cached_property
+    def _shares(self) -> Counter[tuple[int | None, int]]:
+        return Counter((self.documents[p].source, row) for p, row in self.of_documents.items())
+
+
+def matched_rows(keys: list[str], documents: list[Named], column: str | None) -> Rows:
+    """Closer likenesses go first, and a row that has found its documents is not tried further.
+
+    If no name fits, documents are matched by their own field that has the `column`'s name.
+    """
+    rows = Rows(keys, documents)
+
+    def match(
+        of_key: Callable[[str], Iterable[str]],
+        of_document: Callable[[Named], Iterable[str]],
+        fold: Callable[[str], str] = str,
+    ) -> None:
+        free: dict[str, list[int]] = {}
+        for row in rows.unmatched():
+            for name in of_key(keys[row]):
+                free.setdefault(fold(name), []).append(row)
+        free.pop("", None)
+        for place, document in enumerate(documents) if free else ():
+            if place not in rows.of_documents:
+                names = map(fold, of_document(document))
+                found = next((free[name] for name in names if name in free), [])
+                # Rows that end alike, such as a/1.txt and b/1.txt, say nothing of 1.txt.
+                if len({keys[row] for row in found}) == 1:
+                    rows.of_documents[place] = found[0]
+
+    for fold in (str, str.casefold):
+        match(_itself, _whole_names, fold)
+        match(_itself, _all_names, fold)
+        match(shorter_names, _whole_names, fold)
+    if column and not rows.of_documents:
+        rows.by_field = True
+        match(_itself, lambda each: [as_name(json.loads(each.metadata).get(column))])
+    return rows
+
+
+def _itself(key: str) -> list[str]:
+    return [key]
+
+
+def _whole_names(document: Named) -> list[str]:
+    return [as_name(document.name), as_name(document.file)]
+
+
+def _all_names(document: Named) -> Iterator[str]:
+    yield from shorter_names(as_name(document.path))
+    yield from shorter_names(as_name(document.name))

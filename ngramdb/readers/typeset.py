@@ -1,0 +1,113 @@
+"""Make paragraphs of the lines on printed pages."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ngramdb.wording import HYPHENS, SOFT_HYPHEN, Wording, broken_word
+
+_PAGE_NUMBER = re.compile(r"(?i)\W*(page )?(#|[ivx]{1,6})( (of|/) #)?\W*")
+_BULLET = re.compile(r"[•◦▪‣\uf0a7\uf0b7]\s*")
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3000-\u9fff\uff00-\uffef]{2}")
+_MARGIN_LINES = 2
+_LEAST_REPEATS = 3
+
+
+class Line(NamedTuple):
+    text: str
+    width: float
+    level: float  # Above the page's foot.
+    height: float
+
+
+def paragraphs(pages: list[list[Line]]) -> Iterator[str]:
+    pages = _without_margins(pages)
+    lines = [line for page in pages for line in page]
+    drops = [a.level - b.level for a, b in pairwise(lines) if a.level - b.level > a.height / 2]
+    leading = float(np.quantile(drops or [0], 0.25))
+    width = float(np.quantile([line.width for line in lines] or [0], 0.75))
+    endings = _endings(lines)
+    parts: list[str] = []
+    for place, (line, following) in enumerate(zip(lines, [*lines[1:], None], strict=False)):
+        text = _BULLET.sub("", line.text, count=1) if _BULLET.match(line.text) else line.text
+        if place in endings:
+            parts.append(text[:-1] + endings[place])
+        elif following is None or _ends_paragraph(line, following, leading, width):
+            yield "".join([*parts, text])
+            parts = []
+        else:
+            parts.append(text if _UNSPACED.match(text[-1:] + following.text[0]) else f"{text} ")
+
+
+def _ends_paragraph(line: Line, following: Line, leading: float, width: float) -> bool:
+    is_resized = abs(line.height - following.height) > 0.15 * line.height
+    # More than the usual drop, and more than large type needs by itself.
+    is_apart = line.level - following.level > max(1.2 * leading, 1.3 * line.height)
+    if following.text[0].islower():
+        return is_apart and is_resized
+    return is_apart or is_resized or line.width < 0.7 * width or bool(_BULLET.match(following.text))
+
+
+def _endings(lines: list[Line]) -> dict[int, str]:
+    """For each line that breaks a word, what stays of its hyphen."""
+    broken = {
+        place: halves
+        for place, (line, following) in enumerate(pairwise(lines))
+        if line.text[-1] in HYPHENS and (halves := broken_word(line.text[:-1], following.text))
+    }
+    wording = Wording(" ".join(_unbroken(lines)))
+    # Word processors break only words that have a hyphen. The words that recur show which this is.
+    whole = sum("".join(halves) in wording for halves in broken.values())
+    breaks_any_word = whole >= sum(wording.hyphenates(*halves) for halves in broken.values())
+
+    def stays(hyphen: str, first: str, second: str) -> bool:
+        if hyphen == SOFT_HYPHEN or first + second in wording:
+            return False
+        is_mixed = not (first + second).isalpha() or (second[0].isupper() and not first.isupper())
+        are_words = all(len(half) > 3 and half in wording for half in (first, second))
+        return not breaks_any_word or is_mixed or are_words or wording.hyphenates(first, second)
+
+    return {place: "-" * stays(lines[place].text[-1], *halves) for place, halves in broken.items()}
+
+
+def _unbroken(lines: list[Line]) -> Iterator[str]:
+    """The lines without the halves of broken words."""
+    is_broken = False
+    for line in lines:
+        text = line.text.partition(" ")[2] if is_broken else line.text
+        is_broken = line.text[-1] in HYPHENS
+        yield text.rpartition(" ")[0] if is_broken else text
+
+
+def _without_margins(pages: list[list[Line]]) -> list[list[Line]]:
+    """Leave out page numbers, and the heads and feet that stand in one place on many pages."""
+
+    def shape(line: Line) -> tuple[str, int]:
+        return re.sub(r"\d+", "#", line.text), round(line.level / 3)
+
+    def margins(page: list[Line]) -> list[Line]:
+        """The first and last lines that a gap sets apart from the body."""
+        found = []
+        for side in (sorted(page, key=lambda line: sign * line.level) for sign in (1, -1)):
+            for count, (line, inner) in enumerate(pairwise(side[: _MARGIN_LINES + 1]), 1):
+                if abs(line.level - inner.level) > 1.5 * line.height:
+                    found += side[:count]
+        return found
+
+    outer = [set(margins(page)) for page in pages]
+    repeats = Counter(each for lines in outer for each in set(map(shape, lines)))
+    least = max(min(_LEAST_REPEATS, len(pages)), 2)
+
+    def is_margin(line: Line) -> bool:
+        is_heading = re.match(r"(?i)(chapter|part|section) \d+$", line.text)
+        is_repeated = repeats[shape(line)] >= least and not is_heading
+        return is_repeated or bool(_PAGE_NUMBER.fullmatch(shape(line)[0]))
+
+    return [
+        [line for line in page if not (line in own and is_margin(line))]
+        for page, own in zip(pages, outer, strict=True)
+    ]

@@ -1,0 +1,74 @@
+"""Lemmas and tags: a label for each token, stored beside its sentence."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from ngramdb.arrays import as_lists
+from ngramdb.errors import CorpusError
+from ngramdb.store import catalogue
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.layout import FIRST_WORD
+from ngramdb.store.session import Session
+from ngramdb.store.sql import union_all
+from ngramdb.store.tables import LABELS, SENTENCES
+from ngramdb.store.vocabulary import add_words
+from ngramdb.tokenizers.tokens import Tokens
+
+log = logging.getLogger("ngramdb")
+
+_SOURCES = {"lemma": "CoNLL-U files", "pos": "CoNLL-U files, or text with `tagged=True`"}
+
+
+def layers_of(session: Session, entry: Entry) -> list[str]:
+    def load() -> list[str]:
+        held = (
+            f"(SELECT '{name}' FROM {table.of(entry)} LIMIT 1)" for name, table in LABELS.items()
+        )
+        return sorted(name for (name,) in session.rows(union_all(held)))
+
+    return [] if entry.layer else session.cached(("layers", entry.id), load)
+
+
+def through(session: Session, entry: Entry, layer: str | None) -> Entry:
+    """The corpus with a layer in the place of its words. It has sentences, but no counts."""
+    if layer is None:
+        return entry
+    settings = entry.settings.for_layer(layer)
+    if layer not in layers_of(session, entry):
+        raise CorpusError(
+            f"corpus '{entry.name}' has no layer '{layer}'. That comes from {_SOURCES[layer]}."
+        )
+    return replace(entry, settings=settings, layer=layer)
+
+
+def as_column(session: Session, entry: Entry, layer: str, labels: Tokens) -> pa.Array:
+    """Each sentence's ids. Labels that are new to the corpus are added."""
+    if layer not in layers_of(session, entry):
+        catalogue.add_special_words(session, entry, LABELS[layer])
+    uses = np.bincount(labels.indices, minlength=len(labels.words))
+    ids = add_words(session, entry, labels.words, uses, LABELS[layer])
+    lists = as_lists(ids[labels.indices], labels.offsets)
+    return lists.take(pa.array(np.arange(len(lists)), mask=labels.lengths == 0))
+
+
+def forget_unused(session: Session, entry: Entry) -> None:
+    for layer in layers_of(session, entry):
+        used = f"SELECT unnest({layer}) FROM {SENTENCES.of(entry)}"
+        is_used = session.rows(f"{used} LIMIT 1")
+        unused = f"id >= {FIRST_WORD} AND id NOT IN ({used})" if is_used else "true"
+        LABELS[layer].delete(session, entry, unused)
+
+
+def report_gaps(session: Session, entry: Entry) -> None:
+    for layer in layers_of(session, entry):
+        if lacking := session.value(
+            f"SELECT count(*) FROM {SENTENCES.of(entry)} WHERE {layer} IS NULL"
+        ):
+            log.warning(
+                "%s of the corpus's sentences lack the layer '%s', so its counts leave them out.",
+                f"{lacking:,}",
+                layer,
+            )

@@ -1,0 +1,121 @@
+"""Subword tokenizers give their libraries' pieces, from the store alone."""
+
+import os
+import shutil
+
+import pytest
+import sentencepiece
+from huggingface_hub import hf_hub_download
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+from tokenizers import Tokenizer
+
+import ngramdb
+from ngramdb import CorpusError, InputError, OptionError
+from ngramdb.cleaning import clean_text
+from ngramdb.tokenizers.settings import Settings
+from tests.corpora import counts_of, sentences_of, write
+
+LINES = [
+    "The ferry's unbelievable pilot, Zoë, left at 9:30.",
+    "A naïve 👍 passenger saw the ferry leave.",
+    "Then the ferry sank (slowly).",
+]
+TEXT = "\n".join(LINES)
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("subwords")
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter([line.replace("👍", "") for line in LINES] * 9),
+        model_prefix=folder / "pieces",
+        vocab_size=330,
+        model_type="bpe",
+        byte_fallback=True,
+        minloglevel=2,
+    )
+    gpt2 = shutil.copy(hf_hub_download("openai-community/gpt2", "tokenizer.json"), folder)
+    return {"gpt2": gpt2, "sentencepiece": folder / "pieces.model"}
+
+
+@pytest.fixture(params=["gpt2", "sentencepiece"])
+def file(request, files):
+    return files[request.param]
+
+
+def pieces(file, text):
+    if str(file).endswith(".json"):
+        return Tokenizer.from_file(file).compile().tokenize(text)
+    return sentencepiece.SentencePieceProcessor(str(file)).encode(text, out_type=str)
+
+
+def test_the_store_and_an_ngm_file_need_no_other_file(file):
+    copy, held_out = shutil.copy(file, "."), "The pilot saw Zoë sink."
+    with ngramdb.connect("s.duckdb") as db:
+        db.ingest("c", texts=TEXT, tokenizer=copy, order=3)
+        assert sentences_of(db, "c", "tokens") == [pieces(file, line) for line in LINES]
+        assert sentences_of(db, "c") == LINES
+        plain = db.ingest("plain", tokens=[pieces(file, line) for line in LINES], order=3)
+        expected = plain.model().perplexity(tokens=[pieces(file, held_out)]).log10
+    os.remove(copy)
+    with ngramdb.connect("s.duckdb") as db:
+        assert db["c"].model().perplexity(text=held_out).log10 == approx(expected)
+        db["c"].export("m.ngm")
+    frozen = ngramdb.load("m.ngm")
+    assert [frozen.log10(held_out), *frozen.log10_many([held_out, ""])[:1]] == approx(
+        [expected] * 2
+    )
+
+
+def test_generated_text_and_concordances_are_natural(db, file):
+    corpus = db.ingest("c", texts=TEXT, tokenizer=file, order=9)
+    assert set(corpus.model(smoothing="mle").generate(30, seed=1).text) == set(LINES)
+    found = corpus.concordance("passenger saw", width=99).values.tolist()
+    assert [row[1:] for row in found] == [["A naïve 👍", "passenger saw", "the ferry leave."]]
+
+
+def test_a_word_after_a_context_has_its_space_and_pieces_can_be_typed(db, files):
+    model = db.ingest("c", texts=TEXT, tokenizer=files["gpt2"], order=2).model(smoothing="mle")
+    assert model.prob("ferry", "saw the") == model.prob("Ġferry", "Ġthe") == 1
+    assert model.prob("The", "<s>") == approx(1 / 3)
+    assert model.complete("Then the ").completion[0] == " ferry"
+
+
+@settings(max_examples=60)
+@given(st.text(st.characters(categories=["L", "N", "P", "So", "Zs"], max_codepoint=0x1F64F)))
+def test_no_letter_is_lost_and_each_piece_has_its_place(files, text):
+    text = clean_text(text).strip()
+    rules = Settings.choose({"tokenizer": files["gpt2"]}).rules
+    assert rules.join(rules.split(text)) == text
+    places = dict.fromkeys(span[1:] for span in rules.spans(text))
+    assert "".join(text[a:b] for a, b in places).split() == ["".join(text.split())] * bool(text)
+
+
+def test_a_tokenizer_is_known_by_its_content(db, files):
+    corpus = db.ingest("c", texts=TEXT, tokenizer="hf:openai-community/gpt2", order=2)
+    db.ingest("c", texts="More", tokenizer=files["gpt2"])
+    db.ingest("words", texts=TEXT + "\nMore", lowercase=False, order=2)
+    db.recount("words", retokenize=True, tokenizer=files["gpt2"])
+    db.recount("words", retokenize=True)
+    assert counts_of(db, "words") == counts_of(db, "c") and len(db.compare(["c", "words"])) == 4
+    other = db.ingest("other", texts=TEXT, tokenizer=files["sentencepiece"])
+    with pytest.raises(CorpusError, match="cannot be compared"):
+        corpus.keywords(other)
+    with pytest.raises(OptionError, match="created with `tokenizer='hf:openai-community/gpt2'`"):
+        db.ingest("c", texts="a", tokenizer=write("tokenizer.json", other.settings.definition))
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("a.json", "not a Hugging Face tokenizer"),
+        ("a.model", "not a SentencePiece"),
+        ("b.json", "cannot read"),
+    ],
+)
+def test_what_is_no_tokenizer_is_refused(db, name, cause):
+    write("a.json", "{}"), write("a.model", "no")
+    with pytest.raises(InputError, match=cause):
+        db.ingest("c", texts="a", tokenizer=name)
