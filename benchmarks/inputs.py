@@ -63,18 +63,19 @@ class Inputs:
 
         return self._made(f"garbled.{path.name}", write)
 
-    def prose(self):
+    def prose(self, corpus=None):
         """The text as people write it: capitals, attached punctuation, wrapped paragraphs."""
+        corpus = corpus or self.corpus
 
         def write(file):
-            lines = self.lines()
+            lines = self.lines(self.text(corpus, "train"))
             while sentences := list(islice(lines, 8)):
                 paragraph = " ".join(each.strip().capitalize() for each in sentences)
                 paragraph = re.sub(r" (?=[.,;:!?)'])|(?<=[(']) ", "", paragraph)
                 rows = textwrap.wrap(paragraph, 72, break_long_words=False, break_on_hyphens=False)
                 file.write("\n".join(rows) + "\n\n")
 
-        return self._made(f"{self.corpus}.prose.txt", write)
+        return self._made(f"{corpus}.prose.txt", write)
 
     def tokenised_prose(self, store):
         """The very sentences and tokens that ingest made of the prose."""
@@ -103,6 +104,13 @@ class Inputs:
             # In a process of its own, since a child's peak memory starts from its parent's.
             run(sys.executable, "-m", "benchmarks.records", self.million_lines(), path)
         return path
+
+    def formats(self):
+        folder = self.work / "formats"
+        if not (folder / "10000").exists():
+            folder.mkdir(exist_ok=True)
+            run(sys.executable, "-m", "benchmarks.formats", "write", self.prose("books"), folder)
+        return folder
 
     def in_parts(self):
         """The training text as files of 15,000 lines, whose names number them."""

@@ -7,6 +7,7 @@ import sys
 from importlib.util import find_spec
 from itertools import islice
 
+from benchmarks.formats import SUFFIXES
 from benchmarks.measuring import ngramdb, run
 
 MIB, GB = 2**20, 10**9
@@ -177,6 +178,21 @@ def reading(inputs, table):
         table.add(name, rows.seconds, lines.seconds)
 
 
+def formats(inputs, table):
+    """The prose of `books`, beside a process of its library and the plain ingest."""
+    folder = inputs.formats()
+    for suffix in SUFFIXES.split():
+        path = folder / f"a.{suffix}"
+        _, plain = ingest(inputs, "other", folder / "a.txt")
+        library = run(sys.executable, "-m", "benchmarks.formats", "read", path)
+        _, ours = ingest(inputs, "other", path)
+        name = f"`.{suffix}`, beside its library and the plain ingest"
+        table.add(name, ours.seconds, library.seconds + plain.seconds)
+    for suffix, kind in (("", "Word files"), (".zip", "texts in a ZIP file")):
+        few, many = (ingest(inputs, "other", folder / f"{n}{suffix}")[1] for n in (1_000, 10_000))
+        table.add(f"10,000 {kind}, beside 1,000", many.seconds, few.seconds)
+
+
 def methods(inputs, table):
     store, _ = ingest(inputs, "other", inputs.text("books", "train"), *TOKENISED)
     command = ("score", "c", inputs.text("books", "test"), "--format", "tsv", "--db", store)
@@ -276,6 +292,7 @@ SUITES = {
         export,
         updates,
         reading,
+        formats,
         methods,
         analysis,
         comparing,

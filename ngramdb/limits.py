@@ -11,6 +11,7 @@ MAX_TOKENIZER_BYTES = 64 * 2**20
 # An archive, or a document that is one, may expand to so many bytes and so many times its size.
 FREE_EXPANSION_BYTES, MAX_EXPANSION = 64 * 2**20, 200
 MAX_ARCHIVE_DEPTH = 3
+MAX_SHEET_CELLS = 20_000_000
 MAX_XML_DEPTH = 256
 MAX_HTML_DEPTH = 4096  # Old pages leave many tags open.
 

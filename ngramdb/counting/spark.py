@@ -88,8 +88,8 @@ def _kept(n: int, threshold: int) -> str:
 
 def _pieces(file: File, settings: Settings) -> list[File]:
     """A file is one task, unless its lines stand alone and it can be entered in the middle."""
-    assert file.path is not None
-    file = replace(file, path=file.path.absolute())
+    for each in (file, file.outermost):  # Executors have other working folders.
+        each.path = each.path and each.path.absolute()
     plain = file.encoding is None and not file.is_compressed and reader_for(file) is PLAIN_TEXT
     if settings.sentences != "lines" or not plain or file.member or file.skip_bad:
         return [file]

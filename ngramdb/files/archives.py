@@ -117,12 +117,9 @@ def members(archive: File, shelf: Shelf) -> dict[str, File]:
             f"{archive} is past the limit of {MAX_ARCHIVE_DEPTH} archives within one another."
         )
     assert archive.path is not None
-    folder = archive.path
-    # Another machine of a cluster may open it, from another working folder.
-    whole = replace(archive, path=folder.absolute()) if archive.member is None else archive
     return {
         name: replace(
-            archive, path=folder / name, name=name, member=_Member(whole, size, name, shelf)
+            archive, path=archive.path / name, name=name, member=_Member(archive, size, name, shelf)
         )
-        for name, (size, _) in shelf.listing(whole).items()
+        for name, (size, _) in shelf.listing(archive).items()
     }

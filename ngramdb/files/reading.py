@@ -80,6 +80,10 @@ class File:
         return self.member.archive.depth + 1 if self.member else 0
 
     @property
+    def outermost(self) -> "File":
+        return self.member.archive.outermost if self.member else self
+
+    @property
     def suffix(self) -> str:
         return format_suffix(self.name)
 
@@ -117,9 +121,7 @@ class File:
 
     def expand(self, part: str, size: int) -> None:
         """Refuse a file that unpacks to far more than any text would."""
-        outermost = self
-        while outermost.member:
-            outermost = outermost.member.archive
+        outermost = self.outermost
         so_far, key = self._expansion, (os.path.abspath(self.path or ""), part)
         so_far.total += size - so_far.parts.get(key, 0)
         so_far.parts[key] = size

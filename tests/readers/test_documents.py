@@ -206,6 +206,11 @@ def test_a_workbooks_faults_name_their_rows(db):
         db.ingest("c", xlsx("a.xlsx", one=[["id", "body"], [1, "a"]]))
 
 
+def test_a_stray_cell_far_away_is_refused(db):
+    with pytest.raises(InputError, match="cell ZZ30000, past the limit"):
+        db.ingest("c", xlsx("a.xlsx", one=[["text"], *[[]] * 29_998, {"ZZ": "x"}]))
+
+
 def test_a_compressed_document_is_read(db):
     assert read(db, "a.docx.gz", gzip.compress(docx(f"<w:p>{run('Hi')}</w:p>"))) == ["Hi"]
 
