@@ -219,6 +219,21 @@ def analysis(inputs, table):
     table.add("`filter --keep 0.5`, beside `score`", filtered.seconds, scored.seconds)
 
 
+def searches(inputs, table):
+    """Warm, beside the ingest."""
+    named = ("--meta-from-name", "{part}.txt")
+    store, built = ingest(inputs, "other", inputs.in_parts(), *named, *TOKENISED)
+    for name, seconds in json.loads(
+        run(sys.executable, "-m", "benchmarks.searches", store).output
+    ).items():
+        table.add(name, seconds, built.seconds)
+    some = inputs.work / "part.txt"
+    some.write_text("".join(islice(inputs.lines(inputs.test), 0, 40_000, 40)), "utf-8")
+    command = ("score", "c", some, "--per", "token", "--format", "tsv", "--db", store)
+    plain, more = ngramdb(*command), ngramdb(*command, "--entropy")
+    table.add("`score --entropy` of 1,000 sentences, beside `score`", more.seconds, plain.seconds)
+
+
 def comparing(inputs, table):
     """Twenty corpora of 500 sentences each."""
     store = inputs.work / "small.duckdb"
@@ -295,6 +310,7 @@ SUITES = {
         formats,
         methods,
         analysis,
+        searches,
         comparing,
         pruning,
         scale,

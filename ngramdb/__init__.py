@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ngramdb.api.database import Database, connect, load
     from ngramdb.api.frozen_model import FrozenModel
     from ngramdb.api.model import Model
+    from ngramdb.api.models import Models
     from ngramdb.ingest.describing import SheetReport
     from ngramdb.ingest.ingestion import IngestReport
     from ngramdb.models.scoring import Perplexity
@@ -32,6 +33,7 @@ _MODULES = {
     "IngestReport": "ingest.ingestion",
     "SheetReport": "ingest.describing",
     "Model": "api.model",
+    "Models": "api.models",
     "Deadline": "threads.calls",
     "Perplexity": "models.scoring",
     "connect": "api.database",
@@ -49,6 +51,7 @@ __all__ = [
     "IngestReport",
     "InputError",
     "Model",
+    "Models",
     "NgramdbError",
     "OptionError",
     "Perplexity",

@@ -99,7 +99,7 @@ class Reading:
         is_annotated = bool(reader.annotated or file.tagged)
         documents: Iterable[tuple[Metadata | None, Iterable[str]]] = []
         if reader.annotated:
-            documents = reader.annotated(file)
+            documents = ((own, self._sound(lines)) for own, lines in reader.annotated(file))
         elif reader.text:
             documents = [(None, reader.text(file))]
         clean = self.rules.clean if reader.annotated else self._clean
@@ -152,7 +152,16 @@ class Reading:
 
     def _clean(self, text: str, origin: str) -> str:
         text = self.rules.clean(text, origin)
-        return annotated(text, origin) if self.file.tagged else text
+        return "\n".join(self._sound(annotated(text, origin))) if self.file.tagged else text
+
+    def _sound(self, lines: Iterable[str | InputError]) -> Iterator[str]:
+        for line in lines:
+            if isinstance(line, str):
+                yield line
+            elif self.file.skip_bad:
+                self.skipped.add(line)
+            else:
+                raise line
 
     def _fields(self, own: Metadata, origin: str) -> str:
         fields = own | self.metadata

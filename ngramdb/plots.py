@@ -6,14 +6,15 @@ A table is a DataFrame, as the method of the same name returns it.
 import io
 import re
 import warnings
-from functools import cache
+from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import numpy as np
 import pyarrow as pa
-from matplotlib import font_manager
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize, PowerNorm
 from matplotlib.figure import Figure
@@ -23,30 +24,35 @@ from ngramdb.analysis.matrix import Matrix
 from ngramdb.errors import OptionError
 from ngramdb.files.atomic import replacing
 from ngramdb.files.paths import StrPath
+from ngramdb.fonts import text_style
 from ngramdb.models.methods.simple_good_turing import smoothed_counts
 
 _MOST_BARS = 30
-_MOST_LABELS = 60
+_MOST_LABELS = 80
 _MOST_WRITTEN_CELLS = 225
 _BLUE, _ORANGE = "#3b6ea5", "#d9772b"
-# Tried, where installed, for scripts that matplotlib's own font lacks.
-_OTHER_FONTS = (
-    r"Noto Sans( CJK SC| Devanagari| Arabic| Thai)?|PingFang SC|Microsoft YaHei|Nirmala UI"
-)
+# Series differ in more than colour, since print may have none. The lengths share no factor.
+_COLOURS = (_BLUE, _ORANGE, "#222222", "#3a9470", "#a8559b", "#8a6d1d")
+_DASHES = ("-", "--", ":", "-.", (0, (6, 1.5, 1, 1.5, 1, 1.5)))
+_MARKERS = "os^Dvx*"
+_HATCHES = ("", "/////", "....", "xxxx", "||||", "\\" * 5, "oo")
 
 
 class _Figure(Figure):
+    def __init__(self, size: tuple[float, float], layout: Any) -> None:
+        super().__init__(size, 300, layout=layout)
+
     def _repr_png_(self) -> bytes:
         """Lets a notebook show the figure without pyplot."""
         image = io.BytesIO()
-        self.savefig(image, format="png")
+        self.savefig(image, format="png", dpi=100)
         return image.getvalue()
 
 
 def spectrum(table: Any) -> Figure:
     """The ten lowest counts, the ten highest, and N_c on log-log axes with the fitted line."""
     counts, types = _column(table, "count"), _column(table, "types")
-    figure = _Figure((14, 4.2), layout="constrained")
+    figure = _Figure((12, 3.8), layout="constrained")
     low, high, whole = figure.subplots(1, 3)
     for axes, part, title in ((low, slice(10), "lowest"), (high, slice(-10, None), "highest")):
         places = range(len(counts[part]))
@@ -76,11 +82,11 @@ def spectrum(table: Any) -> Figure:
 def top(table: Any, spectrum: Any = None) -> Figure:
     """Bars for the first rows, and rank against frequency for all rows or for a whole spectrum."""
     ngrams, counts = _column(table, "ngram")[:_MOST_BARS], _column(table, "count")
-    figure = _Figure((12, max(4, 1.2 + 0.24 * len(ngrams))), layout="constrained")
+    figure = _Figure((9, max(3.5, 1.2 + 0.24 * len(ngrams))), layout="constrained")
     bars, zipf = figure.subplots(1, 2)
     drawn = bars.barh(range(len(ngrams)), counts[:_MOST_BARS], color=_BLUE)
     bars.bar_label(drawn, fmt="{:,.0f}", fontsize=8, padding=2)
-    bars.set_yticks(range(len(ngrams)), _labels(ngrams), **_as_text())
+    bars.set_yticks(range(len(ngrams)), _labels(ngrams), **text_style(ngrams))
     bars.set(title="Most frequent", xlabel="count")
     bars.margins(x=0.1, y=0.01)
     bars.invert_yaxis()
@@ -125,28 +131,95 @@ def compare(table: Any) -> Figure:
     return _figure_of(axes)
 
 
-def trend(table: Any) -> Figure:
-    """A line for each phrase."""
+def trend(table: Any, rate: str = "per_million") -> Figure:
+    """A line for each phrase over numbers or dates, and bars for anything else."""
     field = next(iter(getattr(table, "column_names", None) or table.columns))
-    values, ngrams, rates = (_column(table, name) for name in (field, "ngram", "per_million"))
-    figure = _Figure((10, 4.5), layout="constrained")
-    axes = figure.subplots()
-    if values.dtype.kind in "if":
-        axes.xaxis.set_major_locator(
-            MaxNLocator(steps=[1, 2, 5, 10], integer=bool(np.all(np.nan_to_num(values) % 1 == 0)))
-        )
+    values, ngrams, rates = (_column(table, name) for name in (field, "ngram", rate))
+    series = {each: rates[ngrams == each] for each in dict.fromkeys(ngrams)}
+    values = values[ngrams == ngrams[0]] if len(ngrams) else values
+    measure = "per million " + ("words" if rate.endswith("words") else "tokens")
+    scale = _as_scale(values)
+    axes, drawn = (
+        _bars(values, series, measure) if scale is None else _lines(scale, series, measure)
+    )
+    (axes.yaxis if scale is None else axes.xaxis).set_label_text(
+        _labels([field])[0], **text_style([field])
+    )
+    names = _labels(series)
+    legend = axes.legend(
+        drawn,
+        names,
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+        ncols=min(len(names), 4) or 1,
+        frameon=False,
+        handlelength=3,
+    )
+    for text in legend.get_texts():
+        text.update(text_style(names))
+    axes.spines[["top", "right"]].set_visible(False)
+    return _figure_of(axes)
+
+
+def _as_scale(values: Any) -> Any:
+    """The values as numbers or times, if they are such. What has no value is left out of a line."""
+    given = [None if value is None or value != value else value for value in values.tolist()]
+    filled = [value for value in given if value is not None]
+    if filled and all(type(value) in (int, float) for value in filled):
+        return np.array(given, float)
+    with suppress(ValueError):
+        if filled and all(re.match(r"\d{4}-\d\d($|-)", str(value)) for value in filled):
+            return np.array([value and str(value)[:19] for value in given], "datetime64[s]")
+    return None
+
+
+def _lines(scale: Any, series: dict[str, Any], measure: str) -> tuple[Axes, list[Any]]:
+    axes = _Figure((7, 4), layout="constrained").subplots()
+    if scale.dtype.kind == "f":
+        is_whole = bool(np.all(np.nan_to_num(scale) % 1 == 0))
+        axes.xaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10], integer=is_whole))
         axes.ticklabel_format(axis="x", useOffset=False)
     else:
-        places = {value: place for place, value in enumerate(dict.fromkeys(map(str, values)))}
-        values = np.array([places[str(value)] for value in values])
-        _label_axis(axes.xaxis, list(places), rotation=60, ha="right", rotation_mode="anchor")
-    phrases = list(dict.fromkeys(ngrams))
-    lines = [axes.plot(values[ngrams == each], rates[ngrams == each], ".-")[0] for each in phrases]
-    for text in axes.legend(lines, _labels(phrases)).get_texts():
-        text.update(_as_text())
-    axes.set_xlabel(_labels([field])[0], **_as_text())
-    axes.set(ylabel="per million tokens", ylim=(0, None))
-    return figure
+        axes.tick_params(axis="x", labelrotation=30)
+    styles = zip(cycle(_COLOURS), cycle(_DASHES), cycle(_MARKERS))
+    drawn = [
+        axes.plot(
+            scale,
+            rates,
+            color=colour,
+            ls=dash,
+            marker=marker,
+            ms=4,
+            lw=1.3,
+            markevery=len(scale) // 80 + 1,
+            clip_on=False,
+        )[0]
+        for rates, (colour, dash, marker) in zip(series.values(), styles, strict=False)
+    ]
+    axes.set(ylabel=measure, ylim=(0, None))
+    return axes, drawn
+
+
+def _bars(values: Any, series: dict[str, Any], measure: str) -> tuple[Axes, list[Any]]:
+    """They lie on their sides, so that the names can be read."""
+    height = min(1.6 + len(values) * (0.1 + 0.09 * len(series)), 16)
+    axes, thickness = (
+        _Figure((7, height), layout="constrained").subplots(),
+        0.8 / max(len(series), 1),
+    )
+    drawn = []
+    for place, (rates, colour, hatch) in enumerate(
+        zip(series.values(), cycle(_COLOURS), cycle(_HATCHES))
+    ):
+        middles = np.arange(len(values)) - 0.4 + (place + 0.5) * thickness
+        fill = "white" if hatch else colour
+        drawn.append(
+            axes.barh(middles, rates, thickness, color=fill, edgecolor=colour, hatch=hatch, lw=0.6)
+        )
+    names = ["(none)" if value is None or value != value else str(value) for value in values]
+    _label_axis(axes.yaxis, names, fontsize=8)
+    axes.set(xlabel=measure, xlim=(0, None), ylim=(len(values) - 0.4, -0.6))
+    return axes, drawn
 
 
 def check_path(path: StrPath) -> None:
@@ -156,9 +229,10 @@ def check_path(path: StrPath) -> None:
 
 def save(figure: Figure, path: StrPath) -> None:
     check_path(path)
-    with replacing(path) as file, warnings.catch_warnings():
+    # Publishers ask for TrueType fonts in a PDF, and `text_style` has named what no font has.
+    with replacing(path) as file, warnings.catch_warnings(), rc_context({"pdf.fonttype": 42}):
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(file, format=Path(path).suffix.lower()[1:], dpi=110)
+        figure.savefig(file, format=Path(path).suffix.lower()[1:], dpi=300)
 
 
 def _heat_map(
@@ -193,7 +267,8 @@ def _heat_map(
 
 def _label_axis(axis: Any, names: list[str], **style: Any) -> None:
     places = range(0, len(names), len(names) // _MOST_LABELS + 1)
-    axis.set_ticks(places, _labels([names[place] for place in places]), **style, **_as_text())
+    labels = _labels([names[place] for place in places])
+    axis.set_ticks(places, labels, **style, **text_style(labels))
 
 
 def _figure_of(axes: Axes) -> Figure:
@@ -208,11 +283,3 @@ def _column(table: Any, name: str) -> Any:
 def _labels(texts: Any) -> list[str]:
     shown = (re.sub(r"[\x00-\x1f\x7f-\x9f]", "�", str(text)) for text in texts)
     return [text if len(text) <= 40 else text[:39] + "…" for text in shown]
-
-
-@cache
-def _as_text() -> dict[str, Any]:
-    """Users' text is never mathematics, whatever dollar signs it holds."""
-    installed = {font.name for font in font_manager.fontManager.ttflist}
-    others = sorted(name for name in installed if re.fullmatch(_OTHER_FONTS, name))
-    return {"parse_math": False, "fontfamily": ["DejaVu Sans", *others]}

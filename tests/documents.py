@@ -67,7 +67,7 @@ def epub(pages, **others):
     )
 
 
-def pdf(pages, trailer=""):
+def pdf(pages, trailer="", rotation=0, matrix="1 0 0 1 0 0"):
     """Each page is a list of (height above its foot, size of type, text)."""
     kids = " ".join(f"{4 + 2 * i} 0 R" for i in range(len(pages)))
     objects = [
@@ -76,10 +76,12 @@ def pdf(pages, trailer=""):
         "<</Type/Font/Subtype/Type1/BaseFont/Courier>>",
     ]
     for lines in pages:
-        shown = "".join(f"BT/F {size} Tf 72 {y} Td({text})Tj ET\n" for y, size, text in lines)
+        shown = f"{matrix} cm " + "".join(
+            f"BT/F {size} Tf 72 {y} Td({text})Tj ET\n" for y, size, text in lines
+        )
         objects += [
             "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>>>"
-            f"/Contents {len(objects) + 2} 0 R>>",
+            f"/Rotate {rotation}/Contents {len(objects) + 2} 0 R>>",
             f"<</Length {len(shown)}>>stream\n{shown}endstream",
         ]
     text, places = "%PDF-1.4\n", ""

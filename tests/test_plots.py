@@ -1,8 +1,12 @@
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from PIL import Image
+from pytest import approx
 
-from ngramdb import plots
+from ngramdb import fonts, plots
 from tests.corpora import FOXES
 
 MAGIC = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF"}
@@ -73,3 +77,34 @@ def test_things_show_in_a_notebook_with_their_text_escaped(db):
     assert "<th>tokens</th><td>4</td>" in model.perplexity(text="red fox runs")._repr_html_()
     assert repr(model) == "Model('<b>&', smoothing='add-k', order=5, k=0.5)"
     assert plots.top(corpus.top())._repr_png_().startswith(MAGIC["png"])
+
+
+@pytest.fixture
+def talks(db):
+    rows = {"text": ["a b c", "a a"], "who": ["Poe", "Ann"], "year": [1, 2]}
+    return db.ingest("c", frame=pd.DataFrame(rows | {"day": ["2020-01-31", "2021-06-01"]}))
+
+
+def test_series_differ_without_colour_and_categories_are_bars(talks):
+    lines = plots.trend(talks.trend("a", "b", "c", by="year")).axes[0].lines
+    assert len({each.get_marker() for each in lines}) == len({e.get_ls() for e in lines}) == 3
+    [axes] = plots.trend(talks.trend("a", "b", by="who")).axes
+    assert not axes.lines and [each.get_text() for each in axes.get_yticklabels()] == ["Ann", "Poe"]
+    assert [bar.get_width() for bar in axes.patches] == approx([1e6, 1e6 / 3, 0, 1e6 / 3])
+    assert axes.patches[0].get_hatch() != axes.patches[2].get_hatch()
+    [line] = plots.trend(talks.trend("a", by="day")).axes[0].lines
+    assert np.diff(line.get_xydata()[:, 0]) == [487]
+
+
+def test_a_figure_is_saved_for_print(talks):
+    talks.trend("a", by="year", plot="a.png")
+    assert Image.open("a.png").info["dpi"] == approx((300, 300), abs=0.1)
+
+
+def test_a_script_with_no_font_gets_a_warning(db, caplog, monkeypatch):
+    own = [each for each in fonts._installed() if each[0] == "DejaVu Sans"]
+    monkeypatch.setattr(fonts, "_installed", lambda: own)
+    db.ingest("c", texts="école лиса").top(plot="a.png")
+    assert not caplog.messages
+    db.ingest("c", texts="ภาษา").top(plot="a.png")
+    assert "No installed font" in caplog.text and "Thai" in caplog.text

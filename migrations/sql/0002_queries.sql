@@ -337,7 +337,7 @@ FROM this_corpus, (
             WHERE n = n AND CASE WHEN n < (SELECT model_order FROM model) THEN continuation_types ELSE types END > 0
         ),
         constants AS (
-            SELECT n, CASE WHEN usable THEN e1 ELSE 0.5e0 END AS d1,
+            SELECT n, usable, CASE WHEN usable THEN e1 ELSE 0.5e0 END AS d1,
                 CASE WHEN usable THEN e2 ELSE 1e0 END AS d2,
                 CASE WHEN usable THEN e3 ELSE 1.5e0 END AS d3
             FROM (
@@ -906,7 +906,7 @@ SELECT scored.* FROM this_corpus, (
             WHERE n = n AND CASE WHEN n < (SELECT model_order FROM model) THEN continuation_types ELSE types END > 0
         ),
         constants AS (
-            SELECT n, CASE WHEN usable THEN e1 ELSE 0.5e0 END AS d1,
+            SELECT n, usable, CASE WHEN usable THEN e1 ELSE 0.5e0 END AS d1,
                 CASE WHEN usable THEN e2 ELSE 1e0 END AS d2,
                 CASE WHEN usable THEN e3 ELSE 1.5e0 END AS d3
             FROM (

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from ngramdb.analysis.phrases import phrase_ids
-from ngramdb.analysis.ranking import Listing, log_likelihood
-from ngramdb.errors import InputError, check_choice, check_whole
+from ngramdb.analysis.association import MEASURES, measures, ranking
+from ngramdb.analysis.ranking import Listing, Ranks
+from ngramdb.errors import InputError, check_whole
 from ngramdb.store import ngrams, selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import END, columns, key
 from ngramdb.store.session import Session
 from ngramdb.store.tables import WORDS
+from ngramdb.store.vocabulary import look_up
+from ngramdb.tokenizers.queries import query_tokens
 
-MEASURES = ("log_likelihood", "pmi", "t_score", "log_dice", "count")
 MAX_WINDOW = 50
 
 
@@ -27,8 +28,7 @@ def collocations(
     listing: Listing,
 ) -> Iterator[pa.Table]:
     entry.require_counts("collocations")
-    by = by.replace("-", "_")
-    check_choice("`by`", by, MEASURES)
+    by = ranking(by)
     check_whole("`min_count`", min_count, 0)
     check_whole("`window`", window, 1, MAX_WINDOW)
     if window > 1 or listing.documents or entry.order < 2:
@@ -39,9 +39,12 @@ def collocations(
     if word is None:
         wanted = listing.allowed(session, entry, vocabulary, key(2))
     else:
-        [ids] = phrase_ids(session, entry, [word]).values()
+        ids = look_up(session, vocabulary, query_tokens(word, entry.settings, inside=True))
         if len(ids) != 1:
-            raise InputError(f"collocations takes one word, but '{word}' is {len(ids)} tokens.")
+            raise InputError(
+                f"collocations takes one word, but '{word}' is {len(ids)} tokens. For a phrase or "
+                "a pattern, use collocates."
+            )
         partner = listing.allowed(session, entry, vocabulary, [f"if(w0 = {ids[0]}, w1, w0)"])
         wanted = f"(w0 = {ids[0]} OR w1 = {ids[0]}) AND {partner}"
         in_sentences += f" AND list_contains(ids, {ids[0]})"
@@ -66,18 +69,15 @@ def collocations(
         tables AS (
         SELECT pairs.*, pairs.count / {window} AS together,
         first.count::DOUBLE AS firsts, second.count::DOUBLE AS seconds,
-        total, firsts * seconds / total AS expected
+        total
         FROM pairs
         CROSS JOIN (SELECT sum(count)::DOUBLE AS total FROM words)
         JOIN words first ON first.w0 = pairs.w1
         JOIN words second ON second.w0 = pairs.w0
         )
         SELECT w0, w1, count,
-        {log_likelihood("together", "firsts", "seconds", "total")} AS log_likelihood,
-        log2(together / expected) AS pmi,
-        (together - expected) / sqrt(together) AS t_score,
-        14 + log2(2 * together / (firsts + seconds)) AS log_dice
+        {measures("together", "firsts", "seconds", "total", "firsts + seconds")}
         FROM tables
-        WHERE together > expected"""
-    shown = "count, log_likelihood, pmi, t_score, log_dice"
-    return listing.ranked(session, vocabulary, 2, rows, by, shown, places)
+        WHERE together > firsts * seconds / total"""
+    ranks = Ranks(2, rows, by, columns(["count", *MEASURES]), places, documents)
+    return listing.ranked(session, entry, vocabulary, ranks)

@@ -1,201 +1,214 @@
-"""Keyword-in-context lines. SQL finds and sorts the hits; the written text is cut around them."""
+"""Keyword-in-context lines: which of a pattern's matches are shown, and in what order."""
 
-from collections.abc import Iterator
+import logging
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import regex
 
-from ngramdb.cleaning import clean_text
-from ngramdb.errors import InputError, check_choice, check_whole
-from ngramdb.expressions import Expression
+from ngramdb.analysis.contexts import Contexts
+from ngramdb.analysis.patterns.lexicon import ANY, fits
+from ngramdb.analysis.patterns.matching import Hits, matches
+from ngramdb.analysis.patterns.pattern import Pattern
+from ngramdb.analysis.patterns.syntax import Mark
+from ngramdb.arrays import Flags, Ints, as_lists, as_numpy, offsets_of, ranges, strings
+from ngramdb.errors import OptionError, UsageError, check_whole
 from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import END, START
-from ngramdb.store.ngrams import occurrences
+from ngramdb.store.fields import ID
+from ngramdb.store.pages import WORD
 from ngramdb.store.session import Session
-from ngramdb.store.sql import limit_clause
-from ngramdb.store.tables import DOCUMENTS, SENTENCES, WORDS
+from ngramdb.store.sql import identifier, limit_clause
+from ngramdb.store.tables import WORDS
 from ngramdb.store.vocabulary import spellings
-from ngramdb.tokenizers.alignment import written_spans
-from ngramdb.tokenizers.queries import pattern_slots
-from ngramdb.tokenizers.settings import Settings
+from ngramdb.tokenizers.queries import Query
 
-_SORTS = ("position", "left", "right")
-_SORTED_WORDS = 3
-_NEIGHBOURS = 3  # How many sentences on each side may fill the width.
-_HITS_AT_ONCE = 20_000
-_FEW_IDS = 8
-_ADVICE = "With `regex`, each part between spaces matches one whole token."
-_SCHEMA = pa.schema([(name, pa.string()) for name in ("document", "left", "match", "right")])
+log = logging.getLogger("ngramdb")
+
+_SORTS = {"position": "", "left": "L1,L2,L3", "right": "R1,R2,R3"}
+_COLUMNS = ("document", "left", "match", "right", "sentence", "position")
+_IN_TEXT = "document, sentence, place, last, stop"
+_HITS_AT_ONCE, _SIFTED_AT_ONCE = 50_000, 5_000
 
 
 @dataclass(frozen=True)
 class Search:
-    phrase: str
-    is_regex: bool
+    phrase: Query
+    regex: bool
+    literal: bool
     case_sensitive: bool
     where: str | None
-    sort: str
+    sort: str | Sequence[str]
+    sample: int | None
+    seed: int
     limit: int | None
     width: int
+    show: str | Sequence[str]
 
 
-def concordance(session: Session, entry: Entry, search: Search) -> Iterator[pa.Table]:
+class Concordance(NamedTuple):
+    parts: Iterator[pa.Table]
+    hits: int | None  # None if the search stopped at its limit.
+
+
+def concordance(session: Session, entry: Entry, search: Search) -> Concordance:
     entry.require_sentences("concordance")
     check_whole("`width`", search.width, 0, 100_000)
-    check_choice("`sort`", search.sort, _SORTS)
-    cut = limit_clause(search.limit)
-    folded, as_written = (
-        _patterns(search.phrase, replace(entry.settings, lowercase=lowercase), search.is_regex)
-        for lowercase in (True, False)
+    check_whole("`seed`", search.seed, 0, 2**64)
+    if search.sample is not None:
+        check_whole("`sample`", search.sample, 1)
+    if search.regex and search.literal:
+        raise UsageError("give one of `regex` and `literal`.")
+    keys, cut = _sort_keys(search.sort), limit_clause(search.limit)
+    shown = [search.show] if isinstance(search.show, str) else search.show
+    fields = selection.shown_fields(session, entry, shown)
+    kinds = {"literal": search.literal, "regex": search.regex}
+    pattern = Pattern.of(
+        session, entry, search.phrase, ignore_case=not search.case_sensitive, **kinds
     )
-    vocabulary = spellings(session, WORDS.of(entry))
-    slots = [_ids_of(pattern, search.is_regex, vocabulary, entry.settings) for pattern in folded]
-    words = vocabulary.to_pylist()
-    documents = selection.matching(session, entry, search.where)
-    # Case is known only from the written text, so such hits are sifted, and cut, afterwards.
-    exact = (
-        [Expression(pattern, _ADVICE).matches for pattern in as_written]
-        if search.case_sensitive
-        else None
-    )
-    hits = _find(session, entry, slots, search.sort, documents, "" if exact else cut)
 
-    left_to_give = search.limit or hits
-    for first in range(0, max(hits, 1), _HITS_AT_ONCE):
-        lines = list(_lines(session, entry, words, first, len(slots), search.width, exact))
-        yield pa.Table.from_pylist(lines[:left_to_give], _SCHEMA)
-        left_to_give -= len(lines)
-        if left_to_give <= 0:
-            break
-
-
-def _patterns(phrase: str, settings: Settings, is_regex: bool) -> list[str]:
-    """A regular expression for each token."""
-    if not is_regex:
-        slots = pattern_slots(phrase, settings)
-        return [regex.escape(text) + ".*" * is_prefix for text, is_prefix in slots]
-    patterns = clean_text(phrase).split()
-    if not patterns:
-        raise InputError("the pattern is empty.")
-    return patterns
-
-
-def _ids_of(pattern: str, is_regex: bool, words: pa.Array, settings: Settings) -> list[int] | None:
-    """The ids that a pattern matches, whatever their case; None for any word."""
-    if pattern == ".*":
-        return None
-    for id, marker in zip((START, END), settings.markers, strict=True):
-        if pattern == regex.escape(marker):
-            return [id]
-    matches = Expression(pattern, _ADVICE, ignore_case=True).matches
-    # A typed word's first letters rule most of the vocabulary out at once.
-    start = "" if is_regex else regex.split("[^a-z]", pattern)[0]
-    may_match = pc.starts_with(pc.ascii_lower(words), start)
-    ids = pc.indices_nonzero(pc.or_(may_match, pc.invert(pc.string_is_ascii(words))))
-    found = zip(ids.to_pylist(), words.take(ids).to_pylist(), strict=True)
-    return [id for id, word in found if matches(word.lower()) and word and id > END]
-
-
-def _find(
-    session: Session,
-    entry: Entry,
-    slots: list[list[int] | None],
-    sort: str,
-    documents: str | None,
-    limit: str,
-) -> int:
-    """Put the hits, numbered in their order, into the table `hits`, and count them."""
-    margin = _SORTED_WORDS if sort != "position" else 0
-    n = len(slots) + 2 * margin
-    conditions, tables = [], {}
-    for index, ids in enumerate(slots):
-        column = f"w{n - 1 - margin - index}"
-        if ids is None:
-            conditions.append(f"{column} > {END}")
-        else:
-            tables[f"slot_{index}"] = pa.table({"id": pa.array(ids, pa.int32())})
-            conditions.append(f"{column} IN (SELECT id FROM slot_{index})")
-    condition = selection.in_selection(documents)
-    few = [ids for ids in slots if ids and len(ids) <= _FEW_IDS and ids[0] > END]
-    if few:
-        condition += f" AND ({' OR '.join(f'list_contains(ids, {id})' for id in max(few))})"
-
-    nearest_first = range(n - margin, n) if sort == "left" else range(margin - 1, -1, -1)
-    joins = "".join(
-        f"\nLEFT JOIN {WORDS.of(entry)} k{i} ON k{i}.id = w{i} AND k{i}.id > {END}"
-        for i in nearest_first
-    )
-    keys = "".join(f"lower(k{i}.word) NULLS FIRST, " for i in nearest_first)
-    markers = any(ids in ([START], [END]) for ids in slots)
-    places = occurrences(entry, n, markers=markers, margin=margin, condition=condition)
+    order = "".join(f"key_{place}, " for place in range(len(keys))) + _IN_TEXT
+    first_order, enough = ("lot", search.sample) if search.sample else (order, search.limit)
+    # Where the corpus folds case, only the written text has it.
+    is_sifted = search.case_sensitive and entry.settings.lowercase
+    hits: int | None = _collect(pattern, search, keys, first_order, None if is_sifted else enough)
+    if is_sifted:
+        hits = _sift(pattern, first_order, enough)
+    sample = f"ORDER BY lot LIMIT {search.sample}" if search.sample else ""
     session.temporary(
         "hits",
-        f"""SELECT row_number() OVER () - 1 AS hit, *
-        FROM (
-        SELECT document, position, place + {margin} AS place
-        FROM (\n{places}\n){joins}
-        WHERE {" AND ".join(conditions)}
-        ORDER BY {keys}document, position, place {limit}
-        )""",
-        **tables,
+        f"""SELECT row_number() OVER (ORDER BY {order}) - 1 AS hit, {_IN_TEXT}
+        FROM (FROM (FROM hits {sample}) ORDER BY {order} {cut})""",
     )
-    return int(session.value("SELECT count(*) FROM hits"))
+    size = session.value("SELECT count(*) FROM hits")
+    of = "more" if hits is None else f"{hits:,} hit{'s' * (hits != 1)}"
+    log.info("%s.", of if size == hits else f"{size:,} of {of}")
+    return Concordance(_lines(session, entry, size, search.width, *fields), hits)
+
+
+def _sort_keys(sort: str | Sequence[str]) -> list[int | None]:
+    """How far to the right of the match each word is, or to the left; None for the match."""
+    listed = _SORTS.get(sort, sort).replace(",", " ").split() if isinstance(sort, str) else sort
+    keys: list[int | None] = []
+    for key in listed:
+        found = re.fullmatch(r"(?i)match|([LR])([1-9]\d?)", key)
+        if found is None:
+            raise OptionError(
+                f"`sort` cannot be '{key}'. Give position, left or right, or a list such as "
+                "R1,L2,match: the first word to the right, the second to the left, the match."
+            )
+        keys.append(int(found[2]) * (1 if found[1] in "Rr" else -1) if found[1] else None)
+    return keys
+
+
+def _collect(
+    pattern: Pattern, search: Search, keys: list[int | None], order: str, enough: int | None
+) -> int:
+    """Fill the table `hits`, with only so many of each page. Gives the number of all."""
+    session, total, lots = pattern.session, 0, np.random.default_rng(search.seed)
+    keyed = "".join(f", {'[0]' if key is None else 0} AS key_{i}" for i, key in enumerate(keys))
+    places = ", ".join(f"0 AS {name}" for name in _IN_TEXT.split(", "))
+    session.temporary("hits", f"SELECT {places}, 0e0 AS lot{keyed} LIMIT 0")
+    for hits in matches(pattern, selection.matching(session, pattern.entry, search.where)):
+        is_idle = enough and order == _IN_TEXT and total >= enough
+        total += len(hits.start)
+        if is_idle:
+            continue
+        page = hits.page
+        found = {
+            "document": hits.document,
+            "sentence": page.position.take(hits.sentence),
+            "place": hits.start - page.offsets.take(hits.sentence),
+            "last": page.position.take(hits.last),
+            "stop": hits.stop - page.offsets.take(hits.last),
+            "lot": lots.random(len(hits.start)),
+        } | {f"key_{i}": _ranks(pattern, hits, key) for i, key in enumerate(keys)}
+        best = f"ORDER BY {order} LIMIT {enough}" if enough else ""
+        session.run(f"INSERT INTO hits FROM found {best}", found=pa.table(found))
+    return total
+
+
+def _ranks(pattern: Pattern, hits: Hits, key: int | None) -> Ints | pa.Array:
+    """The alphabetical place of a word of the match's sentence, or 0 past its end."""
+    session, page, vocabulary = pattern.session, hits.page, WORDS.of(pattern.entry)
+
+    def alphabetical() -> Ints:
+        lowered = pc.utf8_lower(spellings(session, vocabulary))
+        return as_numpy(pc.rank(lowered, tiebreaker="dense")).astype(np.int32)
+
+    ranks = session.cached(("alphabetical", vocabulary), alphabetical)
+    if key is None:
+        lengths = hits.stop - hits.start
+        return as_lists(
+            ranks.take(page.columns[WORD].take(ranges(hits.start, lengths))), offsets_of(lengths)
+        )
+    places = hits.stop + key - 1 if key > 0 else hits.start + key
+    is_inside = (
+        places < page.offsets.take(hits.last + 1)
+        if key > 0
+        else places >= page.offsets.take(hits.sentence)
+    )
+    return ranks.take(page.columns[WORD].take(places, mode="clip")) * is_inside
+
+
+def _sift(pattern: Pattern, order: str, enough: int | None) -> int | None:
+    """Keep the hits that have the pattern's case. Gives their number, if all were looked at."""
+    session, kept, done = pattern.session, [np.zeros(0, np.int64)], 0
+    session.temporary(
+        "hits", f"SELECT row_number() OVER (ORDER BY {order}) - 1 AS hit, * FROM hits"
+    )
+    size = session.value("SELECT count(*) FROM hits")
+    while done < size and not (enough and sum(map(len, kept)) >= enough):
+        step = max(_SIFTED_AT_ONCE, min(done, _HITS_AT_ONCE))
+        contexts = Contexts.of(session, pattern.entry, done, done + step, 0)
+        kept.append(done + np.flatnonzero(_in_case(pattern, contexts)))
+        done += step
+    passed = pa.table({"hit": np.concatenate(kept)})
+    session.temporary(
+        "hits", "SELECT * EXCLUDE (hit) FROM hits SEMI JOIN passed USING (hit)", passed=passed
+    )
+    return len(passed) if done >= size else None
+
+
+def _in_case(pattern: Pattern, contexts: Contexts) -> Flags:
+    rules = replace(pattern.entry.settings.rules, lowercase=False)
+    passes = np.zeros(len(contexts.first), bool)
+    for items in pattern.written.sequences:
+        slots = [item for item in items if not isinstance(item, Mark)]
+        going = np.flatnonzero(contexts.stop - contexts.first == len(slots))
+        for place, slot in enumerate(slots):
+            if all(term.word != ANY for term in slot):
+                written = pc.dictionary_encode(
+                    strings(contexts.written(contexts.first[going] + place))
+                )
+                words = strings(list(map(rules.fold, written.dictionary.to_pylist())))
+                is_so = np.logical_or.reduce([fits(term.word, words) for term in slot])
+                going = going[is_so.take(as_numpy(written.indices))]
+        passes[going] = True
+    return passes
 
 
 def _lines(
-    session: Session,
-    entry: Entry,
-    words: list[str],
-    first: int,
-    length: int,
-    width: int,
-    exact: list[Any] | None,
-) -> Iterator[dict[str, str]]:
-    some = f"(FROM hits WHERE hit >= {first} AND hit < {first + _HITS_AT_ONCE})"
-    # Under `lines`, one line says nothing about the next.
-    reach = _NEIGHBOURS if entry.settings.sentences in ("auto", "prose") else 0
-    sentences = {
-        (document, position): (text or " ".join(words[id] for id in ids), ids)
-        for document, position, text, ids in session.rows(
-            f"""SELECT document, position, text, ids
-            FROM {SENTENCES.of(entry)}
-            SEMI JOIN (
-            SELECT document, position + unnest(range({-reach}, {reach + 1})) AS position FROM {some}
-            ) USING (document, position)"""
+    session: Session, entry: Entry, size: int, width: int, fields: list[str], described: str
+) -> Iterator[pa.Table]:
+    named = "".join(
+        f", d.{identifier(each)} AS {identifier(f'meta_{each}' if each in _COLUMNS else each)}"
+        for each in fields
+    )
+    for first in range(0, max(size, 1), _HITS_AT_ONCE):
+        stop = first + _HITS_AT_ONCE
+        rows = session.table(
+            f"""SELECT d.document, h.sentence, h.place + 1 AS position{named}
+            FROM hits h
+            JOIN (\n{described}\n) d ON d.{ID} = h.document
+            WHERE h.hit >= {first} AND h.hit < {stop}
+            ORDER BY h.hit"""
         )
-    }
-    spans: dict[tuple[int, int], list[Any]] = {}
-    for name, document, position, place in session.rows(
-        f"""SELECT name, document, position, place
-        FROM {some}
-        JOIN {DOCUMENTS.of(entry)} ON id = document
-        ORDER BY hit"""
-    ):
-        text, ids = sentences[document, position]
-        if (document, position) not in spans:
-            spans[document, position] = written_spans(
-                text, [words[id] for id in ids], entry.settings.rules
-            )
-        found = spans[document, position][max(place, 0) : place + length]
-        if exact and not all(
-            matches(token)
-            for matches, (token, _, _) in zip(exact[place < 0 :], found, strict=False)
-        ):
-            continue
-        start, end = (found[0][1], found[-1][2]) if found else (len(text) * (place > 0),) * 2
-        before, after = (
-            " ".join(sentences.get((document, position + step), ("",))[0] for step in steps)
-            for steps in (range(-reach, 0), range(1, reach + 1))
-        )
-        left = f"{before} {text[max(0, start - width - 1) : start]}".rstrip()
-        right = f"{text[end : end + width + 1]} {after}".lstrip()
-        yield {
-            "document": name,
-            "left": left[max(0, len(left) - width) :].lstrip(),
-            "match": text[start:end],
-            "right": right[:width].rstrip(),
-        }
+        texts = Contexts.of(session, entry, first, stop, width).cut(width)
+        for place, (name, column) in enumerate(zip(_COLUMNS[1:], texts, strict=False), 1):
+            rows = rows.add_column(place, name, column)
+        yield rows

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from ngramdb.analysis.ranking import Listing, log_likelihood
+from ngramdb.analysis.association import log_likelihood
+from ngramdb.analysis.ranking import Listing, Ranks
 from ngramdb.errors import CorpusError
 from ngramdb.store import ngrams, selection
 from ngramdb.store.catalogue import Entry
@@ -75,12 +76,7 @@ def keywords(
         WHERE {listing.allowed(session, entry, vocabulary, key(n))}"""
     direction = f"sign(count * {reference_size} - reference_count * {size})"
     places = ngrams.occurrences(entry, n, condition=selection.in_selection(ours))
-    return listing.ranked(
-        session,
-        vocabulary,
-        n,
-        rows,
-        f"{'-' * under_used}{direction} * log_likelihood",
-        "count, reference_count, log_likelihood, log_ratio",
-        in_joint_ids(places, 0, "document"),
-    )
+    score = f"{'-' * under_used}{direction} * log_likelihood"
+    shown = "count, reference_count, log_likelihood, log_ratio"
+    ranks = Ranks(n, rows, score, shown, in_joint_ids(places, 0, "document"), ours)
+    return listing.ranked(session, entry, vocabulary, ranks)

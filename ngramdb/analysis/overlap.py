@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from ngramdb.arrays import Flags, Ints
 from ngramdb.errors import check_whole
+from ngramdb.models.record_fields import FIELDS, with_fields
 from ngramdb.models.texts import Text, text_batches
 from ngramdb.store import catalogue, ngrams
 from ngramdb.store.catalogue import TEXT, Entry
@@ -77,7 +78,7 @@ def overlap(session: Session, entry: Entry, text: Text, n: int) -> Iterator[pa.T
 
     is_itself = isinstance(text, str) and catalogue.get(session, text) == entry
     elsewhere = "first <> number OR last <> number" if is_itself else "true"
-    return session.stream(
+    rows = session.stream(
         f"""WITH shared AS (
         SELECT {names}, min(number) AS first, max(number) AS last FROM held_ngrams GROUP BY ALL
         ),
@@ -89,23 +90,23 @@ def overlap(session: Session, entry: Entry, text: Text, n: int) -> Iterator[pa.T
         GROUP BY number
         )
         SELECT document, coalesce(ngrams, 0) AS ngrams, coalesce(found, 0) AS found,
-        totals.found / totals.ngrams AS share
+        totals.found / totals.ngrams AS share, fields AS "{FIELDS}"
         FROM tested
         LEFT JOIN totals USING (number)
         ORDER BY number"""
     )
+    return with_fields(rows)
 
 
 def _read_tested(session: Session, entry: Entry, text: Text, n: int) -> tuple[Flags, set[int]]:
     """Fill `tested` and `tested_ngrams`. Gives a sieve for those n-grams, and their lengths."""
-    session.temporary("tested", "SELECT 0::BIGINT AS number, '' AS document LIMIT 0")
+    session.temporary("tested", "SELECT 0::BIGINT AS number, '' AS document, '' AS fields LIMIT 0")
 
     def sentences() -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
         done = 0
         for batch in text_batches(session, entry, text):
-            started = pa.table(
-                {"number": batch.documents["number"], "name": batch.document_names()}
-            )
+            number, fields = batch.documents["number"], batch.documents["metadata"]
+            started = pa.table({"number": number, "name": batch.document_names(), "fields": fields})
             session.run("INSERT INTO tested FROM started", started=started)
             ids = look_up(session, WORDS.of(entry), batch.tokens.words)
             if entry.closed:

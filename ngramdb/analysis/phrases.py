@@ -1,96 +1,94 @@
-"""Find a typed phrase among a corpus's n-grams."""
+"""Count patterns: in all, or for each value of a metadata field."""
 
 from collections.abc import Sequence
 
 import pyarrow as pa
 
+from ngramdb.analysis.diversity import words_by_document
+from ngramdb.analysis.patterns.matching import matches
+from ngramdb.analysis.patterns.pattern import Pattern
 from ngramdb.arrays import strings
-from ngramdb.errors import InputError, UsageError
+from ngramdb.errors import UsageError, check_whole
 from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import UNKNOWN
-from ngramdb.store.ngrams import occurrences
 from ngramdb.store.session import Session
 from ngramdb.store.sql import union_all
-from ngramdb.store.tables import COUNTS, WORDS
-from ngramdb.store.vocabulary import look_up
-from ngramdb.tokenizers.queries import Query, query_tokens
+from ngramdb.store.tables import COUNTS
+from ngramdb.tokenizers.queries import Query
 
 
-def phrase_ids(session: Session, entry: Entry, phrases: Sequence[Query]) -> dict[str, list[int]]:
-    """Each phrase as it is stored, and its ids."""
+def patterns_of(
+    session: Session, entry: Entry, phrases: Sequence[Query], literal: bool
+) -> list[Pattern]:
     if not phrases:
         raise UsageError("give at least one phrase.")
-    tokenised = [query_tokens(phrase, entry.settings) for phrase in phrases]
-    for phrase, tokens in zip(phrases, tokenised, strict=True):
-        if not tokens:
-            raise InputError(f"'{phrase}' has no tokens under {entry.settings.spell('tokenizer')}.")
-    ids = iter(look_up(session, WORDS.of(entry), [t for each in tokenised for t in each]).tolist())
-    return {" ".join(tokens): [next(ids) for _ in tokens] for tokens in tokenised}
+    return [Pattern.of(session, entry, phrase, literal=literal) for phrase in phrases]
 
 
-def phrase_places(entry: Entry, ids: list[int], documents: str | None) -> str:
-    """A query for the `document` of each occurrence."""
-    condition = selection.in_selection(documents)
-    if max(ids) >= UNKNOWN:  # The highest id is likely the rarest word.
-        condition += f" AND list_contains(ids, {max(ids)})"
-    places = occurrences(entry, len(ids), markers=True, condition=condition)
-    return f"SELECT document FROM (\n{places}\n)\nWHERE {_equal_to(ids)}"
+def count(session: Session, entry: Entry, patterns: list[Pattern], where: str | None) -> pa.Table:
+    documents = selection.matching(session, entry, where)
 
-
-def count(session: Session, entry: Entry, phrases: Sequence[Query], where: str | None) -> pa.Table:
-    entry.require_counts("count")
-    documents, counts = selection.matching(session, entry, where), {}
-    for phrase, ids in phrase_ids(session, entry, phrases).items():
-        if documents or len(ids) > entry.order:
+    def uses(pattern: Pattern) -> int:
+        if documents or not pattern.is_in_ngrams or max(pattern.lengths) > entry.order:
             entry.require_sentences(f"counting a phrase of more than {entry.order} tokens")
-            query = f"SELECT count(*) FROM (\n{phrase_places(entry, ids, documents)}\n)"
-        else:
-            rows = COUNTS[len(ids)].of(entry)
-            query = f"SELECT coalesce(sum(count), 0) FROM {rows} WHERE {_equal_to(ids)}"
-        counts[phrase] = session.value(query)
-    asked = [" ".join(query_tokens(phrase, entry.settings)) for phrase in phrases]
-    return pa.table({"ngram": asked, "count": [counts[phrase] for phrase in asked]})
+            return sum(len(hits.start) for hits in matches(pattern, documents))
+        counts = (
+            f"SELECT count FROM {COUNTS[n].of(entry)} WHERE {pattern.condition(n)}"
+            for n in set(pattern.lengths)
+        )
+        return int(session.value(f"SELECT coalesce(sum(count), 0) FROM (\n{union_all(counts)}\n)"))
+
+    labels = [pattern.label for pattern in patterns]
+    return pa.table({"ngram": labels, "count": pa.array(map(uses, patterns), pa.int64())})
 
 
 def trend(
-    session: Session, entry: Entry, phrases: Sequence[Query], by: str, where: str | None
+    session: Session, entry: Entry, patterns: list[Pattern], by: str, where: str | None, smooth: int
 ) -> pa.Table:
-    entry.require_sentences("trend")
-    field, values = selection.field_values(session, entry, by)
-    documents, wanted = (
-        selection.matching(session, entry, where),
-        phrase_ids(session, entry, phrases),
-    )
-    uses = union_all(
-        f"""SELECT {index} AS phrase, document AS id
-        FROM (\n{phrase_places(entry, ids, documents)}\n)"""
-        for index, ids in enumerate(wanted.values())
+    check_whole("`smooth`", smooth, 0, 10**6)
+    field, values = selection.grouped_by(session, entry, by)
+    documents = selection.matching(session, entry, where)
+    by_label = {pattern.label: pattern for pattern in patterns}
+    session.temporary("uses", "SELECT 0 AS phrase, 0 AS id, 0::BIGINT AS count LIMIT 0")
+    for number, pattern in enumerate(by_label.values()):
+        for hits in matches(pattern, documents):
+            session.run(
+                f"INSERT INTO uses SELECT {number}, id, count(*) FROM found GROUP BY id",
+                found=pa.table({"id": hits.document}),
+            )
+    rates = {"per_million": "tokens", "per_million_words": "words"}
+    averaged = ",\n".join(
+        f"avg(if(s.{size} > 0, coalesce(c.count, 0) * 1e6 / s.{size}, 0)) OVER near AS {name}"
+        for name, size in rates.items()
     )
     rows = session.table(
         f"""WITH described AS (
-        FROM (\n{values}\n) WHERE {selection.in_selection(documents, "id")}
+        FROM {values} WHERE {selection.in_selection(documents, "id")}
         ),
         sizes AS (
-        SELECT value, min(rank) AS rank, sum(tokens) AS tokens FROM described GROUP BY value
+        SELECT value, min(rank) AS rank, sum(tokens) AS tokens, sum(words) AS words
+        FROM described
+        LEFT JOIN document_words USING (id)
+        GROUP BY value
         ),
         counts AS (
-        SELECT value, phrase, count(*) AS count
-        FROM (\n{uses}\n)
+        SELECT value, phrase, sum(count)::BIGINT AS count
+        FROM uses
         JOIN described USING (id)
         GROUP BY ALL
         )
         SELECT s.value, p.ngram, coalesce(c.count, 0) AS count,
-        coalesce(c.count * 1e6 / s.tokens, 0) AS per_million
+        {averaged}
         FROM sizes s
         CROSS JOIN phrases p
         LEFT JOIN counts c ON c.phrase = p.phrase AND c.value IS NOT DISTINCT FROM s.value
+        WINDOW near AS (
+        PARTITION BY p.phrase, s.value IS NULL ORDER BY s.rank, s.value
+        ROWS BETWEEN {smooth} PRECEDING AND {smooth} FOLLOWING
+        )
         ORDER BY s.rank, s.value, p.ngram""",
-        phrases=pa.table({"phrase": range(len(wanted)), "ngram": strings(list(wanted))}),
+        phrases=pa.table({"phrase": range(len(by_label)), "ngram": strings(list(by_label))}),
+        document_words=words_by_document(session, entry),
     )
     name = f"meta_{field}" if field in rows.column_names[1:] else field
     return rows.rename_columns({"value": name})
-
-
-def _equal_to(ids: list[int]) -> str:
-    return " AND ".join(f"w{i} = {id}" for i, id in enumerate(reversed(ids)))

@@ -2,23 +2,25 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from ngramdb.arrays import strings
+from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import UNKNOWN, columns, key
 from ngramdb.store.ngrams import spelled
 from ngramdb.store.session import Session
-from ngramdb.store.sql import limit_clause, literal, with_steps
+from ngramdb.store.sql import exact_sum, limit_clause, literal, with_steps
+from ngramdb.store.tables import DOCUMENTS
 from ngramdb.store.vocabulary import look_up
 from ngramdb.tokenizers.wordlists import WordList, read_stop_list
 
 
 @dataclass(frozen=True)
 class Listing:
-    """The options that `top`, `keywords` and `collocations` share."""
+    """The options that `top`, `keywords`, `collocations` and `collocates` share."""
 
     limit: int | None = 20
     where: str | None = None
@@ -51,32 +53,90 @@ class Listing:
     def ranked(
         self,
         session: Session,
+        entry: Entry,
         vocabulary: str,
-        n: int,
-        rows: str,
-        score: str,
-        shown: str,
-        places: str | None,
-        **values: Any,
+        ranks: "Ranks",
+        spread: "Spread | None" = None,
     ) -> Iterator[pa.Table]:
-        """The `shown` columns of the best rows. `places` has a key and `document` for each use."""
-        limit, names = limit_clause(self.limit), columns(key(n))
-        steps = {"scored": f"SELECT *, {score} AS score FROM (\n{rows}\n)", "best": "FROM scored"}
-        if limit:  # Only the rows that can be shown are spelled, since ties sort by text.
-            least = f"SELECT min(score) FROM (SELECT score FROM scored ORDER BY score DESC {limit})"
-            steps["best"] += f" WHERE score >= ({least})"
-        source = "FROM best"
-        if self.documents:
-            steps["spread"] = f"""SELECT {names}, count(DISTINCT document) AS documents
-                FROM (\n{places}\n)
+        """The best rows, spelled."""
+        spread, limit, n = spread or Spread(), limit_clause(self.limit), ranks.n
+        scored = f"SELECT *, {ranks.score} AS score FROM (\n{ranks.rows}\n)"
+        best, shown = _best(scored, self.limit), ranks.shown
+        if self.documents or spread.dispersion or spread.min_documents > 1:
+            best = f"FROM {self._with_spread(session, entry, ranks, scored, spread)}"
+            shown += ", documents" * (self.documents or spread.dispersion)
+        return session.stream(
+            f"""SELECT {ranks.label}, {shown}{ranks.after}{", dp" * spread.dispersion}
+            FROM (\n{spelled(vocabulary, best, key(n), ranks.label)}\n)
+            ORDER BY score DESC, {ranks.label} {limit}"""
+        )
+
+    def _with_spread(
+        self, session: Session, entry: Entry, ranks: "Ranks", scored: str, spread: "Spread"
+    ) -> str:
+        """A table of the best rows that are in enough documents, among as few as must be tried."""
+        names, documents = columns(key(ranks.n)), DOCUMENTS.of(entry)
+        chosen = selection.in_selection(ranks.documents, "id")
+        # Gries's DP is half the sum of |v - s| over all documents, where s sums to one.
+        dp = f"(1 + {exact_sum('abs(uses / count - size) - size')}) / 2"
+        pool = self.limit and self.limit * (4 if spread.min_documents > 1 else 1)
+        while True:
+            session.temporary("best", _best(scored, pool))
+            session.temporary(
+                "spread",
+                f"""WITH sizes AS (
+                SELECT id AS document, tokens / sum(tokens) OVER () AS size
+                FROM {documents} WHERE {chosen}
+                ),
+                uses AS (
+                SELECT {names}, document, count(*) AS uses
+                FROM (\n{ranks.places}\n)
                 SEMI JOIN best USING ({names})
-                GROUP BY ALL"""
-            source += f" LEFT JOIN spread USING ({names})"
-            shown += ", coalesce(documents, 0) AS documents"
-        select = f"""SELECT ngram, {shown}
-            FROM (\n{spelled(vocabulary, source, key(n))}\n)
-            ORDER BY score DESC, ngram {limit}"""
-        return session.stream(with_steps(steps, select), **values)
+                GROUP BY ALL
+                ),
+                found AS (
+                SELECT {names}, count(*) AS documents, greatest({dp}, 0) AS dp
+                FROM (SELECT *, sum(uses) OVER (PARTITION BY {names}) AS count FROM uses)
+                JOIN sizes USING (document)
+                GROUP BY ALL
+                )
+                SELECT best.*, coalesce(documents, 0) AS documents, dp
+                FROM best
+                LEFT JOIN found USING ({names})
+                WHERE coalesce(documents, 0) >= {spread.min_documents}""",
+            )
+            tried, kept = session.rows("SELECT (SELECT count(*) FROM best), count(*) FROM spread")[
+                0
+            ]
+            if not pool or tried < pool or kept >= (self.limit or 0):
+                return "spread"
+            pool *= 100
+
+
+class Ranks(NamedTuple):
+    """What is ranked: `rows` with the key of an n-gram, by a `score`."""
+
+    n: int
+    rows: str
+    score: str
+    shown: str
+    places: str  # A query for the key and `document` of each use.
+    documents: str | None = None  # The selection that those are in.
+    label: str = "ngram"
+    after: str = ""  # Columns that follow `documents`.
+
+
+class Spread(NamedTuple):
+    dispersion: bool = False
+    min_documents: int = 0
+
+
+def _best(scored: str, limit: int | None) -> str:
+    """Only the rows that can be shown are spelled. Ties sort by their text, so all are kept."""
+    if not limit:
+        return scored
+    least = f"SELECT min(score) FROM (SELECT score FROM scored ORDER BY score DESC LIMIT {limit})"
+    return with_steps({"scored": scored}, f"FROM scored WHERE score >= ({least})")
 
 
 def _without_phrases(
@@ -88,19 +148,3 @@ def _without_phrases(
     for length in sorted(set(map(len, phrases))):
         for first in range(len(names) - length + 1):
             yield f"[{columns(names[first : first + length])}] NOT IN (FROM stop_phrases)"
-
-
-def log_likelihood(together: str, row: str, column: str, total: str) -> str:
-    """G² (Dunning 1993) of the 2×2 table with one cell, its row's and column's sums, and all."""
-    rows, cols = (row, f"({total} - {row})"), (column, f"({total} - {column})")
-    cells = (
-        (together, rows[0], cols[0]),
-        (f"({row} - {together})", rows[0], cols[1]),
-        (f"({column} - {together})", rows[1], cols[0]),
-        (f"({total} - {row} - {column} + {together})", rows[1], cols[1]),
-    )
-    terms = "\n+ ".join(
-        f"if({seen} > 0, {seen} * ln({seen}::DOUBLE * {total} / {r} / {c}), 0)"
-        for seen, r, c in cells
-    )
-    return f"greatest(2 * ({terms}), 0)"

@@ -8,28 +8,29 @@ from typing import Any, TypeAlias, TypedDict, TypeVar, Unpack, cast
 import pyarrow as pa
 
 from ngramdb.analysis import collocations, frequencies, keywords, overlap, phrases
+from ngramdb.analysis.collocates import collocates
 from ngramdb.analysis.concordance import Search, concordance
+from ngramdb.analysis.diversity import with_diversity
 from ngramdb.analysis.matrix import matrix
-from ngramdb.analysis.ranking import Listing
+from ngramdb.analysis.patterns.pattern import Pattern
+from ngramdb.analysis.ranking import Listing, Spread
+from ngramdb.analysis.top import top
 from ngramdb.api.front import OnStore, Rows, Shown, reads, rows
 from ngramdb.api.model import Model
+from ngramdb.api.models import Models
 from ngramdb.api.questions import Paths, TextOptions, given_text
+from ngramdb.api.recipes import MixingOptions, ModelOptions, method_from, recipe_for, recipes_for
 from ngramdb.errors import OptionError, check_options
 from ngramdb.exchange.counts_export import export_counts
 from ngramdb.exchange.formats import format_of
 from ngramdb.exchange.model_export import MODEL_FILES, export_model
 from ngramdb.files.paths import StrPath
 from ngramdb.ingest.ingestion import IngestReport
-from ngramdb.inputs import Input
-from ngramdb.models.methods.method import Method
-from ngramdb.models.methods.registry import make_method
-from ngramdb.models.mixture import check, resolve
+from ngramdb.models.mixture import resolve
 from ngramdb.models.pruning import Pruning
-from ngramdb.models.recipe import Mix, Recipe, mixing_weights
-from ngramdb.models.tuning import tune
 from ngramdb.notebook import html_table
 from ngramdb.store import catalogue, selection
-from ngramdb.store.catalogue import ARPA, Entry
+from ngramdb.store.catalogue import Entry
 from ngramdb.store.layers import through
 from ngramdb.store.session import Session
 from ngramdb.store.sql import limit_clause
@@ -42,19 +43,6 @@ log = logging.getLogger("ngramdb")
 T = TypeVar("T")
 
 
-class MethodOptions(TypedDict, total=False):
-    smoothing: str | None
-    k: float | None
-    discount: float | None
-    weights: Sequence[float] | None
-    vocabulary_size: int | None
-
-
-class ModelOptions(MethodOptions, total=False):
-    mix: Mix | None
-    tune_on: "Paths | Corpus[Any] | None"
-
-
 class ListingOptions(TypedDict, total=False):
     limit: int | None
     where: str | None
@@ -62,34 +50,6 @@ class ListingOptions(TypedDict, total=False):
     stop_words: WordList | None
     documents: bool
     layer: str | None
-
-
-def method_from(options: MethodOptions) -> Method:
-    check_options(options, ModelOptions)
-    weights = options.get("weights")
-    return make_method(
-        options.get("smoothing"),
-        k=options.get("k"),
-        discount=options.get("discount"),
-        weights=None if weights is None else tuple(weights),
-    )
-
-
-def recipe_for(session: Session, name: str, order: int | None, options: ModelOptions) -> Recipe:
-    method, weights = method_from(options), mixing_weights(name, options.get("mix"))
-    entries = [catalogue.get(session, corpus) for corpus in weights]
-    if all(entry.kind == ARPA for entry in entries):
-        for option in MethodOptions.__annotations__:
-            if options.get(option) is not None:
-                entries[0].require_counts(f"`{option}`")
-    parts = tuple(weights), (method,) * len(weights), tuple(weights.values())
-    recipe = Recipe(*parts, order, options.get("vocabulary_size"))
-    if len(weights) > 1:
-        recipe.require_distribution("`mix`")
-    check(session, recipe)
-    if (held_out := options.get("tune_on")) is None:
-        return recipe
-    return tune(session, recipe, held_out.name if isinstance(held_out, Corpus) else Input(held_out))
 
 
 def _fact(name: str, kind: type[T], meaning: str) -> T:
@@ -118,6 +78,19 @@ class Corpus(OnStore[Shown]):
         """A language model over the counts; by default Kneser-Ney, at the corpus's order."""
         return Model(self, recipe_for(session, self.name, order, options))
 
+    @reads
+    def models(
+        self,
+        session: Session,
+        order: int | None = None,
+        *,
+        smoothing: Sequence[str],
+        **options: Unpack[MixingOptions],
+    ) -> Models[Shown]:
+        """A model for each of several methods, to be asked side by side."""
+        methods = [smoothing] if isinstance(smoothing, str) else smoothing
+        return Models(self, recipes_for(session, self.name, order, methods, options))
+
     @rows
     def info(self, session: Session) -> Rows:
         """A row for each order: `n`, `types`, `total`, `singletons`, markers included."""
@@ -125,11 +98,18 @@ class Corpus(OnStore[Shown]):
 
     @rows
     def documents(
-        self, session: Session, *, where: str | None = None, limit: int | None = None
+        self,
+        session: Session,
+        *,
+        where: str | None = None,
+        limit: int | None = None,
+        diversity: bool = False,
     ) -> Rows:
         """`document`, `sentences`, `tokens`, and a column for each metadata field."""
         entry = self._entry(session)
         entry.require_sentences("documents")
+        if diversity:
+            return with_diversity(session, entry, where, limit_clause(limit))
         return session.stream(selection.listing(session, entry, where, limit_clause(limit)))
 
     @rows
@@ -138,23 +118,35 @@ class Corpus(OnStore[Shown]):
         session: Session,
         n: int | None = None,
         *,
-        match: str | None = None,
+        match: Query | None = None,
+        literal: bool = False,
         markers: bool = False,
         padded: bool = False,
+        min_count: int = 1,
+        min_documents: int = 0,
+        dispersion: bool = False,
         plot: StrPath | None = None,
         **listing: Unpack[ListingOptions],
     ) -> Rows:
-        """The most frequent n-grams: `ngram`, `count`, `share`. n is 1, or that of `match`."""
+        """The most frequent n-grams: `ngram`, `count`, `share`, `per_million`."""
         entry, options = self._listed(session, listing)
-        found = frequencies.top(session, entry, n, match, markers, padded, options)
+        entry.require_counts("top")
+        pattern = None if match is None else Pattern.of(session, entry, match, literal=literal)
+        spread = Spread(dispersion, min_documents)
+        found = top(session, entry, n, pattern, markers, padded, min_count, spread, options)
         first = replace(found, listing=replace(found.listing, limit=min(options.limit or 30, 30)))
         self._front.figure(plot, "top", lambda: pa.concat_tables(first.ranked()), found.spectrum)
         return found.ranked()
 
     @rows
-    def count(self, session: Session, *phrase: Query, where: str | None = None) -> Rows:
-        """How often each phrase occurs: `ngram`, `count`. Give them singly, or as one list."""
-        return phrases.count(session, self._entry(session), _phrases(phrase), where)
+    def count(
+        self, session: Session, *phrase: Query, where: str | None = None, literal: bool = False
+    ) -> Rows:
+        """How often each pattern occurs: `ngram`, `count`. Give them singly, or as one list."""
+        entry = self._entry(session)
+        entry.require_counts("count")
+        patterns = phrases.patterns_of(session, entry, _phrases(phrase), literal)
+        return phrases.count(session, entry, patterns, where)
 
     @rows
     def spectrum(
@@ -232,20 +224,44 @@ class Corpus(OnStore[Shown]):
         return collocations.collocations(session, entry, word, by, min_count, window, options)
 
     @rows
+    def collocates(
+        self,
+        session: Session,
+        pattern: Query,
+        *,
+        left: int = 5,
+        right: int = 5,
+        min_count: int = 5,
+        by: str = "log_likelihood",
+        literal: bool = False,
+        **listing: Unpack[ListingOptions],
+    ) -> Rows:
+        """The words near a pattern: `collocate`, `count`, `left`, `right`, and four measures."""
+        entry, options = self._listed(session, listing)
+        entry.require_sentences("collocates")
+        node = Pattern.of(session, entry, pattern, literal=literal)
+        return collocates(node, left, right, by, min_count, options)
+
+    @rows
     def concordance(
         self,
         session: Session,
-        phrase: str,
+        phrase: Query,
         *,
         width: int = 60,
         regex: bool = False,
+        literal: bool = False,
         case_sensitive: bool = False,
-        sort: str = "position",
+        sort: str | Sequence[str] = "position",
+        sample: int | None = None,
+        seed: int = 0,
+        show: str | Sequence[str] = (),
         where: str | None = None,
         limit: int | None = None,
     ) -> Rows:
-        """Each use of a pattern as it was written: `document`, `left`, `match`, `right`."""
-        search = Search(phrase, regex, case_sensitive, where, sort, limit, width)
+        """Each use of a pattern: `document`, `left`, `match`, `right`, `sentence`, `position`."""
+        matching = regex, literal, case_sensitive, where
+        search = Search(phrase, *matching, sort, sample, seed, limit, width, show)
         return concordance(session, self._entry(session), search)
 
     @rows
@@ -254,11 +270,16 @@ class Corpus(OnStore[Shown]):
         session: Session,
         *phrase: Query,
         by: str,
+        smooth: int = 0,
         where: str | None = None,
+        literal: bool = False,
         plot: StrPath | None = None,
     ) -> Rows:
-        """For each value of a metadata field: the field, `ngram`, `count`, `per_million`."""
-        table = phrases.trend(session, self._entry(session), _phrases(phrase), by, where)
+        """For each value of a field or an expression: it, `ngram`, `count`, and two rates."""
+        entry = self._entry(session)
+        entry.require_sentences("trend")
+        patterns = phrases.patterns_of(session, entry, _phrases(phrase), literal)
+        table = phrases.trend(session, entry, patterns, by, where, smooth)
         self._front.figure(plot, "trend", lambda: table)
         return table
 

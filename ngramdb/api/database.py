@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 from ngramdb.analysis.classification import classify
 from ngramdb.analysis.comparison import compare
-from ngramdb.api.corpus import Corpus, MethodOptions, Named, method_from, name_of
+from ngramdb.api.corpus import Corpus, Named, name_of
 from ngramdb.api.front import Frames, OnStore, Rows, Shown, reads, rows, writes
 from ngramdb.api.frozen_model import FrozenModel, is_frozen, opened
 from ngramdb.api.questions import Paths, TextOptions, given_text
+from ngramdb.api.recipes import MethodOptions, method_from
 from ngramdb.errors import (
     CorpusError,
     InputError,

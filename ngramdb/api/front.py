@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeAlia
 
 import pyarrow as pa
 
+from ngramdb.analysis.concordance import Concordance
 from ngramdb.analysis.matrix import Matrix
 from ngramdb.files.paths import StrPath
 from ngramdb.store.session import Session
@@ -27,7 +28,7 @@ else:
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Rows: TypeAlias = pa.Table | Iterable[pa.Table] | Matrix
+Rows: TypeAlias = pa.Table | Iterable[pa.Table] | Matrix | Concordance
 
 
 class Front(ABC, Generic[Shown]):
@@ -37,6 +38,9 @@ class Front(ABC, Generic[Shown]):
 
     def matrix(self, matrix: Matrix) -> Shown:
         return self.tables(iter([matrix.as_table()]))
+
+    def concordance(self, lines: Concordance) -> Shown:
+        return self.tables(lines.parts)
 
     def figure(self, path: StrPath | None, name: str, *tables: Callable[[], Any]) -> None:
         """Save the figure of that name, if there is a path. matplotlib is loaded only then."""
@@ -49,6 +53,8 @@ class Front(ABC, Generic[Shown]):
     def show(self, rows: Rows) -> Shown:
         if isinstance(rows, Matrix):
             return self.matrix(rows)
+        if isinstance(rows, Concordance):
+            return self.concordance(rows._replace(parts=map(_with_plain_sums, rows.parts)))
         return self.tables(map(_with_plain_sums, [rows] if isinstance(rows, pa.Table) else rows))
 
 
@@ -62,6 +68,13 @@ class Frames(Front["pd.DataFrame"]):
 
         index = pd.Index(matrix.contexts, name="context")
         return pd.DataFrame(matrix.cells, index, pd.Index(matrix.words, name="word"))
+
+    def concordance(self, lines: Concordance) -> "pd.DataFrame":
+        from ngramdb.api.lines import Lines
+
+        frame = Lines(self.tables(lines.parts))
+        frame.attrs["hits"] = lines.hits
+        return frame
 
 
 class OnStore(Generic[Shown]):

@@ -19,6 +19,7 @@ from ngramdb.models.methods.method import Method
 from ngramdb.models.mixture import Mixture, check, resolve
 from ngramdb.models.pruning import Pruning, PruningOptions
 from ngramdb.models.recipe import Recipe
+from ngramdb.models.steps import steps
 from ngramdb.models.texts import Text, text_batches
 from ngramdb.notebook import html_table
 from ngramdb.store.catalogue import Entry
@@ -82,6 +83,11 @@ class Model(OnStore[Shown], Questions[Shown]):
     def mix(self) -> dict[str, float]:
         """Each corpus's weight in the model."""
         return dict(zip(self._recipe.corpora, self._recipe.weights, strict=True))
+
+    @rows
+    def steps(self, session: Session, word: str, context: Query = "") -> Rows:
+        """How `prob` comes about: a row for each level, from the unigram up."""
+        return steps(prediction.model_for(session, self._recipe, context), word, context)
 
     @rows
     def complete(

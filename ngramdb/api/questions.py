@@ -107,14 +107,17 @@ class Questions(ABC, Generic[Shown]):
         per: str = "sentence",
         start: bool = True,
         end: bool = True,
+        entropy: bool = False,
         **text: Unpack[TextOptions],
     ) -> Shown:
-        """A row for each sentence, line, document or token. `start` and `end` add the markers."""
+        """A row for each sentence, line, document, token or word. `start` and `end` add markers."""
         check_choice("`per`", per, scoring.UNITS)
 
         def work(source: Source) -> Shown:
             batches = source.batches(given_text(paths, text), per == "line")
-            return self._front.show(scoring.score(source.model(), batches, per, start, end))
+            return self._front.show(
+                scoring.score(source.model(), batches, per, start, end, entropy)
+            )
 
         return self._call(work)
 
@@ -123,7 +126,7 @@ class Questions(ABC, Generic[Shown]):
 
         def work(source: Source) -> Perplexity:
             batches = source.batches(given_text(paths, text))  # They are read while it is built.
-            return scoring.perplexity(source.model(), batches)
+            return scoring.perplexities([source.model()], batches)[0]
 
         return self._call(work)
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from ngramdb.analysis.collocations import MEASURES
+from ngramdb.analysis.association import RANKINGS
 from ngramdb.cli.commands import command
 from ngramdb.cli.connection import Access, Db
 from ngramdb.cli.counts import Phrases
@@ -11,9 +11,11 @@ from ngramdb.cli.options import (
     CorpusName,
     Encoding,
     Limit,
+    Literal,
     Modelling,
     ModelName,
     N,
+    PatternText,
     Plot,
     Ranking,
     Smoothing,
@@ -22,6 +24,8 @@ from ngramdb.cli.options import (
     Where,
 )
 from ngramdb.cli.output import Output, StandardOutput
+
+Measure = Annotated[str, option("MEASURE", f"Rank by {', '.join(RANKINGS)}.")]
 
 
 @command("compare emma persuasion --plot compare.png")
@@ -76,7 +80,7 @@ def collocations(
     corpus: CorpusName,
     word: Annotated[str | None, argument("[WORD]", "Only pairs with this word.")] = None,
     *,
-    by: Annotated[str, option("MEASURE", f"Rank by {', '.join(MEASURES)}.")] = "log_likelihood",
+    by: Measure = "log_likelihood",
     min_count: Annotated[int, option("N", "Only pairs seen this often.")] = 5,
     window: Annotated[int, option("N", "How far apart the words may be.")] = 1,
     ranking: Ranking,
@@ -87,47 +91,90 @@ def collocations(
     found(word, by=by, min_count=min_count, window=window, **listing)
 
 
-@command('concordance emma "very happ*" --sort right')
+@command('collocates emma "miss bates"', "collocates emma letter --left 0 --right 3 --by log_dice")
+def collocates(
+    db: Db,
+    corpus: CorpusName,
+    pattern: PatternText,
+    *,
+    left: Annotated[int, option("N", "How many tokens before a match count.")] = 5,
+    right: Annotated[int, option("N", "How many after it.")] = 5,
+    min_count: Annotated[int, option("N", "Only words seen there this often.")] = 5,
+    by: Measure = "log_likelihood",
+    literal: Literal = False,
+    ranking: Ranking,
+    out: Output,
+) -> None:
+    """List the words that stand near a pattern, on its left and on its right."""
+    found, listing = db[corpus].collocates, ranking.options(out.limit)
+    found(pattern, left=left, right=right, min_count=min_count, by=by, literal=literal, **listing)
+
+
+@command(
+    'concordance emma "very happ*" --sort R1,L1', "concordance speeches war --sample 50 --show year"
+)
 def concordance(
     db: Db,
     corpus: CorpusName,
-    phrase: Annotated[str, argument("PHRASE", "* is any word, and happ* any word that starts so.")],
+    pattern: PatternText,
     *,
-    width: Annotated[int, option("N", "Characters of context on each side.")] = 60,
+    width: Annotated[
+        int | None, option("N", "Characters on each side. Default: 60, or what a terminal holds.")
+    ] = None,
     regex: Annotated[
-        bool, flag("--regex", "Each word of the phrase is a regular expression.")
+        bool, flag("--regex", "Each word of the pattern is a regular expression.")
     ] = False,
+    literal: Literal = False,
     case_sensitive: Annotated[
         bool, flag("--case-sensitive", "Match capitals as they were written.")
     ] = False,
-    sort: Annotated[str, option("BY", "position, left or right.")] = "position",
+    sort: Annotated[
+        str, option("BY", "position, left, right, or a list such as R1,L2,match.")
+    ] = "position",
+    sample: Annotated[int | None, option("N", "So many hits, drawn at random.")] = None,
+    seed: Annotated[int, option("S", "The same seed gives the same sample.")] = 0,
+    show: Annotated[
+        list[str] | None, option("FIELD", "Show a metadata field. May be repeated.")
+    ] = None,
     where: Where = None,
     limit: Limit = None,
+    out: Output,
 ) -> None:
-    """Show every use of a phrase in its context, as it was written."""
+    """Show every use of a pattern in its context, as it was written."""
     db[corpus].concordance(
-        phrase,
-        width=width,
+        pattern,
+        width=(out.terminal_width or 120) // 2 if width is None else width,
         regex=regex,
+        literal=literal,
         case_sensitive=case_sensitive,
         sort=sort,
+        sample=sample,
+        seed=seed,
+        show=show or (),
         where=where,
         limit=limit,
     )
 
 
-@command("trend speeches freedom liberty --by year --plot trend.png")
+@command(
+    "trend speeches freedom liberty --by year --plot trend.png",
+    'trend speeches "free*" --by "year // 10 * 10 AS decade"',
+)
 def trend(
     db: Db,
     corpus: CorpusName,
     phrases: Phrases,
     *,
-    by: Annotated[str, option("FIELD", "A metadata field, or document.")],
+    by: Annotated[str, option("FIELD", "A metadata field, document, or an expression in SQL.")],
+    smooth: Annotated[
+        int, option("N", "Average each rate with those of the N values on each side.")
+    ] = 0,
     where: Where = None,
+    literal: Literal = False,
     plot: Plot = None,
 ) -> None:
-    """Show phrases' frequency a million tokens, for each value of a metadata field."""
-    db[corpus].trend(*phrases, by=by, where=where, plot=plot)
+    """Show patterns' frequency a million tokens, for each value of a metadata field."""
+    db[corpus].trend(*phrases, by=by, smooth=smooth, where=where, literal=literal, plot=plot)
 
 
 @command("overlap books test.txt -n 8")

@@ -6,10 +6,20 @@ from typing import Annotated, Any
 from ngramdb.cli.commands import command
 from ngramdb.cli.connection import Db
 from ngramdb.cli.declaring import argument, flag, option
-from ngramdb.cli.options import CorpusName, Markers, Modelling, N, Plot, Ranking, Where
+from ngramdb.cli.options import (
+    PATTERN_HELP,
+    CorpusName,
+    Literal,
+    Markers,
+    Modelling,
+    N,
+    Plot,
+    Ranking,
+    Where,
+)
 from ngramdb.cli.output import Output
 
-Phrases = Annotated[list[str], argument("PHRASE...", "Phrases of any length.")]
+Phrases = Annotated[list[str], argument("PATTERN...", PATTERN_HELP)]
 
 
 @command("info emma")
@@ -26,9 +36,13 @@ def top(
     n: Annotated[
         int | None, option("N", "Their length. Default: 1, or that of --match.", "-n")
     ] = None,
-    match: Annotated[
-        str | None, option("PATTERN", "* is any word, and happ* any word that starts so.")
-    ] = None,
+    match: Annotated[str | None, option("PATTERN", PATTERN_HELP)] = None,
+    literal: Literal = False,
+    min_count: Annotated[int, option("N", "Only those seen this often.")] = 1,
+    min_documents: Annotated[int, option("N", "Only those in this many documents.")] = 0,
+    dispersion: Annotated[
+        bool, flag("--dispersion", "Show each one's documents, and Gries's DP: 0 is even.")
+    ] = False,
     markers: Markers = False,
     padded: Annotated[
         bool, flag("--padded", "Include markers as textbooks do, with n start markers.")
@@ -39,13 +53,18 @@ def top(
 ) -> None:
     """List the most frequent n-grams."""
     listing = ranking.options(out.limit)
+    listing.update(
+        literal=literal, min_count=min_count, min_documents=min_documents, dispersion=dispersion
+    )
     db[corpus].top(n, match=match, markers=markers, padded=padded, plot=plot, **listing)
 
 
-@command('count emma "Mr. Knightley" "I am very glad"')
-def count(db: Db, corpus: CorpusName, phrases: Phrases, *, where: Where = None) -> None:
-    """Count phrases."""
-    db[corpus].count(*phrases, where=where)
+@command('count emma "Mr. Knightley" "very happy|glad" "*ness"')
+def count(
+    db: Db, corpus: CorpusName, phrases: Phrases, *, where: Where = None, literal: Literal = False
+) -> None:
+    """Count words, phrases of any length, and patterns."""
+    db[corpus].count(*phrases, where=where, literal=literal)
 
 
 @command("spectrum emma -n 2 --plot spectrum.png")

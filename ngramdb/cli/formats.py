@@ -19,9 +19,9 @@ def as_table(parts: Iterable[pa.Table]) -> Iterator[str]:
     for part in parts:
         if widths and not part.num_rows:
             continue
-        header = [[_readable(name)] * (not widths) for name in part.column_names]
+        header = [[readable(name)] * (not widths) for name in part.column_names]
         cells = [
-            first + [_readable(value) for value in column.to_pylist()]
+            first + [readable(value) for value in column.to_pylist()]
             for first, column in zip(header, part.columns, strict=True)
         ]
         sizes = [[_width(cell) for cell in column] for column in cells]
@@ -144,7 +144,7 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _readable(value: Any) -> str:
+def readable(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.6g}"
     if isinstance(value, bool | list | dict):

@@ -3,11 +3,13 @@
 from enum import StrEnum
 from typing import Annotated
 
+from ngramdb.api.frozen_model import FrozenModel
 from ngramdb.cli.commands import command
 from ngramdb.cli.connection import Access, Db
 from ngramdb.cli.declaring import argument, flag, option
 from ngramdb.cli.options import CorpusName, Limit, Modelling, ModelName, Text
 from ngramdb.cli.output import Output
+from ngramdb.errors import OptionError
 
 
 class Unit(StrEnum):
@@ -15,9 +17,14 @@ class Unit(StrEnum):
     line = "line"
     document = "document"
     token = "token"
+    word = "word"
 
 
-@command('prob emma glad --context "i am very"', access=Access.READ_OR_FILE)
+@command(
+    'prob emma glad --context "i am very"',
+    'prob emma glad --context "very" --steps',
+    access=Access.READ_OR_FILE,
+)
 def prob(
     db: Db,
     corpus: ModelName,
@@ -26,11 +33,20 @@ def prob(
     context: Annotated[
         str, option("TEXT", "The words before it. Begin with <s> to start a sentence.")
     ] = "",
+    steps: Annotated[bool, flag("--steps", "Show how it comes about, a level at a time.")] = False,
     modelling: Modelling,
     out: Output,
 ) -> None:
     """Give a word's probability after a context."""
-    out.records(modelling.answering(db, corpus).explain(word, context))
+    if modelling.is_several:
+        models = modelling.models(db, corpus)
+        (models.steps if steps else models.prob)(word, context)
+    elif not steps:
+        out.records(modelling.answering(db, corpus).explain(word, context))
+    elif isinstance(db, FrozenModel):
+        raise OptionError(f"--steps needs a corpus's counts, and '{corpus}' has only the results.")
+    else:
+        modelling.model(db, corpus).steps(word, context)
 
 
 @command('next emma "i am very"', access=Access.READ_OR_FILE)
@@ -86,27 +102,33 @@ def score(
     corpus: ModelName,
     *,
     per: Annotated[
-        Unit, option("UNIT", "A row is a sentence, line, document or token.")
+        Unit, option("UNIT", "A row is a sentence, line, document, token, or word as written.")
     ] = Unit.sentence,
     no_start: Annotated[bool, flag("--no-start", "Leave the start marker out.")] = False,
     no_end: Annotated[bool, flag("--no-end", "Leave the end marker out.")] = False,
+    entropy: Annotated[
+        bool, flag("--entropy", "With each token or word, the entropy of the next one.")
+    ] = False,
     text: Text,
     modelling: Modelling,
     out: Output,
 ) -> None:
-    """Score each sentence, line, document or token of a text."""
+    """Score each sentence, line, document, token or word of a text."""
     scores = modelling.answering(db, corpus).score
-    scores(per=per, start=not no_start, end=not no_end, **text.options())
+    scores(per=per, start=not no_start, end=not no_end, entropy=entropy, **text.options())
 
 
 @command(
     "perplexity books test.txt",
-    "perplexity emma-train --on emma-test --smoothing katz",
+    "perplexity emma-train --on emma-test --smoothing katz --smoothing witten-bell",
     access=Access.READ_OR_FILE,
 )
 def perplexity(db: Db, corpus: ModelName, *, text: Text, modelling: Modelling, out: Output) -> None:
     """Measure how well a model predicts a text."""
-    out.records(modelling.answering(db, corpus).perplexity(**text.options()))
+    if modelling.is_several:
+        modelling.models(db, corpus).perplexity(**text.options())
+    else:
+        out.records(modelling.answering(db, corpus).perplexity(**text.options()))
 
 
 @command('generate emma --count 3 --prompt "She was" --seed 1')

@@ -1,16 +1,17 @@
 """The options that several commands share."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from ngramdb.api.frozen_model import FrozenModel
 from ngramdb.api.model import Model
+from ngramdb.api.models import Models
 from ngramdb.api.questions import Questions
 from ngramdb.cli.connection import Db
 from ngramdb.cli.declaring import argument, flag, option
-from ngramdb.errors import OptionError
+from ngramdb.errors import OptionError, UsageError
 from ngramdb.models.methods.registry import METHODS
 from ngramdb.tokenizers.registry import TOKENIZERS
 
@@ -37,6 +38,9 @@ Tagged = Annotated[bool, flag("--tagged", "The text is word_TAG or word/TAG, a s
 SkipBad = Annotated[
     bool, flag("--skip-bad", "Pass over records and files that cannot be read, and report them.")
 ]
+PATTERN_HELP = "Words, with * for any word, free* or *ness, happy|glad, {lemma} and _TAG."
+PatternText = Annotated[str, argument("PATTERN", PATTERN_HELP)]
+Literal = Annotated[bool, flag("--literal", "Take * | { and _ as text.")]
 Layer = Annotated[str | None, option("NAME", "Count lemma or pos in place of the words.")]
 Texts = Annotated[list[str] | None, option("TEXT", "The text itself. May be repeated.", "--text")]
 Paths = Annotated[list[str] | None, argument("[PATH]...", "Files or folders; - is standard input.")]
@@ -88,7 +92,11 @@ class Reading:
 class Smoothing:
     order: Annotated[int | None, option("N", "The model's order. Default: the corpus's.")] = None
     smoothing: Annotated[
-        str | None, option("METHOD", f"{', '.join(METHODS)}. Default: the first.")
+        list[str] | None,
+        option(
+            "METHOD",
+            f"{', '.join(METHODS)}. Default: the first. In prob and perplexity it may be repeated.",
+        ),
     ] = None
     k: Annotated[float | None, option("K", "add-k's k. Default: 1.", "--k")] = None
     discount: Annotated[
@@ -100,7 +108,17 @@ class Smoothing:
     vocabulary_size: Annotated[int | None, option("V", "Use this V in the formulas.")] = None
 
     def options(self, db: Db) -> dict[str, Any]:
-        return asdict(self) | {"weights": numbers("--weights", self.weights, float)}
+        if self.is_several:
+            raise UsageError("only prob and perplexity take --smoothing more than once.")
+        weights = numbers("--weights", self.weights, float)
+        return asdict(self) | {
+            "weights": weights,
+            "smoothing": next(iter(self.smoothing or ()), None),
+        }
+
+    @property
+    def is_several(self) -> bool:
+        return len(self.smoothing or ()) > 1
 
 
 @dataclass(frozen=True)
@@ -135,6 +153,13 @@ class Modelling(Smoothing):
             raise OptionError(f"'{corpus}' is frozen, so it takes no `{given[0]}`. Export it anew.")
         return db
 
+    def models(self, db: Db, corpus: str) -> Models[None]:
+        if isinstance(db, FrozenModel):
+            self.answering(db, corpus)  # It refuses the options.
+        options = replace(self, smoothing=None).options(db)
+        options["smoothing"] = self.smoothing
+        return db[corpus].models(**options)
+
     def model(self, db: Db, corpus: str) -> Model[None]:
         return db[corpus].model(**self.options(db))
 
@@ -164,7 +189,8 @@ class Ranking:
         bool, flag("--punctuation", "Include n-grams that hold a punctuation mark.")
     ] = False
     stop_words: Annotated[
-        Path | None, option("FILE", "Leave out n-grams that hold a word or phrase of this list.")
+        str | None,
+        option("FILE", "Leave out n-grams that hold a word of this list, or of a language's: en."),
     ] = None
     documents: Annotated[
         bool, flag("--documents", "Show in how many documents each n-gram occurs.")

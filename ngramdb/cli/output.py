@@ -1,5 +1,7 @@
 """Where results go: standard output, or a file."""
 
+import os
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
@@ -10,14 +12,17 @@ from typing import Annotated, Any
 
 import pyarrow as pa
 
+from ngramdb.analysis.concordance import Concordance
 from ngramdb.api.front import Front
 from ngramdb.cli.declaring import option
-from ngramdb.cli.formats import FORMATS
+from ngramdb.cli.formats import FORMATS, readable
 from ngramdb.cli.terminal import harmless, progress
 from ngramdb.errors import UsageError
 from ngramdb.files.atomic import check_replaceable, replacing
 from ngramdb.files.paths import BINARY_SUFFIXES, format_suffix
+from ngramdb.kwic import Layout
 
+_HIGHLIGHT = "\x1b[1;35m", "\x1b[0m"
 _BY_EXTENSION = {
     ".json": "json",
     ".tsv": "tsv",
@@ -83,6 +88,30 @@ class Output(Front[None]):
 
     def records(self, *records: Any) -> None:
         self.tables(iter([pa.Table.from_pylist([asdict(record) for record in records])]))
+
+    @property
+    def terminal_width(self) -> int | None:
+        """If rows go to a terminal, as a table."""
+        is_shown = self._file is None and self._kind == "table" and sys.stdout.isatty()
+        return shutil.get_terminal_size().columns if is_shown else None
+
+    def concordance(self, lines: Concordance) -> None:
+        if (width := self.terminal_width) is None:
+            return self.tables(lines.parts)
+        layout, highlight = None, ("", "") if os.environ.get("NO_COLOR") else _HIGHLIGHT
+        for part in lines.parts:
+            rows = [{k: readable(value) for k, value in row.items()} for row in part.to_pylist()]
+            header = []
+            if layout is None:
+                layout = Layout(part.column_names, rows, width)
+                header = [harmless(layout.header())]
+            progress.clear()
+            text = "".join(
+                f"{each}\n" for each in [*header, *(layout.line(row, highlight) for row in rows)]
+            )
+            sys.stdout.buffer.write(text.encode())
+            sys.stdout.buffer.flush()
+        return None
 
     def tables(self, parts: Iterator[pa.Table]) -> None:
         if self._file is None:

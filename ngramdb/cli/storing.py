@@ -144,9 +144,18 @@ def corpora(db: Db) -> None:
 
 
 @command('documents speeches --where "year >= 1900"')
-def documents(db: Db, corpus: CorpusName, *, where: Where = None, limit: Limit = None) -> None:
+def documents(
+    db: Db,
+    corpus: CorpusName,
+    *,
+    where: Where = None,
+    limit: Limit = None,
+    diversity: Annotated[
+        bool, flag("--diversity", "Show each one's types, TTR, MATTR and MTLD.")
+    ] = False,
+) -> None:
     """List a corpus's documents, with their metadata."""
-    db[corpus].documents(where=where, limit=limit)
+    db[corpus].documents(where=where, limit=limit, diversity=diversity)
 
 
 @command(

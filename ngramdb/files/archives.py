@@ -4,7 +4,7 @@ import logging
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import IO, Any, NamedTuple
@@ -18,7 +18,7 @@ log = logging.getLogger("ngramdb")
 
 ARCHIVES = (".zip", ".tar")
 
-_ENCRYPTED = 1
+_ENCRYPTED, _IS_UTF_8 = 1, 2**11
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
@@ -52,7 +52,7 @@ def _listing(file: File) -> Iterator[dict[str, _Listed]]:
     if file.suffix == ".zip":
         with open_zip(file) as packed:
             yield {
-                _relative(each.filename): _Listed(each.file_size, partial(packed.open, each))
+                _relative(_name_of(each)): _Listed(each.file_size, partial(packed.open, each))
                 for each in packed.infolist()
                 if not each.is_dir()
             }
@@ -66,6 +66,17 @@ def _listing(file: File) -> Iterator[dict[str, _Listed]]:
         if links := sum(not (each.isfile() or each.isdir()) for each in tape):
             log.warning("Passed over %s links or devices in %s.", f"{links:,}", file)
         yield {_relative(e.name): _Listed(e.size, partial(tape.extractfile, e)) for e in files}
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    """macOS and Linux write UTF-8 without saying so, which Python takes for code page 437."""
+    with suppress(UnicodeError):
+        return (
+            member.filename
+            if member.flag_bits & _IS_UTF_8
+            else member.filename.encode("cp437").decode()
+        )
+    return member.filename
 
 
 def _relative(name: str) -> str:

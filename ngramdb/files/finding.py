@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from ngramdb.errors import InputError, did_you_mean
 from ngramdb.files.archives import ARCHIVES, Shelf, members
 from ngramdb.files.claims import claim
-from ngramdb.files.paths import BINARY_SUFFIXES, StrPath, log_paths, printable_path
+from ngramdb.files.paths import BINARY_SUFFIXES, StrPath, format_suffix, log_paths, printable_path
 from ngramdb.files.reading import File
 
 log = logging.getLogger("ngramdb")
@@ -48,11 +48,18 @@ def find_files(
             log.warning("Passed over %s: ngramdb does not read %s files.", file, file.suffix)
 
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        if not isinstance(given, str | os.PathLike):
+            raise InputError(
+                f"a path is text, not {type(given).__name__}. Give a table as frame=, and lists "
+                "of tokens as tokens=."
+            )
         path = Path(os.path.expanduser(given))
         if os.fspath(given) == "-":
             found["-"] = File(None, "-", encoding, skip_bad=skip_bad)
             with suppress(io.UnsupportedOperation):
                 claim(sys.stdin.fileno())
+        elif packed := _in_archive(path, encoding, shelf):
+            add(packed, packed.path, True)
         elif not os.fspath(given) or not os.path.exists(path):
             folder = path.parent
             near = os.listdir(folder) if os.access(folder, os.R_OK) and folder.is_dir() else []
@@ -73,6 +80,16 @@ def find_files(
         if file.path and names[file.name] > 1:
             file.name = printable_path(file.path)
     return list(found.values())
+
+
+def _in_archive(path: Path, encoding: str | None, shelf: Shelf) -> File | None:
+    """The member that a path such as `texts.zip/a.txt` names."""
+    for folder in path.parents:
+        if format_suffix(folder.name) in ARCHIVES and os.path.isfile(folder):
+            claim(folder)
+            listed = members(File(folder, folder.name, encoding), shelf)
+            return listed.get(path.relative_to(folder).as_posix())
+    return None
 
 
 def _unpacked(archive: File, shelf: Shelf) -> list[tuple[str, File]]:
@@ -101,7 +118,14 @@ def _walk(folder: Path, store: Path | None, visited: set[Path]) -> Iterator[Path
         if path.name.startswith(_HIDDEN) or (store and _belongs_to(store, path)):
             continue
         if path.is_dir():
-            if path.resolve() not in visited:
+            page = path.name.removesuffix("_files")
+            if page != path.name and any(
+                (folder / f"{page}.{e}").is_file() for e in ("html", "htm")
+            ):
+                log.warning(
+                    "Passed over '%s': it holds a saved page's parts.", printable_path(path)
+                )
+            elif path.resolve() not in visited:
                 yield from _walk(path, store, visited)
         elif not path.is_file():
             log.warning("Passed over '%s': it is not a regular file.", printable_path(path))

@@ -1,6 +1,5 @@
 """Give documents the fields of a metadata sheet. Nothing is counted again."""
 
-import json
 import logging
 import os
 from collections.abc import Sequence
@@ -13,7 +12,7 @@ from ngramdb.arrays import strings
 from ngramdb.errors import InputError, OptionError, did_you_mean
 from ngramdb.files.finding import find_files
 from ngramdb.files.paths import StrPath
-from ngramdb.ingest.naming import Named, Rows, matched_rows
+from ngramdb.ingest.naming import Named, Rows, matched_rows, rows_by_field
 from ngramdb.readers.frames import Frame, frame_records
 from ngramdb.readers.metadata import field_name, to_json, year_first
 from ngramdb.readers.records import Records
@@ -26,7 +25,17 @@ from ngramdb.store.tables import DOCUMENTS, SOURCES
 log = logging.getLogger("ngramdb")
 
 _LISTED = 10
-_USUAL_KEYS = ("document", "file", "filename", "file_name", "file name", "doc_id", "path", "name")
+_USUAL_KEYS = (
+    "document",
+    "file",
+    "filename",
+    "file_name",
+    "file name",
+    "doc_id",
+    "path",
+    "name",
+    "id",
+)
 
 
 @dataclass(frozen=True)
@@ -103,9 +112,9 @@ def apply_sheet(
     DOCUMENTS.patch(session, entry, "metadata", changed)
     # A file that changes is read again, and must not lose these.
     of_files = {
-        each.source: json.dumps({"sheet": json.loads(fields[row])})
+        each.source: f'{{"sheet": {fields[row]}}}' if rows.is_of_file(place) else '{"by_record": 1}'
         for place, row in rows.of_documents.items()
-        if (each := documents[place]).source is not None and rows.is_of_file(place)
+        if (each := documents[place]).source is not None
     }
     if of_files:
         changed = pa.table({"id": list(of_files), "patch": list(of_files.values())})
@@ -132,33 +141,42 @@ def _joined(runs: list[Records | InputError]) -> Records:
 
 
 def _best_key(sheet: Sheet, documents: list[Named]) -> tuple[str, Rows]:
-    """With no key given, the column that names the most documents."""
+    """With no key given, the column that names the most documents, if that leaves no doubt."""
     columns = sheet.rows.columns
     names = [sheet.key] if sheet.key else sorted(columns, key=lambda name: name not in _USUAL_KEYS)
-    best, most = None, 0
-    for name in names:
-        keys = list(map(as_name, columns[name]))
-        rows = matched_rows(keys, documents, name if name in (sheet.key, names[0]) else None)
-        if (used := len(set(rows.of_documents.values()))) > most:
-            best, most = (name, rows), used
-        if most == min(len(keys), len(documents)):
-            break
-    if best is None:
+    found: dict[str, Rows] = {}
+    for match in (matched_rows, rows_by_field):
+        for name in names if not found else ():
+            rows = match(list(map(as_name, columns[name])), documents, name)
+            found |= {name: rows} if rows.used else {}
+            if name in _USUAL_KEYS and rows.used == min(len(rows.keys), len(documents)):
+                break
+    if not found:
         some = ", ".join(f"'{each.name}'" for each in documents[:3])
         where = f" in column '{sheet.key}'" if sheet.key else ""
         raise InputError(
-            f"no row of {sheet.origin} names a document{where}. "
-            f"The documents have names such as {some}.\nName the column that holds them with `key`."
+            f"no row of {sheet.origin} names a document{where}. The documents have names such as "
+            f"{some}.\nName the column that holds them with `key`."
         )
-    return best
+    best = max(found, key=lambda name: found[name].used)
+    for name, rows in found.items() if best not in _USUAL_KEYS else ():
+        if rows.used == found[best].used and rows.of_documents != found[best].of_documents:
+            raise InputError(
+                f"either '{best}' or '{name}' of {sheet.origin} could name the documents. "
+                "Say which with `key`."
+            )
+    if not sheet.key:
+        log.info("The documents are named by the column '%s' of %s.", best, sheet.origin)
+    return best, found[best]
 
 
 def _fields(sheet: Sheet, key: str, dates: str | None) -> list[str]:
     """Each row as JSON. An empty cell is null, and so takes an earlier value away."""
     columns = sheet.rows.fields(but=key)
-    kept = {name: own for name, own in columns.items() if any(cell is not None for cell in own)}
     return [
-        to_json({name: year_first(own[row], dates, origin) for name, own in kept.items()}, origin)
+        to_json(
+            {name: year_first(own[row], dates, origin) for name, own in columns.items()}, origin
+        )
         for row, origin in enumerate(sheet.rows.origins)
     ]
 

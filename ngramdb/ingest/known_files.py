@@ -104,6 +104,8 @@ def plan_files(
 
         if earlier:
             plan.replaced[next_id] = earlier
+            if reading.pop("by_record"):
+                log.warning("%s is read again, so its records need their sheet again.", file)
         if earlier and not same_bytes:  # It may be another file, renamed to this one's name.
             plan.replaced[next_id] = earlier + _moved(copies)
         if not is_new:
@@ -168,6 +170,7 @@ def _reading(
     reading["meta_from_name"] = given.meta_from_name or template
     anew = json.loads(to_json(given.file_metadata(file), "`meta`"))
     reading["meta"] = kept | anew
+    reading["by_record"] = before.get("by_record")  # Whether a sheet described its records.
     reading["sheet"] = {
         key: value
         for key, value in before.get("sheet", {}).items()
@@ -192,4 +195,4 @@ def _filled(reading: dict[str, Any]) -> dict[str, Any]:
 
 def _effect(reading: dict[str, Any]) -> dict[str, Any]:
     """The part for whose sake a file is read again."""
-    return _filled(reading | {"meta_from_name": None, "sheet": None})
+    return _filled(reading | dict.fromkeys(("meta_from_name", "sheet", "by_record")))

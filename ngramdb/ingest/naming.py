@@ -29,6 +29,10 @@ class Rows:
     of_documents: dict[int, int] = field(default_factory=dict)
     by_field: bool = False
 
+    @property
+    def used(self) -> int:
+        return len(set(self.of_documents.values()))
+
     def unmatched(self) -> list[int]:
         used = {self.keys[row] for row in self.of_documents.values()}
         return [row for row, key in enumerate(self.keys) if key not in used]
@@ -63,11 +67,8 @@ class Rows:
         return Counter((self.documents[p].source, row) for p, row in self.of_documents.items())
 
 
-def matched_rows(keys: list[str], documents: list[Named], column: str | None) -> Rows:
-    """Closer likenesses go first, and a row that has found its documents is not tried further.
-
-    If no name fits, documents are matched by their own field that has the `column`'s name.
-    """
+def matched_rows(keys: list[str], documents: list[Named], column: str) -> Rows:
+    """Closer likenesses go first, and a row that has found its documents is not tried further."""
     rows = Rows(keys, documents)
 
     def match(
@@ -92,10 +93,15 @@ def matched_rows(keys: list[str], documents: list[Named], column: str | None) ->
         match(_itself, _whole_names, fold)
         match(_itself, _all_names, fold)
         match(shorter_names, _whole_names, fold)
-    if column and not rows.of_documents:
-        rows.by_field = True
-        match(_itself, lambda each: [as_name(json.loads(each.metadata).get(column))])
     return rows
+
+
+def rows_by_field(keys: list[str], documents: list[Named], column: str) -> Rows:
+    """Match the keys with the documents' own values in the field that has the column's name."""
+    first = {key: row for row, key in reversed(list(enumerate(keys))) if key}
+    values = (as_name(json.loads(each.metadata).get(column)) for each in documents)
+    found = {place: first[value] for place, value in enumerate(values) if value in first}
+    return Rows(keys, documents, found, by_field=True)
 
 
 def _itself(key: str) -> list[str]:

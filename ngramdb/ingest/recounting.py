@@ -40,7 +40,7 @@ def recount(session: Session, entry: Entry, order: int) -> None:
 def retokenize(session: Session, old: Entry, options: SettingOptions) -> None:
     """A new corpus is made of the old one's text, and takes its place."""
     old.require_sentences("`retokenize`")
-    if layers_of(session, old):
+    if layers_of(session, old) or old.settings.rules.layer:
         raise CorpusError(
             f"corpus '{old.name}' has lemmas or tags, which belong to the tokens that its files "
             "gave. Ingest those files into another corpus."

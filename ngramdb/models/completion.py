@@ -20,7 +20,7 @@ def split_typed(model: Mixture, typed: str, partial: bool) -> tuple[list[str], s
     """The finished tokens, and the half-typed last word if there is one."""
     settings, rules = model.settings, model.settings.rules
     typed = rules.clean(typed)
-    tokens = context_tokens(typed, settings)
+    tokens = context_tokens(typed, settings, opens=True)
     if not tokens or typed[-1].isspace() or rules.marks_spaces:
         return tokens, ""
     if pieces := rules.unfinished(typed, tokens):

@@ -38,7 +38,7 @@ def generate(
         raise OptionError(f"`temperature` must be a number above 0, not {temperature}.")
 
     settings, random = model.settings, np.random.default_rng(seed)
-    typed = context_tokens(prompt, settings)
+    typed = context_tokens(prompt, settings, opens=True)
     typed = typed[typed[:1] == [settings.start_token] :]
     first = tuple(history(model, [settings.start_token] * settings.marked + typed))
     exact = ExactSampler(model, temperature, top_k, random)

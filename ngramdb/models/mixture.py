@@ -49,8 +49,7 @@ class Mixture(Scorer):
 
     @property
     def words(self) -> pa.Array:
-        key = ("spellings", str(self.vocabulary))
-        return self.session.cached(key, lambda: spellings(self.session, self.vocabulary))
+        return spellings(self.session, self.vocabulary)
 
     @property
     def predictable(self) -> Ints:

@@ -46,12 +46,7 @@ class Part(Recursion):
             raise CorpusError(
                 f"corpus '{entry.name}' has no tokens, and so no model. Ingest some text into it."
             )
-        levels = [Level(n, entry, order, number(size)) for n in range(1, order + 1)]
-        if query := method.constants():  # Order 0 gets those of an order with no n-grams.
-            spectrum = f"{method.spectrum(levels[0])}\nUNION ALL\nSELECT 0, 0, 0"
-            rows = session.table(with_steps({"spectrum": spectrum}, query)).to_pylist()
-            found = {row.pop("n"): {k: number(v) for k, v in row.items()} for row in rows}
-            levels = [replace(each, constants=found.get(each.n, found[0])) for each in levels]
+        levels = levels_of(session, entry, method, order, size)
         unigrams = session.kept("unigrams", Recursion(method, levels).unigrams())
         return cls(method, levels, entry, unigrams)
 
@@ -90,3 +85,20 @@ class Part(Recursion):
             as_numpy(rows["matched_1"]),
         )
         return probability, matched
+
+
+def levels_of(session: Session, entry: Entry, method: Method, order: int, size: int) -> list[Level]:
+    levels = [Level(n, entry, order, number(size)) for n in range(1, order + 1)]
+    if not (query := method.constants()):
+        return levels
+    # Order 0 gets the constants of an order with no n-grams.
+    spectrum = f"{method.spectrum(levels[0])}\nUNION ALL\nSELECT 0, 0, 0"
+    rows = session.table(with_steps({"spectrum": spectrum}, query)).to_pylist()
+    found = {row["n"]: row for row in rows}
+
+    def completed(level: Level) -> Level:
+        row = found.get(level.n, found[0])
+        constants = {name: number(row[name]) for name in row if name not in ("n", "usable")}
+        return replace(level, constants=constants, falls_back=not row.get("usable", True))
+
+    return list(map(completed, levels))

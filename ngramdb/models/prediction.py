@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -16,6 +17,7 @@ from ngramdb.store import catalogue
 from ngramdb.store.layout import FIRST_WORD, START
 from ngramdb.store.session import Session
 from ngramdb.tokenizers.queries import Query, context_tokens, query_tokens
+from ngramdb.tokenizers.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -26,25 +28,30 @@ class Probability:
     log10: float
 
 
-def prob(model: Scorer, word: Query, context: Query) -> Probability:
-    tokens = context_tokens(context, model.settings)
-    is_inside = tokens[-1:] not in ([], [model.settings.start_token])
-    asked = query_tokens(word, model.settings, inside=is_inside)
+def asked_ngram(settings: Settings, word: Query, context: Query) -> list[str]:
+    """The context's tokens, and then the word."""
+    tokens = context_tokens(context, settings)
+    asked = query_tokens(word, settings, inside=tokens[-1:] not in ([], [settings.start_token]))
     if len(asked) != 1:
         raise InputError(
             f"prob takes one word, but '{word}' is {len(asked)} tokens under "
-            f"{model.settings.spell('tokenizer')}.\nGive the words before the last as `context`, "
+            f"{settings.spell('tokenizer')}.\nGive the words before the last as `context`, "
             "or use score for a phrase."
         )
-    id, *before = model.ids([*tokens, *asked][::-1][: model.order])[0].tolist()
+    return tokens + asked
+
+
+def prob(model: Scorer, word: Query, context: Query) -> Probability:
+    tokens = asked_ngram(model.settings, word, context)
+    id, *before = model.ids(tokens[::-1][: model.order])[0].tolist()
     probability = 0.0 if id == START else model.probability(id, before)
     log10 = math.log10(probability) if probability else -math.inf
-    return Probability(" ".join(tokens), asked[0], probability, log10)
+    return Probability(" ".join(tokens[:-1]), tokens[-1], probability, log10)
 
 
 def next_words(model: Scorer, context: Query, prefix: str, limit: int | None) -> pa.Table:
     tokens = context_tokens(context, model.settings)
-    prefix = model.settings.rules.fold(model.settings.rules.clean(prefix, "`prefix`"))
+    prefix = model.settings.rules.clean(prefix, "`prefix`")
     return likeliest(model, history(model, tokens), limit, prefix).drop_columns("id")
 
 
@@ -59,7 +66,8 @@ def likeliest(
     check_whole("`limit`", limit or 0, 0)
     ids = model.candidates(context, limit + 2 if limit and not prefix else None)
     if prefix:
-        ids = ids[as_numpy(pc.starts_with(model.words, prefix)).take(ids)]
+        forms = model.settings.rules.forms(prefix)
+        ids = ids[np.any([as_numpy(pc.starts_with(model.words, f)) for f in forms], 0).take(ids)]
     ids = ids[ids >= FIRST_WORD * words_only]
     probability = model.distribution(context, ids)
     best = top_places(probability, limit)

@@ -71,6 +71,12 @@ class Recursion:
             folded.append(self.method.step(level, f"w{n - 1} <> {NONE}"))
         return steps, "\n".join(joins), self.method.fold("probability_1", folded)
 
+    def with_unigram_counts(self, unigrams: str) -> tuple[Steps, str]:
+        """As `joined`, with the first level's quantities too."""
+        steps, source, _ = self.joined(unigrams, "events")
+        first = "\nLEFT JOIN seen_1 USING (w0)\nLEFT JOIN contexts_1 ON true"
+        return self._steps(self.levels[0], Scope()) | steps, source + first
+
     def _steps(self, level: Level, scope: Scope) -> Steps:
         n, method, restrict = level.n, self.method, partial(scope.restrict, level.n)
         return {

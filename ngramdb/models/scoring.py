@@ -1,11 +1,11 @@
-"""Score text: a row for each token, sentence, line or document, or one for the whole.
+"""Score text: a row for each token, word, sentence, line or document, or one for the whole.
 
 The model gives each token its probability. Sums of their logarithms are taken in the text's order,
 so they do not depend on the threads.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -13,14 +13,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Ints, as_lists, as_numpy, offsets_of, ranges, strings
+from ngramdb.arrays import Ints, as_lists, as_numpy, offsets_of
 from ngramdb.errors import OptionError
+from ngramdb.models.entropy import entropies
+from ngramdb.models.record_fields import FIELDS, Documents, with_fields
 from ngramdb.models.scorer import Scorer, Scores
+from ngramdb.models.surprisal import token_rows, word_rows
 from ngramdb.notebook import html_table
 from ngramdb.threads.pool import in_parallel
 from ngramdb.tokenizers.sentences import Batch
 
-UNITS = ("sentence", "line", "document", "token")
+UNITS = ("sentence", "line", "document", "token", "word")
 
 _SUMMED = ("tokens", "oov", "log10")
 
@@ -49,24 +52,28 @@ def nats(log10: Any, tokens: Any) -> Any:
         return (0 - log10) * math.log(10) / tokens
 
 
-def perplexity(model: Scorer, batches: Iterable[Batch]) -> Perplexity:
-    if not model.gives_probabilities:
+def perplexities(models: Sequence[Scorer], batches: Iterable[Batch]) -> list[Perplexity]:
+    """The text is read once for all the models."""
+    if not all(model.gives_probabilities for model in models):
         raise OptionError(
             "stupid-backoff gives scores, not probabilities, so it has no perplexity.\n"
             "Use score to rank texts with it, or choose another `smoothing`."
         )
 
-    def totals(batch: Batch) -> list[Any]:
-        log10, _, oov, offsets, _ = model.scores_of(batch.tokens)
-        counts = (
-            len(offsets) - 1,
-            len(oov),
-            np.count_nonzero(oov),
-            np.count_nonzero(log10 == -np.inf),
-        )
-        return [*counts, np.add.reduceat(log10, offsets[:-1]).sum(), log10[~oov].sum()]
+    def totals(batch: Batch) -> list[list[Any]]:
+        return [_totals(model.scores_of(batch.tokens)) for model in models]
 
-    *counts, log10, known = np.sum([*in_parallel(totals, batches, model.threads)], axis=0).tolist()
+    summed = np.sum([*in_parallel(totals, batches, models[0].threads)], axis=0)
+    return [_perplexity(*each) for each in summed.tolist()]
+
+
+def _totals(scores: Scores) -> list[Any]:
+    log10, _, oov, offsets, _ = scores
+    counts = len(offsets) - 1, len(oov), np.count_nonzero(oov), np.count_nonzero(log10 == -np.inf)
+    return [np.add.reduceat(log10, offsets[:-1]).sum(), log10[~oov].sum(), *counts]
+
+
+def _perplexity(log10: float, known: float, *counts: float) -> Perplexity:
     sentences, tokens, oov, zeros = map(int, counts)
     mean = nats(log10, tokens)
     of_known = float(_exp(nats(known, tokens - oov))) if tokens > oov else None
@@ -76,10 +83,14 @@ def perplexity(model: Scorer, batches: Iterable[Batch]) -> Perplexity:
 
 
 def score(
-    model: Scorer, batches: Iterable[Batch], per: str, start: bool, end: bool
+    model: Scorer, batches: Iterable[Batch], per: str, start: bool, end: bool, entropy: bool
 ) -> Iterator[pa.Table]:
+    is_fine = per in ("token", "word")
+    if entropy and not is_fine:
+        raise OptionError("`entropy` needs `per='token'` or `per='word'`.")
+
     def work(batch: Batch) -> tuple[Batch, Scores]:
-        return batch, model.scores_of(batch.tokens, start, end, lengths=per == "token")
+        return batch, model.scores_of(batch.tokens, start, end and per != "word", lengths=is_fine)
 
     def scored() -> Iterator[tuple[Batch, Scores, Ints]]:
         done = 0
@@ -87,10 +98,17 @@ def score(
             yield batch, scores, done + 1 + np.arange(len(batch.text))
             done += len(batch.text)
 
-    if per == "token":
-        return (_tokens(model.settings.end_token, *each) for each in scored())
+    def fine() -> Iterator[pa.Table]:
+        documents, rows = Documents(), token_rows if per == "token" else word_rows
+        for batch, scores, numbers in scored():
+            documents.follow(batch)
+            after = entropies(model, batch.tokens, start) if entropy else None
+            yield rows(model.settings, batch, scores, after).table(numbers, batch, documents)
+
+    if is_fine:
+        return with_fields(fine())
     units = _whole_documents(scored()) if per == "document" else _lines(scored(), per == "line")
-    return (_with_measures(rows, model.gives_probabilities) for rows in units)
+    return with_fields(_with_measures(rows, model.gives_probabilities) for rows in units)
 
 
 def by_unit(sums: dict[str, Any], units: Ints, size: int) -> dict[str, Any]:
@@ -98,62 +116,50 @@ def by_unit(sums: dict[str, Any], units: Ints, size: int) -> dict[str, Any]:
     return {name: np.bincount(units, sums[name], size).astype(sums[name].dtype) for name in _SUMMED}
 
 
-def _tokens(end_token: str, batch: Batch, scores: Scores, numbers: Ints) -> pa.Table:
-    tokens, lengths = batch.tokens, np.diff(scores.offsets)
-    used = tokens.indices
-    if len(scores.oov) > len(used):
-        used = np.insert(used, tokens.offsets[1:], len(tokens.words))
-    return pa.table(
-        {
-            "sentence_id": np.repeat(numbers, lengths),
-            "position": ranges(np.ones_like(lengths), lengths),
-            "token": pa.concat_arrays([tokens.words, strings([end_token])]).take(used),
-            "probability": scores.probability,
-            "log10": scores.log10,
-            "matched": scores.matched,
-            "oov": scores.oov,
-        }
-    )
-
-
 def _lines(scored: Iterable[tuple[Batch, Scores, Ints]], by_line: bool) -> Iterator[pa.Table]:
     """A row for each sentence, or for each line."""
-    names, first = strings([]), 0
+    documents = Documents()
     for batch, scores, numbers in scored:
-        first += max(len(names) - 1, 0)  # The last document may go on in this batch.
-        names = pa.concat_arrays([names[-1:], batch.document_names()])
+        documents.follow(batch)
         document, line, text, sums = batch.document, batch.line, batch.text, scores.sums()
         if by_line:
             document, line = as_numpy(batch.lines["document"]), as_numpy(batch.lines["line"])
             units = np.searchsorted(document << 32 | line, batch.document << 32 | batch.line)
             text, sums = batch.lines["text"], by_unit(sums, units, len(line))
             numbers = _firsts(numbers, units, len(line))
-        described = {"document": names.take(document - first), "line": line}
-        yield pa.table(described | {"sentence_id": numbers, "text": text} | sums)
+        described = {"document": documents.names(document), "line": line, "sentence_id": numbers}
+        yield pa.table(described | {"text": text} | sums | documents.fields(document))
 
 
 def _whole_documents(scored: Iterable[tuple[Batch, Scores, Ints]]) -> Iterator[pa.Table]:
     """Each batch's last document is held back, until it is known to have ended."""
 
-    def joined(names: pa.Array, sentences: pa.Table) -> pa.Table:
-        units, size = as_numpy(sentences["number"]) - first, len(names)
+    def joined(named: pa.Table, sentences: pa.Table) -> pa.Table:
+        units, size = as_numpy(sentences["number"]) - first, len(named)
         rows = {name: _firsts(sentences[name], units, size) for name in ("line", "sentence_id")}
         texts = as_lists(
             sentences["text"].combine_chunks(), offsets_of(np.bincount(units, None, size))
         )
         sums = by_unit({name: as_numpy(sentences[name]) for name in _SUMMED}, units, size)
-        return pa.table({"document": names} | rows | {"text": pc.binary_join(texts, " ")} | sums)
+        rows |= {"text": pc.binary_join(texts, " ")} | sums
+        return pa.table(dict(zip(named.column_names, named.columns, strict=True)) | rows)
 
-    names, held, first = strings([]), [], 0
+    names, held, first = pa.table({}), [], 0
     for batch, scores, numbers in scored:
-        names = pa.concat_arrays([names, batch.document_names()])
+        fields = {FIELDS: batch.documents["metadata"]} if batch.among_records else {}
+        begun = pa.table({"document": batch.document_names()} | fields)
+        names = pa.concat_tables([names, begun]) if len(names) else begun
         rows = {"number": batch.document, "line": batch.line, "sentence_id": numbers}
         held.append(pa.table(rows | {"text": batch.text} | scores.sums()))
         if len(names) > 1:
             sentences = pa.concat_tables(held)
             ended = int(as_numpy(sentences["number"]).searchsorted(first + len(names) - 1))
-            yield joined(names[:-1], sentences[:ended])
-            names, held, first = names[-1:], [sentences[ended:]], first + len(names) - 1
+            yield joined(names[: len(names) - 1], sentences[:ended])
+            names, held, first = (
+                names[len(names) - 1 :],
+                [sentences[ended:]],
+                first + len(names) - 1,
+            )
     yield joined(names, pa.concat_tables(held))
 
 

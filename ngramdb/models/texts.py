@@ -1,14 +1,17 @@
 """The text to be scored, from wherever it comes, as batches of sentences."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ngramdb.errors import CorpusError
 from ngramdb.files.reading import File
 from ngramdb.ingest.ingestion import no_tokens
 from ngramdb.inputs import Input
 from ngramdb.limits import BATCH_CHARACTERS
+from ngramdb.readers.registry import has_fields
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.layers import through
 from ngramdb.store.session import Session
 from ngramdb.store.stored_text import stored_batches
 from ngramdb.threads.calls import report
@@ -30,6 +33,8 @@ def text_batches(
     if isinstance(text, str):
         stored = catalogue.get(session, text)
         stored.require_sentences("`on`")
+        if entry.settings.rules.layer and not stored.settings.rules.layer:
+            stored = through(session, stored, entry.settings.rules.layer)
         entry.require_like(stored, "compared")
         if not stored.tokens:
             raise CorpusError(f"corpus '{stored.name}' has no tokens to score.")
@@ -57,13 +62,14 @@ def read_batches(
 
     def checked() -> Iterator[Batch]:
         total, read, found = sum(file.size for file in files), 0, False
+        has_records = text.frame is not None or any(map(has_fields, files))
         waiting: list[Batch] = []  # Nothing is given out until the text is known to have tokens.
         for batch in batches:
             if read:
                 report("Scoring", read / total)
             read = sum(file.bytes_read for file in files) if total else 0
             found = found or by_line or len(batch.text) > 0
-            waiting.append(batch)
+            waiting.append(replace(batch, among_records=has_records))
             while found and waiting:
                 yield waiting.pop(0)
         text.skipped.report()

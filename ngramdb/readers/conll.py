@@ -1,5 +1,6 @@
 """CoNLL-U: a treebank's words, with their lemmas and universal tags."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
@@ -10,6 +11,7 @@ from ngramdb.readers.metadata import Metadata
 from ngramdb.readers.reader import NO_LABEL, Annotated, Reader, annotated_line
 
 _FIELDS = ("id", "form", "lemma", "upos")
+_COLUMNS = re.compile(r"# global\.columns = (.*)")
 # The library's own parsers would make a number of each id, at twice the cost.
 _AS_WRITTEN: dict[str, Any] = {"id": lambda cells, place: cells[place]}
 _MARKS: dict[str, Any] = {"newdoc": lambda key, value: (key, value)}
@@ -20,13 +22,13 @@ def _read(file: File) -> Iterator[Annotated]:
         yield Annotated(fields, (line for _, line in sentences))
 
 
-def _parsed(file: File) -> Iterator[tuple[tuple[int, Metadata | None], str]]:
+def _parsed(file: File) -> Iterator[tuple[tuple[int, Metadata | None], str | InputError]]:
     """Each sentence, with the first line and the fields of its document."""
     from conllu import parse_token_and_metadata
     from conllu.exceptions import ParseException
 
     document: tuple[int, Metadata | None] = (0, None)
-    number = 1
+    number, columns = 1, list(_FIELDS)
     for is_blank, group in groupby(file.lines(), str.isspace):
         lines = list(group)
         origin, number = number, number + len(lines)
@@ -34,17 +36,23 @@ def _parsed(file: File) -> Iterator[tuple[tuple[int, Metadata | None], str]]:
             continue
         try:
             block = "".join(lines).replace("\ufeff", "")
-            sentence = parse_token_and_metadata(block, _FIELDS, _AS_WRITTEN, _MARKS)
+            if listed := _COLUMNS.match(block):
+                columns = listed[1].lower().split()
+            sentence = parse_token_and_metadata(block, columns, _AS_WRITTEN, _MARKS)
             # A range such as 1-2 repeats its words, and a node such as 8.1 stands for none.
             words = [each for each in sentence if each["id"].isdigit()]
             if len(words) < len(sentence) and not all(each["id"][0].isdigit() for each in sentence):
                 raise KeyError
             forms, lemmas, tags = ([_one(each[name]) for each in words] for name in _FIELDS[1:])
         except (ParseException, KeyError):
-            raise InputError(
-                f"{file}, line {origin}: the sentence is not CoNLL-U. Each of its lines needs a "
-                "number, a word, a lemma and a tag, with tabs between."
-            ) from None
+            yield (
+                document,
+                InputError(
+                    f"{file}, line {origin}: the sentence is not CoNLL-U. Each line needs a "
+                    "number, a word, a lemma and a tag, with tabs between."
+                ),
+            )
+            continue
         comments = sentence.metadata
         if "newdoc" in comments or "newdoc id" in comments:
             document = origin, {"id": comments["newdoc id"]} if "newdoc id" in comments else {}
@@ -62,4 +70,4 @@ def _one(cell: str) -> str:
     return cell if cell.isalnum() else "_".join(cell.split()) or NO_LABEL
 
 
-CONLLU = Reader((".conllu",), annotated=_read)
+CONLLU = Reader((".conllu", ".conll"), annotated=_read)

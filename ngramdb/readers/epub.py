@@ -42,10 +42,12 @@ def _spine(package: list[tuple[str, dict[str, str]]], folder: str) -> list[str]:
     """Each page once, so that a short list cannot multiply the book."""
     items = {each["id"]: each for name, each in package if name == "item"}
     listed = (items[each["idref"]] for name, each in package if name == "itemref")
+    contents = [each.get("href") for _, each in package if each.get("type") == "toc"]
     paths = (
         posixpath.normpath(posixpath.join(folder, unquote(item["href"])))
         for item in listed
         if "html" in item.get("media-type", "html") and "nav" not in item.get("properties", "")
+        if item["href"] not in contents
     )
     return list(dict.fromkeys(paths))
 

@@ -43,13 +43,14 @@ def _records(file: File, column: str | None) -> Runs:
         if not column or holder_of(column, names):
             tables[sheet] = where, header_names(names, where)
             continue
-        for number, cells in islice(rows, LINES_SEARCHED_FOR_HEADER):
-            if column in map(field_name, cells):
-                raise under_title(where, "row", number)
-        lacking[where] = names
-    for where, names in lacking.items():
+        below = islice(rows, LINES_SEARCHED_FOR_HEADER)
+        title = next((number for number, cells in below if column in map(field_name, cells)), 0)
+        lacking[where] = (
+            under_title(where, "row", title) if title else no_column(where, column, names)
+        )
+    for where, error in lacking.items():
         if not tables:
-            raise no_column(where, column or "", names)
+            raise error
         log.warning("Passed over %s: it has no column '%s'.", where, column)
 
     for sheet, (where, names) in tables.items():

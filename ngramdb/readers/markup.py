@@ -17,10 +17,11 @@ from ngramdb.threads.calls import check
 class Role(Enum):
     INLINE = auto()
     PARAGRAPH = auto()
+    RUNNING = auto()  # A paragraph in which no unknown element ends a sentence.
     VERBATIM = auto()  # A paragraph whose line breaks count.
     NOTE = auto()  # It is moved to the end of its paragraph, so as not to break a sentence.
     SKIPPED = auto()
-    UNKNOWN = auto()  # A paragraph if it follows another such element, with no text between.
+    UNKNOWN = auto()  # Its neighbours decide: see `_Walker._begin_unknown`.
 
 
 # A role may also be the text that an element stands for, such as one of these.
@@ -37,7 +38,7 @@ def roles(*groups: tuple[Role | str, str]) -> dict[str, Role | str]:
 
 
 def xml_paragraphs(
-    file: File, binary: IO[bytes], role_of: Roles, *, holder: str = "", encoding: str | None = None
+    file: File, binary: IO[bytes], role_of: Roles, *, holder: str = ""
 ) -> Iterator[str]:
     """With a `holder`, only the text in elements of that name counts."""
     from lxml import etree
@@ -51,7 +52,6 @@ def xml_paragraphs(
     walker = _Walker(file, role_of, MAX_XML_DEPTH, holder)
     parser = etree.XMLParser(
         target=walker,
-        encoding=encoding,
         resolve_entities="internal",
         load_dtd=True,
         no_network=True,
@@ -89,7 +89,10 @@ class _Walker:
         self._around_notes: list[list[str]] = []
         self._notes: list[str] = []
         self._skipping = self._verbatim = 0
-        self._after_unknown = False
+        self._running = 0  # The depth from which the open elements lie in running text, or 0.
+        # The unknown element that has just ended, and whether it held a single word.
+        self._ended: tuple[str, bool] | None = None
+        self._last_text = ""
 
     def fed(self, parser: Any, pieces: Iterable[bytes]) -> Iterator[str]:
         held: list[str] = []
@@ -127,14 +130,16 @@ class _Walker:
         elif role is Role.NOTE:
             self._around_notes.append(self._text)
             self._text = [_PARAGRAPH_END]
-        elif role is Role.UNKNOWN and not self._after_unknown:
-            self._text.append(" ")
+        elif role is Role.UNKNOWN:
+            self._begin_unknown(name)
         else:
+            self._running = self._running or len(self._open) * (role is Role.RUNNING)
             self._verbatim += role is Role.VERBATIM
             self._end_paragraph()
 
     def end(self, tag: str) -> None:
-        role = self._open.pop()[1]
+        self._running *= self._running < len(self._open)
+        name, role = self._open.pop()
         if role is Role.INLINE or isinstance(role, str):
             return
         if role is Role.SKIPPED:
@@ -143,7 +148,8 @@ class _Walker:
             self._notes += [*self._text, _PARAGRAPH_END]
             self._text = self._around_notes.pop()
         elif role is Role.UNKNOWN:
-            self._after_unknown = True
+            self._text.append(" " * (not self._last_text))  # Such as a pause.
+            self._ended = name, len(self._last_text.split(maxsplit=1)) < 2
         else:
             self._verbatim -= role is Role.VERBATIM
             self._end_paragraph()
@@ -151,13 +157,24 @@ class _Walker:
     def data(self, text: str) -> None:
         if self._skipping or (self._holder and self._open[-1][0] != self._holder):
             return
-        if self._after_unknown and not text.isspace():
-            self._after_unknown = False
-            text = " " * text[:1].isalnum() + text
+        if self._open[-1][1] is not Role.INLINE and not text.isspace():
+            if self._ended and not self._running and text[:1].isalnum():
+                self._text.append(" ")
+            self._running = self._running or len(self._open)
+        if not text.isspace():
+            self._ended, self._last_text = None, self._last_text[-40:] + text
         self._text.append(text.replace("\n", LINE_BREAK) if self._verbatim else text)
 
     def close(self) -> None:
         pass
+
+    def _begin_unknown(self, name: str) -> None:
+        """Outside running text, it starts a paragraph, unless it is one of a series of words."""
+        if self._ended and not self._running and self._ended != (name, True):
+            self._end_paragraph()
+        elif self._ended:
+            self._text.append(" ")
+        self._last_text = ""
 
     def _end_paragraph(self) -> None:
         self._text.append(_PARAGRAPH_END)

@@ -1,11 +1,13 @@
 """PDF files. PDFium gives lines and their places, and `typeset` makes paragraphs of them."""
 
 import logging
+import math
 import re
 import threading
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import closing
+from statistics import mode
 from typing import Any, NamedTuple
 
 from ngramdb.errors import InputError
@@ -35,6 +37,14 @@ class _Box(NamedTuple):
     def height(self) -> float:
         return self.top - self.bottom
 
+    def turned(self, turns: int) -> "_Box":
+        """By so many quarters, clockwise."""
+        return (
+            _Box(self.bottom, -self.right, self.top, -self.left).turned(turns - 1)
+            if turns
+            else self
+        )
+
 
 def _paragraphs(file: File) -> Iterator[str]:
     import pypdfium2 as pdfium
@@ -46,7 +56,7 @@ def _paragraphs(file: File) -> Iterator[str]:
             with closing(pdfium.PdfDocument(binary)) as document:
                 for page in document:
                     check()
-                    pages.append(list(_lines(page.get_textpage())))
+                    pages.append(list(_lines(page)))
                     pictures = page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])
                     scans += not pages[-1] and any(True for _ in pictures)
                     page.close()
@@ -63,15 +73,31 @@ def _paragraphs(file: File) -> Iterator[str]:
     return paragraphs(pages)
 
 
+def _upright(page: Any) -> tuple[Any, int]:
+    """The page's characters, read with the page turned so that most of them stand upright."""
+    from pypdfium2.raw import FPDFText_GetCharAngle as angle_of
+
+    page.set_rotation(0)
+    characters = page.get_textpage()
+    size = characters.count_chars()
+    angles = (angle_of(characters, place) for place in range(0, size, size // 15 + 1))
+    turns = mode([-round(angle / (math.pi / 2)) % 4 for angle in angles] or [0])
+    page.set_rotation(90 * turns)
+    return page.get_textpage() if turns else characters, turns
+
+
 def _lines(page: Any) -> Iterator[Line]:
     from pypdfium2.raw import FPDFText_GetCharIndexFromTextIndex as character_at
 
-    text = page.get_text_range(errors="replace")
+    characters, turns = _upright(page)
+    text, whole = characters.get_text_range(errors="replace"), _Box(*page.get_bbox()).turned(turns)
     wide = [found.start() for found in _TWO_UNITS.finditer(text)]
 
     def box(place: int) -> _Box:
         units = place + bisect_left(wide, place)  # PDFium counts in UTF-16.
-        return _Box(*page.get_charbox(max(character_at(page, units), 0), loose=True))
+        return _Box(
+            *characters.get_charbox(max(character_at(characters, units), 0), loose=True)
+        ).turned(turns)
 
     def without_mark(number: re.Match[str]) -> str:
         """A small raised number points to a note."""
@@ -83,7 +109,8 @@ def _lines(page: Any) -> Iterator[Line]:
         first, last = box(found.start()), box(found.start() + len(found[0].rstrip()) - 1)
         taller = max(first, last, key=lambda each: each.height)
         if line := _CONTROL.sub("", found[0]).replace("\ufffe", "-").strip():
-            yield Line(line, abs(last.right - first.left), taller.bottom, taller.height)
+            is_outer = min(taller.bottom - whole.bottom, whole.top - taller.top) < whole.height / 6
+            yield Line(line, abs(last.right - first.left), taller.bottom, taller.height, is_outer)
 
 
 PDF = Reader.of_paragraphs((".pdf",), _paragraphs)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ngramdb.errors import InputError
 from ngramdb.files.reading import File
 from ngramdb.readers.metadata import Metadata
 from ngramdb.readers.records import Runs
@@ -13,7 +14,7 @@ class Annotated(NamedTuple):
     """A document that comes split into sentences and tokens, each sentence an `annotated_line`."""
 
     fields: Metadata | None  # None if the file does not mark its documents.
-    lines: Iterable[str]
+    lines: Iterable[str | InputError]  # An error stands for a sentence that cannot be read.
 
 
 @dataclass(frozen=True)

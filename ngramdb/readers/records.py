@@ -90,6 +90,7 @@ def _taken_out(value: Any, path: list[str], column: str, origin: str) -> tuple[A
             value = json.loads(value) if value.strip() else None
         if value is None:
             return None, None
+    value = value.tolist() if hasattr(value, "tolist") else value
     members = dict(enumerate(value)) if isinstance(value, list) else value
     keys = {field_name(key): key for key in members} if isinstance(members, dict) else {}
     if path[0] not in keys:

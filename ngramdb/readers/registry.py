@@ -34,3 +34,9 @@ def reader_for(file: File) -> Reader:
         return JSON_ARRAY
     is_piped = file.text_column is not None and not file.is_regular
     return READERS.get(file.suffix, JSON_LINES if is_piped else PLAIN_TEXT)
+
+
+def has_fields(file: File) -> bool:
+    """Whether its documents may."""
+    reader = READERS.get(file.suffix) or reader_for(file)
+    return reader.text is None

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
+from pathlib import Path
 
 from ngramdb.cleaning import clean_text
 from ngramdb.errors import InputError
@@ -47,7 +48,7 @@ def without_sheets(files: list[File], sheet: StrPath | None) -> list[File]:
     others = (file for file in files if tables and file.suffix not in _SHEET_READERS)
     names = {each for file in others for each in shorter_names(as_name(file.name).casefold())}
     sheets = {id(file): file for file in tables if names and _lists(file, names)}
-    for file in sheets.values():
+    for file in (each for each in sheets.values() if each.path != Path(sheet or "")):
         log.warning("Passed over %s: it lists files. To use it, give it as `meta_table`.", file)
     return [file for file in files if id(file) not in sheets]
 

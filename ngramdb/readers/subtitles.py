@@ -13,6 +13,7 @@ _TIME = r"(?:(\d{1,4}):)?(\d\d?):(\d\d?)(?:[.,:]\d+)?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*--?>\s*{_TIME}")
 _MARKUP = re.compile(r"<rt>[^<]*|</?[A-Za-z][^<>]*>|<\d[\d:.]*>|\{\\[^{}]*\}")
 _WORD_TIME = re.compile(r"<\d[\d:.]*><c>")
+_VOICE = re.compile(r"<v[. ][^<>]*>")
 _SPEAKER = re.compile(r"(?:[-–—]|>>)\s*(?=\D)")
 # A short word's full stop may be an abbreviation's, which is left to the segmenter.
 _STOP = re.compile(r"(\w{5}\.|[!?。！？؟।])[\"'’”)\]]*$")
@@ -30,14 +31,18 @@ def _paragraphs(file: File) -> Iterator[str]:
     # Captions that scroll, as YouTube's do, show each line again above the next.
     scrolls = any(_WORD_TIME.search(line) for cue in cues for line in cue.lines)
     said: list[tuple[bool, str]] = []  # Whether a pause or a new speaker comes before the line.
+    voice = ""
     for before, cue in zip([*cues[:1], *cues], cues, strict=False):
         is_paused = cue.start - before.end >= _PAUSE_SECONDS
         for line in cue.lines:
+            named, voice = voice, found[0] if (found := _VOICE.match(line)) else voice
             line = html.unescape(_MARKUP.sub("", line)).replace("\\N", " ").strip()
             speaker = _SPEAKER.match(line)
             line = line[speaker.end() :] if speaker else line
             if line and not (scrolls and said and line == said[-1][1]):
-                said.append((bool(speaker) or (is_paused and not line[0].islower()), line))
+                said.append(
+                    (bool(speaker) or named != voice or (is_paused and not line[0].islower()), line)
+                )
                 is_paused = False
     # With next to no punctuation, only the lines say where sentences end.
     is_punctuated = sum(bool(re.search(r"[.!?。！？؟।]", line)) for _, line in said) * 20 > len(

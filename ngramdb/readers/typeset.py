@@ -22,6 +22,7 @@ class Line(NamedTuple):
     width: float
     level: float  # Above the page's foot.
     height: float
+    is_outer: bool  # Whether it is near the page's head or foot.
 
 
 def paragraphs(pages: list[list[Line]]) -> Iterator[str]:
@@ -89,6 +90,8 @@ def _without_margins(pages: list[list[Line]]) -> list[list[Line]]:
     def shape(line: Line) -> tuple[str, int]:
         return re.sub(r"\d+", "#", line.text), round(line.level / 3)
 
+    usual = float(np.median([line.height for page in pages for line in page]))
+
     def margins(page: list[Line]) -> list[Line]:
         """The first and last lines that a gap sets apart from the body."""
         found = []
@@ -96,18 +99,22 @@ def _without_margins(pages: list[list[Line]]) -> list[list[Line]]:
             for count, (line, inner) in enumerate(pairwise(side[: _MARGIN_LINES + 1]), 1):
                 if abs(line.level - inner.level) > 1.5 * line.height:
                     found += side[:count]
-        return found
+        return [line for line in found if line.is_outer and line.height < 1.1 * usual]
 
     outer = [set(margins(page)) for page in pages]
     repeats = Counter(each for lines in outer for each in set(map(shape, lines)))
     least = max(min(_LEAST_REPEATS, len(pages)), 2)
 
-    def is_margin(line: Line) -> bool:
-        is_heading = re.match(r"(?i)(chapter|part|section) \d+$", line.text)
-        is_repeated = repeats[shape(line)] >= least and not is_heading
-        return is_repeated or bool(_PAGE_NUMBER.fullmatch(shape(line)[0]))
+    def may_be_margin(line: Line) -> bool:
+        return repeats[shape(line)] >= least or bool(_PAGE_NUMBER.fullmatch(shape(line)[0]))
 
+    suspects = [set(filter(may_be_margin, own)) for own in outer]
+    # A line that stands where another page has its body is a heading, such as `Letter 3`.
+    levels = [
+        e.level for page, own in zip(pages, suspects, strict=True) for e in page if e not in own
+    ]
+    low, high = np.quantile(levels or [0], [0.005, 0.995], method="nearest")
     return [
-        [line for line in page if not (line in own and is_margin(line))]
-        for page, own in zip(pages, outer, strict=True)
+        [line for line in page if line not in own or low - 2 <= line.level <= high + 2]
+        for page, own in zip(pages, suspects, strict=True)
     ]

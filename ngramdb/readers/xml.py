@@ -7,21 +7,19 @@ from ngramdb.readers.markup import LINE_BREAK, NO_BREAK, Role, roles, xml_paragr
 from ngramdb.readers.reader import Reader
 
 _TEI = ("tei", "tei.2", "teicorpus")
-_RUNNING = (
-    "ab byline cell dateline h1 h2 h3 head item li p para s salute signed speaker td trailer u"
-)
-_INLINE = """a abbr add app b bold c choice corr damage em emph emphasis ex expan foreign g hi i
-    italic l lem mentioned orig pc q reg said sc seg sic span strong sub subst sup supplied
-    unclear"""
 _ROLES = roles(
-    (Role.INLINE, _INLINE),
-    (Role.PARAGRAPH, f"{_RUNNING} div lg list sp table text"),
+    (
+        Role.INLINE,
+        """abbr add app b bold c choice corr damage em emph emphasis ex expan g hi i italic lem orig
+        pc reg sc sic span strong sub subst sup supplied unclear""",
+    ),
+    (Role.RUNNING, "ab byline dateline h1 h2 h3 p para s salute sentence signed speaker u"),
+    (Role.PARAGRAPH, "cell div head item lg li list sp table td text trailer"),
     (Role.NOTE, "fn footnote note"),
     (Role.SKIPPED, "binary binaryobject del figdesc fw rdg script style teiheader"),
     (LINE_BREAK, "br l"),
     (" ", "cb lb pb space w"),
 )
-_HOLD_TEXT = {*_RUNNING.split(), *_INLINE.split(), "w", "note"}
 _UNREAD_WITHIN = {
     "choice": ("abbr", "orig", "sic"),
     **dict.fromkeys(("gap", "incident", "kinesic", "vocal"), ("desc",)),
@@ -36,12 +34,12 @@ def _role(name: str, parent: str, attributes: Mapping[str, str]) -> Role | str:
         return Role.SKIPPED
     if attributes.get("break") == "no":
         return NO_BREAK
-    return _ROLES.get(name, Role.INLINE if parent in _HOLD_TEXT else Role.UNKNOWN)
+    return _ROLES.get(name, Role.UNKNOWN)
 
 
 def _paragraphs(file: File) -> Iterator[str]:
     with file.binary() as binary:
-        yield from xml_paragraphs(file, binary, _role, encoding=file.encoding and file.codec)
+        yield from xml_paragraphs(file, binary, _role)
 
 
 XML = Reader.of_paragraphs((".xml", ".tei"), _paragraphs)

@@ -1,4 +1,4 @@
-"""A user's `where`, as DuckDB's parser understands it."""
+"""A user's `where` or `by`, as DuckDB's parser understands it."""
 
 import json
 from collections.abc import Iterator
@@ -22,9 +22,9 @@ class Condition:
     nodes: list[dict[str, Any]]
 
     @classmethod
-    def parse(cls, session: Session, where: str) -> "Condition":
+    def parse(cls, session: Session, where: str, option: str, example: str) -> "Condition":
         """Refuse anything but one expression with no query."""
-        where = clean_text(where, "`where`")
+        where = clean_text(where, option)
         trees = [
             json.loads(session.value("SELECT json_serialize_sql($sql)", sql=sql))
             for sql in (f"SELECT 1 WHERE (\n{where}\n)", f"SELECT CASE WHEN\n{where}\nTHEN 1 END")
@@ -35,7 +35,8 @@ class Condition:
         if any(node["class"] == "SUBQUERY" for node in nodes):
             problem = problem or "it holds a subquery"
         if problem is not None:
-            raise OptionError(f'`where` must be one condition, such as "year >= 1900": {problem}.')
+            kind = "condition" if option == "`where`" else "expression"
+            raise OptionError(f'{option} must be one {kind}, such as "{example}": {problem}.')
         return cls(where, nodes)
 
     def columns(self, known: list[str]) -> list[str]:

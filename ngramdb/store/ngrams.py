@@ -26,6 +26,13 @@ def counted(entry: Entry, n: int, *, markers: bool = False, documents: str | Non
         GROUP BY ALL"""
 
 
+def total(entry: Entry, n: int, markers: bool, documents: str | None) -> str:
+    """How many n-grams the sentences have, from their lengths alone."""
+    length = f"len(ids) + {2 * (markers and entry.settings.marked) - n + 1}"
+    return f"""(SELECT sum(greatest({length}, 0))
+        FROM {SENTENCES.of(entry)} WHERE {in_selection(documents)})"""
+
+
 def padded(entry: Entry, n: int, documents: str | None = None) -> str:
     """As `counted`, as if each sentence began with n start markers."""
     return union_all(

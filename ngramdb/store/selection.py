@@ -21,29 +21,58 @@ from ngramdb.store.tables import DOCUMENTS, SOURCES
 _ISO_DATE = r"\d{4}(-\d\d(-\d\d([ T].*)?)?)?"
 
 
-def listing(session: Session, entry: Entry, where: str | None, limit: str) -> str:
+def listing(
+    session: Session, entry: Entry, where: str | None, limit: str, more: str | None = None
+) -> str:
+    """`more` is a relation with an `id`, and further columns for each document."""
     chosen = in_selection(matching(session, entry, where), ID)
     typed = fields.typed(session, entry, fields.keys(session, entry))
-    return f"""SELECT * EXCLUDE ({ID})
-        FROM (\n{fields.described(entry, {name: f.as_shown() for name, f in typed.items()})}\n)
+    rows = fields.described(entry, {name: f.as_shown() for name, f in typed.items()})
+    return f"""SELECT described.* EXCLUDE ({ID}){", more.* EXCLUDE (id)" if more else ""}
+        FROM (\n{rows}\n) described
+        {f"LEFT JOIN {more} more ON more.id = {ID}" if more else ""}
         WHERE {chosen}
         ORDER BY {ID} {limit}"""
 
 
-def field_values(session: Session, entry: Entry, name: str) -> tuple[str, str]:
-    """A field's column name, and a query for each document's `id`, `tokens`, `value` and `rank`."""
-    column = name.strip().lower()
-    if column not in _columns(session, entry):
-        raise _unknown_field(session, entry, name)
-    typed, value = {}, identifier(column)
-    rank = f"TRY_CAST({value} AS DOUBLE)"  # Numbers among text keep their own order.
-    if field := fields.typed(session, entry, [column]).get(column):
-        if field.doubt:
-            raise OptionError(field.doubt)
-        typed, value = {"value": field.as_shown(), "date": field}, "value"
-        rank = "date" if field.is_date else "TRY_CAST(value AS DOUBLE)"
+def shown_fields(session: Session, entry: Entry, names: Sequence[str]) -> tuple[list[str], str]:
+    """The fields' column names, and a query for them with each document's ID and `document`."""
+    wanted = list(dict.fromkeys(name.strip().lower() for name in names))
+    for name in wanted:
+        if name not in _columns(session, entry):
+            raise _unknown_field(session, entry, name)
+    typed = fields.typed(session, entry, wanted)
+    return wanted, fields.described(entry, {name: f.as_shown() for name, f in typed.items()})
+
+
+def grouped_by(session: Session, entry: Entry, by: str) -> tuple[str, str]:
+    """A name for a field or an expression, and a table of `id`, `tokens`, `value` and `rank`."""
+    name = by.strip().lower()
+    if name in _columns(session, entry):
+        typed, value = fields.typed(session, entry, [name]), identifier(name)
+        ordered = list(typed.values())
+        if name in typed and typed[name].is_date:
+            typed, value = {"value": typed[name].as_shown(), "date": typed[name]}, "value"
+    elif re.fullmatch(r"\w+", name):
+        raise _unknown_field(session, entry, by)
+    else:
+        alias = re.fullmatch(r"(?is)(.+)\s+AS\s+(\w+)\s*", by)
+        name, expression = (alias[2], alias[1]) if alias else (by.strip(), by)
+        parsed = Condition.parse(session, expression, "`by`", "year // 10 * 10")
+        typed = fields.typed(session, entry, parsed.columns(list(fields.keys(session, entry))))
+        value, ordered = f"(\n{parsed.sql}\n)", [f for f in typed.values() if f.is_ambiguous]
+        list(_checked_dates(parsed, typed))
+    if doubt := next((field.doubt for field in ordered if field.doubt), None):
+        raise OptionError(doubt)
+    # Numbers among text keep their own order.
+    rank = "date" if value == "value" else f"TRY_CAST({value}::VARCHAR AS DOUBLE)"
     select = f"SELECT {ID} AS id, tokens, {value} AS value, {rank} AS rank"
-    return column, f"{select} FROM (\n{fields.described(entry, typed)}\n)"
+    try:
+        return name, session.temporary(
+            "grouped", f"{select} FROM (\n{fields.described(entry, typed)}\n)"
+        )
+    except QueryError as error:
+        raise _explained(session, entry, error, "`by`") from None
 
 
 def matching(
@@ -58,7 +87,7 @@ def matching(
     if where is None:
         return None
     entry.require_sentences("`where`")
-    condition = Condition.parse(session, where)
+    condition = Condition.parse(session, where, "`where`", "year >= 1900")
     typed = fields.typed(session, entry, condition.columns(list(fields.keys(session, entry))))
     dates = list(_checked_dates(condition, typed))
 
@@ -78,7 +107,7 @@ def matching(
     try:
         session.temporary(name, chosen(typed))
     except QueryError as error:
-        raise _explained(session, entry, error) from None
+        raise _explained(session, entry, error, "`where`") from None
     if required and not session.value(f"SELECT count(*) FROM {name}"):
         raise CorpusError(f"no document of corpus '{entry.name}' matches `where` \"{where}\".")
     return name
@@ -132,7 +161,7 @@ def _checked_dates(condition: Condition, typed: dict[str, Field]) -> Iterator[st
                 yield text
 
 
-def _explained(session: Session, entry: Entry, error: QueryError) -> OptionError:
+def _explained(session: Session, entry: Entry, error: QueryError, option: str) -> OptionError:
     if missing := re.search(r'Referenced column "(.*?)" (was )?not found', str(error)):
         return _unknown_field(session, entry, missing[1])
     hint = ""
@@ -141,7 +170,7 @@ def _explained(session: Session, entry: Entry, error: QueryError) -> OptionError
             "\nA field is text if any of its values is. Compare it with 'quoted text', "
             "or as TRY_CAST(field AS DOUBLE)."
         )
-    return OptionError(f"cannot use `where`: {str(error).splitlines()[0]}{hint}")
+    return OptionError(f"cannot use {option}: {str(error).splitlines()[0]}{hint}")
 
 
 def _unknown_field(session: Session, entry: Entry, field: str) -> OptionError:

@@ -84,8 +84,12 @@ def add_words(
 
 def spellings(session: Session, vocabulary: str) -> pa.Array:
     """The words as an array that ids index. An unused id gives the empty string."""
-    found = session.table(f"SELECT id, word FROM {vocabulary}")
-    ids = as_numpy(found["id"])
-    places = np.full(ids.max() + 1, len(ids))
-    places[ids] = np.arange(len(ids))
-    return pa.concat_arrays([*found["word"].chunks, strings([""])]).take(places)
+
+    def load() -> pa.Array:
+        found = session.table(f"SELECT id, word FROM {vocabulary}")
+        ids = as_numpy(found["id"])
+        places = np.full(ids.max() + 1, len(ids))
+        places[ids] = np.arange(len(ids))
+        return pa.concat_arrays([*found["word"].chunks, strings([""])]).take(places)
+
+    return session.cached(("spellings", str(vocabulary)), load)

@@ -2,30 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 
-from ngramdb.tokenizers.tokenizer import UNKNOWN_TOKEN, Span, Tokenizer
-
 _LOOKED_AHEAD = 200
-
-
-def written_spans(text: str, tokens: Sequence[str], rules: Tokenizer) -> list[Span]:
-    """A stored sentence's tokens in the case in which they were written, and where."""
-    spans = (
-        replace(rules, lowercase=False).spans(text) if not rules.marks_spaces else rules.spans(text)
-    )
-    if len(spans) == len(tokens) and (
-        rules.marks_spaces
-        or all(
-            token in (UNKNOWN_TOKEN, rules.fold(span[0])) or token[0] == "\\"
-            for token, span in zip(tokens, spans, strict=True)
-        )
-    ):
-        return spans
-    # The tokens came with the text, and never met the tokenizer.
-    return [(text[start:end], start, end) for start, end in aligned(tokens, text)]
 
 
 def aligned(tokens: Sequence[str], text: str) -> list[tuple[int, int]]:

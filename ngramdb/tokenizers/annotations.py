@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.arrays import Ints, are_filled, as_lists, as_numpy, offsets_of
+from ngramdb.errors import InputError
 from ngramdb.readers.reader import NO_LABEL
 from ngramdb.tokenizers.settings import LAYERS, Settings
 from ngramdb.tokenizers.tokens import Tokens, respelled
@@ -34,4 +35,8 @@ def given_tokens(given: pa.Table, settings: Settings) -> tuple[Tokens, dict[str,
         if has_any.any():
             indices = labels.indices[np.repeat(has_any, labels.lengths)]
             layers[name] = Tokens(labels.words, indices, offsets_of(labels.lengths * has_any))
+    if name := settings.rules.layer:
+        if name not in layers or not layers[name].lengths.all():
+            raise InputError(f"the corpus counts the layer '{name}', which some of the text lacks.")
+        return respelled(given[name].combine_chunks(), settings), {}
     return respelled(given["words"].combine_chunks(), settings), layers

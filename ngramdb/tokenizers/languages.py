@@ -15,10 +15,11 @@ ELISIONS = {
         | \p{L}{2,12}+ ['’] (?= (?i: [aeiouhàèéìòù] ) )""",
 }
 
-# An ordinal after an article, as in `der 12. Besuch`.
+# An ordinal after an article, as in `der 12. Besuch`, and `M. Dupont`.
 FALSE_STOPS = {
     "de": r"""\. (?<= \b (?i: d(?:er|ie|as|e[mns]) | [ai]m | ins | (?:bei|vo|zu)m | zur
-        | (?: [dkms]?ein | ihr | unser | jed | dies ) (?: e[mnrs]? )? ) \s [0-9]{1,3} \. )"""
+        | (?: [dkms]?ein | ihr | unser | jed | dies ) (?: e[mnrs]? )? ) \s [0-9]{1,3} \. )""",
+    "fr": r"\. (?<= (?<! \S ) MM? \. ) (?= \s \p{Lu} )",
 }
 
 # Ordinary English words that the segmenter takes for abbreviations.

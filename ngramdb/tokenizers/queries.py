@@ -34,26 +34,14 @@ def query_tokens(query: Query, settings: Settings, *, inside: bool = False) -> l
     return tokens
 
 
-def context_tokens(query: Query, settings: Settings) -> list[str]:
-    """As `query_tokens`. In a corpus with no markers, a leading start marker means nothing."""
-    tokens = query_tokens(query, settings)
+def context_tokens(query: Query, settings: Settings, *, opens: bool = False) -> list[str]:
+    """As `query_tokens`. In a corpus with no markers, a leading start marker means nothing.
+
+    Unless it `opens` a sentence, a context that starts in lower case is inside one.
+    """
+    is_inside = not opens and isinstance(query, str) and query.lstrip()[:1].islower()
+    tokens = query_tokens(query, settings, inside=is_inside)
     return tokens[not settings.marked and tokens[:1] == [settings.start_token] :]
-
-
-def pattern_slots(pattern: str, settings: Settings) -> list[tuple[str, bool]]:
-    """A pattern as (text, is a prefix) for each token. `*` is the empty prefix."""
-    slots: list[tuple[str, bool]] = []
-    wildcards = r"()\*" if settings.rules.space else r"(?<!\S)(\S*)\*(?!\S)"
-    for index, part in enumerate(re.split(wildcards, settings.rules.clean(pattern, "the pattern"))):
-        if index % 2 == 0:
-            slots += [(token, False) for token in query_tokens(part, settings, inside=True)]
-        elif part == "\\":
-            slots.append(("*", False))
-        else:
-            slots.append((settings.rules.fold(part), True))
-    if not slots:
-        raise InputError(f"'{pattern}' has no tokens under {settings.spell('tokenizer')}.")
-    return slots
 
 
 def _split_around_markers(text: str, settings: Settings, inside: bool) -> list[str]:

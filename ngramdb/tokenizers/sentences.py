@@ -42,6 +42,7 @@ class Batch:
     text: pa.Array
     tokens: Tokens
     layers: dict[str, Tokens] = field(default_factory=dict)  # A sentence may have none in one.
+    among_records: bool = False  # Whether this batch or another of its text may have fields.
 
     def document_names(self) -> pa.Array:
         """The names of the documents that start here; text from no file is numbered."""

@@ -98,7 +98,9 @@ class Settings:
     def for_layer(self, layer: str) -> "Settings":
         """Lemmas are spelled as words are. Tags stay as they are written."""
         check_choice("`layer`", layer, LAYERS)
-        return self if layer == "lemma" else self.with_rules(Whitespace())
+        if layer == "pos":
+            return self.with_rules(Whitespace(layer=layer))
+        return self.with_rules(replace(self.rules, layer=layer), self.tokenizer)
 
     def with_rules(self, rules: Tokenizer, name: str | None = None) -> "Settings":
         own = asdict(rules)

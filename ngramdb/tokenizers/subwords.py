@@ -24,6 +24,7 @@ from ngramdb.tokenizers.alignment import aligned
 from ngramdb.tokenizers.tokenizer import UNKNOWN_TOKEN, Span, Tokenizer
 
 _TEXTS_AT_ONCE = 10_000
+_LEAD = "a"  # Some text to go before, since a first piece is treated differently.
 _LONGEST_CHARACTER = 4  # In bytes, each of which may be a piece.
 
 
@@ -89,8 +90,8 @@ class Subwords(Tokenizer):
     def identity(self) -> str:
         return hashlib.sha256(self.data).hexdigest()
 
-    def fold(self, tokens: str) -> str:
-        return tokens  # Case is folded before the text is split.
+    def lower_token(self, token: str) -> str:
+        return token  # Case is folded before the text is split.
 
     def split(self, text: str) -> list[str]:
         return [self.model.tokens[id] for id in self._encode([text])[0]]
@@ -114,10 +115,17 @@ class Subwords(Tokenizer):
         are_pieces = all(chunk in self.model.ids for chunk in chunks)
         if are_pieces and (not chunks or any(map(self._is_marked, chunks))):
             return chunks
-        tokens = self.split(text.strip())
-        if inside and not self.continuation(self.split("a"), tokens).startswith(" "):
-            return self.split(f" {text.strip()}")
-        return tokens
+        text, lead = text.strip(), self.split(_LEAD)
+        if inside:
+            following = self.split(
+                _LEAD + " " * (not self.clings(text[0])[0] and text[0] != "'") + text
+            )
+            if following[: len(lead)] == lead:
+                return following[len(lead) :]
+        return self.split(text)
+
+    def forms(self, word: str) -> list[str]:
+        return [word, "".join(self.query(word, inside=True)).replace("##", "")]
 
     def spans(self, text: str) -> list[Span]:
         """The pieces of one character all have its place."""
@@ -162,8 +170,7 @@ class Subwords(Tokenizer):
 
     @cached_property
     def _lead(self) -> list[int]:
-        """Some text to go before, since decoders treat a first piece differently."""
-        return self._encode(["a"])[0]
+        return self._encode([_LEAD])[0]
 
 
 def _unpacked(packed: str) -> bytes:

@@ -13,8 +13,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import ClassVar, Self
 
+import numpy as np
 import regex
 
+from ngramdb.arrays import Ints, offsets_of
 from ngramdb.cleaning import clean_text
 from ngramdb.tokenizers import languages
 
@@ -48,6 +50,7 @@ class Tokenizer:
     sentence_ends: str = ""  # Matches up to a sentence's start that the segmenter would miss.
     false_stops: str = ""  # Matches a full stop that it would wrongly take for an end.
     rejoins: bool = False  # Whether a word that a line's end breaks is put together.
+    layer: str = ""  # The layer that stands for the words, in text that has layers.
 
     @classmethod
     def current(cls, language: str) -> Self:
@@ -74,7 +77,11 @@ class Tokenizer:
 
     def fold(self, tokens: str) -> str:
         """Spell a word, or several with spaces between, as they are stored."""
-        return self.lower(tokens) if self.lowercase else tokens
+        return self.lower_token(tokens)
+
+    def lower_token(self, token: str) -> str:
+        """The case that the corpus gives a token that is otherwise spelled as it is stored."""
+        return self.lower(token) if self.lowercase else token
 
     def lower(self, text: str) -> str:
         return (text.replace("I", "ı").replace("İ", "i") if self.dotless_i else text).lower()
@@ -94,12 +101,25 @@ class Tokenizer:
         """The tokens of typed text, which may be meant to stand `inside` a sentence."""
         return self.split(text)
 
+    def forms(self, word: str) -> list[str]:
+        """How a typed word, or the start of one, may be spelled as a token."""
+        return [self.fold(word)]
+
     def spans(self, text: str) -> list[Span]:
         """Each token with the start and end of the characters that it was made from."""
         places = self._places(text)
         joined = " ".join(self.space if text[a].isspace() else text[a:b] for a, b in places)
         tokens = self.fold(joined).split()
         return [(token, *place) for token, place in zip(tokens, places, strict=True)]
+
+    def spans_of_chunks(self, chunks: list[str]) -> tuple[list[str], Ints, Ints]:
+        """Their tokens, the offsets that part those, and each one's start and end in its chunk."""
+        origins = offsets_of(np.fromiter(map(len, chunks), np.int64) + 1)
+        spans = self.spans(CHUNK_END.join(chunks))
+        places = np.array([span[1:] for span in spans], np.int64).reshape(-1, 2)
+        firsts = places[:, 0].searchsorted(origins)
+        within = places - np.repeat(origins[:-1], np.diff(firsts))[:, None]
+        return [span[0] for span in spans], firsts, within
 
     def split_chunks(self, chunks: str) -> list[str]:
         """Tokenise chunks that each end in CHUNK_END, which stays in the result to part them."""

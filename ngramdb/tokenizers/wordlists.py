@@ -3,13 +3,15 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ngramdb.cleaning import clean_text
-from ngramdb.errors import InputError
+from ngramdb.errors import InputError, OptionError
 from ngramdb.files.finding import find_files
 from ngramdb.files.paths import StrPath
 from ngramdb.limits import MAX_ORDER
+from ngramdb.tokenizers.languages import language_code
 from ngramdb.tokenizers.settings import Settings
 
 WordList = StrPath | Iterable[str]
@@ -30,6 +32,9 @@ def read_words(listed: WordList, settings: Settings, store: Path | None) -> list
 
 def read_stop_list(listed: WordList, settings: Settings, store: Path | None) -> list[list[str]]:
     """The tokens of each word or phrase. Comments follow `#`, or `|` as in Snowball's lists."""
+    if words := _of_language(listed):
+        words += [word.capitalize() for word in words] * (not settings.lowercase)
+        return _as_tokens(words, settings)
     origin, lines = _lines(listed, store)
     lines = [_COMMENT.sub("", line).strip() for line in lines]
     for number, line in enumerate(lines, 1):
@@ -37,11 +42,29 @@ def read_stop_list(listed: WordList, settings: Settings, store: Path | None) -> 
             raise InputError(f"{origin}, line {number}: '{line[:60]}' is not one word or phrase.")
     if len(lines) == 1 and len(lines[0].split()) > 2 and isinstance(listed, str | os.PathLike):
         raise InputError(f"{origin} has all its words on one line. Give each a line of its own.")
-    rules = settings.rules
-    return [
-        rules.split(line) if len(line.split()) > 1 else [rules.fold(line)]
-        for line in _filled(origin, lines)
-    ]
+    return _as_tokens(_filled(origin, lines), settings)
+
+
+def _as_tokens(lines: list[str], settings: Settings) -> list[list[str]]:
+    phrases = [settings.rules.query(line, True) for line in lines if len(line.split()) > 1]
+    words = (line for line in lines if len(line.split()) == 1)
+    return phrases + [[form] for word in words for form in settings.rules.forms(word)]
+
+
+def _of_language(listed: WordList) -> list[str]:
+    """The words of the language whose code it is, unless a file has that name."""
+    name = os.fspath(listed) if isinstance(listed, str | os.PathLike) else ""
+    if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z]{2})?", name) or os.path.isfile(name):
+        return []
+    import stopwordsiso
+
+    with suppress(OptionError):
+        if words := stopwordsiso.stopwords(language_code(name)):
+            return sorted(map(clean_text, words))
+    raise InputError(
+        f"there is no file '{name}', and no list of stop words for such a language.\n"
+        f"There are lists for: {', '.join(sorted(stopwordsiso.langs()))}."
+    )
 
 
 def _lines(listed: WordList, store: Path | None) -> tuple[str, list[str]]:

@@ -20,11 +20,13 @@ _RUN = rf"{_LETTER} [{_LETTER}\p{{M}}{_INVISIBLE}]*+"
 _IN_TAG = rf"[\p{{L}}\p{{N}}\p{{M}}_{_INVISIBLE}]"
 
 _IN_ADDRESS = rf"[{_LETTER}\p{{M}}\-_~/\#@$&+=%]"
-_ADDRESS = rf"""(?i: (?: https? | ftp ) :// | www \. )
+_ADDRESS = rf"""(?: (?i: (?: https? | ftp ) :// | www \. )
+    | (?: [a-z0-9\-]{{1,30}}+ \. ){{1,4}}+ [a-z]{{2,4}}+ (?= / \w ) )
     (?: [.,:;!?'*|]*+ (?: {_IN_ADDRESS}++ | \( [{_IN_ADDRESS}.,]*+ \) ) )++
   | {_LETTER} [{_LETTER}._+\-]{{0,63}}+ @ [{_LETTER}\-]++
     (?: \. (?! \p{{Lu}} \p{{Ll}} ) [{_LETTER}\-]++ )++
-  | \# (?<! [\p{{L}}\p{{N}}&] \# ) (?= [\p{{N}}_]*+ \p{{L}} ) {_IN_TAG}++
+  | \# (?: (?<! [\p{{L}}\p{{N}}&] \# ) | (?<= \# [A-Za-z0-9_]{{1,60}} \# ) )
+    (?= [\p{{N}}_]*+ \p{{L}} ) {_IN_TAG}++
   | @ (?<! {_LETTER} @ ) (?= [\p{{N}}_]*+ \p{{L}} ) {_IN_TAG}++"""
 _INITIALISM = r"""(?: (?: [\p{Lu}\p{Ll}] \. ){2,}+ | \p{Lu} \p{Ll} \. (?: \p{Lu} \. )++ )
     (?! [\p{L}\p{N}] (?<! \p{Lu} (?= \p{Ll} ) ) )"""

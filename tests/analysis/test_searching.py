@@ -23,12 +23,12 @@ def test_info_counts_markers(foxes):
 
 
 def test_top_shares_follow_the_marker_rule(foxes):
-    assert foxes.top(2, limit=3).values.tolist() == [
+    assert foxes.top(2, limit=3).iloc[:, :3].values.tolist() == [
         ["fox runs", 2, 2 / 6],
         ["red fox", 2, 2 / 6],
         ["blue fox", 1, 1 / 6],
     ]
-    assert foxes.top(2, markers=True, limit=1).values.tolist() == [["<s> red", 2, 2 / 12]]
+    assert foxes.top(2, markers=True, limit=1).values.tolist() == [["<s> red", 2, 2 / 12, 2e6 / 9]]
     assert pairs(foxes.top(match="<s> *")) == {"<s> red": 2, "<s> blue": 1}
     assert pairs(foxes.top(match="R* fox")) == {"red fox": 2}
     assert pairs(foxes.top(3, match="<s> <s> *", padded=True)) == {
@@ -61,9 +61,9 @@ def test_one_list_is_a_list_of_phrases(foxes):
 
 def test_concordance_lines_are_as_written(story):
     assert story.concordance("mr poe * very", width=11).values.tolist() == [
-        ["story.txt", "It rained.", "Mr. Poe was _very", "_  Happy, t"]
+        ["story.txt", "It rained.", "Mr. Poe was _very", "_  Happy, t", 2, 1]
     ]
-    assert story.concordance("say", width=0).values.tolist() == [["story.txt", "", "say", ""]]
+    assert story.concordance("say", width=0).values.tolist() == [["story.txt", "", "say", "", 2, 8]]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_a_bad_regular_expression_is_named(story):
 
 def test_a_trend_includes_zeros(db):
     corpus = db.ingest("c", write("a.csv", "year,text\n1900,a b a b\n999,c\n1900,a\n,a b\n"))
-    found = corpus.trend("A b", "c", by="Year").fillna(0)
+    found = corpus.trend("A b", "c", by="Year").fillna(0).iloc[:, :4]
     assert list(found.columns) == ["year", "ngram", "count", "per_million"]
     assert found.values.tolist() == [
         [999, "a b", 0, 0],

@@ -97,6 +97,12 @@ def test_a_layer_is_counted_as_words_would_be(db, layer, place):
     plain = db.ingest("plain", tokens=[row[place].split() for row in LAYERED], order=2)
     db.derive("derived", "c", layer=layer)
     assert counts_of(db, "derived") == counts_of(db, "plain")
+    expected = plain.model().perplexity(on=plain)
+    assert (
+        db["derived"].model().perplexity("a.conllu")
+        == db["derived"].model().perplexity(on="c")
+        == expected
+    )
     assert corpus.top(2, layer=layer, punctuation=True).equals(plain.top(2))
     found = corpus.keywords(corpus, layer=layer, where="id = 'first'", punctuation=True, limit=0)
     assert Counter(pairs(found)) == Counter(" ".join(row[place] for row in LAYERED[:2]).split())
@@ -113,6 +119,12 @@ def test_tagged_text_has_either_separator(db, caplog):
     db.ingest("c", texts="no tags")
     assert layered(db, "c") == [["new", "", "JJ"], ["no tags", "", ""]]
     assert "1 of the corpus's sentences lack the layer 'pos'" in caplog.text
+
+
+def test_a_bad_sentence_is_skipped_alone(db):
+    paths = [write("a.conllu", "1\ta\ta\tX\n\n1\tb\n\n1\tc\tc\tX"), write("b.txt", "d\ne_X")]
+    db.ingest("c", paths, tagged=True, skip_bad=True)
+    assert sentences_of(db, "c") == ["a", "c", "e"]
 
 
 def test_faults_are_named(db, foxes):

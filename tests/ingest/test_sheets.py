@@ -7,7 +7,7 @@ import pytest
 
 from ngramdb import InputError, OptionError, SheetReport
 from tests.corpora import everything_counted, pairs, write
-from tests.documents import xlsx
+from tests.documents import xlsx, zipped
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def test_records_are_matched_by_their_file_their_name_or_a_field(db):
     for sheet, expected in (
         ("f,year\na,1", [1, 1]),
         ("f,year\na.csv:2,2", [1, 2]),
-        ("id,year\nx,3", [3, 2]),
+        ("year,id\n3,x", [3, 2]),
     ):
         db.metadata("c", write("m.csv", sheet))
         assert years(corpus) == expected
@@ -87,6 +87,11 @@ def test_a_sheet_in_the_folder_is_no_text_but_a_table_of_texts_is(db, texts, cap
     write("texts/notes.csv", "file,text\n007.txt,a note")
     assert list(db.ingest("c", texts).documents().document)[:2] == ["007.txt", "notes.csv:1"]
     assert "index.csv': it lists files" in caplog.text
+
+
+def test_a_sheet_may_lie_in_the_archive(db):
+    write("a.zip", zipped({"c/a.txt": "one", "c/m.csv": "file,year\na,1"}))
+    assert years(db.ingest("c", "a.zip", meta_table="a.zip/c/m.csv")) == [1]
 
 
 def test_a_sheet_at_ingest_describes_only_that_ingests_documents(db):
@@ -104,6 +109,7 @@ def test_a_sheet_at_ingest_describes_only_that_ingests_documents(db):
         ("file,year\n007,1", "year", "names a document in column 'year'"),
         ("file,year\n007,1", "fiel", "Did you mean 'file'"),
         ("My sheet,\nfile,year\n007,1", None, "no title above"),
+        (",essay,year\n007,v1.2,1\nv1.2,007,2", None, "either 'column_1' or 'essay'"),
         ("", None, "needs a header"),
     ],
 )

@@ -70,6 +70,11 @@ def test_a_member_can_be_sent_to_another_process():
     assert (file.name, list(file.lines())) == ("in.tgz/a.txt", ["one"])
 
 
+def test_a_name_in_unmarked_utf_8_is_read(db):
+    packed = zipped({"xx.txt": "one"}).replace(b"xx", "é".encode())
+    assert list(db.ingest("c", write("a.zip", packed)).documents().document) == ["é.txt"]
+
+
 def locked():
     data = bytearray(zipped({"a.txt": "one"}))
     data[data.index(zipfile.stringCentralDir) + 8] |= 1

@@ -94,6 +94,14 @@ def test_a_book_is_read_in_the_order_of_its_spine(db):
             bour<fw>12</fw>.</p><lg><l>A line</l><l>Another</l></lg></text></TEI>""",
             ["One", "Ann sees the harbour.", "So B.", "A line", "Another"],
         ),
+        (
+            "<item><title>Big news</title><about>It fell</about><by>Bo</by></item>",
+            ["Big news", "It fell", "Bo"],
+        ),
+        ("<x><tok>We</tok><tok>go</tok> <tok>on</tok></x>", ["We go on"]),
+        ("<x><seg>One here</seg><seg>Two here</seg></x>", ["One here", "Two here"]),
+        ("<p><n><f>Ann</f> <l2>Poe</l2></n> met<pause/>us</p>", ["Ann Poe met us"]),
+        ("<x>On <date><num>3</num> <m>May</m></date>.</x>", ["On 3 May."]),
         ("<s><w>We</w><w>go</w><pc>.</pc></s>", ["We go."]),
         (
             "<news><title>Rain</title><story><who>Ann</who> got <x>wet</x>.</story></news>",
@@ -103,7 +111,7 @@ def test_a_book_is_read_in_the_order_of_its_spine(db):
         ('<!DOCTYPE a [<!ENTITY me "Ann">]><a>&me; ran</a>', ["Ann ran"]),
         ('<?xml version="1.0" encoding="ISO-8859-1"?><a>Café</a>'.encode("latin-1"), ["Café"]),
     ],
-    ids=range(6),
+    ids=range(11),
 )
 def test_xml(db, xml, expected):
     assert read(db, "a.xml", xml) == expected
@@ -128,6 +136,12 @@ def test_subtitles_run_on_from_cue_to_cue(db):
 2\n00:00:02,000 --> 00:00:03,000\nPoe in\n1984\n\n3\n00:00:03,000 --> 00:00:04,000
 when 2 < 3 > 1.\n4\n0:00:05.00 --> 0:00:06.00\n- Who\n- He\n"""
     assert read(db, "a.srt", srt) == ["We met Mr. Poe in 1984 when 2 < 3 > 1.", "Who", "He"]
+
+
+def test_a_new_voice_starts_a_new_sentence(db):
+    cues = ["<v Ann>I think", "<v Ann>that we", "<v Bo>No way."]
+    vtt = "WEBVTT" + "".join(f"\n\n00:01.000 --> 00:02.000\n{cue}" for cue in cues)
+    assert read(db, "a.vtt", vtt) == ["I think that we", "No way."]
 
 
 def test_captions_that_scroll_give_each_line_once(db):
@@ -180,12 +194,24 @@ def test_a_pdf_that_breaks_only_compounds_keeps_their_hyphens_but_not_its_notes_
     assert found == ["A well-known, co-owned B12 and well-known boat that its crew had to re-rig."]
 
 
+@pytest.mark.parametrize("rotation", [0, 90, 180])
+@pytest.mark.parametrize("matrix", ["1 0 0 1 0 0", "0 .7 -.7 0 600 0", "0 -.7 .7 0 0 700"])
+def test_a_pdfs_numbered_headings_stay_however_its_pages_are_turned(db, rotation, matrix):
+    body = [
+        (690, 10, "We spoke at length about the boats of"),
+        (678, 10, "Harwich and their crews"),
+    ]
+    pages = [[(730, 14, f"Interview {n}"), *body, (500, 10, "1984")] for n in (1, 2, 3)]
+    found = read(db, "a.pdf", pdf(pages, rotation=rotation, matrix=matrix))
+    assert found[3:6] == ["Interview 2", f"{body[0][2]} {body[1][2]}", "1984"] and len(found) == 9
+
+
 def test_a_workbook_gives_the_rows_of_its_visible_sheets_that_have_text(db, caplog):
     rows = [[], [None, "Text", "id", "day"], [None, "a fox", "007", datetime(2022, 1, 13)], []]
     path = xlsx(
         "a.xlsx",
         one=[*rows, [None, 1984, "008", None]],
-        notes=[["about"], ["nothing"]],
+        notes=[["about"], ["text"]],
         hidden=[["text"], ["unseen"]],
         two=[["text", "stars"], [True, 5]],
     )
@@ -249,7 +275,7 @@ LAUGHS = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(9))
         ("a.html", "<div>" * 100_000, "deeper than the limit of 4,096"),
         ("a.xml", f'<!DOCTYPE a [<!ENTITY e0 "ha">{LAUGHS}]><a>&e9;</a>', "limit on the expansion"),
     ],
-    ids=lambda value: ascii(value)[:20],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
 def test_a_bad_document_is_refused_with_its_cause(db, name, content, cause):
     with pytest.raises(InputError, match=cause) as error:

@@ -73,7 +73,11 @@ def test_generated_text_and_concordances_are_natural(db, file):
     corpus = db.ingest("c", texts=TEXT, tokenizer=file, order=9)
     assert set(corpus.model(smoothing="mle").generate(30, seed=1).text) == set(LINES)
     found = corpus.concordance("passenger saw", width=99).values.tolist()
-    assert [row[1:] for row in found] == [["A naïve 👍", "passenger saw", "the ferry leave."]]
+    assert [row[1:4] for row in found] == [["A naïve 👍", "passenger saw", "the ferry leave."]]
+    assert list(corpus.count("Then the", "the ferry", ",")["count"]) == [1, 2, 2]
+    assert corpus.model(2, smoothing="mle").prob(",", "pilot") > 0
+    assert corpus.model(2).next("the", prefix="fer").word[0][1:].startswith("fer")
+    assert not {"Ġthe", "▁the"} & set(corpus.top(stop_words=["the"], limit=0).ngram)
 
 
 def test_a_word_after_a_context_has_its_space_and_pieces_can_be_typed(db, files):

@@ -22,6 +22,7 @@ FLAG = "🏴" + "".join(chr(0xE0000 + ord(c)) for c in "gbsct\x7f")
     [
         ("en", "See (https://a.org/x_(y)?q=1&r=2#z).", "see ( https://a.org/x_(y)?q=1&r=2#z ) ."),
         ("en", "www.a.org, a.b+c@d-e.co.uk.", "www.a.org , a.b+c@d-e.co.uk ."),
+        ("en", "#a#b pic.twitter.com/Ab1 and/or", "#a #b pic.twitter.com/ab1 and / or"),
         ("en", "#Rain2 @a_b: #1 C# a@b", "#rain2 @a_b : # 1 c # a @ b"),
         (
             "en",

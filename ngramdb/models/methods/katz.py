@@ -13,6 +13,7 @@ _DISCOUNTED = range(1, 6)
 @dataclass(frozen=True)
 class Katz(BackingOff):
     name = "katz"
+    fixed_discounts = str(DEFAULT_DISCOUNT)
     is_local = False
 
     def constants(self) -> str:
@@ -25,7 +26,7 @@ class Katz(BackingOff):
         cuts = ",\n".join(
             f"if(usable, {c} * (1 - d{c}), {absolute}) AS cut{c}" for c in _DISCOUNTED
         )
-        return f"""SELECT n, {cuts}, if(usable, 0e0, {absolute}) AS cut_above
+        return f"""SELECT n, usable, {cuts}, if(usable, 0e0, {absolute}) AS cut_above
             FROM (
             SELECT n, 6 * n6 / n1 AS high, {ratios}, {usable} AS usable
             FROM (SELECT n, {types_with_count(*_DISCOUNTED, 6)} FROM spectrum GROUP BY n)

@@ -12,6 +12,7 @@ from ngramdb.store.sql import number
 @dataclass(frozen=True)
 class KneserNey(Interpolated):
     name = "kneser-ney"
+    fixed_discounts = "0.5, 1 and 1.5"
     discount: float | None = None
 
     def __post_init__(self) -> None:
@@ -28,7 +29,7 @@ class KneserNey(Interpolated):
     def constants(self) -> str | None:
         if self.discount is not None:
             return None
-        return f"""SELECT n, CASE WHEN usable THEN e1 ELSE 0.5e0 END AS d1,
+        return f"""SELECT n, usable, CASE WHEN usable THEN e1 ELSE 0.5e0 END AS d1,
             CASE WHEN usable THEN e2 ELSE 1e0 END AS d2,
             CASE WHEN usable THEN e3 ELSE 1.5e0 END AS d3
             FROM (

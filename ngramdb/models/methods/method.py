@@ -19,6 +19,7 @@ class Level:
     order: int | str  # The model's.
     size: str  # V
     constants: Mapping[str, str] = field(default_factory=dict)
+    falls_back: bool = False  # Whether its spectrum could not give the constants.
 
     def __getitem__(self, name: str) -> str:
         """One of the method's constants, or the column of one of its sums."""
@@ -51,6 +52,7 @@ class Step(NamedTuple):
 
 class Method(ABC):
     name: ClassVar[str]
+    fixed_discounts: ClassVar[str] = ""
     # What it may be used for.
     unigram_only: ClassVar[bool] = False
     sums_to_one: ClassVar[bool] = True
@@ -97,8 +99,20 @@ class Method(ABC):
         return "count", "types"
 
     def constants(self) -> str | None:
-        """A query over `spectrum(n, count, types)` for each order's named constants."""
+        """A query over `spectrum(n, count, types)` for each order's named constants.
+
+        A column `usable` is false where fixed values stand in for them.
+        """
         return None
+
+    def note_on_fallback(self, levels: Iterable[Level], corpus: str) -> str | None:
+        orders = [str(level.n) for level in levels if level.falls_back]
+        if not orders:
+            return None
+        return (
+            f"The counts of '{corpus}' are too few or too even for {self.name} to estimate "
+            f"discounts at n = {', '.join(orders)}, so it takes {self.fixed_discounts} there."
+        )
 
     def sums(self, level: Level) -> dict[str, str]:
         """Aggregates over a context's n-grams, beside its total and its followers."""

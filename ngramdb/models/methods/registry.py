@@ -37,15 +37,17 @@ METHODS: dict[str, type[Method]] = {
 def make_method(name: str | None, **options: Any) -> Method:
     """The named method, or the default. An option that is None is not given."""
     name = KneserNey.name if name is None else name
+    if not isinstance(name, str):
+        raise OptionError("a model has one `smoothing`. For several, use the corpus's models().")
     check_choice("`smoothing`", name, METHODS)
     given = {option: value for option, value in options.items() if value is not None}
-    for option in given.keys() - _options_of(METHODS[name]):
-        owners = [other for other, method in METHODS.items() if option in _options_of(method)]
+    for option in given.keys() - options_of(METHODS[name]):
+        owners = [other for other, method in METHODS.items() if option in options_of(method)]
         raise OptionError(
             f"{name} has no `{option}`. That is an option of `smoothing` {' or '.join(owners)}."
         )
     return METHODS[name](**given)
 
 
-def _options_of(method: Any) -> set[str]:
+def options_of(method: Any) -> set[str]:
     return {each.name for each in fields(method) if each.init}

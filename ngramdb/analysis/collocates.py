@@ -1,0 +1,88 @@
+"""The words that stand near a pattern's matches, by surface co-occurrence (Evert 2008)."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from ngramdb.analysis.association import MEASURES, measures, ranking
+from ngramdb.analysis.collocations import MAX_WINDOW
+from ngramdb.analysis.patterns.matching import Hits, matches
+from ngramdb.analysis.patterns.pattern import Pattern
+from ngramdb.analysis.ranking import Listing, Ranks
+from ngramdb.arrays import ranges
+from ngramdb.errors import OptionError, check_whole
+from ngramdb.store import ngrams, selection
+from ngramdb.store.layout import columns
+from ngramdb.store.pages import WORD
+from ngramdb.store.tables import WORDS
+from ngramdb.threads.pool import in_parallel
+
+_LEFT, _RIGHT, _IN_MATCH = 1, 2, 4
+
+
+def collocates(
+    pattern: Pattern, left: int, right: int, by: str, min_count: int, listing: Listing
+) -> Iterator[pa.Table]:
+    session, entry, by = pattern.session, pattern.entry, ranking(by)
+    check_whole("`left`", left, 0, MAX_WINDOW)
+    check_whole("`right`", right, 0, MAX_WINDOW)
+    check_whole("`min_count`", min_count, 0)
+    if not left + right:
+        raise OptionError("`left` and `right` cannot both be 0.")
+    documents, found = selection.matching(session, entry, listing.where), 0
+    session.temporary("near", "SELECT 0 AS w0, 0 AS side, 0 AS document, 0::BIGINT AS uses LIMIT 0")
+    spans = partial(_spans, entry.layer or WORD, left, right, listing.documents)
+    for size, tokens in in_parallel(spans, matches(pattern, documents), session.threads):
+        found += size
+        session.run(
+            f"""INSERT INTO near
+            SELECT w0, side, {"document" if listing.documents else 0}, count(*)
+            FROM tokens GROUP BY ALL""",
+            tokens=tokens,
+        )
+
+    vocabulary = WORDS.of(entry)
+    allowed = listing.allowed(session, entry, vocabulary, ["w0"])
+    rows = f"""WITH words AS (
+        SELECT w0, any_value(count) - coalesce(sum(uses) FILTER (side = {_IN_MATCH}), 0) AS outside,
+        coalesce(sum(uses) FILTER (side < {_IN_MATCH}), 0)::BIGINT AS count,
+        coalesce(sum(uses) FILTER (side & {_LEFT} > 0), 0)::BIGINT AS "left",
+        coalesce(sum(uses) FILTER (side & {_RIGHT} > 0), 0)::BIGINT AS "right"
+        FROM (\n{ngrams.counted(entry, 1, documents=documents)}\n)
+        LEFT JOIN near USING (w0)
+        GROUP BY w0
+        )
+        SELECT w0, count, "left", "right",
+        {measures("count", "span", "outside::DOUBLE", "total", f"{found} + outside")}
+        FROM words, (SELECT sum(count)::DOUBLE AS span, sum(outside)::DOUBLE AS total FROM words)
+        WHERE count >= {max(min_count, 1)} AND {allowed}"""
+    # G² is as high for a word that shuns the pattern, which belongs at the other end.
+    score = "sign(pmi) * log_likelihood" if by == "log_likelihood" else by
+    shown = columns(["count", '"left"', '"right"', *MEASURES])
+    places = f"FROM near WHERE side < {_IN_MATCH}"
+    ranks = Ranks(1, rows, score, shown, places, documents, "collocate")
+    return listing.ranked(session, entry, vocabulary, ranks)
+
+
+def _spans(
+    column: str, left: int, right: int, by_document: bool, hits: Hits
+) -> tuple[int, pa.Table]:
+    """How many matches there are, and each token that is in one or near one, once."""
+    page = hits.page
+    sides = np.zeros(page.offsets[-1], np.uint8)
+    for side, width, edge, step, room in (
+        (_LEFT, left, hits.start - 1, -1, hits.start - page.offsets.take(hits.sentence)),
+        (_RIGHT, right, hits.stop, 1, page.offsets.take(hits.last + 1) - hits.stop),
+    ):
+        is_near = np.zeros(len(sides), bool)
+        for distance in range(width):
+            is_near[edge.compress(room > distance) + step * distance] = True
+        sides += is_near.view(np.uint8) * np.uint8(side)
+    sides[ranges(hits.start, hits.stop - hits.start)] = _IN_MATCH
+    places = np.flatnonzero(sides != 0)
+    tokens = {"w0": page.columns[column].take(places), "side": sides.take(places)}
+    if by_document:
+        tokens["document"] = page.document.take(page.sentence_of(places))
+    return len(hits.start), pa.table(tokens)

@@ -1,0 +1,96 @@
+"""The written text around some of the rows of the table `hits`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ngramdb.arrays import Ints, as_numpy, strings
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.session import Session
+from ngramdb.store.stored_text import tokens_of
+from ngramdb.store.tables import SENTENCES, WORDS
+from ngramdb.store.vocabulary import spellings
+from ngramdb.tokenizers.places import Places, chunk_places, token_places
+
+_NEIGHBOURS = 3  # How many sentences on each side may fill the width.
+
+
+@dataclass(frozen=True)
+class Contexts:
+    """For each hit: its tokens among the `places`, and its characters and its context's."""
+
+    places: Places
+    first: Ints
+    stop: Ints
+    start: Ints
+    end: Ints
+    least: Ints
+    most: Ints
+
+    @classmethod
+    def of(cls, session: Session, entry: Entry, first: int, stop: int, width: int) -> "Contexts":
+        # Under `lines`, one line says nothing about the next.
+        reach = _NEIGHBOURS if width and entry.settings.sentences in ("auto", "prose") else 0
+        some = f"(FROM hits WHERE hit >= {first} AND hit < {stop})"
+        document, sentence, place, last, end = session.arrays(
+            f"SELECT document, sentence, place, last, stop FROM {some} ORDER BY hit"
+        )
+        rows = session.table(
+            f"""SELECT document, position, ids, text
+            FROM {SENTENCES.of(entry)}
+            SEMI JOIN (
+            SELECT document,
+            unnest(range(sentence - {reach}, last + {reach + 1}))::INTEGER AS position
+            FROM {some}
+            ) USING (document, position)
+            ORDER BY document, position"""
+        )
+        tokens = tokens_of(rows["ids"], spellings(session, WORDS.of(entry)))
+        texts = pc.coalesce(rows["text"].combine_chunks(), tokens.joined())
+        keys = _keys(as_numpy(rows["document"]), as_numpy(rows["position"]))
+        opening, closing = (keys.searchsorted(_keys(document, each)) for each in (sentence, last))
+        has_hit = np.zeros(len(keys) + 1, int)
+        np.add.at(has_hit, opening, 1)
+        np.add.at(has_hit, closing + 1, -1)
+
+        rules = entry.settings.rules
+        places = token_places(chunk_places(texts, rules), tokens, rules, has_hit.cumsum()[:-1] > 0)
+        tokens_from, tokens_to = tokens.offsets[opening] + place, tokens.offsets[closing] + end
+        origins, is_empty = places.origins, tokens_from == tokens_to
+        edge = np.where(place, origins[closing + 1] - 1, origins[opening])  # Of a marker by itself.
+        return cls(
+            places,
+            tokens_from,
+            tokens_to,
+            np.where(is_empty, edge, places.start.take(tokens_from, mode="clip")),
+            np.where(is_empty, edge, places.end.take(tokens_to - 1, mode="clip")),
+            origins[keys.searchsorted(_keys(document, np.maximum(sentence - reach, 0)))],
+            origins[keys.searchsorted(_keys(document, last + reach), "right")] - 1,
+        )
+
+    def written(self, tokens: Ints) -> list[str]:
+        places = self.places
+        return places._replace(start=places.start[tokens], end=places.end[tokens]).written()
+
+    def cut(self, width: int) -> list[pa.Array]:
+        """`left`, `match` and `right`."""
+
+        def between(start: Ints, end: Ints) -> pa.Array:
+            return strings(self.places._replace(start=start, end=end).written())
+
+        left = between(np.maximum(self.least, self.start - width - 1), self.start)
+        right = between(self.end, np.minimum(self.most, self.end + width + 1))
+        left = pc.utf8_rtrim_whitespace(left)
+        left = (
+            pc.utf8_slice_codeunits(left, -width) if width else pc.utf8_slice_codeunits(left, 0, 0)
+        )
+        right = pc.utf8_slice_codeunits(pc.utf8_ltrim_whitespace(right), 0, width)
+        match = between(self.start, self.end)
+        return [pc.utf8_ltrim_whitespace(left), match, pc.utf8_rtrim_whitespace(right)]
+
+
+def _keys(document: Ints, position: Ints) -> Ints:
+    keys: Ints = document.astype(np.int64) << 32 | position
+    return keys

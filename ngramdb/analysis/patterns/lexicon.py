@@ -1,0 +1,98 @@
+"""Which of a corpus's words, lemmas and tags a part of a pattern stands for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ngramdb.arrays import Flags, Ints, are_filled, as_numpy
+from ngramdb.expressions import Expression
+from ngramdb.store import catalogue
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.layers import layers_of, through
+from ngramdb.store.layout import END
+from ngramdb.store.pages import WORD
+from ngramdb.store.session import Session
+from ngramdb.store.tables import WORDS
+from ngramdb.store.vocabulary import look_up, spellings
+from ngramdb.tokenizers.markers import escaped
+from ngramdb.tokenizers.settings import Settings
+
+Glob = tuple[str, ...]  # The text before, between and after its wildcards.
+
+ANY: Glob = ("", "")
+
+
+@dataclass(frozen=True)
+class Regex:
+    source: str
+
+    def compiled(self, *, ignore_case: bool) -> Expression:
+        advice = "With `regex`, each part between spaces matches one whole token."
+        return Expression(self.source, advice, ignore_case=ignore_case)
+
+
+def fits(wanted: Glob | Regex, words: pa.Array, *, ignore_case: bool = False) -> Flags:
+    if isinstance(wanted, Regex):
+        matches = wanted.compiled(ignore_case=ignore_case).matches
+        return np.fromiter(map(matches, words.to_pylist()), bool, len(words))
+    parts = ("".join(rf"\x{{{ord(character):x}}}" for character in part) for part in wanted)
+    source = f"^{'.*'.join(parts)}$"
+    return as_numpy(pc.match_substring_regex(words, source, ignore_case=ignore_case))
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """A column is WORD, or a layer."""
+
+    session: Session
+    entry: Entry  # It may be seen through a layer, which is then the column that is counted.
+    ignore_case: bool = False
+
+    @cached_property
+    def plain(self) -> Entry:
+        return catalogue.get(self.session, self.entry.name)
+
+    @property
+    def counted(self) -> str:
+        return self.entry.layer or WORD
+
+    @property
+    def layers(self) -> list[str]:
+        return layers_of(self.session, self.plain)
+
+    def require(self, layer: str) -> None:
+        self._entry(layer)
+
+    def settings(self, column: str) -> Settings:
+        return self._entry(column).settings
+
+    def words(self, column: str) -> pa.Array:
+        return spellings(self.session, WORDS.of(self._entry(column)))
+
+    def has(self, text: str) -> bool:
+        """Whether the text, as it stands, is one of the words."""
+        spelled = self.settings(WORD).rules.fold(text)
+        return bool(look_up(self.session, WORDS.of(self.plain), [spelled])[0] > END)
+
+    def ids(self, column: str, wanted: Glob | Regex, *, as_stored: bool = False) -> Ints:
+        """`wanted` has the case in which it was typed, unless it is spelled `as_stored`."""
+        settings = self.settings(column)
+        ignore_case = self.ignore_case and column != "pos" and not settings.lowercase
+        if isinstance(wanted, Regex):
+            ignore_case = self.ignore_case or settings.lowercase
+        elif settings.lowercase and not as_stored:
+            wanted = tuple(map(settings.rules.lower_token, typed := wanted))
+            if len(wanted) == 1 and wanted != typed:
+                wanted = (escaped(wanted[0], settings.markers),)
+        if not isinstance(wanted, Regex) and len(wanted) == 1 and not ignore_case:
+            found = look_up(self.session, WORDS.of(self._entry(column)), wanted)
+            return found[found > END]
+        words = self.words(column)
+        ids = np.flatnonzero(fits(wanted, words, ignore_case=ignore_case) & are_filled(words))
+        return ids[ids > END].astype(np.int32)
+
+    def _entry(self, column: str) -> Entry:
+        return self.plain if column == WORD else through(self.session, self.plain, column)

@@ -1,0 +1,250 @@
+"""Read a pattern. It gives one sequence of items or, where alternatives differ in length, several.
+
+Plain text is split as the corpus splits it, but keeps its case until it is looked up.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from enum import Enum
+from itertools import chain, product
+from typing import NamedTuple
+
+from ngramdb.analysis.patterns.lexicon import ANY, Glob, Lexicon, Regex
+from ngramdb.errors import CorpusError, InputError, OptionError, did_you_mean
+from ngramdb.store.layout import END, START
+from ngramdb.store.pages import WORD
+from ngramdb.tokenizers.languages import TITLES
+from ngramdb.tokenizers.queries import Query, query_tokens
+from ngramdb.tokenizers.tokenizer import compiled
+
+_MOST_SEQUENCES = 64
+_AFTER_STOP = rf"""(?<= (?<! \b (?i: {TITLES} ) ) [.!?…؟।] (?: \s? ["'’”»)\]] )* ) (?= \s )
+    | (?<= [。！？] [”」』]* )"""
+_WILDCARD = r"(?<!\\)\*+"
+_OR = r"(?<!\\)\|(?![^{}]*\})"
+_LEMMA = re.compile(r"\{(.+)(?<!\\)\}")
+_TAGGED = re.compile(r"(.*)(?<!\\)_([^_]+)")
+_LIKE_A_TAG = re.compile(r"[A-Z][A-Z0-9$*+-]*")
+_STAND_IN = "ǂ"  # A letter with no case, which keeps a wildcard's place while text is split.
+_ESCAPE = "To find the text itself, put a backslash before the mark, or give `literal=True`."
+
+
+class Term(NamedTuple):
+    """A token that has all of these."""
+
+    word: Glob | Regex = ANY
+    lemma: Glob | None = None
+    pos: Glob | None = None
+
+
+class Mark(Enum):
+    OPENS = START
+    CLOSES = END
+    MAY_END = 0  # A sentence may end here.
+
+
+Slot = tuple[Term, ...]  # A token that fits any of them.
+Items = tuple[Slot | Mark, ...]
+
+
+class Written(NamedTuple):
+    label: str  # As results show it.
+    sequences: list[Items]
+
+
+class _Part(NamedTuple):
+    label: str
+    options: list[Items]
+
+
+def parse(query: Query, lexicon: Lexicon, *, literal: bool = False, regex: bool = False) -> Written:
+    parser = _Parser(lexicon)
+    if not isinstance(query, str):
+        parts = [parser.tokens(query_tokens(query, lexicon.entry.settings), folds=False)]
+    else:
+        text = parser.settings.rules.clean(query, "the pattern")
+        if regex:
+            parts = list(map(parser.expression, text.split()))
+        else:
+            parts = [parser.text(text, opens=True)] if literal else list(parser.parts(text))
+    if math.prod(len(part.options) for part in parts) > _MOST_SEQUENCES:
+        raise OptionError(
+            f"'{query}' has more than {_MOST_SEQUENCES} ways to be split into tokens."
+        )
+    sequences = [_tidied(chain(*each)) for each in product(*(part.options for part in parts))]
+    if not all(sequences):
+        raise InputError(f"'{query}' has no tokens under {parser.settings.spell('tokenizer')}.")
+    label = " ".join(filter(None, (part.label for part in parts)))
+    return Written(label, list(dict.fromkeys(sequences)))
+
+
+def _tidied(items: Iterator[Slot | Mark]) -> Items:
+    """Without the marks that say nothing."""
+    kept: list[Slot | Mark] = []
+    for item in items:
+        if kept and kept[-1] is Mark.MAY_END and isinstance(item, Mark):
+            kept.pop()
+        is_idle = item is Mark.MAY_END and (not kept or isinstance(kept[-1], Mark))
+        if not is_idle and not (item is Mark.OPENS and kept[-1:] == [item]):
+            kept.append(item)
+    return tuple(kept[:-1] if kept[-1:] == [Mark.MAY_END] else kept)
+
+
+class _Parser:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon, self.settings = lexicon, lexicon.settings(WORD)
+        self._rules = rules = self.settings.rules
+        is_subwords = rules.marks_spaces and not rules.space  # Their pieces depend on the case.
+        self._as_typed = self.settings if is_subwords else replace(self.settings, lowercase=False)
+
+    def parts(self, text: str) -> Iterator[_Part]:
+        sentences = [text] if self._rules.space else compiled(_AFTER_STOP).split(text)
+        for sentence in sentences:
+            plain, opens = "", True
+            for chunk in re.split(r"(\s+)", sentence):
+                if special := chunk.strip() and self._special(chunk):
+                    yield from (self.text(plain, opens), special)
+                    plain, opens = "", False
+                else:
+                    plain += _unescaped(chunk)
+            yield self.text(plain, opens)
+            yield _Part("", [(Mark.MAY_END,)])
+
+    def text(self, text: str, opens: bool) -> _Part:
+        """What `opens` a sentence may be split in another way there."""
+        part = self.tokens(query_tokens(text, self._as_typed, inside=True))
+        if opens and self._rules.marks_spaces:
+            [inside], [first] = (
+                part.options,
+                self.tokens(query_tokens(text, self._as_typed)).options,
+            )
+            if first[len(first) - len(inside) :] != inside:  # Or else each would be found twice.
+                return _Part(part.label, [inside, first])
+        return part
+
+    def tokens(self, tokens: Sequence[str], *, folds: bool = True) -> _Part:
+        marks = dict(zip(self.settings.markers, (Mark.OPENS, Mark.CLOSES), strict=True))
+        items = tuple(marks.get(token) or (Term((token,)),) for token in tokens)
+        shown = (self._shown(t) if folds and t not in marks else t for t in tokens)
+        return _Part(" ".join(shown), [items])
+
+    def expression(self, source: str) -> _Part:
+        if source in self.settings.markers:
+            return self.tokens([source])
+        return _Part(source, [((Term(Regex(source)),),)])
+
+    def _special(self, chunk: str) -> _Part | None:
+        """Nothing for a chunk that is plain text."""
+        alternatives = re.split(_OR, chunk)
+        if not all(alternatives):
+            if chunk.strip("|") or not self._lexicon.has("|"):
+                raise OptionError(
+                    f"'{chunk}' has a | with no word on one side. Write happy|glad, with no "
+                    f"spaces.\n{_ESCAPE}"
+                )
+            return None
+        parts: list[_Part] = []
+        for each in alternatives:
+            follows_tag = bool(parts) and parts[-1].label.startswith("_") and self._is_tag(each)
+            part = self._alternative(f"_{each}" if follows_tag else each)
+            if part is None and len(alternatives) == 1:
+                return None
+            parts.append(part or self.text(_unescaped(each), opens=True))
+        options = [option for part in parts for option in part.options]
+        if not all(options):
+            raise InputError(
+                f"a part of '{chunk}' has no tokens under {self.settings.spell('tokenizer')}."
+            )
+        slots = [each[0] for each in options if len(each) == 1 and not isinstance(each[0], Mark)]
+        longer = [each for each in options if len(each) > 1 or isinstance(each[0], Mark)]
+        merged: list[Items] = [(tuple(chain(*slots)),)] if slots else []
+        return _Part("|".join(part.label for part in parts), merged + longer)
+
+    def _alternative(self, text: str) -> _Part | None:
+        tagged, word, tag = _TAGGED.fullmatch(text), text, None
+        if tagged and self._means_tag(text, *tagged.groups()):
+            word, tag = tagged.groups()
+        label, pos = "" if tag is None else f"_{tag}", None if tag is None else _glob(tag)
+        lemmas = _LEMMA.fullmatch(word)
+        if lemmas and ("lemma" in self._lexicon.layers or not self._lexicon.has(text)):
+            self._require("lemma", text)
+            terms = tuple(Term(ANY, self._spelled(each), pos) for each in lemmas[1].split("|"))
+            return _Part(self._rules.fold(word) + label, [(terms,)])
+        if tag is not None:
+            term = Term(self._spelled(word) if word else ANY, None, pos)
+            return _Part(self._rules.fold(word) + label, [((term,),)])
+        if re.search(_WILDCARD, text):
+            return self._with_wildcards(text)
+        text = _unescaped(text)
+        split = None if self._rules.marks_spaces else self.text(text, opens=False)
+        if split and len(split.options[0]) != 1 and self._lexicon.has(text):
+            # A file gave this token, though the tokenizer would split it.
+            whole = self.tokens([self._as_typed.rules.fold(text)])
+            return _Part(whole.label, whole.options + list(filter(None, split.options)))
+        return None
+
+    def _with_wildcards(self, text: str) -> _Part:
+        globs = [self._spelled(text)]
+        if self._rules.space:
+            pieces = re.split(r"((?<!\\)\*)", text)
+            globs = [
+                glob
+                for place, piece in enumerate(pieces)
+                for glob in ([ANY] if place % 2 else [(c,) for c in _unescaped(piece)])
+            ]
+        elif self._rules.marks_spaces:  # A word's first piece has a mark for the space before it.
+            start, *rest = globs[0]
+            starts = dict.fromkeys(self._rules.forms(start))
+            return _Part(text, [(tuple(Term((each, *rest)) for each in starts),)])
+        elif globs != [ANY] and not self._fits_any(globs[0]):  # As `free*,` does not.
+            tokens = self._as_typed.rules.split(_STAND_IN.join(_glob(text)))
+            if len(tokens) > 1 and "".join(tokens).count(_STAND_IN) == len(globs[0]) - 1:
+                is_punctuation = [not any(map(str.isalnum, token)) for token in tokens]
+                if sum(is_punctuation) == len(tokens) - 1:
+                    globs = [tuple(token.split(_STAND_IN)) for token in tokens]
+        label = " ".join("*".join(map(self._shown, glob)) for glob in globs)
+        return _Part(label, [tuple((Term(glob),) for glob in globs)])
+
+    def _means_tag(self, text: str, word: str, tag: str) -> bool:
+        """`snake_case` is a word, and so is `MAX_SIZE` if the corpus has it."""
+        if self._is_tag(tag) and (tag != "*" or not word):
+            return True
+        has_tags = "pos" in self._lexicon.layers
+        looks_so = _LIKE_A_TAG.fullmatch(tag) or (has_tags and not word)
+        if not looks_so or self._rules.marks_spaces or self._fits_any(self._spelled(text)):
+            return False
+        self._require("pos", text)
+        known = [each for each in self._lexicon.words("pos").to_pylist()[END + 2 :] if each]
+        raise OptionError(
+            f"corpus '{self._lexicon.entry.name}' has no tag '{tag}'.{did_you_mean(tag, known)}\n"
+            f"Its tags are: {', '.join(sorted(known)[:60])}."
+        )
+
+    def _is_tag(self, text: str) -> bool:
+        return "pos" in self._lexicon.layers and len(self._lexicon.ids("pos", _glob(text))) > 0
+
+    def _fits_any(self, glob: Glob) -> bool:
+        return any(len(self._lexicon.ids(c, glob)) for c in {WORD, self._lexicon.counted})
+
+    def _require(self, layer: str, text: str) -> None:
+        try:
+            self._lexicon.require(layer)
+        except CorpusError as error:
+            raise CorpusError(f"cannot search for '{text}': {error}\n{_ESCAPE}") from None
+
+    def _spelled(self, text: str) -> Glob:
+        return tuple(self._as_typed.rules.fold(_STAND_IN.join(_glob(text))).split(_STAND_IN))
+
+    def _shown(self, token: str) -> str:
+        is_label = self._lexicon.counted == "pos" and self._is_tag(token)
+        return token if is_label else self._rules.lower_token(token)
+
+
+def _glob(text: str) -> Glob:
+    return tuple(map(_unescaped, re.split(_WILDCARD, text)))
+
+
+def _unescaped(text: str) -> str:
+    return re.sub(r"\\([*|{}_])", r"\1", text)

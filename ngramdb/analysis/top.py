@@ -1,0 +1,129 @@
+"""The commonest n-grams, of all or of those that fit a pattern."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from ngramdb.analysis.patterns.matching import Hits, matches
+from ngramdb.analysis.patterns.pattern import Pattern
+from ngramdb.analysis.patterns.syntax import Mark
+from ngramdb.analysis.ranking import Listing, Ranks, Spread
+from ngramdb.errors import OptionError, check_whole
+from ngramdb.store import ngrams, selection
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.layout import NONE, START, columns, key
+from ngramdb.store.pages import WORD
+from ngramdb.store.session import Session
+from ngramdb.store.tables import WORDS
+
+
+@dataclass(frozen=True)
+class Top:
+    """The n-grams that a call of `top` ranks."""
+
+    session: Session
+    entry: Entry
+    listing: Listing
+    ranks: Ranks
+    spread: Spread
+
+    def ranked(self) -> Iterator[pa.Table]:
+        vocabulary = WORDS.of(self.entry)
+        return self.listing.ranked(self.session, self.entry, vocabulary, self.ranks, self.spread)
+
+    def spectrum(self) -> pa.Table:
+        return self.session.table(
+            f"SELECT count, count(*) AS types FROM (\n{self.ranks.rows}\n) GROUP BY count"
+        )
+
+
+def top(
+    session: Session,
+    entry: Entry,
+    n: int | None,
+    pattern: Pattern | None,
+    markers: bool,
+    padded: bool,
+    min_count: int,
+    spread: Spread,
+    listing: Listing,
+) -> Top:
+    check_whole("`min_count`", min_count, 0)
+    check_whole("`min_documents`", spread.min_documents, 0)
+    by_document = listing.documents or spread.dispersion or spread.min_documents > 1
+    if by_document:
+        entry.require_sentences("counting documents")
+    any_marker = markers or padded  # Whether * may stand for one, which only n-grams can show.
+    if pattern:
+        pattern, n = _of_length(pattern, n, padded)
+        markers, listing = markers or pattern.has_markers, replace(listing, punctuation=True)
+    n, markers = 1 if n is None else n, markers or padded
+    entry.require_order("`n`", n)
+
+    documents = selection.matching(session, entry, listing.where)
+    chosen, margin = selection.in_selection(documents), (n - 1) * (padded and entry.settings.marked)
+    counted = ngrams.counted(entry, n, markers=markers, documents=documents)
+    places = ngrams.occurrences(entry, n, markers=markers, margin=margin, condition=chosen)
+    if margin:
+        counted = ngrams.padded(entry, n, documents)
+        starts = columns(f"if({w} = {NONE}, {START}, {w}) AS {w}" for w in key(n))
+        places = f"SELECT document, {starts} FROM (\n{places}\n)"
+    total = f"(SELECT sum(count) FROM (\n{counted}\n))"
+    if (documents or entry.layer) and not margin:
+        total = ngrams.total(entry, n, markers, documents)
+
+    conditions = [listing.allowed(session, entry, WORDS.of(entry), key(n))]
+    if pattern and (not pattern.is_in_ngrams or ((documents or by_document) and not any_marker)):
+        places = f"FROM {_matched(pattern, n, documents)}"
+        counted = f"SELECT {columns(key(n))}, count(*) AS count FROM ({places}) GROUP BY ALL"
+    elif pattern:
+        conditions.append(pattern.condition(n, any_marker=any_marker))
+    tokens = ngrams.total(entry, 1, False, documents) if documents or entry.layer else entry.tokens
+    rows = f"""WITH counted AS (\n{counted}\n)
+        SELECT *, count / {total} AS share, count * 1e6 / {tokens} AS per_million
+        FROM counted
+        WHERE count >= {max(min_count, spread.min_documents)} AND {" AND ".join(conditions)}"""
+    ranks = Ranks(n, rows, "count", "count, share", places, documents, after=", per_million")
+    return Top(session, entry, listing, ranks, spread)
+
+
+def _of_length(pattern: Pattern, n: int | None, padded: bool) -> tuple[Pattern, int]:
+    sequences = pattern.sequences
+    if padded and n:  # Repeated start markers were read as one.
+        sequences = [(Mark.OPENS,) * (n - len(s)) * (s[0] is Mark.OPENS) + s for s in sequences]
+    lengths = replace(pattern, sequences=sequences).lengths
+    if n is None and len(set(lengths)) > 1 and "|" in pattern.label:
+        raise OptionError(
+            f"`match` '{pattern.label}' has parts of different lengths. Choose one with `n`."
+        )
+    if n is not None and n not in lengths:
+        raise OptionError(f"`n` is {n}, but `match` '{pattern.label}' has {lengths[0]} tokens.")
+    n = n or lengths[0]
+    fitting = [each for each, length in zip(sequences, lengths, strict=True) if length == n]
+    return replace(pattern, sequences=fitting), n
+
+
+def _matched(pattern: Pattern, n: int, documents: str | None) -> str:
+    """A table of each match's `document` and key."""
+    session, names = pattern.session, key(n)[::-1]
+    session.temporary(
+        "matched", f"SELECT 0 AS document, {columns(f'0 AS {w}' for w in names)} LIMIT 0"
+    )
+
+    def as_ngrams(hits: Hits, number: int) -> pa.Table:
+        values, place, words = hits.page.columns[pattern.entry.layer or WORD], 0, []
+        for item in pattern.sequences[number]:
+            if not isinstance(item, Mark):
+                words.append(values.take(hits.start + place))
+                place += 1
+            elif item is not Mark.MAY_END:
+                words.append(np.full(len(hits.start), item.value))
+        return pa.table([hits.document, *words], ["document", *names])
+
+    for hits in matches(pattern, documents):
+        for number in range(len(pattern.sequences)):
+            found = as_ngrams(hits.only(hits.sequence == number), number)
+            session.run("INSERT INTO matched FROM found", found=found)
+    return "matched"
