@@ -49,6 +49,13 @@ def test_a_pages_examples_run_as_shown(cli, page):
     assert found == text_of(page)
 
 
+def test_the_tutorial_can_be_run_twice(cli):
+    shutil.copytree(ROOT / "examples", "examples")
+    commands = re.findall(r"^\$ ngramdb (ingest .*)$", text_of("docs/tutorial.md"), re.MULTILINE)
+    added = [cli.rows(*shlex.split(line))[0]["added"] for line in commands * 2]
+    assert all(added[: len(commands)]) and not any(added[len(commands) :])
+
+
 def test_the_command_reference_is_current():
     assert text_of("docs/cli.md") == reference(), "run: make generated"
 

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ from ngramdb.store.session import Session
 from ngramdb.store.sql import identifier, limit_clause
 from ngramdb.store.tables import WORDS
 from ngramdb.store.vocabulary import spellings
+from ngramdb.threads.pool import in_parallel
 from ngramdb.tokenizers.queries import Query
 
 log = logging.getLogger("ngramdb")
@@ -164,7 +165,7 @@ def _sift(pattern: Pattern, order: str, enough: int | None) -> int | None:
     size = session.value("SELECT count(*) FROM hits")
     while done < size and not (enough and sum(map(len, kept)) >= enough):
         step = max(_SIFTED_AT_ONCE, min(done, _HITS_AT_ONCE))
-        contexts = Contexts.of(session, pattern.entry, done, done + step, 0)
+        contexts = Contexts.fetch(session, pattern.entry, done, done + step, 0)()
         kept.append(done + np.flatnonzero(_in_case(pattern, contexts)))
         done += step
     passed = pa.table({"hit": np.concatenate(kept)})
@@ -199,7 +200,8 @@ def _lines(
         f", d.{identifier(each)} AS {identifier(f'meta_{each}' if each in _COLUMNS else each)}"
         for each in fields
     )
-    for first in range(0, max(size, 1), _HITS_AT_ONCE):
+
+    def fetched(first: int) -> tuple[pa.Table, Callable[[], Contexts]]:
         stop = first + _HITS_AT_ONCE
         rows = session.table(
             f"""SELECT d.document, h.sentence, h.place + 1 AS position{named}
@@ -208,7 +210,12 @@ def _lines(
             WHERE h.hit >= {first} AND h.hit < {stop}
             ORDER BY h.hit"""
         )
-        texts = Contexts.of(session, entry, first, stop, width).cut(width)
-        for place, (name, column) in enumerate(zip(_COLUMNS[1:], texts, strict=False), 1):
-            rows = rows.add_column(place, name, column)
-        yield rows
+        return rows, Contexts.fetch(session, entry, first, stop, width)
+
+    def lines(parts: tuple[pa.Table, Callable[[], Contexts]]) -> pa.Table:
+        rows, contexts = parts
+        for place, column in enumerate(contexts().cut(width), 1):
+            rows = rows.add_column(place, _COLUMNS[place], column)
+        return rows
+
+    return in_parallel(lines, map(fetched, range(0, max(size, 1), _HITS_AT_ONCE)), session.threads)

@@ -1,6 +1,8 @@
 """The written text around some of the rows of the table `hits`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +15,7 @@ from ngramdb.store.stored_text import tokens_of
 from ngramdb.store.tables import SENTENCES, WORDS
 from ngramdb.store.vocabulary import spellings
 from ngramdb.tokenizers.places import Places, chunk_places, token_places
+from ngramdb.tokenizers.tokenizer import Tokenizer
 
 _NEIGHBOURS = 3  # How many sentences on each side may fill the width.
 
@@ -30,11 +33,14 @@ class Contexts:
     most: Ints
 
     @classmethod
-    def of(cls, session: Session, entry: Entry, first: int, stop: int, width: int) -> "Contexts":
+    def fetch(
+        cls, session: Session, entry: Entry, first: int, stop: int, width: int
+    ) -> Callable[[], "Contexts"]:
+        """The queries run now. The rest is left to a function, which any thread may call."""
         # Under `lines`, one line says nothing about the next.
         reach = _NEIGHBOURS if width and entry.settings.sentences in ("auto", "prose") else 0
         some = f"(FROM hits WHERE hit >= {first} AND hit < {stop})"
-        document, sentence, place, last, end = session.arrays(
+        hits = session.arrays(
             f"SELECT document, sentence, place, last, stop FROM {some} ORDER BY hit"
         )
         rows = session.table(
@@ -47,7 +53,14 @@ class Contexts:
             ) USING (document, position)
             ORDER BY document, position"""
         )
-        tokens = tokens_of(rows["ids"], spellings(session, WORDS.of(entry)))
+        words = spellings(session, WORDS.of(entry))
+        return partial(cls._of, hits, rows, words, entry.settings.rules, reach)
+
+    @classmethod
+    def _of(
+        cls, hits: list[Ints], rows: pa.Table, words: pa.Array, rules: Tokenizer, reach: int
+    ) -> "Contexts":
+        (document, sentence, place, last, end), tokens = hits, tokens_of(rows["ids"], words)
         texts = pc.coalesce(rows["text"].combine_chunks(), tokens.joined())
         keys = _keys(as_numpy(rows["document"]), as_numpy(rows["position"]))
         opening, closing = (keys.searchsorted(_keys(document, each)) for each in (sentence, last))
@@ -55,7 +68,6 @@ class Contexts:
         np.add.at(has_hit, opening, 1)
         np.add.at(has_hit, closing + 1, -1)
 
-        rules = entry.settings.rules
         places = token_places(chunk_places(texts, rules), tokens, rules, has_hit.cumsum()[:-1] > 0)
         tokens_from, tokens_to = tokens.offsets[opening] + place, tokens.offsets[closing] + end
         origins, is_empty = places.origins, tokens_from == tokens_to
