@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ngramdb.ingest.describing import SheetReport
     from ngramdb.ingest.ingestion import IngestReport
     from ngramdb.models.scoring import Perplexity
+    from ngramdb.pipelines.running import PipelineReport
     from ngramdb.threads.calls import Deadline
 
 # These load on first use, so that the command line can set its process up before they do.
@@ -36,6 +37,7 @@ _MODULES = {
     "Models": "api.models",
     "Deadline": "threads.calls",
     "Perplexity": "models.scoring",
+    "PipelineReport": "pipelines.running",
     "connect": "api.database",
     "load": "api.database",
     "FrozenModel": "api.frozen_model",
@@ -55,6 +57,7 @@ __all__ = [
     "NgramdbError",
     "OptionError",
     "Perplexity",
+    "PipelineReport",
     "QueryError",
     "SheetReport",
     "StoreError",

@@ -88,3 +88,8 @@ def top_places(values: Floats, count: int | None) -> Ints:
     if not count or count >= len(values):
         return np.arange(len(values))
     return np.flatnonzero(values >= np.partition(values, -count)[-count])
+
+
+def regex_quoted(text: str) -> str:
+    """A pattern for just this text, in Arrow's regular expressions."""
+    return "".join(rf"\x{{{ord(character):x}}}" for character in text)

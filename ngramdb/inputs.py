@@ -71,12 +71,19 @@ class Input:
     def settings_for(self, settings: Settings) -> Settings:
         return settings if self.tokens is None else settings.for_tokens
 
-    def files(self, store: Path | None, sheet: StrPath | None = None) -> list[File]:
+    def files(
+        self, store: Path | None, sheet: StrPath | None = None, outside: Path | None = None
+    ) -> list[File]:
         """`sheet` holds metadata, and so is no text."""
         if self.paths is None:
             return []
         found = find_files(
-            self.paths, self.encoding, store, readable=READERS, skip_bad=self.skip_bad
+            self.paths,
+            self.encoding,
+            store,
+            readable=READERS,
+            skip_bad=self.skip_bad,
+            outside=outside,
         )
         files = without_sheets([self._with_options(file) for file in found], sheet)
         if self.text_column is not None and files and not any(reader_for(f).records for f in files):
@@ -100,7 +107,7 @@ class Input:
         """All of them, with no sources. If `whole`, a document is always one passage."""
         yield from self.memory_passages(settings)
         for file in files:
-            yield from Reading(file, settings.rules, self.skipped).of_file(whole)
+            yield from Reading(file, settings.rules, self.skipped, exact=True).of_file(whole)
 
     def memory_passages(self, settings: Settings) -> Iterator[Passages]:
         """The passages of the text that comes from no file."""

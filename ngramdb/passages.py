@@ -55,6 +55,7 @@ class Reading:
     skipped: Skipped
     metadata: Metadata = field(default_factory=dict)
     source: int | None = None
+    exact: bool = False  # Whether fields are only passed on, and so stay as they were written.
 
     def of_file(self, whole: bool) -> Iterator[Passages]:
         """If `whole`, a document is always one passage."""
@@ -128,7 +129,7 @@ class Reading:
 
     def _of_sound_run(self, run: Records, done: int) -> Passages:
         file, origins = self.file, run.origins
-        texts, fields = run.texts_and_fields(self.column)
+        texts, fields = run.texts_and_fields(self.column, exact=self.exact)
         fields |= {key: [value] * len(texts) for key, value in self.metadata.items()}
         for key, values in fields.items() if file.dates else ():
             fields[key] = list(map(year_first, values, repeat(file.dates), origins))

@@ -262,7 +262,10 @@ GROUP BY count
 ORDER BY count;
 
 CREATE OR REPLACE MACRO next_words(corpus, context_tokens) AS TABLE
-WITH this_corpus AS (
+WITH given_rows AS (
+    SELECT 1 AS line, coalesce(context_tokens::VARCHAR[], []) AS tokens
+),
+this_corpus AS (
     SELECT c.*
     FROM "_ngramdb store (run USE on it first)" g
     LEFT JOIN _corpora c ON c.name = nfc_normalize(corpus)
@@ -274,29 +277,33 @@ WITH this_corpus AS (
         WHEN c.id IS NULL THEN error('There is no corpus ''' || corpus || '''.')
         ELSE true END
 ),
-given AS (
-    SELECT place, CASE WHEN contains(definition, '"normalises": false') THEN token
-        ELSE nfc_normalize(token) END AS token
-    FROM this_corpus, (
-        SELECT unnest(context_tokens::VARCHAR[]) AS token,
-            generate_subscripts(context_tokens::VARCHAR[], 1) AS place
-    )
+lines AS (
+    SELECT line, r.tokens, coalesce(
+            list_position(list_transform(r.tokens, lambda t: t = start_token), false),
+            len(r.tokens) + 1
+    ) - 1 AS starts
+    FROM this_corpus, given_rows r
 ),
-lead AS (
-    SELECT
-        coalesce(min(place) FILTER (token <> start_token), count(*) + 1) - 1 AS starts
-    FROM given, this_corpus
+given AS (
+    SELECT line, place - starts AS place, size - starts AS size,
+        CASE WHEN keeps_form THEN token ELSE nfc_normalize(token) END AS token
+    FROM (
+        SELECT contains(definition, '"normalises": false') AS keeps_form FROM this_corpus
+    ), (
+        SELECT line, starts, len(tokens) AS size, unnest(tokens) AS token,
+            generate_subscripts(tokens, 1) AS place
+        FROM lines
+    )
+    WHERE place > starts
 ),
 typed AS (
-    SELECT place - starts AS place, token, coalesce(w.id, 3) AS id
+    SELECT given.*, coalesce(w.id, 3) AS id, w.id IS NULL AS is_oov
     FROM given
-    CROSS JOIN lead
     LEFT JOIN (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM this_corpus)) w ON w.word = token
-    WHERE place > starts
 ),
 history AS (
     SELECT coalesce(list(id ORDER BY place DESC), []) AS ids,
-        (SELECT starts > 0 AND sentence_mode <> 'none' FROM lead, this_corpus) AS opens
+        (SELECT starts > 0 AND sentence_mode <> 'none' FROM lines, this_corpus) AS opens
     FROM typed
 ),
 model AS (
@@ -830,7 +837,10 @@ FROM this_corpus, (
 ORDER BY probability DESC, word;
 
 CREATE OR REPLACE MACRO token_scores(corpus, sentence_tokens) AS TABLE
-WITH this_corpus AS (
+WITH given_rows AS (
+    SELECT 1 AS line, coalesce(sentence_tokens::VARCHAR[], []) AS tokens
+),
+this_corpus AS (
     SELECT c.*
     FROM "_ngramdb store (run USE on it first)" g
     LEFT JOIN _corpora c ON c.name = nfc_normalize(corpus)
@@ -842,54 +852,60 @@ WITH this_corpus AS (
         WHEN c.id IS NULL THEN error('There is no corpus ''' || corpus || '''.')
         ELSE true END
 ),
-given AS (
-    SELECT place, CASE WHEN contains(definition, '"normalises": false') THEN token
-        ELSE nfc_normalize(token) END AS token
-    FROM this_corpus, (
-        SELECT unnest(sentence_tokens::VARCHAR[]) AS token,
-            generate_subscripts(sentence_tokens::VARCHAR[], 1) AS place
-    )
+lines AS (
+    SELECT line, r.tokens, coalesce(
+            list_position(list_transform(r.tokens, lambda t: t = start_token), false),
+            len(r.tokens) + 1
+    ) - 1 AS starts
+    FROM this_corpus, given_rows r
 ),
-lead AS (
-    SELECT
-        coalesce(min(place) FILTER (token <> start_token), count(*) + 1) - 1 AS starts
-    FROM given, this_corpus
+given AS (
+    SELECT line, place - starts AS place, size - starts AS size,
+        CASE WHEN keeps_form THEN token ELSE nfc_normalize(token) END AS token
+    FROM (
+        SELECT contains(definition, '"normalises": false') AS keeps_form FROM this_corpus
+    ), (
+        SELECT line, starts, len(tokens) AS size, unnest(tokens) AS token,
+            generate_subscripts(tokens, 1) AS place
+        FROM lines
+    )
+    WHERE place > starts
 ),
 typed AS (
-    SELECT place - starts AS place, token, coalesce(w.id, 3) AS id
+    SELECT given.*, coalesce(w.id, 3) AS id, w.id IS NULL AS is_oov
     FROM given
-    CROSS JOIN lead
     LEFT JOIN (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM this_corpus)) w ON w.word = token
-    WHERE place > starts
 ),
 model AS (
     SELECT max_order AS model_order FROM this_corpus
 ),
 sentence AS (
-    SELECT place, token,
+    SELECT line, place, token, is_oov OR id IN (1, 2) AS is_oov,
         CASE WHEN id IN (1, 2) THEN 3 ELSE id END AS id
     FROM typed
-    WHERE id <> 2 OR place < (SELECT max(place) FROM typed)
+    WHERE id <> 2 OR place < size
 ),
 marked AS (
     SELECT * FROM sentence
     UNION ALL
-    SELECT 0, start_token, 1 FROM this_corpus WHERE sentence_mode <> 'none'
-    UNION ALL
-    SELECT (SELECT count(*) + 1 FROM sentence), end_token, 2 FROM this_corpus
+    SELECT line, unnest([0, len(lines.tokens) - starts
+            + (lines.tokens[-1] IS DISTINCT FROM end_token)::INTEGER]),
+        unnest([start_token, end_token]), false, unnest([1, 2])
+    FROM this_corpus, lines
     WHERE sentence_mode <> 'none'
 ),
 events AS (
-    SELECT place AS position, token, id AS w0, CASE WHEN 1 < model_order THEN lag(id, 1, 0) OVER (ORDER BY place) ELSE 0 END AS w1,
-        CASE WHEN 2 < model_order THEN lag(id, 2, 0) OVER (ORDER BY place) ELSE 0 END AS w2,
-        CASE WHEN 3 < model_order THEN lag(id, 3, 0) OVER (ORDER BY place) ELSE 0 END AS w3,
-        CASE WHEN 4 < model_order THEN lag(id, 4, 0) OVER (ORDER BY place) ELSE 0 END AS w4,
-        CASE WHEN 5 < model_order THEN lag(id, 5, 0) OVER (ORDER BY place) ELSE 0 END AS w5,
-        CASE WHEN 6 < model_order THEN lag(id, 6, 0) OVER (ORDER BY place) ELSE 0 END AS w6,
-        CASE WHEN 7 < model_order THEN lag(id, 7, 0) OVER (ORDER BY place) ELSE 0 END AS w7,
-        CASE WHEN 8 < model_order THEN lag(id, 8, 0) OVER (ORDER BY place) ELSE 0 END AS w8,
-        CASE WHEN 9 < model_order THEN lag(id, 9, 0) OVER (ORDER BY place) ELSE 0 END AS w9
+    SELECT line, place AS position, token, is_oov, id AS w0, CASE WHEN 1 < model_order THEN lag(id, 1, 0) OVER running ELSE 0 END AS w1,
+        CASE WHEN 2 < model_order THEN lag(id, 2, 0) OVER running ELSE 0 END AS w2,
+        CASE WHEN 3 < model_order THEN lag(id, 3, 0) OVER running ELSE 0 END AS w3,
+        CASE WHEN 4 < model_order THEN lag(id, 4, 0) OVER running ELSE 0 END AS w4,
+        CASE WHEN 5 < model_order THEN lag(id, 5, 0) OVER running ELSE 0 END AS w5,
+        CASE WHEN 6 < model_order THEN lag(id, 6, 0) OVER running ELSE 0 END AS w6,
+        CASE WHEN 7 < model_order THEN lag(id, 7, 0) OVER running ELSE 0 END AS w7,
+        CASE WHEN 8 < model_order THEN lag(id, 8, 0) OVER running ELSE 0 END AS w8,
+        CASE WHEN 9 < model_order THEN lag(id, 9, 0) OVER running ELSE 0 END AS w9
     FROM marked, model
+        WINDOW running AS (PARTITION BY line ORDER BY place)
         QUALIFY place > 0
 )
 SELECT scored.* FROM this_corpus, (
@@ -1415,3 +1431,611 @@ SELECT scored.* FROM this_corpus, (
     )
 ) scored
 ORDER BY position;
+
+CREATE OR REPLACE MACRO sentence_scores(corpus, table_name) AS TABLE
+WITH given_rows AS (
+    SELECT row_number() OVER () AS line, id, tokens::VARCHAR[] AS tokens
+    FROM query_table(table_name)
+),
+this_corpus AS (
+    SELECT c.*
+    FROM "_ngramdb store (run USE on it first)" g
+    LEFT JOIN _corpora c ON c.name = nfc_normalize(corpus)
+    WHERE CASE
+        WHEN g.store_id <> '{store_id}'
+        THEN error('This macro belongs to another ngramdb store. Run USE on that store first.')
+        WHEN (SELECT count(*) FROM duckdb_views() v WHERE v.comment = '{store_id}') > 1
+        THEN error('Two copies of this ngramdb store are attached. DETACH one, and USE the other.')
+        WHEN c.id IS NULL THEN error('There is no corpus ''' || corpus || '''.')
+        ELSE true END
+),
+lines AS (
+    SELECT line, r.tokens, coalesce(
+            list_position(list_transform(r.tokens, lambda t: t = start_token), false),
+            len(r.tokens) + 1
+    ) - 1 AS starts
+    FROM this_corpus, given_rows r
+),
+given AS (
+    SELECT line, place - starts AS place, size - starts AS size,
+        CASE WHEN keeps_form THEN token ELSE nfc_normalize(token) END AS token
+    FROM (
+        SELECT contains(definition, '"normalises": false') AS keeps_form FROM this_corpus
+    ), (
+        SELECT line, starts, len(tokens) AS size, unnest(tokens) AS token,
+            generate_subscripts(tokens, 1) AS place
+        FROM lines
+    )
+    WHERE place > starts
+),
+typed AS (
+    SELECT given.*, coalesce(w.id, 3) AS id, w.id IS NULL AS is_oov
+    FROM given
+    LEFT JOIN (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM this_corpus)) w ON w.word = token
+),
+model AS (
+    SELECT max_order AS model_order FROM this_corpus
+),
+sentence AS (
+    SELECT line, place, token, is_oov OR id IN (1, 2) AS is_oov,
+        CASE WHEN id IN (1, 2) THEN 3 ELSE id END AS id
+    FROM typed
+    WHERE id <> 2 OR place < size
+),
+marked AS (
+    SELECT * FROM sentence
+    UNION ALL
+    SELECT line, unnest([0, len(lines.tokens) - starts
+            + (lines.tokens[-1] IS DISTINCT FROM end_token)::INTEGER]),
+        unnest([start_token, end_token]), false, unnest([1, 2])
+    FROM this_corpus, lines
+    WHERE sentence_mode <> 'none'
+),
+events AS (
+    SELECT line, place AS position, token, is_oov, id AS w0, CASE WHEN 1 < model_order THEN lag(id, 1, 0) OVER running ELSE 0 END AS w1,
+        CASE WHEN 2 < model_order THEN lag(id, 2, 0) OVER running ELSE 0 END AS w2,
+        CASE WHEN 3 < model_order THEN lag(id, 3, 0) OVER running ELSE 0 END AS w3,
+        CASE WHEN 4 < model_order THEN lag(id, 4, 0) OVER running ELSE 0 END AS w4,
+        CASE WHEN 5 < model_order THEN lag(id, 5, 0) OVER running ELSE 0 END AS w5,
+        CASE WHEN 6 < model_order THEN lag(id, 6, 0) OVER running ELSE 0 END AS w6,
+        CASE WHEN 7 < model_order THEN lag(id, 7, 0) OVER running ELSE 0 END AS w7,
+        CASE WHEN 8 < model_order THEN lag(id, 8, 0) OVER running ELSE 0 END AS w8,
+        CASE WHEN 9 < model_order THEN lag(id, 9, 0) OVER running ELSE 0 END AS w9
+    FROM marked, model
+        WINDOW running AS (PARTITION BY line ORDER BY place)
+        QUALIFY place > 0
+),
+totals AS (
+    SELECT line, count(*) AS scored, count_if(is_oov) AS unknown,
+        (sum(((log10(probability)) * pow(2, 54))::BIGINT)::DOUBLE / pow(2, 54)) AS total
+    FROM (
+            (
+            WITH scored_corpus AS (
+                SELECT CASE WHEN tokens > 0 OR kind = 'arpa' THEN id
+                    ELSE error('The corpus has no tokens, and so no model.') END AS id
+                FROM this_corpus
+                WHERE kind <> 'arpa'
+            ),
+            spectrum AS (
+                SELECT n, count, CASE WHEN n < (SELECT model_order FROM model) THEN continuation_types ELSE types END AS types
+                FROM (SELECT * FROM _spectra t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                WHERE n = n AND CASE WHEN n < (SELECT model_order FROM model) THEN continuation_types ELSE types END > 0
+            ),
+            constants AS (
+                SELECT n, usable, CASE WHEN usable THEN e1 ELSE 0.5e0 END AS d1,
+                    CASE WHEN usable THEN e2 ELSE 1e0 END AS d2,
+                    CASE WHEN usable THEN e3 ELSE 1.5e0 END AS d3
+                FROM (
+                    SELECT n, n1 / (n1 + 2 * n2) AS y,
+                        1 - 2 * y * n2 / n1 AS e1, 2 - 3 * y * n3 / n2 AS e2, 3 - 4 * y * n4 / n3 AS e3,
+                        least(n1, n2, n3) > 0 AND least(e1, e2, e3) > 1e-12 AS usable
+                    FROM (
+                        SELECT n, coalesce(sum(types) FILTER (count = 1), 0)::DOUBLE AS n1,
+                            coalesce(sum(types) FILTER (count = 2), 0)::DOUBLE AS n2,
+                            coalesce(sum(types) FILTER (count = 3), 0)::DOUBLE AS n3,
+                            coalesce(sum(types) FILTER (count = 4), 0)::DOUBLE AS n4
+                        FROM spectrum
+                        GROUP BY n
+                    )
+                )
+            ),
+            unigrams AS (
+                WITH seen_1 AS (
+                    SELECT w0, CASE WHEN 1 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_1
+                    FROM (SELECT * FROM _counts_1 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w0 <> 1 AND true
+                ),
+                contexts_1 AS (
+                    SELECT nullif(sum(count_1::DOUBLE), 0)::DOUBLE AS total_1,
+                        count(*)::DOUBLE AS followers_1,
+                        sum((count_1 = 1)::DOUBLE)::DOUBLE AS once_1,
+                        sum((count_1 = 2)::DOUBLE)::DOUBLE AS twice_1,
+                        sum((count_1 > 2)::DOUBLE)::DOUBLE AS more_1,
+                        CASE WHEN total_1 > 0 THEN ((SELECT d1 FROM constants WHERE n = 1) * once_1 + (SELECT d2 FROM constants WHERE n = 1) * twice_1 + (SELECT d3 FROM constants WHERE n = 1) * more_1) / total_1 END AS leftover_1
+                    FROM seen_1
+                ),
+                words AS (
+                    SELECT id AS w0 FROM (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE id <> 1
+                    UNION ALL
+                    SELECT -1
+                )
+                SELECT w0, (count_1 IS NOT NULL)::INTEGER AS matched_1,
+                    (count_1 - CASE count_1 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 1) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 1) ELSE (SELECT d3 FROM constants WHERE n = 1) END) / total_1 AS term_1,
+                    (coalesce((count_1 - CASE count_1 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 1) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 1) ELSE (SELECT d3 FROM constants WHERE n = 1) END) / total_1, 0) + coalesce(leftover_1, 1) * (1 / (SELECT vocabulary_size FROM this_corpus))) AS probability_1
+                FROM words
+                LEFT JOIN seen_1 USING (w0)
+                LEFT JOIN contexts_1 ON true
+            ),
+            seen_2 AS (
+                FROM (
+                    SELECT w0, w1, CASE WHEN 2 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_2
+                    FROM (SELECT * FROM _counts_2 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w1 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1)
+            ),
+            contexts_2 AS (
+                SELECT w1, nullif(sum(count_2::DOUBLE), 0)::DOUBLE AS total_2,
+                    count(*)::DOUBLE AS followers_2,
+                    sum((count_2 = 1)::DOUBLE)::DOUBLE AS once_2,
+                    sum((count_2 = 2)::DOUBLE)::DOUBLE AS twice_2,
+                    sum((count_2 > 2)::DOUBLE)::DOUBLE AS more_2,
+                    CASE WHEN total_2 > 0 THEN ((SELECT d1 FROM constants WHERE n = 2) * once_2 + (SELECT d2 FROM constants WHERE n = 2) * twice_2 + (SELECT d3 FROM constants WHERE n = 2) * more_2) / total_2 END AS leftover_2
+                FROM seen_2
+                GROUP BY w1
+            ),
+            seen_3 AS (
+                FROM (
+                    SELECT w0, w1, w2, CASE WHEN 3 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_3
+                    FROM (SELECT * FROM _counts_3 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w2 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1, w2)
+            ),
+            contexts_3 AS (
+                SELECT w1, w2, nullif(sum(count_3::DOUBLE), 0)::DOUBLE AS total_3,
+                    count(*)::DOUBLE AS followers_3,
+                    sum((count_3 = 1)::DOUBLE)::DOUBLE AS once_3,
+                    sum((count_3 = 2)::DOUBLE)::DOUBLE AS twice_3,
+                    sum((count_3 > 2)::DOUBLE)::DOUBLE AS more_3,
+                    CASE WHEN total_3 > 0 THEN ((SELECT d1 FROM constants WHERE n = 3) * once_3 + (SELECT d2 FROM constants WHERE n = 3) * twice_3 + (SELECT d3 FROM constants WHERE n = 3) * more_3) / total_3 END AS leftover_3
+                FROM seen_3
+                GROUP BY w1, w2
+            ),
+            seen_4 AS (
+                FROM (
+                    SELECT w0, w1, w2, w3, CASE WHEN 4 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_4
+                    FROM (SELECT * FROM _counts_4 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w3 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1, w2, w3)
+            ),
+            contexts_4 AS (
+                SELECT w1, w2, w3, nullif(sum(count_4::DOUBLE), 0)::DOUBLE AS total_4,
+                    count(*)::DOUBLE AS followers_4,
+                    sum((count_4 = 1)::DOUBLE)::DOUBLE AS once_4,
+                    sum((count_4 = 2)::DOUBLE)::DOUBLE AS twice_4,
+                    sum((count_4 > 2)::DOUBLE)::DOUBLE AS more_4,
+                    CASE WHEN total_4 > 0 THEN ((SELECT d1 FROM constants WHERE n = 4) * once_4 + (SELECT d2 FROM constants WHERE n = 4) * twice_4 + (SELECT d3 FROM constants WHERE n = 4) * more_4) / total_4 END AS leftover_4
+                FROM seen_4
+                GROUP BY w1, w2, w3
+            ),
+            seen_5 AS (
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, CASE WHEN 5 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_5
+                    FROM (SELECT * FROM _counts_5 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w4 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4)
+            ),
+            contexts_5 AS (
+                SELECT w1, w2, w3, w4, nullif(sum(count_5::DOUBLE), 0)::DOUBLE AS total_5,
+                    count(*)::DOUBLE AS followers_5,
+                    sum((count_5 = 1)::DOUBLE)::DOUBLE AS once_5,
+                    sum((count_5 = 2)::DOUBLE)::DOUBLE AS twice_5,
+                    sum((count_5 > 2)::DOUBLE)::DOUBLE AS more_5,
+                    CASE WHEN total_5 > 0 THEN ((SELECT d1 FROM constants WHERE n = 5) * once_5 + (SELECT d2 FROM constants WHERE n = 5) * twice_5 + (SELECT d3 FROM constants WHERE n = 5) * more_5) / total_5 END AS leftover_5
+                FROM seen_5
+                GROUP BY w1, w2, w3, w4
+            ),
+            seen_6 AS (
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, CASE WHEN 6 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_6
+                    FROM (SELECT * FROM _counts_6 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w5 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4, w5)
+            ),
+            contexts_6 AS (
+                SELECT w1, w2, w3, w4, w5, nullif(sum(count_6::DOUBLE), 0)::DOUBLE AS total_6,
+                    count(*)::DOUBLE AS followers_6,
+                    sum((count_6 = 1)::DOUBLE)::DOUBLE AS once_6,
+                    sum((count_6 = 2)::DOUBLE)::DOUBLE AS twice_6,
+                    sum((count_6 > 2)::DOUBLE)::DOUBLE AS more_6,
+                    CASE WHEN total_6 > 0 THEN ((SELECT d1 FROM constants WHERE n = 6) * once_6 + (SELECT d2 FROM constants WHERE n = 6) * twice_6 + (SELECT d3 FROM constants WHERE n = 6) * more_6) / total_6 END AS leftover_6
+                FROM seen_6
+                GROUP BY w1, w2, w3, w4, w5
+            ),
+            seen_7 AS (
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, w6, CASE WHEN 7 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_7
+                    FROM (SELECT * FROM _counts_7 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w6 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4, w5, w6)
+            ),
+            contexts_7 AS (
+                SELECT w1, w2, w3, w4, w5, w6, nullif(sum(count_7::DOUBLE), 0)::DOUBLE AS total_7,
+                    count(*)::DOUBLE AS followers_7,
+                    sum((count_7 = 1)::DOUBLE)::DOUBLE AS once_7,
+                    sum((count_7 = 2)::DOUBLE)::DOUBLE AS twice_7,
+                    sum((count_7 > 2)::DOUBLE)::DOUBLE AS more_7,
+                    CASE WHEN total_7 > 0 THEN ((SELECT d1 FROM constants WHERE n = 7) * once_7 + (SELECT d2 FROM constants WHERE n = 7) * twice_7 + (SELECT d3 FROM constants WHERE n = 7) * more_7) / total_7 END AS leftover_7
+                FROM seen_7
+                GROUP BY w1, w2, w3, w4, w5, w6
+            ),
+            seen_8 AS (
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, w6, w7, CASE WHEN 8 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_8
+                    FROM (SELECT * FROM _counts_8 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w7 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7)
+            ),
+            contexts_8 AS (
+                SELECT w1, w2, w3, w4, w5, w6, w7, nullif(sum(count_8::DOUBLE), 0)::DOUBLE AS total_8,
+                    count(*)::DOUBLE AS followers_8,
+                    sum((count_8 = 1)::DOUBLE)::DOUBLE AS once_8,
+                    sum((count_8 = 2)::DOUBLE)::DOUBLE AS twice_8,
+                    sum((count_8 > 2)::DOUBLE)::DOUBLE AS more_8,
+                    CASE WHEN total_8 > 0 THEN ((SELECT d1 FROM constants WHERE n = 8) * once_8 + (SELECT d2 FROM constants WHERE n = 8) * twice_8 + (SELECT d3 FROM constants WHERE n = 8) * more_8) / total_8 END AS leftover_8
+                FROM seen_8
+                GROUP BY w1, w2, w3, w4, w5, w6, w7
+            ),
+            seen_9 AS (
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, CASE WHEN 9 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_9
+                    FROM (SELECT * FROM _counts_9 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w8 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8)
+            ),
+            contexts_9 AS (
+                SELECT w1, w2, w3, w4, w5, w6, w7, w8, nullif(sum(count_9::DOUBLE), 0)::DOUBLE AS total_9,
+                    count(*)::DOUBLE AS followers_9,
+                    sum((count_9 = 1)::DOUBLE)::DOUBLE AS once_9,
+                    sum((count_9 = 2)::DOUBLE)::DOUBLE AS twice_9,
+                    sum((count_9 > 2)::DOUBLE)::DOUBLE AS more_9,
+                    CASE WHEN total_9 > 0 THEN ((SELECT d1 FROM constants WHERE n = 9) * once_9 + (SELECT d2 FROM constants WHERE n = 9) * twice_9 + (SELECT d3 FROM constants WHERE n = 9) * more_9) / total_9 END AS leftover_9
+                FROM seen_9
+                GROUP BY w1, w2, w3, w4, w5, w6, w7, w8
+            ),
+            seen_10 AS (
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, CASE WHEN 10 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_10
+                    FROM (SELECT * FROM _counts_10 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w9 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
+            ),
+            contexts_10 AS (
+                SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, nullif(sum(count_10::DOUBLE), 0)::DOUBLE AS total_10,
+                    count(*)::DOUBLE AS followers_10,
+                    sum((count_10 = 1)::DOUBLE)::DOUBLE AS once_10,
+                    sum((count_10 = 2)::DOUBLE)::DOUBLE AS twice_10,
+                    sum((count_10 > 2)::DOUBLE)::DOUBLE AS more_10,
+                    CASE WHEN total_10 > 0 THEN ((SELECT d1 FROM constants WHERE n = 10) * once_10 + (SELECT d2 FROM constants WHERE n = 10) * twice_10 + (SELECT d3 FROM constants WHERE n = 10) * more_10) / total_10 END AS leftover_10
+                FROM seen_10
+                GROUP BY w1, w2, w3, w4, w5, w6, w7, w8, w9
+            ),
+            hits_2 AS (
+                FROM seen_2
+                SEMI JOIN events USING (w0, w1)
+            ),
+            hits_3 AS (
+                FROM seen_3
+                SEMI JOIN events USING (w0, w1, w2)
+            ),
+            hits_4 AS (
+                FROM seen_4
+                SEMI JOIN events USING (w0, w1, w2, w3)
+            ),
+            hits_5 AS (
+                FROM seen_5
+                SEMI JOIN events USING (w0, w1, w2, w3, w4)
+            ),
+            hits_6 AS (
+                FROM seen_6
+                SEMI JOIN events USING (w0, w1, w2, w3, w4, w5)
+            ),
+            hits_7 AS (
+                FROM seen_7
+                SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6)
+            ),
+            hits_8 AS (
+                FROM seen_8
+                SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6, w7)
+            ),
+            hits_9 AS (
+                FROM seen_9
+                SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6, w7, w8)
+            ),
+            hits_10 AS (
+                FROM seen_10
+                SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6, w7, w8, w9)
+            )
+            SELECT line, is_oov, (coalesce((count_10 - CASE count_10 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 10) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 10) ELSE (SELECT d3 FROM constants WHERE n = 10) END) / total_10, 0) + coalesce(leftover_10, 1) * (coalesce((count_9 - CASE count_9 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 9) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 9) ELSE (SELECT d3 FROM constants WHERE n = 9) END) / total_9, 0) + coalesce(leftover_9, 1) * (coalesce((count_8 - CASE count_8 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 8) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 8) ELSE (SELECT d3 FROM constants WHERE n = 8) END) / total_8, 0) + coalesce(leftover_8, 1) * (coalesce((count_7 - CASE count_7 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 7) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 7) ELSE (SELECT d3 FROM constants WHERE n = 7) END) / total_7, 0) + coalesce(leftover_7, 1) * (coalesce((count_6 - CASE count_6 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 6) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 6) ELSE (SELECT d3 FROM constants WHERE n = 6) END) / total_6, 0) + coalesce(leftover_6, 1) * (coalesce((count_5 - CASE count_5 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 5) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 5) ELSE (SELECT d3 FROM constants WHERE n = 5) END) / total_5, 0) + coalesce(leftover_5, 1) * (coalesce((count_4 - CASE count_4 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 4) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 4) ELSE (SELECT d3 FROM constants WHERE n = 4) END) / total_4, 0) + coalesce(leftover_4, 1) * (coalesce((count_3 - CASE count_3 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 3) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 3) ELSE (SELECT d3 FROM constants WHERE n = 3) END) / total_3, 0) + coalesce(leftover_3, 1) * (coalesce((count_2 - CASE count_2 WHEN 0 THEN 0 WHEN 1 THEN (SELECT d1 FROM constants WHERE n = 2) WHEN 2 THEN (SELECT d2 FROM constants WHERE n = 2) ELSE (SELECT d3 FROM constants WHERE n = 2) END) / total_2, 0) + coalesce(leftover_2, 1) * probability_1))))))))) AS probability
+            FROM events
+            JOIN unigrams USING (w0)
+            LEFT JOIN contexts_2 USING (w1)
+            LEFT JOIN hits_2 USING (w0, w1)
+            LEFT JOIN contexts_3 USING (w1, w2)
+            LEFT JOIN hits_3 USING (w0, w1, w2)
+            LEFT JOIN contexts_4 USING (w1, w2, w3)
+            LEFT JOIN hits_4 USING (w0, w1, w2, w3)
+            LEFT JOIN contexts_5 USING (w1, w2, w3, w4)
+            LEFT JOIN hits_5 USING (w0, w1, w2, w3, w4)
+            LEFT JOIN contexts_6 USING (w1, w2, w3, w4, w5)
+            LEFT JOIN hits_6 USING (w0, w1, w2, w3, w4, w5)
+            LEFT JOIN contexts_7 USING (w1, w2, w3, w4, w5, w6)
+            LEFT JOIN hits_7 USING (w0, w1, w2, w3, w4, w5, w6)
+            LEFT JOIN contexts_8 USING (w1, w2, w3, w4, w5, w6, w7)
+            LEFT JOIN hits_8 USING (w0, w1, w2, w3, w4, w5, w6, w7)
+            LEFT JOIN contexts_9 USING (w1, w2, w3, w4, w5, w6, w7, w8)
+            LEFT JOIN hits_9 USING (w0, w1, w2, w3, w4, w5, w6, w7, w8)
+            LEFT JOIN contexts_10 USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
+            LEFT JOIN hits_10 USING (w0, w1, w2, w3, w4, w5, w6, w7, w8, w9)
+        )
+        UNION ALL
+            (
+            WITH scored_corpus AS (
+                SELECT CASE WHEN tokens > 0 OR kind = 'arpa' THEN id
+                    ELSE error('The corpus has no tokens, and so no model.') END AS id
+                FROM this_corpus
+                WHERE kind = 'arpa'
+            ),
+            unigrams AS (
+                WITH seen_1 AS (
+                    SELECT w0, probability AS count_1
+                    FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                    WHERE n = 1
+                ),
+                contexts_1 AS (
+                    SELECT pow(10, backoff) AS leftover_1
+                    FROM (
+                        SELECT backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 0
+                    )
+                ),
+                words AS (
+                    SELECT id AS w0 FROM (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE id <> 1
+                    UNION ALL
+                    SELECT -1
+                )
+                SELECT w0, (count_1 IS NOT NULL)::INTEGER AS matched_1,
+                    pow(10, count_1) AS term_1,
+                    coalesce(pow(10, count_1), coalesce(leftover_1, CASE WHEN true THEN 1 ELSE 1 END) * (1 / (SELECT vocabulary_size FROM this_corpus))) AS probability_1
+                FROM words
+                LEFT JOIN seen_1 USING (w0)
+                LEFT JOIN contexts_1 ON true
+            ),
+            seen_2 AS (
+                FROM (
+                    SELECT w0, w1, probability AS count_2
+                    FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                    WHERE n = 2
+                )
+                SEMI JOIN events USING (w1)
+            ),
+            contexts_2 AS (
+                SELECT w1, pow(10, backoff) AS leftover_2
+                FROM (
+                    FROM (
+                        SELECT w0 AS w1, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 1
+                    )
+                    SEMI JOIN events USING (w1)
+                )
+            ),
+            seen_3 AS (
+                FROM (
+                    SELECT w0, w1, w2, probability AS count_3
+                    FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                    WHERE n = 3
+                )
+                SEMI JOIN events USING (w1, w2)
+            ),
+            contexts_3 AS (
+                SELECT w1, w2, pow(10, backoff) AS leftover_3
+                FROM (
+                    FROM (
+                        SELECT w0 AS w1, w1 AS w2, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 2
+                    )
+                    SEMI JOIN events USING (w1, w2)
+                )
+            ),
+            seen_4 AS (
+                FROM (
+                    SELECT w0, w1, w2, w3, probability AS count_4
+                    FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                    WHERE n = 4
+                )
+                SEMI JOIN events USING (w1, w2, w3)
+            ),
+            contexts_4 AS (
+                SELECT w1, w2, w3, pow(10, backoff) AS leftover_4
+                FROM (
+                    FROM (
+                        SELECT w0 AS w1, w1 AS w2, w2 AS w3, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 3
+                    )
+                    SEMI JOIN events USING (w1, w2, w3)
+                )
+            ),
+            seen_5 AS (
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, probability AS count_5
+                    FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                    WHERE n = 5
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4)
+            ),
+            contexts_5 AS (
+                SELECT w1, w2, w3, w4, pow(10, backoff) AS leftover_5
+                FROM (
+                    FROM (
+                        SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 4
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4)
+                )
+            ),
+            seen_6 AS (
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, probability AS count_6
+                    FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                    WHERE n = 6
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4, w5)
+            ),
+            contexts_6 AS (
+                SELECT w1, w2, w3, w4, w5, pow(10, backoff) AS leftover_6
+                FROM (
+                    FROM (
+                        SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 5
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4, w5)
+                )
+            ),
+            seen_7 AS (
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, w6, probability AS count_7
+                    FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                    WHERE n = 7
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4, w5, w6)
+            ),
+            contexts_7 AS (
+                SELECT w1, w2, w3, w4, w5, w6, pow(10, backoff) AS leftover_7
+                FROM (
+                    FROM (
+                        SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 6
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4, w5, w6)
+                )
+            ),
+            seen_8 AS (
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, w6, w7, probability AS count_8
+                    FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                    WHERE n = 8
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7)
+            ),
+            contexts_8 AS (
+                SELECT w1, w2, w3, w4, w5, w6, w7, pow(10, backoff) AS leftover_8
+                FROM (
+                    FROM (
+                        SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, w6 AS w7, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 7
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7)
+                )
+            ),
+            seen_9 AS (
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, probability AS count_9
+                    FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                    WHERE n = 9
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8)
+            ),
+            contexts_9 AS (
+                SELECT w1, w2, w3, w4, w5, w6, w7, w8, pow(10, backoff) AS leftover_9
+                FROM (
+                    FROM (
+                        SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, w6 AS w7, w7 AS w8, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 8
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8)
+                )
+            ),
+            seen_10 AS (
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, probability AS count_10
+                    FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus))
+                    WHERE n = 10
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
+            ),
+            contexts_10 AS (
+                SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, pow(10, backoff) AS leftover_10
+                FROM (
+                    FROM (
+                        SELECT w0 AS w1, w1 AS w2, w2 AS w3, w3 AS w4, w4 AS w5, w5 AS w6, w6 AS w7, w7 AS w8, w8 AS w9, backoff FROM (SELECT * FROM _arpa t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 9
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
+                )
+            ),
+            hits_2 AS (
+                FROM seen_2
+                SEMI JOIN events USING (w0, w1)
+            ),
+            hits_3 AS (
+                FROM seen_3
+                SEMI JOIN events USING (w0, w1, w2)
+            ),
+            hits_4 AS (
+                FROM seen_4
+                SEMI JOIN events USING (w0, w1, w2, w3)
+            ),
+            hits_5 AS (
+                FROM seen_5
+                SEMI JOIN events USING (w0, w1, w2, w3, w4)
+            ),
+            hits_6 AS (
+                FROM seen_6
+                SEMI JOIN events USING (w0, w1, w2, w3, w4, w5)
+            ),
+            hits_7 AS (
+                FROM seen_7
+                SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6)
+            ),
+            hits_8 AS (
+                FROM seen_8
+                SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6, w7)
+            ),
+            hits_9 AS (
+                FROM seen_9
+                SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6, w7, w8)
+            ),
+            hits_10 AS (
+                FROM seen_10
+                SEMI JOIN events USING (w0, w1, w2, w3, w4, w5, w6, w7, w8, w9)
+            )
+            SELECT line, is_oov, coalesce(pow(10, count_10), coalesce(leftover_10, CASE WHEN w9 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_9), coalesce(leftover_9, CASE WHEN w8 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_8), coalesce(leftover_8, CASE WHEN w7 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_7), coalesce(leftover_7, CASE WHEN w6 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_6), coalesce(leftover_6, CASE WHEN w5 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_5), coalesce(leftover_5, CASE WHEN w4 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_4), coalesce(leftover_4, CASE WHEN w3 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_3), coalesce(leftover_3, CASE WHEN w2 <> 0 THEN 1 ELSE 1 END) * coalesce(pow(10, count_2), coalesce(leftover_2, CASE WHEN w1 <> 0 THEN 1 ELSE 1 END) * probability_1))))))))) AS probability
+            FROM events
+            JOIN unigrams USING (w0)
+            LEFT JOIN contexts_2 USING (w1)
+            LEFT JOIN hits_2 USING (w0, w1)
+            LEFT JOIN contexts_3 USING (w1, w2)
+            LEFT JOIN hits_3 USING (w0, w1, w2)
+            LEFT JOIN contexts_4 USING (w1, w2, w3)
+            LEFT JOIN hits_4 USING (w0, w1, w2, w3)
+            LEFT JOIN contexts_5 USING (w1, w2, w3, w4)
+            LEFT JOIN hits_5 USING (w0, w1, w2, w3, w4)
+            LEFT JOIN contexts_6 USING (w1, w2, w3, w4, w5)
+            LEFT JOIN hits_6 USING (w0, w1, w2, w3, w4, w5)
+            LEFT JOIN contexts_7 USING (w1, w2, w3, w4, w5, w6)
+            LEFT JOIN hits_7 USING (w0, w1, w2, w3, w4, w5, w6)
+            LEFT JOIN contexts_8 USING (w1, w2, w3, w4, w5, w6, w7)
+            LEFT JOIN hits_8 USING (w0, w1, w2, w3, w4, w5, w6, w7)
+            LEFT JOIN contexts_9 USING (w1, w2, w3, w4, w5, w6, w7, w8)
+            LEFT JOIN hits_9 USING (w0, w1, w2, w3, w4, w5, w6, w7, w8)
+            LEFT JOIN contexts_10 USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
+            LEFT JOIN hits_10 USING (w0, w1, w2, w3, w4, w5, w6, w7, w8, w9)
+        )
+    )
+    GROUP BY line
+)
+SELECT r.id, CASE WHEN len(r.tokens) > 0 THEN scored ELSE len(r.tokens) END AS tokens,
+    CASE WHEN len(r.tokens) > 0 THEN unknown ELSE len(r.tokens) END::BIGINT AS oov,
+    CASE WHEN len(r.tokens) > 0 THEN total END AS log10,
+    CASE WHEN len(r.tokens) > 0 THEN pow(10, -total / scored) END AS perplexity
+FROM this_corpus, given_rows r
+LEFT JOIN totals USING (line)
+ORDER BY line;

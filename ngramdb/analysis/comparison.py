@@ -10,8 +10,8 @@ from ngramdb.models.mixture import Mixture, resolve
 from ngramdb.models.recipe import Recipe
 from ngramdb.models.scoring import by_unit, nats
 from ngramdb.store.catalogue import TEXT
+from ngramdb.store.pages import WORD, pages
 from ngramdb.store.session import Session
-from ngramdb.store.stored_text import stored_ids
 from ngramdb.threads.calls import report
 
 _TOKENS_AT_ONCE = 1_000_000
@@ -48,11 +48,11 @@ def compare(session: Session, recipe: Recipe) -> pa.Table:
 
 def _pooled(joint: Mixture, texts: list[int]) -> Iterator[tuple[Ints, Ints, Ints]]:
     """Joint ids, their sentences' offsets, and each one's part. Small corpora share queries."""
-    pages: list[tuple[Ints, Ints, Ints]] = []
+    held: list[tuple[Ints, Ints, Ints]] = []
 
     def pool() -> tuple[Ints, Ints, Ints]:
-        ids, lengths, owners = map(np.concatenate, zip(*pages, strict=True))
-        pages.clear()
+        ids, lengths, owners = map(np.concatenate, zip(*held, strict=True))
+        held.clear()
         return ids, offsets_of(lengths), owners
 
     for index in texts:
@@ -60,9 +60,10 @@ def _pooled(joint: Mixture, texts: list[int]) -> Iterator[tuple[Ints, Ints, Ints
         own = part.own(np.arange(len(joint.words)))
         joint_ids = np.zeros(own.max() + 1, np.int32)
         joint_ids[own[own > 0]] = np.flatnonzero(own > 0)
-        for ids, offsets, _ in stored_ids(joint.session, part.entry):
-            pages.append((joint_ids.take(ids), np.diff(offsets), np.full(len(offsets) - 1, index)))
-            if sum(len(page[0]) for page in pages) >= _TOKENS_AT_ONCE:
+        for page in pages(joint.session, part.entry, ()):
+            ids, lengths = joint_ids.take(page.columns[WORD]), np.diff(page.offsets)
+            held.append((ids, lengths, np.full(len(lengths), index)))
+            if sum(len(each[0]) for each in held) >= _TOKENS_AT_ONCE:
                 yield pool()
-    if pages:
+    if held:
         yield pool()

@@ -182,7 +182,11 @@ def _in_case(pattern: Pattern, contexts: Contexts) -> Flags:
         slots = [item for item in items if not isinstance(item, Mark)]
         going = np.flatnonzero(contexts.stop - contexts.first == len(slots))
         for place, slot in enumerate(slots):
-            if all(term.word != ANY for term in slot):
+            if len({term.word == ANY for term in slot}) > 1:
+                raise OptionError(
+                    "with `case_sensitive`, give a word in every alternative, or in none."
+                )
+            if slot[0].word != ANY:
                 written = pc.dictionary_encode(
                     strings(contexts.written(contexts.first[going] + place))
                 )

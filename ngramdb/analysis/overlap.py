@@ -6,17 +6,18 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import Flags, Ints
+from ngramdb.analysis.passages import as_written, find_runs
+from ngramdb.arrays import Flags, Ints, as_lists, ranges
 from ngramdb.errors import check_whole
 from ngramdb.models.record_fields import FIELDS, with_fields
 from ngramdb.models.texts import Text, text_batches
 from ngramdb.store import catalogue, ngrams
 from ngramdb.store.catalogue import TEXT, Entry
 from ngramdb.store.layout import ABSENT, NONE, UNKNOWN, columns, key
+from ngramdb.store.pages import WORD, pages
 from ngramdb.store.session import Session
 from ngramdb.store.sql import union_all
-from ngramdb.store.stored_text import stored_ids
-from ngramdb.store.tables import WORDS
+from ngramdb.store.tables import DOCUMENTS, WORDS
 from ngramdb.store.vocabulary import look_up
 from ngramdb.threads.calls import report
 
@@ -27,11 +28,32 @@ _SIEVE_BITS = 26
 _TOKENS_AT_ONCE = 2**18
 
 
+# Their ids, and each one's length, document, and first token's place.
+_Sentences = tuple[Ints, Ints, Ints, Ints]
+
+
+class _Places:
+    """Numbers a text's tokens, leaving a gap where a document or a part of it ends."""
+
+    def __init__(self) -> None:
+        self._next, self._last = 0, (-1, -1)
+
+    def of(self, lengths: Ints, document: Ints, part: Ints) -> Ints:
+        opens = (np.diff(document, prepend=self._last[0]) != 0) | (
+            np.diff(part, prepend=self._last[1]) != 0
+        )
+        ends: Ints = self._next + np.cumsum(lengths + opens)
+        if len(ends):
+            self._next, self._last = int(ends[-1]), (int(document[-1]), int(part[-1]))
+        return ends - lengths
+
+
 class _Run(NamedTuple):
     """Consecutive tokens. The first few only lead up to the others, as the last run's end."""
 
     ids: Ints
     document: Ints
+    place: Ints  # In the whole text, with a gap between units.
     reach: Ints  # How many tokens, up to n, the token's unit has had so far.
     is_last: Flags  # In its unit.
     lead: int
@@ -42,7 +64,9 @@ class _Run(NamedTuple):
             name: np.where(i < lengths, self.ids.take(places - i, mode="clip"), NONE)
             for i, name in enumerate(key(n))
         }
-        return pa.table({"number": self.document.take(places), **words})
+        return pa.table(
+            {"number": self.document.take(places), "place": self.place.take(places), **words}
+        )
 
     def marks(self, n: int) -> Iterator[tuple[int, Ints]]:
         """For each length, a hash of the n-gram that ends at each token."""
@@ -53,57 +77,78 @@ class _Run(NamedTuple):
             yield i + 1, mixed.view(np.int32)
 
 
-def overlap(session: Session, entry: Entry, text: Text, n: int) -> Iterator[pa.Table]:
+def overlap(
+    session: Session, entry: Entry, text: Text, n: int, passages: bool
+) -> Iterator[pa.Table]:
     entry.require_counts("overlap")
     check_whole("`n`", n, 1, MAX_N)
-    if n > entry.order:
-        entry.require_sentences(f"overlap with `n` above {entry.order}")
+    if n > entry.order or passages:
+        entry.require_sentences(
+            "`passages`" if passages else f"overlap with `n` above {entry.order}"
+        )
     names = columns(key(n))
-    empty = f"SELECT 0::BIGINT AS number, {columns(f'0 AS {w}' for w in key(n))} LIMIT 0"
+    words = columns(f"0 AS {w}" for w in key(n))
+    empty = f"SELECT 0::BIGINT AS number, 0::BIGINT AS place, {words} LIMIT 0"
     for table in ("tested_ngrams", "held_ngrams"):
         session.temporary(table, empty)
-    sieve, lengths = _read_tested(session, entry, text, n)
+    sieve, lengths = _read_tested(session, entry, text, n, passages)
     if entry.kind == TEXT:
         _read_held(session, entry, n, sieve, lengths)
     else:
         counted = union_all(
-            f"SELECT -1, {columns(key(m))}{f', {NONE}' * (n - m)} FROM ({ngrams.counted(entry, m)})"
+            f"SELECT -1, 0, {columns(key(m))}{f', {NONE}' * (n - m)} "
+            f"FROM ({ngrams.counted(entry, m)})"
             for m in lengths | {n}
         )
         session.run(
             f"""INSERT INTO held_ngrams
-            FROM (\n{counted}\n) counted(number, {names})
+            FROM (\n{counted}\n) counted(number, place, {names})
             SEMI JOIN tested_ngrams USING ({names})"""
         )
 
     is_itself = isinstance(text, str) and catalogue.get(session, text) == entry
-    elsewhere = "first <> number OR last <> number" if is_itself else "true"
-    rows = session.stream(
-        f"""WITH shared AS (
-        SELECT {names}, min(number) AS first, max(number) AS last FROM held_ngrams GROUP BY ALL
-        ),
-        totals AS (
-        SELECT number, count(*) AS ngrams,
-        count(first) FILTER ({elsewhere}) AS found
+    source = "if(first = number, last, first)" if is_itself else "first"
+    session.temporary(
+        "found_ngrams",
+        f"""SELECT tested_ngrams.*, {source} AS source
         FROM tested_ngrams
-        LEFT JOIN shared USING ({names})
-        GROUP BY number
-        )
-        SELECT document, coalesce(ngrams, 0) AS ngrams, coalesce(found, 0) AS found,
-        totals.found / totals.ngrams AS share, fields AS "{FIELDS}"
+        JOIN (
+        SELECT {names}, min(number) AS first, max(number) AS last FROM held_ngrams GROUP BY ALL
+        ) USING ({names})
+        WHERE {"source <> number" if is_itself else "true"}""",
+    )
+    longest = "SELECT 0 AS number, 0 AS tokens LIMIT 0"
+    if entry.kind == TEXT:
+        find_runs(session, n, is_itself)
+        longest = "SELECT number, max(tokens) AS tokens FROM runs GROUP BY number"
+    if passages:
+        return with_fields(as_written(session, entry))
+    rows = session.stream(
+        f"""SELECT document, coalesce(ngrams, 0) AS ngrams, coalesce(found, 0) AS found,
+        coalesce(f.found, 0) / t.ngrams AS share,
+        {"coalesce(tokens, 0)" if entry.kind == TEXT else "NULL"}::BIGINT AS longest,
+        fields AS "{FIELDS}"
         FROM tested
-        LEFT JOIN totals USING (number)
+        LEFT JOIN (SELECT number, count(*) AS ngrams FROM tested_ngrams GROUP BY 1) t USING (number)
+        LEFT JOIN (SELECT number, count(*) AS found FROM found_ngrams GROUP BY ALL) f USING (number)
+        LEFT JOIN ({longest}) USING (number)
         ORDER BY number"""
     )
     return with_fields(rows)
 
 
-def _read_tested(session: Session, entry: Entry, text: Text, n: int) -> tuple[Flags, set[int]]:
+def _read_tested(
+    session: Session, entry: Entry, text: Text, n: int, keeps_text: bool
+) -> tuple[Flags, set[int]]:
     """Fill `tested` and `tested_ngrams`. Gives a sieve for those n-grams, and their lengths."""
     session.temporary("tested", "SELECT 0::BIGINT AS number, '' AS document, '' AS fields LIMIT 0")
 
-    def sentences() -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
-        done = 0
+    session.temporary(
+        "tested_text", "SELECT 0::BIGINT AS place, '' AS text, [''] AS tokens LIMIT 0"
+    )
+
+    def sentences() -> Iterator[_Sentences]:
+        done, places = 0, _Places()
         for batch in text_batches(session, entry, text):
             number, fields = batch.documents["number"], batch.documents["metadata"]
             started = pa.table({"number": number, "name": batch.document_names(), "fields": fields})
@@ -114,7 +159,13 @@ def _read_tested(session: Session, entry: Entry, text: Text, n: int) -> tuple[Fl
             # Counts hold nothing that crosses a sentence's end.
             part = batch.paragraph if entry.kind == TEXT else done + np.arange(len(batch.line))
             done += len(batch.line)
-            yield ids[batch.tokens.indices], batch.tokens.lengths, batch.document, part
+            tokens = batch.tokens
+            firsts = places.of(tokens.lengths, batch.document, part)
+            if keeps_text:
+                lists = as_lists(tokens.words.take(tokens.indices), tokens.offsets)
+                written = pa.table({"place": firsts, "text": batch.text, "tokens": lists})
+                session.run("INSERT INTO tested_text FROM written", written=written)
+            yield ids[tokens.indices], tokens.lengths, batch.document, firsts
 
     sieve = np.zeros(2**_SIEVE_BITS, bool)
     for run in _runs(sentences(), n):
@@ -138,10 +189,12 @@ def _read_tested(session: Session, entry: Entry, text: Text, n: int) -> tuple[Fl
 
 def _read_held(session: Session, entry: Entry, n: int, sieve: Flags, lengths: set[int]) -> None:
     """Fill `held_ngrams` with the corpus's n-grams that pass the sieve, which few others do."""
-    done = 0
+    done, firsts = 0, _Places()
+    [numbered] = session.arrays(f"SELECT id FROM {DOCUMENTS.of(entry)} ORDER BY id")
     sentences = (
-        (ids, np.diff(offsets), document, np.zeros_like(document))
-        for ids, offsets, document in stored_ids(session, entry)
+        (page.columns[WORD], sizes, document, firsts.of(sizes, document, document))
+        for page in pages(session, entry, ())
+        for sizes, document in [(np.diff(page.offsets), numbered.searchsorted(page.document))]
     )
     for run in _runs(sentences, n):
         report("Searching", done / entry.tokens)
@@ -153,7 +206,7 @@ def _read_held(session: Session, entry: Entry, n: int, sieve: Flags, lengths: se
                 found.append(run.rows(places[run.reach.take(places) >= length], length, n))
         if found:
             session.run(
-                "INSERT INTO held_ngrams SELECT DISTINCT * FROM found",
+                "INSERT INTO held_ngrams FROM found",
                 found=pa.concat_tables(found),
             )
 
@@ -162,23 +215,21 @@ def _bucket(marks: Ints) -> Ints:
     return (marks.view(np.uint32) >> (32 - _SIEVE_BITS)).astype(np.intp)
 
 
-def _runs(sentences: Iterable[tuple[Ints, Ints, Ints, Ints]], n: int) -> Iterator[_Run]:
-    """`sentences` are ids, and each one's length, document and part of it. A part is a unit."""
-    held = np.zeros((3, 0), np.int64)  # Each token's id, document and part.
+def _runs(sentences: Iterable[_Sentences], n: int) -> Iterator[_Run]:
+    """A unit is a run of tokens with no gap in their places."""
+    held = np.zeros((3, 0), np.int64)  # Each token's id, document and place.
     lead = 0
 
     def run(stop: int) -> _Run:
-        ids, document, part = held[:, : stop + 1]
-        opens = np.append(True, (np.diff(document) != 0) | (np.diff(part) != 0))
+        ids, document, place = held[:, : stop + 1]
+        opens = np.append(True, np.diff(place) != 1)
         places = np.arange(len(ids))
         reach = np.minimum(places + 1 - np.maximum.accumulate(places * opens), n)
-        is_last = np.append(opens[1:], True)
-        return _Run(
-            ids[:stop].astype(np.int32), document[:stop], reach[:stop], is_last[:stop], lead
-        )
+        own = ids.astype(np.int32), document, place, reach, np.append(opens[1:], True)
+        return _Run(own[0][:stop], own[1][:stop], own[2][:stop], own[3][:stop], own[4][:stop], lead)
 
-    for ids, lengths, document, part in sentences:
-        held = np.hstack([held, [ids, np.repeat(document, lengths), np.repeat(part, lengths)]])
+    for ids, lengths, document, firsts in sentences:
+        held = np.hstack([held, [ids, np.repeat(document, lengths), ranges(firsts, lengths)]])
         while held.shape[1] > _TOKENS_AT_ONCE + MAX_N:
             yield run(_TOKENS_AT_ONCE + n - 1)
             held, lead = held[:, _TOKENS_AT_ONCE:], n - 1

@@ -8,7 +8,7 @@ from ngramdb.analysis.diversity import words_by_document
 from ngramdb.analysis.patterns.matching import matches
 from ngramdb.analysis.patterns.pattern import Pattern
 from ngramdb.arrays import strings
-from ngramdb.errors import UsageError, check_whole
+from ngramdb.errors import OptionError, UsageError, check_whole
 from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session
@@ -47,6 +47,9 @@ def trend(
 ) -> pa.Table:
     check_whole("`smooth`", smooth, 0, 10**6)
     field, values = selection.grouped_by(session, entry, by)
+    unordered = f"FROM {values} WHERE rank IS NULL AND NOT regexp_matches(value::TEXT, '^\\d')"
+    if smooth and field != "document" and session.rows(f"{unordered} LIMIT 1"):
+        raise OptionError(f"`smooth` needs values that have an order, as '{field}' does not.")
     documents = selection.matching(session, entry, where)
     by_label = {pattern.label: pattern for pattern in patterns}
     session.temporary("uses", "SELECT 0 AS phrase, 0 AS id, 0::BIGINT AS count LIMIT 0")
@@ -58,7 +61,7 @@ def trend(
             )
     rates = {"per_million": "tokens", "per_million_words": "words"}
     averaged = ",\n".join(
-        f"avg(if(s.{size} > 0, coalesce(c.count, 0) * 1e6 / s.{size}, 0)) OVER near AS {name}"
+        f"coalesce(avg(coalesce(c.count, 0) * 1e6 / nullif(s.{size}, 0)) OVER near, 0) AS {name}"
         for name, size in rates.items()
     )
     rows = session.table(

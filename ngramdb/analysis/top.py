@@ -57,6 +57,14 @@ def top(
         entry.require_sentences("counting documents")
     any_marker = markers or padded  # Whether * may stand for one, which only n-grams can show.
     if pattern:
+        if any_marker:  # Then `. *` ends in the marker, and does not go on past it.
+            pattern = replace(
+                pattern,
+                sequences=[
+                    tuple(item for item in each if item is not Mark.MAY_END)
+                    for each in pattern.sequences
+                ],
+            )
         pattern, n = _of_length(pattern, n, padded)
         markers, listing = markers or pattern.has_markers, replace(listing, punctuation=True)
     n, markers = 1 if n is None else n, markers or padded

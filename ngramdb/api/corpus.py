@@ -285,10 +285,16 @@ class Corpus(OnStore[Shown]):
 
     @rows
     def overlap(
-        self, session: Session, paths: Paths | None = None, n: int = 8, **text: Unpack[TextOptions]
+        self,
+        session: Session,
+        paths: Paths | None = None,
+        n: int = 8,
+        *,
+        passages: bool = False,
+        **text: Unpack[TextOptions],
     ) -> Rows:
-        """How many of each document's n-grams occur here: `ngrams`, `found`, `share`."""
-        return overlap.overlap(session, self._entry(session), given_text(paths, text), n)
+        """What of each document is here: `ngrams`, `found`, `share`, `longest`."""
+        return overlap.overlap(session, self._entry(session), given_text(paths, text), n, passages)
 
     @reads
     def export(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
+from ngramdb import functions
 from ngramdb.analysis.classification import classify
 from ngramdb.analysis.comparison import compare
 from ngramdb.api.corpus import Corpus, Named, name_of
@@ -36,6 +37,7 @@ from ngramdb.models.mixture import resolve
 from ngramdb.models.recipe import Recipe
 from ngramdb.models.texts import text_batches
 from ngramdb.notebook import html_table
+from ngramdb.pipelines.running import ENGINES
 from ngramdb.readers.frames import Frame
 from ngramdb.store import catalogue, compaction
 from ngramdb.store.session import Session
@@ -46,9 +48,8 @@ from ngramdb.tokenizers.settings import ReadingOptions, SettingOptions
 from ngramdb.tokenizers.wordlists import WordList
 
 if TYPE_CHECKING:
+    import duckdb
     import pandas as pd
-
-ENGINES = ("duckdb", "spark")
 
 
 @dataclass(frozen=True)
@@ -330,11 +331,17 @@ class Database(OnStore[Shown]):
         return classify(joint, text_batches(session, joint.parts[0].entry, given))
 
     def sql(self, query: str, parameters: Parameters = None, *, write: bool = False) -> Shown:
-        """Run SQL on the public views and macros. It changes nothing unless `write`."""
-        return self._store.call(
-            lambda session: self._front.show(run_sql(session, query, parameters, write)),
-            writes=write,
-        )
+        """Run SQL on the public views, macros and functions. It changes nothing unless `write`."""
+
+        def work(session: Session) -> Shown:
+            functions.register_in_store(session.file)
+            return self._front.show(run_sql(session, query, parameters, write))
+
+        return self._store.call(work, writes=write)
+
+    def register(self, connection: "duckdb.DuckDBPyConnection") -> None:
+        """Give any DuckDB connection `tokenize`, `perplexity` and `log10_probability`."""
+        functions.register(connection, self._store.call)
 
     def close(self) -> None:
         self._store.close()

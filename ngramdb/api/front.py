@@ -58,9 +58,14 @@ class Front(ABC, Generic[Shown]):
         return self.tables(map(_with_plain_sums, [rows] if isinstance(rows, pa.Table) else rows))
 
 
+class Tables(Front[pa.Table]):
+    def tables(self, parts: Iterator[pa.Table]) -> pa.Table:
+        return pa.concat_tables(parts, promote_options="permissive")
+
+
 class Frames(Front["pd.DataFrame"]):
     def tables(self, parts: Iterator[pa.Table]) -> "pd.DataFrame":
-        frame: pd.DataFrame = pa.concat_tables(parts, promote_options="permissive").to_pandas()
+        frame: pd.DataFrame = Tables().tables(parts).to_pandas()
         return frame
 
     def matrix(self, matrix: Matrix) -> "pd.DataFrame":

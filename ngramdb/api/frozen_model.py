@@ -19,6 +19,7 @@ from ngramdb.files.paths import StrPath, format_suffix, printable_path
 from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.model import Frozen, State
 from ngramdb.models.texts import Text, read_batches
+from ngramdb.pipelines.judges import FrozenJudges
 from ngramdb.store.layout import END, UNKNOWN
 from ngramdb.threads import calls
 from ngramdb.threads.pool import in_parallel
@@ -34,11 +35,8 @@ _TEXTS_AT_ONCE = 10_000
 
 
 class _Alone:
-    store: Path | None = None
-    spill: Path | None = None
-
-    def __init__(self, frozen: Frozen) -> None:
-        self._frozen = frozen
+    def __init__(self, frozen: Frozen, data: mmap.mmap | bytes) -> None:
+        self._frozen, self._data = frozen, data
 
     def model(self, context: Query | None = None) -> Frozen:
         return self._frozen
@@ -49,12 +47,12 @@ class _Alone:
         files, settings, threads = text.files(None), self._frozen.settings, self._frozen.threads
         return read_batches(text, files, settings, by_line, _BATCH_CHARACTERS, threads)
 
-    def to_filter(self, against: str | None) -> list[Frozen]:
+    def judges(self, against: str | None, purpose: str) -> FrozenJudges:
         if against is not None:
             raise OptionError("`against` needs two corpora of a store, to join their vocabularies.")
         if not self._frozen.gives_probabilities:
-            raise OptionError("filter needs probabilities, and this model gives only scores.")
-        return [self._frozen]
+            raise OptionError(f"{purpose} needs probabilities, and this model gives only scores.")
+        return FrozenJudges(self._frozen, self._data)
 
 
 class FrozenModel(Questions[Shown]):
@@ -131,7 +129,7 @@ class FrozenModel(Questions[Shown]):
         def whole() -> T:
             try:
                 with one_command():
-                    return work(_Alone(self._frozen))
+                    return work(_Alone(self._frozen, self._data))
             except IndexError:
                 raise ngm.damaged(self._origin) from None
 

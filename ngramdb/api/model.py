@@ -2,8 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, replace
-from pathlib import Path
+from dataclasses import asdict
 from typing import Any, TypeVar, Unpack
 
 from ngramdb.api.front import OnStore, Rows, Shown, reads, rows
@@ -22,6 +21,7 @@ from ngramdb.models.recipe import Recipe
 from ngramdb.models.steps import steps
 from ngramdb.models.texts import Text, text_batches
 from ngramdb.notebook import html_table
+from ngramdb.pipelines.judges import LiveJudges
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session
 from ngramdb.tokenizers.queries import Query
@@ -34,8 +34,6 @@ T = TypeVar("T")
 class _Live:
     def __init__(self, session: Session, recipe: Recipe) -> None:
         self._session, self._recipe = session, recipe
-        self.store: Path | None = session.path
-        self.spill: Path | None = session.file.spill_folder
 
     def model(self, context: Query | None = None) -> Mixture:
         if context is None:
@@ -45,13 +43,8 @@ class _Live:
     def batches(self, text: Text, by_line: bool = False) -> Iterator[Batch]:
         return text_batches(self._session, check(self._session, self._recipe)[0][0], text, by_line)
 
-    def to_filter(self, against: str | None) -> list[Mixture]:
-        """The two are over one vocabulary, so that neither gains by its size."""
-        self._recipe.require_distribution("filter")
-        if against is None:
-            return [self.model()]
-        joint = resolve(self._session, self._recipe.beside(self._recipe.method, against))
-        return [replace(joint, parts=joint.parts[:-1]), joint.only(-1)]
+    def judges(self, against: str | None, purpose: str) -> LiveJudges:
+        return LiveJudges(self._session, self._recipe, against, purpose)
 
 
 class Model(OnStore[Shown], Questions[Shown]):

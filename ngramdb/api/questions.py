@@ -1,23 +1,19 @@
 """What a model can be asked, live or frozen."""
 
-import codecs
-import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, TYPE_CHECKING, Any, Generic, Protocol, TypedDict, TypeVar, Unpack
 
-from ngramdb.analysis.filtering import filter_lines
 from ngramdb.api.front import Front, Shown
 from ngramdb.errors import UsageError, check_choice, check_options
-from ngramdb.files.atomic import replacing
 from ngramdb.files.paths import StrPath
 from ngramdb.inputs import Input, TokenInput
 from ngramdb.models import prediction, scoring
 from ngramdb.models.scorer import Scorer
 from ngramdb.models.scoring import Perplexity
 from ngramdb.models.texts import Text
+from ngramdb.pipelines.job import Annotating, Filtering, Task
+from ngramdb.pipelines.running import Judges, PipelineReport, Target, run
 from ngramdb.readers.frames import Frame
 from ngramdb.tokenizers.queries import Query
 from ngramdb.tokenizers.sentences import Batch
@@ -44,6 +40,16 @@ class TextOptions(TypedDict, total=False):
     skip_bad: bool
 
 
+class PipelineOptions(TypedDict, total=False):
+    against: Any  # A stored corpus, or its name.
+    text_column: str | None
+    encoding: str | None
+    quoting: str | None
+    skip_bad: bool
+    engine: str
+    master: str | None
+
+
 def given_text(paths: Paths | None, options: TextOptions) -> Text:
     check_options(options, TextOptions)
     ways = [options.get(way) for way in ("text", "texts", "tokens", "frame", "on")]
@@ -67,15 +73,12 @@ def given_text(paths: Paths | None, options: TextOptions) -> Text:
 class Source(Protocol):
     """Gives a model and its text for the length of one call."""
 
-    store: Path | None
-    spill: Path | None
-
     def model(self, context: Query | None = None) -> Scorer:
         """With a context, the model that `prob` and `next` ask about it."""
 
     def batches(self, text: Text, by_line: bool = False) -> Iterator[Batch]: ...
 
-    def to_filter(self, against: str | None) -> Sequence[Scorer]: ...
+    def judges(self, against: str | None, purpose: str) -> Judges: ...
 
 
 class Questions(ABC, Generic[Shown]):
@@ -130,42 +133,47 @@ class Questions(ABC, Generic[Shown]):
 
         return self._call(work)
 
+    def annotate(
+        self,
+        paths: Paths,
+        output: StrPath | IO[bytes],
+        *,
+        buckets: int | None = None,
+        prefix: str = "",
+        **options: Unpack[PipelineOptions],
+    ) -> PipelineReport:
+        """Write each record with its `perplexity`, `log10`, `tokens`, `oov` and any `bucket`."""
+        return self._piped(Annotating(buckets, prefix), "annotate", paths, output, options)
+
     def filter(
         self,
-        path: StrPath,
+        path: Paths,
         *,
+        min_perplexity: float | None = None,
         max_perplexity: float | None = None,
         keep: float | None = None,
-        against: Any = None,
         output: StrPath | IO[bytes] | None = None,
-        text_column: str | None = None,
-        encoding: str | None = None,
+        **options: Unpack[PipelineOptions],
     ) -> list[str] | None:
-        """The lines or JSON records that the model finds likeliest, unchanged and in order.
+        """The records that the model finds likeliest, unchanged and in order.
 
         They are returned with their line ends, or written to `output` in bounded memory.
         """
-        given = Input([path], text_column=text_column, encoding=encoding)
-        other = None if against is None else str(getattr(against, "name", against))
-        name = output if isinstance(output, str | os.PathLike) else None
+        task, lines = Filtering(min_perplexity, max_perplexity, keep), list[str]()
+        self._piped(task, "filter", path, lines if output is None else output, options)
+        return lines if output is None else None
 
-        def work(source: Source) -> list[str] | None:
-            models, files = source.to_filter(other), given.files(source.store)
-            kept = filter_lines(models, files, max_perplexity, keep, name, source.spill)
-            if output is None:
-                return [line for lines in kept for line in lines]
-            with ExitStack() as stack:
-                file: Any = output if name is None else stack.enter_context(replacing(name))
-                for data in _encoded(kept, encoding):
-                    file.write(data)
-            return None
-
-        return self._call(work)
-
-
-def _encoded(parts: Iterator[list[str]], encoding: str | None) -> Iterator[bytes]:
-    """The lines in the encoding that they were read in, which reading has checked by now."""
-    encoder = None
-    for lines in parts:
-        encoder = encoder or codecs.getincrementalencoder(encoding or "utf-8")()
-        yield encoder.encode("".join(lines))
+    def _piped(
+        self, task: Task, purpose: str, paths: Paths, target: Target, options: PipelineOptions
+    ) -> PipelineReport:
+        check_options(options, PipelineOptions)
+        own: dict[str, Any] = dict(options)
+        against, engine, master = (
+            own.pop("against", None),
+            own.pop("engine", "duckdb"),
+            own.pop("master", None),
+        )
+        other, given = against and str(getattr(against, "name", against)), Input(paths, **own)
+        return self._call(
+            lambda source: run(source.judges(other, purpose), task, given, target, engine, master)
+        )

@@ -1,29 +1,25 @@
 """Commands that analyse corpora, and compare them."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from ngramdb.analysis.association import RANKINGS
 from ngramdb.cli.commands import command
-from ngramdb.cli.connection import Access, Db
+from ngramdb.cli.connection import Db
 from ngramdb.cli.counts import Phrases
 from ngramdb.cli.declaring import argument, flag, option
 from ngramdb.cli.options import (
     CorpusName,
-    Encoding,
     Limit,
     Literal,
-    Modelling,
-    ModelName,
     N,
     PatternText,
     Plot,
     Ranking,
     Smoothing,
     Text,
-    TextColumn,
     Where,
 )
-from ngramdb.cli.output import Output, StandardOutput
+from ngramdb.cli.output import Output
 
 Measure = Annotated[str, option("MEASURE", f"Rank by {', '.join(RANKINGS)}.")]
 
@@ -177,44 +173,16 @@ def trend(
     db[corpus].trend(*phrases, by=by, smooth=smooth, where=where, literal=literal, plot=plot)
 
 
-@command("overlap books test.txt -n 8")
-def overlap(db: Db, corpus: CorpusName, *, n: N = 8, text: Text) -> None:
-    """Show what share of each document's n-grams the corpus already has."""
-    db[corpus].overlap(n=n, **text.options())
-
-
-@command(
-    "filter books candidates.txt --max-perplexity 500",
-    "filter emma crawl.jsonl --keep 0.1 --against persuasion",
-    access=Access.READ_OR_FILE,
-)
-def filter_(
+@command("overlap books test.txt -n 8", "overlap crawl --on crawl -n 50 --passages")
+def overlap(
     db: Db,
-    corpus: ModelName,
-    path: Annotated[str, argument("PATH", "Text or JSON Lines; - is standard input.")],
+    corpus: CorpusName,
     *,
-    max_perplexity: Annotated[
-        float | None, option("P", "Keep what is below this; with --against, a ratio of the two.")
-    ] = None,
-    keep: Annotated[float | None, option("SHARE", "Keep this best share.")] = None,
-    against: Annotated[
-        str | None, option("CORPUS", "Rank by cross-entropy less that under this one.")
-    ] = None,
-    text_column: TextColumn = None,
-    encoding: Encoding = None,
-    output: Annotated[
-        str | None, option("FILE", "Write what is kept to a file.", "--output", "-o")
-    ] = None,
-    modelling: Modelling,
+    n: N = 8,
+    passages: Annotated[
+        bool, flag("--passages", "A row for each shared run of tokens, with its source.")
+    ] = False,
+    text: Text,
 ) -> None:
-    """Keep the lines or records that a model finds likeliest, unchanged and in order."""
-    target: Any = StandardOutput() if output in (None, "-") else output
-    modelling.answering(db, corpus).filter(
-        path,
-        max_perplexity=max_perplexity,
-        keep=keep,
-        against=against,
-        output=target,
-        text_column=text_column,
-        encoding=encoding,
-    )
+    """Show what share of each document's n-grams the corpus already has."""
+    db[corpus].overlap(n=n, passages=passages, **text.options())

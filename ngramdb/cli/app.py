@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from ngramdb.cli import analysis, counts, exchange, models, storing
+from ngramdb.cli import analysis, counts, exchange, models, pipelines, storing
 from ngramdb.cli.commands import COMMANDS
 from ngramdb.version import __version__
 
-_FAMILIES = [family.__name__ for family in (storing, counts, models, analysis, exchange)]
+_FAMILIES = [family.__name__ for family in (storing, counts, models, analysis, pipelines, exchange)]
 
 
 def make_app() -> typer.Typer:

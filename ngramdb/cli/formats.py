@@ -45,13 +45,13 @@ def as_json(parts: Iterable[pa.Table]) -> Iterator[str]:
     opening = "[\n"
     for part in parts:
         if part.num_rows:
-            members = [
-                pc.binary_join_element_wise(_json(name), _json_values(column), ": ")
-                for name, column in zip(part.column_names, part.columns, strict=True)
-            ]
-            yield opening + "{" + _joined(members, ", ", "},\n{") + "}"
+            yield opening + _objects(part, ",\n")
             opening = ",\n"
     yield "[]\n" if opening == "[\n" else "\n]\n"
+
+
+def as_json_lines(parts: Iterable[pa.Table]) -> Iterator[str]:
+    return (_objects(part, "\n") + "\n" for part in parts if part.num_rows)
 
 
 def as_tsv(parts: Iterable[pa.Table]) -> Iterator[str]:
@@ -69,7 +69,15 @@ def as_csv(parts: Iterable[pa.Table]) -> Iterator[str]:
     return _delimited(parts, ",", defused)
 
 
-FORMATS = {"table": as_table, "json": as_json, "tsv": as_tsv, "csv": as_csv}
+FORMATS = {"table": as_table, "json": as_json, "jsonl": as_json_lines, "tsv": as_tsv, "csv": as_csv}
+
+
+def _objects(rows: pa.Table, between: str) -> str:
+    members = [
+        pc.binary_join_element_wise(_json(name), _json_values(column), ": ")
+        for name, column in zip(rows.column_names, rows.columns, strict=True)
+    ]
+    return "{" + _joined(members, ", ", "}" + between + "{") + "}"
 
 
 def _delimited(

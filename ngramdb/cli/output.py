@@ -25,6 +25,7 @@ from ngramdb.kwic import Layout
 _HIGHLIGHT = "\x1b[1;35m", "\x1b[0m"
 _BY_EXTENSION = {
     ".json": "json",
+    ".jsonl": "jsonl",
     ".tsv": "tsv",
     ".csv": "csv",
     ".txt": "table",
@@ -35,20 +36,22 @@ _BY_EXTENSION = {
 class Format(StrEnum):
     table = "table"
     json = "json"
+    jsonl = "jsonl"
     tsv = "tsv"
     csv = "csv"
 
 
 @dataclass(frozen=True)
 class Output(Front[None]):
-    format: Annotated[Format | None, option("FORMAT", "table (the default), json, tsv or csv.")] = (
-        None
-    )
+    format: Annotated[
+        Format | None, option("FORMAT", "table (the default), json, jsonl, tsv or csv.")
+    ] = None
     output: Annotated[
         Path | None,
         option(
             "FILE",
-            "Write to a .csv, .tsv, .json, .parquet or .txt file, with no default limit.",
+            "Write to a .csv, .tsv, .json, .jsonl, .parquet or .txt file, with no default limit. "
+            "Add .gz or .zst to compress it.",
             "--output",
             "-o",
         ),
@@ -129,10 +132,12 @@ class Output(Front[None]):
 class StandardOutput:
     """Bytes go to a pipe or a file exactly, and to a terminal as harmless text."""
 
+    closed = False
+
     def write(self, data: bytes) -> None:
         progress.clear()
         if sys.stdout.isatty():
-            text = data.decode(errors="backslashreplace").replace("\r\n", "\n")
+            text = bytes(data).decode(errors="backslashreplace").replace("\r\n", "\n")
             data = harmless(text).encode()
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()

@@ -12,8 +12,10 @@ from ngramdb.cli.declaring import argument, flag, option
 from ngramdb.cli.options import (
     CorpusName,
     Encoding,
+    Engine,
     Layer,
     Limit,
+    Master,
     Paths,
     Prune,
     Quoting,
@@ -75,10 +77,8 @@ def ingest(
     allow_duplicates: Annotated[
         bool, flag("--allow-duplicates", "Add a file even if the corpus has its content.")
     ] = False,
-    engine: Annotated[str, option("NAME", "What counts: duckdb or spark.")] = "duckdb",
-    master: Annotated[
-        str | None, option("URL", "The Spark master. Default: a local Spark.")
-    ] = None,
+    engine: Engine = "duckdb",
+    master: Master = None,
     prune: Prune = None,
     staging: Annotated[
         str | None, option("FOLDER", "Where Spark writes its counts; every executor must see it.")

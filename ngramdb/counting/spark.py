@@ -4,13 +4,7 @@ Executors run ngramdb's own readers and tokenizers, and Spark SQL runs the GROUP
 `grouping`. No counts pass through the driver.
 """
 
-import os
-import re
-import shutil
-import sys
-import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -21,8 +15,8 @@ import pyarrow.compute as pc
 
 from ngramdb.arrays import strings
 from ngramdb.counting.grouping import highest_order, lower_order
+from ngramdb.counting.spark_session import spark_session
 from ngramdb.counting.windows import Padded
-from ngramdb.errors import InputError, NgramdbError
 from ngramdb.files.reading import File
 from ngramdb.inputs import Input
 from ngramdb.readers.registry import PLAIN_TEXT, reader_for
@@ -49,7 +43,7 @@ def count(job: Job, master: str | None, work: Path) -> tuple[int, int]:
     """Write the counts under `work/counts`. Gives the documents read and the highest order."""
     order = job.settings.order
     pieces = [piece for file in job.files for piece in _pieces(file, job.settings)]
-    with _session(master, work) as spark:
+    with spark_session(master, work) as spark:
         from pyspark.accumulators import AddingAccumulatorParam
 
         documents = spark.sparkContext.accumulator(0)
@@ -88,8 +82,7 @@ def _kept(n: int, threshold: int) -> str:
 
 def _pieces(file: File, settings: Settings) -> list[File]:
     """A file is one task, unless its lines stand alone and it can be entered in the middle."""
-    for each in (file, file.outermost):  # Executors have other working folders.
-        each.path = each.path and each.path.absolute()
+    file.make_absolute()
     plain = file.encoding is None and not file.is_compressed and reader_for(file) is PLAIN_TEXT
     if settings.sentences != "lines" or not plain or file.member or file.skip_bad:
         return [file]
@@ -127,60 +120,3 @@ def _windows(job: Job, files: list[File], documents: Any, skipped: Any) -> Itera
                 columns = laid.windows(some).columns()
                 yield pa.record_batch({w: words.take(i) for w, i in columns.items()})
     skipped.add(given.skipped)
-
-
-@contextmanager
-def _session(master: str | None, work: Path) -> Iterator[Any]:
-    try:
-        from pyspark.sql import SparkSession
-    except ImportError:
-        raise NgramdbError(
-            "`engine='spark'` needs PySpark. Install ngramdb with its extra: pip install '.[spark]'"
-        ) from None
-    java_home = os.environ.get("JAVA_HOME")
-    if not shutil.which(os.path.join(java_home, "bin", "java") if java_home else "java"):
-        raise NgramdbError(_NEEDS_JAVA)
-
-    builder = SparkSession.builder.appName("ngramdb").master(master or "local[*]")
-    builder = builder.config("spark.ui.showConsoleProgress", "false")
-    builder = builder.config("spark.log.level", "OFF")
-    builder = builder.config("spark.sql.warehouse.dir", f"{work.as_uri()}/warehouse")
-    environment = {}
-    if (master or "local").startswith("local"):
-        environment = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
-        builder = builder.config("spark.driver.host", "127.0.0.1")
-        builder = builder.config("spark.driver.bindAddress", "127.0.0.1")
-        builder = builder.config("spark.ui.enabled", "false")
-    added = [name for name in environment if name not in os.environ]
-    os.environ.update({name: environment[name] for name in added})
-
-    running = SparkSession.getActiveSession()
-    spark = None
-    try:
-        spark = running or builder.getOrCreate()
-        with warnings.catch_warnings():
-            # The job passes Arrow batches, so PySpark's doubts about pandas do not concern it.
-            warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-            yield spark.newSession()
-    except NgramdbError:
-        raise
-    except Exception as error:
-        raise _explained(error) from error
-    finally:
-        if spark is not None and running is None:
-            spark.stop()
-        for name in added:
-            del os.environ[name]
-
-
-_NEEDS_JAVA = "`engine='spark'` needs Java 17 or later. Install it, and set JAVA_HOME or PATH."
-
-
-def _explained(error: Exception) -> NgramdbError:
-    message = str(error).strip()
-    if ours := re.search(r"ngramdb\.errors\.\w+Error: (.*(\n[A-Z].*)?)", message):
-        return InputError(ours[1])
-    if "JAVA_GATEWAY_EXITED" in message:
-        return NgramdbError(f"Spark did not start. Check `master`. {_NEEDS_JAVA}")
-    causes = re.findall(r"\w+(?:Error|Exception): .*", message)
-    return NgramdbError(f"the Spark job failed: {(causes or [message])[-1][:400]}")

@@ -28,13 +28,15 @@ def find_files(
     *,
     readable: Container[str] = (),
     skip_bad: bool = False,
+    outside: Path | None = None,
 ) -> list[File]:
     """The files in the order given, each once, with a folder's files in order of name.
 
-    `readable` has the extensions of the binary formats that are wanted from a folder.
+    `readable` has the extensions of the binary formats that are wanted from a folder. A folder
+    that is `outside` is not entered.
     """
     found: dict[object, File] = {}
-    shelf = Shelf()
+    shelf, avoided = Shelf(), {outside.resolve()} if outside else set()
 
     def add(file: File, identity: object, is_named: bool) -> None:
         if file.suffix in ARCHIVES and (is_named or readable):
@@ -70,7 +72,7 @@ def find_files(
             # Closing a second handle on the store would drop this process's lock on it.
             log.warning("Passed over '%s': it is the store.", printable_path(path))
         else:
-            for each in _walk(path, store, set()) if path.is_dir() else [path]:
+            for each in _walk(path, store, set(avoided)) if path.is_dir() else [path]:
                 name = path.name if each is path else each.relative_to(path).as_posix()
                 claim(each)
                 file = File(each, printable_path(name), encoding, skip_bad=skip_bad)

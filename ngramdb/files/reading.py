@@ -58,11 +58,12 @@ class File:
     is_named: bool = True  # Or else it was found in a folder.
     member: Member | None = None
     span: tuple[int, int] | None = None  # Only the lines that start within these bytes.
+    shown: str | None = None  # How messages name it, if not by its path.
     bytes_read: int = 0
     _expansion: _Expansion = field(default_factory=_Expansion)
 
     def __str__(self) -> str:
-        return "standard input" if self.path is None else f"'{printable_path(self.path)}'"
+        return self.shown or (f"'{printable_path(self.path)}'" if self.path else "standard input")
 
     @property
     def is_regular(self) -> bool:
@@ -90,6 +91,12 @@ class File:
     @property
     def is_compressed(self) -> bool:
         return self.path is not None and compression_of(self.path) is not None
+
+    def make_absolute(self) -> None:
+        """For a process that has another working folder."""
+        self.shown = str(self)
+        for each in (self, self.outermost):
+            each.path = each.path and each.path.absolute()
 
     def digest(self) -> str:
         digest = hashlib.sha256()

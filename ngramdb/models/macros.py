@@ -13,7 +13,7 @@ from ngramdb.models.methods.method import Level, Method
 from ngramdb.models.prediction import highest_order
 from ngramdb.models.recursion import Recursion
 from ngramdb.store.layout import END, NONE, START, UNKNOWN, unpadded, without_markers
-from ngramdb.store.sql import Steps, union_all, with_steps
+from ngramdb.store.sql import Steps, exact_sum, union_all, with_steps
 from ngramdb.store.tables import CORPORA, COUNTS, WORDS
 
 _ORDERS = range(1, MAX_ORDER + 1)
@@ -54,6 +54,7 @@ def macros() -> dict[str, str]:
         "spectrum(corpus, n)": _spectrum(),
         "next_words(corpus, context_tokens)": _next_words(),
         "token_scores(corpus, sentence_tokens)": _token_scores(),
+        "sentence_scores(corpus, table_name)": _sentence_scores(),
     }
 
 
@@ -78,31 +79,43 @@ def _spectrum() -> str:
     )
 
 
-def _typed_ids(tokens: str) -> Steps:
-    """`typed`: the tokens in order with their ids, less any leading start markers."""
+def _typed_ids(rows: str) -> Steps:
+    """`typed`: the `tokens` of each `line` in order, with their ids, less leading start markers.
+
+    The rows come first, so that no step's name can hide a table that they read.
+    """
     return {
+        "given_rows": rows,
         "this_corpus": _THIS_CORPUS,
-        "given": f"""SELECT place, CASE WHEN contains(definition, '"normalises": false') THEN token
-            ELSE nfc_normalize(token) END AS token
-            FROM this_corpus, (
-            SELECT unnest({tokens}::VARCHAR[]) AS token,
-            generate_subscripts({tokens}::VARCHAR[], 1) AS place
-            )""",
-        "lead": """SELECT
-            coalesce(min(place) FILTER (token <> start_token), count(*) + 1) - 1 AS starts
-            FROM given, this_corpus""",
-        "typed": f"""SELECT place - starts AS place, token, coalesce(w.id, {UNKNOWN}) AS id
-            FROM given
-            CROSS JOIN lead
-            LEFT JOIN {_WORDS} w ON w.word = token
+        "lines": """SELECT line, r.tokens, coalesce(
+            list_position(list_transform(r.tokens, lambda t: t = start_token), false),
+            len(r.tokens) + 1
+            ) - 1 AS starts
+            FROM this_corpus, given_rows r""",
+        "given": """SELECT line, place - starts AS place, size - starts AS size,
+            CASE WHEN keeps_form THEN token ELSE nfc_normalize(token) END AS token
+            FROM (
+            SELECT contains(definition, '"normalises": false') AS keeps_form FROM this_corpus
+            ), (
+            SELECT line, starts, len(tokens) AS size, unnest(tokens) AS token,
+            generate_subscripts(tokens, 1) AS place
+            FROM lines
+            )
             WHERE place > starts""",
+        "typed": f"""SELECT given.*, coalesce(w.id, {UNKNOWN}) AS id, w.id IS NULL AS is_oov
+            FROM given
+            LEFT JOIN {_WORDS} w ON w.word = token""",
     }
 
 
+def _one_line(tokens: str) -> str:
+    return f"SELECT 1 AS line, coalesce({tokens}::VARCHAR[], []) AS tokens"
+
+
 def _next_words() -> str:
-    steps = _typed_ids("context_tokens")
+    steps = _typed_ids(_one_line("context_tokens"))
     steps["history"] = """SELECT coalesce(list(id ORDER BY place DESC), []) AS ids,
-        (SELECT starts > 0 AND sentence_mode <> 'none' FROM lead, this_corpus) AS opens
+        (SELECT starts > 0 AND sentence_mode <> 'none' FROM lines, this_corpus) AS opens
         FROM typed"""
     opening, inside = ([highest_order(n - 1, opens) for n in _ORDERS] for opens in (True, False))
     steps["model"] = f"""SELECT least(max_order, CASE WHEN kind <> 'arpa'
@@ -125,30 +138,58 @@ def _next_words() -> str:
     )
 
 
-def _token_scores() -> str:
-    steps = _typed_ids("sentence_tokens")
+def _events(rows: str) -> Steps:
+    """`events`: each token of each line, and its end marker, with the ids before it."""
+    steps = _typed_ids(rows)
     steps["model"] = "SELECT max_order AS model_order FROM this_corpus"
-    steps["sentence"] = f"""SELECT place, token,
+    steps["sentence"] = f"""SELECT line, place, token, is_oov OR id IN ({START}, {END}) AS is_oov,
         CASE WHEN id IN ({START}, {END}) THEN {UNKNOWN} ELSE id END AS id
         FROM typed
-        WHERE id <> {END} OR place < (SELECT max(place) FROM typed)"""
+        WHERE id <> {END} OR place < size"""
     steps["marked"] = f"""SELECT * FROM sentence
         UNION ALL
-        SELECT 0, start_token, {START} FROM this_corpus WHERE sentence_mode <> 'none'
-        UNION ALL
-        SELECT (SELECT count(*) + 1 FROM sentence), end_token, {END} FROM this_corpus
+        SELECT line, unnest([0, len(lines.tokens) - starts
+        + (lines.tokens[-1] IS DISTINCT FROM end_token)::INTEGER]),
+        unnest([start_token, end_token]), false, unnest([{START}, {END}])
+        FROM this_corpus, lines
         WHERE sentence_mode <> 'none'"""
     before = ",\n".join(
-        f"CASE WHEN {i} < model_order THEN lag(id, {i}, {NONE}) OVER (ORDER BY place) "
+        f"CASE WHEN {i} < model_order THEN lag(id, {i}, {NONE}) OVER running "
         f"ELSE {NONE} END AS w{i}"
         for i in _ORDERS[:-1]
     )
-    steps["events"] = f"""SELECT place AS position, token, id AS w0, {before}
+    steps["events"] = f"""SELECT line, place AS position, token, is_oov, id AS w0, {before}
         FROM marked, model
+        WINDOW running AS (PARTITION BY line ORDER BY place)
         QUALIFY place > 0"""
+    return steps
+
+
+def _token_scores() -> str:
     scored = _scored("events", "position, token", few=True)
     return with_steps(
-        steps, f"SELECT scored.* FROM this_corpus, (\n{scored}\n) scored\nORDER BY position"
+        _events(_one_line("sentence_tokens")),
+        f"SELECT scored.* FROM this_corpus, (\n{scored}\n) scored\nORDER BY position",
+    )
+
+
+def _sentence_scores() -> str:
+    rows = """SELECT row_number() OVER () AS line, id, tokens::VARCHAR[] AS tokens
+        FROM query_table(table_name)"""
+    steps = _events(rows)
+    steps["totals"] = f"""SELECT line, count(*) AS scored, count_if(is_oov) AS unknown,
+        {exact_sum("log10(probability)")} AS total
+        FROM (\n{_scored("events", "line, is_oov", few=True)}\n)
+        GROUP BY line"""
+    return with_steps(
+        steps,
+        """SELECT r.id, CASE WHEN len(r.tokens) > 0 THEN scored ELSE len(r.tokens) END AS tokens,
+        CASE WHEN len(r.tokens) > 0 THEN unknown ELSE len(r.tokens) END::BIGINT AS oov,
+        CASE WHEN len(r.tokens) > 0 THEN total END AS log10,
+        CASE WHEN len(r.tokens) > 0 THEN pow(10, -total / scored) END AS perplexity
+        FROM this_corpus, given_rows r
+        LEFT JOIN totals USING (line)
+        ORDER BY line""",
     )
 
 

@@ -76,9 +76,9 @@ def _totals(scores: Scores) -> list[Any]:
 def _perplexity(log10: float, known: float, *counts: float) -> Perplexity:
     sentences, tokens, oov, zeros = map(int, counts)
     mean = nats(log10, tokens)
-    of_known = float(_exp(nats(known, tokens - oov))) if tokens > oov else None
+    of_known = float(exp(nats(known, tokens - oov))) if tokens > oov else None
     return Perplexity(
-        sentences, tokens, oov, zeros, log10, mean, mean / math.log(2), float(_exp(mean)), of_known
+        sentences, tokens, oov, zeros, log10, mean, mean / math.log(2), float(exp(mean)), of_known
     )
 
 
@@ -175,10 +175,10 @@ def _with_measures(rows: pa.Table, has_perplexity: bool) -> pa.Table:
     for name, values in (("probability", 10**log10), ("log10", log10), ("nats", mean)):
         rows = rows.append_column(name, pa.array(values, mask=is_empty))
     return rows.append_column(
-        "perplexity", pa.array(_exp(mean), mask=is_empty | (not has_perplexity))
+        "perplexity", pa.array(exp(mean), mask=is_empty | (not has_perplexity))
     )
 
 
-def _exp(values: Any) -> Any:
+def exp(values: Any) -> Any:
     with np.errstate(over="ignore"):
         return np.exp(values)

@@ -27,49 +27,70 @@ log = logging.getLogger("ngramdb")
 _SEPARATORS = ",;\t|"
 
 
+# Its first line's number, its cells and, until the next row is read, its lines.
+Row = tuple[int, list[str] | InputError, list[str]]
+
+
+class Table:
+    """A table whose header has been read. If `raw`, lines keep the ends that they have."""
+
+    def __init__(self, file: File, column: str | None, *, raw: bool = False) -> None:
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+        lines = file.lines(MAX_RECORD_BYTES, raw=raw, lenient=file.skip_bad)
+        head = list(islice(lines, LINES_SEARCHED_FOR_HEADER))
+        self.names: list[str] = []
+        self.separator, self.header, self._rows = ",", "", iter(list[Row]())
+        mark = "\ufeff" * "".join(head[:1]).startswith("\ufeff")
+        head[:1] = [line.removeprefix(mark) for line in head[:1]]
+        filled = [index for index, line in enumerate(head) if _has_content(line)]
+        if not filled and len(head) < LINES_SEARCHED_FOR_HEADER:
+            return
+        start, self.separator = _find_header(file, head, filled, column)
+        # A table that was typed as `1, "a, b"` has spaces before its cells' quotation marks.
+        spaced = self.separator != "\t" and len(_names(head[start:], self.separator)) > 1
+        self._rows = _parse(file, chain(head[start:], lines), self.separator, spaced, start)
+        _, cells, written = next(self._rows)
+        if isinstance(cells, InputError):
+            raise cells
+        self.origin, self.header = str(file), "".join([mark, *head[:start], *written])
+        self.names = header_names((cell.strip('"') for cell in cells), self.origin)
+        self._needed = self.names.index(holder_of(column or "", self.names) or self.names[0]) + 1
+
+    def rows(self) -> Iterator[Row]:
+        """Those that are not empty. One that had to be fitted to the header has no lines."""
+        width = len(self.names)
+        for row in self._rows:
+            line, cells, _ = row
+            if isinstance(cells, list):
+                if not "".join(cells).strip():
+                    continue
+                if len(cells) != width:
+                    origin = f"{self.origin}, line {line}"
+                    row = line, _fitted(cells, width, self._needed, self.separator, origin), []
+            yield row
+
+
 def _records(file: File, column: str | None) -> Runs:
-    """The rows that are not empty."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
-    lines = file.lines(MAX_RECORD_BYTES, lenient=file.skip_bad)
-    head = list(islice(lines, LINES_SEARCHED_FOR_HEADER))
-    filled = [index for index, line in enumerate(head) if _has_content(line)]
-    if not filled and len(head) < LINES_SEARCHED_FOR_HEADER:
-        return
-    start, separator = _find_header(file, head, filled, column)
-    # A table that was typed as `1, "a, b"` has spaces before its cells' quotation marks.
-    spaced = separator != "\t" and len(_names(head[start:], separator)) > 1
-    rows = _parse(file, chain(head[start:], lines), separator, spaced, start)
-    _, header = next(rows)
-    if isinstance(header, InputError):
-        raise header
-    where = str(file)
-    names = header_names((cell.strip('"') for cell in header), where)
-    needed = names.index(holder_of(column or "", names) or names[0]) + 1
+    table, where = Table(file, column), str(file)
     origins: list[str] = []
     run: list[list[str]] = []
     size = 0
 
     def taken() -> Records:
-        records = Records(origins[:], dict(zip(names, zip(*run, strict=True), strict=True)), True)
+        columns = dict(zip(table.names, zip(*run, strict=True), strict=True))
+        records = Records(origins[:], {**columns}, True)
         del origins[:], run[:]
         return records
 
-    for line, cells in rows:
-        origin = f"{where}, line {line}"
-        if isinstance(cells, list):
-            content = "".join(cells)
-            if not content.strip():
-                continue
-            if len(cells) != len(names):
-                cells = _fitted(cells, len(names), needed, separator, origin)
+    for line, cells, _ in table.rows():
         if isinstance(cells, InputError):
             if run:
                 yield taken()
             yield cells
             continue
-        origins.append(origin)
+        origins.append(f"{where}, line {line}")
         run.append(cells)
-        size += len(content)
+        size += sum(map(len, cells))
         if len(run) == RECORDS_AT_ONCE or size > BATCH_CHARACTERS:
             yield taken()
             size = 0
@@ -122,8 +143,8 @@ def _names(lines: list[str], separator: str) -> list[str]:
 
 def _parse(
     file: File, lines: Iterator[str], separator: str, spaced: bool, skipped: int
-) -> Iterator[tuple[int, list[str] | InputError]]:
-    """Each row's first line, and its cells. `lines` begin with the header, after those skipped."""
+) -> Iterator[Row]:
+    """`lines` begin with the header, after those skipped."""
     number, quoting = skipped + 1, file.quoting or ("csv" if separator != "\t" else None)
     columns, has_warned = 0, False
     for line in lines if quoting != "csv" else ():
@@ -135,11 +156,11 @@ def _parse(
             if quoting == "csv":
                 lines = chain([line], lines)
                 break
-        yield number, line.rstrip("\n").split(separator)
+        yield number, line.rstrip("\r\n").split(separator), [line]
         number += 1
     for cells, written in csv_rows(lines, separator, spaced):
         if isinstance(cells, csv.Error):
-            yield number, _unreadable(f"{file}, line {number}", cells)
+            yield number, _unreadable(f"{file}, line {number}", cells), written
         else:
             columns = columns or len(cells)
             is_suspect = len(written) > 1 and columns > 1 and not (has_warned or file.quoting)
@@ -151,7 +172,7 @@ def _parse(
                     file,
                     number,
                 )
-            yield number, cells
+            yield number, cells, written
         number += len(written)
 
 

@@ -22,11 +22,6 @@ DECODER = json.JSONDecoder()
 _SURROGATE = re.compile(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][0-9a-f]{2})")
 
 
-def json_text(line: str, column: str, origin: str) -> str:
-    row = _json_row(line, column, origin)
-    return _as_records([origin], [row]).texts_and_fields(column)[0][0]
-
-
 def runs_of(
     items: dict[str, T], row_of: Callable[[T, str | None, str], Row], column: str | None
 ) -> Runs:
@@ -70,11 +65,11 @@ def _json_records(file: File, column: str | None) -> Runs:
         for start in range(0, len(lines), RECORDS_AT_ONCE):
             numbered = enumerate(lines[start : start + RECORDS_AT_ONCE], first + start)
             filled = {f"{where}, line {number}": line for number, line in numbered if line.strip()}
-            yield from runs_of(filled, _json_row, column)
+            yield from runs_of(filled, json_row, column)
         first += len(lines)
 
 
-def _json_row(line: str, column: str | None, origin: str) -> Row:
+def json_row(line: str, column: str | None, origin: str) -> Row:
     line = without_halves(line.strip("\ufeff \t\r\n"))
     try:
         row, end = DECODER.raw_decode(line)  # Half the cost of json.loads.

@@ -46,11 +46,12 @@ def typed(cell: str) -> str | int | float:
     return int(cell) if number[1] else float(cell)
 
 
-def typed_column(cells: Sequence[str]) -> list[str | int | float | None]:
+def typed_column(cells: Sequence[str], exact: bool = False) -> list[str | int | float | None]:
     """As `typed`, with None for a blank. No cell holds a NUL, since no text file does."""
     if _INTEGERS.fullmatch("\0".join([*cells, ""])):
         return list(map(int, cells))
     values = {cell: typed(cell) for cell in set(cells) if cell.strip()}
+    values |= {cell: cell for cell in values if exact and str(values[cell]) != cell}
     return list(map(values.get, cells))
 
 

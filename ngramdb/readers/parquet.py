@@ -28,7 +28,21 @@ class Parquet:
         self._coded = pq.ParquetFile(
             binary, buffer_size=2**20, pre_buffer=False, read_dictionary=paths
         )
-        self.names: list[str] = self._file.schema_arrow.names
+        self.schema: pa.Schema = self._file.schema_arrow
+        self.names: list[str] = self.schema.names
+
+    @property
+    def compression(self) -> str:
+        """The first column's, as a writer names it."""
+        facts = self._file.metadata
+        found = facts.row_group(0).column(0).compression.lower() if facts.num_row_groups else ""
+        return (
+            found
+            if found in ("gzip", "brotli", "zstd", "lz4")
+            else "none"
+            if found == "uncompressed"
+            else "snappy"
+        )
 
     def batches(self, most_rows: int, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
         for group in range(self._file.num_row_groups):

@@ -24,14 +24,19 @@ class Records(NamedTuple):
         columns: Columns = {name: values[rows] for name, values in self.columns.items()}
         return Records(self.origins[rows], columns, self.are_cells)
 
-    def fields(self, but: str) -> Columns:
+    def fields(self, but: str, *, exact: bool = False) -> Columns:
+        """If `exact`, a cell is a number only if that would be written in the same way."""
         others = {name: values for name, values in self.columns.items() if name != but}
-        return {n: typed_column(cells) for n, cells in others.items()} if self.are_cells else others
+        return (
+            {n: typed_column(cells, exact) for n, cells in others.items()}
+            if self.are_cells
+            else others
+        )
 
-    def texts_and_fields(self, column: str) -> tuple[list[str], Columns]:
+    def texts_and_fields(self, column: str, *, exact: bool = False) -> tuple[list[str], Columns]:
         holder = holder_of(column, list(self.columns))
         assert holder is not None
-        fields, values = self.fields(but=holder), self.columns[holder]
+        fields, values = self.fields(holder, exact=exact), self.columns[holder]
         if holder != column:
             path = column[len(holder) + 1 :].split(".")
             taken = map(_taken_out, values, repeat(path), repeat(column), self.origins)
@@ -41,6 +46,11 @@ class Records(NamedTuple):
 
 # An error stands in the place of a record that cannot be read.
 Runs: TypeAlias = Generator[Records | InputError, None, None]
+
+
+def text_of_cell(value: Any, holder: str, column: str, origin: str) -> str:
+    """The text in one record's value of the column that holds it."""
+    return Records([origin], {holder: [value]}).texts_and_fields(column)[0][0]
 
 
 def holder_of(column: str, names: Sequence[str]) -> str | None:

@@ -113,9 +113,7 @@ def get(session: Session, name: str) -> Entry:
     if entry is None:
         advice = did_you_mean(name, entries(session)) or " List them with: `corpora()`"
         if name.lower().endswith(".ngm"):
-            advice = (
-                " An .ngm file serves only prob, next, score, perplexity and filter, by itself."
-            )
+            advice = " An .ngm file serves only prob, next, score, perplexity, annotate and filter."
         elif ".arpa" in name.lower():
             advice = " Import an ARPA file first, under a name."
         raise CorpusError(f"there is no corpus '{name}'.{advice}")

@@ -12,7 +12,7 @@ import tempfile
 import threading
 import time
 import weakref
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -55,6 +55,7 @@ class StoreFile:
         self._identity: tuple[int, int] | None = None
         self._is_writable = self._is_retired = False
         self._calls, self._idle_since = 0, 0.0
+        self._done: set[str] = set()
         self._cache: tuple[str, dict[Hashable, Any]] = ("", {})
 
     @property
@@ -106,6 +107,13 @@ class StoreFile:
                 if self._is_retired or (self.is_shared and self._is_writable and self.path):
                     self._close_if_unused()
 
+    def once_opened(self, name: str, set_up: Callable[[duckdb.DuckDBPyConnection], None]) -> None:
+        """Within a call: do something to the open file, unless it was done since it was opened."""
+        with calls.holding(self._lock):
+            if name not in self._done and self._connection is not None:
+                set_up(self._connection)
+                self._done.add(name)
+
     def retire(self) -> None:
         """Close the file as soon as the calls that are under way have ended."""
         if self.path:
@@ -156,7 +164,7 @@ class StoreFile:
                 if writable:
                     sweep(self.path.parent)
             self._connection, self._resources = connection, stack.pop_all()
-        self._is_writable, self._is_retired = writable, False
+        self._is_writable, self._is_retired, self._done = writable, False, set()
         if self.path:
             self._idle_since = time.monotonic()
             threading.Thread(target=self._close_when_idle, args=[connection], daemon=True).start()

@@ -37,7 +37,9 @@ def listing(
 
 def shown_fields(session: Session, entry: Entry, names: Sequence[str]) -> tuple[list[str], str]:
     """The fields' column names, and a query for them with each document's ID and `document`."""
-    wanted = list(dict.fromkeys(name.strip().lower() for name in names))
+    lowered = (name.strip().lower() for name in names)
+    listed = ([name] if name in _columns(session, entry) else name.split(",") for name in lowered)
+    wanted = list(dict.fromkeys(name.strip() for each in listed for name in each))
     for name in wanted:
         if name not in _columns(session, entry):
             raise _unknown_field(session, entry, name)

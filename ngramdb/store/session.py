@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import duckdb
 import pyarrow as pa
 
+from ngramdb import errors
 from ngramdb.errors import NgramdbError, QueryError, StoreError
 from ngramdb.store import opening
 from ngramdb.store.file import StoreFile
@@ -161,6 +162,9 @@ class Session:
         first_line = message.partition("\n")[0]
         if isinstance(error, duckdb.FatalException):
             self.file.retire()
+        if ours := re.search(r"(?s)executing the UDF: (\w+Error): (.*?)(\n\nAt:|$)", message):
+            kind: type[NgramdbError] = getattr(errors, ours[1], QueryError)
+            return kind(ours[2])
         if "Out of Memory" in first_line or "failed to pin block" in first_line:
             return StoreError(
                 f"out of memory, with a limit of {self.memory / 1e6:,.0f}MB. "

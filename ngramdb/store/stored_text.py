@@ -54,12 +54,6 @@ def stored_batches(
         announced = reached
 
 
-def stored_ids(session: Session, entry: Entry) -> Iterator[tuple[Ints, Ints, Ints]]:
-    """The sentences' ids end to end, the offsets that part them, and their documents' numbers."""
-    for page, document, _ in _pages(session, entry, "ids", None, "true"):
-        yield *_flat(page["ids"]), document
-
-
 def _pages(
     session: Session, entry: Entry, columns: str, documents: str | None, condition: str
 ) -> Iterator[tuple[pa.Table, Ints, int]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, as_numpy, strings
+from ngramdb.arrays import Flags, as_numpy, regex_quoted, strings
 from ngramdb.tokenizers.settings import Settings
 
 
@@ -36,12 +36,12 @@ def strip_markers(lines: pa.Array, settings: Settings) -> tuple[pa.Array, Flags,
     """The lines without the markers at their ends, and which lines had a start and an end one."""
     found = []
     for marker, shape in zip(settings.markers, (r"^(\s*{}{})+", r"({1}{0}\s*)+$"), strict=True):
-        has_marker = pc.match_substring_regex(lines, _quote(marker))
+        has_marker = pc.match_substring_regex(lines, regex_quoted(marker))
         if pc.any(has_marker).as_py():
             # `<s>Hello` holds a marker for a tokenizer that splits off punctuation.
             splits_off = not settings.rules.keeps_chunks and marker[0] + marker[-1] == "<>"
             gap = "" if splits_off else r"(\s|^|$)"
-            pattern = shape.format(_quote(marker), gap).replace(r"\s", r"[\s\pZ]")
+            pattern = shape.format(regex_quoted(marker), gap).replace(r"\s", r"[\s\pZ]")
             some = lines.filter(has_marker)
             stripped = pc.replace_substring_regex(some, pattern, "", max_replacements=1)
             lines = pc.replace_with_mask(lines, has_marker, stripped)
@@ -54,7 +54,3 @@ def _changed(words: pa.Array, reserved: Sequence[str], change: Callable[[str], s
     clashes = pc.is_in(pc.utf8_ltrim(words, "\\"), strings(reserved))
     found = words.filter(clashes).to_pylist()
     return pc.replace_with_mask(words, clashes, strings([*map(change, found)])) if found else words
-
-
-def _quote(marker: str) -> str:
-    return "".join(rf"\x{{{ord(character):x}}}" for character in marker)

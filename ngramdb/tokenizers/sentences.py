@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -107,6 +107,21 @@ class SentenceReader:
             )
             yield from in_parallel(self._tokenised, parts, threads)
 
+    def of_texts(self, texts: pa.Array) -> tuple[Ints, Tokens]:
+        """The sentences of texts that are each a document, and which text each is from."""
+        texts, rules = texts.fill_null(""), self._settings.rules
+        is_odd = pc.invert(pc.string_is_ascii(texts))
+        if b"\r" in bytes(texts.buffers()[2] or b""):
+            is_odd = pc.or_(is_odd, pc.match_substring(texts, "\r"))
+        if odd := texts.filter(is_odd).to_pylist():
+            texts = pc.replace_with_mask(texts, is_odd, strings(list(map(rules.clean, odd))))
+        lines = pc.split_pattern(texts, "\n")
+        document = np.repeat(np.arange(len(texts)), np.diff(as_numpy(lines.offsets)))
+        text, origin, _ = self._sentences(lines.values, document, document, continued=False)
+        filled = are_filled(text)
+        tokens, has_tokens = tokenize(_keep(text, filled), self._settings).filled()
+        return document[origin[filled][has_tokens]], tokens
+
     def report_layouts(self) -> None:
         """Say how `auto` read the documents."""
         ways = {True: "as hard-wrapped prose", False: "with each line break ending a sentence"}
@@ -172,8 +187,7 @@ class SentenceReader:
             at = tokens.holding(too_long).argmax()
             name = documents["name"][as_numpy(documents["number"]).searchsorted(document[at])]
             raise token_too_long(f"'{name.as_py() or 'the text'}', line {line[at]}")
-        filled = tokens.lengths > 0
-        tokens = replace(tokens, offsets=tokens.offsets[np.append(True, filled)])
+        tokens, filled = tokens.filled()
         started = documents.filter(begins)
         places = document[filled], line[filled], paragraph[origin[filled]]
         return Batch(started, lines, *places, _keep(text, filled), tokens, layers)

@@ -40,6 +40,11 @@ class Tokens:
     def lengths(self) -> Ints:
         return np.diff(self.offsets)
 
+    def filled(self) -> tuple["Tokens", Flags]:
+        """Without the sentences that have no token, and which of them have one."""
+        has_any = self.lengths > 0
+        return replace(self, offsets=self.offsets[np.append(True, has_any)]), has_any
+
     def joined(self) -> pa.Array:
         """Each sentence as its tokens with a space between."""
         return pc.binary_join(as_lists(self.words.take(self.indices), self.offsets), " ")

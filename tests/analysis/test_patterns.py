@@ -126,6 +126,7 @@ def test_the_treebanks_patterns(db, data):
     expected = {"{be}": 700, "_ADJ _NOUN": 980, "{be} _VERB": 256, "that_SCONJ": 75}
     assert pairs(corpus.count(*expected)) == expected
     assert corpus.count("_NOUN|PROPN")["count"][0] == corpus.count("_NOUN", "_PROPN")["count"].sum()
+    assert list(corpus.count("that_SCONJ|DET", "{be}_AUX|VERB", "{say}.")["count"]) == [90, 700, 18]
     assert corpus.count("'s")["count"][0] == len(corpus.concordance("’s")) > 100
     assert pairs(corpus.top(match="DET *", layer="pos", limit=1)) == {"DET NOUN": 1132}
     assert corpus.top(match="_ADJ _NOUN", layer="lemma", limit=0)["count"].sum() == 980
@@ -163,6 +164,9 @@ def test_marks_are_text_behind_a_backslash_with_literal_and_in_a_list(db):
     ("options", "text", "pattern", "expected"),
     [
         ({}, "Free, freed, free.", "free*,", ["Free,", "freed,"]),
+        ({}, "Red, red blue, blue", "red|blue,", ["Red,", "blue,"]),
+        ({"vocabulary": ["kin"]}, "kin kith", "*k*", ["kin"]),
+        ({"tokenizer": "alpha"}, "self-made man", "self-*", ["self-made"]),
         ({}, "Don’t do it", "don’*", ["Don’t"]),
         ({"tokenizer": "alpha"}, "I don't, I can", "i don't|can", ["I don't", "I can"]),
         ({"tokenizer": "chars"}, "cat cot dog", "c*t|dog", ["cat", "cot", "dog"]),
@@ -183,6 +187,8 @@ def test_patterns_follow_the_tokenizer(db, options, text, pattern, expected):
         ("_NOUN", CorpusError, "no layer 'pos'"),
         ("red_ADJ fox", CorpusError, "no layer 'pos'"),
         ("{be}", CorpusError, "no layer 'lemma'"),
+        ("_verb", CorpusError, "no layer 'pos'"),
+        ("{be able}", OptionError, "is no lemma"),
         ("red|", OptionError, "no word on one side"),
         ("red | blue", OptionError, "with no spaces"),
         (" ", InputError, "no tokens"),

@@ -31,7 +31,7 @@ def store(cli):
         ("info a", "n types total singletons"),
         ("recount a --order 4", "n types total singletons"),
         ("documents a", "document sentences tokens year"),
-        ("top a -n 2 --padded --where year=1900", "ngram count share"),
+        ("top a -n 2 --padded --where year=1900", "ngram count share per_million"),
         ("count a 'red fox'", "ngram count"),
         ("spectrum a -n 2 --markers", "count types turing smoothed"),
         ("matrix a --contexts 'fox, red' --words runs,fox --probabilities", "context runs fox"),
@@ -39,7 +39,11 @@ def store(cli):
         ("next a fox --prefix r --mix b=0.2", "word probability"),
         ("complete a 'red f' --words 2", "completion probability"),
         ("score a foxes.txt --per line --no-start --no-end", SCORE),
-        ("score a --on b --per token", "sentence_id position token probability log10 matched oov"),
+        (
+            "score a --on b --per token",
+            "sentence_id position token probability log10 matched oov "
+            "document bits written start end",
+        ),
         (
             "perplexity a --text fox --smoothing jelinek-mercer --weights 0.1,0.2,0.3",
             "sentences tokens oov zeros log10 nats bits perplexity perplexity_known",
@@ -51,9 +55,12 @@ def store(cli):
             "collocations a fox --min-count 1 --by t_score",
             "ngram count log_likelihood pmi t_score log_dice",
         ),
-        ("concordance a 'r*' --width 5 --sort right", "document left match right"),
-        ("trend a fox --by year", "year ngram count per_million"),
-        ("overlap a foxes.txt -n 2", "document ngrams found share"),
+        (
+            "concordance a 'r*' --width 5 --sort right",
+            "document left match right sentence position",
+        ),
+        ("trend a fox --by year", "year ngram count per_million per_million_words"),
+        ("overlap a foxes.txt -n 2", "document ngrams found share longest"),
         ("sql 'SELECT 1 AS a, [2] AS b'", "a b"),
         ("compact", "before after"),
     ],

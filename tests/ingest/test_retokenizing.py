@@ -32,6 +32,7 @@ def test_an_old_corpus_reads_as_it_did_until_it_is_retokenized(db):
     old = as_released(db, "old", text)
     new = db.ingest("new", texts=text, sentences="prose", language="en")
     assert old.sentences == 5 and pairs(old.count("U.S.", "ment")) == {"u . s .": 1, "ment": 2}
+    assert pairs(old.count("more.")) == {"more .": 1}
     assert old.model(mix={"new": 0.5}).explain("U", "#yes").context == "# yes"
     db.recount("old", retokenize=True)
     assert counts_of(db, "old") == counts_of(db, "new") and old.settings == new.settings

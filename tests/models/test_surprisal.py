@@ -58,6 +58,11 @@ def test_fields_stand_on_each_row_whichever_record_first_has_them(foxes, monkeyp
     ]
 
 
+def test_fields_stay_as_they_were_written(foxes):
+    found = foxes.model().score(write("a.csv", "item,rt,text\n1.1,0.5,fox\n1.10,2,fox"))
+    assert found[["item", "rt"]].values.tolist() == [["1.1", 0.5], ["1.10", 2]]
+
+
 def test_the_entropy_after_fox(foxes):
     found = foxes.model(2).score(text="red fox runs", per="token", entropy=True)
     assert found.entropy[1] == approx(2.370525, abs=1e-6) and math.isnan(found.entropy[3])

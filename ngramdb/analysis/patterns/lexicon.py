@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, Ints, are_filled, as_numpy
+from ngramdb.arrays import Flags, Ints, are_filled, as_numpy, regex_quoted
 from ngramdb.expressions import Expression
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layers import layers_of, through
-from ngramdb.store.layout import END
+from ngramdb.store.layout import END, UNKNOWN
 from ngramdb.store.pages import WORD
 from ngramdb.store.session import Session
 from ngramdb.store.tables import WORDS
@@ -38,8 +38,7 @@ def fits(wanted: Glob | Regex, words: pa.Array, *, ignore_case: bool = False) ->
     if isinstance(wanted, Regex):
         matches = wanted.compiled(ignore_case=ignore_case).matches
         return np.fromiter(map(matches, words.to_pylist()), bool, len(words))
-    parts = ("".join(rf"\x{{{ord(character):x}}}" for character in part) for part in wanted)
-    source = f"^{'.*'.join(parts)}$"
+    source = f"^{'.*'.join(map(regex_quoted, wanted))}$"
     return as_numpy(pc.match_substring_regex(words, source, ignore_case=ignore_case))
 
 
@@ -75,7 +74,8 @@ class Lexicon:
     def has(self, text: str) -> bool:
         """Whether the text, as it stands, is one of the words."""
         spelled = self.settings(WORD).rules.fold(text)
-        return bool(look_up(self.session, WORDS.of(self.plain), [spelled])[0] > END)
+        is_whole = len(spelled) >= len(text)  # Folding may drop a full stop.
+        return is_whole and look_up(self.session, WORDS.of(self.plain), [spelled])[0] > END
 
     def ids(self, column: str, wanted: Glob | Regex, *, as_stored: bool = False) -> Ints:
         """`wanted` has the case in which it was typed, unless it is spelled `as_stored`."""
@@ -92,7 +92,8 @@ class Lexicon:
             return found[found > END]
         words = self.words(column)
         ids = np.flatnonzero(fits(wanted, words, ignore_case=ignore_case) & are_filled(words))
-        return ids[ids > END].astype(np.int32)
+        has_wildcard = not isinstance(wanted, Regex) and len(wanted) > 1
+        return ids[ids > (UNKNOWN if has_wildcard else END)].astype(np.int32)
 
     def _entry(self, column: str) -> Entry:
         return self.plain if column == WORD else through(self.session, self.plain, column)

@@ -27,6 +27,7 @@ _OR = r"(?<!\\)\|(?![^{}]*\})"
 _LEMMA = re.compile(r"\{(.+)(?<!\\)\}")
 _TAGGED = re.compile(r"(.*)(?<!\\)_([^_]+)")
 _LIKE_A_TAG = re.compile(r"[A-Z][A-Z0-9$*+-]*")
+_PUNCTUATED = re.compile(r"""([("“‘\[]*)([\w*{].*?(?<=[\w*}])|\*)([.,;:!?)"”\]]*)""")
 _STAND_IN = "ǂ"  # A letter with no case, which keeps a wildcard's place while text is split.
 _ESCAPE = "To find the text itself, put a backslash before the mark, or give `literal=True`."
 
@@ -104,9 +105,10 @@ class _Parser:
         for sentence in sentences:
             plain, opens = "", True
             for chunk in re.split(r"(\s+)", sentence):
-                if special := chunk.strip() and self._special(chunk):
-                    yield from (self.text(plain, opens), special)
-                    plain, opens = "", False
+                before, core, after = self._peeled(chunk)
+                if special := core.strip() and self._special(core):
+                    yield from (self.text(plain + before, opens), special)
+                    plain, opens = after, False
                 else:
                     plain += _unescaped(chunk)
             yield self.text(plain, opens)
@@ -135,6 +137,12 @@ class _Parser:
             return self.tokens([source])
         return _Part(source, [((Term(Regex(source)),),)])
 
+    def _peeled(self, chunk: str) -> Sequence[str]:
+        """The punctuation around a pattern such as `(free*|just),` belongs to no alternative."""
+        found = _PUNCTUATED.fullmatch(chunk)
+        is_marked = re.search(r"(?<!\\)[*|{_]", chunk) and not self._rules.keeps_chunks
+        return found.groups() if found and is_marked else ("", chunk, "")
+
     def _special(self, chunk: str) -> _Part | None:
         """Nothing for a chunk that is plain text."""
         alternatives = re.split(_OR, chunk)
@@ -146,9 +154,14 @@ class _Parser:
                 )
             return None
         parts: list[_Part] = []
+        last = ""
         for each in alternatives:
-            follows_tag = bool(parts) and parts[-1].label.startswith("_") and self._is_tag(each)
-            part = self._alternative(f"_{each}" if follows_tag else each)
+            # In `that_SCONJ|DET`, the second tag is the same word's.
+            tagged = _TAGGED.fullmatch(last)
+            is_second = tagged and self._is_tag(tagged[2]) and each != "*" and self._is_tag(each)
+            part = self._alternative(
+                last := f"{tagged[1]}_{each}" if tagged and is_second else each
+            )
             if part is None and len(alternatives) == 1:
                 return None
             parts.append(part or self.text(_unescaped(each), opens=True))
@@ -172,6 +185,10 @@ class _Parser:
             self._require("lemma", text)
             terms = tuple(Term(ANY, self._spelled(each), pos) for each in lemmas[1].split("|"))
             return _Part(self._rules.fold(word) + label, [(terms,)])
+        if re.match(r"\{\w", word) and not self._lexicon.has(text):
+            raise OptionError(
+                f"'{text}' is no lemma. Write one as {{be}}, alone or with a tag.\n{_ESCAPE}"
+            )
         if tag is not None:
             term = Term(self._spelled(word) if word else ANY, None, pos)
             return _Part(self._rules.fold(word) + label, [((term,),)])
@@ -198,12 +215,10 @@ class _Parser:
             start, *rest = globs[0]
             starts = dict.fromkeys(self._rules.forms(start))
             return _Part(text, [(tuple(Term((each, *rest)) for each in starts),)])
-        elif globs != [ANY] and not self._fits_any(globs[0]):  # As `free*,` does not.
+        elif globs != [ANY] and not self._fits_any(globs[0]):  # Perhaps it is several tokens.
             tokens = self._as_typed.rules.split(_STAND_IN.join(_glob(text)))
             if len(tokens) > 1 and "".join(tokens).count(_STAND_IN) == len(globs[0]) - 1:
-                is_punctuation = [not any(map(str.isalnum, token)) for token in tokens]
-                if sum(is_punctuation) == len(tokens) - 1:
-                    globs = [tuple(token.split(_STAND_IN)) for token in tokens]
+                globs = [tuple(token.split(_STAND_IN)) for token in tokens]
         label = " ".join("*".join(map(self._shown, glob)) for glob in globs)
         return _Part(label, [tuple((Term(glob),) for glob in globs)])
 
@@ -211,9 +226,15 @@ class _Parser:
         """`snake_case` is a word, and so is `MAX_SIZE` if the corpus has it."""
         if self._is_tag(tag) and (tag != "*" or not word):
             return True
-        has_tags = "pos" in self._lexicon.layers
-        looks_so = _LIKE_A_TAG.fullmatch(tag) or (has_tags and not word)
-        if not looks_so or self._rules.marks_spaces or self._fits_any(self._spelled(text)):
+        looks_so = (
+            _LIKE_A_TAG.fullmatch(tag) or not word or (tag != "*" and self._is_tag(tag.upper()))
+        )
+        if (
+            not looks_so
+            or text == "_*"
+            or self._rules.marks_spaces
+            or self._fits_any(self._spelled(text))
+        ):
             return False
         self._require("pos", text)
         known = [each for each in self._lexicon.words("pos").to_pylist()[END + 2 :] if each]

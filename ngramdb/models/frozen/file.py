@@ -9,12 +9,14 @@ import struct
 import zlib
 from collections.abc import Callable
 from dataclasses import asdict
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 
 from ngramdb.errors import InputError, OptionError
+from ngramdb.files.paths import printable_path
 from ngramdb.limits import MAX_ORDER
 from ngramdb.models.frozen.index import Index
 from ngramdb.models.frozen.model import Frozen, FrozenPart
@@ -86,6 +88,11 @@ def write(frozen: Frozen, file: IO[bytes], between: Callable[[], None] = lambda:
 def mapped(file: IO[bytes]) -> mmap.mmap | bytes:
     file.flush()
     return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file.seek(0, 2) else b""
+
+
+def load(path: Path) -> Frozen:
+    with open(path, "rb") as file:
+        return read(mapped(file), f"'{printable_path(path)}'")
 
 
 def read(data: mmap.mmap | bytes, origin: str) -> Frozen:

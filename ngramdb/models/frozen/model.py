@@ -49,7 +49,7 @@ class Frozen(Scorer):
         self.parts, self.threads = parts, cores()
         self._words, self._settings, self._gives = words, settings, gives_probabilities
         self._passes = 0
-        self.only = parts[0].tables if len(parts) == 1 else None
+        self.only = parts[0].tables if len(parts) == 1 and parts[0].own_ids is None else None
 
     @property
     def settings(self) -> Settings:
@@ -84,7 +84,14 @@ class Frozen(Scorer):
         else:
             listed = words.to_pylist() if isinstance(words, pa.Array) else words
             ids = np.fromiter(map(self.id_of.get, listed, repeat(NONE)), np.int32, len(listed))
-        return np.where(ids == NONE, UNKNOWN, ids), ids == NONE
+        is_unknown, ids = ids == NONE, np.where(ids == NONE, UNKNOWN, ids)
+        if (
+            len(self.parts) == 1 and not self.only
+        ):  # It does not know the joint vocabulary's others.
+            own = self.parts[0].own(ids)
+            lacked = (own == len(self.parts[0].tables.log10[0]) - 1) | (own == UNKNOWN)
+            is_unknown |= lacked & (ids != UNKNOWN)
+        return ids, is_unknown
 
     def step(self, state: State, word: int) -> tuple[float, State, int]:
         """The word's log10, the state after it, and the length of its longest n-gram with a row."""

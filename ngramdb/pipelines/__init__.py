@@ -1,0 +1,1 @@
+"""Records stream in from shards, are scored, and stream out annotated or filtered."""

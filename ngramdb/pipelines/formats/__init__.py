@@ -1,0 +1,1 @@
+"""The formats whose records can be passed on exactly as they came."""

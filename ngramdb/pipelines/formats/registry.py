@@ -1,0 +1,24 @@
+"""The format of a shard."""
+
+from ngramdb.files.reading import File
+from ngramdb.pipelines.formats.delimited import Delimited
+from ngramdb.pipelines.formats.format import Format
+from ngramdb.pipelines.formats.json_lines import JsonLines
+from ngramdb.pipelines.formats.parquet import Parquet
+from ngramdb.pipelines.formats.text import Text
+from ngramdb.readers.delimited import DELIMITED
+from ngramdb.readers.json_lines import JSON_LINES
+from ngramdb.readers.parquet import PARQUET
+from ngramdb.readers.reader import Reader
+from ngramdb.readers.registry import PLAIN_TEXT, reader_for
+
+_FORMATS: dict[Reader, type[Format]] = {
+    PLAIN_TEXT: Text,
+    JSON_LINES: JsonLines,
+    DELIMITED: Delimited,
+    PARQUET: Parquet,
+}
+
+
+def format_for(file: File) -> type[Format] | None:
+    return _FORMATS.get(reader_for(file))

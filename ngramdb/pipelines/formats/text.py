@@ -1,0 +1,68 @@
+"""Plain text, in which a line is a record. Scores follow it after tabs, or it becomes a field."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from json.encoder import encode_basestring
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ngramdb.arrays import Flags, as_numpy, strings
+from ngramdb.limits import MAX_LINE_BYTES
+from ngramdb.pipelines.formats.delimited import Delimited, quoted, with_cells
+from ngramdb.pipelines.formats.format import (
+    Block,
+    Format,
+    Texts,
+    joined,
+    line_blocks,
+    line_ends,
+    lines_of,
+    not_text,
+)
+from ngramdb.pipelines.formats.json_lines import JsonLines, with_members
+from ngramdb.pipelines.formats.parquet import Layout, Parquet
+
+
+@dataclass
+class Text(Format):
+    name = "plain text"
+    suffixes = (".txt",)
+
+    target: str = ""  # The extension of the file that it goes to, if that is of another format.
+
+    def blocks(self) -> Iterator[Block]:
+        return line_blocks(self.file, MAX_LINE_BYTES)
+
+    def texts(self, block: Block) -> Texts:
+        lines = lines_of(block.rows)
+        numbers = (block.first + np.flatnonzero(as_numpy(lines.is_null()))).tolist()
+        return Texts(
+            pc.utf8_rtrim(lines, "\r\n"), [not_text(f"{self.file}, line {n}") for n in numbers]
+        )
+
+    def head(self) -> Any:
+        if self.target in Delimited.suffixes:
+            return self._separator.join(["text", *self.added]) + "\n"
+        return Layout(None, "zstd") if self.target in Parquet.suffixes else ""
+
+    def written(self, block: Block, kept: Flags, fields: pa.Table) -> pa.Array | pa.Table:
+        lines = lines_of(block.rows).filter(kept)
+        if not self.added:
+            return lines
+        texts, ends = pc.utf8_rtrim(lines, "\r\n"), line_ends(lines)
+        if not self.target:
+            return with_cells(texts, fields, "\t", ends)
+        texts = pc.utf8_ltrim(texts, "\ufeff")
+        if self.target in JsonLines.suffixes:
+            written = strings(list(map(encode_basestring, texts.to_pylist())))
+            return with_members(joined('{"text": ', written), fields, "\n")
+        if self.target in Delimited.suffixes:
+            return with_cells(quoted(texts, self._separator), fields, self._separator, "\n")
+        return fields.add_column(0, "text", texts)
+
+    @property
+    def _separator(self) -> str:
+        return "\t" if self.target == ".tsv" else ","

@@ -1,0 +1,144 @@
+"""What is done to each block of a shard. It can be sent to another machine."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ngramdb.arrays import Flags, Floats, Ints, as_numpy
+from ngramdb.errors import OptionError, UsageError, check_whole
+from ngramdb.models.documents import Totals, totals_of
+from ngramdb.models.scorer import Scorer
+from ngramdb.pipelines.formats.format import Block, Format
+from ngramdb.readers.skipping import Skipped
+
+MAX_BUCKETS = 10_000
+_NO_RECORD = -1  # For the tokens of a row that is blank or bad.
+
+# A record's place among all the input's: by cross-entropy, and then in the input's order.
+Rank = tuple[float, int, int]
+RANK = np.dtype([("nats", np.float64), ("shard", np.int64), ("row", np.int64)])
+
+
+@dataclass(frozen=True)
+class Annotating:
+    buckets: int | None = None
+    prefix: str = ""
+
+    def __post_init__(self) -> None:
+        if self.buckets is not None:
+            check_whole("`buckets`", self.buckets, 1, MAX_BUCKETS)
+
+    @property
+    def added(self) -> tuple[str, ...]:
+        names = ["perplexity", "log10", "tokens", "oov"] + ["bucket"] * self.is_ranked
+        return tuple(self.prefix + name for name in names)
+
+    @property
+    def is_ranked(self) -> bool:
+        return self.buckets is not None
+
+    def cuts(self, records: int) -> list[int]:
+        """How many of the records come before each part but the first."""
+        parts = self.buckets or 1
+        return [-(-part * records // parts) for part in range(1, parts)]
+
+    def verdict(self, totals: Totals, part: Ints) -> tuple[Flags, pa.Table]:
+        """Which rows go out, and their new fields."""
+        columns = list(totals.columns().values())
+        columns += [pa.array(part + 1, mask=totals.tokens == 0)] * self.is_ranked
+        kept = totals.tokens != _NO_RECORD
+        return kept, pa.table(columns, list(self.added)).filter(kept)
+
+
+@dataclass(frozen=True)
+class Filtering:
+    min_perplexity: float | None = None
+    max_perplexity: float | None = None
+    keep: float | None = None
+
+    added = ()
+
+    def __post_init__(self) -> None:
+        bounds = {"min_perplexity": self.min_perplexity, "max_perplexity": self.max_perplexity}
+        has_bounds = any(bound is not None for bound in bounds.values())
+        if not (has_bounds or self.is_ranked) or (
+            self.is_ranked and self.max_perplexity is not None
+        ):
+            raise UsageError("give one of `max_perplexity` and `keep`, or `min_perplexity`.")
+        if self.keep is not None and not 0 < self.keep <= 1:
+            raise OptionError(f"`keep` is a share, above 0 and at most 1, not {self.keep}.")
+        for name, bound in bounds.items():
+            if bound is not None and not bound > 0:
+                raise OptionError(f"`{name}` must be above 0, not {bound}.")
+        if (self.min_perplexity or 0) >= (self.max_perplexity or math.inf):
+            raise OptionError("`min_perplexity` must be below `max_perplexity`.")
+
+    @property
+    def is_ranked(self) -> bool:
+        return self.keep is not None
+
+    def cuts(self, records: int) -> list[int]:
+        return [max(1, round((self.keep or 1) * records))]
+
+    def verdict(self, totals: Totals, part: Ints) -> tuple[Flags, pa.Table]:
+        kept, nats = (totals.tokens > 0) & (part == 0), totals.nats
+        if self.min_perplexity is not None:
+            kept &= nats >= math.log(self.min_perplexity)
+        if self.max_perplexity is not None:
+            kept &= nats < math.log(self.max_perplexity)
+        return kept, pa.table({})
+
+
+Task = Annotating | Filtering
+
+
+@dataclass
+class Tally:
+    records: int = 0
+    scored: int = 0  # Those that have tokens.
+    kept: int = 0
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.records + other.records, self.scored + other.scored, self.kept + other.kept
+        )
+
+
+class Written(NamedTuple):
+    rows: Any
+    tally: Tally
+
+
+def scored(models: Sequence[Scorer], shard: Format, block: Block) -> tuple[Totals, Skipped]:
+    texts, faults = shard.texts(block)
+    skipped = Skipped()
+    for fault in faults:
+        if not shard.file.skip_bad:
+            raise fault
+        skipped.add(fault)
+    if not len(texts):
+        return Totals(np.zeros(0), *np.zeros((2, 0), np.int64)), skipped
+    totals = totals_of(models, texts)
+    totals.tokens[as_numpy(texts.is_null())] = _NO_RECORD
+    return totals, skipped
+
+
+def written(task: Task, shard: Format, block: Block, totals: Totals, part: Ints) -> Written:
+    kept, fields = task.verdict(totals, part)
+    counts = (totals.tokens >= 0).sum(), (totals.tokens > 0).sum(), kept.sum()
+    return Written(shard.written(block, kept, fields), Tally(*map(int, counts)))
+
+
+def parts_of(nats: Floats, shard: int, first: int, cuts: Sequence[Rank]) -> Ints:
+    """For each of a shard's rows from the `first` on, how many of the cuts it is at or past."""
+    listed = np.array(list(map(tuple, cuts)), RANK)
+    parts = listed["nats"].searchsorted(nats)
+    tied = np.flatnonzero(listed["nats"].searchsorted(nats, "right") > parts)
+    ranks = np.zeros(len(tied), RANK)
+    ranks["nats"], ranks["shard"], ranks["row"] = nats[tied], shard, first + tied
+    parts[tied] = listed.searchsorted(ranks, "right")
+    return parts

@@ -1,0 +1,93 @@
+"""The models that a pipeline scores with, from a store or from a file."""
+
+import hashlib
+import mmap
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ngramdb.models.backoff_form import size_of, workspace_for
+from ngramdb.models.freezing import freeze
+from ngramdb.models.frozen import file as ngm
+from ngramdb.models.frozen.model import Frozen
+from ngramdb.models.mixture import Mixture, resolve
+from ngramdb.models.pruning import Pruning
+from ngramdb.models.recipe import Recipe
+from ngramdb.models.scorer import Scorer
+from ngramdb.store.catalogue import ARPA
+from ngramdb.store.session import Session
+from ngramdb.store.tables import ARPA_LINES, COUNTS, WORDS
+
+# Freezing an n-gram takes as long as the live model does over so many bytes of text.
+_BYTES_AN_NGRAM = 1
+_QUICKLY_FROZEN = 2_000_000
+
+
+class LiveJudges:
+    """Two are over one vocabulary, so that neither gains by its size."""
+
+    def __init__(self, session: Session, recipe: Recipe, against: str | None, purpose: str) -> None:
+        recipe.require_distribution(purpose)
+        self.store: Path | None = session.path
+        self.spill: Path | None = session.file.spill_folder
+        self._session = session
+        self._recipe = recipe if against is None else recipe.beside(recipe.method, against)
+        self._joint = joint = resolve(session, self._recipe)
+        self._models = (
+            [joint] if against is None else [replace(joint, parts=joint.parts[:-1]), joint.only(-1)]
+        )
+
+    def identity(self) -> str:
+        """The store's revision would change with other corpora too."""
+        facts: list[object] = [self._recipe]
+        for entry in (part.entry for part in self._joint.parts):
+            tables = (
+                [ARPA_LINES]
+                if entry.kind == ARPA
+                else [COUNTS[n] for n in range(1, entry.order + 1)]
+            )
+            facts += [entry.settings, entry.settings.definition]
+            facts += [
+                self._session.value(f"SELECT sum(hash(*COLUMNS(*))) FROM {table.of(entry)}")
+                for table in (WORDS, *tables)
+            ]
+        return repr(facts)
+
+    def scorers(self, size: int, scratch: Path) -> Sequence[Scorer]:
+        """A large model stays live for a small input."""
+        ngrams = sum(size_of(self._session, part) for part in self._joint.parts)
+        if ngrams > _QUICKLY_FROZEN and size < ngrams * _BYTES_AN_NGRAM:
+            return self._models
+        frozen = list(map(ngm.load, self.files(scratch)))
+        frozen[0].threads = self._session.threads
+        return frozen
+
+    def files(self, scratch: Path) -> list[Path]:
+        paths = [scratch / f"{place}.ngm" for place in range(len(self._models))]
+        for model, path in zip(self._models, paths, strict=True):
+            _write(model, path)
+        return paths
+
+
+def _write(model: Mixture, path: Path) -> None:
+    space = workspace_for(model.session, model.parts)
+    with open(path, "wb") as file:
+        ngm.write(freeze(model, space, Pruning()), file, space.release)
+
+
+@dataclass
+class FrozenJudges:
+    frozen: Frozen
+    data: mmap.mmap | bytes
+    store: Path | None = None
+    spill: Path | None = None
+
+    def identity(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+    def scorers(self, size: int, scratch: Path) -> Sequence[Scorer]:
+        return [self.frozen]
+
+    def files(self, scratch: Path) -> list[Path]:
+        (scratch / "0.ngm").write_bytes(self.data)
+        return [scratch / "0.ngm"]

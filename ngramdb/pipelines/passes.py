@@ -1,0 +1,169 @@
+"""The passes over shards. Blocks are worked on side by side, across the ends of shards too."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+from typing import IO, Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from ngramdb.errors import NgramdbError
+from ngramdb.files.atomic import replacing
+from ngramdb.models.documents import Totals
+from ngramdb.models.scorer import Scorer
+from ngramdb.pipelines import job, ranking
+from ngramdb.pipelines.folders import Finished, Output
+from ngramdb.pipelines.formats.format import Block, Format
+from ngramdb.pipelines.job import Rank, Tally, Task
+from ngramdb.pipelines.sinks import Sink, sink
+from ngramdb.readers.skipping import Skipped
+from ngramdb.threads.calls import report
+from ngramdb.threads.pool import cores, in_parallel
+from ngramdb.threads.prefetch import prefetch
+
+T = TypeVar("T")
+
+
+class Shard(NamedTuple):
+    number: int
+    format: Format
+    output: Output | None = None
+
+
+class _Item(NamedTuple):
+    block: Block
+    first: int = 0
+    totals: Totals | None = None
+
+
+Pass = Callable[[Sequence[Scorer], Sequence[Shard]], list[T]]
+
+
+class Workers(Protocol):
+    def run(self, work: Pass[T], shards: Sequence[Shard]) -> list[T]: ...
+
+
+@dataclass(frozen=True)
+class Threads:
+    models: Sequence[Scorer]
+
+    def run(self, work: Pass[T], shards: Sequence[Shard]) -> list[T]:
+        return work(self.models, shards)
+
+
+@dataclass(frozen=True)
+class Passes:
+    """With `waiting`, scores are saved to that folder in one pass and used in the next."""
+
+    task: Task
+    waiting: Path | None = None
+    cuts: list[Rank] = field(default_factory=list)
+    skipped: dict[int, Skipped] = field(default_factory=dict)  # By shard, while scoring.
+
+    def score(self, models: Sequence[Scorer], shards: Sequence[Shard]) -> list[tuple[int, Skipped]]:
+        assert self.waiting is not None
+        skipped = {shard.number: Skipped() for shard in shards}
+
+        def kept(shard: Shard, results: Iterable[tuple[Totals, Skipped]]) -> Iterator[Totals]:
+            for totals, more in results:
+                skipped[shard.number] += more
+                yield totals
+
+        def work(shard: Shard, item: _Item) -> tuple[Totals, Skipped]:
+            return job.scored(models, shard.format, item.block)
+
+        for shard, results in _by_shard("Scoring", models, shards, _unscored, work):
+            ranking.save(self.waiting, shard.number, kept(shard, results))
+        return list(skipped.items())
+
+    def write_each(self, models: Sequence[Scorer], shards: Sequence[Shard]) -> list[Finished]:
+        """To its own output."""
+        done = []
+        for shard, results in self._written(models, shards):
+            assert shard.output is not None
+            shard.output.begin()
+            with (
+                replacing(shard.output.path) as file,
+                sink(file, shard.format.file.encoding) as write,
+            ):
+                done.append(self._finished(shard, results, write))
+            shard.output.finish(done[-1])
+        return done
+
+    def write_all(
+        self, target: IO[bytes] | list[str], models: Sequence[Scorer], shards: Sequence[Shard]
+    ) -> list[Finished]:
+        with sink(target, shards[0].format.file.encoding) as write:
+            return [self._finished(*each, write) for each in self._written(models, shards)]
+
+    def _written(
+        self, models: Sequence[Scorer], shards: Sequence[Shard]
+    ) -> Iterator[tuple[Shard, Any]]:
+        def items(shard: Shard) -> Iterator[_Item]:
+            if self.waiting is None:
+                return _unscored(shard)
+            scores = ranking.saved(self.waiting, shard.number)
+            return (_Item(b, *each) for b, each in zip(shard.format.blocks(), scores, strict=True))
+
+        def work(shard: Shard, item: _Item) -> tuple[job.Written, Skipped]:
+            block, first, totals = item
+            totals, skipped = (
+                (totals, Skipped()) if totals else job.scored(models, shard.format, block)
+            )
+            parts = job.parts_of(totals.nats, shard.number, first, self.cuts)
+            return job.written(self.task, shard.format, block, totals, parts), skipped
+
+        return _by_shard("Writing" if self.waiting else "Scoring", models, shards, items, work)
+
+    def _finished(
+        self, shard: Shard, results: Iterable[tuple[job.Written, Skipped]], write: Sink
+    ) -> Finished:
+        tally, skipped = Tally(), self.skipped.get(shard.number, Skipped())
+        for written, more in results:
+            write(shard.format, written.rows)
+            tally, skipped = tally + written.tally, skipped + more
+        return Finished(tally, skipped, self.cuts)
+
+
+def _unscored(shard: Shard) -> Iterator[_Item]:
+    return map(_Item, shard.format.blocks())
+
+
+def _by_shard(
+    doing: str,
+    models: Sequence[Scorer],
+    shards: Sequence[Shard],
+    items: Callable[[Shard], Iterator[_Item]],
+    work: Callable[[Shard, _Item], T],
+) -> Iterator[tuple[Shard, Iterator[T]]]:
+    """A fault is raised in its own shard's turn, so that those before it are finished."""
+    before = np.cumsum([0] + [shard.format.file.size for shard in shards])
+
+    def read() -> Iterator[tuple[int, _Item | NgramdbError]]:
+        for place, shard in enumerate(shards):
+            try:
+                yield from ((place, item) for item in items(shard))
+            except NgramdbError as error:
+                yield place, error
+
+    def worked(each: tuple[int, _Item | NgramdbError]) -> tuple[int, T | NgramdbError]:
+        place, item = each
+        try:
+            return place, item if isinstance(item, NgramdbError) else work(shards[place], item)
+        except NgramdbError as error:
+            return place, error
+
+    def results(own: Iterable[tuple[int, T | NgramdbError]]) -> Iterator[T]:
+        for place, result in own:
+            if isinstance(result, NgramdbError):
+                raise result
+            done = before[place] + shards[place].format.file.bytes_read
+            report(doing, float(done / before[-1]) if before[-1] else None)
+            yield result
+
+    with closing(prefetch(read(), 2)) as ahead:
+        threads = models[0].threads if models else cores()
+        for place, own in groupby(in_parallel(worked, ahead, threads), lambda each: each[0]):
+            yield shards[place], results(own)

@@ -1,0 +1,103 @@
+"""Where shards' rows end up: a file, an open stream, or a list."""
+
+import codecs
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+
+from ngramdb.errors import InputError, OptionError
+from ngramdb.pipelines.formats.format import Format
+from ngramdb.pipelines.formats.parquet import Layout
+
+_ROW_GROUP_BYTES = 2**25
+
+Sink = Callable[[Format, Any], None]
+
+
+@contextmanager
+def sink(target: IO[bytes] | list[str], encoding: str | None) -> Iterator[Sink]:
+    """Text goes out in the encoding that it came in."""
+    opened: list[tuple[Format, Callable[[Any], None]]] = []
+    with ExitStack() as stack:
+
+        def write(shard: Format, rows: Any) -> None:
+            head = shard.head()
+            if not (head or len(rows)):
+                return
+            if not opened:
+                opened.append((shard, stack.enter_context(_writer(target, head, encoding))))
+            [(first, add)] = opened
+            if _shape(head) != _shape(first.head()):
+                raise InputError(
+                    f"{shard.file} and {first.file} have different columns, so they cannot go "
+                    "into one file. Give a folder as `output`."
+                )
+            add(rows)
+
+        yield write
+
+
+def _shape(head: Any) -> Any:
+    return head.schema if isinstance(head, Layout) else head.strip("\ufeff\r\n")
+
+
+@contextmanager
+def _writer(
+    target: IO[bytes] | list[str], head: Any, encoding: str | None
+) -> Iterator[Callable[[Any], None]]:
+    if isinstance(head, Layout):
+        if isinstance(target, list):
+            raise OptionError("Parquet has no lines to return. Give `output`.")
+        with _parquet(target, head.compression) as add:
+            yield add
+        return
+    encoder = None if encoding is None else codecs.getincrementalencoder(encoding)()
+    is_open = False  # Whether the last line has no end.
+
+    def write(lines: pa.Array) -> None:
+        nonlocal is_open
+        if not len(lines):
+            return
+        if isinstance(target, list):
+            target.extend(lines.to_pylist())
+            return
+        offsets = np.frombuffer(lines.buffers()[1], np.int32)[lines.offset :]
+        data = lines.buffers()[2][offsets[0] : offsets[len(lines)]]
+        for part in (b"\n" * is_open, data):
+            target.write(encoder.encode(bytes(part).decode()) if encoder else part)
+        is_open = bytes(data[-1:]) not in b"\r\n"
+
+    write(pa.array([head] * bool(head), pa.string()))
+    yield write
+
+
+@contextmanager
+def _parquet(target: IO[bytes], compression: str) -> Iterator[Callable[[Any], None]]:
+    import pyarrow.parquet as pq
+
+    held: list[pa.Table] = []
+    writers: list[Any] = []
+
+    def flush() -> None:
+        if any(map(len, held)):
+            writers[0].write_table(pa.concat_tables(held))
+        held.clear()
+
+    with ExitStack() as stack:
+
+        def write(rows: pa.Table) -> None:
+            if not writers:
+                writers.append(
+                    stack.enter_context(
+                        pq.ParquetWriter(target, rows.schema, compression=compression)
+                    )
+                )
+            held.append(rows)
+            if sum(each.nbytes for each in held) >= _ROW_GROUP_BYTES:
+                flush()
+
+        yield write
+        flush()

@@ -1,0 +1,41 @@
+"""Run the passes on Apache Spark, a shard a task. Executors read and write the shards."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ngramdb.counting.spark_session import spark_session
+from ngramdb.models.frozen import file as ngm
+from ngramdb.pipelines.passes import Pass, Shard
+from ngramdb.threads.calls import report
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Executors:
+    spark: Any
+    models: list[Path]
+
+    def run(self, work: Pass[T], shards: Sequence[Shard]) -> list[T]:
+        paths = self.models
+        for shard in shards:
+            shard.format.file.make_absolute()
+
+        def task(shard: Shard) -> list[T]:
+            models = list(map(ngm.load, paths))
+            models[0].threads = 1  # Spark gives a task one core.
+            return work(models, [shard])
+
+        report("Working on Spark")
+        return list(
+            self.spark.sparkContext.parallelize(shards, len(shards)).flatMap(task).collect()
+        )
+
+
+@contextmanager
+def on_spark(master: str | None, scratch: Path, models: list[Path]) -> Iterator[Executors]:
+    with spark_session(master, scratch) as spark:
+        yield Executors(spark, models)
