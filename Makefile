@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 comma := ,
 INSTALLED := $(VENV)/installed-$(subst $(comma),-,$(EXTRAS))
 
-.PHONY: demo test lint generated benchmark
+.PHONY: demo test lint lint-page generated picture benchmark
 
 demo: $(VENV)/installed
 	@PATH="$(abspath $(BIN)):$$PATH" sh examples/demo.sh
@@ -20,10 +20,17 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+# The explorer's page. Only this needs Node.js.
+lint-page:
+	npx --yes @biomejs/biome@2.6.12 ci --error-on-warnings
+
 # The migration's SQL and the command reference. Tests fail when either is stale.
 generated: $(VENV)/installed
 	$(BIN)/python -m ngramdb.stored_sql
 	$(BIN)/python -m ngramdb.cli.reference > docs/cli.md
+
+picture: $(INSTALLED)
+	$(BIN)/python docs/images/explorer.py "$(NGRAMDB_TEST_DATA)/inaugural"
 
 benchmark: $(VENV)/installed
 	$(BIN)/python -m benchmarks $(ARGS)

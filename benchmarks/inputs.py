@@ -1,6 +1,7 @@
 """The benchmark's inputs, each made once from the tokenised training and test text."""
 
 import csv
+import json
 import lzma
 import re
 import shutil
@@ -20,7 +21,7 @@ class Inputs:
     def _made(self, name, write):
         path = self.work / name
         if not path.exists():
-            draft = path.with_name(f"{name}.partial")
+            draft = path.with_name(f"{path.name}.partial")
             with open(draft, "w", encoding="utf-8", newline="") as file:
                 write(file)
             draft.rename(path)
@@ -104,6 +105,32 @@ class Inputs:
             # In a process of its own, since a child's peak memory starts from its parent's.
             run(sys.executable, "-m", "benchmarks.records", self.million_lines(), path)
         return path
+
+    def shards(self, count, lines_each):
+        """JSON Lines files, each of five times the test text, in records of so many sentences."""
+        folder = self.work / f"{self.corpus}.shards.{count}.{lines_each}"
+        folder.mkdir(exist_ok=True)
+
+        def write(file):
+            lines = (line for _ in range(5) for line in self.lines(self.test))
+            for number, text in enumerate(iter(lambda: "".join(islice(lines, lines_each)), "")):
+                record = {"id": number, "source": f"page-{number}", "text": text.rstrip("\n")}
+                file.write(json.dumps(record) + "\n")
+
+        for number in range(count):
+            self._made(f"{folder.name}/{number}.jsonl", write)
+        return folder
+
+    def questions(self):
+        """Ten thousand records of two sentences. A tenth of them come from the training text."""
+
+        def write(file):
+            fresh, leaked = self.lines(self.test), islice(self.lines(), 0, None, 500)
+            for number in range(10_000):
+                text = next(fresh) + next(fresh if number % 10 else leaked)
+                file.write(json.dumps({"text": text}) + "\n")
+
+        return self._made(f"{self.corpus}.questions.jsonl", write)
 
     def formats(self):
         folder = self.work / "formats"

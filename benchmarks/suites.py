@@ -234,6 +234,46 @@ def searches(inputs, table):
     table.add("`score --entropy` of 1,000 sentences, beside `score`", more.seconds, plain.seconds)
 
 
+def pipelines(inputs, table):
+    """Twenty shards, of about 100 million tokens in all."""
+    ngm, out = inputs.work / "frozen.ngm", inputs.work / "scored"
+    binary = inputs.work / f"{inputs.corpus}.probing"
+    store, built = ingest(inputs, "other", inputs.train, *TOKENISED)
+    ngramdb("export", "c", ngm, "--db", store)
+
+    def piped(command, folder, *options):
+        shutil.rmtree(out, ignore_errors=True)
+        return ngramdb(command, ngm, folder, *options, "--output", f"{out}/")
+
+    for lines, kind in ((1, "a sentence"), (30, "30 sentences")):
+        folder, other = inputs.shards(20, lines), None
+        annotated = piped("annotate", folder)
+        if find_spec("kenlm") and binary.exists():
+            shutil.rmtree(out)
+            other = run(sys.executable, "-m", "benchmarks.pipelines", "loop", binary, folder, out)
+        filtered = piped("filter", folder, "--max-perplexity", 100)
+        for name, ours in (("annotate", annotated), ("filter", filtered)):
+            name = f"`{name}`, records of {kind}, beside the loop"
+            table.add(name, ours.seconds, other and other.seconds)
+    tenth = piped("annotate", inputs.shards(2, lines))
+    shutil.rmtree(out)
+    peaks = annotated.peak_bytes / GB, tenth.peak_bytes / GB
+    table.add("Peak memory of `annotate`, beside a tenth of the input", *peaks, unit="GB")
+    printed = run(sys.executable, "-m", "benchmarks.pipelines", "macro", store, inputs.test).output
+    table.add("`sentence_scores` of 50,000 rows, beside `score`", *map(float, printed.split()))
+    found = ngramdb("overlap", "c", inputs.questions(), "--passages", "--db", store)
+    name = "`overlap --passages` of 10,000 questions, beside the ingest"
+    table.add(name, found.seconds, built.seconds)
+
+
+def exploring(inputs, table):
+    """Through HTTP, beside the warm call in Python."""
+    store, _ = ingest(inputs, "other", inputs.train, *TOKENISED)
+    printed = run(sys.executable, "-m", "benchmarks.exploring", store, inputs.test).output
+    for name, pair in json.loads(printed).items():
+        table.add(name, *(1000 * each for each in pair), unit="ms")
+
+
 def comparing(inputs, table):
     """Twenty corpora of 500 sentences each."""
     store = inputs.work / "small.duckdb"
@@ -311,6 +351,8 @@ SUITES = {
         methods,
         analysis,
         searches,
+        pipelines,
+        exploring,
         comparing,
         pruning,
         scale,

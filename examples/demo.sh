@@ -17,3 +17,5 @@ show 'next harbour "the boats" --limit 5'
 show 'complete harbour "A storm br" --words 3 --limit 3'
 show 'generate harbour --count 3 --seed 1 --top-k 3'
 show 'perplexity harbour examples/held-out.txt'
+
+printf '\nTo explore these texts, or your own, in a browser:\n\n    %s explore\n' "$(command -v ngramdb)"

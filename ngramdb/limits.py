@@ -18,3 +18,9 @@ MAX_HTML_DEPTH = 4096  # Old pages leave many tags open.
 # Text is read and tokenised about this many characters at a time.
 BATCH_CHARACTERS = 6_500_000
 RECORDS_AT_ONCE = 256
+
+# The explorer's.
+MAX_QUERY_SECONDS = 30
+MAX_ANSWER_ROWS, MAX_ANSWER_BYTES = 100_000, 64 * 2**20
+MAX_REQUEST_BYTES = 16 * 2**20
+MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES = 2**30, 100_000

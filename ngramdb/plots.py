@@ -9,7 +9,7 @@ import warnings
 from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import duckdb
 import numpy as np
@@ -69,11 +69,10 @@ def spectrum(table: Any) -> Figure:
         connection.register("given", pa.table({"count": counts, "types": types}))
         fit = connection.sql(f"{smoothed_counts('FROM given')} ORDER BY count").to_arrow_table()
     whole.loglog(counts, types, ".", color=_BLUE, label="$N_c$")
-    slope, intercept = fit["slope"][0].as_py(), fit["intercept"][0].as_py()
-    if slope is not None:
+    if (slope := fit["slope"][0].as_py()) is not None:
         averaged = _column(fit, "averaged")
         whole.loglog(counts, averaged, "x", ms=3, color="0.6", zorder=1, label="averaged over gaps")
-        line = np.exp(intercept + slope * np.log(counts))
+        line = _column(fit, "line")
         whole.loglog(counts, line, color=_ORANGE, label=f"fitted line, slope {slope:.2f}")
     whole.legend()
     return figure
@@ -229,10 +228,15 @@ def check_path(path: StrPath) -> None:
 
 def save(figure: Figure, path: StrPath) -> None:
     check_path(path)
+    with replacing(path) as file:
+        write(figure, file, Path(path).suffix.lower()[1:])
+
+
+def write(figure: Figure, file: IO[bytes], format: str) -> None:
     # Publishers ask for TrueType fonts in a PDF, and `text_style` has named what no font has.
-    with replacing(path) as file, warnings.catch_warnings(), rc_context({"pdf.fonttype": 42}):
+    with warnings.catch_warnings(), rc_context({"pdf.fonttype": 42}):
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(file, format=Path(path).suffix.lower()[1:], dpi=300)
+        figure.savefig(file, format=format, dpi=300)
 
 
 def _heat_map(

@@ -47,6 +47,7 @@ class Search:
     sample: int | None
     seed: int
     limit: int | None
+    offset: int
     width: int
     show: str | Sequence[str]
 
@@ -60,6 +61,7 @@ def concordance(session: Session, entry: Entry, search: Search) -> Concordance:
     entry.require_sentences("concordance")
     check_whole("`width`", search.width, 0, 100_000)
     check_whole("`seed`", search.seed, 0, 2**64)
+    check_whole("`offset`", search.offset, 0)
     if search.sample is not None:
         check_whole("`sample`", search.sample, 1)
     if search.regex and search.literal:
@@ -73,7 +75,8 @@ def concordance(session: Session, entry: Entry, search: Search) -> Concordance:
     )
 
     order = "".join(f"key_{place}, " for place in range(len(keys))) + _IN_TEXT
-    first_order, enough = ("lot", search.sample) if search.sample else (order, search.limit)
+    reach = search.limit and search.limit + search.offset
+    first_order, enough = ("lot", search.sample) if search.sample else (order, reach)
     # Where the corpus folds case, only the written text has it.
     is_sifted = search.case_sensitive and entry.settings.lowercase
     hits: int | None = _collect(pattern, search, keys, first_order, None if is_sifted else enough)
@@ -83,7 +86,7 @@ def concordance(session: Session, entry: Entry, search: Search) -> Concordance:
     session.temporary(
         "hits",
         f"""SELECT row_number() OVER (ORDER BY {order}) - 1 AS hit, {_IN_TEXT}
-        FROM (FROM (FROM hits {sample}) ORDER BY {order} {cut})""",
+        FROM (FROM (FROM hits {sample}) ORDER BY {order} {cut} OFFSET {search.offset})""",
     )
     size = session.value("SELECT count(*) FROM hits")
     of = "more" if hits is None else f"{hits:,} hit{'s' * (hits != 1)}"

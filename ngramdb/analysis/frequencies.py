@@ -39,16 +39,15 @@ def info(session: Session, entry: Entry) -> pa.Table:
     return session.table(f"FROM (\n{orders}\n) ORDER BY n")
 
 
-def spectrum(session: Session, entry: Entry, n: int, markers: bool) -> pa.Table:
+def spectrum(session: Session, entry: Entry, n: int, markers: bool, fit: bool = False) -> pa.Table:
     entry.require_counts("spectrum")
     entry.require_order("`n`", n)
     counts = f"""SELECT count, count(*) AS types
         FROM (\n{ngrams.counted(entry, n, markers=markers)}\n)
         WHERE w0 <> {START}
         GROUP BY count"""
-    return session.table(
-        f"SELECT count, types, turing, smoothed FROM (\n{smoothed_counts(counts)}\n) ORDER BY count"
-    )
+    columns = "count, types, turing, smoothed" + ", averaged, line, slope" * fit
+    return session.table(f"SELECT {columns} FROM (\n{smoothed_counts(counts)}\n) ORDER BY count")
 
 
 def unseen_mass(spectrum: pa.Table) -> float:

@@ -20,6 +20,7 @@ from ngramdb.store.sql import union_all
 from ngramdb.store.tables import DOCUMENTS, WORDS
 from ngramdb.store.vocabulary import look_up
 from ngramdb.threads.calls import report
+from ngramdb.threads.pool import in_parallel
 
 MAX_N = 64
 
@@ -196,19 +197,20 @@ def _read_held(session: Session, entry: Entry, n: int, sieve: Flags, lengths: se
         for page in pages(session, entry, ())
         for sizes, document in [(np.diff(page.offsets), numbered.searchsorted(page.document))]
     )
-    for run in _runs(sentences, n):
-        report("Searching", done / entry.tokens)
-        done += len(run.ids) - run.lead
+
+    def sieved(run: _Run) -> tuple[int, list[pa.Table]]:
         found = []
         for length, marks in run.marks(max(lengths, default=0)):
             if length in lengths:
                 places = run.lead + np.flatnonzero(sieve.take(_bucket(marks[run.lead :])))
                 found.append(run.rows(places[run.reach.take(places) >= length], length, n))
+        return len(run.ids) - run.lead, found
+
+    for size, found in in_parallel(sieved, _runs(sentences, n), session.threads):
+        report("Searching", done / entry.tokens)
+        done += size
         if found:
-            session.run(
-                "INSERT INTO held_ngrams FROM found",
-                found=pa.concat_tables(found),
-            )
+            session.run("INSERT INTO held_ngrams FROM found", found=pa.concat_tables(found))
 
 
 def _bucket(marks: Ints) -> Ints:

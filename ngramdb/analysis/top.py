@@ -46,11 +46,13 @@ def top(
     pattern: Pattern | None,
     markers: bool,
     padded: bool,
-    min_count: int,
+    counts: tuple[int, int | None],
     spread: Spread,
     listing: Listing,
 ) -> Top:
+    min_count, max_count = counts
     check_whole("`min_count`", min_count, 0)
+    check_whole("`max_count`", min_count if max_count is None else max_count, min_count)
     check_whole("`min_documents`", spread.min_documents, 0)
     by_document = listing.documents or spread.dispersion or spread.min_documents > 1
     if by_document:
@@ -83,6 +85,7 @@ def top(
         total = ngrams.total(entry, n, markers, documents)
 
     conditions = [listing.allowed(session, entry, WORDS.of(entry), key(n))]
+    conditions += [] if max_count is None else [f"count <= {max_count}"]
     if pattern and (not pattern.is_in_ngrams or ((documents or by_document) and not any_marker)):
         places = f"FROM {_matched(pattern, n, documents)}"
         counted = f"SELECT {columns(key(n))}, count(*) AS count FROM ({places}) GROUP BY ALL"

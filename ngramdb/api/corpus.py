@@ -10,6 +10,7 @@ import pyarrow as pa
 from ngramdb.analysis import collocations, frequencies, keywords, overlap, phrases
 from ngramdb.analysis.collocates import collocates
 from ngramdb.analysis.concordance import Search, concordance
+from ngramdb.analysis.dispersion import dispersion
 from ngramdb.analysis.diversity import with_diversity
 from ngramdb.analysis.matrix import matrix
 from ngramdb.analysis.patterns.pattern import Pattern
@@ -34,6 +35,7 @@ from ngramdb.store.catalogue import Entry
 from ngramdb.store.layers import through
 from ngramdb.store.session import Session
 from ngramdb.store.sql import limit_clause
+from ngramdb.store.stored_text import written_sentences
 from ngramdb.tokenizers.queries import Query
 from ngramdb.tokenizers.settings import Settings
 from ngramdb.tokenizers.wordlists import WordList
@@ -113,6 +115,15 @@ class Corpus(OnStore[Shown]):
         return session.stream(selection.listing(session, entry, where, limit_clause(limit)))
 
     @rows
+    def read(
+        self, session: Session, document: str, *, first: int = 1, limit: int | None = None
+    ) -> Rows:
+        """A document from its `first` sentence on: `sentence`, `text`."""
+        entry = self._entry(session)
+        entry.require_sentences("read")
+        return written_sentences(session, entry, document, first, limit)
+
+    @rows
     def top(
         self,
         session: Session,
@@ -123,6 +134,7 @@ class Corpus(OnStore[Shown]):
         markers: bool = False,
         padded: bool = False,
         min_count: int = 1,
+        max_count: int | None = None,
         min_documents: int = 0,
         dispersion: bool = False,
         plot: StrPath | None = None,
@@ -132,8 +144,8 @@ class Corpus(OnStore[Shown]):
         entry, options = self._listed(session, listing)
         entry.require_counts("top")
         pattern = None if match is None else Pattern.of(session, entry, match, literal=literal)
-        spread = Spread(dispersion, min_documents)
-        found = top(session, entry, n, pattern, markers, padded, min_count, spread, options)
+        counts, spread = (min_count, max_count), Spread(dispersion, min_documents)
+        found = top(session, entry, n, pattern, markers, padded, counts, spread, options)
         first = replace(found, listing=replace(found.listing, limit=min(options.limit or 30, 30)))
         self._front.figure(plot, "top", lambda: pa.concat_tables(first.ranked()), found.spectrum)
         return found.ranked()
@@ -150,10 +162,16 @@ class Corpus(OnStore[Shown]):
 
     @rows
     def spectrum(
-        self, session: Session, n: int = 1, *, markers: bool = False, plot: StrPath | None = None
+        self,
+        session: Session,
+        n: int = 1,
+        *,
+        markers: bool = False,
+        fit: bool = False,
+        plot: StrPath | None = None,
     ) -> Rows:
         """Frequencies of frequencies: `count`, `types`, `turing`, `smoothed`."""
-        table = frequencies.spectrum(session, self._entry(session), n, markers)
+        table = frequencies.spectrum(session, self._entry(session), n, markers, fit)
         self._front.figure(plot, "spectrum", lambda: table)
         log.info("Unseen mass N_1/N = %.7g", frequencies.unseen_mass(table))
         return table
@@ -258,11 +276,30 @@ class Corpus(OnStore[Shown]):
         show: str | Sequence[str] = (),
         where: str | None = None,
         limit: int | None = None,
+        offset: int = 0,
     ) -> Rows:
         """Each use of a pattern: `document`, `left`, `match`, `right`, `sentence`, `position`."""
         matching = regex, literal, case_sensitive, where
-        search = Search(phrase, *matching, sort, sample, seed, limit, width, show)
+        search = Search(phrase, *matching, sort, sample, seed, limit, offset, width, show)
         return concordance(session, self._entry(session), search)
+
+    @rows
+    def dispersion(
+        self,
+        session: Session,
+        pattern: Query,
+        *,
+        slices: int = 100,
+        where: str | None = None,
+        literal: bool = False,
+        limit: int | None = 20,
+    ) -> Rows:
+        """For the documents with most `hits`: each `slice` with any, its `count` and `sentence`."""
+        entry = self._entry(session)
+        entry.require_sentences("dispersion")
+        return dispersion(
+            Pattern.of(session, entry, pattern, literal=literal), slices, where, limit
+        )
 
     @rows
     def trend(

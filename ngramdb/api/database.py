@@ -31,6 +31,7 @@ from ngramdb.files.paths import StrPath
 from ngramdb.ingest import derivation, ingestion, recounting, removal
 from ngramdb.ingest.describing import Sheet, SheetReport, apply_sheet
 from ngramdb.ingest.ingestion import IngestReport
+from ngramdb.ingest.preview import preview
 from ngramdb.inputs import Input, TokenInput, check_file_options
 from ngramdb.models.frozen.file import NGM_FILE
 from ngramdb.models.mixture import resolve
@@ -146,6 +147,28 @@ class Database(OnStore[Shown]):
         return self._made(
             ingestion.ingest(session, name, given, settings, vocabulary, allow_duplicates, sheet)
         )
+
+    @rows
+    def preview(
+        self,
+        session: Session,
+        name: str,
+        paths: Paths | None = None,
+        *,
+        texts: str | Iterable[str] | None = None,
+        text_column: str | None = None,
+        encoding: str | None = None,
+        meta_table: StrPath | None = None,
+        quoting: str | None = None,
+        tagged: bool = False,
+        skip_bad: bool = False,
+        limit: int = 20,
+        **settings: Unpack[SettingOptions],
+    ) -> Rows:
+        """The first sentences as `ingest` would read them: `document`, `text`, `tokens`."""
+        reading = Input(paths, texts, text_column=text_column, encoding=encoding, quoting=quoting)
+        given = replace(reading, tagged=tagged, skip_bad=skip_bad)
+        return preview(session, name, given, settings, meta_table, limit)
 
     @writes
     def metadata(

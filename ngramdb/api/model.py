@@ -10,7 +10,8 @@ from ngramdb.api.frozen_model import FrozenModel
 from ngramdb.api.questions import Questions, Source
 from ngramdb.exchange.model_export import export_model
 from ngramdb.files.paths import StrPath
-from ngramdb.models import completion, generation, prediction
+from ngramdb.models import completion as completing
+from ngramdb.models import generation, prediction
 from ngramdb.models.backoff_form import workspace_for
 from ngramdb.models.freezing import freeze
 from ngramdb.models.frozen import file as ngm
@@ -78,7 +79,7 @@ class Model(OnStore[Shown], Questions[Shown]):
         return dict(zip(self._recipe.corpora, self._recipe.weights, strict=True))
 
     @rows
-    def steps(self, session: Session, word: str, context: Query = "") -> Rows:
+    def steps(self, session: Session, word: Query, context: Query = "") -> Rows:
         """How `prob` comes about: a row for each level, from the unigram up."""
         return steps(prediction.model_for(session, self._recipe, context), word, context)
 
@@ -93,12 +94,19 @@ class Model(OnStore[Shown], Questions[Shown]):
         partial: bool = False,
     ) -> Rows:
         """Suggestions for a sentence being typed: `completion`, `probability`."""
-        return completion.complete(resolve(session, self._recipe), typed, words, limit, partial)
+        return completing.complete(resolve(session, self._recipe), typed, words, limit, partial)
 
     @reads
     def half_typed(self, session: Session, typed: str, *, partial: bool = False) -> str:
         """The last word, if `complete` would finish it rather than follow it."""
-        return completion.split_typed(resolve(session, self._recipe), typed, partial)[1]
+        return completing.split_typed(resolve(session, self._recipe), typed, partial)[1]
+
+    @reads
+    def completed(
+        self, session: Session, typed: str, completion: str, *, partial: bool = False
+    ) -> str:
+        """The typed text once it has taken one of `complete`'s suggestions."""
+        return completing.completed(resolve(session, self._recipe), typed, completion, partial)
 
     @rows
     def generate(

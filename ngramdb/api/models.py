@@ -26,12 +26,12 @@ class Models(OnStore[Shown]):
         self._recipes = recipes
 
     @rows
-    def prob(self, session: Session, word: str, context: Query = "") -> Rows:
+    def prob(self, session: Session, word: Query, context: Query = "") -> Rows:
         models = (prediction.model_for(session, each, context) for each in self._recipes)
         return self._records(prediction.prob(model, word, context) for model in models)
 
     @rows
-    def steps(self, session: Session, word: str, context: Query = "") -> Rows:
+    def steps(self, session: Session, word: Query, context: Query = "") -> Rows:
         models = (prediction.model_for(session, each, context) for each in self._recipes)
         return self._named(steps(model, word, context) for model in models)
 

@@ -87,11 +87,11 @@ class Questions(ABC, Generic[Shown]):
     @abstractmethod
     def _call(self, work: Callable[[Source], T]) -> T: ...
 
-    def prob(self, word: str, context: Query = "") -> float:
+    def prob(self, word: Query, context: Query = "") -> float:
         """P(word | context). A context is text, or a list of tokens."""
         return self.explain(word, context).probability
 
-    def explain(self, word: str, context: Query = "") -> prediction.Probability:
+    def explain(self, word: Query, context: Query = "") -> prediction.Probability:
         """As `prob`, with the context and word as they were tokenised, and the log10."""
         return self._call(lambda source: prediction.prob(source.model(context), word, context))
 

@@ -134,6 +134,7 @@ def concordance(
     ] = None,
     where: Where = None,
     limit: Limit = None,
+    offset: Annotated[int, option("N", "Leave out so many lines first.")] = 0,
     out: Output,
 ) -> None:
     """Show every use of a pattern in its context, as it was written."""
@@ -149,7 +150,25 @@ def concordance(
         show=show or (),
         where=where,
         limit=limit,
+        offset=offset,
     )
+
+
+@command('dispersion speeches "free*" --slices 10')
+def dispersion(
+    db: Db,
+    corpus: CorpusName,
+    pattern: PatternText,
+    *,
+    slices: Annotated[int, option("N", "Cut each document into so many, by sentences.")] = 100,
+    where: Where = None,
+    literal: Literal = False,
+    limit: Annotated[int | None, option("N", "How many documents; 0 for all. Default: 20.")] = None,
+    out: Output,
+) -> None:
+    """Show where a pattern falls in the documents that have it most."""
+    found = db[corpus].dispersion
+    found(pattern, slices=slices, where=where, literal=literal, limit=out.limit(limit, 20))
 
 
 @command(

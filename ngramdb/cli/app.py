@@ -4,11 +4,14 @@ from typing import Annotated
 
 import typer
 
-from ngramdb.cli import analysis, counts, exchange, models, pipelines, storing
+from ngramdb.cli import analysis, counts, exchange, exploring, models, pipelines, storing
 from ngramdb.cli.commands import COMMANDS
 from ngramdb.version import __version__
 
-_FAMILIES = [family.__name__ for family in (storing, counts, models, analysis, pipelines, exchange)]
+_FAMILIES = [
+    family.__name__
+    for family in (exploring, storing, counts, models, analysis, pipelines, exchange)
+]
 
 
 def make_app() -> typer.Typer:

@@ -1,7 +1,6 @@
 """Declare a command: its groups of shared options, its examples, and how it ends."""
 
 import inspect
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, is_dataclass
@@ -14,6 +13,7 @@ from ngramdb.cli.output import Output
 from ngramdb.cli.terminal import Notes, note, progress, respelled
 from ngramdb.errors import NgramdbError, UsageError
 from ngramdb.files.claims import one_command
+from ngramdb.notes import noting
 
 Action = Callable[..., None]
 
@@ -29,7 +29,8 @@ class Command:
         """A parameter whose type is a dataclass stands for all the options that are its fields."""
         own = inspect.get_annotations(self.action)
         given = {name: kind for name, kind in own.items() if is_dataclass(kind)}
-        return given | ({} if "output" in own else {"out": Output}) | {"store": Connection}
+        has_rows = "db" in own and "output" not in own
+        return given | ({"out": Output} if has_rows else {}) | {"store": Connection}
 
     def add_to(self, app: typer.Typer, name: str) -> None:
         declared, groups = inspect.signature(self.action).parameters, self.groups
@@ -41,9 +42,14 @@ class Command:
             with _reporting():
                 for key, group in groups.items():
                     values[key] = group(*map(values.pop, group.__dataclass_fields__))
+                if "db" not in declared:
+                    return self.action(**values)
                 access = Access.WRITE if values.get("write") else self.access
                 out, store = values.get("out", Output()), values["store"]
-                with store.open(access, out, values.get("corpus", "")) as values["db"]:
+                with (
+                    noting(Notes()),
+                    store.open(access, out, values.get("corpus", "")) as values["db"],
+                ):
                     self.action(**{key: values[key] for key in declared})
 
         run.__doc__, run.__annotations__ = (
@@ -61,7 +67,10 @@ COMMANDS: dict[str, Command] = {}
 
 
 def command(*examples: str, access: Access = Access.READ) -> Callable[[Action], Action]:
-    """The action's parameter `db` is the open store, which prints the rows of its methods."""
+    """The action's parameter `db` is the open store, which prints the rows of its methods.
+
+    An action that has none opens the store for itself, and shows its own notes.
+    """
 
     def register(action: Action) -> Action:
         COMMANDS[action.__name__.rstrip("_")] = Command(action, examples, access)
@@ -72,10 +81,6 @@ def command(*examples: str, access: Access = Access.READ) -> Callable[[Action], 
 
 @contextmanager
 def _reporting() -> Iterator[None]:
-    log, handler = logging.getLogger("ngramdb"), Notes()
-    level = log.level
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
     try:
         with one_command():
             yield
@@ -92,5 +97,3 @@ def _reporting() -> Iterator[None]:
         raise typer.Exit(130) from None
     finally:
         progress.clear()
-        log.removeHandler(handler)
-        log.setLevel(level)

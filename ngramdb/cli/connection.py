@@ -4,10 +4,10 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import Enum
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated, Any, cast
 
 from ngramdb.api.database import Database, connect
 from ngramdb.api.frozen_model import opened
@@ -46,10 +46,18 @@ class Connection:
     ] = WAIT_SECONDS
     show_sql: Annotated[bool, flag("--show-sql", "Print the queries to standard error.")] = False
 
+    @property
+    def path(self) -> Path:
+        name = self.db or os.environ.get("NGRAMDB_DB") or "ngramdb.duckdb"
+        return Path(os.path.expanduser(name)).resolve()
+
+    @property
+    def options(self) -> Any:
+        return {name: value for name, value in asdict(self).items() if name != "db"}
+
     @contextmanager
     def open(self, access: Access, out: Output, corpus: str) -> Iterator[Db]:
-        name = self.db or os.environ.get("NGRAMDB_DB") or "ngramdb.duckdb"
-        path = Path(os.path.expanduser(name)).resolve()
+        path = self.path
         shown = progress if sys.stderr.isatty() and not self.show_sql else None
         if access == Access.READ_OR_FILE and _is_model_file(corpus, path):
             claim(corpus)
@@ -61,15 +69,8 @@ class Connection:
         is_new = not path.exists()
         if is_new and access != Access.CREATE:
             raise opening.missing(path)
-        store = Store(
-            path,
-            access in (Access.READ, Access.READ_OR_FILE),
-            self.memory,
-            self.threads,
-            self.wait,
-            self.show_sql,
-            shown,
-        )
+        read_only = access in (Access.READ, Access.READ_OR_FILE)
+        store = Store(path, read_only, progress=shown, **self.options)
         with Database(store, out) as db:
             try:
                 yield db

@@ -39,6 +39,7 @@ def top(
     match: Annotated[str | None, option("PATTERN", PATTERN_HELP)] = None,
     literal: Literal = False,
     min_count: Annotated[int, option("N", "Only those seen this often.")] = 1,
+    max_count: Annotated[int | None, option("N", "Only those seen at most this often.")] = None,
     min_documents: Annotated[int, option("N", "Only those in this many documents.")] = 0,
     dispersion: Annotated[
         bool, flag("--dispersion", "Show each one's documents, and Gries's DP: 0 is even.")
@@ -54,7 +55,11 @@ def top(
     """List the most frequent n-grams."""
     listing = ranking.options(out.limit)
     listing.update(
-        literal=literal, min_count=min_count, min_documents=min_documents, dispersion=dispersion
+        literal=literal,
+        min_count=min_count,
+        max_count=max_count,
+        min_documents=min_documents,
+        dispersion=dispersion,
     )
     db[corpus].top(n, match=match, markers=markers, padded=padded, plot=plot, **listing)
 
@@ -69,10 +74,18 @@ def count(
 
 @command("spectrum emma -n 2 --plot spectrum.png")
 def spectrum(
-    db: Db, corpus: CorpusName, *, n: N = 1, markers: Markers = False, plot: Plot = None
+    db: Db,
+    corpus: CorpusName,
+    *,
+    n: N = 1,
+    markers: Markers = False,
+    fit: Annotated[
+        bool, flag("--fit", "Show Gale's averaged types, and the line fitted to them.")
+    ] = False,
+    plot: Plot = None,
 ) -> None:
     """Show how many n-grams have each count, with Good-Turing's adjusted counts."""
-    db[corpus].spectrum(n, markers=markers, plot=plot)
+    db[corpus].spectrum(n, markers=markers, fit=fit, plot=plot)
 
 
 @command("matrix emma --top 10 --probabilities", 'matrix emma --contexts "i,you" --words "am,are"')

@@ -14,14 +14,16 @@ import pyarrow as pa
 
 from ngramdb.analysis.concordance import Concordance
 from ngramdb.api.front import Front
+from ngramdb.cli.aligned import as_table, readable
 from ngramdb.cli.declaring import option
-from ngramdb.cli.formats import FORMATS, readable
 from ngramdb.cli.terminal import harmless, progress
 from ngramdb.errors import UsageError
 from ngramdb.files.atomic import check_replaceable, replacing
 from ngramdb.files.paths import BINARY_SUFFIXES, format_suffix
 from ngramdb.kwic import Layout
+from ngramdb.serialising import SERIALISERS
 
+FORMATS = {"table": as_table, **SERIALISERS}
 _HIGHLIGHT = "\x1b[1;35m", "\x1b[0m"
 _BY_EXTENSION = {
     ".json": "json",

@@ -16,7 +16,7 @@ from ngramdb.api.model import Model
 from ngramdb.cli.output import Output
 from ngramdb.cli.terminal import harmless, note, progress
 from ngramdb.errors import NgramdbError
-from ngramdb.models.completion import COMPLETIONS
+from ngramdb.models.completion import COMPLETIONS, rest_of
 
 
 class _Listed(Front[list[dict[str, Any]]]):
@@ -40,12 +40,10 @@ class Suggestions(Completer):
         typed = document.text_before_cursor
         with suppress(NgramdbError):
             half = self._model.half_typed(typed, partial=self._partial)
+            rules = self._model.settings.rules
             for row in self.rows(typed):
                 text = harmless(str(row["completion"]))
-                # The half-typed word stays as it was typed, capitals and all.
-                rest = text[len(half) :]
-                if not half and typed.strip() == typed != "" and text[:1].isalnum():
-                    rest = " " * (not self._model.settings.rules.marks_spaces) + rest
+                rest = rest_of(text, typed, half, rules)
                 yield Completion(rest, display=text, display_meta=f"{row['probability']:.3g}")
 
 

@@ -158,6 +158,19 @@ def documents(
     db[corpus].documents(where=where, limit=limit, diversity=diversity)
 
 
+@command("read speeches 1865-Lincoln.txt --first 10 --limit 5")
+def read(
+    db: Db,
+    corpus: CorpusName,
+    document: Annotated[str, argument("DOCUMENT", "The document's name.")],
+    *,
+    first: Annotated[int, option("N", "The sentence to begin at.")] = 1,
+    limit: Limit = None,
+) -> None:
+    """Show a document's sentences, as they were written."""
+    db[corpus].read(document, first=first, limit=limit)
+
+
 @command(
     "remove speeches --document 1789-Washington.txt", "remove speeches --yes", access=Access.WRITE
 )

@@ -60,7 +60,7 @@ def ingest(
         given.files(session.path, sheet.path if sheet else None),
         catalogue.find(session, name),
     )
-    settings = _settings_for(entry, given, options)
+    settings = settings_for(entry, given, options)
     listed = _listed_words(session, entry, settings, vocabulary)
     plan = known_files.plan_files(session, entry, given, files, allow_duplicates)
     reading = given.settings_for(settings)
@@ -133,7 +133,7 @@ def no_tokens(given: Input, settings: Settings, files: list[str]) -> InputError:
     return InputError(f"there are no tokens in {where} under {settings.spell('tokenizer')}.")
 
 
-def _settings_for(entry: Entry | None, given: Input, options: SettingOptions) -> Settings:
+def settings_for(entry: Entry | None, given: Input, options: SettingOptions) -> Settings:
     if given.is_token_stream:
         if options.get("sentences") not in (None, "none"):
             raise OptionError("a flat list of tokens has no sentences. Give a list of lists.")

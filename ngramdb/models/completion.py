@@ -11,6 +11,7 @@ from ngramdb.store.layout import ABSENT
 from ngramdb.store.vocabulary import look_up
 from ngramdb.threads.calls import report
 from ngramdb.tokenizers.queries import context_tokens
+from ngramdb.tokenizers.tokenizer import Tokenizer
 
 _LEAST_BEAM, _MOST_BEAM = 8, 200
 COMPLETIONS = pa.schema([("completion", pa.string()), ("probability", pa.float64())])
@@ -33,6 +34,18 @@ def split_typed(model: Mixture, typed: str, partial: bool) -> tuple[list[str], s
     if partial or look_up(model.session, model.vocabulary, [last])[0] == ABSENT:
         return tokens[:-1], last
     return tokens, ""
+
+
+def rest_of(completion: str, typed: str, half: str, rules: Tokenizer) -> str:
+    """What is left to type. The half-typed word stays as it was typed, capitals and all."""
+    is_apart = not half and typed.strip() == typed != "" and completion[:1].isalnum()
+    return " " * (is_apart and not rules.marks_spaces) + completion[len(half) :]
+
+
+def completed(model: Mixture, typed: str, completion: str, partial: bool) -> str:
+    rules = model.settings.rules
+    rest = rest_of(completion, typed, split_typed(model, typed, partial)[1], rules)
+    return typed + rest + " " * (not rules.marks_spaces)
 
 
 def complete(model: Mixture, typed: str, words: int, limit: int | None, partial: bool) -> pa.Table:

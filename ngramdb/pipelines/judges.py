@@ -1,7 +1,7 @@
 """The models that a pipeline scores with, from a store or from a file."""
 
-import hashlib
 import mmap
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -83,7 +83,7 @@ class FrozenJudges:
     spill: Path | None = None
 
     def identity(self) -> str:
-        return hashlib.sha256(self.data).hexdigest()
+        return f"{len(self.data)} {zlib.crc32(self.data)}"
 
     def scorers(self, size: int, scratch: Path) -> Sequence[Scorer]:
         return [self.frozen]

@@ -49,6 +49,7 @@ class StoreFile:
         self.memory, self.threads = 0, 0  # Until the file is opened, 0 is the default.
         self.writer = threading.Lock()
         self.is_shared = False  # Whether copies of a connection may be at work in other processes.
+        self.is_confined = False
         self._lock = threading.RLock()  # For all that follows.
         self._connection: duckdb.DuckDBPyConnection | None = None
         self._resources = ExitStack()
@@ -184,6 +185,9 @@ class StoreFile:
             SET memory_limit = '{int(self.memory * _DUCKDB_SHARE)}B';
             SET threads = {self.threads}"""
         )
+        if self.is_confined:
+            connection.execute("SET autoload_known_extensions = false")
+            connection.execute("SET enable_external_access = false")
 
     def _close_when_idle(self, connection: duckdb.DuckDBPyConnection) -> None:
         while self._connection is connection:

@@ -18,6 +18,7 @@ _ACTING = re.compile(
     r"(enable|disable|force|add|remove|truncate|verify|import|copy)_\w+"
     r"|\w+_external_resource(_type)?|checkpoint|write_log|json_execute_serialized_sql"
 )
+_READS_A_FILE = re.compile(r'(?i)\b(read_\w+|parquet_\w+|sniff_csv)"?\s*(\(|/\*|--)')
 
 
 class _Token(NamedTuple):
@@ -41,6 +42,12 @@ def require_reading(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
                     require_reading(connection, tokens[index + 2].text)
                 elif words[index - 1] not in ("with", "recursive"):
                     raise _refusal()
+
+
+def require_no_file(sql: str) -> None:
+    """A confined DuckDB can still read its own file, and a second handle would unlock that."""
+    if _READS_A_FILE.search(sql):  # In strings too, since `query` runs them.
+        raise QueryError("files cannot be read here. Use the command line for that.")
 
 
 def named_files(sql: str) -> Iterator[str]:

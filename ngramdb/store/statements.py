@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ngramdb.cleaning import clean_text
 from ngramdb.errors import QueryError
-from ngramdb.store.read_only import require_reading
+from ngramdb.store.read_only import require_no_file, require_reading
 from ngramdb.store.session import Session, parts_of
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
@@ -27,6 +27,8 @@ def run_sql(session: Session, sql: str, parameters: Parameters, write: bool) -> 
             )
         if not write:
             require_reading(session.cursor, sql)
+    if session.file.is_confined:
+        require_no_file(sql)
     session.show(sql, parameters)
 
     def parts() -> Iterator[pa.Table]:

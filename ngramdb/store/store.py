@@ -35,6 +35,7 @@ class Store:
     wait: float = WAIT_SECONDS
     show_sql: bool = False
     progress: calls.Progress | None = None
+    is_confined: bool = False  # Whether SQL is kept from all other files.
     is_closed: bool = False
     has_written: bool = False
     _files: dict[int, StoreFile] = field(default_factory=dict)  # By process.
@@ -82,6 +83,7 @@ class Store:
                 raise StoreError(_IN_MEMORY)
             file = file_at(self.path)
             file.is_shared |= is_copy
+            file.is_confined |= self.is_confined
             file.limit(int(self.memory or 0), self.threads)
             self._files[os.getpid()] = file
         return self._files[os.getpid()]

@@ -7,9 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.arrays import Ints, as_numpy, offsets_of
+from ngramdb.errors import CorpusError, check_whole
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.pages import stretches
-from ngramdb.store.selection import in_selection
+from ngramdb.store.selection import in_selection, named
 from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS, LABELS, SENTENCES, WORDS
 from ngramdb.store.vocabulary import spellings
@@ -47,11 +48,33 @@ def stored_batches(
         line, tokens = as_numpy(page["position"]), tokens_of(page["ids"], words)
         held = (layer for layer in layers if page[layer].null_count < len(page))
         own = {layer: tokens_of(page[layer], labels[layer]) for layer in held}
-        text = pc.coalesce(page["text"].combine_chunks(), tokens.joined())
+        text = _written(page, tokens)
         lines = pa.table({"document": document, "line": line, "text": text})
         places = document, line, line * stands_alone[document]
         yield Batch(described[announced:reached], lines, *places, text, tokens, own, has_fields)
         announced = reached
+
+
+def written_sentences(
+    session: Session, entry: Entry, document: str, first: int, limit: int | None
+) -> pa.Table:
+    check_whole("`first`", first, 1)
+    check_whole("`limit`", limit or 0, 0)
+    ids = named(session, entry, [document])["id"].to_pylist()
+    if len(ids) > 1:
+        raise CorpusError(f"'{document}' holds {len(ids):,} documents. Name one of them.")
+    page = session.table(
+        f"""SELECT position, ids, text FROM {SENTENCES.of(entry)}
+        WHERE document = {ids[0]} AND position >= {first}
+        {f"AND position < {first + limit}" if limit else ""}
+        ORDER BY position"""
+    )
+    tokens = tokens_of(page["ids"], spellings(session, WORDS.of(entry)))
+    return pa.table({"sentence": page["position"], "text": _written(page, tokens)})
+
+
+def _written(page: pa.Table, tokens: Tokens) -> pa.Array:
+    return pc.coalesce(page["text"].combine_chunks(), tokens.joined())
 
 
 def _pages(

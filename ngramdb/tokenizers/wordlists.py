@@ -21,6 +21,10 @@ _COMMENT = re.compile(r"^#.*\s.*|(^|\s)\|.+|\s\|$|(?<=\w)\|\s.*|\s#.*")
 _SEVERAL = re.compile(r"\t|\w[,;]\s|([^\W\d][,;]\w*){2}")
 
 
+class Language(str):
+    """A language's code, which is never taken for a file's name."""
+
+
 def read_words(listed: WordList, settings: Settings, store: Path | None) -> list[str]:
     """The distinct words of a file with a word a line, or of a list, as the corpus spells them."""
     origin, lines = _lines(listed, store)
@@ -54,16 +58,19 @@ def _as_tokens(lines: list[str], settings: Settings) -> list[list[str]]:
 def _of_language(listed: WordList) -> list[str]:
     """The words of the language whose code it is, unless a file has that name."""
     name = os.fspath(listed) if isinstance(listed, str | os.PathLike) else ""
-    if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z]{2})?", name) or os.path.isfile(name):
+    is_code = re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z]{2})?", name) and not os.path.isfile(name)
+    if not (is_code or isinstance(listed, Language)):
         return []
     import stopwordsiso
 
     with suppress(OptionError):
         if words := stopwordsiso.stopwords(language_code(name)):
             return sorted(map(clean_text, words))
+    lacking = f"no list of stop words for the language '{name}'"
+    if not isinstance(listed, Language):
+        lacking = f"no file '{name}', and no list of stop words for such a language"
     raise InputError(
-        f"there is no file '{name}', and no list of stop words for such a language.\n"
-        f"There are lists for: {', '.join(sorted(stopwordsiso.langs()))}."
+        f"there is {lacking}.\nThere are lists for: {', '.join(sorted(stopwordsiso.langs()))}."
     )
 
 

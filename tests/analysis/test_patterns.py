@@ -212,3 +212,23 @@ def test_imported_counts_take_patterns(db, foxes):
         "r* fox|owl": 2,
         "* *": 6,
     }
+
+
+def test_concordance_pages_make_up_the_whole(foxes):
+    for options in ({}, {"sort": "R1"}, {"case_sensitive": True}):
+        whole = foxes.concordance("*", **options).to_numpy().tolist()
+        pages = [foxes.concordance("*", limit=4, offset=n, **options) for n in (0, 4, 8, 12)]
+        assert [row for page in pages for row in page.to_numpy().tolist()] == whole
+
+
+def test_dispersion_slices_a_document_by_its_sentences_and_tokens(db):
+    corpus = db.ingest("c", texts=["b\na", "a b b a\nb\nb b\nb a"], tokenizer="whitespace")
+    assert corpus.dispersion("a", slices=8).to_numpy().tolist() == [
+        ["text-2", 3, 1, 1, 1],
+        ["text-2", 3, 2, 1, 1],
+        ["text-2", 3, 8, 1, 4],
+        ["text-1", 1, 5, 1, 2],
+    ]
+    assert corpus.dispersion("a", slices=1, limit=1)["count"].tolist() == [3]
+    assert corpus.read("text-2", first=3, limit=5).to_numpy().tolist() == [[3, "b b"], [4, "b a"]]
+    assert corpus.top(max_count=4)["ngram"].tolist() == ["a"]

@@ -73,7 +73,10 @@ def test_each_command_has_its_columns(cli, store, command, columns):
 def test_each_commands_help_has_an_example_that_parses(cli, name):
     assert f"ngramdb {name}" in cli(name, "--help").stdout.partition("Example:")[2]
     for example in COMMANDS[name].examples:
-        assert cli.error(*shlex.split(example)).startswith("Error: there is no ")
+        if name == "explore":  # It needs no store, but it does need a port.
+            assert "--port must be" in cli.error(*shlex.split(example), "--port", -1)
+        else:
+            assert cli.error(*shlex.split(example)).startswith("Error: there is no ")
 
 
 def test_version(cli):

@@ -80,7 +80,7 @@ def test_a_file_takes_its_format_from_its_name_and_has_no_default_limit(cli, nam
     cli("ingest", "c", "--text", " ".join(f"w{i}" for i in range(30)))
     assert len(cli.rows("top", "c")) == 20 and len(cli.rows("top", "c", "--limit", 0)) == 30
     assert cli("top", "c", "--output", name).stdout == ""
-    assert read(name).shape == (30, 3)
+    assert read(name).shape == (30, 4)
     cli("top", "c", "--output", name, "--limit", 2)
     assert len(read(name)) == 2
 

@@ -230,7 +230,8 @@ from ngramdb.pipelines import job
 written = job.written
 def fatal(task, shard, *rest):
     if shard.file.name.startswith("1/"):
-        while not os.path.exists("out/0/.0.jsonl.gz.done"):
+        note = "out/0/.0.jsonl.gz.done"
+        while not (os.path.exists(note) and os.path.getsize(note)):
             pass
         os.kill(os.getpid(), signal.SIGKILL)
     return written(task, shard, *rest)

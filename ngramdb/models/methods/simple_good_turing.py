@@ -47,7 +47,8 @@ def smoothed_counts(spectrum: str) -> str:
         )
         SELECT count, types, turing,
         total * (1 - {unseen_mass("once", "total")}) * estimate / estimated AS smoothed,
-        averaged, if(fitted, slope, NULL) AS slope, if(fitted, intercept, NULL) AS intercept
+        averaged, if(fitted, slope, NULL) AS slope,
+        if(fitted, exp(intercept + slope * ln(count)), NULL) AS line
         FROM chosen, totals"""
 
 

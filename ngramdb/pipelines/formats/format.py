@@ -15,7 +15,7 @@ from ngramdb.errors import InputError, OptionError
 from ngramdb.files.reading import File
 from ngramdb.readers.metadata import field_name
 
-BLOCK_BYTES = 2**21
+BLOCK_BYTES = 2**22
 
 
 class Block(NamedTuple):

@@ -1,4 +1,4 @@
-"""Rows as text: an aligned table, JSON, TSV or CSV. All but the table go a column at a time."""
+"""Rows as JSON, TSV or CSV, a column at a time."""
 
 import json
 import math
@@ -7,38 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from rich.cells import cell_len
-
-from ngramdb.cli.terminal import harmless
 
 _FORMULA = r"^([\t\r]|\s*[=+\-@＝＋－＠])"
-
-
-def as_table(parts: Iterable[pa.Table]) -> Iterator[str]:
-    widths: list[int] = []
-    for part in parts:
-        if widths and not part.num_rows:
-            continue
-        header = [[readable(name)] * (not widths) for name in part.column_names]
-        cells = [
-            first + [readable(value) for value in column.to_pylist()]
-            for first, column in zip(header, part.columns, strict=True)
-        ]
-        sizes = [[_width(cell) for cell in column] for column in cells]
-        widths = [
-            max(width, *column)
-            for width, column in zip(widths or [0] * len(sizes), sizes, strict=True)
-        ]
-        for index, field in enumerate(part.schema):
-            # A concordance's left context ends at its match.
-            right = _is_number(field.type) or field.name == "left"
-            # One very long cell must not pad every other to its width.
-            width = widths[index] if right else min(widths[index], 100)
-            cells[index] = [
-                " " * (width - size) + cell if right else cell + " " * (width - size)
-                for cell, size in zip(cells[index], sizes[index], strict=True)
-            ]
-        yield "".join("  ".join(row).rstrip() + "\n" for row in zip(*cells, strict=True))
 
 
 def as_json(parts: Iterable[pa.Table]) -> Iterator[str]:
@@ -69,12 +39,12 @@ def as_csv(parts: Iterable[pa.Table]) -> Iterator[str]:
     return _delimited(parts, ",", defused)
 
 
-FORMATS = {"table": as_table, "json": as_json, "jsonl": as_json_lines, "tsv": as_tsv, "csv": as_csv}
+SERIALISERS = {"json": as_json, "jsonl": as_json_lines, "tsv": as_tsv, "csv": as_csv}
 
 
 def _objects(rows: pa.Table, between: str) -> str:
     members = [
-        pc.binary_join_element_wise(_json(name), _json_values(column), ": ")
+        pc.binary_join_element_wise(json_of(name), _json_values(column), ": ")
         for name, column in zip(rows.column_names, rows.columns, strict=True)
     ]
     return "{" + _joined(members, ", ", "}" + between + "{") + "}"
@@ -88,7 +58,7 @@ def _delimited(
             yield separator.join(protect(pa.array(part.column_names)).to_pylist()) + "\n"
         if part.num_rows:
             cells = [
-                (_text(column) if _is_number(column.type) else protect(_text(column))).fill_null("")
+                (_text(column) if is_number(column.type) else protect(_text(column))).fill_null("")
                 for column in part.columns
             ]
             if len(cells) == 1:  # An empty line would not be read as a row.
@@ -105,30 +75,30 @@ def _joined(cells: list[pa.ChunkedArray], between_cells: str, between_rows: str)
     return between_rows.join(pc.binary_join_element_wise(*cells, between_cells).to_pylist())
 
 
-def _is_number(kind: pa.DataType) -> bool:
+def is_number(kind: pa.DataType) -> bool:
     return bool(
         pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
     )
 
 
 def _text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if _is_number(column.type) or column.type in (pa.string(), pa.bool_()):
+    if is_number(column.type) or column.type in (pa.string(), pa.bool_()):
         return column.cast(pa.string())
     return _each(
-        column, lambda value: _json(value) if isinstance(value, list | dict) else str(value)
+        column, lambda value: json_of(value) if isinstance(value, list | dict) else str(value)
     )
 
 
 def _json_values(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_floating(column.type):
         text = pc.if_else(pc.is_finite(column), _text(column), None)
-    elif _is_number(column.type) or column.type == pa.bool_():
+    elif is_number(column.type) or column.type == pa.bool_():
         text = _text(column)
     elif (
         column.type != pa.string()
         or pc.any(pc.match_substring_regex(column, r"[\x00-\x1f]")).as_py()
     ):
-        text = _each(column, _json)
+        text = _each(column, json_of)
     else:
         escaped = pc.replace_substring(pc.replace_substring(column, "\\", "\\\\"), '"', '\\"')
         text = pc.binary_join_element_wise('"', escaped, '"', "")
@@ -140,7 +110,7 @@ def _each(column: pa.ChunkedArray, write: Callable[[Any], str]) -> pa.ChunkedArr
     return pa.chunked_array([values], pa.string())
 
 
-def _json(value: Any) -> str:
+def json_of(value: Any) -> str:
     return json.dumps(_finite(value), ensure_ascii=False, default=str)
 
 
@@ -150,16 +120,3 @@ def _finite(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _finite(each) for name, each in value.items()}
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def readable(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:.6g}"
-    if isinstance(value, bool | list | dict):
-        value = _json(value)
-    text = "" if value is None else str(value)
-    return text if text.isprintable() else harmless(text).replace("\t", " ").replace("\n", "\\n")
-
-
-def _width(text: str) -> int:
-    return len(text) if text.isascii() else cell_len(text)

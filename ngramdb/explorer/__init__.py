@@ -1,0 +1,1 @@
+"""The explorer: a web server on this machine, and the page that it serves."""

@@ -1,0 +1,103 @@
+"""What a request gets for a method's result: its rows or its figure, and the notes on them."""
+
+import io
+import json
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from dataclasses import asdict
+from typing import Any, Literal, Self
+
+import pyarrow as pa
+from starlette.responses import Response
+
+from ngramdb import limits
+from ngramdb.analysis.concordance import Concordance
+from ngramdb.api.front import Front
+from ngramdb.errors import OptionError
+from ngramdb.files.paths import StrPath
+from ngramdb.serialising import SERIALISERS
+
+Format = Literal["json", "csv", "tsv", "png", "svg", "pdf"]
+
+FACTS = "Ngramdb-Facts"
+_MEDIA = {
+    "json": "application/json",
+    "csv": "text/csv",
+    "tsv": "text/tab-separated-values",
+    "png": "image/png",
+    "svg": "image/svg+xml",
+    "pdf": "application/pdf",
+}
+_MOST_NOTES, _LONGEST_NOTE, _LONGEST_COLUMNS = 10, 400, 8000  # They travel in a header.
+
+_drawing = threading.Lock()  # matplotlib is not made for threads.
+_answering: ContextVar["Answer | None"] = ContextVar("answering", default=None)
+
+
+class Answer(Front["Answer"]):
+    """With `rows`, a longer result is cut, and the facts say so. Otherwise it is refused."""
+
+    def __init__(self, format: Format, rows: int | None) -> None:
+        self._format, self._rows = format, rows
+        self._body: bytes | None = None
+        self._facts: dict[str, Any] = {}
+        self.notes: list[str] = []
+
+    def listen(self) -> None:
+        """Take the notes of the calls that this thread or task makes."""
+        _answering.set(self)
+
+    def records(self, *records: Any) -> Self:
+        return self.tables(iter([pa.Table.from_pylist(list(map(asdict, records)))]))
+
+    def tables(self, parts: Iterator[pa.Table]) -> Self:
+        if self._format in SERIALISERS:
+            self._body = "".join(SERIALISERS[self._format](self._within_limits(parts))).encode()
+        return self
+
+    def concordance(self, lines: Concordance) -> Self:
+        self._facts["hits"] = lines.hits
+        return self.tables(lines.parts)
+
+    def figure(self, path: StrPath | None, name: str, *tables: Callable[[], Any]) -> None:
+        if self._format not in SERIALISERS:
+            from ngramdb import plots
+
+            image, given = io.BytesIO(), [table() for table in tables]
+            with _drawing:
+                plots.write(getattr(plots, name)(*given), image, self._format)
+            self._body = image.getvalue()
+
+    def response(self, cleaned: Callable[[str], str]) -> Response:
+        if self._body is None:
+            raise OptionError("this command has no figure. Ask for json, csv or tsv.")
+        notes = [cleaned(note)[:_LONGEST_NOTE] for note in self.notes[:_MOST_NOTES]]
+        if more := len(self.notes) - len(notes):
+            notes.append(f"There are {more:,} more notes, which the command would print.")
+        facts = json.dumps(self._facts | {"notes": notes})
+        return Response(self._body, headers={FACTS: facts}, media_type=_MEDIA[self._format])
+
+    def _within_limits(self, parts: Iterator[pa.Table]) -> Iterator[pa.Table]:
+        rows = size = 0
+        for part in parts:
+            if len(json.dumps(part.column_names)) < _LONGEST_COLUMNS:
+                self._facts["columns"] = part.column_names
+            if self._rows is not None and rows + len(part) > self._rows:
+                part, self._facts["is_cut"] = part[: self._rows - rows], True
+            rows, size = rows + len(part), size + part.nbytes
+            if rows > limits.MAX_ANSWER_ROWS or size > limits.MAX_ANSWER_BYTES:
+                raise OptionError(
+                    f"the answer has over {limits.MAX_ANSWER_ROWS:,} rows or "
+                    f"{limits.MAX_ANSWER_BYTES // 2**20} MiB. Ask for less, or run the command."
+                )
+            yield part
+            if "is_cut" in self._facts:
+                return
+
+
+class Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if answer := _answering.get():
+            answer.notes.append(record.getMessage())

@@ -1,0 +1,41 @@
+// The address holds all that a view shows: #/search?corpus=emma&q=very
+
+export function current() {
+  const [view, query = ""] = location.hash.replace(/^#\/?/, "").split("?");
+  return { view: view || "corpora", params: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+function spelled(view, params) {
+  const given = Object.entries(params).filter(([, value]) => value != null && value !== "");
+  return `#/${view}?${new URLSearchParams(given)}`;
+}
+
+/** Another view, of the same corpus and documents. */
+export function link(view, params = {}) {
+  const { corpus, where } = current().params;
+  return spelled(view, { corpus, where, ...params });
+}
+
+/** This view with some changes, from its first page. */
+export function changed(changes) {
+  const { view, params } = current();
+  return spelled(view, { ...params, page: null, ...changes });
+}
+
+export function go(address, { replace = false } = {}) {
+  if (address !== location.hash) history[replace ? "replaceState" : "pushState"](null, "", address);
+  dispatchEvent(new Event("hashchange"));
+}
+
+/** The concordance of some tokens, which are parted by spaces and taken as they are. */
+export function linesOf(tokens, params = {}) {
+  return link("search", { q: tokens, exact: 1, ...params });
+}
+
+/** The same for a row of a list, which may hold lemmas or tags. */
+export function linesOfLabels(labels, layer, params = {}) {
+  if (!layer) return linesOf(labels, params);
+  const escaped = labels.replace(/[*|{}_]/g, "\\$&").split(" ");
+  const q = escaped.map((label) => (layer === "pos" ? `_${label}` : `{${label}}`)).join(" ");
+  return link("search", { q, ...params });
+}

@@ -1,0 +1,66 @@
+import { h, svg, written } from "../dom.js";
+import { figure, largest, least } from "../numbers.js";
+import { plain } from "../table.js";
+import { chart, line, linear, point } from "./axes.js";
+
+const MOST_BARS = 300;
+const YEAR_MS = 365.25 * 864e5;
+
+export function legend(names) {
+  const key = (series) => svg("svg", { viewBox: "0 0 26 8" }, line(["0,4", "26,4"], series));
+  return h(
+    "div.legend",
+    {},
+    names.map((name, series) => h("span", {}, key(series), written(name))),
+  );
+}
+
+/** Lines over numbers or dates, and bars over anything else. The series `main` comes first. */
+export function trendChart({ rows, columns: [field] }, width, link, main) {
+  const listed = [...new Set(rows.map((row) => row.ngram))];
+  const names = listed.sort((a, b) => (b === main) - (a === main));
+  const valued = rows.filter((row) => row[field] != null);
+  const isDate = valued.every((row) => /^\d{4}-\d\d(-\d\d|$)/.test(row[field]));
+  const isNumber = valued.every((row) => typeof row[field] === "number");
+  const most = largest(rows.map((row) => row.per_million)) || 1;
+  const title = (row) =>
+    `${row.ngram}, ${plain(row[field])}: ${figure(row.count)}, or ${figure(row.per_million)} a million`;
+  const address = (row) => link(row[field], row.ngram);
+
+  function bar(row) {
+    const series = names.indexOf(row.ngram);
+    const drawn = h(`span.series-${series % 5}`, { "--share": row.per_million / most });
+    const name = h("bdi", {}, series ? "" : plain(row[field] ?? "(none)"));
+    return h("a", { href: address(row), title: title(row) }, name, drawn, figure(row.per_million));
+  }
+
+  if (!valued.length || !(isDate || isNumber)) {
+    const inOrder = (own) => own.sort((a, b) => names.indexOf(a.ngram) - names.indexOf(b.ngram));
+    const grouped = [...Map.groupBy(rows, (row) => row[field]).values()].flatMap(inOrder);
+    const cut = rows.length > MOST_BARS && h("p.note", {}, "Save the table for the other values.");
+    return [legend(names), h("div.bars", {}, grouped.slice(0, MOST_BARS).map(bar)), cut];
+  }
+  const place = (row) => (isNumber ? row[field] : 1970 + Date.parse(row[field]) / YEAR_MS);
+  const [low, high] = [least(valued.map(place)), largest(valued.map(place))];
+  const dated = (year) =>
+    new Date((year - 1970) * YEAR_MS).toISOString().slice(0, high - low < 0.5 ? 10 : 7);
+  const label = isDate && high - low < 6 ? dated : (value) => String(Number(value.toPrecision(8)));
+  const x = linear(low, high, label, valued.map(place).every(Number.isInteger) ? 1 : 0);
+  const axes = {
+    width,
+    height: 240,
+    x,
+    y: linear(0, most),
+    across: field,
+    up: "per million tokens",
+  };
+  const marks = (at) =>
+    names.map((name, series) => {
+      const own = valued.filter((row) => row.ngram === name);
+      const points = own.map((row) => at(place(row), row.per_million));
+      const size = own.length > 40 ? 2.4 : 3.5;
+      const dots = own.map((row, i) => point(points[i], series, title(row), address(row), size));
+      return [line(points, series), dots];
+    });
+  return [legend(names), chart(axes, marks)];
+}

@@ -1,0 +1,107 @@
+// The frame of the page, and which view fills it.
+
+import { changed, current, go, link } from "./address.js";
+import { hold, showParameters } from "./controls.js";
+import { button, fill, h } from "./dom.js";
+import * as filter from "./filter.js";
+import { message } from "./messages.js";
+import { abandonHidden } from "./panel.js";
+import { request } from "./server.js";
+import { refresh, store } from "./store.js";
+import * as compare from "./views/compare.js";
+import * as corpora from "./views/corpora.js";
+import * as reading from "./views/document.js";
+import * as lists from "./views/lists.js";
+import * as model from "./views/model.js";
+import * as search from "./views/search.js";
+import * as sql from "./views/sql.js";
+
+const TABS = { corpora, search, lists, model, compare, sql };
+const VIEWS = new Map(Object.entries({ ...TABS, document: reading }));
+
+const links = Object.values(TABS).map((view) => h("a", {}, view.title));
+const lastSeen = new Map();
+const task = h("span");
+const progress = h("progress", { "aria-label": "Progress" });
+const cancel = button("Cancel", () => request("POST", "cancel"));
+const working = h("div.status", { role: "status", hidden: true }, task, progress, cancel);
+const trouble = h("div");
+const main = h("main", { tabindex: -1 });
+const scope = h("div");
+
+function setTheme(theme) {
+  if (theme) document.documentElement.dataset.theme = localStorage.theme = theme;
+}
+
+function switchTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  setTheme((localStorage.theme ?? system) === "dark" ? "light" : "dark");
+}
+
+function showStatus() {
+  fill(trouble, store.trouble && message(store.trouble, "error"));
+  working.hidden = !store.task;
+  const [name, share] = store.task ?? [];
+  fill(task, name);
+  if (share == null) progress.removeAttribute("value");
+  else progress.value = share;
+}
+
+/** A tab leads back to what it last showed of this corpus. */
+function showTabs(name, params) {
+  lastSeen.set(name, params);
+  Object.keys(TABS).forEach((tab, place) => {
+    const last = lastSeen.get(tab);
+    const kept = last?.corpus === params.corpus ? { ...last, where: params.where, page: null } : {};
+    links[place].href = link(tab, kept);
+    links[place].ariaCurrent = tab === name ? "page" : null;
+  });
+}
+
+function show() {
+  if (store.stamp === null) return;
+  const { view: name, params: given } = current();
+  const view = VIEWS.get(name);
+  if (!view || (!store.corpora.length && view !== corpora)) {
+    return go("#/corpora", { replace: true });
+  }
+  if (store.corpora.length && !given.corpus) {
+    return go(changed({ corpus: store.corpora[0].corpus, page: given.page }), { replace: true });
+  }
+  const params = { ...view.defaults, ...given };
+  const isScoped = store.corpora.length > 0 && !view.spansCorpora;
+  const isNew = main.firstChild !== view.element;
+  document.title = [params.q, view.title, params.corpus, "ngramdb"].filter(Boolean).join(" · ");
+  showTabs(name, given);
+  hold(scope, isScoped && filter.element);
+  hold(main, view.element);
+  if (isScoped) filter.update(params);
+  view.update(params);
+  showParameters(params);
+  abandonHidden();
+  if (isNew) {
+    scrollTo(0, 0);
+    (main.querySelector("[data-first]") ?? main).focus({ preventScroll: true });
+  }
+}
+
+/** The key / leads to the search box. */
+function shortcut(event) {
+  if (event.key === "/" && !event.target.closest("input, textarea, select, dialog")) {
+    event.preventDefault();
+    go(links[Object.keys(TABS).indexOf("search")].hash);
+    main.querySelector("[data-first]")?.select();
+  }
+}
+
+const brand = h("span.brand", {}, h("img", { src: "/page/icon.svg", alt: "" }), "ngramdb");
+const theme = button("◐", switchTheme, "quiet");
+theme.ariaLabel = theme.title = "Light or dark";
+const top = h("header.top", {}, brand, h("nav", { "aria-label": "Views" }, links), theme);
+fill(document.body, top, scope, trouble, main, working);
+setTheme(localStorage.theme);
+addEventListener("hashchange", show);
+addEventListener("storechange", show);
+addEventListener("storestatus", showStatus);
+addEventListener("keydown", shortcut);
+refresh();

@@ -1,0 +1,96 @@
+// A card that shows one command's answer: while it loads, and when it is empty or has failed.
+
+import { commandLine } from "./command.js";
+import { button, fill, h } from "./dom.js";
+import { message } from "./messages.js";
+import { ask, download } from "./server.js";
+import { store } from "./store.js";
+
+const FIGURES = ["compare", "matrix", "spectrum", "top", "trend"];
+const loading = new Set();
+
+/** Abandon the queries of the panels that have left the page. */
+export function abandonHidden() {
+  for (const panel of loading) if (!panel.element.isConnected) panel.abandon();
+}
+
+export class Panel {
+  #asked = null;
+  #controller = null;
+
+  constructor(title, ...controls) {
+    this.heading = h("h2", {}, title);
+    this.body = h("div.body", { tabindex: -1 });
+    this.notes = h("div.notes");
+    this.footer = h("footer");
+    const head = h("header", {}, this.heading, h("div.controls", {}, controls));
+    const parts = [head, this.body, this.notes, this.footer];
+    this.element = h("section.panel", { "aria-label": title }, parts);
+  }
+
+  abandon() {
+    this.#controller?.abort();
+    this.#asked = null;
+    loading.delete(this);
+    this.element.removeAttribute("aria-busy");
+  }
+
+  /** Show something that is not an answer. */
+  say(...content) {
+    this.abandon();
+    this.#show(h("div.empty", {}, content));
+  }
+
+  /**
+   * `draw` makes the content of an answer that has rows. `saved` has the arguments that differ for
+   * a download, and `key` anything else that the drawing depends on.
+   */
+  async load(command, body, draw, { empty = "Nothing matches.", rows, saved, key } = {}) {
+    const asked = JSON.stringify([command, body, store.stamp, key]);
+    if (asked === this.#asked) return;
+    this.abandon();
+    this.#asked = asked;
+    this.#controller = new AbortController();
+    const { signal } = this.#controller;
+    loading.add(this);
+    this.element.setAttribute("aria-busy", "true");
+    const answer = await ask(command, body, { signal, rows }).catch((error) => error);
+    if (signal.aborted) return;
+    this.abandon();
+    if (answer instanceof Error) {
+      this.#show(message(answer.message, "error"));
+      return answer;
+    }
+    this.#asked = asked;
+    const content = answer.rows.length ? draw(answer) : h("div.empty", {}, empty);
+    const notes = command === "concordance" ? [] : answer.notes;
+    const footer = command === "preview" ? null : this.#takeAway(command, body, saved);
+    this.#show(content, notes, footer);
+  }
+
+  #show(content, notes = [], footer = null) {
+    const hadFocus = this.body.contains(document.activeElement);
+    fill(this.body, content);
+    fill(
+      this.notes,
+      notes.map((note) => message(note)),
+    );
+    fill(this.footer, footer);
+    if (hadFocus) this.body.focus({ preventScroll: true });
+  }
+
+  #takeAway(command, body, saved) {
+    const line = commandLine(command, body, store.about.store);
+    const failed = (error) => fill(this.notes, message(error.message, "error"));
+    const save = (format) => () => download(command, { ...body, ...saved }, format).catch(failed);
+    const copy = (event) =>
+      navigator.clipboard.writeText(line).then(() => fill(event.target, "Copied"), failed);
+    const formats = ["csv", ...(FIGURES.includes(command) ? ["png", "svg", "pdf"] : [])];
+    return [
+      h("code.command", { title: line }, line),
+      button("Copy", copy, "quiet"),
+      h("span", {}, "Save"),
+      formats.map((format) => button(format.toUpperCase(), save(format), "quiet")),
+    ];
+  }
+}

@@ -1,0 +1,73 @@
+import { changed, link } from "../address.js";
+import { choice, toggle } from "../controls.js";
+import { h } from "../dom.js";
+import { counted, figure } from "../numbers.js";
+import { Panel } from "../panel.js";
+import { following } from "../table.js";
+
+const PAGE = 50;
+const PLACES = ["L5", "L4", "L3", "L2", "L1", "match", "R1", "R2", "R3", "R4", "R5"];
+const RIGHT_TO_LEFT = /[\p{sc=Arab}\p{sc=Hebr}\p{sc=Syrc}\p{sc=Thaa}\p{sc=Nkoo}\p{sc=Adlm}]/gu;
+
+export const panel = new Panel(
+  "Concordance",
+  choice("Sort by", "sort", [["", "place in the text"], ...PLACES]),
+  choice("then", "then", [["", "–"], ...PLACES]),
+  toggle("Match case", "case"),
+);
+
+/** By most of its letters, so that one foreign name does not turn a line round. */
+export function direction(text) {
+  const [turned, all] = [RIGHT_TO_LEFT, /\p{L}/gu].map((each) => text.match(each)?.length ?? 0);
+  return 2 * turned > all ? "rtl" : "ltr";
+}
+
+function line(row) {
+  const dir = direction(row.left + row.match + row.right);
+  const [first, last] = dir === "rtl" ? [row.right, row.left] : [row.left, row.right];
+  const { document, sentence, match } = row;
+  const href = link("document", { document, sentence, match, after: row.left.slice(-20) });
+  return h(
+    "tr.link",
+    { onclick: following(href) },
+    h("td.source", { title: document }, h("bdi", {}, document)),
+    h("td.before", {}, h("div", {}, h("span.text", { dir }, first))),
+    h("td.match", {}, h("a.text", { dir, href }, match)),
+    h("td.after", {}, h("div", {}, h("span.text", { dir }, last))),
+  );
+}
+
+function lines({ rows, hits }, page) {
+  const [first, last] = [page * PAGE + 1, page * PAGE + rows.length];
+  const hasMore = hits === null ? rows.length === PAGE : last < hits;
+  const turn = (name, to, can) => h("a.button", { href: can && changed({ page: to + 1 }) }, name);
+  const pager = h(
+    "div.pager",
+    {},
+    h("strong", {}, hits === null ? `At least ${counted(last, "hit")}` : counted(hits, "hit")),
+    h("span", {}, `${figure(first)}–${figure(last)}`),
+    turn("Previous", page - 1, page > 0),
+    turn("Next", page + 1, hasMore),
+  );
+  return [pager, h("table.concordance", {}, h("tbody", {}, rows.map(line)))];
+}
+
+export function load(params, scope, phrase) {
+  const page = Math.max(Number(params.page ?? 1) - 1, 0);
+  const body = {
+    ...scope,
+    phrase,
+    sort: [params.sort, params.then].filter(Boolean).join(",") || undefined,
+    case_sensitive: params.case === "1",
+    width: 80,
+    limit: PAGE,
+    offset: page * PAGE || undefined,
+  };
+  return panel.load("concordance", body, (answer) => lines(answer, page), {
+    empty: page
+      ? "There are no more lines."
+      : "No hits. Try a shorter pattern, or a * in the word.",
+    saved: { limit: undefined, offset: undefined },
+    key: params,
+  });
+}

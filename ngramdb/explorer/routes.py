@@ -1,0 +1,134 @@
+"""The HTTP API: a route for each command, and those that the page needs besides."""
+
+import asyncio
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import FastAPI, Query, Request, Response, Security
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from ngramdb import limits
+from ngramdb.api.database import Database
+from ngramdb.errors import NgramdbError, StoreError
+from ngramdb.explorer.answers import Answer, Format
+from ngramdb.explorer.arguments import request_type
+from ngramdb.explorer.commands import COMMANDS, Command, Given, with_files
+from ngramdb.explorer.guard import PAGE_FILES, UPLOADS, refusal
+from ngramdb.explorer.workspace import Workspace
+from ngramdb.models.methods.registry import METHODS, options_of
+from ngramdb.threads.calls import Deadline
+from ngramdb.tokenizers.registry import TOKENIZERS
+from ngramdb.version import __version__
+
+_PAGE = Path(__file__).parent / "page"
+
+
+def make_app(workspace: Workspace) -> FastAPI:
+    # The guard checks the token. This only has the description say so.
+    token = Security(HTTPBearer(auto_error=False))
+    app = FastAPI(title="ngramdb", version=__version__, docs_url=None, redoc_url=None)
+    app.mount(PAGE_FILES, StaticFiles(directory=_PAGE))
+    app.get("/", include_in_schema=False)(lambda: FileResponse(_PAGE / "index.html"))
+    app.router.dependencies.append(token)
+    for name, command in COMMANDS.items():
+        _add_command(app, workspace, name, command)
+    _add_state(app, workspace)
+    _add_uploads(app, workspace)
+    for kind in (NgramdbError, HTTPException, RequestValidationError, ClientDisconnect):
+        app.add_exception_handler(kind, lambda _, error: _refused(workspace, error))
+    return app
+
+
+def _add_command(app: FastAPI, workspace: Workspace, name: str, command: Command) -> None:
+    def work(answer: Answer, given: Given, deadline: Deadline) -> None:
+        answer.listen()
+        if command.writes:
+            with workspace.writing(answer) as db:
+                command.run(db, answer, given)
+        else:
+            with deadline:
+                command.run(Database(workspace.reading(), answer), answer, given)
+
+    async def route(
+        request: Request,
+        body: Any = None,
+        format: Format = "json",
+        rows: Annotated[int | None, Query(ge=1, description="Cut the answer to so many.")] = None,
+    ) -> Response:
+        given = (body or arguments.model_validate({})).model_dump(exclude_unset=True)
+        answer, deadline = Answer(format, rows), Deadline(limits.MAX_QUERY_SECONDS)
+        # Once the body is read, all that can come is that the asker has gone.
+        gone = asyncio.ensure_future(request.receive())
+        gone.add_done_callback(lambda _: deadline.cancel())
+        try:
+            await run_in_threadpool(work, answer, with_files(given, workspace.uploads), deadline)
+        finally:
+            gone.cancel()
+        return answer.response(workspace.uploads.without_folders)
+
+    arguments = request_type(name, command.arguments)
+    is_optional = not any(field.is_required() for field in arguments.model_fields.values())
+    route.__annotations__["body"] = arguments | None if is_optional else arguments
+    route.__defaults__ = route.__defaults__[not is_optional :]  # type: ignore[index]
+    app.post(f"/api/{name}", name=name, description=command.summary)(route)
+
+
+def _add_state(app: FastAPI, workspace: Workspace) -> None:
+    @app.get("/api/about")
+    async def about() -> dict[str, Any]:
+        """The store's path, and what the options may be."""
+        return {
+            "store": str(workspace.path),
+            "read_only": workspace.read_only,
+            "methods": {name: sorted(options_of(kind)) for name, kind in METHODS.items()},
+            "tokenizers": list(TOKENIZERS),
+            "upload_bytes": limits.MAX_UPLOAD_BYTES,
+        }
+
+    @app.get("/api/state")
+    async def state() -> dict[str, Any]:
+        """A `stamp` that changes with the store, and the `task` and share done of a change."""
+        return {"stamp": workspace.stamp(), "task": workspace.task}
+
+    @app.post("/api/cancel", status_code=204)
+    async def cancel() -> None:
+        """Stop the change that is under way, and undo it."""
+        workspace.cancel()
+
+
+def _add_uploads(app: FastAPI, workspace: Workspace) -> None:
+    @app.post(UPLOADS.rstrip("/"))
+    async def begin_upload() -> dict[str, str]:
+        """Make an empty `upload`, which `preview`, `ingest` and `metadata` take for paths."""
+        workspace.require_writable()
+        return {"upload": workspace.uploads.begin()}
+
+    @app.put(UPLOADS + "{upload}", status_code=204)
+    async def upload_file(request: Request, upload: str, name: str) -> None:
+        """The body is a file. Its `name` may begin with folders."""
+        await workspace.uploads.add(upload, name, request.stream())
+
+    @app.delete(UPLOADS + "{upload}", status_code=204)
+    async def discard_upload(upload: str) -> None:
+        workspace.uploads.discard(upload)
+
+
+def _refused(workspace: Workspace, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        parameter = next((each for each in first["loc"][1:] if isinstance(each, str)), None)
+        problem = first["msg"]
+        if first["type"] == "extra_forbidden":
+            problem = "the explorer takes no such argument here, and never a path"
+        return refusal(422, f"`{parameter or 'body'}`: {problem}.", parameter)
+    if isinstance(error, NgramdbError):
+        message = workspace.uploads.without_folders(str(error))
+        # A call that was stopped is not 408, since a browser would then send it again.
+        return refusal(503 if isinstance(error, StoreError) else 400, message, error.parameter)
+    return refusal(getattr(error, "status_code", 400), getattr(error, "detail", "it was cut off."))

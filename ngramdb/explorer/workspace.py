@@ -1,0 +1,90 @@
+"""The store as the explorer holds it: confined, never for long, and perhaps not made yet."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypedDict
+
+from starlette.exceptions import HTTPException
+
+from ngramdb import limits
+from ngramdb.api.database import Database
+from ngramdb.explorer.answers import Answer
+from ngramdb.explorer.uploads import Uploads
+from ngramdb.files.paths import log_paths
+from ngramdb.files.scratch import scratch_folder
+from ngramdb.store.file import file_at
+from ngramdb.store.store import Store
+from ngramdb.threads.calls import Deadline
+
+
+class Options(TypedDict, total=False):
+    memory: str | None
+    threads: int | None
+    wait: float
+    show_sql: bool
+
+
+class Workspace:
+    def __init__(self, path: Path, read_only: bool, options: Options) -> None:
+        self.path, self.read_only, self._options = path, read_only, options
+        self.task: tuple[str, float | None] | None = None
+        self._readers: dict[Path | None, Store] = {}
+        self._writing, self._deadline = threading.Lock(), Deadline()
+        self.reading()  # A file that is no store is an error now.
+        self._resources = ExitStack()
+        folder = self._resources.enter_context(scratch_folder(file_at(path).spill_folder))
+        self.uploads = Uploads(folder.resolve())
+
+    def reading(self) -> Store:
+        """An empty store in memory stands in for one that is missing."""
+        path = self.path if self.path.exists() else None
+        if path not in self._readers:
+            self._readers[path] = self._opened(path, read_only=path is not None)
+        return self._readers[path]
+
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise HTTPException(403, "the explorer was started with `read_only=True`.")
+
+    @contextmanager
+    def writing(self, answer: Answer) -> Iterator[Database[Answer]]:
+        """A change has no deadline, and outlives its request. Only `cancel` stops it."""
+        self.require_writable()
+        if not self._writing.acquire(blocking=False):
+            raise HTTPException(409, "another change is under way. Wait for it, or cancel it.")
+        try:
+            self._deadline, self.task = Deadline(), ("Starting", None)
+            # It may have to wait for a query to end.
+            patient = {"wait": self.reading().wait + limits.MAX_QUERY_SECONDS}
+            store = self._opened(self.path, progress=self._heard, **patient)
+            with Database(store, answer) as db, self._deadline:
+                yield db
+        finally:
+            self.task = None
+            self._writing.release()
+
+    def cancel(self) -> None:
+        self._deadline.cancel()
+
+    def close(self) -> None:
+        self.cancel()
+        with self._writing, self._resources:
+            for store in self._readers.values():
+                store.close()
+
+    def stamp(self) -> str:
+        """It changes when any process writes. Opening the store to ask would keep writers out."""
+        facts = []
+        for path in (self.path, log_paths(self.path)[0]):
+            with suppress(OSError):
+                found = path.stat()
+                facts += [found.st_ino, found.st_size, found.st_mtime_ns]
+        return "-".join(map(str, facts))
+
+    def _opened(self, path: Path | None, **own: Any) -> Store:
+        return Store(path, is_confined=True, **{**self._options, **own})
+
+    def _heard(self, task: str, share: float | None) -> None:
+        self.task = task, share

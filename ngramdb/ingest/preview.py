@@ -1,0 +1,43 @@
+"""The first sentences of some text, as an ingest would find and tokenise them."""
+
+from contextlib import closing
+
+import pyarrow as pa
+
+from ngramdb.arrays import as_lists
+from ngramdb.errors import check_whole
+from ngramdb.files.paths import StrPath
+from ngramdb.ingest.ingestion import no_tokens, settings_for
+from ngramdb.inputs import Input
+from ngramdb.store import catalogue
+from ngramdb.store.session import Session
+from ngramdb.threads.prefetch import prefetch
+from ngramdb.tokenizers.sentences import SentenceReader
+from ngramdb.tokenizers.settings import SettingOptions
+
+_CHARACTERS_AT_ONCE = 100_000
+
+
+def preview(
+    session: Session,
+    name: str,
+    given: Input,
+    options: SettingOptions,
+    sheet: StrPath | None,
+    limit: int,
+) -> pa.Table:
+    check_whole("`limit`", limit, 1, 10_000)
+    settings = given.settings_for(settings_for(catalogue.find(session, name), given, options))
+    files, names, parts = given.files(session.path, sheet), [], []
+    passages = given.passages(files, settings, whole=not settings.marked)
+    with closing(prefetch(SentenceReader(settings).read(passages, _CHARACTERS_AT_ONCE))) as batches:
+        for batch in batches:
+            names.append(batch.document_names())
+            tokens = as_lists(batch.tokens.words.take(batch.tokens.indices), batch.tokens.offsets)
+            document = pa.concat_arrays(names).take(batch.document)
+            parts.append(pa.table({"document": document, "text": batch.text, "tokens": tokens}))
+            if sum(map(len, parts)) >= limit:
+                break
+    if not sum(map(len, parts)):
+        raise no_tokens(given, settings, [str(file) for file in files])
+    return pa.concat_tables(parts)[:limit]

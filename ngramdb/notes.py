@@ -1,0 +1,18 @@
+"""Notes go to the `ngramdb` logger, where a front end listens for them."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def noting(handler: logging.Handler) -> Iterator[None]:
+    log = logging.getLogger("ngramdb")
+    level = log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)

@@ -1,0 +1,204 @@
+"""The HTTP API gives what the commands give."""
+
+import json
+import shlex
+import signal
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+import pytest
+
+from ngramdb.explorer.commands import COMMANDS
+from ngramdb.threads import calls
+
+ENDLESS = {"query": "SELECT sum(hash(range)) FROM range(10000000000000)"}
+
+
+def rows(api, command, **body):
+    response = api.post(f"/api/{command}", json=body)
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+def rounded(found):
+    """A model that has frozen itself may differ in the last digit."""
+    return json.loads(json.dumps(found), parse_float=lambda text: f"{float(text):.10g}")
+
+
+def uploaded(api, files):
+    key = api.post("/api/uploads").json()["upload"]
+    for name, text in files.items():
+        api.put(f"/api/uploads/{key}", params={"name": name}, content=text).raise_for_status()
+    return key
+
+
+def until(condition):
+    give_up = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < give_up
+        time.sleep(0.01)
+
+
+@pytest.mark.parametrize(
+    ("typed", "body"),
+    [
+        ("info harbour", {}),
+        ("documents harbour --where 'year > 1930'", {"where": "year > 1930"}),
+        ("read harbour 1920.txt --first 3", {"document": "1920.txt", "first": 3}),
+        ("top harbour -n 2 --stop-words en", {"n": 2, "stop_words": "en"}),
+        ("count harbour 'the b*'", {"phrase": "the b*"}),
+        ("count harbour boats 'the wind'", {"phrase": ["boats", ["the", "wind"]]}),
+        ("spectrum harbour --fit", {"fit": True}),
+        ("matrix harbour --top 3 --probabilities", {"top": 3, "probabilities": True}),
+        ("keywords harbour kitchen", {"reference": "kitchen"}),
+        ("collocations harbour", {}),
+        ("collocates harbour boats --min-count 2", {"pattern": "boats", "min_count": 2}),
+        ("concordance harbour boats --sort R1", {"phrase": "boats", "sort": ["R1"]}),
+        ("dispersion harbour the", {"pattern": "the"}),
+        ("trend harbour boats --by year", {"phrase": "boats", "by": "year"}),
+        ("overlap harbour --on kitchen -n 2", {"on": "kitchen", "n": 2}),
+        ("prob harbour boats --context the", {"word": "boats", "context": "the"}),
+        (
+            "prob harbour a --smoothing mle --smoothing katz",
+            {"word": "a", "smoothing": ["mle", "katz"]},
+        ),
+        ("next harbour the --mix kitchen=0.3", {"context": "the", "mix": {"kitchen": 0.3}}),
+        ("complete harbour 'the b' --order 2", {"typed": "the b", "order": 2}),
+        ("score harbour --text 'The fox.' --per token", {"text": "The fox.", "per": "token"}),
+        (
+            "perplexity harbour --text boats --smoothing add-k --k 2",
+            {"text": "boats", "smoothing": "add-k", "k": 2},
+        ),
+        ("generate harbour --count 2 --seed 1", {"count": 2, "seed": 1}),
+        ("corpora", {}),
+        ("compare harbour kitchen", {"corpora": ["harbour", "kitchen"]}),
+        ("classify --text butter", {"text": "butter"}),
+        (
+            "sql \"SELECT tokenize('harbour', 'A b.') t\"",
+            {"query": "SELECT tokenize(?, 'A b.') t", "parameters": ["harbour"]},
+        ),
+    ],
+)
+def test_a_request_gives_its_commands_rows(cli, samples, start, typed, body):
+    command, *words = shlex.split(typed)
+    expected = cli.rows(command, *words)
+    corpus = {"corpus": "harbour"} if "corpus" in COMMANDS[command].arguments else {}
+    found = rows(start(), command, **corpus, **body)
+    assert found and rounded(found) == rounded(expected)
+
+
+def test_the_description_has_each_command_and_its_arguments(api):
+    described = api.get("/openapi.json").json()
+    assert {f"/api/{name}" for name in COMMANDS} <= set(described["paths"])
+    assert {"corpus", "n", "where"} <= set(described["components"]["schemas"]["top"]["properties"])
+
+
+def test_facts_and_notes_come_in_a_header(api):
+    answer = api.post("/api/concordance", json={"corpus": "kitchen", "phrase": "pan", "limit": 1})
+    [hits] = [row["count"] for row in rows(api, "count", corpus="kitchen", phrase="pan")]
+    facts = json.loads(answer.headers["Ngramdb-Facts"])
+    assert (facts["hits"], facts["notes"]) == (hits, [f"1 of {hits} hits."])
+
+
+def test_a_table_or_a_figure_can_be_saved(api):
+    table = api.post("/api/sql?format=csv", json={"query": "SELECT '=1+1' AS a"})
+    assert table.text == "a\n'=1+1\n"
+    assert api.post("/api/top?format=png", json={"corpus": "kitchen"}).content[1:4] == b"PNG"
+    assert "no figure" in api.post("/api/corpora?format=png").json()["error"]
+
+
+def test_a_missing_store_is_made_only_by_a_change(start):
+    api = start()
+    assert rows(api, "corpora") == [] and not Path("ngramdb.duckdb").exists()
+    assert [row["corpus"] for row in rows(api, "samples")] == ["harbour", "kitchen"]
+    assert rows(api, "documents", corpus="harbour")[0]["writer"] == "keeper"
+
+
+def test_an_upload_is_previewed_and_ingested_with_its_sheet(api):
+    files = {"a/x.txt": "Red fox. It runs.", "y.txt": "Owl.", "s.csv": "file,n\nx,1\ny,2\n"}
+    given = {"corpus": "new", "upload": uploaded(api, files), "sheet": "s.csv"}
+    assert [(row["document"], row["tokens"]) for row in rows(api, "preview", **given)] == [
+        ("a/x.txt", ["red", "fox", "."]),
+        ("a/x.txt", ["it", "runs", "."]),
+        ("y.txt", ["owl", "."]),
+    ]
+    rows(api, "ingest", **given)
+    assert [row["n"] for row in rows(api, "documents", corpus="new")] == [1, 2]
+
+
+def test_a_second_upload_never_replaces_a_document_nor_doubles_one(api):
+    for text, added in (("Red fox.", 1), ("Grey owl.", 1), ("Red fox.", 0)):
+        key = uploaded(api, {"1.txt": text})
+        [report] = rows(api, "ingest", corpus="new", upload=key)
+        api.delete(f"/api/uploads/{key}").raise_for_status()
+        assert (report["added"], report["replaced"]) == (added, 0)
+    assert len({row["document"] for row in rows(api, "documents", corpus="new")}) == 2
+
+
+def test_a_bad_file_is_named_as_its_owner_knows_it(api):
+    key = uploaded(api, {"a/b.txt": b"caf\xe9"})
+    error = api.post("/api/ingest", json={"corpus": "new", "upload": key}).json()["error"]
+    assert "'a/b.txt'" in error and key not in error
+
+
+def test_an_ingest_shows_progress_lets_others_read_and_can_be_cancelled(api, monkeypatch):
+    def stuck(*_, **__):
+        while True:
+            calls.report("Counting", 0.5)
+
+    monkeypatch.setattr("ngramdb.ingest.writer.CorpusWriter.finish", stuck)
+    before = rows(api, "corpora")
+    with ThreadPoolExecutor() as pool:
+        ingest = pool.submit(api.post, "/api/ingest", json={"corpus": "kitchen", "texts": "Owl."})
+        until(lambda: api.get("/api/state").json()["task"] == ["Counting", 0.5])
+        assert rows(api, "corpora") == before
+        assert api.post("/api/samples").status_code == 409
+        api.post("/api/cancel")
+        assert "cancelled" in ingest.result().json()["error"]
+    assert rows(api, "corpora") == before
+
+
+def test_an_abandoned_query_is_cancelled(api, monkeypatch):
+    stopped, stop = [], calls._Call.stop
+    monkeypatch.setattr(calls._Call, "stop", lambda call: (stop(call), stopped.append(call)))
+    with pytest.raises(httpx.ReadTimeout):
+        api.post("/api/sql", json=ENDLESS, timeout=0.3)
+    until(lambda: stopped and stopped[0].outcome.done())
+
+
+def test_a_query_has_a_deadline(api, monkeypatch):
+    monkeypatch.setattr("ngramdb.limits.MAX_QUERY_SECONDS", 0.2)
+    answer = api.post("/api/sql", json=ENDLESS)
+    assert (answer.status_code, answer.json()["error"]) == (400, "the call took over 0.2 seconds.")
+
+
+def test_the_command_prints_its_address_lets_a_terminal_ingest_and_ends_cleanly(samples):
+    program = [sys.executable, "-m", "ngramdb"]
+    pipes = {"stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*program, "explore", "--no-browser"], **pipes) as explorer:
+        try:
+            origin, token = explorer.stdout.readline().strip().split("/?token=")
+            headers = {"Authorization": f"Bearer {token}"}
+            with httpx.Client(base_url=origin, headers=headers, trust_env=False) as api:
+                assert len(rows(api, "corpora")) == 2
+                before = api.get("/api/state").json()["stamp"]
+                subprocess.run([*program, "ingest", "owls", "--text", "owl"], check=True)
+                assert api.get("/api/state").json()["stamp"] != before
+                assert len(rows(api, "corpora")) == 3
+        finally:
+            explorer.send_signal(signal.SIGINT)
+        assert (explorer.stdout.read(), explorer.wait(20)) == ("", 0)
+    assert origin.startswith("http://127.0.0.1:")
+    assert [path.name for path in Path().iterdir()] == ["ngramdb.duckdb"]
+
+
+def test_a_taken_port_and_a_file_that_is_no_store_are_errors(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "another --port" in cli.error("explore", "--port", taken.getsockname()[1])
+    Path("a.txt").write_text("text")
+    assert "not an ngramdb store" in cli.error("explore", "--db", "a.txt")
