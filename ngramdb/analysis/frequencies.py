@@ -12,8 +12,7 @@ from ngramdb.store import ngrams
 from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.layout import START
 from ngramdb.store.session import Session
-from ngramdb.store.sql import union_all
-from ngramdb.store.tables import ARPA_LINES
+from ngramdb.store.tables import ARPA_LINES, COUNTS, SPECTRA
 
 log = logging.getLogger("ngramdb")
 
@@ -30,13 +29,20 @@ def info(session: Session, entry: Entry) -> pa.Table:
         levels = levels_of(session, entry, method, entry.order, entry.vocabulary_size)
         if note := method.note_on_fallback(levels, entry.name):
             log.info("%s", note)
-    orders = union_all(
-        f"""SELECT {n} AS n, count(*) AS types, coalesce(sum(count), 0)::BIGINT AS total,
-        count(*) FILTER (count = 1) AS singletons
-        FROM (\n{ngrams.counted(entry, n, markers=True)}\n)"""
-        for n in range(1, entry.order + 1)
+    # The spectra leave out the start marker, which is never predicted.
+    return session.table(
+        f"""SELECT n, coalesce(sum(types), 0)::BIGINT AS types,
+        coalesce(sum(count * types), 0)::BIGINT AS total,
+        coalesce(sum(types) FILTER (count = 1), 0)::BIGINT AS singletons
+        FROM (SELECT range::INTEGER AS n FROM range(1, {entry.order + 1}))
+        LEFT JOIN (
+        SELECT n, count, types FROM {SPECTRA.of(entry)}
+        UNION ALL
+        SELECT 1, count, 1 FROM {COUNTS[1].of(entry)} WHERE w0 = {START}
+        ) USING (n)
+        GROUP BY n
+        ORDER BY n"""
     )
-    return session.table(f"FROM (\n{orders}\n) ORDER BY n")
 
 
 def spectrum(session: Session, entry: Entry, n: int, markers: bool, fit: bool = False) -> pa.Table:

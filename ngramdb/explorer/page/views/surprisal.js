@@ -38,14 +38,12 @@ let scored = [];
 export const element = h(
   "div.split.even",
   {},
-  h("div.stack", {}, box, shaded.element, overall.element),
-  h("div.stack", {}, steps.element, methods.element),
+  h("div.stack", {}, box, shaded.element),
+  h("div.stack", {}, steps.element, methods.element, overall.element),
 );
 
 /** A token with no probability has no number of bits, and is darkest. */
 function token(row, at) {
-  const before = scored[at - 1];
-  const isJoined = before?.sentence_id === row.sentence_id && before.end >= row.start;
   const heat = Math.min((row.bits ?? Infinity) / DARKEST_BITS, 1);
   const bits = row.bits === null ? "impossible" : `${figure(row.bits)} bits`;
   const kinds = [row.oov && "unknown", !row.written && "marker"].filter(Boolean);
@@ -59,7 +57,7 @@ function text({ rows, is_cut }) {
   const dir = direction(rows.map((row) => row.written).join(""));
   const hint = "An underlined word is unknown to the model, and ¶ is a sentence’s end.";
   const cut = is_cut ? ` These are the first ${figure(MOST_TOKENS)} tokens.` : "";
-  return [h("div.shaded.text", { dir }, rows.map(token)), h("p.note", {}, hint + cut)];
+  return [h("div.shaded.text", { dir }, words(rows)), h("p.note", {}, hint + cut)];
 }
 
 function explain(at, model) {
