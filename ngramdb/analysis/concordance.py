@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.analysis.collocations import MAX_WINDOW
 from ngramdb.analysis.contexts import Contexts
 from ngramdb.analysis.patterns.lexicon import ANY, fits
 from ngramdb.analysis.patterns.matching import Hits, matches
@@ -24,9 +25,9 @@ from ngramdb.store.pages import WORD
 from ngramdb.store.session import Session
 from ngramdb.store.sql import identifier, limit_clause
 from ngramdb.store.tables import WORDS
-from ngramdb.store.vocabulary import spellings
+from ngramdb.store.vocabulary import look_up, spellings
 from ngramdb.threads.pool import in_parallel
-from ngramdb.tokenizers.queries import Query
+from ngramdb.tokenizers.queries import Query, query_tokens
 
 log = logging.getLogger("ngramdb")
 
@@ -43,6 +44,9 @@ class Search:
     literal: bool
     case_sensitive: bool
     where: str | None
+    near: Query | None
+    left: int
+    right: int
     sort: str | Sequence[str]
     sample: int | None
     seed: int
@@ -117,7 +121,8 @@ def _collect(
     keyed = "".join(f", {'[0]' if key is None else 0} AS key_{i}" for i, key in enumerate(keys))
     places = ", ".join(f"0 AS {name}" for name in _IN_TEXT.split(", "))
     session.temporary("hits", f"SELECT {places}, 0e0 AS lot{keyed} LIMIT 0")
-    for hits in matches(pattern, selection.matching(session, pattern.entry, search.where)):
+    found_in = matches(pattern, selection.matching(session, pattern.entry, search.where))
+    for hits in found_in if search.near is None else _near(pattern, found_in, search):
         is_idle = enough and order == _IN_TEXT and total >= enough
         total += len(hits.start)
         if is_idle:
@@ -134,6 +139,22 @@ def _collect(
         best = f"ORDER BY {order} LIMIT {enough}" if enough else ""
         session.run(f"INSERT INTO hits FROM found {best}", found=pa.table(found))
     return total
+
+
+def _near(pattern: Pattern, found: Iterator[Hits], search: Search) -> Iterator[Hits]:
+    """The hits that have the word within the span, in their sentence."""
+    for name, reach in (("`left`", search.left), ("`right`", search.right)):
+        check_whole(name, reach, 0, MAX_WINDOW)
+    typed = query_tokens(search.near or "", pattern.entry.settings, inside=True)
+    if len(typed) != 1:
+        raise OptionError(f"`near` takes one token, not {len(typed)}.")
+    [word] = look_up(pattern.session, WORDS.of(pattern.entry), typed)
+    for hits in found:
+        places, offsets = np.flatnonzero(hits.page.columns[WORD] == word), hits.page.offsets
+        first = np.maximum(hits.start - search.left, offsets.take(hits.sentence))
+        last = np.minimum(hits.stop + search.right, offsets.take(hits.last + 1))
+        a, b, c, d = map(places.searchsorted, (first, hits.start, hits.stop, last))
+        yield hits.only((a < b) | (c < d))
 
 
 def _ranks(pattern: Pattern, hits: Hits, key: int | None) -> Ints | pa.Array:

@@ -277,9 +277,12 @@ class Corpus(OnStore[Shown]):
         where: str | None = None,
         limit: int | None = None,
         offset: int = 0,
+        near: Query | None = None,
+        left: int = 5,
+        right: int = 5,
     ) -> Rows:
         """Each use of a pattern: `document`, `left`, `match`, `right`, `sentence`, `position`."""
-        matching = regex, literal, case_sensitive, where
+        matching = regex, literal, case_sensitive, where, near, left, right
         search = Search(phrase, *matching, sort, sample, seed, limit, offset, width, show)
         return concordance(session, self._entry(session), search)
 

@@ -22,6 +22,8 @@ from ngramdb.cli.options import (
 from ngramdb.cli.output import Output
 
 Measure = Annotated[str, option("MEASURE", f"Rank by {', '.join(RANKINGS)}.")]
+Left = Annotated[int, option("N", "How many tokens before a match are near it.")]
+Right = Annotated[int, option("N", "How many after it.")]
 
 
 @command("compare emma persuasion --plot compare.png")
@@ -93,8 +95,8 @@ def collocates(
     corpus: CorpusName,
     pattern: PatternText,
     *,
-    left: Annotated[int, option("N", "How many tokens before a match count.")] = 5,
-    right: Annotated[int, option("N", "How many after it.")] = 5,
+    left: Left = 5,
+    right: Right = 5,
     min_count: Annotated[int, option("N", "Only words seen there this often.")] = 5,
     by: Measure = "log_likelihood",
     literal: Literal = False,
@@ -135,6 +137,9 @@ def concordance(
     where: Where = None,
     limit: Limit = None,
     offset: Annotated[int, option("N", "Leave out so many lines first.")] = 0,
+    near: Annotated[str | None, option("WORD", "Only the matches that have it nearby.")] = None,
+    left: Left = 5,
+    right: Right = 5,
     out: Output,
 ) -> None:
     """Show every use of a pattern in its context, as it was written."""
@@ -151,6 +156,9 @@ def concordance(
         where=where,
         limit=limit,
         offset=offset,
+        near=near,
+        left=left,
+        right=right,
     )
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -34,6 +35,7 @@ from ngramdb.version import __version__
 log = logging.getLogger("ngramdb")
 
 ENGINES = ("duckdb", "spark")
+_BESIDE_SHARDS = re.compile(r"(^|/)(README|LICEN[CS]E|_SUCCESS)(\.md|\.txt)?$")
 
 Target = StrPath | IO[bytes] | list[str]
 
@@ -88,6 +90,7 @@ def run(
     earlier = list(filter(None, notes))
     shards = [shard for shard, note in zip(shards, notes, strict=True) if not note]
     if not shards:
+        _require_a_record(earlier)
         return _reported(task, earlier, len(earlier))
 
     with ExitStack() as stack:
@@ -116,13 +119,16 @@ def run(
             stream: Any = stack.enter_context(replacing(path)) if path else target
             here = workers if isinstance(workers, Threads) else Threads([])
             done = here.run(partial(passes.write_all, stream), shards)
+        _require_a_record(earlier + done)  # Before a file is replaced.
     return _reported(task, earlier + done, len(earlier))
 
 
 def _shard_files(given: Input, store: Path | None, output: Path | None) -> list[File]:
     files = []
     for file in given.files(store, outside=output):
-        if format_for(file):
+        if not file.is_named and _BESIDE_SHARDS.search(file.name):
+            log.warning("Passed over %s: it is about the shards. To score it, name it.", file)
+        elif format_for(file):
             files.append(file)
         elif file.is_named:
             raise InputError(
@@ -191,6 +197,12 @@ def _make_rereadable(shard: Format, scratch: Path) -> None:
         shard.file = replace(file, path=Path(copy.name), shown=str(file))
 
 
+def _require_a_record(done: list[Finished]) -> None:
+    skipped = sum((each.skipped for each in done), Skipped())
+    if skipped.records and not any(each.tally.records for each in done):
+        raise InputError(f"no record can be read. The first: {skipped.reasons[0]}")
+
+
 def _reported(task: Task, done: list[Finished], unchanged: int) -> PipelineReport:
     tally = sum((each.tally for each in done), Tally())
     skipped = sum((each.skipped for each in done), Skipped())
@@ -198,7 +210,7 @@ def _reported(task: Task, done: list[Finished], unchanged: int) -> PipelineRepor
     if unchanged:
         log.info("%s of the %s shards were finished already.", f"{unchanged:,}", f"{len(done):,}")
     if task.added:
-        log.info("Annotated %s records.", f"{tally.records:,}")
+        log.info("Annotated %s record%s.", f"{tally.records:,}", "s" * (tally.records != 1))
     else:
         log.info(
             "Kept %s of the %s records that have tokens.", f"{tally.kept:,}", f"{tally.scored:,}"

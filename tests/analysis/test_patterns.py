@@ -232,3 +232,14 @@ def test_dispersion_slices_a_document_by_its_sentences_and_tokens(db):
     assert corpus.dispersion("a", slices=1, limit=1)["count"].tolist() == [3]
     assert corpus.read("text-2", first=3, limit=5).to_numpy().tolist() == [[3, "b b"], [4, "b a"]]
     assert corpus.top(max_count=4)["ngram"].tolist() == ["a"]
+
+
+def test_near_keeps_the_matches_with_a_word_in_their_span_and_sentence(db):
+    corpus = db.ingest("c", texts="b x a\na x x b\na\nb a b\na a", tokenizer="whitespace")
+
+    def sentences(word, **span):
+        return corpus.concordance("a", near=word, **span)["sentence"].tolist()
+
+    assert sentences("b") == [1, 2, 4] and sentences("b", left=0) == [2, 4]
+    assert sentences("b", left=1, right=2) == [4]
+    assert sentences("a") == [5, 5] and sentences("z") == []

@@ -71,6 +71,7 @@ def test_a_folder_is_previewed_and_ingested_and_then_given_a_sheet(visit):
     page.get_by_label("Choose files").set_input_files(EXAMPLES / "harbour.csv")
     press(page, "Add the metadata")
     expect(panel(page, "Documents")).to_contain_text("keeper")
+    expect(page.get_by_text("Described 4 documents.")).to_be_visible()
 
 
 def test_a_dropped_file_is_taken_on_any_view(samples, visit):
@@ -154,7 +155,9 @@ def test_a_point_a_strip_and_a_collocate_lead_to_their_lines(samples, visit):
     expect_hits(page, uses("boats", early))
     press(page, "Clear")
     panel(page, "Collocates").get_by_role("link", name="out", exact=True).click()
-    expect_hits(page, uses("out"))
+    expect(panel(page, "Concordance").locator("h2")).to_contain_text("near out")
+    expect(panel(page, "Concordance").locator("tr").filter(has_not_text="out")).to_have_count(0)
+    expect(panel(page, "Concordance").locator("tr").first).to_be_visible()
 
 
 def test_lists_follow_the_filter_and_lead_to_lines(samples, visit):
@@ -169,6 +172,32 @@ def test_lists_follow_the_filter_and_lead_to_lines(samples, visit):
     page.get_by_label("Documents", exact=True).fill("year < 1950")
     page.keyboard.press("Enter")
     expect(panel(page, "Keywords").locator(".command")).to_contain_text("harbour harbour --where")
+
+
+@pytest.mark.parametrize("options", ["--keep-case", "--tokenizer=chars"])
+def test_a_rows_lines_and_their_command_agree_with_its_count(cli, visit, options):
+    cli("ingest", "c", "--text", "A b. a b. A b.", options)
+    page = visit("#/lists?match=A" + ("+*" if "case" in options else "+b"))
+    first_cells(page, "Frequent n-grams").first.click()
+    expect_hits(page, 2)
+    typed = shlex.split(panel(page, "Concordance").locator(".command").inner_text())
+    assert len(cli.rows(*typed[1:])) == 2
+
+
+def test_a_year_stands_for_all_its_days_and_no_value_is_not_a_value(cli, visit):
+    write("r.csv", "text,day,side\na,2020-03-04,x\nb,2020-12-31,\nc,2021-01-01,y\nd,2020-01-01,y\n")
+    cli("ingest", "c", "r.csv")
+    page = visit()
+    for field, comparison, value, left in (
+        ("day", "is at most", "2020", "124"),
+        ("side", "is not", "y", "12"),
+    ):
+        page.get_by_text("Filter", exact=True).click()
+        page.get_by_label("Field").select_option(field)
+        page.get_by_label("Comparison").select_option(label=comparison)
+        page.get_by_label("Value").fill(value)
+        page.keyboard.press("Enter")
+        expect(first_cells(page, "Documents")).to_have_text([f"r.csv:{n}" for n in left])
 
 
 def test_completions_follow_the_keys(samples, visit):

@@ -285,3 +285,21 @@ def test_any_table_can_be_saved_as_compressed_json_lines(cli):
     cli("top", "c", "--output", "top.jsonl.gz")
     with gzip.open("top.jsonl.gz") as lines:
         assert list(map(json.loads, lines)) == cli.rows("top", "c")
+
+
+def test_skipping_every_record_is_an_error_that_keeps_the_output(model):
+    write("a.jsonl", '{"text": "red fox"}\n'), write("kept.jsonl", "earlier")
+    typo = {"text_column": "txt", "skip_bad": True}
+    with pytest.raises(ngramdb.InputError, match="no record can be read"):
+        model.filter("a.jsonl", max_perplexity=50, output="kept.jsonl", **typo)
+    assert Path("kept.jsonl").read_text() == "earlier"
+    for _ in range(2):
+        with pytest.raises(ngramdb.InputError, match="no record can be read"):
+            model.annotate("a.jsonl", "out/", **typo)
+
+
+def test_json_is_not_scored_as_text_nor_a_readme_as_a_shard(model):
+    write("crawl/README.md", "About."), write("crawl/a.txt", '{"text": "red fox"}\n')
+    assert model.annotate("crawl", "out/").shards == 1
+    with pytest.raises(ngramdb.InputError, match="begins like JSON Lines"):
+        model.annotate(write("part-0", '{"text": "red fox"}\n'), "out/")

@@ -8,17 +8,29 @@ import { fieldsOf, store } from "./store.js";
 
 const OPERATORS = [
   ["=", "is"],
-  ["<>", "is not"],
+  ["IS DISTINCT FROM", "is not"],
   [">=", "is at least"],
   ["<=", "is at most"],
   "contains",
+  "is missing",
 ];
-const OF_ONE_CORPUS = { where: null, by: null, other: null, document: null, mix: null, at: null };
+const OF_ONE_CORPUS = {
+  where: null,
+  by: null,
+  other: null,
+  document: null,
+  mix: null,
+  at: null,
+  near: null,
+};
 
 const corpus = choice("Corpus", "corpus", [], { also: OF_ONE_CORPUS });
 const where = text("Documents", "where", { placeholder: "all of them", dir: "ltr" });
 const field = h("select", { "aria-label": "Field", onchange: suggest });
-const operator = setOptions(h("select", { "aria-label": "Comparison" }), OPERATORS);
+const operator = setOptions(
+  h("select", { "aria-label": "Comparison", onchange: suggest }),
+  OPERATORS,
+);
 const value = h("input", { list: "values", "aria-label": "Value", dir: "auto", required: true });
 const values = h("datalist", { id: "values" });
 const form = h(
@@ -35,6 +47,7 @@ const clear = button("Clear", () => go(changed({ where: null })), "quiet");
 let known = new Map();
 
 function suggest() {
+  value.disabled = operator.value === "is missing";
   const listed = known.get(field.value)?.filter((each) => each != null) ?? [];
   fill(
     values,
@@ -42,18 +55,25 @@ function suggest() {
   );
 }
 
+function condition(name, comparison, typed) {
+  if (comparison === "is missing") return compared(name, "=", null);
+  if (comparison === "contains") return containing(name, typed);
+  const held = known.get(field.value).filter((each) => each != null);
+  if (held.length && held.every((each) => /^\d{4}-\d\d/.test(each)) && /^\d{4}(-|$)/.test(typed)) {
+    // A year or a day stands for all of itself.
+    return compared(`left(${name}::TEXT, ${typed.length})`, comparison, typed);
+  }
+  const number = Number(typed.replace(/,(?!\d{3}\b)/, ".").replaceAll(",", ""));
+  const isNumber = held.some((each) => typeof each === "number") && Number.isFinite(number);
+  return compared(name, comparison, isNumber ? number : typed);
+}
+
 function add(event) {
   event.preventDefault();
-  const isNumber = known.get(field.value).some((each) => typeof each === "number");
-  const typed =
-    isNumber && Number.isFinite(Number(value.value)) ? Number(value.value) : value.value;
-  const condition =
-    operator.value === "contains"
-      ? containing(named(field.value), value.value)
-      : compared(named(field.value), operator.value, typed);
+  const added = condition(named(field.value), operator.value, value.value.trim());
   builder.open = false;
   value.value = "";
-  go(changed({ where: both(current().params.where, condition) }));
+  go(changed({ where: both(current().params.where, added) }));
 }
 
 where.classList.add("grow");

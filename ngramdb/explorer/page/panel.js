@@ -80,7 +80,7 @@ export class Panel {
   }
 
   #takeAway(command, body, saved) {
-    const line = commandLine(command, body, store.about.store);
+    const line = commandLine(command, body);
     const failed = (error) => fill(this.notes, message(error.message, "error"));
     const save = (format) => () => download(command, { ...body, ...saved }, format).catch(failed);
     const copy = (event) =>

@@ -1,5 +1,6 @@
 """Plain text, in which a line is a record. Scores follow it after tabs, or it becomes a field."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from json.encoder import encode_basestring
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.arrays import Flags, as_numpy, strings
+from ngramdb.errors import InputError
 from ngramdb.limits import MAX_LINE_BYTES
 from ngramdb.pipelines.formats.delimited import Delimited, quoted, with_cells
 from ngramdb.pipelines.formats.format import (
@@ -25,6 +27,8 @@ from ngramdb.pipelines.formats.format import (
 from ngramdb.pipelines.formats.json_lines import JsonLines, with_members
 from ngramdb.pipelines.formats.parquet import Layout, Parquet
 
+_OBJECT = re.compile(r'\ufeff?\{\s*".*":.*\}\s*')
+
 
 @dataclass
 class Text(Format):
@@ -38,6 +42,12 @@ class Text(Format):
 
     def texts(self, block: Block) -> Texts:
         lines = lines_of(block.rows)
+        first = lines[0].as_py() if block.first == 1 and len(lines) else None
+        if self.file.suffix not in self.suffixes and _OBJECT.fullmatch(first or ""):
+            raise InputError(
+                f"{self.file} begins like JSON Lines. If it is, end its name in .jsonl, or for "
+                "standard input give `text_column`. If it is text, end its name in .txt."
+            )
         numbers = (block.first + np.flatnonzero(as_numpy(lines.is_null()))).tolist()
         return Texts(
             pc.utf8_rtrim(lines, "\r\n"), [not_text(f"{self.file}, line {n}") for n in numbers]

@@ -1,5 +1,5 @@
 import { h, svg, written } from "../dom.js";
-import { figure, largest, least } from "../numbers.js";
+import { counted, figure, largest, least } from "../numbers.js";
 import { plain } from "../table.js";
 import { chart, line, linear, point } from "./axes.js";
 
@@ -62,5 +62,13 @@ export function trendChart({ rows, columns: [field] }, width, link, main) {
       const dots = own.map((row, i) => point(points[i], series, title(row), address(row), size));
       return [line(points, series), dots];
     });
-  return [legend(names), chart(axes, marks)];
+  const unvalued = rows.filter((row) => row[field] == null && row.count);
+  const more = (row) =>
+    h(
+      "p.note",
+      {},
+      h("a", { href: address(row) }, `${counted(row.count, "hit")} of `, written(row.ngram)),
+      ` in documents with no ${field}`,
+    );
+  return [legend(names), chart(axes, marks), unvalued.map(more)];
 }

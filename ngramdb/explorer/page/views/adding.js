@@ -39,6 +39,7 @@ const reading = h(
   "div.controls",
   {},
   labelled("Metadata sheet", select("sheet")),
+  labelled("Its key column", input("key", { placeholder: "the likeliest" })),
   labelled(
     "Metadata from names",
     input("meta_from_name", { placeholder: "{year}-{author}.txt", size: 18 }),
@@ -120,15 +121,21 @@ async function take(chosen) {
   form.reset();
   const sheets = files.map(({ name }) => name).filter((name) => SHEET.test(name));
   setOptions(form.sheet, [["", "none"], ...sheets]);
-  form.sheet.value = sheets.length === 1 && files.length > 1 ? sheets[0] : "";
+  form.sheet.value = "";
   form.sheet.parentElement.hidden = !sheets.length;
   form.corpus.value = named.name;
   fill(summary, counted(files.length, "file"));
   hold(element, form, outcome);
   form.corpus.select();
-  // A lone table that has no text is most likely about the corpus that is open.
-  if ((await showPreview()) && sheets.length === 1 && files.length === 1 && store.corpora.length) {
-    [form.sheet.value, form.corpus.value] = [sheets[0], current().params.corpus];
+  // A table that is passed over, or that has no text, is most likely a sheet.
+  const said = (await showPreview())?.message ?? preview.notes.textContent;
+  if (
+    sheets.length === 1 &&
+    said.includes(sheets[0]) &&
+    (files.length > 1 || store.corpora.length)
+  ) {
+    form.sheet.value = sheets[0];
+    if (files.length === 1) form.corpus.value = current().params.corpus;
     showPreview();
   }
 }
@@ -145,6 +152,7 @@ function asked() {
 }
 
 function showPreview() {
+  form.key.disabled = form.key.parentElement.hidden = !form.sheet.value;
   // A corpus that exists has its own settings.
   settings.hidden = settings.disabled = isOnlySheet() || Boolean(corpusNamed(form.corpus.value));
   fill(submit, isOnlySheet() ? "Add the metadata" : "Ingest");
@@ -152,14 +160,18 @@ function showPreview() {
   const chips = (row) => row.tokens.slice(0, 80).map((token) => h("bdi.token", {}, token));
   const cells = { tokens: chips, document: (row) => written(row.document) };
   const draw = ({ rows }) => table(rows, ["document", "tokens"], { cells });
-  return preview.load("preview", { ...asked(), meta_from_name: undefined, limit: 8 }, draw);
+  return preview.load(
+    "preview",
+    { ...asked(), meta_from_name: undefined, key: undefined, limit: 8 },
+    draw,
+  );
 }
 
 function told({ rows: [row], notes }) {
   const said =
     "added" in row
       ? `Added ${counted(row.added, "document")}; ${row.unchanged} were there already.`
-      : `Described ${counted(row.documents, "document")}.`;
+      : `Described ${counted(row.matched, "document")}.`;
   return [
     h("p.notice", { role: "status" }, said.replace("; 0 were there already", "")),
     notes.map((note) => message(note)),
@@ -169,12 +181,12 @@ function told({ rows: [row], notes }) {
 async function ingest(event) {
   event.preventDefault();
   const body = asked();
-  const { corpus, sheet, encoding } = body;
+  const { corpus, sheet, encoding, key: column } = body;
   fill(outcome);
   form.inert = true;
   try {
     const work = isOnlySheet()
-      ? change("metadata", { corpus, sheet, encoding, upload: key })
+      ? change("metadata", { corpus, sheet, encoding, key: column, upload: key })
       : change("ingest", body);
     fill(outcome, told(await work));
     reset();

@@ -1,19 +1,24 @@
 import { changed, link } from "../address.js";
 import { choice, toggle } from "../controls.js";
-import { h } from "../dom.js";
-import { counted, figure } from "../numbers.js";
+import { fill, h, written } from "../dom.js";
+import { counted, figure, numeric } from "../numbers.js";
 import { Panel } from "../panel.js";
+import { corpusNamed } from "../store.js";
 import { following } from "../table.js";
 
 const PAGE = 50;
 const PLACES = ["L5", "L4", "L3", "L2", "L1", "match", "R1", "R2", "R3", "R4", "R5"];
 const RIGHT_TO_LEFT = /[\p{sc=Arab}\p{sc=Hebr}\p{sc=Syrc}\p{sc=Thaa}\p{sc=Nkoo}\p{sc=Adlm}]/gu;
 
+// The other panels count as the corpus does, and at first so does this one.
+const [matchCase, anyCase] = [toggle("Match case", "case"), toggle("Any case", "anycase")];
+
 export const panel = new Panel(
   "Concordance",
   choice("Sort by", "sort", [["", "place in the text"], ...PLACES]),
   choice("then", "then", [["", "–"], ...PLACES]),
-  toggle("Match case", "case"),
+  matchCase,
+  anyCase,
 );
 
 /** By most of its letters, so that one foreign name does not turn a line round. */
@@ -54,11 +59,29 @@ function lines({ rows, hits }, page) {
 
 export function load(params, scope, phrase) {
   const page = Math.max(Number(params.page ?? 1) - 1, 0);
+  const isFolded = corpusNamed(scope.corpus)?.lowercase ?? true;
+  [matchCase.hidden, anyCase.hidden] = [!isFolded, isFolded];
+  const near = params.near && {
+    near: [params.near],
+    left: numeric(params.left),
+    right: numeric(params.right),
+  };
+  fill(
+    panel.heading,
+    "Concordance",
+    near && [
+      ", near ",
+      written(params.near),
+      " ",
+      h("a", { href: changed({ near: null }) }, "(all)"),
+    ],
+  );
   const body = {
     ...scope,
+    ...near,
     phrase,
     sort: [params.sort, params.then].filter(Boolean).join(",") || undefined,
-    case_sensitive: params.case === "1",
+    case_sensitive: isFolded ? params.case === "1" : !params.anycase,
     width: 80,
     limit: PAGE,
     offset: page * PAGE || undefined,

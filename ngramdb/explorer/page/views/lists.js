@@ -1,7 +1,7 @@
 import { linesOfLabels } from "../address.js";
 import { choice, hold, number, setOptions, tabs, text, toggle } from "../controls.js";
 import { h } from "../dom.js";
-import { numeric } from "../numbers.js";
+import { figure, numeric } from "../numbers.js";
 import { Panel } from "../panel.js";
 import { corpusNamed, store } from "../store.js";
 import { table } from "../table.js";
@@ -75,9 +75,14 @@ function loadKeywords(params, body) {
     );
   }
   const under_used = params.under === "1";
-  const elsewhere = { corpus: params.reference, where: other };
-  const link = (row) => linesOfLabels(row.ngram, params.layer, row.count ? {} : elsewhere);
-  const draw = ({ rows, columns }) => table(rows, columns, { link, bar: "log_likelihood" });
+  const rest = params.reference === corpus ? `(${where}) IS NOT TRUE` : undefined;
+  const elsewhere = { corpus: params.reference, where: other ?? rest };
+  const lines = (row, scope) => linesOfLabels(row.ngram, params.layer, scope);
+  const link = (row) => lines(row, row.count ? {} : elsewhere);
+  const cells = {
+    reference_count: (row) => h("a", { href: lines(row, elsewhere) }, figure(row.reference_count)),
+  };
+  const draw = ({ rows, columns }) => table(rows, columns, { link, cells, bar: "log_likelihood" });
   const against = { reference: params.reference, reference_where: other, under_used };
   keywords.load("keywords", { ...body, ...against }, draw);
 }

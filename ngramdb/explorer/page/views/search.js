@@ -1,4 +1,4 @@
-import { changed, go, linesOf, link } from "../address.js";
+import { changed, current, go, link } from "../address.js";
 import { SLICES, strips } from "../charts/dispersion.js";
 import { trendChart } from "../charts/trend.js";
 import { both, compared, named } from "../conditions.js";
@@ -54,9 +54,11 @@ const collocates = new Panel(
   number("At least", "least", { min: 1 }),
 );
 const sidePanels = [trend, dispersion, collocates];
+const caution = h("div");
 const side = h(
   "div.stack",
   {},
+  caution,
   sidePanels.map((panel) => panel.element),
 );
 const results = h("div.split");
@@ -65,7 +67,8 @@ export const element = h("div.stack", {}, h("div", {}, form, h("div.syntax", {},
 
 function search(event) {
   event.preventDefault();
-  go(changed({ q: box.value.trim(), exact: null }));
+  const q = box.value.trim();
+  go(changed(q === current().params.q ? {} : { q, exact: null, near: null }));
 }
 
 /** The first field of numbers or dates, or else the first of any kind. */
@@ -85,7 +88,9 @@ function loadTrend(params, scope, phrase, known) {
   if (field === "document" && corpusNamed(scope.corpus)?.documents > MOST_DOCUMENTS_IN_A_TREND) {
     return trend.say("A trend over so many documents needs a metadata field.");
   }
-  const others = (params.beside ?? "").split(/(?<=\S),\s*/).map((each) => each.trim());
+  const others = (params.beside ?? "")
+    .split(/(?<=\S),(?!(?<=\d,)\d{3}\b)\s*/)
+    .map((each) => each.trim());
   const phrases = [phrase, ...new Set(others.filter((each) => each && each !== params.q))];
   const expression = known.has(field) ? named(field) : `(${field.replace(/\s+as\s+\w+\s*$/i, "")})`;
   const lines = (value, q) =>
@@ -113,9 +118,10 @@ function loadCollocates(params, scope, pattern) {
   const body = { ...scope, pattern, left, right, min_count, by: params.measure, limit: 15 };
   const columns = ["collocate", "left", "right", params.measure];
   const draw = ({ rows }) =>
-    table(rows, columns, { link: (row) => linesOf(row.collocate), bar: params.measure });
+    table(rows, columns, { link: (row) => changed({ near: row.collocate }), bar: params.measure });
   collocates.load("collocates", body, draw, {
     empty: "No word stands near it so often.",
+    key: params,
     saved: { limit: 0 },
   });
 }
@@ -134,6 +140,9 @@ export async function update(params) {
   if (side.dataset.asked !== asked)
     for (const panel of sidePanels) panel.say("Waiting for the lines…");
   side.dataset.asked = asked;
+  const isFolded = corpusNamed(scope.corpus)?.lowercase;
+  const differs = isFolded ? params.case && "every case" : params.anycase && "only the case typed";
+  fill(caution, differs && h("p.notice", {}, `The panels below count ${differs}.`));
   // The lines come first, and have the machine to themselves.
   const error = await concordance.load(params, scope, phrase);
   const fieldsKnown = await known;

@@ -49,7 +49,19 @@ function token(row, at) {
   const kinds = [row.oov && "unknown", !row.written && "marker"].filter(Boolean);
   const look = { class: kinds.join(" "), title: `${row.token}: ${bits}`, "--heat": heat };
   const onclick = () => go(changed({ at }));
-  return [!isJoined && " ", h("button", { type: "button", onclick, ...look }, row.written || "¶")];
+  return h("button", { type: "button", onclick, ...look }, row.written || "¶");
+}
+
+/** Tokens that were written with no space between them stay together. */
+function words(rows) {
+  const found = [];
+  rows.forEach((row, at) => {
+    const before = rows[at - 1];
+    const isApart = before?.sentence_id !== row.sentence_id || before.end < row.start;
+    if (isApart || !before.written.trim()) found.push(isApart ? " " : "", h("span"));
+    found.at(-1).append(token(row, at));
+  });
+  return found;
 }
 
 function text({ rows, is_cut }) {
@@ -81,6 +93,8 @@ function explain(at, model) {
       "p.note",
       {},
       "Each row adds a word of context. Its term comes from the count, and its leftover weighs the row above.",
+      !model.smoothing &&
+        " Below its order, Kneser-Ney counts the distinct words seen before, not the uses.",
     ),
   ];
   steps.load("steps", { ...model, ...asked }, draw);
