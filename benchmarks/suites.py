@@ -311,6 +311,21 @@ def scale(inputs, table):
         table.add("Tenfold peak memory, beside `lmplz -S 1G`", *peaks, unit="GB")
 
 
+def growth(inputs, table):
+    """Small jobs on ten times the text, beside the same on the text itself; both in 1 GB."""
+    limit, times = ("--memory", "1GB"), []
+    for train in (inputs.train, inputs.tenfold(inputs.train)):
+        store, built = ingest(inputs, "other", train, *TOKENISED, *limit)
+        jobs = run(sys.executable, "-m", "benchmarks.jobs", store, inputs.test)
+        times.append(json.loads(jobs.output))
+    for name, seconds in times[1].items():
+        table.add(f"{name}, beside onefold", 1000 * seconds, 1000 * times[0][name], unit="ms")
+    extra = inputs.tenfold(inputs.one_percent())
+    added = ngramdb("ingest", "c", extra, *limit, "--db", store)
+    table.add("Adding 1% to the tenfold, beside its ingest", added.seconds, built.seconds)
+    store.unlink()
+
+
 def pruning(inputs, table):
     """What cutting counts off costs, as Spark's --prune does, beside pruning the finished model."""
     store, _ = ingest(inputs, "other", inputs.text("books", "train"), *TOKENISED)
@@ -356,6 +371,7 @@ SUITES = {
         comparing,
         pruning,
         scale,
+        growth,
         spark,
     )
 }

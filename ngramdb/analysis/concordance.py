@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from ngramdb.analysis.collocations import MAX_WINDOW
 from ngramdb.analysis.contexts import Contexts
 from ngramdb.analysis.patterns.lexicon import ANY, fits
-from ngramdb.analysis.patterns.matching import Hits, matches
+from ngramdb.analysis.patterns.matching import Hits, matches, stored_uses
 from ngramdb.analysis.patterns.pattern import Pattern
 from ngramdb.analysis.patterns.syntax import Mark
 from ngramdb.arrays import Flags, Ints, as_lists, as_numpy, offsets_of, ranges, strings
@@ -138,6 +138,11 @@ def _collect(
         } | {f"key_{i}": _ranks(pattern, hits, key) for i, key in enumerate(keys)}
         best = f"ORDER BY {order} LIMIT {enough}" if enough else ""
         session.run(f"INSERT INTO hits FROM found {best}", found=pa.table(found))
+        # A first page stops early, if the counts can say how many hits there are in all.
+        is_full = enough and order == _IN_TEXT and total >= enough
+        is_whole = search.where is None and search.near is None
+        if is_full and is_whole and (stored := stored_uses(pattern)):
+            return stored
     return total
 
 

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from ngramdb.analysis.diversity import words_by_document
-from ngramdb.analysis.patterns.matching import matches
+from ngramdb.analysis.patterns.matching import matches, stored_uses
 from ngramdb.analysis.patterns.pattern import Pattern
 from ngramdb.arrays import strings
 from ngramdb.errors import OptionError, UsageError, check_whole
 from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session
-from ngramdb.store.sql import union_all
-from ngramdb.store.tables import COUNTS
 from ngramdb.tokenizers.queries import Query
 
 
@@ -29,14 +27,10 @@ def count(session: Session, entry: Entry, patterns: list[Pattern], where: str | 
     documents = selection.matching(session, entry, where)
 
     def uses(pattern: Pattern) -> int:
-        if documents or not pattern.is_in_ngrams or max(pattern.lengths) > entry.order:
-            entry.require_sentences(f"counting a phrase of more than {entry.order} tokens")
-            return sum(len(hits.start) for hits in matches(pattern, documents))
-        counts = (
-            f"SELECT count FROM {COUNTS[n].of(entry)} WHERE {pattern.condition(n)}"
-            for n in set(pattern.lengths)
-        )
-        return int(session.value(f"SELECT coalesce(sum(count), 0) FROM (\n{union_all(counts)}\n)"))
+        if not documents and (stored := stored_uses(pattern)) is not None:
+            return stored
+        entry.require_sentences(f"counting a phrase of more than {entry.order} tokens")
+        return sum(len(hits.start) for hits in matches(pattern, documents))
 
     labels = [pattern.label for pattern in patterns]
     return pa.table({"ngram": labels, "count": pa.array(map(uses, patterns), pa.int64())})

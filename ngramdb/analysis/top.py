@@ -12,11 +12,13 @@ from ngramdb.analysis.patterns.syntax import Mark
 from ngramdb.analysis.ranking import Listing, Ranks, Spread
 from ngramdb.errors import OptionError, check_whole
 from ngramdb.store import ngrams, selection
-from ngramdb.store.catalogue import Entry
+from ngramdb.store.catalogue import TEXT, Entry
 from ngramdb.store.layout import NONE, START, columns, key
 from ngramdb.store.pages import WORD
 from ngramdb.store.session import Session
-from ngramdb.store.tables import WORDS
+from ngramdb.store.tables import SPECTRA, WORDS
+
+_POOLS = (20, 2000)  # Times the limit.
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,32 @@ class Top:
     listing: Listing
     ranks: Ranks
     spread: Spread
+    is_stored: bool  # Whether the rows are the stored counts, whose spectrum is known.
 
     def ranked(self) -> Iterator[pa.Table]:
+        """The first rows are looked for among the frequent n-grams alone."""
+        for least in self._thresholds():
+            rows = f"FROM (\n{self.ranks.rows}\n) WHERE count >= {least}"
+            found = pa.concat_tables(self._ranked(self.ranks._replace(rows=rows)))
+            if len(found) == self.listing.limit:
+                return iter([found])
+        return self._ranked(self.ranks)
+
+    def _ranked(self, ranks: Ranks) -> Iterator[pa.Table]:
         vocabulary = WORDS.of(self.entry)
-        return self.listing.ranked(self.session, self.entry, vocabulary, self.ranks, self.spread)
+        return self.listing.ranked(self.session, self.entry, vocabulary, ranks, self.spread)
+
+    def _thresholds(self) -> list[int]:
+        """Counts that ever more n-grams reach, since markers and stop words may take most away."""
+        if not (self.is_stored and self.listing.limit):
+            return []
+        counts, types = self.session.arrays(
+            f"""SELECT count, types FROM {SPECTRA.of(self.entry)}
+            WHERE n = {self.ranks.n} AND count > 1 AND types > 0
+            ORDER BY count DESC"""
+        )
+        places = types.cumsum().searchsorted(np.array(_POOLS, float) * self.listing.limit)
+        return list(dict.fromkeys(counts[places[places < len(counts)]].tolist()))
 
     def spectrum(self) -> pa.Table:
         return self.session.table(
@@ -81,8 +105,10 @@ def top(
         starts = columns(f"if({w} = {NONE}, {START}, {w}) AS {w}" for w in key(n))
         places = f"SELECT document, {starts} FROM (\n{places}\n)"
     total = f"(SELECT sum(count) FROM (\n{counted}\n))"
-    if (documents or entry.layer) and not margin:
+    if entry.kind == TEXT and not margin:
         total = ngrams.total(entry, n, markers, documents)
+    if not documents:
+        total = session.cached(("total", total), lambda: f"{session.value(f'SELECT {total}') or 0}")
 
     conditions = [listing.allowed(session, entry, WORDS.of(entry), key(n))]
     conditions += [] if max_count is None else [f"count <= {max_count}"]
@@ -97,7 +123,8 @@ def top(
         FROM counted
         WHERE count >= {max(min_count, spread.min_documents)} AND {" AND ".join(conditions)}"""
     ranks = Ranks(n, rows, "count", "count, share", places, documents, after=", per_million")
-    return Top(session, entry, listing, ranks, spread)
+    is_stored = not (pattern or documents or entry.layer or margin or by_document)
+    return Top(session, entry, listing, ranks, spread, is_stored)
 
 
 def _of_length(pattern: Pattern, n: int | None, padded: bool) -> tuple[Pattern, int]:

@@ -22,7 +22,6 @@ from ngramdb.threads.calls import report
 from ngramdb.threads.prefetch import prefetch
 
 _FEW = 100_000  # Tokens or rows, too few to call for a recount of even a small corpus.
-_RETIRING_BYTES = 8  # Of memory, for every row of the corpus, while scattered ones are marked.
 
 
 def count_afresh(session: Session, entry: Entry) -> None:
@@ -46,7 +45,6 @@ def difference_is_cheaper(session: Session, entry: Entry, changed_tokens: int) -
     return bool(
         entry.tokens
         and changed_tokens <= max(entry.tokens // 4, _FEW)
-        and _RETIRING_BYTES * rows < 0.4 * session.memory
         and session.value(f"SELECT count(*) FROM (\n{retired}\n)") <= max(rows // 3, _FEW)
     )
 

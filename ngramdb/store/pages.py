@@ -25,6 +25,7 @@ WORD = "ids"  # The column of the words. The others are named for their layers.
 WITHIN, BETWEEN_SENTENCES, BETWEEN_DOCUMENTS = range(3)
 
 _TOKENS_AT_ONCE = 2_000_000
+_PAGES_AT_ONCE = 10  # For a query that picks a few sentences out.
 _BYTES_A_KEPT_TOKEN = 30  # Four times what it takes, to leave memory for the queries.
 
 
@@ -83,7 +84,9 @@ class Stretch:
     condition: str
 
 
-def stretches(session: Session, entry: Entry, documents: str | None) -> tuple[Ints, list[Stretch]]:
+def stretches(
+    session: Session, entry: Entry, documents: str | None, times: int = 1
+) -> tuple[Ints, list[Stretch]]:
     """The ids of the selected documents, and their sentences in stretches of a bounded size."""
     ids, sizes = session.arrays(
         f"""SELECT id, sentences FROM {DOCUMENTS.of(entry)}
@@ -91,7 +94,7 @@ def stretches(session: Session, entry: Entry, documents: str | None) -> tuple[In
         ORDER BY id"""
     )
     starts, found = offsets_of(sizes), []
-    step = max(1, _TOKENS_AT_ONCE * max(entry.sentences, 1) // max(entry.tokens, 1))
+    step = max(1, times * _TOKENS_AT_ONCE * max(entry.sentences, 1) // max(entry.tokens, 1))
     for first in range(0, max(starts[-1], 1), step) if len(ids) else ():
         ends = np.array([first, first + step - 1])
         low, high = np.minimum(np.searchsorted(starts, ends, "right"), len(ids)) - 1
@@ -135,8 +138,12 @@ def pages_with(
             FROM {SENTENCES.of(entry)}
             WHERE {condition}
             )"""
-    if words:
-        yield Page.of(_read(session, entry, sorted({WORD, *columns}), condition))
+    # Long stretches let a search stop early. Neighbours may lie in another, so those go whole.
+    parts = [] if reach else stretches(session, entry, None, _PAGES_AT_ONCE)[1]
+    for within in ([each.condition for each in parts] or ["true"]) if words else ():
+        names = sorted({WORD, *columns})
+        if len(rows := _read(session, entry, names, f"({condition}) AND {within}")):
+            yield Page.of(rows)
 
 
 def _read(session: Session, entry: Entry, names: list[str], condition: str) -> pa.Table:

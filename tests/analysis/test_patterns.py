@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 import pytest
 
 from ngramdb import CorpusError, InputError, OptionError
-from tests.corpora import pairs, write
+from tests.corpora import as_text, pairs, random_sentences, write
 
 WORDS = ["a", "ab", "b", "ba", "abb", "."]
 SLOTS = [
@@ -72,6 +72,7 @@ def plain_search(documents, slots, opens=False, closes=False):
 def test_every_command_equals_a_plain_search(db, monkeypatch, seed):
     rng = random.Random(seed)
     monkeypatch.setattr("ngramdb.store.pages._TOKENS_AT_ONCE", [7, 40, 10**6][seed % 3])
+    monkeypatch.setattr("ngramdb.store.pages._PAGES_AT_ONCE", 2)
     monkeypatch.setattr("ngramdb.analysis.patterns.matching._RARE_USES", 10**6 * (seed % 2))
     documents, path = random_treebank(rng)
     corpus, found_any = db.ingest("c", path, order=3), 0
@@ -93,6 +94,8 @@ def test_every_command_equals_a_plain_search(db, monkeypatch, seed):
         assert (
             corpus.count(pattern, where=where)["count"][0] == lines.attrs["hits"] == len(expected)
         )
+        first = corpus.concordance(pattern, where=where, limit=2)
+        assert first.equals(lines[:2]) and first.attrs["hits"] == len(expected)
         trend = pairs(corpus.trend(pattern, by="document", where=where), 0, 2)
         assert +Counter(trend) == Counter(lines.document)
         if len(pattern.split()) <= 3:
@@ -243,3 +246,14 @@ def test_near_keeps_the_matches_with_a_word_in_their_span_and_sentence(db):
     assert sentences("b") == [1, 2, 4] and sentences("b", left=0) == [2, 4]
     assert sentences("b", left=1, right=2) == [4]
     assert sentences("a") == [5, 5] and sentences("z") == []
+
+
+@pytest.mark.parametrize("options", [{}, {"markers": True}, {"stop_words": ["w0", "w1", "w2"]}])
+def test_a_lists_first_rows_are_those_of_the_whole_list(db, monkeypatch, options):
+    monkeypatch.setattr("ngramdb.analysis.top._POOLS", (1, 5))
+    corpus = db.ingest("c", texts=as_text(random_sentences(1, 300, 12)), order=3)
+    for n in (1, 2, 3):
+        whole = corpus.top(n, limit=0, **options)
+        assert options or whole["share"].sum() == pytest.approx(1)
+        for limit in (1, 7, 40):
+            assert corpus.top(n, limit=limit, **options).equals(whole[:limit])

@@ -1,6 +1,7 @@
 """Find a pattern's matches in the stored sentences, a page at a time."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import partial, reduce
 from typing import NamedTuple
 
@@ -10,8 +11,10 @@ from ngramdb.analysis.patterns.pattern import FEW_IDS, Pattern, Sequence, Test, 
 from ngramdb.analysis.patterns.syntax import Mark
 from ngramdb.arrays import Flags, Ints
 from ngramdb.store import catalogue
+from ngramdb.store.catalogue import TEXT
 from ngramdb.store.layout import NONE, columns
 from ngramdb.store.pages import BETWEEN_SENTENCES, WITHIN, WORD, Page, pages, pages_with
+from ngramdb.store.sql import union_all
 from ngramdb.store.tables import COUNTS
 from ngramdb.threads.pool import in_parallel
 
@@ -42,14 +45,12 @@ def matches(pattern: Pattern, documents: str | None, also: Collection[str] = ())
     entry = catalogue.get(session, pattern.entry.name)
     wanted = {*pattern.columns, *also, layer or WORD}
     if (rare := _rare_words(pattern)) is not None:
-        read: Iterable[Page] = pages_with(session, entry, wanted, rare, pattern.reach)
+        read, threads = pages_with(session, entry, wanted, rare, pattern.reach), 1
     else:
-        read = pages(session, entry, wanted, documents)
+        read, threads = pages(session, entry, wanted, documents), session.threads
     found = partial(_in_page, pattern)
     chosen = session.arrays(f"SELECT id FROM {documents}")[0] if documents else None
-    for hits in (
-        _joined(pattern, read) if pattern.reach else in_parallel(found, read, session.threads)
-    ):
+    for hits in _joined(pattern, read) if pattern.reach else in_parallel(found, read, threads):
         if chosen is not None:
             hits = hits.only(np.isin(hits.page.document, chosen).take(hits.sentence))
         if layer:
@@ -58,6 +59,26 @@ def matches(pattern: Pattern, documents: str | None, also: Collection[str] = ())
             )
         if len(hits.start):
             yield hits
+
+
+def stored_uses(pattern: Pattern) -> int | None:
+    """The number of matches in the whole corpus, if the counts hold it."""
+    order = pattern.entry.order
+    if not pattern.is_in_ngrams:
+        return None
+    if max(pattern.lengths) > order:  # A longer phrase cannot occur unless each part of it does.
+        [first, *others] = pattern.sequences
+        parts = (first[place : place + order] for place in range(len(first) - order + 1))
+        may_ask = not others and pattern.entry.kind == TEXT and first == tuple(tests_of(first))
+        is_absent = may_ask and any(
+            not stored_uses(replace(pattern, sequences=[part])) for part in parts
+        )
+        return 0 if is_absent else None
+    counts = union_all(
+        f"SELECT count FROM {COUNTS[n].of(pattern.entry)} WHERE {pattern.condition(n)}"
+        for n in set(pattern.lengths)
+    )
+    return int(pattern.session.value(f"SELECT coalesce(sum(count), 0) FROM (\n{counts}\n)"))
 
 
 def _rare_words(pattern: Pattern) -> list[int] | None:
