@@ -18,6 +18,7 @@ from ngramdb.api.front import Front
 from ngramdb.errors import OptionError
 from ngramdb.files.paths import StrPath
 from ngramdb.serialising import SERIALISERS
+from ngramdb.threads import calls
 
 Format = Literal["json", "csv", "tsv", "png", "svg", "pdf"]
 
@@ -44,6 +45,7 @@ class Answer(Front["Answer"]):
         self._body: bytes | None = None
         self._facts: dict[str, Any] = {}
         self.notes: list[str] = []
+        self.gives_way = False
 
     def listen(self) -> None:
         """Take the notes of the calls that this thread or task makes."""
@@ -53,6 +55,8 @@ class Answer(Front["Answer"]):
         return self.tables(iter([pa.Table.from_pylist(list(map(asdict, records)))]))
 
     def tables(self, parts: Iterator[pa.Table]) -> Self:
+        if self.gives_way:  # The query runs as its parts are taken.
+            calls.give_way()
         if self._format in SERIALISERS:
             self._body = "".join(SERIALISERS[self._format](self._within_limits(parts))).encode()
         return self

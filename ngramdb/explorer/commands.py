@@ -1,7 +1,7 @@
 """The commands that a request can name, and the methods that answer them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +83,12 @@ def _of_models(name: str, single: str | None = None) -> Command:
     return Command(one.summary, one.arguments | {"smoothing": (str | list[str] | None, None)}, run)
 
 
+def _sql(db: Db, answer: Answer, given: Given) -> object:
+    """It may keep every core busy for long, and searches should not feel that."""
+    answer.gives_way = True
+    return db.sql(**given)
+
+
 def _ingest(db: Db, answer: Answer, given: Given) -> object:
     return answer.records(db.ingest(given.pop("corpus"), **given).report)
 
@@ -133,7 +139,8 @@ _COUNTING = """info documents read top count spectrum matrix keywords collocatio
 _SHEET = {"upload": (str, ...), "sheet": (str, ...)}
 
 COMMANDS = {
-    **{name: _of_store(name) for name in ("corpora", "compare", "classify", "sql")},
+    **{name: _of_store(name) for name in ("corpora", "compare", "classify")},
+    "sql": replace(_of_store("sql"), run=_sql),
     **{name: _of_corpus(name) for name in _COUNTING.split()},
     **{name: _of_model(name) for name in ("next", "complete", "score", "generate")},
     "prob": _of_models("prob", "explain"),

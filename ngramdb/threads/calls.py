@@ -5,7 +5,9 @@ another error. The caller also keeps the deadlines and shows the progress.
 """
 
 import math
+import os
 import queue
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -125,6 +127,13 @@ def begin_commit() -> None:
         with call.deciding:
             check()
             call.is_committing = True
+
+
+def give_way() -> None:
+    """Let other calls go first from now on. Only on Linux has a thread a priority of its own."""
+    if _current.get() and sys.platform == "linux":
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)
 
 
 def report(task: str, share: float | None = None) -> None:
