@@ -219,21 +219,23 @@ def _bucket(marks: Ints) -> Ints:
 
 def _runs(sentences: Iterable[_Sentences], n: int) -> Iterator[_Run]:
     """A unit is a run of tokens with no gap in their places."""
-    held = np.zeros((3, 0), np.int64)  # Each token's id, document and place.
+    # Each token's id, document and place.
+    held: list[Ints] = [np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.int64)]
     lead = 0
 
     def run(stop: int) -> _Run:
-        ids, document, place = held[:, : stop + 1]
+        ids, document, place = (each[: stop + 1] for each in held)
         opens = np.append(True, np.diff(place) != 1)
-        places = np.arange(len(ids))
+        places = np.arange(len(ids), dtype=np.int32)
         reach = np.minimum(places + 1 - np.maximum.accumulate(places * opens), n)
-        own = ids.astype(np.int32), document, place, reach, np.append(opens[1:], True)
+        own = ids, document, place, reach, np.append(opens[1:], True)
         return _Run(own[0][:stop], own[1][:stop], own[2][:stop], own[3][:stop], own[4][:stop], lead)
 
     for ids, lengths, document, firsts in sentences:
-        held = np.hstack([held, [ids, np.repeat(document, lengths), ranges(firsts, lengths)]])
-        while held.shape[1] > _TOKENS_AT_ONCE + MAX_N:
+        more = ids, np.repeat(document.astype(np.int32), lengths), ranges(firsts, lengths)
+        held = [np.concatenate(pair, dtype=pair[0].dtype) for pair in zip(held, more, strict=True)]
+        while len(held[0]) > _TOKENS_AT_ONCE + MAX_N:
             yield run(_TOKENS_AT_ONCE + n - 1)
-            held, lead = held[:, _TOKENS_AT_ONCE:], n - 1
-    if held.shape[1] > lead:
-        yield run(held.shape[1])
+            held, lead = [each[_TOKENS_AT_ONCE:] for each in held], n - 1
+    if len(held[0]) > lead:
+        yield run(len(held[0]))

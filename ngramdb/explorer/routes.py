@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
+from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -27,6 +28,7 @@ from ngramdb.tokenizers.registry import TOKENIZERS
 from ngramdb.version import __version__
 
 _PAGE = Path(__file__).parent / "page"
+_INVALID = RequestValidationError, ValidationError
 
 
 def make_app(workspace: Workspace) -> FastAPI:
@@ -40,12 +42,14 @@ def make_app(workspace: Workspace) -> FastAPI:
         _add_command(app, workspace, name, command)
     _add_state(app, workspace)
     _add_uploads(app, workspace)
-    for kind in (NgramdbError, HTTPException, RequestValidationError, ClientDisconnect):
+    for kind in (NgramdbError, HTTPException, ClientDisconnect, *_INVALID):
         app.add_exception_handler(kind, lambda _, error: _refused(workspace, error))
     return app
 
 
 def _add_command(app: FastAPI, workspace: Workspace, name: str, command: Command) -> None:
+    arguments = request_type(name, command.arguments)
+
     def work(answer: Answer, given: Given, deadline: Deadline) -> None:
         answer.listen()
         if command.writes:
@@ -57,7 +61,7 @@ def _add_command(app: FastAPI, workspace: Workspace, name: str, command: Command
 
     async def route(
         request: Request,
-        body: Any = None,
+        body: arguments | None = None,  # type: ignore[valid-type]
         format: Format = "json",
         rows: Annotated[int | None, Query(ge=1, description="Cut the answer to so many.")] = None,
     ) -> Response:
@@ -72,10 +76,6 @@ def _add_command(app: FastAPI, workspace: Workspace, name: str, command: Command
             gone.cancel()
         return answer.response(workspace.uploads.without_folders)
 
-    arguments = request_type(name, command.arguments)
-    is_optional = not any(field.is_required() for field in arguments.model_fields.values())
-    route.__annotations__["body"] = arguments | None if is_optional else arguments
-    route.__defaults__ = route.__defaults__[not is_optional :]  # type: ignore[index]
     app.post(f"/api/{name}", name=name, description=command.summary)(route)
 
 
@@ -120,9 +120,10 @@ def _add_uploads(app: FastAPI, workspace: Workspace) -> None:
 
 
 def _refused(workspace: Workspace, error: Exception) -> Response:
-    if isinstance(error, RequestValidationError):
+    if isinstance(error, _INVALID):
         first = error.errors()[0]
-        parameter = next((each for each in first["loc"][1:] if isinstance(each, str)), None)
+        place = first["loc"][isinstance(error, RequestValidationError) :]  # Less "body".
+        parameter = next((each for each in place if isinstance(each, str)), None)
         problem = first["msg"]
         if first["type"] == "extra_forbidden":
             problem = "the explorer takes no such argument here, and never a path"
