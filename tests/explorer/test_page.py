@@ -206,6 +206,7 @@ def test_completions_follow_the_keys(samples, visit):
     expect(first_cells(page, "Completions")).to_have_text(
         ["boats", "boat"][: 1 + bool(uses("boat"))]
     )
+    expect(panel(page, "Completions").locator(".command")).to_contain_text("'The boa'")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     expect(page.get_by_label("Sentence")).to_have_value("The boats ")

@@ -26,6 +26,13 @@ export class Panel {
     const head = h("header", {}, this.heading, h("div.controls", {}, controls));
     const parts = [head, this.body, this.notes, this.footer];
     this.element = h("section.panel", { "aria-label": title }, parts);
+    // While it loads, its links and buttons belong to the answer before.
+    const ignore = (event) => {
+      if (!loading.has(this)) return;
+      event.preventDefault();
+      event.stopPropagation();
+    };
+    for (const part of [this.body, this.footer]) part.addEventListener("click", ignore, true);
   }
 
   abandon() {
