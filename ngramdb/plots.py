@@ -39,8 +39,8 @@ _HATCHES = ("", "/////", "....", "xxxx", "||||", "\\" * 5, "oo")
 
 
 class _Figure(Figure):
-    def __init__(self, size: tuple[float, float], layout: Any) -> None:
-        super().__init__(size, 300, layout=layout)
+    def __init__(self, size: tuple[float, float]) -> None:
+        super().__init__(size, 300, layout="constrained")
 
     def _repr_png_(self) -> bytes:
         """Lets a notebook show the figure without pyplot."""
@@ -52,7 +52,7 @@ class _Figure(Figure):
 def spectrum(table: Any) -> Figure:
     """The ten lowest counts, the ten highest, and N_c on log-log axes with the fitted line."""
     counts, types = _column(table, "count"), _column(table, "types")
-    figure = _Figure((12, 3.8), layout="constrained")
+    figure = _Figure((12, 3.8))
     low, high, whole = figure.subplots(1, 3)
     for axes, part, title in ((low, slice(10), "lowest"), (high, slice(-10, None), "highest")):
         places = range(len(counts[part]))
@@ -81,7 +81,7 @@ def spectrum(table: Any) -> Figure:
 def top(table: Any, spectrum: Any = None) -> Figure:
     """Bars for the first rows, and rank against frequency for all rows or for a whole spectrum."""
     ngrams, counts = _column(table, "ngram")[:_MOST_BARS], _column(table, "count")
-    figure = _Figure((9, max(3.5, 1.2 + 0.24 * len(ngrams))), layout="constrained")
+    figure = _Figure((9, max(3.5, 1.2 + 0.24 * len(ngrams))))
     bars, zipf = figure.subplots(1, 2)
     drawn = bars.barh(range(len(ngrams)), counts[:_MOST_BARS], color=_BLUE)
     bars.bar_label(drawn, fmt="{:,.0f}", fontsize=8, padding=2)
@@ -173,7 +173,7 @@ def _as_scale(values: Any) -> Any:
 
 
 def _lines(scale: Any, series: dict[str, Any], measure: str) -> tuple[Axes, list[Any]]:
-    axes = _Figure((7, 4), layout="constrained").subplots()
+    axes = _Figure((7, 4)).subplots()
     if scale.dtype.kind == "f":
         is_whole = bool(np.all(np.nan_to_num(scale) % 1 == 0))
         axes.xaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10], integer=is_whole))
@@ -203,7 +203,7 @@ def _bars(values: Any, series: dict[str, Any], measure: str) -> tuple[Axes, list
     """They lie on their sides, so that the names can be read."""
     height = min(1.6 + len(values) * (0.1 + 0.09 * len(series)), 16)
     axes, thickness = (
-        _Figure((7, height), layout="constrained").subplots(),
+        _Figure((7, height)).subplots(),
         0.8 / max(len(series), 1),
     )
     drawn = []
@@ -248,7 +248,7 @@ def _heat_map(
     cell: float = 0.45,
 ) -> Axes:
     width, height = (min(2.4 + cell * len(each), 13) for each in (columns, rows))
-    figure = _Figure((width + 1.2, height), layout="constrained")
+    figure = _Figure((width + 1.2, height))
     axes = figure.subplots()
     if not cells.size:
         return axes

@@ -26,7 +26,7 @@ def as_json_lines(parts: Iterable[pa.Table]) -> Iterator[str]:
 
 def as_tsv(parts: Iterable[pa.Table]) -> Iterator[str]:
     """A cell is quoted only where a reader would otherwise misread it."""
-    return _delimited(parts, "\t", lambda text: _quoted(text, r'^"|[\t\r\n]'))
+    return _delimited(parts, "\t", lambda text: quoted_where(text, r'^"|[\t\r\n]'))
 
 
 def as_csv(parts: Iterable[pa.Table]) -> Iterator[str]:
@@ -34,7 +34,7 @@ def as_csv(parts: Iterable[pa.Table]) -> Iterator[str]:
         formula = pc.match_substring_regex(text, _FORMULA)
         text = pc.if_else(formula, pc.utf8_replace_slice(text, 0, 0, "'"), text)
         # Some spreadsheets split at semicolons or tabs, which would start a new cell.
-        return _quoted(text, r'[",;\t\r\n]')
+        return quoted_where(text, r'[",;\t\r\n]')
 
     return _delimited(parts, ",", defused)
 
@@ -66,7 +66,7 @@ def _delimited(
             yield _joined(cells, separator, "\n") + "\n"
 
 
-def _quoted(text: pa.Array, needed: str) -> pa.Array:
+def quoted_where(text: pa.Array, needed: str) -> pa.Array:
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
     return pc.if_else(pc.match_substring_regex(text, needed), quoted, text)
 

@@ -22,12 +22,16 @@ from ngramdb.threads.pool import in_parallel
 _LEFT, _RIGHT, _IN_MATCH = 1, 2, 4
 
 
+def check_span(left: int, right: int) -> None:
+    check_whole("`left`", left, 0, MAX_WINDOW)
+    check_whole("`right`", right, 0, MAX_WINDOW)
+
+
 def collocates(
     pattern: Pattern, left: int, right: int, by: str, min_count: int, listing: Listing
 ) -> Iterator[pa.Table]:
     session, entry, by = pattern.session, pattern.entry, ranking(by)
-    check_whole("`left`", left, 0, MAX_WINDOW)
-    check_whole("`right`", right, 0, MAX_WINDOW)
+    check_span(left, right)
     check_whole("`min_count`", min_count, 0)
     if not left + right:
         raise OptionError("`left` and `right` cannot both be 0.")

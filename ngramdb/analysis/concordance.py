@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.analysis.collocations import MAX_WINDOW
+from ngramdb.analysis.collocates import check_span
 from ngramdb.analysis.contexts import Contexts
 from ngramdb.analysis.patterns.lexicon import ANY, fits
 from ngramdb.analysis.patterns.matching import Hits, matches, stored_uses
@@ -148,8 +148,7 @@ def _collect(
 
 def _near(pattern: Pattern, found: Iterator[Hits], search: Search) -> Iterator[Hits]:
     """The hits that have the word within the span, in their sentence."""
-    for name, reach in (("`left`", search.left), ("`right`", search.right)):
-        check_whole(name, reach, 0, MAX_WINDOW)
+    check_span(search.left, search.right)
     typed = query_tokens(search.near or "", pattern.entry.settings, inside=True)
     if len(typed) != 1:
         raise OptionError(f"`near` takes one token, not {len(typed)}.")

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from ngramdb.arrays import Ints, as_numpy, strings
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session
-from ngramdb.store.stored_text import tokens_of
+from ngramdb.store.stored_text import as_written, tokens_of
 from ngramdb.store.tables import SENTENCES, WORDS
 from ngramdb.store.vocabulary import spellings
 from ngramdb.tokenizers.places import Places, chunk_places, token_places
@@ -61,7 +61,7 @@ class Contexts:
         cls, hits: list[Ints], rows: pa.Table, words: pa.Array, rules: Tokenizer, reach: int
     ) -> "Contexts":
         (document, sentence, place, last, end), tokens = hits, tokens_of(rows["ids"], words)
-        texts = pc.coalesce(rows["text"].combine_chunks(), tokens.joined())
+        texts = as_written(rows, tokens)
         keys = _keys(as_numpy(rows["document"]), as_numpy(rows["position"]))
         opening, closing = (keys.searchsorted(_keys(document, each)) for each in (sentence, last))
         has_hit = np.zeros(len(keys) + 1, int)

@@ -8,6 +8,7 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeAlias, TypeVar
 
 import pyarrow as pa
@@ -35,6 +36,10 @@ class Front(ABC, Generic[Shown]):
     @abstractmethod
     def tables(self, parts: Iterator[pa.Table]) -> Shown:
         """What the caller gets for a result, which comes in one part or more."""
+
+    def records(self, *records: Any) -> Shown:
+        """Dataclasses, a row each."""
+        return self.tables(iter([pa.Table.from_pylist([asdict(record) for record in records])]))
 
     def matrix(self, matrix: Matrix) -> Shown:
         return self.tables(iter([matrix.as_table()]))

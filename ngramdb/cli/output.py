@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
@@ -90,9 +90,6 @@ class Output(Front[None]):
 
     def limit(self, given: int | None, default: int) -> int:
         return given if given is not None else 0 if self._file else default
-
-    def records(self, *records: Any) -> None:
-        self.tables(iter([pa.Table.from_pylist([asdict(record) for record in records])]))
 
     @property
     def terminal_width(self) -> int | None:

@@ -6,7 +6,6 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from dataclasses import asdict
 from typing import Any, Literal, Self
 
 import pyarrow as pa
@@ -50,9 +49,6 @@ class Answer(Front["Answer"]):
     def listen(self) -> None:
         """Take the notes of the calls that this thread or task makes."""
         _answering.set(self)
-
-    def records(self, *records: Any) -> Self:
-        return self.tables(iter([pa.Table.from_pylist(list(map(asdict, records)))]))
 
     def tables(self, parts: Iterator[pa.Table]) -> Self:
         if self.gives_way:  # The query runs as its parts are taken.

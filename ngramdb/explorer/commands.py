@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from ngramdb.api.corpus import Corpus
@@ -11,12 +10,12 @@ from ngramdb.api.model import Model
 from ngramdb.explorer.answers import Answer
 from ngramdb.explorer.arguments import arguments_of
 from ngramdb.explorer.uploads import Uploads
+from ngramdb.files.paths import shipped
 
 Db = Database[Answer]
 Given = dict[str, Any]
 
-_PACKAGE = Path(__file__).parents[1]
-_EXAMPLES = (_PACKAGE if (_PACKAGE / "examples").is_dir() else _PACKAGE.parent) / "examples"
+_EXAMPLES = shipped("examples")
 _CORPUS = {"corpus": (str, ...)}
 _MODELLING = arguments_of(Corpus.model)
 _UPLOAD = {"upload": (str | None, None), "sheet": (str | None, None)}

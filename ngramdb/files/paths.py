@@ -29,3 +29,9 @@ def format_suffix(name: StrPath) -> str:
 def log_paths(store: Path) -> list[Path]:
     """DuckDB's write-ahead log, and the two that it makes around a checkpoint and after a crash."""
     return [Path(f"{store}.wal{ending}") for ending in ("", ".checkpoint", ".recovery")]
+
+
+def shipped(name: str) -> Path:
+    """A folder that lies in the package once it is installed, and beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    return (package if (package / name).is_dir() else package.parent) / name

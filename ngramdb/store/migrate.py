@@ -1,18 +1,16 @@
 """Run the Alembic migrations. Alembic is slow to import, so only an upgrade loads it."""
 
-from pathlib import Path
-
 import duckdb
 
 from ngramdb.errors import StoreError
+from ngramdb.files.paths import shipped
 from ngramdb.threads.calls import check, interruptible
 
 VERSION_TABLE = "_ngramdb_version"
 RELEASED = ("0001",)  # These revisions never change.
 
 # A wheel carries the folder inside the package; a checkout has it beside the package.
-_PACKAGE = Path(__file__).parents[1]
-FOLDER = (_PACKAGE if (_PACKAGE / "migrations").is_dir() else _PACKAGE.parent) / "migrations"
+FOLDER = shipped("migrations")
 
 
 def revisions() -> list[str]:

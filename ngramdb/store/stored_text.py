@@ -48,7 +48,7 @@ def stored_batches(
         line, tokens = as_numpy(page["position"]), tokens_of(page["ids"], words)
         held = (layer for layer in layers if page[layer].null_count < len(page))
         own = {layer: tokens_of(page[layer], labels[layer]) for layer in held}
-        text = _written(page, tokens)
+        text = as_written(page, tokens)
         lines = pa.table({"document": document, "line": line, "text": text})
         places = document, line, line * stands_alone[document]
         yield Batch(described[announced:reached], lines, *places, text, tokens, own, has_fields)
@@ -70,10 +70,11 @@ def written_sentences(
         ORDER BY position"""
     )
     tokens = tokens_of(page["ids"], spellings(session, WORDS.of(entry)))
-    return pa.table({"sentence": page["position"], "text": _written(page, tokens)})
+    return pa.table({"sentence": page["position"], "text": as_written(page, tokens)})
 
 
-def _written(page: pa.Table, tokens: Tokens) -> pa.Array:
+def as_written(page: pa.Table, tokens: Tokens) -> pa.Array:
+    """A sentence's `text` is stored only where it differs from its joined tokens."""
     return pc.coalesce(page["text"].combine_chunks(), tokens.joined())
 
 

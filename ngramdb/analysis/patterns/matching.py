@@ -1,6 +1,6 @@
 """Find a pattern's matches in the stored sentences, a page at a time."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial, reduce
 from typing import NamedTuple
@@ -39,11 +39,11 @@ class Hits(NamedTuple):
         return self.page.document.take(self.sentence)
 
 
-def matches(pattern: Pattern, documents: str | None, also: Collection[str] = ()) -> Iterator[Hits]:
-    """In a selection of documents. The pages have the pattern's columns, and `also` those."""
+def matches(pattern: Pattern, documents: str | None) -> Iterator[Hits]:
+    """In a selection of documents. The pages have the pattern's columns."""
     session, layer = pattern.session, pattern.entry.layer
     entry = catalogue.get(session, pattern.entry.name)
-    wanted = {*pattern.columns, *also, layer or WORD}
+    wanted = {*pattern.columns, layer or WORD}
     if (rare := _rare_words(pattern)) is not None:
         read, threads = pages_with(session, entry, wanted, rare, pattern.reach), 1
     else:

@@ -32,7 +32,12 @@ export function linesOf(tokens, params = {}) {
   return link("search", { q: tokens, exact: 1, ...params });
 }
 
-/** The same for a row of a list, which may hold lemmas or tags. */
+/** The concordance of some text, whose marks are no part of a pattern. */
+export function linesOfText(text) {
+  return link("search", { q: text.trim().replace(/[*|{_]/g, "\\$&") });
+}
+
+/** The concordance of a row of a list, which may hold lemmas or tags. */
 export function linesOfLabels(labels, layer, params = {}) {
   if (!layer) return linesOf(labels, params);
   const escaped = labels.replace(/[*|{}_]/g, "\\$&").split(" ");

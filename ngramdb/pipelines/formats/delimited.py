@@ -14,6 +14,7 @@ from ngramdb.pipelines.formats import format
 from ngramdb.pipelines.formats.format import Block, Format, Texts, as_cells, joined, line_ends
 from ngramdb.readers.delimited import DELIMITED, Table
 from ngramdb.readers.records import holder_of, text_of_cell
+from ngramdb.serialising import quoted_where
 
 
 @dataclass
@@ -89,8 +90,7 @@ class Delimited(Format):
 
 
 def quoted(texts: pa.Array, separator: str) -> pa.Array:
-    needs_it = pc.match_substring_regex(texts, rf'["\r\n]|{regex_quoted(separator)}')
-    return pc.if_else(needs_it, joined('"', pc.replace_substring(texts, '"', '""'), '"'), texts)
+    return quoted_where(texts, rf'["\r\n]|{regex_quoted(separator)}')
 
 
 def with_cells(rows: pa.Array, fields: pa.Table, separator: str, ends: pa.Array | str) -> pa.Array:

@@ -1,4 +1,4 @@
-import { changed, go, link } from "../address.js";
+import { changed, go, linesOfText, link } from "../address.js";
 import { compared } from "../conditions.js";
 import { fill, h } from "../dom.js";
 import { figure } from "../numbers.js";
@@ -30,7 +30,7 @@ function marked(text, { match, after = "" }) {
 /** A double click selects a word, and leads to its lines. */
 function searchSelected() {
   const q = getSelection().toString().trim();
-  if (q) go(link("search", { q: q.replace(/[*|{_]/g, "\\$&") }));
+  if (q) go(linesOfText(q));
 }
 
 function page({ rows }, params, first) {

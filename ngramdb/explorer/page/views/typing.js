@@ -1,4 +1,4 @@
-import { changed, go, link } from "../address.js";
+import { changed, go, linesOfText } from "../address.js";
 import { choice, textArea } from "../controls.js";
 import { h, written } from "../dom.js";
 import { Panel } from "../panel.js";
@@ -42,12 +42,7 @@ export function update(params, model) {
   const cells = {
     completion: ({ completion }) =>
       h("button.word", { type: "button", onclick: () => accept(completion) }, written(completion)),
-    "": ({ completion }) =>
-      h(
-        "a",
-        { href: link("search", { q: completion.trim().replace(/[*|{_]/g, "\\$&") }) },
-        "lines",
-      ),
+    "": ({ completion }) => h("a", { href: linesOfText(completion) }, "lines"),
   };
   const draw = ({ rows }) =>
     table(rows, ["completion", "probability", ""], { cells, bar: "probability" });
