@@ -59,4 +59,13 @@ def everything_counted(db, name):
         ).itertuples(index=False)
     )
     spectra = db.sql(f"SELECT * EXCLUDE corpus FROM _spectra WHERE corpus = {id} ORDER BY ALL")
-    return order, totals, sorted(words.values()), rows, spectra.values.tolist()
+    return order, totals, sorted(words.values()), rows, spectra.to_csv()
+
+
+def check_index(db):
+    """It has every use, and no block that is gone. The lengths are the sentences' own."""
+    lengths = "SELECT corpus, len(ids), count(*) FROM _sentences GROUP BY ALL ORDER BY ALL"
+    assert db.sql(lengths).values.tolist() == db.sql("FROM _lengths ORDER BY ALL").values.tolist()
+    uses = "SELECT corpus, unnest(ids), block FROM _sentences"
+    assert db.sql(f"{uses} EXCEPT FROM _uses").empty
+    assert db.sql("FROM _uses ANTI JOIN _sentences USING (corpus, block)").empty

@@ -363,17 +363,25 @@ FROM this_corpus, (
         ),
         unigrams AS (
             WITH seen_1 AS (
-                SELECT w0, CASE WHEN 1 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_1
-                FROM (SELECT * FROM _counts_1 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w0 <> 1 AND true
+                FROM (
+                    SELECT w0, CASE WHEN 1 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_1
+                    FROM (SELECT * FROM _counts_1 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w0 <> 1 AND true
+                )
+                LEFT JOIN (SELECT sum(CASE WHEN 1 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_1, sum(types)::BIGINT AS lost_1 FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 1
+                    ) GROUP BY ALL)
+                    ON true
             ),
             contexts_1 AS (
-                SELECT nullif(sum(count_1::DOUBLE), 0)::DOUBLE AS total_1,
-                    count(*)::DOUBLE AS followers_1,
+                SELECT count(*)::DOUBLE AS followers_1,
+                    coalesce(any_value(rest_1), 0)::DOUBLE AS dropped_1,
+                    (count(*) + coalesce(any_value(lost_1), 0))::DOUBLE AS all_followers_1,
+                    nullif(sum(count_1::DOUBLE) + coalesce(any_value(rest_1), 0), 0)::DOUBLE AS total_1,
                     sum((count_1 = 1)::DOUBLE)::DOUBLE AS once_1,
                     sum((count_1 = 2)::DOUBLE)::DOUBLE AS twice_1,
                     sum((count_1 > 2)::DOUBLE)::DOUBLE AS more_1,
-                    CASE WHEN total_1 > 0 THEN ((SELECT d1 FROM constants WHERE n = 1) * once_1 + (SELECT d2 FROM constants WHERE n = 1) * twice_1 + (SELECT d3 FROM constants WHERE n = 1) * more_1) / total_1 END AS leftover_1
+                    CASE WHEN total_1 > 0 THEN ((SELECT d1 FROM constants WHERE n = 1) * once_1 + (SELECT d2 FROM constants WHERE n = 1) * twice_1 + (SELECT d3 FROM constants WHERE n = 1) * more_1 + dropped_1) / total_1 END AS leftover_1
                 FROM seen_1
             ),
             words AS (
@@ -390,163 +398,262 @@ FROM this_corpus, (
         ),
         seen_2 AS (
             FROM (
-                SELECT w0, w1, CASE WHEN 2 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_2
-                FROM (SELECT * FROM _counts_2 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w1 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, CASE WHEN 2 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_2
+                    FROM (SELECT * FROM _counts_2 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w1 <> 0 AND true
+                )
+                SEMI JOIN asked USING (w1)
             )
-            SEMI JOIN asked USING (w1)
+            LEFT JOIN (SELECT w1, sum(CASE WHEN 2 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_2, sum(types)::BIGINT AS lost_2 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 2
+                    )
+                    SEMI JOIN asked USING (w1)
+                ) GROUP BY ALL)
+                USING (w1)
         ),
         contexts_2 AS (
-            SELECT w1, nullif(sum(count_2::DOUBLE), 0)::DOUBLE AS total_2,
-                count(*)::DOUBLE AS followers_2,
+            SELECT w1, count(*)::DOUBLE AS followers_2,
+                coalesce(any_value(rest_2), 0)::DOUBLE AS dropped_2,
+                (count(*) + coalesce(any_value(lost_2), 0))::DOUBLE AS all_followers_2,
+                nullif(sum(count_2::DOUBLE) + coalesce(any_value(rest_2), 0), 0)::DOUBLE AS total_2,
                 sum((count_2 = 1)::DOUBLE)::DOUBLE AS once_2,
                 sum((count_2 = 2)::DOUBLE)::DOUBLE AS twice_2,
                 sum((count_2 > 2)::DOUBLE)::DOUBLE AS more_2,
-                CASE WHEN total_2 > 0 THEN ((SELECT d1 FROM constants WHERE n = 2) * once_2 + (SELECT d2 FROM constants WHERE n = 2) * twice_2 + (SELECT d3 FROM constants WHERE n = 2) * more_2) / total_2 END AS leftover_2
+                CASE WHEN total_2 > 0 THEN ((SELECT d1 FROM constants WHERE n = 2) * once_2 + (SELECT d2 FROM constants WHERE n = 2) * twice_2 + (SELECT d3 FROM constants WHERE n = 2) * more_2 + dropped_2) / total_2 END AS leftover_2
             FROM seen_2
             GROUP BY w1
         ),
         seen_3 AS (
             FROM (
-                SELECT w0, w1, w2, CASE WHEN 3 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_3
-                FROM (SELECT * FROM _counts_3 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w2 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, w2, CASE WHEN 3 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_3
+                    FROM (SELECT * FROM _counts_3 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w2 <> 0 AND true
+                )
+                SEMI JOIN asked USING (w1, w2)
             )
-            SEMI JOIN asked USING (w1, w2)
+            LEFT JOIN (SELECT w1, w2, sum(CASE WHEN 3 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_3, sum(types)::BIGINT AS lost_3 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 3
+                    )
+                    SEMI JOIN asked USING (w1, w2)
+                ) GROUP BY ALL)
+                USING (w1, w2)
         ),
         contexts_3 AS (
-            SELECT w1, w2, nullif(sum(count_3::DOUBLE), 0)::DOUBLE AS total_3,
-                count(*)::DOUBLE AS followers_3,
+            SELECT w1, w2, count(*)::DOUBLE AS followers_3,
+                coalesce(any_value(rest_3), 0)::DOUBLE AS dropped_3,
+                (count(*) + coalesce(any_value(lost_3), 0))::DOUBLE AS all_followers_3,
+                nullif(sum(count_3::DOUBLE) + coalesce(any_value(rest_3), 0), 0)::DOUBLE AS total_3,
                 sum((count_3 = 1)::DOUBLE)::DOUBLE AS once_3,
                 sum((count_3 = 2)::DOUBLE)::DOUBLE AS twice_3,
                 sum((count_3 > 2)::DOUBLE)::DOUBLE AS more_3,
-                CASE WHEN total_3 > 0 THEN ((SELECT d1 FROM constants WHERE n = 3) * once_3 + (SELECT d2 FROM constants WHERE n = 3) * twice_3 + (SELECT d3 FROM constants WHERE n = 3) * more_3) / total_3 END AS leftover_3
+                CASE WHEN total_3 > 0 THEN ((SELECT d1 FROM constants WHERE n = 3) * once_3 + (SELECT d2 FROM constants WHERE n = 3) * twice_3 + (SELECT d3 FROM constants WHERE n = 3) * more_3 + dropped_3) / total_3 END AS leftover_3
             FROM seen_3
             GROUP BY w1, w2
         ),
         seen_4 AS (
             FROM (
-                SELECT w0, w1, w2, w3, CASE WHEN 4 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_4
-                FROM (SELECT * FROM _counts_4 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w3 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, w2, w3, CASE WHEN 4 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_4
+                    FROM (SELECT * FROM _counts_4 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w3 <> 0 AND true
+                )
+                SEMI JOIN asked USING (w1, w2, w3)
             )
-            SEMI JOIN asked USING (w1, w2, w3)
+            LEFT JOIN (SELECT w1, w2, w3, sum(CASE WHEN 4 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_4, sum(types)::BIGINT AS lost_4 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 4
+                    )
+                    SEMI JOIN asked USING (w1, w2, w3)
+                ) GROUP BY ALL)
+                USING (w1, w2, w3)
         ),
         contexts_4 AS (
-            SELECT w1, w2, w3, nullif(sum(count_4::DOUBLE), 0)::DOUBLE AS total_4,
-                count(*)::DOUBLE AS followers_4,
+            SELECT w1, w2, w3, count(*)::DOUBLE AS followers_4,
+                coalesce(any_value(rest_4), 0)::DOUBLE AS dropped_4,
+                (count(*) + coalesce(any_value(lost_4), 0))::DOUBLE AS all_followers_4,
+                nullif(sum(count_4::DOUBLE) + coalesce(any_value(rest_4), 0), 0)::DOUBLE AS total_4,
                 sum((count_4 = 1)::DOUBLE)::DOUBLE AS once_4,
                 sum((count_4 = 2)::DOUBLE)::DOUBLE AS twice_4,
                 sum((count_4 > 2)::DOUBLE)::DOUBLE AS more_4,
-                CASE WHEN total_4 > 0 THEN ((SELECT d1 FROM constants WHERE n = 4) * once_4 + (SELECT d2 FROM constants WHERE n = 4) * twice_4 + (SELECT d3 FROM constants WHERE n = 4) * more_4) / total_4 END AS leftover_4
+                CASE WHEN total_4 > 0 THEN ((SELECT d1 FROM constants WHERE n = 4) * once_4 + (SELECT d2 FROM constants WHERE n = 4) * twice_4 + (SELECT d3 FROM constants WHERE n = 4) * more_4 + dropped_4) / total_4 END AS leftover_4
             FROM seen_4
             GROUP BY w1, w2, w3
         ),
         seen_5 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, CASE WHEN 5 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_5
-                FROM (SELECT * FROM _counts_5 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w4 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, CASE WHEN 5 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_5
+                    FROM (SELECT * FROM _counts_5 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w4 <> 0 AND true
+                )
+                SEMI JOIN asked USING (w1, w2, w3, w4)
             )
-            SEMI JOIN asked USING (w1, w2, w3, w4)
+            LEFT JOIN (SELECT w1, w2, w3, w4, sum(CASE WHEN 5 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_5, sum(types)::BIGINT AS lost_5 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 5
+                    )
+                    SEMI JOIN asked USING (w1, w2, w3, w4)
+                ) GROUP BY ALL)
+                USING (w1, w2, w3, w4)
         ),
         contexts_5 AS (
-            SELECT w1, w2, w3, w4, nullif(sum(count_5::DOUBLE), 0)::DOUBLE AS total_5,
-                count(*)::DOUBLE AS followers_5,
+            SELECT w1, w2, w3, w4, count(*)::DOUBLE AS followers_5,
+                coalesce(any_value(rest_5), 0)::DOUBLE AS dropped_5,
+                (count(*) + coalesce(any_value(lost_5), 0))::DOUBLE AS all_followers_5,
+                nullif(sum(count_5::DOUBLE) + coalesce(any_value(rest_5), 0), 0)::DOUBLE AS total_5,
                 sum((count_5 = 1)::DOUBLE)::DOUBLE AS once_5,
                 sum((count_5 = 2)::DOUBLE)::DOUBLE AS twice_5,
                 sum((count_5 > 2)::DOUBLE)::DOUBLE AS more_5,
-                CASE WHEN total_5 > 0 THEN ((SELECT d1 FROM constants WHERE n = 5) * once_5 + (SELECT d2 FROM constants WHERE n = 5) * twice_5 + (SELECT d3 FROM constants WHERE n = 5) * more_5) / total_5 END AS leftover_5
+                CASE WHEN total_5 > 0 THEN ((SELECT d1 FROM constants WHERE n = 5) * once_5 + (SELECT d2 FROM constants WHERE n = 5) * twice_5 + (SELECT d3 FROM constants WHERE n = 5) * more_5 + dropped_5) / total_5 END AS leftover_5
             FROM seen_5
             GROUP BY w1, w2, w3, w4
         ),
         seen_6 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, CASE WHEN 6 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_6
-                FROM (SELECT * FROM _counts_6 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w5 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, CASE WHEN 6 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_6
+                    FROM (SELECT * FROM _counts_6 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w5 <> 0 AND true
+                )
+                SEMI JOIN asked USING (w1, w2, w3, w4, w5)
             )
-            SEMI JOIN asked USING (w1, w2, w3, w4, w5)
+            LEFT JOIN (SELECT w1, w2, w3, w4, w5, sum(CASE WHEN 6 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_6, sum(types)::BIGINT AS lost_6 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 6
+                    )
+                    SEMI JOIN asked USING (w1, w2, w3, w4, w5)
+                ) GROUP BY ALL)
+                USING (w1, w2, w3, w4, w5)
         ),
         contexts_6 AS (
-            SELECT w1, w2, w3, w4, w5, nullif(sum(count_6::DOUBLE), 0)::DOUBLE AS total_6,
-                count(*)::DOUBLE AS followers_6,
+            SELECT w1, w2, w3, w4, w5, count(*)::DOUBLE AS followers_6,
+                coalesce(any_value(rest_6), 0)::DOUBLE AS dropped_6,
+                (count(*) + coalesce(any_value(lost_6), 0))::DOUBLE AS all_followers_6,
+                nullif(sum(count_6::DOUBLE) + coalesce(any_value(rest_6), 0), 0)::DOUBLE AS total_6,
                 sum((count_6 = 1)::DOUBLE)::DOUBLE AS once_6,
                 sum((count_6 = 2)::DOUBLE)::DOUBLE AS twice_6,
                 sum((count_6 > 2)::DOUBLE)::DOUBLE AS more_6,
-                CASE WHEN total_6 > 0 THEN ((SELECT d1 FROM constants WHERE n = 6) * once_6 + (SELECT d2 FROM constants WHERE n = 6) * twice_6 + (SELECT d3 FROM constants WHERE n = 6) * more_6) / total_6 END AS leftover_6
+                CASE WHEN total_6 > 0 THEN ((SELECT d1 FROM constants WHERE n = 6) * once_6 + (SELECT d2 FROM constants WHERE n = 6) * twice_6 + (SELECT d3 FROM constants WHERE n = 6) * more_6 + dropped_6) / total_6 END AS leftover_6
             FROM seen_6
             GROUP BY w1, w2, w3, w4, w5
         ),
         seen_7 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, w6, CASE WHEN 7 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_7
-                FROM (SELECT * FROM _counts_7 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w6 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, w6, CASE WHEN 7 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_7
+                    FROM (SELECT * FROM _counts_7 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w6 <> 0 AND true
+                )
+                SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6)
             )
-            SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6)
+            LEFT JOIN (SELECT w1, w2, w3, w4, w5, w6, sum(CASE WHEN 7 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_7, sum(types)::BIGINT AS lost_7 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 7
+                    )
+                    SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6)
+                ) GROUP BY ALL)
+                USING (w1, w2, w3, w4, w5, w6)
         ),
         contexts_7 AS (
-            SELECT w1, w2, w3, w4, w5, w6, nullif(sum(count_7::DOUBLE), 0)::DOUBLE AS total_7,
-                count(*)::DOUBLE AS followers_7,
+            SELECT w1, w2, w3, w4, w5, w6, count(*)::DOUBLE AS followers_7,
+                coalesce(any_value(rest_7), 0)::DOUBLE AS dropped_7,
+                (count(*) + coalesce(any_value(lost_7), 0))::DOUBLE AS all_followers_7,
+                nullif(sum(count_7::DOUBLE) + coalesce(any_value(rest_7), 0), 0)::DOUBLE AS total_7,
                 sum((count_7 = 1)::DOUBLE)::DOUBLE AS once_7,
                 sum((count_7 = 2)::DOUBLE)::DOUBLE AS twice_7,
                 sum((count_7 > 2)::DOUBLE)::DOUBLE AS more_7,
-                CASE WHEN total_7 > 0 THEN ((SELECT d1 FROM constants WHERE n = 7) * once_7 + (SELECT d2 FROM constants WHERE n = 7) * twice_7 + (SELECT d3 FROM constants WHERE n = 7) * more_7) / total_7 END AS leftover_7
+                CASE WHEN total_7 > 0 THEN ((SELECT d1 FROM constants WHERE n = 7) * once_7 + (SELECT d2 FROM constants WHERE n = 7) * twice_7 + (SELECT d3 FROM constants WHERE n = 7) * more_7 + dropped_7) / total_7 END AS leftover_7
             FROM seen_7
             GROUP BY w1, w2, w3, w4, w5, w6
         ),
         seen_8 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, w6, w7, CASE WHEN 8 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_8
-                FROM (SELECT * FROM _counts_8 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w7 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, w6, w7, CASE WHEN 8 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_8
+                    FROM (SELECT * FROM _counts_8 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w7 <> 0 AND true
+                )
+                SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7)
             )
-            SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7)
+            LEFT JOIN (SELECT w1, w2, w3, w4, w5, w6, w7, sum(CASE WHEN 8 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_8, sum(types)::BIGINT AS lost_8 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 8
+                    )
+                    SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7)
+                ) GROUP BY ALL)
+                USING (w1, w2, w3, w4, w5, w6, w7)
         ),
         contexts_8 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, nullif(sum(count_8::DOUBLE), 0)::DOUBLE AS total_8,
-                count(*)::DOUBLE AS followers_8,
+            SELECT w1, w2, w3, w4, w5, w6, w7, count(*)::DOUBLE AS followers_8,
+                coalesce(any_value(rest_8), 0)::DOUBLE AS dropped_8,
+                (count(*) + coalesce(any_value(lost_8), 0))::DOUBLE AS all_followers_8,
+                nullif(sum(count_8::DOUBLE) + coalesce(any_value(rest_8), 0), 0)::DOUBLE AS total_8,
                 sum((count_8 = 1)::DOUBLE)::DOUBLE AS once_8,
                 sum((count_8 = 2)::DOUBLE)::DOUBLE AS twice_8,
                 sum((count_8 > 2)::DOUBLE)::DOUBLE AS more_8,
-                CASE WHEN total_8 > 0 THEN ((SELECT d1 FROM constants WHERE n = 8) * once_8 + (SELECT d2 FROM constants WHERE n = 8) * twice_8 + (SELECT d3 FROM constants WHERE n = 8) * more_8) / total_8 END AS leftover_8
+                CASE WHEN total_8 > 0 THEN ((SELECT d1 FROM constants WHERE n = 8) * once_8 + (SELECT d2 FROM constants WHERE n = 8) * twice_8 + (SELECT d3 FROM constants WHERE n = 8) * more_8 + dropped_8) / total_8 END AS leftover_8
             FROM seen_8
             GROUP BY w1, w2, w3, w4, w5, w6, w7
         ),
         seen_9 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, CASE WHEN 9 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_9
-                FROM (SELECT * FROM _counts_9 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w8 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, CASE WHEN 9 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_9
+                    FROM (SELECT * FROM _counts_9 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w8 <> 0 AND true
+                )
+                SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7, w8)
             )
-            SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7, w8)
+            LEFT JOIN (SELECT w1, w2, w3, w4, w5, w6, w7, w8, sum(CASE WHEN 9 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_9, sum(types)::BIGINT AS lost_9 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 9
+                    )
+                    SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7, w8)
+                ) GROUP BY ALL)
+                USING (w1, w2, w3, w4, w5, w6, w7, w8)
         ),
         contexts_9 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, w8, nullif(sum(count_9::DOUBLE), 0)::DOUBLE AS total_9,
-                count(*)::DOUBLE AS followers_9,
+            SELECT w1, w2, w3, w4, w5, w6, w7, w8, count(*)::DOUBLE AS followers_9,
+                coalesce(any_value(rest_9), 0)::DOUBLE AS dropped_9,
+                (count(*) + coalesce(any_value(lost_9), 0))::DOUBLE AS all_followers_9,
+                nullif(sum(count_9::DOUBLE) + coalesce(any_value(rest_9), 0), 0)::DOUBLE AS total_9,
                 sum((count_9 = 1)::DOUBLE)::DOUBLE AS once_9,
                 sum((count_9 = 2)::DOUBLE)::DOUBLE AS twice_9,
                 sum((count_9 > 2)::DOUBLE)::DOUBLE AS more_9,
-                CASE WHEN total_9 > 0 THEN ((SELECT d1 FROM constants WHERE n = 9) * once_9 + (SELECT d2 FROM constants WHERE n = 9) * twice_9 + (SELECT d3 FROM constants WHERE n = 9) * more_9) / total_9 END AS leftover_9
+                CASE WHEN total_9 > 0 THEN ((SELECT d1 FROM constants WHERE n = 9) * once_9 + (SELECT d2 FROM constants WHERE n = 9) * twice_9 + (SELECT d3 FROM constants WHERE n = 9) * more_9 + dropped_9) / total_9 END AS leftover_9
             FROM seen_9
             GROUP BY w1, w2, w3, w4, w5, w6, w7, w8
         ),
         seen_10 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, CASE WHEN 10 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_10
-                FROM (SELECT * FROM _counts_10 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w9 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, CASE WHEN 10 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_10
+                    FROM (SELECT * FROM _counts_10 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w9 <> 0 AND true
+                )
+                SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
             )
-            SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
+            LEFT JOIN (SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, sum(CASE WHEN 10 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_10, sum(types)::BIGINT AS lost_10 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 10
+                    )
+                    SEMI JOIN asked USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
+                ) GROUP BY ALL)
+                USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
         ),
         contexts_10 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, nullif(sum(count_10::DOUBLE), 0)::DOUBLE AS total_10,
-                count(*)::DOUBLE AS followers_10,
+            SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, count(*)::DOUBLE AS followers_10,
+                coalesce(any_value(rest_10), 0)::DOUBLE AS dropped_10,
+                (count(*) + coalesce(any_value(lost_10), 0))::DOUBLE AS all_followers_10,
+                nullif(sum(count_10::DOUBLE) + coalesce(any_value(rest_10), 0), 0)::DOUBLE AS total_10,
                 sum((count_10 = 1)::DOUBLE)::DOUBLE AS once_10,
                 sum((count_10 = 2)::DOUBLE)::DOUBLE AS twice_10,
                 sum((count_10 > 2)::DOUBLE)::DOUBLE AS more_10,
-                CASE WHEN total_10 > 0 THEN ((SELECT d1 FROM constants WHERE n = 10) * once_10 + (SELECT d2 FROM constants WHERE n = 10) * twice_10 + (SELECT d3 FROM constants WHERE n = 10) * more_10) / total_10 END AS leftover_10
+                CASE WHEN total_10 > 0 THEN ((SELECT d1 FROM constants WHERE n = 10) * once_10 + (SELECT d2 FROM constants WHERE n = 10) * twice_10 + (SELECT d3 FROM constants WHERE n = 10) * more_10 + dropped_10) / total_10 END AS leftover_10
             FROM seen_10
             GROUP BY w1, w2, w3, w4, w5, w6, w7, w8, w9
         ),
@@ -941,17 +1048,25 @@ SELECT scored.* FROM this_corpus, (
         ),
         unigrams AS (
             WITH seen_1 AS (
-                SELECT w0, CASE WHEN 1 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_1
-                FROM (SELECT * FROM _counts_1 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w0 <> 1 AND true
+                FROM (
+                    SELECT w0, CASE WHEN 1 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_1
+                    FROM (SELECT * FROM _counts_1 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w0 <> 1 AND true
+                )
+                LEFT JOIN (SELECT sum(CASE WHEN 1 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_1, sum(types)::BIGINT AS lost_1 FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 1
+                    ) GROUP BY ALL)
+                    ON true
             ),
             contexts_1 AS (
-                SELECT nullif(sum(count_1::DOUBLE), 0)::DOUBLE AS total_1,
-                    count(*)::DOUBLE AS followers_1,
+                SELECT count(*)::DOUBLE AS followers_1,
+                    coalesce(any_value(rest_1), 0)::DOUBLE AS dropped_1,
+                    (count(*) + coalesce(any_value(lost_1), 0))::DOUBLE AS all_followers_1,
+                    nullif(sum(count_1::DOUBLE) + coalesce(any_value(rest_1), 0), 0)::DOUBLE AS total_1,
                     sum((count_1 = 1)::DOUBLE)::DOUBLE AS once_1,
                     sum((count_1 = 2)::DOUBLE)::DOUBLE AS twice_1,
                     sum((count_1 > 2)::DOUBLE)::DOUBLE AS more_1,
-                    CASE WHEN total_1 > 0 THEN ((SELECT d1 FROM constants WHERE n = 1) * once_1 + (SELECT d2 FROM constants WHERE n = 1) * twice_1 + (SELECT d3 FROM constants WHERE n = 1) * more_1) / total_1 END AS leftover_1
+                    CASE WHEN total_1 > 0 THEN ((SELECT d1 FROM constants WHERE n = 1) * once_1 + (SELECT d2 FROM constants WHERE n = 1) * twice_1 + (SELECT d3 FROM constants WHERE n = 1) * more_1 + dropped_1) / total_1 END AS leftover_1
                 FROM seen_1
             ),
             words AS (
@@ -968,163 +1083,262 @@ SELECT scored.* FROM this_corpus, (
         ),
         seen_2 AS (
             FROM (
-                SELECT w0, w1, CASE WHEN 2 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_2
-                FROM (SELECT * FROM _counts_2 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w1 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, CASE WHEN 2 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_2
+                    FROM (SELECT * FROM _counts_2 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w1 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1)
             )
-            SEMI JOIN events USING (w1)
+            LEFT JOIN (SELECT w1, sum(CASE WHEN 2 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_2, sum(types)::BIGINT AS lost_2 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 2
+                    )
+                    SEMI JOIN events USING (w1)
+                ) GROUP BY ALL)
+                USING (w1)
         ),
         contexts_2 AS (
-            SELECT w1, nullif(sum(count_2::DOUBLE), 0)::DOUBLE AS total_2,
-                count(*)::DOUBLE AS followers_2,
+            SELECT w1, count(*)::DOUBLE AS followers_2,
+                coalesce(any_value(rest_2), 0)::DOUBLE AS dropped_2,
+                (count(*) + coalesce(any_value(lost_2), 0))::DOUBLE AS all_followers_2,
+                nullif(sum(count_2::DOUBLE) + coalesce(any_value(rest_2), 0), 0)::DOUBLE AS total_2,
                 sum((count_2 = 1)::DOUBLE)::DOUBLE AS once_2,
                 sum((count_2 = 2)::DOUBLE)::DOUBLE AS twice_2,
                 sum((count_2 > 2)::DOUBLE)::DOUBLE AS more_2,
-                CASE WHEN total_2 > 0 THEN ((SELECT d1 FROM constants WHERE n = 2) * once_2 + (SELECT d2 FROM constants WHERE n = 2) * twice_2 + (SELECT d3 FROM constants WHERE n = 2) * more_2) / total_2 END AS leftover_2
+                CASE WHEN total_2 > 0 THEN ((SELECT d1 FROM constants WHERE n = 2) * once_2 + (SELECT d2 FROM constants WHERE n = 2) * twice_2 + (SELECT d3 FROM constants WHERE n = 2) * more_2 + dropped_2) / total_2 END AS leftover_2
             FROM seen_2
             GROUP BY w1
         ),
         seen_3 AS (
             FROM (
-                SELECT w0, w1, w2, CASE WHEN 3 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_3
-                FROM (SELECT * FROM _counts_3 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w2 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, w2, CASE WHEN 3 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_3
+                    FROM (SELECT * FROM _counts_3 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w2 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1, w2)
             )
-            SEMI JOIN events USING (w1, w2)
+            LEFT JOIN (SELECT w1, w2, sum(CASE WHEN 3 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_3, sum(types)::BIGINT AS lost_3 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 3
+                    )
+                    SEMI JOIN events USING (w1, w2)
+                ) GROUP BY ALL)
+                USING (w1, w2)
         ),
         contexts_3 AS (
-            SELECT w1, w2, nullif(sum(count_3::DOUBLE), 0)::DOUBLE AS total_3,
-                count(*)::DOUBLE AS followers_3,
+            SELECT w1, w2, count(*)::DOUBLE AS followers_3,
+                coalesce(any_value(rest_3), 0)::DOUBLE AS dropped_3,
+                (count(*) + coalesce(any_value(lost_3), 0))::DOUBLE AS all_followers_3,
+                nullif(sum(count_3::DOUBLE) + coalesce(any_value(rest_3), 0), 0)::DOUBLE AS total_3,
                 sum((count_3 = 1)::DOUBLE)::DOUBLE AS once_3,
                 sum((count_3 = 2)::DOUBLE)::DOUBLE AS twice_3,
                 sum((count_3 > 2)::DOUBLE)::DOUBLE AS more_3,
-                CASE WHEN total_3 > 0 THEN ((SELECT d1 FROM constants WHERE n = 3) * once_3 + (SELECT d2 FROM constants WHERE n = 3) * twice_3 + (SELECT d3 FROM constants WHERE n = 3) * more_3) / total_3 END AS leftover_3
+                CASE WHEN total_3 > 0 THEN ((SELECT d1 FROM constants WHERE n = 3) * once_3 + (SELECT d2 FROM constants WHERE n = 3) * twice_3 + (SELECT d3 FROM constants WHERE n = 3) * more_3 + dropped_3) / total_3 END AS leftover_3
             FROM seen_3
             GROUP BY w1, w2
         ),
         seen_4 AS (
             FROM (
-                SELECT w0, w1, w2, w3, CASE WHEN 4 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_4
-                FROM (SELECT * FROM _counts_4 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w3 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, w2, w3, CASE WHEN 4 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_4
+                    FROM (SELECT * FROM _counts_4 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w3 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1, w2, w3)
             )
-            SEMI JOIN events USING (w1, w2, w3)
+            LEFT JOIN (SELECT w1, w2, w3, sum(CASE WHEN 4 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_4, sum(types)::BIGINT AS lost_4 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 4
+                    )
+                    SEMI JOIN events USING (w1, w2, w3)
+                ) GROUP BY ALL)
+                USING (w1, w2, w3)
         ),
         contexts_4 AS (
-            SELECT w1, w2, w3, nullif(sum(count_4::DOUBLE), 0)::DOUBLE AS total_4,
-                count(*)::DOUBLE AS followers_4,
+            SELECT w1, w2, w3, count(*)::DOUBLE AS followers_4,
+                coalesce(any_value(rest_4), 0)::DOUBLE AS dropped_4,
+                (count(*) + coalesce(any_value(lost_4), 0))::DOUBLE AS all_followers_4,
+                nullif(sum(count_4::DOUBLE) + coalesce(any_value(rest_4), 0), 0)::DOUBLE AS total_4,
                 sum((count_4 = 1)::DOUBLE)::DOUBLE AS once_4,
                 sum((count_4 = 2)::DOUBLE)::DOUBLE AS twice_4,
                 sum((count_4 > 2)::DOUBLE)::DOUBLE AS more_4,
-                CASE WHEN total_4 > 0 THEN ((SELECT d1 FROM constants WHERE n = 4) * once_4 + (SELECT d2 FROM constants WHERE n = 4) * twice_4 + (SELECT d3 FROM constants WHERE n = 4) * more_4) / total_4 END AS leftover_4
+                CASE WHEN total_4 > 0 THEN ((SELECT d1 FROM constants WHERE n = 4) * once_4 + (SELECT d2 FROM constants WHERE n = 4) * twice_4 + (SELECT d3 FROM constants WHERE n = 4) * more_4 + dropped_4) / total_4 END AS leftover_4
             FROM seen_4
             GROUP BY w1, w2, w3
         ),
         seen_5 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, CASE WHEN 5 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_5
-                FROM (SELECT * FROM _counts_5 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w4 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, CASE WHEN 5 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_5
+                    FROM (SELECT * FROM _counts_5 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w4 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4)
             )
-            SEMI JOIN events USING (w1, w2, w3, w4)
+            LEFT JOIN (SELECT w1, w2, w3, w4, sum(CASE WHEN 5 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_5, sum(types)::BIGINT AS lost_5 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 5
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4)
+                ) GROUP BY ALL)
+                USING (w1, w2, w3, w4)
         ),
         contexts_5 AS (
-            SELECT w1, w2, w3, w4, nullif(sum(count_5::DOUBLE), 0)::DOUBLE AS total_5,
-                count(*)::DOUBLE AS followers_5,
+            SELECT w1, w2, w3, w4, count(*)::DOUBLE AS followers_5,
+                coalesce(any_value(rest_5), 0)::DOUBLE AS dropped_5,
+                (count(*) + coalesce(any_value(lost_5), 0))::DOUBLE AS all_followers_5,
+                nullif(sum(count_5::DOUBLE) + coalesce(any_value(rest_5), 0), 0)::DOUBLE AS total_5,
                 sum((count_5 = 1)::DOUBLE)::DOUBLE AS once_5,
                 sum((count_5 = 2)::DOUBLE)::DOUBLE AS twice_5,
                 sum((count_5 > 2)::DOUBLE)::DOUBLE AS more_5,
-                CASE WHEN total_5 > 0 THEN ((SELECT d1 FROM constants WHERE n = 5) * once_5 + (SELECT d2 FROM constants WHERE n = 5) * twice_5 + (SELECT d3 FROM constants WHERE n = 5) * more_5) / total_5 END AS leftover_5
+                CASE WHEN total_5 > 0 THEN ((SELECT d1 FROM constants WHERE n = 5) * once_5 + (SELECT d2 FROM constants WHERE n = 5) * twice_5 + (SELECT d3 FROM constants WHERE n = 5) * more_5 + dropped_5) / total_5 END AS leftover_5
             FROM seen_5
             GROUP BY w1, w2, w3, w4
         ),
         seen_6 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, CASE WHEN 6 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_6
-                FROM (SELECT * FROM _counts_6 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w5 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, CASE WHEN 6 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_6
+                    FROM (SELECT * FROM _counts_6 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w5 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4, w5)
             )
-            SEMI JOIN events USING (w1, w2, w3, w4, w5)
+            LEFT JOIN (SELECT w1, w2, w3, w4, w5, sum(CASE WHEN 6 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_6, sum(types)::BIGINT AS lost_6 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 6
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4, w5)
+                ) GROUP BY ALL)
+                USING (w1, w2, w3, w4, w5)
         ),
         contexts_6 AS (
-            SELECT w1, w2, w3, w4, w5, nullif(sum(count_6::DOUBLE), 0)::DOUBLE AS total_6,
-                count(*)::DOUBLE AS followers_6,
+            SELECT w1, w2, w3, w4, w5, count(*)::DOUBLE AS followers_6,
+                coalesce(any_value(rest_6), 0)::DOUBLE AS dropped_6,
+                (count(*) + coalesce(any_value(lost_6), 0))::DOUBLE AS all_followers_6,
+                nullif(sum(count_6::DOUBLE) + coalesce(any_value(rest_6), 0), 0)::DOUBLE AS total_6,
                 sum((count_6 = 1)::DOUBLE)::DOUBLE AS once_6,
                 sum((count_6 = 2)::DOUBLE)::DOUBLE AS twice_6,
                 sum((count_6 > 2)::DOUBLE)::DOUBLE AS more_6,
-                CASE WHEN total_6 > 0 THEN ((SELECT d1 FROM constants WHERE n = 6) * once_6 + (SELECT d2 FROM constants WHERE n = 6) * twice_6 + (SELECT d3 FROM constants WHERE n = 6) * more_6) / total_6 END AS leftover_6
+                CASE WHEN total_6 > 0 THEN ((SELECT d1 FROM constants WHERE n = 6) * once_6 + (SELECT d2 FROM constants WHERE n = 6) * twice_6 + (SELECT d3 FROM constants WHERE n = 6) * more_6 + dropped_6) / total_6 END AS leftover_6
             FROM seen_6
             GROUP BY w1, w2, w3, w4, w5
         ),
         seen_7 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, w6, CASE WHEN 7 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_7
-                FROM (SELECT * FROM _counts_7 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w6 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, w6, CASE WHEN 7 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_7
+                    FROM (SELECT * FROM _counts_7 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w6 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4, w5, w6)
             )
-            SEMI JOIN events USING (w1, w2, w3, w4, w5, w6)
+            LEFT JOIN (SELECT w1, w2, w3, w4, w5, w6, sum(CASE WHEN 7 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_7, sum(types)::BIGINT AS lost_7 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 7
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4, w5, w6)
+                ) GROUP BY ALL)
+                USING (w1, w2, w3, w4, w5, w6)
         ),
         contexts_7 AS (
-            SELECT w1, w2, w3, w4, w5, w6, nullif(sum(count_7::DOUBLE), 0)::DOUBLE AS total_7,
-                count(*)::DOUBLE AS followers_7,
+            SELECT w1, w2, w3, w4, w5, w6, count(*)::DOUBLE AS followers_7,
+                coalesce(any_value(rest_7), 0)::DOUBLE AS dropped_7,
+                (count(*) + coalesce(any_value(lost_7), 0))::DOUBLE AS all_followers_7,
+                nullif(sum(count_7::DOUBLE) + coalesce(any_value(rest_7), 0), 0)::DOUBLE AS total_7,
                 sum((count_7 = 1)::DOUBLE)::DOUBLE AS once_7,
                 sum((count_7 = 2)::DOUBLE)::DOUBLE AS twice_7,
                 sum((count_7 > 2)::DOUBLE)::DOUBLE AS more_7,
-                CASE WHEN total_7 > 0 THEN ((SELECT d1 FROM constants WHERE n = 7) * once_7 + (SELECT d2 FROM constants WHERE n = 7) * twice_7 + (SELECT d3 FROM constants WHERE n = 7) * more_7) / total_7 END AS leftover_7
+                CASE WHEN total_7 > 0 THEN ((SELECT d1 FROM constants WHERE n = 7) * once_7 + (SELECT d2 FROM constants WHERE n = 7) * twice_7 + (SELECT d3 FROM constants WHERE n = 7) * more_7 + dropped_7) / total_7 END AS leftover_7
             FROM seen_7
             GROUP BY w1, w2, w3, w4, w5, w6
         ),
         seen_8 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, w6, w7, CASE WHEN 8 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_8
-                FROM (SELECT * FROM _counts_8 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w7 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, w6, w7, CASE WHEN 8 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_8
+                    FROM (SELECT * FROM _counts_8 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w7 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7)
             )
-            SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7)
+            LEFT JOIN (SELECT w1, w2, w3, w4, w5, w6, w7, sum(CASE WHEN 8 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_8, sum(types)::BIGINT AS lost_8 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 8
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7)
+                ) GROUP BY ALL)
+                USING (w1, w2, w3, w4, w5, w6, w7)
         ),
         contexts_8 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, nullif(sum(count_8::DOUBLE), 0)::DOUBLE AS total_8,
-                count(*)::DOUBLE AS followers_8,
+            SELECT w1, w2, w3, w4, w5, w6, w7, count(*)::DOUBLE AS followers_8,
+                coalesce(any_value(rest_8), 0)::DOUBLE AS dropped_8,
+                (count(*) + coalesce(any_value(lost_8), 0))::DOUBLE AS all_followers_8,
+                nullif(sum(count_8::DOUBLE) + coalesce(any_value(rest_8), 0), 0)::DOUBLE AS total_8,
                 sum((count_8 = 1)::DOUBLE)::DOUBLE AS once_8,
                 sum((count_8 = 2)::DOUBLE)::DOUBLE AS twice_8,
                 sum((count_8 > 2)::DOUBLE)::DOUBLE AS more_8,
-                CASE WHEN total_8 > 0 THEN ((SELECT d1 FROM constants WHERE n = 8) * once_8 + (SELECT d2 FROM constants WHERE n = 8) * twice_8 + (SELECT d3 FROM constants WHERE n = 8) * more_8) / total_8 END AS leftover_8
+                CASE WHEN total_8 > 0 THEN ((SELECT d1 FROM constants WHERE n = 8) * once_8 + (SELECT d2 FROM constants WHERE n = 8) * twice_8 + (SELECT d3 FROM constants WHERE n = 8) * more_8 + dropped_8) / total_8 END AS leftover_8
             FROM seen_8
             GROUP BY w1, w2, w3, w4, w5, w6, w7
         ),
         seen_9 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, CASE WHEN 9 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_9
-                FROM (SELECT * FROM _counts_9 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w8 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, CASE WHEN 9 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_9
+                    FROM (SELECT * FROM _counts_9 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w8 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8)
             )
-            SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8)
+            LEFT JOIN (SELECT w1, w2, w3, w4, w5, w6, w7, w8, sum(CASE WHEN 9 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_9, sum(types)::BIGINT AS lost_9 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 9
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8)
+                ) GROUP BY ALL)
+                USING (w1, w2, w3, w4, w5, w6, w7, w8)
         ),
         contexts_9 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, w8, nullif(sum(count_9::DOUBLE), 0)::DOUBLE AS total_9,
-                count(*)::DOUBLE AS followers_9,
+            SELECT w1, w2, w3, w4, w5, w6, w7, w8, count(*)::DOUBLE AS followers_9,
+                coalesce(any_value(rest_9), 0)::DOUBLE AS dropped_9,
+                (count(*) + coalesce(any_value(lost_9), 0))::DOUBLE AS all_followers_9,
+                nullif(sum(count_9::DOUBLE) + coalesce(any_value(rest_9), 0), 0)::DOUBLE AS total_9,
                 sum((count_9 = 1)::DOUBLE)::DOUBLE AS once_9,
                 sum((count_9 = 2)::DOUBLE)::DOUBLE AS twice_9,
                 sum((count_9 > 2)::DOUBLE)::DOUBLE AS more_9,
-                CASE WHEN total_9 > 0 THEN ((SELECT d1 FROM constants WHERE n = 9) * once_9 + (SELECT d2 FROM constants WHERE n = 9) * twice_9 + (SELECT d3 FROM constants WHERE n = 9) * more_9) / total_9 END AS leftover_9
+                CASE WHEN total_9 > 0 THEN ((SELECT d1 FROM constants WHERE n = 9) * once_9 + (SELECT d2 FROM constants WHERE n = 9) * twice_9 + (SELECT d3 FROM constants WHERE n = 9) * more_9 + dropped_9) / total_9 END AS leftover_9
             FROM seen_9
             GROUP BY w1, w2, w3, w4, w5, w6, w7, w8
         ),
         seen_10 AS (
             FROM (
-                SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, CASE WHEN 10 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_10
-                FROM (SELECT * FROM _counts_10 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                WHERE w9 <> 0 AND true
+                FROM (
+                    SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, CASE WHEN 10 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_10
+                    FROM (SELECT * FROM _counts_10 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                    WHERE w9 <> 0 AND true
+                )
+                SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
             )
-            SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
+            LEFT JOIN (SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, sum(CASE WHEN 10 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_10, sum(types)::BIGINT AS lost_10 FROM (
+                    FROM (
+                        FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 10
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
+                ) GROUP BY ALL)
+                USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
         ),
         contexts_10 AS (
-            SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, nullif(sum(count_10::DOUBLE), 0)::DOUBLE AS total_10,
-                count(*)::DOUBLE AS followers_10,
+            SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, count(*)::DOUBLE AS followers_10,
+                coalesce(any_value(rest_10), 0)::DOUBLE AS dropped_10,
+                (count(*) + coalesce(any_value(lost_10), 0))::DOUBLE AS all_followers_10,
+                nullif(sum(count_10::DOUBLE) + coalesce(any_value(rest_10), 0), 0)::DOUBLE AS total_10,
                 sum((count_10 = 1)::DOUBLE)::DOUBLE AS once_10,
                 sum((count_10 = 2)::DOUBLE)::DOUBLE AS twice_10,
                 sum((count_10 > 2)::DOUBLE)::DOUBLE AS more_10,
-                CASE WHEN total_10 > 0 THEN ((SELECT d1 FROM constants WHERE n = 10) * once_10 + (SELECT d2 FROM constants WHERE n = 10) * twice_10 + (SELECT d3 FROM constants WHERE n = 10) * more_10) / total_10 END AS leftover_10
+                CASE WHEN total_10 > 0 THEN ((SELECT d1 FROM constants WHERE n = 10) * once_10 + (SELECT d2 FROM constants WHERE n = 10) * twice_10 + (SELECT d3 FROM constants WHERE n = 10) * more_10 + dropped_10) / total_10 END AS leftover_10
             FROM seen_10
             GROUP BY w1, w2, w3, w4, w5, w6, w7, w8, w9
         ),
@@ -1541,17 +1755,25 @@ totals AS (
             ),
             unigrams AS (
                 WITH seen_1 AS (
-                    SELECT w0, CASE WHEN 1 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_1
-                    FROM (SELECT * FROM _counts_1 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                    WHERE w0 <> 1 AND true
+                    FROM (
+                        SELECT w0, CASE WHEN 1 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_1
+                        FROM (SELECT * FROM _counts_1 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                        WHERE w0 <> 1 AND true
+                    )
+                    LEFT JOIN (SELECT sum(CASE WHEN 1 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_1, sum(types)::BIGINT AS lost_1 FROM (
+                            FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 1
+                        ) GROUP BY ALL)
+                        ON true
                 ),
                 contexts_1 AS (
-                    SELECT nullif(sum(count_1::DOUBLE), 0)::DOUBLE AS total_1,
-                        count(*)::DOUBLE AS followers_1,
+                    SELECT count(*)::DOUBLE AS followers_1,
+                        coalesce(any_value(rest_1), 0)::DOUBLE AS dropped_1,
+                        (count(*) + coalesce(any_value(lost_1), 0))::DOUBLE AS all_followers_1,
+                        nullif(sum(count_1::DOUBLE) + coalesce(any_value(rest_1), 0), 0)::DOUBLE AS total_1,
                         sum((count_1 = 1)::DOUBLE)::DOUBLE AS once_1,
                         sum((count_1 = 2)::DOUBLE)::DOUBLE AS twice_1,
                         sum((count_1 > 2)::DOUBLE)::DOUBLE AS more_1,
-                        CASE WHEN total_1 > 0 THEN ((SELECT d1 FROM constants WHERE n = 1) * once_1 + (SELECT d2 FROM constants WHERE n = 1) * twice_1 + (SELECT d3 FROM constants WHERE n = 1) * more_1) / total_1 END AS leftover_1
+                        CASE WHEN total_1 > 0 THEN ((SELECT d1 FROM constants WHERE n = 1) * once_1 + (SELECT d2 FROM constants WHERE n = 1) * twice_1 + (SELECT d3 FROM constants WHERE n = 1) * more_1 + dropped_1) / total_1 END AS leftover_1
                     FROM seen_1
                 ),
                 words AS (
@@ -1568,163 +1790,262 @@ totals AS (
             ),
             seen_2 AS (
                 FROM (
-                    SELECT w0, w1, CASE WHEN 2 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_2
-                    FROM (SELECT * FROM _counts_2 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                    WHERE w1 <> 0 AND true
+                    FROM (
+                        SELECT w0, w1, CASE WHEN 2 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_2
+                        FROM (SELECT * FROM _counts_2 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                        WHERE w1 <> 0 AND true
+                    )
+                    SEMI JOIN events USING (w1)
                 )
-                SEMI JOIN events USING (w1)
+                LEFT JOIN (SELECT w1, sum(CASE WHEN 2 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_2, sum(types)::BIGINT AS lost_2 FROM (
+                        FROM (
+                            FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 2
+                        )
+                        SEMI JOIN events USING (w1)
+                    ) GROUP BY ALL)
+                    USING (w1)
             ),
             contexts_2 AS (
-                SELECT w1, nullif(sum(count_2::DOUBLE), 0)::DOUBLE AS total_2,
-                    count(*)::DOUBLE AS followers_2,
+                SELECT w1, count(*)::DOUBLE AS followers_2,
+                    coalesce(any_value(rest_2), 0)::DOUBLE AS dropped_2,
+                    (count(*) + coalesce(any_value(lost_2), 0))::DOUBLE AS all_followers_2,
+                    nullif(sum(count_2::DOUBLE) + coalesce(any_value(rest_2), 0), 0)::DOUBLE AS total_2,
                     sum((count_2 = 1)::DOUBLE)::DOUBLE AS once_2,
                     sum((count_2 = 2)::DOUBLE)::DOUBLE AS twice_2,
                     sum((count_2 > 2)::DOUBLE)::DOUBLE AS more_2,
-                    CASE WHEN total_2 > 0 THEN ((SELECT d1 FROM constants WHERE n = 2) * once_2 + (SELECT d2 FROM constants WHERE n = 2) * twice_2 + (SELECT d3 FROM constants WHERE n = 2) * more_2) / total_2 END AS leftover_2
+                    CASE WHEN total_2 > 0 THEN ((SELECT d1 FROM constants WHERE n = 2) * once_2 + (SELECT d2 FROM constants WHERE n = 2) * twice_2 + (SELECT d3 FROM constants WHERE n = 2) * more_2 + dropped_2) / total_2 END AS leftover_2
                 FROM seen_2
                 GROUP BY w1
             ),
             seen_3 AS (
                 FROM (
-                    SELECT w0, w1, w2, CASE WHEN 3 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_3
-                    FROM (SELECT * FROM _counts_3 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                    WHERE w2 <> 0 AND true
+                    FROM (
+                        SELECT w0, w1, w2, CASE WHEN 3 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_3
+                        FROM (SELECT * FROM _counts_3 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                        WHERE w2 <> 0 AND true
+                    )
+                    SEMI JOIN events USING (w1, w2)
                 )
-                SEMI JOIN events USING (w1, w2)
+                LEFT JOIN (SELECT w1, w2, sum(CASE WHEN 3 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_3, sum(types)::BIGINT AS lost_3 FROM (
+                        FROM (
+                            FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 3
+                        )
+                        SEMI JOIN events USING (w1, w2)
+                    ) GROUP BY ALL)
+                    USING (w1, w2)
             ),
             contexts_3 AS (
-                SELECT w1, w2, nullif(sum(count_3::DOUBLE), 0)::DOUBLE AS total_3,
-                    count(*)::DOUBLE AS followers_3,
+                SELECT w1, w2, count(*)::DOUBLE AS followers_3,
+                    coalesce(any_value(rest_3), 0)::DOUBLE AS dropped_3,
+                    (count(*) + coalesce(any_value(lost_3), 0))::DOUBLE AS all_followers_3,
+                    nullif(sum(count_3::DOUBLE) + coalesce(any_value(rest_3), 0), 0)::DOUBLE AS total_3,
                     sum((count_3 = 1)::DOUBLE)::DOUBLE AS once_3,
                     sum((count_3 = 2)::DOUBLE)::DOUBLE AS twice_3,
                     sum((count_3 > 2)::DOUBLE)::DOUBLE AS more_3,
-                    CASE WHEN total_3 > 0 THEN ((SELECT d1 FROM constants WHERE n = 3) * once_3 + (SELECT d2 FROM constants WHERE n = 3) * twice_3 + (SELECT d3 FROM constants WHERE n = 3) * more_3) / total_3 END AS leftover_3
+                    CASE WHEN total_3 > 0 THEN ((SELECT d1 FROM constants WHERE n = 3) * once_3 + (SELECT d2 FROM constants WHERE n = 3) * twice_3 + (SELECT d3 FROM constants WHERE n = 3) * more_3 + dropped_3) / total_3 END AS leftover_3
                 FROM seen_3
                 GROUP BY w1, w2
             ),
             seen_4 AS (
                 FROM (
-                    SELECT w0, w1, w2, w3, CASE WHEN 4 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_4
-                    FROM (SELECT * FROM _counts_4 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                    WHERE w3 <> 0 AND true
+                    FROM (
+                        SELECT w0, w1, w2, w3, CASE WHEN 4 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_4
+                        FROM (SELECT * FROM _counts_4 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                        WHERE w3 <> 0 AND true
+                    )
+                    SEMI JOIN events USING (w1, w2, w3)
                 )
-                SEMI JOIN events USING (w1, w2, w3)
+                LEFT JOIN (SELECT w1, w2, w3, sum(CASE WHEN 4 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_4, sum(types)::BIGINT AS lost_4 FROM (
+                        FROM (
+                            FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 4
+                        )
+                        SEMI JOIN events USING (w1, w2, w3)
+                    ) GROUP BY ALL)
+                    USING (w1, w2, w3)
             ),
             contexts_4 AS (
-                SELECT w1, w2, w3, nullif(sum(count_4::DOUBLE), 0)::DOUBLE AS total_4,
-                    count(*)::DOUBLE AS followers_4,
+                SELECT w1, w2, w3, count(*)::DOUBLE AS followers_4,
+                    coalesce(any_value(rest_4), 0)::DOUBLE AS dropped_4,
+                    (count(*) + coalesce(any_value(lost_4), 0))::DOUBLE AS all_followers_4,
+                    nullif(sum(count_4::DOUBLE) + coalesce(any_value(rest_4), 0), 0)::DOUBLE AS total_4,
                     sum((count_4 = 1)::DOUBLE)::DOUBLE AS once_4,
                     sum((count_4 = 2)::DOUBLE)::DOUBLE AS twice_4,
                     sum((count_4 > 2)::DOUBLE)::DOUBLE AS more_4,
-                    CASE WHEN total_4 > 0 THEN ((SELECT d1 FROM constants WHERE n = 4) * once_4 + (SELECT d2 FROM constants WHERE n = 4) * twice_4 + (SELECT d3 FROM constants WHERE n = 4) * more_4) / total_4 END AS leftover_4
+                    CASE WHEN total_4 > 0 THEN ((SELECT d1 FROM constants WHERE n = 4) * once_4 + (SELECT d2 FROM constants WHERE n = 4) * twice_4 + (SELECT d3 FROM constants WHERE n = 4) * more_4 + dropped_4) / total_4 END AS leftover_4
                 FROM seen_4
                 GROUP BY w1, w2, w3
             ),
             seen_5 AS (
                 FROM (
-                    SELECT w0, w1, w2, w3, w4, CASE WHEN 5 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_5
-                    FROM (SELECT * FROM _counts_5 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                    WHERE w4 <> 0 AND true
+                    FROM (
+                        SELECT w0, w1, w2, w3, w4, CASE WHEN 5 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_5
+                        FROM (SELECT * FROM _counts_5 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                        WHERE w4 <> 0 AND true
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4)
                 )
-                SEMI JOIN events USING (w1, w2, w3, w4)
+                LEFT JOIN (SELECT w1, w2, w3, w4, sum(CASE WHEN 5 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_5, sum(types)::BIGINT AS lost_5 FROM (
+                        FROM (
+                            FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 5
+                        )
+                        SEMI JOIN events USING (w1, w2, w3, w4)
+                    ) GROUP BY ALL)
+                    USING (w1, w2, w3, w4)
             ),
             contexts_5 AS (
-                SELECT w1, w2, w3, w4, nullif(sum(count_5::DOUBLE), 0)::DOUBLE AS total_5,
-                    count(*)::DOUBLE AS followers_5,
+                SELECT w1, w2, w3, w4, count(*)::DOUBLE AS followers_5,
+                    coalesce(any_value(rest_5), 0)::DOUBLE AS dropped_5,
+                    (count(*) + coalesce(any_value(lost_5), 0))::DOUBLE AS all_followers_5,
+                    nullif(sum(count_5::DOUBLE) + coalesce(any_value(rest_5), 0), 0)::DOUBLE AS total_5,
                     sum((count_5 = 1)::DOUBLE)::DOUBLE AS once_5,
                     sum((count_5 = 2)::DOUBLE)::DOUBLE AS twice_5,
                     sum((count_5 > 2)::DOUBLE)::DOUBLE AS more_5,
-                    CASE WHEN total_5 > 0 THEN ((SELECT d1 FROM constants WHERE n = 5) * once_5 + (SELECT d2 FROM constants WHERE n = 5) * twice_5 + (SELECT d3 FROM constants WHERE n = 5) * more_5) / total_5 END AS leftover_5
+                    CASE WHEN total_5 > 0 THEN ((SELECT d1 FROM constants WHERE n = 5) * once_5 + (SELECT d2 FROM constants WHERE n = 5) * twice_5 + (SELECT d3 FROM constants WHERE n = 5) * more_5 + dropped_5) / total_5 END AS leftover_5
                 FROM seen_5
                 GROUP BY w1, w2, w3, w4
             ),
             seen_6 AS (
                 FROM (
-                    SELECT w0, w1, w2, w3, w4, w5, CASE WHEN 6 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_6
-                    FROM (SELECT * FROM _counts_6 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                    WHERE w5 <> 0 AND true
+                    FROM (
+                        SELECT w0, w1, w2, w3, w4, w5, CASE WHEN 6 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_6
+                        FROM (SELECT * FROM _counts_6 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                        WHERE w5 <> 0 AND true
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4, w5)
                 )
-                SEMI JOIN events USING (w1, w2, w3, w4, w5)
+                LEFT JOIN (SELECT w1, w2, w3, w4, w5, sum(CASE WHEN 6 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_6, sum(types)::BIGINT AS lost_6 FROM (
+                        FROM (
+                            FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 6
+                        )
+                        SEMI JOIN events USING (w1, w2, w3, w4, w5)
+                    ) GROUP BY ALL)
+                    USING (w1, w2, w3, w4, w5)
             ),
             contexts_6 AS (
-                SELECT w1, w2, w3, w4, w5, nullif(sum(count_6::DOUBLE), 0)::DOUBLE AS total_6,
-                    count(*)::DOUBLE AS followers_6,
+                SELECT w1, w2, w3, w4, w5, count(*)::DOUBLE AS followers_6,
+                    coalesce(any_value(rest_6), 0)::DOUBLE AS dropped_6,
+                    (count(*) + coalesce(any_value(lost_6), 0))::DOUBLE AS all_followers_6,
+                    nullif(sum(count_6::DOUBLE) + coalesce(any_value(rest_6), 0), 0)::DOUBLE AS total_6,
                     sum((count_6 = 1)::DOUBLE)::DOUBLE AS once_6,
                     sum((count_6 = 2)::DOUBLE)::DOUBLE AS twice_6,
                     sum((count_6 > 2)::DOUBLE)::DOUBLE AS more_6,
-                    CASE WHEN total_6 > 0 THEN ((SELECT d1 FROM constants WHERE n = 6) * once_6 + (SELECT d2 FROM constants WHERE n = 6) * twice_6 + (SELECT d3 FROM constants WHERE n = 6) * more_6) / total_6 END AS leftover_6
+                    CASE WHEN total_6 > 0 THEN ((SELECT d1 FROM constants WHERE n = 6) * once_6 + (SELECT d2 FROM constants WHERE n = 6) * twice_6 + (SELECT d3 FROM constants WHERE n = 6) * more_6 + dropped_6) / total_6 END AS leftover_6
                 FROM seen_6
                 GROUP BY w1, w2, w3, w4, w5
             ),
             seen_7 AS (
                 FROM (
-                    SELECT w0, w1, w2, w3, w4, w5, w6, CASE WHEN 7 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_7
-                    FROM (SELECT * FROM _counts_7 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                    WHERE w6 <> 0 AND true
+                    FROM (
+                        SELECT w0, w1, w2, w3, w4, w5, w6, CASE WHEN 7 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_7
+                        FROM (SELECT * FROM _counts_7 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                        WHERE w6 <> 0 AND true
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4, w5, w6)
                 )
-                SEMI JOIN events USING (w1, w2, w3, w4, w5, w6)
+                LEFT JOIN (SELECT w1, w2, w3, w4, w5, w6, sum(CASE WHEN 7 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_7, sum(types)::BIGINT AS lost_7 FROM (
+                        FROM (
+                            FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 7
+                        )
+                        SEMI JOIN events USING (w1, w2, w3, w4, w5, w6)
+                    ) GROUP BY ALL)
+                    USING (w1, w2, w3, w4, w5, w6)
             ),
             contexts_7 AS (
-                SELECT w1, w2, w3, w4, w5, w6, nullif(sum(count_7::DOUBLE), 0)::DOUBLE AS total_7,
-                    count(*)::DOUBLE AS followers_7,
+                SELECT w1, w2, w3, w4, w5, w6, count(*)::DOUBLE AS followers_7,
+                    coalesce(any_value(rest_7), 0)::DOUBLE AS dropped_7,
+                    (count(*) + coalesce(any_value(lost_7), 0))::DOUBLE AS all_followers_7,
+                    nullif(sum(count_7::DOUBLE) + coalesce(any_value(rest_7), 0), 0)::DOUBLE AS total_7,
                     sum((count_7 = 1)::DOUBLE)::DOUBLE AS once_7,
                     sum((count_7 = 2)::DOUBLE)::DOUBLE AS twice_7,
                     sum((count_7 > 2)::DOUBLE)::DOUBLE AS more_7,
-                    CASE WHEN total_7 > 0 THEN ((SELECT d1 FROM constants WHERE n = 7) * once_7 + (SELECT d2 FROM constants WHERE n = 7) * twice_7 + (SELECT d3 FROM constants WHERE n = 7) * more_7) / total_7 END AS leftover_7
+                    CASE WHEN total_7 > 0 THEN ((SELECT d1 FROM constants WHERE n = 7) * once_7 + (SELECT d2 FROM constants WHERE n = 7) * twice_7 + (SELECT d3 FROM constants WHERE n = 7) * more_7 + dropped_7) / total_7 END AS leftover_7
                 FROM seen_7
                 GROUP BY w1, w2, w3, w4, w5, w6
             ),
             seen_8 AS (
                 FROM (
-                    SELECT w0, w1, w2, w3, w4, w5, w6, w7, CASE WHEN 8 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_8
-                    FROM (SELECT * FROM _counts_8 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                    WHERE w7 <> 0 AND true
+                    FROM (
+                        SELECT w0, w1, w2, w3, w4, w5, w6, w7, CASE WHEN 8 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_8
+                        FROM (SELECT * FROM _counts_8 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                        WHERE w7 <> 0 AND true
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7)
                 )
-                SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7)
+                LEFT JOIN (SELECT w1, w2, w3, w4, w5, w6, w7, sum(CASE WHEN 8 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_8, sum(types)::BIGINT AS lost_8 FROM (
+                        FROM (
+                            FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 8
+                        )
+                        SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7)
+                    ) GROUP BY ALL)
+                    USING (w1, w2, w3, w4, w5, w6, w7)
             ),
             contexts_8 AS (
-                SELECT w1, w2, w3, w4, w5, w6, w7, nullif(sum(count_8::DOUBLE), 0)::DOUBLE AS total_8,
-                    count(*)::DOUBLE AS followers_8,
+                SELECT w1, w2, w3, w4, w5, w6, w7, count(*)::DOUBLE AS followers_8,
+                    coalesce(any_value(rest_8), 0)::DOUBLE AS dropped_8,
+                    (count(*) + coalesce(any_value(lost_8), 0))::DOUBLE AS all_followers_8,
+                    nullif(sum(count_8::DOUBLE) + coalesce(any_value(rest_8), 0), 0)::DOUBLE AS total_8,
                     sum((count_8 = 1)::DOUBLE)::DOUBLE AS once_8,
                     sum((count_8 = 2)::DOUBLE)::DOUBLE AS twice_8,
                     sum((count_8 > 2)::DOUBLE)::DOUBLE AS more_8,
-                    CASE WHEN total_8 > 0 THEN ((SELECT d1 FROM constants WHERE n = 8) * once_8 + (SELECT d2 FROM constants WHERE n = 8) * twice_8 + (SELECT d3 FROM constants WHERE n = 8) * more_8) / total_8 END AS leftover_8
+                    CASE WHEN total_8 > 0 THEN ((SELECT d1 FROM constants WHERE n = 8) * once_8 + (SELECT d2 FROM constants WHERE n = 8) * twice_8 + (SELECT d3 FROM constants WHERE n = 8) * more_8 + dropped_8) / total_8 END AS leftover_8
                 FROM seen_8
                 GROUP BY w1, w2, w3, w4, w5, w6, w7
             ),
             seen_9 AS (
                 FROM (
-                    SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, CASE WHEN 9 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_9
-                    FROM (SELECT * FROM _counts_9 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                    WHERE w8 <> 0 AND true
+                    FROM (
+                        SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, CASE WHEN 9 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_9
+                        FROM (SELECT * FROM _counts_9 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                        WHERE w8 <> 0 AND true
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8)
                 )
-                SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8)
+                LEFT JOIN (SELECT w1, w2, w3, w4, w5, w6, w7, w8, sum(CASE WHEN 9 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_9, sum(types)::BIGINT AS lost_9 FROM (
+                        FROM (
+                            FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 9
+                        )
+                        SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8)
+                    ) GROUP BY ALL)
+                    USING (w1, w2, w3, w4, w5, w6, w7, w8)
             ),
             contexts_9 AS (
-                SELECT w1, w2, w3, w4, w5, w6, w7, w8, nullif(sum(count_9::DOUBLE), 0)::DOUBLE AS total_9,
-                    count(*)::DOUBLE AS followers_9,
+                SELECT w1, w2, w3, w4, w5, w6, w7, w8, count(*)::DOUBLE AS followers_9,
+                    coalesce(any_value(rest_9), 0)::DOUBLE AS dropped_9,
+                    (count(*) + coalesce(any_value(lost_9), 0))::DOUBLE AS all_followers_9,
+                    nullif(sum(count_9::DOUBLE) + coalesce(any_value(rest_9), 0), 0)::DOUBLE AS total_9,
                     sum((count_9 = 1)::DOUBLE)::DOUBLE AS once_9,
                     sum((count_9 = 2)::DOUBLE)::DOUBLE AS twice_9,
                     sum((count_9 > 2)::DOUBLE)::DOUBLE AS more_9,
-                    CASE WHEN total_9 > 0 THEN ((SELECT d1 FROM constants WHERE n = 9) * once_9 + (SELECT d2 FROM constants WHERE n = 9) * twice_9 + (SELECT d3 FROM constants WHERE n = 9) * more_9) / total_9 END AS leftover_9
+                    CASE WHEN total_9 > 0 THEN ((SELECT d1 FROM constants WHERE n = 9) * once_9 + (SELECT d2 FROM constants WHERE n = 9) * twice_9 + (SELECT d3 FROM constants WHERE n = 9) * more_9 + dropped_9) / total_9 END AS leftover_9
                 FROM seen_9
                 GROUP BY w1, w2, w3, w4, w5, w6, w7, w8
             ),
             seen_10 AS (
                 FROM (
-                    SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, CASE WHEN 10 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_10
-                    FROM (SELECT * FROM _counts_10 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
-                    WHERE w9 <> 0 AND true
+                    FROM (
+                        SELECT w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, CASE WHEN 10 < (SELECT model_order FROM model) THEN continuation ELSE count END AS count_10
+                        FROM (SELECT * FROM _counts_10 t WHERE t.corpus = (SELECT id FROM scored_corpus) AND NOT retired)
+                        WHERE w9 <> 0 AND true
+                    )
+                    SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
                 )
-                SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
+                LEFT JOIN (SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, sum(CASE WHEN 10 < (SELECT model_order FROM model) THEN continuation ELSE count END)::BIGINT AS rest_10, sum(types)::BIGINT AS lost_10 FROM (
+                        FROM (
+                            FROM (SELECT * FROM _dropped t WHERE t.corpus = (SELECT id FROM scored_corpus)) WHERE n = 10
+                        )
+                        SEMI JOIN events USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
+                    ) GROUP BY ALL)
+                    USING (w1, w2, w3, w4, w5, w6, w7, w8, w9)
             ),
             contexts_10 AS (
-                SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, nullif(sum(count_10::DOUBLE), 0)::DOUBLE AS total_10,
-                    count(*)::DOUBLE AS followers_10,
+                SELECT w1, w2, w3, w4, w5, w6, w7, w8, w9, count(*)::DOUBLE AS followers_10,
+                    coalesce(any_value(rest_10), 0)::DOUBLE AS dropped_10,
+                    (count(*) + coalesce(any_value(lost_10), 0))::DOUBLE AS all_followers_10,
+                    nullif(sum(count_10::DOUBLE) + coalesce(any_value(rest_10), 0), 0)::DOUBLE AS total_10,
                     sum((count_10 = 1)::DOUBLE)::DOUBLE AS once_10,
                     sum((count_10 = 2)::DOUBLE)::DOUBLE AS twice_10,
                     sum((count_10 > 2)::DOUBLE)::DOUBLE AS more_10,
-                    CASE WHEN total_10 > 0 THEN ((SELECT d1 FROM constants WHERE n = 10) * once_10 + (SELECT d2 FROM constants WHERE n = 10) * twice_10 + (SELECT d3 FROM constants WHERE n = 10) * more_10) / total_10 END AS leftover_10
+                    CASE WHEN total_10 > 0 THEN ((SELECT d1 FROM constants WHERE n = 10) * once_10 + (SELECT d2 FROM constants WHERE n = 10) * twice_10 + (SELECT d3 FROM constants WHERE n = 10) * more_10 + dropped_10) / total_10 END AS leftover_10
                 FROM seen_10
                 GROUP BY w1, w2, w3, w4, w5, w6, w7, w8, w9
             ),

@@ -1,4 +1,4 @@
-"""Tokenizers' definitions, layers and the store's revision. Views and macros are written anew."""
+"""Tokenizers' definitions, layers, the index of uses, pruned counts and the store's revision."""
 
 import json
 from pathlib import Path
@@ -22,7 +22,7 @@ def upgrade() -> None:
     for layer, labels in (("lemma", "_lemmas"), ("pos", "_tags")):
         connection.exec_driver_sql(f"ALTER TABLE _sentences ADD COLUMN {layer} INTEGER[]")
         connection.exec_driver_sql(f"CREATE TABLE {labels} (corpus INTEGER, id INTEGER, word TEXT)")
-    connection.exec_driver_sql("CREATE TABLE _revision AS SELECT uuid()::TEXT AS id")
+    connection.exec_driver_sql((_SCRIPTS / "0002_tables.sql").read_text("utf-8"))
     guard = '"_ngramdb store (run USE on it first)"'
     store_id = connection.exec_driver_sql(f"SELECT store_id FROM {guard}").scalar_one()
     script = (_SCRIPTS / "0002_queries.sql").read_text("utf-8")

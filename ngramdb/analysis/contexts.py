@@ -13,9 +13,9 @@ from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session
 from ngramdb.store.stored_text import as_written, tokens_of
 from ngramdb.store.tables import SENTENCES, WORDS
-from ngramdb.store.vocabulary import spellings
 from ngramdb.tokenizers.places import Places, chunk_places, token_places
 from ngramdb.tokenizers.tokenizer import Tokenizer
+from ngramdb.tokenizers.tokens import Tokens
 
 _NEIGHBOURS = 3  # How many sentences on each side may fill the width.
 
@@ -53,14 +53,14 @@ class Contexts:
             ) USING (document, position)
             ORDER BY document, position"""
         )
-        words = spellings(session, WORDS.of(entry))
-        return partial(cls._of, hits, rows, words, entry.settings.rules, reach)
+        tokens = tokens_of(session, WORDS.of(entry), rows["ids"])
+        return partial(cls._of, hits, rows, tokens, entry.settings.rules, reach)
 
     @classmethod
     def _of(
-        cls, hits: list[Ints], rows: pa.Table, words: pa.Array, rules: Tokenizer, reach: int
+        cls, hits: list[Ints], rows: pa.Table, tokens: Tokens, rules: Tokenizer, reach: int
     ) -> "Contexts":
-        (document, sentence, place, last, end), tokens = hits, tokens_of(rows["ids"], words)
+        document, sentence, place, last, end = hits
         texts = as_written(rows, tokens)
         keys = _keys(as_numpy(rows["document"]), as_numpy(rows["position"]))
         opening, closing = (keys.searchsorted(_keys(document, each)) for each in (sentence, last))

@@ -26,7 +26,8 @@ def dispersion(pattern: Pattern, slices: int, where: str | None, limit: int | No
         }
         session.run(
             f"""INSERT INTO sliced
-            SELECT id, 1 + floor((sentence - 1 + within) * {slices} / d.sentences) AS slice,
+            SELECT id, least(1 + floor((sentence - 1 + within) * {slices} / d.sentences), {slices})
+            AS slice,
             count(*), min(sentence)
             FROM found JOIN {documents} d USING (id)
             GROUP BY id, slice""",

@@ -1,7 +1,7 @@
 """Lists of n-grams, best first: what they leave out, and how they are cut and spelled."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -9,12 +9,11 @@ import pyarrow as pa
 from ngramdb.arrays import strings
 from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import UNKNOWN, columns, key
+from ngramdb.store.layout import ABSENT, UNKNOWN, columns, key
 from ngramdb.store.ngrams import spelled
 from ngramdb.store.session import Session
 from ngramdb.store.sql import exact_sum, limit_clause, literal, with_steps
 from ngramdb.store.tables import DOCUMENTS
-from ngramdb.store.vocabulary import look_up
 from ngramdb.tokenizers.wordlists import WordList, read_stop_list
 
 
@@ -28,6 +27,7 @@ class Listing:
     stop_words: WordList | None = None
     documents: bool = False
     layer: str | None = None
+    _stop_list: list[list[str]] = field(default_factory=list, init=False, compare=False)
 
     def allowed(self, session: Session, entry: Entry, vocabulary: str, names: list[str]) -> str:
         """A condition that none of the named columns holds a word or phrase that is left out."""
@@ -35,7 +35,9 @@ class Listing:
         if (punctuation := entry.settings.rules.punctuation) and not self.punctuation:
             reasons.append(f"(id > {UNKNOWN} AND regexp_full_match(word, {literal(punctuation)}))")
         if self.stop_words is not None:
-            listed = read_stop_list(self.stop_words, entry.settings, session.path)
+            listed = self._stop_list
+            if not listed:  # It may be a pipe, which can be read only once.
+                listed += read_stop_list(self.stop_words, entry.settings, session.path)
             words = [tokens[0] for tokens in listed if len(tokens) == 1]
             phrases = [tokens for tokens in listed if 1 < len(tokens) <= len(names)]
             tables["stop_words"] = pa.table({"word": strings(words)})
@@ -142,9 +144,16 @@ def _best(scored: str, limit: int | None) -> str:
 def _without_phrases(
     session: Session, vocabulary: str, phrases: list[list[str]], names: list[str]
 ) -> Iterator[str]:
-    ids = iter(look_up(session, vocabulary, [word for each in phrases for word in each]).tolist())
-    coded = [[next(ids) for _ in each][::-1] for each in phrases]
-    session.temporary("stop_phrases", "FROM coded", coded=pa.table({"ids": coded}))
+    session.temporary(
+        "stop_phrases",
+        f"""SELECT list(coalesce(id, {ABSENT}) ORDER BY place DESC) AS ids
+        FROM (
+        SELECT phrase, unnest(words) AS word, generate_subscripts(words, 1) AS place FROM phrases
+        )
+        LEFT JOIN {vocabulary} USING (word)
+        GROUP BY phrase""",
+        phrases=pa.table({"phrase": range(len(phrases)), "words": phrases}),
+    )
     for length in sorted(set(map(len, phrases))):
         for first in range(len(names) - length + 1):
             yield f"[{columns(names[first : first + length])}] NOT IN (FROM stop_phrases)"

@@ -34,16 +34,25 @@ class Top:
 
     def ranked(self) -> Iterator[pa.Table]:
         """The first rows are looked for among the frequent n-grams alone."""
+        session, names = self.session, columns(key(self.ranks.n))
         for least in self._thresholds():
-            rows = f"FROM (\n{self.ranks.rows}\n) WHERE count >= {least}"
-            found = pa.concat_tables(self._ranked(self.ranks._replace(rows=rows)))
+            session.temporary("frequent", f"FROM (\n{self.ranks.rows}\n) WHERE count >= {least}")
+            session.temporary(
+                "frequent_words",
+                f"FROM {WORDS.of(self.entry)} WHERE id IN (SELECT unnest([{names}]) FROM frequent)",
+            )
+            found = pa.concat_tables(self._ranked("FROM frequent", "frequent_words"))
             if len(found) == self.listing.limit:
                 return iter([found])
-        return self._ranked(self.ranks)
+        return self._ranked(self.ranks.rows, WORDS.of(self.entry))
 
-    def _ranked(self, ranks: Ranks) -> Iterator[pa.Table]:
-        vocabulary = WORDS.of(self.entry)
-        return self.listing.ranked(self.session, self.entry, vocabulary, ranks, self.spread)
+    def _ranked(self, rows: str, words: str) -> Iterator[pa.Table]:
+        ranks = self.ranks._replace(rows=self._allowed(rows, words))
+        return self.listing.ranked(self.session, self.entry, words, ranks, self.spread)
+
+    def _allowed(self, rows: str, words: str) -> str:
+        allowed = self.listing.allowed(self.session, self.entry, words, key(self.ranks.n))
+        return f"FROM (\n{rows}\n) WHERE {allowed}"
 
     def _thresholds(self) -> list[int]:
         """Counts that ever more n-grams reach, since markers and stop words may take most away."""
@@ -58,8 +67,9 @@ class Top:
         return list(dict.fromkeys(counts[places[places < len(counts)]].tolist()))
 
     def spectrum(self) -> pa.Table:
+        rows = self._allowed(self.ranks.rows, WORDS.of(self.entry))
         return self.session.table(
-            f"SELECT count, count(*) AS types FROM (\n{self.ranks.rows}\n) GROUP BY count"
+            f"SELECT count, count(*) AS types FROM (\n{rows}\n) GROUP BY count"
         )
 
 
@@ -110,7 +120,7 @@ def top(
     if not documents:
         total = session.cached(("total", total), lambda: f"{session.value(f'SELECT {total}') or 0}")
 
-    conditions = [listing.allowed(session, entry, WORDS.of(entry), key(n))]
+    conditions = [f"count >= {max(min_count, spread.min_documents)}"]
     conditions += [] if max_count is None else [f"count <= {max_count}"]
     if pattern and (not pattern.is_in_ngrams or ((documents or by_document) and not any_marker)):
         places = f"FROM {_matched(pattern, n, documents)}"
@@ -121,7 +131,7 @@ def top(
     rows = f"""WITH counted AS (\n{counted}\n)
         SELECT *, count / {total} AS share, count * 1e6 / {tokens} AS per_million
         FROM counted
-        WHERE count >= {max(min_count, spread.min_documents)} AND {" AND ".join(conditions)}"""
+        WHERE {" AND ".join(conditions)}"""
     ranks = Ranks(n, rows, "count", "count, share", places, documents, after=", per_million")
     is_stored = not (pattern or documents or entry.layer or margin or by_document)
     return Top(session, entry, listing, ranks, spread, is_stored)

@@ -25,12 +25,12 @@ from ngramdb.errors import (
 from ngramdb.exchange.arpa_import import import_arpa
 from ngramdb.exchange.counts_import import import_counts
 from ngramdb.exchange.formats import ARPA_FILE, format_of
-from ngramdb.exchange.spark_ingest import NO_METADATA, ingest_on_spark
 from ngramdb.files.finding import find_files
 from ngramdb.files.paths import StrPath
 from ngramdb.ingest import derivation, ingestion, recounting, removal
 from ngramdb.ingest.describing import Sheet, SheetReport, apply_sheet
 from ngramdb.ingest.ingestion import IngestReport
+from ngramdb.ingest.on_spark import NO_METADATA, ingest_on_spark
 from ngramdb.ingest.preview import preview
 from ngramdb.inputs import Input, TokenInput, check_file_options
 from ngramdb.models.frozen.file import NGM_FILE

@@ -10,18 +10,17 @@ from contextlib import closing
 import pyarrow as pa
 
 from ngramdb.arrays import sorted_by
-from ngramdb.counting.grouping import lower_order
+from ngramdb.counting.grouping import shared_order
 from ngramdb.counting.merging import Difference, Fresh
 from ngramdb.counting.partitions import Partition, partitioned_windows
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import columns, key, storage_order
 from ngramdb.store.session import Session
-from ngramdb.store.sql import union_all
-from ngramdb.store.tables import COUNTS, RETIRED, SENTENCES, SPECTRA
+from ngramdb.store.tables import COUNTS, SENTENCES, SPECTRA
 from ngramdb.threads.calls import report
 from ngramdb.threads.prefetch import prefetch
 
-_FEW = 100_000  # Tokens or rows, too few to call for a recount of even a small corpus.
+_FEW = 100_000  # Tokens, too few to call for a recount of even a small corpus.
 
 
 def count_afresh(session: Session, entry: Entry) -> None:
@@ -30,23 +29,16 @@ def count_afresh(session: Session, entry: Entry) -> None:
     _count(session, Fresh(session, entry), f"SELECT ids FROM {SENTENCES.of(entry)}")
 
 
-def count_difference(session: Session, entry: Entry, sentences: str) -> None:
+def count_difference(session: Session, entry: Entry, sentences: str, tokens: int) -> None:
     """`sentences` is a query for `ids`, with a `sign` of 1 to add them or -1 to take them away.
 
     The old rows are read on a second cursor, so this transaction must not have changed them.
     """
-    _count(session, Difference(session, entry), sentences)
+    _count(session, Difference(session, entry, tokens), sentences)
 
 
-def difference_is_cheaper(session: Session, entry: Entry, changed_tokens: int) -> bool:
-    """Not if the change is large, or if retired rows are due to be cleared away."""
-    rows = session.value(f"SELECT sum(types) FROM {SPECTRA.of(entry)}") or 0
-    retired = union_all(f"SELECT 1 FROM {RETIRED[n].of(entry)}" for n in range(1, entry.order + 1))
-    return bool(
-        entry.tokens
-        and changed_tokens <= max(entry.tokens // 4, _FEW)
-        and session.value(f"SELECT count(*) FROM (\n{retired}\n)") <= max(rows // 3, _FEW)
-    )
+def difference_is_cheaper(entry: Entry, changed_tokens: int) -> bool:
+    return bool(entry.tokens) and changed_tokens <= max(entry.tokens // 4, _FEW)
 
 
 def _count(session: Session, merge: Fresh, sentences: str) -> None:
@@ -67,12 +59,12 @@ def _count(session: Session, merge: Fresh, sentences: str) -> None:
             else:
                 session.run("INSERT INTO shares FROM level", level=level)
 
-    grouped = lower_order(short, "shares", distinct="sum(predecessors)")
+    grouped = shared_order(short, "shares")
     for n in range(short, 0, -1):
         query = f"{merge.merged(n, grouped)}\nORDER BY {columns(storage_order(n))}"
         merge.write(n, session.temporary(f"level_{n}", query))
         grouped = merge.grouped(n - 1, f"level_{n}")
-    merge.tally.finish()
+    merge.finish()
 
 
 def _levels(

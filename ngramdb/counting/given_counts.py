@@ -50,6 +50,6 @@ def _with_order_above(entry: Entry, n: int, own: str, above: str) -> str:
         GROUP BY ALL
         )
         SELECT {names}, {count} AS count,
-        {continuation(entry, n, count, predecessors)} AS continuation
+        {continuation(entry.order, n, count, predecessors)} AS continuation
         FROM own
         FULL JOIN summed USING ({names})"""

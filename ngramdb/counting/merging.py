@@ -5,10 +5,11 @@ from typing import Any
 import pyarrow as pa
 
 from ngramdb.counting.grouping import highest_order, lower_order
+from ngramdb.counting.retirement import Retirement
 from ngramdb.counting.singletons import with_alone
 from ngramdb.counting.tally import Tally, continuation
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import columns, key
+from ngramdb.store.layout import FEW_CONTEXTS, columns, in_zones_of, key
 from ngramdb.store.session import Session
 from ngramdb.store.tables import COUNTS
 
@@ -36,17 +37,24 @@ class Fresh:
 
     def merged(self, n: int, grouped: str) -> str:
         return f"""SELECT {columns(key(n))}, count,
-            {continuation(self.entry, n, "count", "predecessors")} AS continuation
+            {continuation(self.entry.order, n, "count", "predecessors")} AS continuation
             FROM (\n{grouped}\n)"""
 
     def write(self, n: int, level: str, /, **tables: Any) -> None:
         self.tally.insert(n, level, **tables)
+
+    def finish(self) -> None:
+        self.tally.finish()
 
 
 class Difference(Fresh):
     """Rows that appear or vanish change the continuation counts of the order below."""
 
     is_signed = True
+
+    def __init__(self, session: Session, entry: Entry, tokens: int) -> None:
+        super().__init__(session, entry)
+        self._retirement, self._is_small = Retirement(session, entry), tokens < FEW_CONTEXTS
 
     def grouped(self, n: int, above: str) -> str:
         if n == self.entry.order:
@@ -62,14 +70,18 @@ class Difference(Fresh):
         count = "coalesce(old_count, 0) + changes.count"
         predecessors = "coalesce(old_continuation, 0) + changes.predecessors"
         old = f"rowid AS row_id, {names}, count AS old_count, continuation AS old_continuation"
-        return f"""SELECT {names}, {count} AS count,
-            {continuation(self.entry, n, count, predecessors)} AS continuation,
-            row_id, coalesce(old_count, 0) AS old_count, old_continuation
-            FROM {COUNTS[n].of(self.entry, old)}
-            RIGHT JOIN (
+        return f"""WITH changes AS (
             FROM (\n{grouped}\n)
             WHERE count <> 0 OR predecessors <> 0
-            ) changes USING ({names})"""
+            )
+            SELECT {names}, {count} AS count,
+            {continuation(self.entry.order, n, count, predecessors)} AS continuation,
+            row_id, coalesce(old_count, 0) AS old_count, old_continuation
+            FROM (
+            SELECT {old} FROM {COUNTS[n].of(self.entry, "rowid, *")}
+            WHERE {self._touched(n, "changes")}
+            )
+            RIGHT JOIN changes USING ({names})"""
 
     def write(self, n: int, level: str, /, **tables: Any) -> None:
         # Updating the counts in place would have both their columns written anew.
@@ -78,5 +90,13 @@ class Difference(Fresh):
             FROM {level}
             WHERE row_id IS NOT NULL
             )"""
-        self.tally.retire(n, old_rows, **tables)
+        self._retirement.mark(n, old_rows, self._touched(n, old_rows), **tables)
+        self.tally.forget(n, old_rows, **tables)
         self.tally.insert(n, f"(FROM {level} WHERE count > 0)", **tables)
+
+    def finish(self) -> None:
+        super().finish()
+        self._retirement.sweep()
+
+    def _touched(self, n: int, rows: str) -> str:
+        return in_zones_of(n, rows) if self._is_small else "true"

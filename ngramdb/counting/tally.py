@@ -14,14 +14,29 @@ from ngramdb.store.layout import (
     unpadded,
 )
 from ngramdb.store.session import Session
+from ngramdb.store.sql import union_all
 from ngramdb.store.tables import COUNTS, SPECTRA
 
 
-def continuation(entry: Entry, n: int, count: str, predecessors: str) -> str:
+def continuation(order: int, n: int, count: str, predecessors: str) -> str:
     """Nothing precedes the start marker, so Kneser-Ney keeps such an n-gram's own count."""
-    if n == entry.order:
+    if n == order:
         return "0"
     return f"CASE WHEN w{n - 1} = {START} THEN {count} ELSE {predecessors} END"
+
+
+def spectra_of(tallies: str, earlier: str | None = None) -> str:
+    """From the number of `types` with each `n`, `count` and `continuation`, and earlier spectra."""
+    rows = [
+        f"SELECT n, count, types, 0 AS continuation_types FROM {tallies}",
+        f"SELECT n, continuation, 0, types FROM {tallies} WHERE continuation > 0",
+        *([f"SELECT n, count, types, continuation_types FROM {earlier}"] if earlier else []),
+    ]
+    return f"""SELECT n, count, sum(types) AS types, sum(continuation_types) AS continuation_types
+        FROM (\n{union_all(rows)}\n)
+        GROUP BY n, count
+        HAVING sum(types) > 0 OR sum(continuation_types) > 0
+        ORDER BY ALL"""
 
 
 class Tally:
@@ -40,30 +55,14 @@ class Tally:
         COUNTS[n].insert(self._session, self._entry, select, **tables)
         self._note(n, rows, "count(*)", **tables)
 
-    def retire(self, n: int, rows: str, **tables: Any) -> None:
-        """Take stored n-grams out, given with their `row_id`, key, `count` and `continuation`.
-
-        Scattered rows are marked in less than half the time that it takes to delete them.
-        """
-        chosen = f"rowid IN (SELECT row_id FROM {rows})"
-        COUNTS[n].update(self._session, self._entry, "retired = true", chosen, **tables)
+    def forget(self, n: int, rows: str, **tables: Any) -> None:
+        """Take stored n-grams out of the spectra."""
         self._note(n, rows, "-count(*)", **tables)
 
     def finish(self) -> None:
         session, entry = self._session, self._entry
         spectra = session.table(
-            f"""SELECT n, count, sum(types) AS types, sum(continuation_types) AS continuation_types
-            FROM (
-            SELECT n, count, types, continuation_types FROM {SPECTRA.of(entry)}
-            UNION ALL
-            SELECT n, count, types, 0 FROM changes
-            UNION ALL
-            SELECT n, continuation, 0, types FROM changes WHERE continuation > 0
-            )
-            GROUP BY n, count
-            HAVING sum(types) > 0 OR sum(continuation_types) > 0
-            ORDER BY ALL""",
-            changes=pa.concat_tables(self._changes),
+            spectra_of("changes", SPECTRA.of(entry)), changes=pa.concat_tables(self._changes)
         )
         SPECTRA.delete(session, entry)
         SPECTRA.insert(session, entry, "FROM spectra", spectra=spectra)

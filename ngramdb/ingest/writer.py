@@ -8,12 +8,12 @@ import pyarrow.compute as pc
 
 from ngramdb.arrays import as_lists
 from ngramdb.counting.counter import count_afresh, count_difference, difference_is_cheaper
-from ngramdb.store import catalogue, layers
+from ngramdb.store import blocks, catalogue, layers
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.fields import settled
 from ngramdb.store.layout import ABSENT, FIRST_WORD, UNKNOWN
 from ngramdb.store.session import Session
-from ngramdb.store.tables import COUNTS, DOCUMENTS, SENTENCES, SOURCES, WORDS
+from ngramdb.store.tables import COUNTS, DOCUMENTS, LENGTHS, SENTENCES, SOURCES, WORDS
 from ngramdb.store.vocabulary import add_words, look_up
 from ngramdb.tokenizers.sentences import Batch
 
@@ -26,6 +26,7 @@ class CorpusWriter:
         self.documents = self.tokens = 0
         self._first = entry.last_document + 1
         self._last = (-1, 0)  # The document and position of the last sentence.
+        self._indexer = blocks.Indexer(session, entry)
         self._added = f"(FROM {SENTENCES.of(entry)} WHERE document > {entry.last_document})"
         session.temporary(
             "added_documents", f"FROM {DOCUMENTS.of(entry, 'id, name, source, metadata')} LIMIT 0"
@@ -59,11 +60,13 @@ class CorpusWriter:
         position = np.arange(1, len(document) + 1) - np.searchsorted(document, document)
         position[document == self._last[0]] += self._last[1]
         self._last = (int(document[-1]), int(position[-1]))
+        used = ids.take(tokens.indices)
         sentences = {
             "document": document,
             "position": position,
-            "ids": as_lists(ids[tokens.indices], tokens.offsets),
+            "ids": as_lists(used, tokens.offsets),
             "text": pc.if_else(pa.array(plain), None, batch.text),
+            "block": self._indexer.add(used, tokens.offsets),
         }
         for layer, labels in batch.layers.items():
             sentences[layer] = layers.as_column(session, entry, layer, labels)
@@ -93,16 +96,21 @@ class CorpusWriter:
         )
         if removed_tokens is not None and "json" in (metadata := settled(session, entry)):
             DOCUMENTS.update(session, entry, f"metadata = {metadata}", "true")
-        by_difference = difference_is_cheaper(session, entry, self.tokens + (removed_tokens or 0))
-        if by_difference:
-            count_difference(
-                session,
-                entry,
-                f"""SELECT ids, 1 AS sign FROM {self._added}
-                UNION ALL
-                SELECT ids, -1 FROM {SENTENCES.of(entry)} WHERE document {is_removed}""",
+        changes = f"""SELECT ids, 1 AS sign FROM {self._added}
+            UNION ALL
+            SELECT ids, -1 FROM {SENTENCES.of(entry)} WHERE document {is_removed}"""
+        changed = self.tokens + (removed_tokens or 0)
+        if by_difference := difference_is_cheaper(entry, changed):
+            count_difference(session, entry, changes, changed)
+        self._record_lengths(changes)
+        self._indexer.finish()
+        if removed_tokens:
+            touched = (
+                f"SELECT DISTINCT block FROM {SENTENCES.of(entry)} WHERE document {is_removed}"
             )
-        SENTENCES.delete(session, entry, f"document {is_removed}")
+            session.temporary("touched", touched)
+            SENTENCES.delete(session, entry, f"document {is_removed}")
+            blocks.forget_emptied(session, entry, "touched")
         DOCUMENTS.delete(session, entry, f"id {is_removed}")
         self._record_documents()
         if not by_difference:
@@ -118,6 +126,20 @@ class CorpusWriter:
         SOURCES.delete(session, entry, f"id NOT IN ({in_use})")
         last = entry.last_document + self.documents
         return catalogue.save_with_totals(session, replace(entry, last_document=last))
+
+    def _record_lengths(self, changes: str) -> None:
+        lengths = self._session.table(
+            f"""SELECT tokens, sum(sentences)::BIGINT AS sentences
+            FROM (
+            SELECT len(ids) AS tokens, sign AS sentences FROM ({changes})
+            UNION ALL
+            FROM {LENGTHS.of(self._entry, "tokens, sentences")}
+            )
+            GROUP BY tokens
+            HAVING sum(sentences) > 0"""
+        )
+        LENGTHS.delete(self._session, self._entry)
+        LENGTHS.insert(self._session, self._entry, "FROM lengths", lengths=lengths)
 
     def _record_documents(self) -> None:
         select = f"""WITH named AS (

@@ -5,6 +5,7 @@ each n-gram its context's number and its probability at the order below. One que
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.arrays import Ints, as_numpy
+from ngramdb.counting.grouping import dropped_by_context
 from ngramdb.models.frozen.form import Form, Layer
 from ngramdb.models.frozen.workspace import ROWS_AT_ONCE, Workspace
 from ngramdb.models.methods.method import Level, Step
@@ -19,8 +21,8 @@ from ngramdb.models.part import Part
 from ngramdb.store.catalogue import ARPA, TEXT
 from ngramdb.store.layout import FIRST_WORD, ZONE, ZONED_FROM, columns, key, unpadded
 from ngramdb.store.session import Session
-from ngramdb.store.sql import exact_sum, with_steps
-from ngramdb.store.tables import ARPA_LINES, COUNTS, SPECTRA
+from ngramdb.store.sql import with_steps
+from ngramdb.store.tables import ARPA_LINES, COUNTS, DROPPED, SPECTRA
 from ngramdb.threads.calls import report
 from ngramdb.threads.pool import in_parallel
 
@@ -48,17 +50,17 @@ def workspace_for(session: Session, parts: Sequence[Part]) -> Workspace:
     return Workspace(folder, session.memory, session.threads)
 
 
-def stored(part: Part, n: int) -> str:
-    """Order n's key, `count`, the `value` that the method reads, and any given `weight`."""
+def stored(part: Part, n: int, where: str = "true") -> str:
+    """Order n's key and `count`, with its `continuation` or else its given numbers."""
     if part.entry.kind == ARPA:
-        return f"""SELECT {columns(key(n))}, 1 AS count, probability AS value,
+        return f"""SELECT {columns(key(n))}, 1 AS count, probability,
             nullif(pow(10, backoff), 1) AS weight
             FROM {ARPA_LINES.of(part.entry)}
             WHERE n = {n}"""
-    return f"""SELECT {columns(key(n))}, count, {part.method.counted(n, part.order)[0]} AS value
+    return f"""SELECT {columns(key(n))}, count, continuation
         {", zone" * (n >= ZONED_FROM and part.entry.kind == TEXT)}
         FROM {COUNTS[n].of(part.entry)}
-        WHERE {unpadded(n)}"""
+        WHERE {unpadded(n)} AND {where}"""
 
 
 def closed(session: Session, rows: Callable[[int], str], order: int) -> dict[int, str]:
@@ -82,10 +84,10 @@ def add_order(
     session: Session,
     form: Form,
     rows: str,
-    wanted: str,
+    select: Callable[[str], str],
     compute: Callable[[pa.Table, Ints, Ints], Chunk],
 ) -> None:
-    """`compute` gets the `wanted` columns of a run of rows, and their contexts and suffixes."""
+    """`compute` gets what `select` gives for a run of the rows, and their contexts and suffixes."""
     n = len(form.layers) + 1
     runs, sizes = session.arrays(f"SELECT {_run(n)}, count(*) FROM {rows} GROUP BY ALL ORDER BY 1")
     index = form.planned(int(sizes.sum()))
@@ -94,8 +96,7 @@ def add_order(
     def read() -> Iterator[pa.Table]:
         for done, (first, last) in enumerate(zip([0, *lasts + 1], lasts, strict=False)):
             report(f"Computing order {n}", done / len(lasts))
-            within = f"{_run(n)} BETWEEN {runs[first]} AND {runs[last]}"
-            yield session.table(f"SELECT {columns(key(n))}, {wanted} FROM {rows} WHERE {within}")
+            yield session.table(select(f"{_run(n)} BETWEEN {runs[first]} AND {runs[last]}"))
 
     def work(found: pa.Table) -> Chunk:
         words = [as_numpy(found[w]) for w in reversed(key(n))]
@@ -109,16 +110,16 @@ def add_order(
 def form_of(
     session: Session, part: Part, space: Workspace, cuts: Sequence[int] = (), shares: bool = False
 ) -> Form:
-    """An n-gram whose count is at most its order's cut is not listed."""
+    """An n-gram whose count is at most its order's cut has no row, unless a longer one needs it."""
     cuts, is_text = cuts or [0] * part.order, part.entry.kind == TEXT
-    ids = as_numpy(part.unigram_table.rows["w0"])
-    probability, seen = part.first_level(np.append(np.arange(ids.max() + 1), -1))
+    ids = as_numpy(part.unigram_table(session).rows["w0"])
+    probability, seen = part.first_level(session, np.append(np.arange(ids.max() + 1), -1))
     form = Form(space, [Layer(probability, seen > 0, np.full(len(seen), np.nan))])
     form.reads_lower_levels = part.method.reads_lower_levels
     if (unseen := part.method.after_unseen_context(part.levels[-1])) not in (None, "1"):
         form.unseen = session.value(f"SELECT {unseen}::DOUBLE")
     words = session.table(stored(part, 1))
-    if part.entry.kind == ARPA:
+    if is_given := part.entry.kind == ARPA:
         form.layers[0].backoff[as_numpy(words["w0"])] = as_numpy(words["weight"])
     counts = np.bincount(as_numpy(words["w0"]), as_numpy(words["count"]), len(seen))
     if shares:
@@ -126,17 +127,42 @@ def form_of(
     if cuts[0]:
         cut_words(form.layers[0], ids[ids >= 0], counts > cuts[0])
 
-    tables = {} if is_text else closed(session, partial(stored, part), part.order)
-    for level, cut in zip(part.levels[1:], cuts[1:], strict=True):
-        n, wanted = level.n, f"value AS {level.count}"
-        wanted += f", coalesce(count > {cut}, false) AS listed" * (bool(cut) or not is_text)
+    levels = {
+        level.n: replace(level, is_pruned=level.is_pruned or cut > 0)
+        for level, cut in zip(part.levels, cuts, strict=True)
+    }
+
+    def kept(n: int, within: str = "true") -> str:
+        return _kept(part, levels[n], cuts[n - 1], within)
+
+    def select(n: int, within: str) -> str:
+        level = levels[n]
+        value = "probability" if is_given else part.method.counted(n, part.order)[0]
+        wanted = f"{columns(key(n))}, {value} AS {level.count}"
+        wanted += f", {level['rest']}, {level['lost']}" * level.is_pruned
+        wanted += ", count IS NOT NULL AS listed" * (not is_text)
         wanted += f", coalesce(count, 0) / {counts.sum()} AS share" * shares
-        wanted += ", weight AS backoff" * (part.entry.kind == ARPA)
-        compute = partial(_computed, session, part, level, form.layers[-1], bool(cut))
-        add_order(session, form, tables.get(n, f"({stored(part, n)})"), wanted, compute)
-        if any(cuts[:n]) and not part.method.interpolates:
-            form.renormalise(n)
+        wanted += ", weight AS backoff" * is_given
+        rows = kept(n, within) if is_text else f"FROM {tables[n]} WHERE {within}"
+        return f"SELECT {wanted} FROM (\n{rows}\n)"
+
+    tables = {} if is_text else closed(session, kept, part.order)
+    for n in range(2, part.order + 1):
+        rows = tables.get(n, f"({stored(part, n, f'count > {cuts[n - 1]}')})")
+        compute = partial(_computed, session, part, levels[n], form.layers[-1])
+        add_order(session, form, rows, partial(select, n), compute)
     return form
+
+
+def _kept(part: Part, level: Level, cut: int, within: str) -> str:
+    """The rows above the cut. As in lmplz, the others go to their context's leftover."""
+    n = level.n
+    kept = stored(part, n, f"{within} AND count > {cut}")
+    if not level.is_pruned:
+        return kept
+    dropped = dropped_by_context(n, kept, stored(part, n, f"{within} AND count <= {cut}"))
+    earlier = f"FROM {DROPPED.of(part.entry)} WHERE n = {n}"
+    return part.method.with_rest(level, kept, f"{dropped}\nUNION ALL BY NAME\n{earlier}")
 
 
 def cut_words(layer: Layer, ids: Ints, are_kept: Any) -> None:
@@ -157,7 +183,6 @@ def _computed(
     part: Part,
     level: Level,
     below: Layer,
-    is_cut: bool,
     found: pa.Table,
     contexts: Ints,
     suffixes: Ints,
@@ -167,14 +192,16 @@ def _computed(
         "place": np.arange(len(contexts), dtype=np.int32),
         "context": contexts.astype(np.int32),
         level["lower"]: below.probability.take(suffixes),
-        **{name: found[name] for name in (level.count, "listed") if name in found.column_names},
+        **{
+            name: found[name]
+            for name in (level.count, level["rest"], level["lost"])
+            if name in found.column_names
+        },
     }
     if part.entry.kind == ARPA:
         events["weight"] = pa.array(weights := below.backoff.take(contexts), mask=np.isnan(weights))
     with session.aside() as aside:
-        place, probability, weights = aside.arrays(
-            _query(part, level, is_cut), events=pa.table(events)
-        )
+        place, probability, weights = aside.arrays(_query(part, level), events=pa.table(events))
     chunk = {
         name: as_numpy(found[name])
         for name in ("listed", "share", "backoff")
@@ -186,7 +213,7 @@ def _computed(
     return chunk
 
 
-def _query(part: Part, level: Level, is_cut: bool) -> str:
+def _query(part: Part, level: Level) -> str:
     n, method = level.n, part.method
     term, leftover = method.term(level), level["leftover"]
     source = f"LEFT JOIN contexts_{n} USING (context)"
@@ -195,13 +222,6 @@ def _query(part: Part, level: Level, is_cut: bool) -> str:
         leftover, source = "weight", ""
     else:
         steps[f"contexts_{n}"] = method.contexts(level, ["context"], str)
-    # As in lmplz, a dropped term goes to its context's leftover.
-    if is_cut and method.interpolates:
-        steps["dropped"] = f"""SELECT context, {exact_sum(f"if(listed, 0, {term})")} AS dropped
-            FROM events {source}
-            GROUP BY context"""
-        term, leftover = f"if(listed, {term}, NULL)", f"({leftover} + coalesce(dropped, 0))"
-        source += "\nLEFT JOIN dropped USING (context)"
     weight = f"coalesce({leftover}, {method.after_unseen_context(level) or 1})::DOUBLE"
     folded = method.fold(level["lower"], [Step(level, term, leftover)])
     return with_steps(steps, f"SELECT place, {folded}::DOUBLE, {weight}\nFROM events\n{source}")

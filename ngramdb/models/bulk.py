@@ -14,16 +14,14 @@ from ngramdb.arrays import Floats, Ints, sort_pairs
 from ngramdb.counting.windows import Windows
 from ngramdb.models.part import Part
 from ngramdb.models.scopes import NumberedContexts
-from ngramdb.store.layout import NONE, context
+from ngramdb.store.layout import FEW_CONTEXTS, NONE, context
 from ngramdb.store.session import Session
 from ngramdb.store.sql import with_steps
-
-_FEW_CONTEXTS = 20_000  # More than these touch nearly every zone.
 
 
 def climb(session: Session, part: Part, windows: Windows) -> tuple[Floats, Ints]:
     """Each window's probability, and the length of the longest n-gram found in it."""
-    probability, matched = part.first_level(windows.column(0))
+    probability, matched = part.first_level(session, windows.column(0))
     follows = np.append(False, np.diff(windows.starts) == 1) & part.skips_unseen_ngrams
     # The windows that are still rising. Those with the same context so far have the same number.
     live, contexts = np.arange(len(windows)), np.zeros(len(windows), np.int32)
@@ -41,7 +39,7 @@ def climb(session: Session, part: Part, windows: Windows) -> tuple[Floats, Ints]
         grams, first = _distinct(contexts, words)
         leading, results = rising.only(leaders), probability.take(live.take(first))
         place, folded, is_seen = session.arrays(
-            _level(part, NumberedContexts("contexts", len(leaders) < _FEW_CONTEXTS, n=n)),
+            _level(session, part, NumberedContexts("contexts", len(leaders) < FEW_CONTEXTS, n=n)),
             contexts=_numbered(
                 "context", {w: leading.column(i) for i, w in enumerate(context(n), 1)}
             ),
@@ -59,11 +57,11 @@ def climb(session: Session, part: Part, windows: Windows) -> tuple[Floats, Ints]
     return probability, matched
 
 
-def _level(part: Part, scope: NumberedContexts) -> str:
+def _level(session: Session, part: Part, scope: NumberedContexts) -> str:
     """The result at each `place`. Those are left out that keep the lower level's."""
     n, level = scope.n, part.levels[scope.n - 1]
     return with_steps(
-        part.steps(part.unigram_table, scope, n),
+        part.steps(part.unigram_table(session), scope, n),
         f"""SELECT place, {part.method.fold("lower", [part.method.step(level)])} AS probability,
         {level.count} IS NOT NULL AS is_seen
         FROM seen_{n}

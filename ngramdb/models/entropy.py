@@ -67,10 +67,10 @@ def _by_followers(model: Mixture, contexts: Ints) -> Floats:
     the level below; the seen words then exchange that share for their own.
     """
     part = model.parts[0]
-    steps = part.steps(part.unigram_table, ContextsOf("asked"))
+    steps = part.steps(part.unigram_table(model.session), ContextsOf("asked"))
     unnamed = f"{part.levels[0].size} - {part.entry.vocabulary_size}"
     weight = f"if(w0 = {ABSENT}, {unnamed}, 1)"
-    steps["words_1"] = f"SELECT w0, probability_1 FROM {part.unigram_table}"
+    steps["words_1"] = f"SELECT w0, probability_1 FROM {part.unigram_table(model.session)}"
     steps["asked_1"] = f"""FROM asked, (
         SELECT {exact_sum(f"{weight} * probability_1")} AS mass_1,
         {exact_sum(f"{weight} * {_bits('probability_1')}")} AS bits_1

@@ -96,7 +96,7 @@ def _folded(
 ) -> tuple[Floats, Ints]:
     """`words` has a row for each context."""
     found, lengths = blocks(session, part, contexts), np.array([*map(len, contexts)])
-    probability, matched = part.first_level(words.ravel())
+    probability, matched = part.first_level(session, words.ravel())
     events, steps = {"lower": probability}, []
     for level in part.levels[1 : lengths.max() + 1]:
         terms, leftovers = np.full((2, *words.shape), np.nan)
@@ -142,7 +142,8 @@ def _fetch(session: Session, part: Part, contexts: Sequence[Context]) -> dict[Co
     ids = np.array([(*each, *[NONE] * (longest - len(each))) for each in contexts], np.int32)
     wanted = dict(zip(context(longest + 1), ids.T, strict=True))
     wanted |= {"n": (ids != NONE).sum(axis=1) + 1, "place": np.arange(len(ids))}
-    query = (_in_one_pass if part.method.is_local else _by_steps)(session, part, wanted)
+    is_local = part.method.is_local and not part.levels[0].is_pruned
+    query = (_in_one_pass if is_local else _by_steps)(session, part, wanted)
     tables = {"wanted": pa.table(wanted)} if "wanted" in query else {}
     place, words, terms, leftovers = session.arrays(query, **tables)
     if not len(place):
@@ -170,7 +171,7 @@ def _by_steps(session: Session, part: Part, wanted: dict[str, Ints]) -> str:
             LEFT JOIN contexts_{n} USING ({names})
             LEFT JOIN terms_{n} USING ({names})
             WHERE w0 IS NOT NULL OR leftover_{n} IS NOT NULL"""
-        steps = part.steps(part.unigram_table, ContextsOf(own, are_few=True), n)
+        steps = part.steps(part.unigram_table(session), ContextsOf(own, are_few=True), n)
         selects.append(f"(\n{with_steps(steps, select)}\n)")
     return union_all(selects)
 

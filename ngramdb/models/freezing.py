@@ -92,9 +92,10 @@ def _merged(model: Mixture, space: Workspace, cuts: list[int], shares: bool) -> 
     form = Form(space, [first])
     tables = backoff_form.closed(session, partial(_pooled, model), model.order)
     for n, table in sorted(tables.items()):
-        wanted = f"coalesce(count > {cuts[n - 1]}, false) AS listed"
+        wanted = f"{columns(key(n))}, coalesce(count > {cuts[n - 1]}, false) AS listed"
         wanted += ", coalesce(share, 0) AS share" * shares
-        backoff_form.add_order(session, form, table, wanted, compute)
+        select = f"SELECT {wanted} FROM {table} WHERE {{}}".format
+        backoff_form.add_order(session, form, table, select, compute)
         form.renormalise(n)
     return form
 

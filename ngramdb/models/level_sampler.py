@@ -71,9 +71,9 @@ class _Levels:
         # The model's words behind an id of this part that stands for several.
         self._shared = {id: ids[own == id] for id in (ABSENT, UNKNOWN)}
 
-        words = np.sort(as_numpy(part.unigram_table.rows["w0"]))
+        words = np.sort(as_numpy(part.unigram_table(self._session).rows["w0"]))
         stands_for = np.where(words == ABSENT, len(self._shared[ABSENT]), 1.0)
-        self._unigrams = Block(words, part.first_level(words)[0] * stands_for, 0)
+        self._unigrams = Block(words, part.first_level(self._session, words)[0] * stands_for, 0)
         self._every_word = Block(words, stands_for, 0)
         unseen = part.method.after_unseen_context(part.levels[-1]) or "1"
         self._unseen = Block(

@@ -4,6 +4,7 @@ A macro's parameter hides a column of its name, so columns that share one are qu
 use CASE, since DuckDB 1.4 cannot read a stored `if()`.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from ngramdb.limits import MAX_ORDER
@@ -210,11 +211,14 @@ def _by_method(method: Method, kind: str, contexts: str, kept: str, few: bool) -
             WHERE {kind}"""
     }
     size, names = "(SELECT vocabulary_size FROM this_corpus)", []
+    any_level = Level(0, corpus, order, size, is_pruned=isinstance(method, KneserNey))
     if constants := method.constants():
-        steps["spectrum"] = method.spectrum(Level(0, corpus, order, size))
+        steps["spectrum"] = method.spectrum(any_level)
         steps["constants"], names = constants, ["d1", "d2", "d3"]
     looked_up = "(SELECT {} FROM constants WHERE n = {})".format
-    levels = [Level(n, corpus, order, size, {d: looked_up(d, n) for d in names}) for n in _ORDERS]
+    levels = [
+        replace(any_level, n=n, constants={d: looked_up(d, n) for d in names}) for n in _ORDERS
+    ]
     recursion = Recursion(method, levels)
     steps["unigrams"] = recursion.unigrams()
     own, source, probability = recursion.joined("unigrams", contexts, few=few)

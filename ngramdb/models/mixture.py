@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import Flags, Floats, Ints, as_numpy, top_places
+from ngramdb.arrays import Flags, Floats, Ints, as_numpy
 from ngramdb.counting.windows import Padded, Windows
 from ngramdb.models import followers
 from ngramdb.models.bulk import climb
@@ -21,7 +21,7 @@ from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.layout import ABSENT, START, UNKNOWN
 from ngramdb.store.session import Session
 from ngramdb.store.tables import WORDS
-from ngramdb.store.vocabulary import joint_vocabulary, look_up, spellings
+from ngramdb.store.vocabulary import joint_vocabulary, look_up, spellings, words_for
 from ngramdb.tokenizers.settings import Settings
 
 _FEW_WINDOWS = 60
@@ -56,6 +56,9 @@ class Mixture(Scorer):
         """The ids of all that can be predicted, in order."""
         query = f"SELECT id FROM {self.vocabulary} WHERE id <> {START} ORDER BY id"
         return as_numpy(self.session.kept("predictable", query).rows["id"])
+
+    def words_for(self, ids: Ints) -> pa.Array:
+        return words_for(self.session, self.vocabulary, ids)
 
     def only(self, index: int) -> "Mixture":
         """One part by itself, still over the joint vocabulary."""
@@ -129,19 +132,12 @@ class Mixture(Scorer):
         return mixed
 
     def candidates(self, context: Sequence[int], best: int | None) -> Ints:
-        part, words = self.parts[0], self.predictable
-        if (
-            not best
-            or best >= len(words)
-            or part.own_ids is not None
-            or not part.method.interpolates
-        ):
-            return words
+        part = self.parts[0]
+        if not best or part.own_ids is not None or not part.method.interpolates:
+            return self.predictable
         # A word that was never seen here cannot overtake one with a likelier unigram.
-        unigrams = self.session.cached(
-            ("likeliest", part.unigram_table, best),
-            lambda: words[top_places(part.first_level(words)[0], best)],
-        )
+        if not len(unigrams := part.likeliest_words(self.session, best)):
+            return self.predictable
         seen = followers.blocks(self.session, part, [tuple(context[:1])]).values()
         words = np.union1d(unigrams, next((block.words for block in seen if block), unigrams))
         return words.compress(words != START)

@@ -2,20 +2,24 @@
 
 import threading
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ngramdb.arrays import Floats, Ints, as_numpy
 from ngramdb.errors import CorpusError
 from ngramdb.models.frozen.tables import Tables
 from ngramdb.models.methods.method import Level, Method
 from ngramdb.models.recursion import Recursion
-from ngramdb.store.catalogue import ARPA, TEXT, Entry
+from ngramdb.store.catalogue import ARPA, COUNTED, TEXT, Entry
 from ngramdb.store.layout import UNKNOWN
 from ngramdb.store.session import Kept, Session
 from ngramdb.store.sql import number, with_steps
+from ngramdb.store.tables import UNPRUNED_SPECTRA
+
+_LARGE_VOCABULARY = 100_000
+_RISING_FROM = 5  # Discounts can outweigh the difference between lower counts.
 
 
 @dataclass
@@ -25,6 +29,8 @@ class Savings:
     blocks: dict[tuple[int, ...], Any] = field(default_factory=dict)  # Contexts' followers.
     rows: int = 0  # About how many those hold.
     spent: float = 0
+    unigrams: Kept | None = None
+    first_level: tuple[Floats, Ints] | None = None  # The same, by id. ABSENT finds the last.
     tables: Tables | None = None
     freezing: threading.Lock = field(default_factory=threading.Lock)
 
@@ -32,7 +38,6 @@ class Savings:
 @dataclass(frozen=True)
 class Part(Recursion):
     entry: Entry
-    unigram_table: Kept
     weight: float = 1.0
     column: str = "id"  # The column of the model's vocabulary that has the part's own ids.
     own_ids: Ints | None = None  # The same, indexed by the model's ids, unless they are the same.
@@ -46,9 +51,7 @@ class Part(Recursion):
             raise CorpusError(
                 f"corpus '{entry.name}' has no tokens, and so no model. Ingest some text into it."
             )
-        levels = levels_of(session, entry, method, order, size)
-        unigrams = session.kept("unigrams", Recursion(method, levels).unigrams())
-        return cls(method, levels, entry, unigrams)
+        return cls(method, levels_of(session, entry, method, order, size), entry)
 
     @property
     def order(self) -> int:
@@ -70,25 +73,49 @@ class Part(Recursion):
             return np.where(words == UNKNOWN, probability / self.unknown_words, probability)
         return probability
 
-    def first_level(self, words: Ints) -> tuple[Floats, Ints]:
-        """Each word's unigram probability, and whether it was seen."""
-        return self._by_id[0].take(words), self._by_id[1].take(words)
+    def unigram_table(self, session: Session) -> Kept:
+        """The rows of `unigrams`, for every word."""
+        self.kept.unigrams = self.kept.unigrams or session.kept("unigrams", self.unigrams())
+        return self.kept.unigrams
 
-    @cached_property
-    def _by_id(self) -> tuple[Floats, Ints]:
-        """ABSENT, which is -1, finds the last."""
-        rows = self.unigram_table.rows
-        ids = as_numpy(rows["w0"])
-        probability, matched = np.zeros(ids.max() + 2), np.zeros(ids.max() + 2, np.int8)
-        probability[ids], matched[ids] = (
-            as_numpy(rows["probability_1"]),
-            as_numpy(rows["matched_1"]),
-        )
-        return probability, matched
+    def first_level(self, session: Session, words: Ints) -> tuple[Floats, Ints]:
+        """Each word's unigram probability, and whether it was seen."""
+        found, size = self.kept.first_level, self.entry.vocabulary_size
+        is_small = size > max(_LARGE_VOCABULARY, 4 * len(words)) and not self.kept.unigrams
+        if not found and is_small and session.is_among_first(self.unigrams(), 3):
+            query = self.unigrams("SELECT DISTINCT w0 FROM wanted")
+            found = _by_id(session.table(query, wanted=pa.table({"w0": words})))
+        elif not found:
+            found = self.kept.first_level = _by_id(self.unigram_table(session).rows)
+        return found[0].take(words), found[1].take(words)
+
+    def likeliest_words(self, session: Session, best: int) -> Ints:
+        """Words among which are the likeliest unigrams; none if the counts cannot tell."""
+        count = self.levels[0].count
+        query = f"""WITH seen AS NOT MATERIALIZED (\n{self.method.ngrams(self.levels[0])}\n)
+            SELECT w0 FROM seen
+            WHERE {count} >= {_RISING_FROM} AND {count} >= (
+            SELECT {count} FROM seen WHERE {count} >= {_RISING_FROM}
+            ORDER BY {count} DESC LIMIT 1 OFFSET {best - 1}
+            )"""
+        words: Ints = session.cached(query, lambda: session.arrays(query)[0])
+        return words
+
+
+def _by_id(rows: pa.Table) -> tuple[Floats, Ints]:
+    ids = as_numpy(rows["w0"])
+    size = ids.max(initial=0) + 2
+    probability, matched = np.zeros(size), np.zeros(size, np.int8)
+    probability[ids], matched[ids] = as_numpy(rows["probability_1"]), as_numpy(rows["matched_1"])
+    return probability, matched
 
 
 def levels_of(session: Session, entry: Entry, method: Method, order: int, size: int) -> list[Level]:
-    levels = [Level(n, entry, order, number(size)) for n in range(1, order + 1)]
+    # Good-Turing's estimates are of the words that are left.
+    is_pruned = entry.kind == COUNTED and not method.unigram_only and _has_dropped(session, entry)
+    levels = [
+        Level(n, entry, order, number(size), is_pruned=is_pruned) for n in range(1, order + 1)
+    ]
     if not (query := method.constants()):
         return levels
     # Order 0 gets the constants of an order with no n-grams.
@@ -102,3 +129,7 @@ def levels_of(session: Session, entry: Entry, method: Method, order: int, size: 
         return replace(level, constants=constants, falls_back=not row.get("usable", True))
 
     return list(map(completed, levels))
+
+
+def _has_dropped(session: Session, entry: Entry) -> bool:
+    return bool(session.rows(f"FROM {UNPRUNED_SPECTRA.of(entry)} WHERE dropped LIMIT 1"))

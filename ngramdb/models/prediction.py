@@ -73,7 +73,7 @@ def likeliest(
     best = top_places(probability, limit)
     best = best[probability[best] > 0] if words_only else best
     rows = pa.table(
-        {"id": ids[best], "word": model.words.take(ids[best]), "probability": probability[best]}
+        {"id": ids[best], "word": model.words_for(ids[best]), "probability": probability[best]}
     )
     return rows.sort_by([("probability", "descending"), ("word", "ascending")])[: limit or None]
 

@@ -12,7 +12,7 @@ from ngramdb.models.methods.method import Level, Method
 from ngramdb.models.scopes import ContextsOf, Scope
 from ngramdb.store.layout import ABSENT, NONE, START, columns, key
 from ngramdb.store.sql import Steps, with_steps
-from ngramdb.store.tables import WORDS
+from ngramdb.store.tables import DROPPED, WORDS
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,14 @@ class Recursion:
         """Whether every word keeps the result of the level below after an unseen context."""
         return self.method.after_unseen_context(self.levels[-1]) is None
 
-    def unigrams(self) -> str:
-        """A query for each word's `term_1` and `probability_1`, with a row for ABSENT."""
+    def unigrams(self, words: str | None = None) -> str:
+        """A query for `term_1` and `probability_1`: of some `w0`, or of every word and ABSENT."""
         level = self.levels[0]
         step, steps = self.method.step(level), self._steps(level, Scope())
-        steps["words"] = f"""SELECT id AS w0 FROM {WORDS.of(level.corpus)} WHERE id <> {START}
+        every_word = f"""SELECT id AS w0 FROM {WORDS.of(level.corpus)} WHERE id <> {START}
             UNION ALL
             SELECT {ABSENT}"""
+        steps["words"] = words or every_word
         return with_steps(
             steps,
             f"""SELECT w0, ({level.count} IS NOT NULL)::INTEGER AS matched_1,
@@ -79,8 +80,12 @@ class Recursion:
 
     def _steps(self, level: Level, scope: Scope) -> Steps:
         n, method, restrict = level.n, self.method, partial(scope.restrict, level.n)
+        seen = restrict(method.ngrams(level, scope.narrow(n)))
+        if level.is_pruned:
+            dropped = restrict(f"FROM {DROPPED.of(level.corpus)} WHERE n = {n}")
+            seen = method.with_rest(level, seen, dropped)
         return {
-            f"seen_{n}": method.extend(level, restrict(method.ngrams(level, scope.narrow(n)))),
+            f"seen_{n}": method.extend(level, seen),
             f"contexts_{n}": method.contexts(level, scope.keys(n), restrict),
         }
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ngramdb.store.layout import ZONE, ZONED_FROM, columns, context
+from ngramdb.store.layout import columns, context, in_zones_of
 
 
 class Scope:
@@ -32,8 +32,7 @@ class ContextsOf(Scope):
         return f"FROM (\n{rows}\n)\nSEMI JOIN {self.table} USING ({columns(context(n))})"
 
     def narrow(self, n: int) -> str:
-        is_zoned = self.are_few and n >= ZONED_FROM
-        return f"zone IN (SELECT {ZONE} FROM {self.table})" if is_zoned else "true"
+        return in_zones_of(n, self.table) if self.are_few else "true"
 
 
 @dataclass(frozen=True)

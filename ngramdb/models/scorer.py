@@ -58,6 +58,9 @@ class Scorer(ABC):
     def words(self) -> pa.Array:
         """The words, indexed by id. An unused id has the empty string."""
 
+    def words_for(self, ids: Ints) -> pa.Array:
+        return self.words.take(ids)
+
     @abstractmethod
     def ids(self, words: pa.Array | Sequence[str]) -> tuple[Ints, Flags]:
         """The words' ids, or <unk>, and which are unknown. An array's words are distinct."""

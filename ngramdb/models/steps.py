@@ -24,7 +24,7 @@ def steps(model: Mixture, word: Query, context: Query) -> pa.Table:
     ids = model.ids(tokens[::-1])[0]
     if ids[0] == START:
         raise InputError(f"{tokens[-1]} is never predicted, so its probability has no steps.")
-    tokens = model.words.take(ids[::-1].copy()).to_pylist()  # An unknown word is <unk> here.
+    tokens = model.words_for(ids[::-1].copy()).to_pylist()  # An unknown word is <unk> here.
     parts = []
     for part in model.parts:
         rows = _of_part(model, part, part.own(ids[: part.order]).tolist())
@@ -42,7 +42,7 @@ def steps(model: Mixture, word: Query, context: Query) -> pa.Table:
 def _of_part(model: Mixture, part: Part, ids: list[int]) -> pa.Table:
     """After a context that was never seen, the count and the total are 0."""
     method, levels = part.method, part.levels[: len(ids)]
-    named, source = Recursion(method, levels).with_unigram_counts(part.unigram_table)
+    named, source = Recursion(method, levels).with_unigram_counts(part.unigram_table(model.session))
     folded, rows = [method.step(level) for level in levels], []
     for level, step in zip(levels, folded, strict=True):
         counts = [f"coalesce({each}, 0)" for each in (level.count, level.total)]

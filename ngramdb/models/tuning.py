@@ -62,12 +62,13 @@ def tune(session: Session, recipe: Recipe, text: Text) -> Recipe:
 def _fit_levels(session: Session, part: Part, held_out: list[Windows]) -> Weights:
     """`part` has equal weights, so a level's term over its weight is the relative frequency."""
     method, levels = part.method, part.levels
-    steps, source, _ = part.joined(part.unigram_table, "events")
+    steps, source, _ = part.joined(part.unigram_table(session), "events")
     terms = ["term_1", *(method.term(level) for level in levels[1:])]
     seen = ["true", *(f"{level.total} > 0" for level in levels[1:])]
     frequencies = columns(
-        f"if({is_seen}, coalesce({term}, 0) / {DEFAULT_WEIGHT}, NULL) AS f{n}"
-        for n, (term, is_seen) in enumerate(zip(terms, seen, strict=True), 1)
+        f"if({is_seen}, coalesce({term}, 0) / {DEFAULT_WEIGHT}, NULL) AS f{n}, "
+        f"{f'{level.dropped} / {level.total}' if n > 1 else 0} AS dropped{n}"
+        for n, (level, term, is_seen) in enumerate(zip(levels, terms, seen, strict=True), 1)
     )
     events = ({w: part.own(ids) for w, ids in each.columns().items()} for each in held_out)
     query = with_steps(steps, f"SELECT {frequencies}\n{source}")
@@ -77,13 +78,15 @@ def _fit_levels(session: Session, part: Part, held_out: list[Windows]) -> Weight
         folds, shares = [f"{method.floor(levels[0])} AS p0"], []
         for level, weight in zip(levels, weights, strict=True):
             n = level.n
-            own, left = f"{number(weight)} * f{n}", f"{number(1 - weight)} + 0 * f{n}"
+            own, passed = (f"{number(weight)} * {name}{n}" for name in ("f", "dropped"))
+            left = f"{number(1 - weight)} + {passed} + 0 * f{n}"
             folds.append(f"{method.fold(f'p{n - 1}', [Step(level, own, left)])} AS p{n}")
             folds.append(f"coalesce({left}, 1) AS left{n}")
             # How much of a token's probability passes through level n, and how much stops there.
             reach = "".join(f" * left{m}" for m in range(n + 1, len(levels) + 1))
             reach = f"{reach} / p{len(levels)}"
-            shares.append(f"{exact_sum(own + reach)} / {exact_sum(f'(p{n} + 0 * f{n}){reach}')}")
+            stops, passes = f"({own} + {passed} * p{n - 1})", f"(p{n} + 0 * f{n})"
+            shares.append(f"{exact_sum(stops + reach)} / {exact_sum(passes + reach)}")
         select = f"SELECT {columns(shares)}\nFROM (SELECT *, {columns(folds)} FROM held_out)"
         return tuple(
             min(new, _HIGHEST_WEIGHT) if new is not None and new >= 0 else old

@@ -16,7 +16,7 @@ from ngramdb.models.recipe import Recipe
 from ngramdb.models.scorer import Scorer
 from ngramdb.store.catalogue import ARPA
 from ngramdb.store.session import Session
-from ngramdb.store.tables import ARPA_LINES, COUNTS, WORDS
+from ngramdb.store.tables import ARPA_LINES, COUNTS, DROPPED, WORDS
 
 # Freezing an n-gram takes as long as the live model does over so many bytes of text.
 _BYTES_AN_NGRAM = 1
@@ -44,7 +44,7 @@ class LiveJudges:
             tables = (
                 [ARPA_LINES]
                 if entry.kind == ARPA
-                else [COUNTS[n] for n in range(1, entry.order + 1)]
+                else [DROPPED, *(COUNTS[n] for n in range(1, entry.order + 1))]
             )
             facts += [entry.settings, entry.settings.definition]
             facts += [

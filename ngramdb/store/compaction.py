@@ -10,14 +10,15 @@ from ngramdb.store.opening import STORAGE_VERSION
 from ngramdb.store.session import Session
 from ngramdb.store.sql import identifier, literal
 from ngramdb.store.store import Store
-from ngramdb.store.tables import COUNTS
+from ngramdb.store.tables import COUNTS, SENTENCES, USES
 from ngramdb.threads.calls import begin_commit, report
 
 # Retired rows stay behind, and those that were appended go back to where zone maps find them.
-_TIDYING = {
-    table.name: f"WHERE NOT retired ORDER BY corpus, {columns(storage_order(n))}"
+# The index is made anew, and so keeps no trace of removed text.
+_TIDIED = {
+    table.name: f"FROM {table.name} WHERE NOT retired ORDER BY corpus, {columns(storage_order(n))}"
     for n, table in COUNTS.items()
-}
+} | {USES.name: f"SELECT DISTINCT corpus, unnest(ids), block FROM {SENTENCES.name} ORDER BY ALL"}
 _COPY = '"compacted store"'
 
 
@@ -76,6 +77,8 @@ def _copy(session: Session) -> None:
     for done, (schema, table) in enumerate(tables):
         report("Compacting", done / len(tables))
         name = f"{identifier(schema)}.{identifier(table)}"
-        tidying = _TIDYING.get(table, "") if schema == "main" else ""
-        session.run(f"INSERT INTO {_COPY}.{name}\nSELECT * FROM {source}.{name} {tidying}")
+        rows = f"FROM {source}.{name}"
+        session.run(
+            f"INSERT INTO {_COPY}.{name}\n{_TIDIED.get(table, rows) if schema == 'main' else rows}"
+        )
     session.run(f"CHECKPOINT {_COPY}")

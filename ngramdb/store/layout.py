@@ -18,6 +18,7 @@ ABSENT = -1  # A word that the corpus lacks, where it must not be taken for <unk
 # differently.
 ZONE = "floor(1e5 * sqrt(sqrt(sqrt(w1 + 2 - 1 / sqrt(sqrt(w2 + 2))))))::INTEGER"
 ZONED_FROM = 3  # The lowest order that has the column.
+FEW_CONTEXTS = 20_000  # More than these touch nearly every zone.
 
 
 def key(n: int) -> list[str]:
@@ -37,6 +38,11 @@ def columns(names: Iterable[str]) -> str:
 def storage_order(n: int) -> list[str]:
     """The sort that lets zone maps find a context, and that compresses best for its cost."""
     return context(n)[:2] or key(n)
+
+
+def in_zones_of(n: int, contexts: str) -> str:
+    """A condition on order n's stored rows, which those after a table's contexts meet."""
+    return f"zone IN (SELECT {ZONE} FROM {contexts})" if n >= ZONED_FROM else "true"
 
 
 def without_markers(n: int) -> str:

@@ -12,7 +12,7 @@ from ngramdb.store.layout import (
 )
 from ngramdb.store.selection import in_selection
 from ngramdb.store.sql import union_all
-from ngramdb.store.tables import COUNTS, SENTENCES
+from ngramdb.store.tables import COUNTS, LENGTHS, SENTENCES
 
 
 def counted(entry: Entry, n: int, *, markers: bool = False, documents: str | None = None) -> str:
@@ -28,9 +28,12 @@ def counted(entry: Entry, n: int, *, markers: bool = False, documents: str | Non
 
 def total(entry: Entry, n: int, markers: bool, documents: str | None) -> str:
     """How many n-grams the sentences have, from their lengths alone."""
-    length = f"len(ids) + {2 * (markers and entry.settings.marked) - n + 1}"
-    return f"""(SELECT sum(greatest({length}, 0))
-        FROM {SENTENCES.of(entry)} WHERE {in_selection(documents)})"""
+    lengths = LENGTHS.of(entry)
+    if documents or entry.layer:
+        lengths = f"""(SELECT len(ids) AS tokens, 1 AS sentences
+            FROM {SENTENCES.of(entry)} WHERE {in_selection(documents)})"""
+    each = f"greatest(tokens + {2 * (markers and entry.settings.marked) - n + 1}, 0)"
+    return f"(SELECT sum({each} * sentences) FROM {lengths})"
 
 
 def padded(entry: Entry, n: int, documents: str | None = None) -> str:

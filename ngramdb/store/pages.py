@@ -25,7 +25,7 @@ WORD = "ids"  # The column of the words. The others are named for their layers.
 WITHIN, BETWEEN_SENTENCES, BETWEEN_DOCUMENTS = range(3)
 
 _TOKENS_AT_ONCE = 2_000_000
-_PAGES_AT_ONCE = 10  # For a query that picks a few sentences out.
+_PAGE_ENDS = 4 ** np.arange(3, 12)  # In blocks, where a query picks a few sentences out.
 _BYTES_A_KEPT_TOKEN = 30  # Four times what it takes, to leave memory for the queries.
 
 
@@ -84,9 +84,7 @@ class Stretch:
     condition: str
 
 
-def stretches(
-    session: Session, entry: Entry, documents: str | None, times: int = 1
-) -> tuple[Ints, list[Stretch]]:
+def stretches(session: Session, entry: Entry, documents: str | None) -> tuple[Ints, list[Stretch]]:
     """The ids of the selected documents, and their sentences in stretches of a bounded size."""
     ids, sizes = session.arrays(
         f"""SELECT id, sentences FROM {DOCUMENTS.of(entry)}
@@ -94,7 +92,7 @@ def stretches(
         ORDER BY id"""
     )
     starts, found = offsets_of(sizes), []
-    step = max(1, times * _TOKENS_AT_ONCE * max(entry.sentences, 1) // max(entry.tokens, 1))
+    step = max(1, _TOKENS_AT_ONCE * max(entry.sentences, 1) // max(entry.tokens, 1))
     for first in range(0, max(starts[-1], 1), step) if len(ids) else ():
         ends = np.array([first, first + step - 1])
         low, high = np.minimum(np.searchsorted(starts, ends, "right"), len(ids)) - 1
@@ -128,22 +126,37 @@ def pages(
 
 
 def pages_with(
-    session: Session, entry: Entry, columns: Collection[str], words: list[int], reach: int
+    session: Session,
+    entry: Entry,
+    columns: Collection[str],
+    words: list[int],
+    blocks: Ints,
+    reach: int,
 ) -> Iterator[Page]:
-    """The sentences that have one of a few rare words, with so many on each side."""
-    condition = " OR ".join(f"list_contains(ids, {id})" for id in words)
-    if reach:
-        condition = f"""(document, position) IN (
-            SELECT (document, position + unnest(range({-reach}, {reach + 1}))::INTEGER)
-            FROM {SENTENCES.of(entry)}
-            WHERE {condition}
-            )"""
-    # Long stretches let a search stop early. Neighbours may lie in another, so those go whole.
-    parts = [] if reach else stretches(session, entry, None, _PAGES_AT_ONCE)[1]
-    for within in ([each.condition for each in parts] or ["true"]) if words else ():
-        names = sorted({WORD, *columns})
-        if len(rows := _read(session, entry, names, f"({condition}) AND {within}")):
+    """The blocks' sentences that have one of a few rare words, with so many on each side.
+
+    The first pages are of few blocks, so that a search can stop early.
+    """
+    names, has_word = (
+        sorted({WORD, *columns}),
+        " OR ".join(f"list_contains(ids, {w})" for w in words),
+    )
+    # A sentence's neighbours may lie in another block, so those go whole.
+    for some in np.split(blocks, [] if reach else _PAGE_ENDS.compress(len(blocks) > _PAGE_ENDS)):
+        condition = f"{_among(some)} AND ({has_word})"
+        if reach:
+            around = np.unique(np.add.outer(some, np.arange(-reach, reach + 1)))
+            condition = f"""{_among(around)} AND (document, position) IN (
+                SELECT (document, position + unnest(range({-reach}, {reach + 1}))::INTEGER)
+                FROM {SENTENCES.of(entry)}
+                WHERE {condition}
+                )"""
+        if len(some) and len(rows := _read(session, entry, names, condition)):
             yield Page.of(rows)
+
+
+def _among(blocks: Ints) -> str:
+    return f"block IN (SELECT unnest({blocks.tolist()}::INTEGER[]))"
 
 
 def _read(session: Session, entry: Entry, names: list[str], condition: str) -> pa.Table:

@@ -103,7 +103,14 @@ sentences = _table(
     text=Text,
     lemma=_Declared("INTEGER[]"),
     pos=_Declared("INTEGER[]"),
+    block=Integer,
 )
+
+# How many sentences have each length.
+lengths = _table("_lengths", corpus=Integer, tokens=BigInteger, sentences=BigInteger)
+
+# The blocks of sentences in which each word may be used.
+uses = _table("_uses", corpus=Integer, word=Integer, block=Integer)
 
 # `continuation` is the number of distinct words seen before the n-gram, or its count if it starts
 # with the start marker. It is 0 at a corpus's highest order.
@@ -120,7 +127,8 @@ counts = [
     for n in range(1, MAX_ORDER + 1)
 ]
 
-# How many n-grams have each count, and how many have it as their continuation count.
+# How many n-grams have each count, and how many have it as their continuation count. Those that
+# were `dropped` by pruning have rows of their own.
 spectra = _table(
     "_spectra",
     corpus=Integer,
@@ -128,6 +136,18 @@ spectra = _table(
     count=BigInteger,
     types=BigInteger,
     continuation_types=BigInteger,
+    dropped=Boolean,
+)
+
+# What pruning took from each context that still has an n-gram: how many, and their summed counts.
+dropped = _table(
+    "_dropped",
+    corpus=Integer,
+    n=Integer,
+    **dict.fromkeys(context(MAX_ORDER), Integer),
+    types=BigInteger,
+    count=BigInteger,
+    continuation=BigInteger,
 )
 
 # An imported model, with its numbers as log10. Columns past an n-gram's length are 0.

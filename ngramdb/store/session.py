@@ -131,6 +131,10 @@ class Session:
         self._used.append(result)
         return result
 
+    def is_among_first(self, key: Hashable, times: int) -> bool:
+        """Whether a thing has been asked for too seldom to repay a copy that would speed it up."""
+        return next(self.cached(("asked", key), itertools.count)) < times
+
     def kept(self, role: str, query: str) -> Kept:
         """A query's rows, cached under a name that later queries can read."""
 

@@ -13,7 +13,7 @@ from ngramdb.store.pages import stretches
 from ngramdb.store.selection import in_selection, named
 from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS, LABELS, SENTENCES, WORDS
-from ngramdb.store.vocabulary import spellings
+from ngramdb.store.vocabulary import words_for
 from ngramdb.tokenizers.sentences import Batch
 from ngramdb.tokenizers.tokens import Tokens
 
@@ -38,16 +38,14 @@ def stored_batches(
         WHERE {in_selection(documents, "id")}
         ORDER BY id"""
     )
-    words = spellings(session, WORDS.of(entry))
-    labels = {layer: spellings(session, LABELS[layer].of(entry)) for layer in layers}
     columns = ", ".join(["ids", "position", "text", *layers])
     is_record = as_numpy(pc.match_substring_regex(described["name"], r":\d+(#\d+)?$"))
     stands_alone = ~is_record & (entry.settings.sentences == "lines")
     announced, has_fields = 0, pc.any(pc.not_equal(described["metadata"], "{}")).as_py()
     for page, document, reached in _pages(session, entry, columns, documents, condition):
-        line, tokens = as_numpy(page["position"]), tokens_of(page["ids"], words)
+        line, tokens = as_numpy(page["position"]), tokens_of(session, WORDS.of(entry), page["ids"])
         held = (layer for layer in layers if page[layer].null_count < len(page))
-        own = {layer: tokens_of(page[layer], labels[layer]) for layer in held}
+        own = {layer: tokens_of(session, LABELS[layer].of(entry), page[layer]) for layer in held}
         text = as_written(page, tokens)
         lines = pa.table({"document": document, "line": line, "text": text})
         places = document, line, line * stands_alone[document]
@@ -69,7 +67,7 @@ def written_sentences(
         {f"AND position < {first + limit}" if limit else ""}
         ORDER BY position"""
     )
-    tokens = tokens_of(page["ids"], spellings(session, WORDS.of(entry)))
+    tokens = tokens_of(session, WORDS.of(entry), page["ids"])
     return pa.table({"sentence": page["position"], "text": as_written(page, tokens)})
 
 
@@ -93,10 +91,11 @@ def _pages(
         yield page, np.searchsorted(ids, as_numpy(page["document"])), begun
 
 
-def tokens_of(lists: pa.ChunkedArray, words: pa.Array) -> Tokens:
+def tokens_of(session: Session, vocabulary: str, lists: pa.ChunkedArray) -> Tokens:
     ids, offsets = _flat(lists)
     used = pc.dictionary_encode(ids)
-    return Tokens(words.take(used.dictionary), as_numpy(used.indices), offsets)
+    words = words_for(session, vocabulary, as_numpy(used.dictionary))
+    return Tokens(words, as_numpy(used.indices), offsets)
 
 
 def _flat(lists: pa.ChunkedArray) -> tuple[Ints, Ints]:

@@ -73,11 +73,15 @@ LABELS = {"lemma": Table("_lemmas"), "pos": Table("_tags")}
 SOURCES = Table("_sources")
 DOCUMENTS = Table("_documents")
 SENTENCES = _Sentences("_sentences")
-SPECTRA = Table("_spectra")
+SPECTRA = Table("_spectra", " AND dropped IS NULL")
+UNPRUNED_SPECTRA = Table("_spectra")  # With further rows, for the n-grams that were dropped.
+DROPPED = Table("_dropped")
+USES = Table("_uses")
+LENGTHS = Table("_lengths")
 ARPA_LINES = Table("_arpa")
 # An update leaves the rows that it replaces in these, retired.
 COUNTS = {n: Table(f"_counts_{n}", " AND NOT retired") for n in range(1, MAX_ORDER + 1)}
-RETIRED = {n: Table(table.name, " AND retired") for n, table in COUNTS.items()}
+COUNTS_AND_RETIRED = {n: Table(table.name) for n, table in COUNTS.items()}
 
 ALL = [
     WORDS,
@@ -85,7 +89,10 @@ ALL = [
     SOURCES,
     DOCUMENTS,
     SENTENCES,
+    USES,
+    LENGTHS,
     SPECTRA,
+    DROPPED,
     ARPA_LINES,
     *COUNTS.values(),
 ]

@@ -1,11 +1,11 @@
 """Between words and their ids."""
 
 import bisect
-import itertools
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ngramdb.arrays import Ints, as_numpy, strings
 from ngramdb.store.catalogue import ARPA, Entry
@@ -14,7 +14,8 @@ from ngramdb.store.session import Kept, Session
 from ngramdb.store.sql import union_all
 from ngramdb.store.tables import WORDS, Table
 
-_FEW_WORDS = 200
+_FEW_WORDS, _FEW_LOOKUPS = 200, 10
+_FEW_IDS = 5_000
 
 
 def joint_vocabulary(session: Session, entries: Sequence[Entry]) -> Kept:
@@ -42,13 +43,11 @@ def look_up(session: Session, vocabulary: str, words: pa.Array | Sequence[str]) 
     """Each word's id in a relation of `id`s and `word`s, or ABSENT."""
     words = words if isinstance(words, pa.Array) else strings(words)
     ids = np.full(len(words), ABSENT, np.int32)
-    # A scan serves one query. For a run of small ones, a sorted copy is kept.
-    if (
-        len(words) > _FEW_WORDS
-        or next(session.cached(("lookups", vocabulary), itertools.count)) < 2
-    ):
+    # A scan serves one query, and stops at its last word. For a run of them, a sorted copy is kept.
+    if len(words) > _FEW_WORDS or session.is_among_first(("ids", vocabulary), _FEW_LOOKUPS):
         places, found = session.arrays(
-            f"SELECT place, id FROM {vocabulary} JOIN wanted_words USING (word)",
+            f"""SELECT place, id FROM {vocabulary} JOIN wanted_words USING (word)
+            {f"LIMIT {len(words)}" if len(words) <= _FEW_WORDS else ""}""",
             wanted_words=pa.table({"place": np.arange(len(words), dtype=np.int32), "word": words}),
         )
         ids[places] = found
@@ -80,6 +79,17 @@ def add_words(
         rows = pa.table({"id": ids[new], "word": words.take(new)})
         table.insert(session, entry, "FROM new_words", new_words=rows)
     return ids
+
+
+def words_for(session: Session, vocabulary: str, ids: Ints) -> pa.Array:
+    """The word of each id. The first few small requests read only those."""
+    if len(ids) > _FEW_IDS or not session.is_among_first(("words", vocabulary), 3):
+        return spellings(session, vocabulary).take(ids)
+    found = session.table(
+        f"SELECT id, word FROM {vocabulary} WHERE id IN (FROM wanted_ids)",
+        wanted_ids=pa.table({"id": ids}),
+    )
+    return found["word"].take(pc.index_in(ids, found["id"].combine_chunks())).combine_chunks()
 
 
 def spellings(session: Session, vocabulary: str) -> pa.Array:

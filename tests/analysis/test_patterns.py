@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from fnmatch import fnmatchcase
 
+import numpy as np
 import pytest
 
 from ngramdb import CorpusError, InputError, OptionError
@@ -72,7 +73,8 @@ def plain_search(documents, slots, opens=False, closes=False):
 def test_every_command_equals_a_plain_search(db, monkeypatch, seed):
     rng = random.Random(seed)
     monkeypatch.setattr("ngramdb.store.pages._TOKENS_AT_ONCE", [7, 40, 10**6][seed % 3])
-    monkeypatch.setattr("ngramdb.store.pages._PAGES_AT_ONCE", 2)
+    monkeypatch.setattr("ngramdb.store.pages._PAGE_ENDS", np.array([1, 3, 9]))
+    monkeypatch.setattr("ngramdb.store.blocks.BLOCK_TOKENS", [3, 11, 2**16][seed // 2])
     monkeypatch.setattr("ngramdb.analysis.patterns.matching._RARE_USES", 10**6 * (seed % 2))
     documents, path = random_treebank(rng)
     corpus, found_any = db.ingest("c", path, order=3), 0
@@ -233,6 +235,7 @@ def test_dispersion_slices_a_document_by_its_sentences_and_tokens(db):
         ["text-1", 1, 5, 1, 2],
     ]
     assert corpus.dispersion("a", slices=1, limit=1)["count"].tolist() == [3]
+    assert corpus.dispersion("</s>", slices=2)["slice"].max() == 2
     assert corpus.read("text-2", first=3, limit=5).to_numpy().tolist() == [[3, "b b"], [4, "b a"]]
     assert corpus.top(max_count=4)["ngram"].tolist() == ["a"]
 

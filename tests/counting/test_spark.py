@@ -7,7 +7,7 @@ from pytest import approx
 
 import ngramdb
 from ngramdb import CorpusError, InputError, NgramdbError, OptionError
-from tests.corpora import FOXES, as_text, counts_of, random_sentences, write
+from tests.corpora import FOXES, as_text, counts_of, everything_counted, random_sentences, write
 
 needs_spark = pytest.mark.skipif(
     not importlib.util.find_spec("pyspark"), reason="the spark extra is missing"
@@ -44,6 +44,60 @@ def test_split_files_vocabularies_streams_and_pruning(db, monkeypatch):
     here = db.ingest("stream", paths, sentences="none", order=3)
     there = db.ingest("spark stream", paths, sentences="none", order=3, engine="spark")
     assert there.model().perplexity(path) == here.model().perplexity(path)
+
+
+@needs_spark
+def test_a_pruned_corpus_has_the_perplexity_of_the_pruned_export(db, data):
+    train, held_out = data / "gutenberg/austen-emma.txt", data / "gutenberg/austen-persuasion.txt"
+    db.ingest("here", train, order=4).export("pruned.arpa", prune=[0, 0, 1])
+    exported = db.import_("exported", "pruned.arpa", tokenizer="words").model()
+    there = db.ingest("there", train, order=4, engine="spark", prune=[0, 0, 1]).model()
+    expected = exported.perplexity(held_out).perplexity
+    assert there.perplexity(held_out).perplexity == approx(expected, rel=1e-6)
+    assert expected > 1.005 * db["here"].model().perplexity(held_out).perplexity
+
+
+@needs_spark
+@pytest.mark.parametrize("prune", [[0, 1, 2], [2, 2, 3], [0, 0, 999]], ids=str)
+def test_every_query_of_a_pruned_corpus_gives_the_pruned_models_numbers(db, prune):
+    path = write("a.txt", as_text(random_sentences(1, 300, 120)))
+    tests, options = random_sentences(4, 30, 130), {"tokenizer": "whitespace", "order": 3}
+    here = db.ingest("here", path, **options)
+    there = db.ingest("there", path, engine="spark", prune=prune, **options)
+    assert there.info().types.sum() == len(counts_of(db, "there"))
+
+    for smoothing in ("kneser-ney", "absolute", "witten-bell", "jelinek-mercer", "katz"):
+        live, whole = there.model(smoothing=smoothing), here.model(smoothing=smoothing)
+        frozen = whole.freeze(prune=prune)
+        expected = approx(list(frozen.score(tokens=tests).log10), abs=1e-5)
+        assert list(live.score(tokens=tests).log10) == expected, smoothing
+        assert list(live.freeze().score(tokens=tests).log10) == expected, smoothing
+        further = [
+            list(m.freeze(prune=[2, 4, 999]).score(tokens=tests).log10) for m in (live, whole)
+        ]
+        assert further[0] == approx(further[1], abs=1e-5), smoothing
+        assert live.prob("w7", "w0 w1") == approx(frozen.prob("w7", "w0 w1"), rel=1e-5)
+        assert live.next("w1 w0", limit=0).probability.sum() == approx(1)
+
+    macro = db.sql("SELECT log10(probability) AS p FROM token_scores('there', ?)", [tests[0]])
+    assert macro.p.sum() == approx(there.model().score(tokens=tests[:1]).log10[0])
+    for smoothing in ("mle", "laplace"):
+        assert there.model(2, smoothing=smoothing).next("w1", limit=0).probability.sum() == approx(
+            1
+        )
+    kept = [corpus.model(2, smoothing="mle").prob("w0", "w1") for corpus in (here, there)]
+    assert kept[0] == approx(kept[1])
+    tuned = there.model(smoothing="jelinek-mercer", tune_on=write("dev.txt", as_text(tests)))
+    untuned = there.model(smoothing="jelinek-mercer")
+    assert tuned.perplexity("dev.txt").perplexity < untuned.perplexity("dev.txt").perplexity
+
+
+@needs_spark
+@pytest.mark.parametrize("order", [1, 2])
+def test_low_orders(db, order):
+    path = write("a.txt", as_text(random_sentences(2, 100, 20)))
+    db.ingest("here", path, order=order), db.ingest("there", path, order=order, engine="spark")
+    assert everything_counted(db, "there")[2:4] == everything_counted(db, "here")[2:4]
 
 
 @needs_spark

@@ -9,20 +9,47 @@ from pytest import approx
 
 import ngramdb
 from ngramdb import CorpusError, OptionError
-from tests.corpora import FOXES, as_text, counts_of, everything_counted, random_sentences, write
+from tests.corpora import (
+    FOXES,
+    as_text,
+    check_index,
+    counts_of,
+    everything_counted,
+    random_sentences,
+    write,
+)
 
 
 def changes(corpus):
     return corpus.report.added, corpus.report.replaced, corpus.report.unchanged
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_any_history_ends_as_a_fresh_ingest(db, monkeypatch, seed):
+# Limits at which a small corpus takes a large one's paths.
+PATHS = {
+    "whole scans": {"counting.merging.FEW_CONTEXTS": 0, "counting.partitions._SAMPLED_ABOVE": 0},
+    "overfull partitions": {"counting.partitions._MOST_ROWS": 4},
+    "recounts": {"counting.counter._FEW": 0},
+    "small parts": {"counting.retirement._PART_ROWS": 4, "store.blocks.BLOCK_TOKENS": 6},
+    "no sweeps": {"counting.retirement._MOST_RETIRED": 1},
+}
+
+
+@pytest.fixture
+def tight_db():
+    with ngramdb.connect("tight.duckdb", memory="256MB") as db:
+        yield db
+
+
+@pytest.mark.parametrize(("seed", "path"), [*enumerate([None, *PATHS, "recounts", "small parts"])])
+def test_any_history_ends_as_a_fresh_ingest(request, monkeypatch, seed, path):
+    db = request.getfixturevalue("tight_db" if path else "db")
     rng, files, order = random.Random(seed), set(), 3
     options = {"tokenizer": "whitespace", "sentences": "none" if seed % 2 else "lines"}
-    if seed >= 4:
+    if seed >= 6:
         options["vocabulary"] = ["w0", "w1", "w3", "unused"]
     monkeypatch.setattr("ngramdb.counting.partitions._MOST_ROWS", 60)
+    for name, limit in PATHS.get(path, {}).items():
+        monkeypatch.setattr(f"ngramdb.{name}", limit)
     db.ingest("neighbour", texts=as_text(random_sentences(seed, 20, 5)), order=4)
     neighbour = everything_counted(db, "neighbour")
     for _ in range(14):
@@ -42,9 +69,11 @@ def test_any_history_ends_as_a_fresh_ingest(db, monkeypatch, seed):
         if files:
             db.ingest("fresh", sorted(files), order=order, **options)
             assert everything_counted(db, "c") == everything_counted(db, "fresh")
+            assert db["c"].concordance("w1").shape == db["fresh"].concordance("w1").shape
             db.remove("fresh")
         else:
             assert counts_of(db, "c") == {}
+        check_index(db)
     assert everything_counted(db, "neighbour") == neighbour
 
 
@@ -60,22 +89,44 @@ def test_a_large_change_is_counted_afresh_to_the_same_result(db):
 
 
 def test_retired_rows_are_cleared_away_by_many_additions_and_by_compaction(monkeypatch):
-    monkeypatch.setattr("ngramdb.counting.counter._FEW", 0)
-    texts = [as_text(random_sentences(seed, 10 if seed else 200, 30)) for seed in range(7)]
+    texts = [as_text(random_sentences(seed, 10 if seed else 200, 30)) for seed in range(9)]
     shares = []
     with ngramdb.connect("a.duckdb") as db:
 
         def retired_share():
             return db.sql("SELECT avg(retired::INTEGER) FROM _counts_2").iloc[0, 0]
 
-        for text in texts:
-            db.ingest("c", texts=text, order=2)
-            shares.append(retired_share())
-        assert 0 in shares[1:] and max(shares) < 0.4 and shares[-1] > 0
+        db.ingest("c", texts=texts[0], order=2)
+        with monkeypatch.context() as patch:
+            patch.delattr("ngramdb.ingest.writer.count_afresh")
+            for text in texts[1:]:
+                db.ingest("c", texts=text)
+                shares.append(retired_share())
+        assert 0 in shares[1:] and max(shares) <= 1 / 3 and shares[-1] > 0
         db.compact()
         assert retired_share() == 0
         db.ingest("fresh", texts=texts, order=2)
         assert everything_counted(db, "c") == everything_counted(db, "fresh")
+
+
+def test_a_small_change_rewrites_only_a_stretch_of_the_counts(db, monkeypatch):
+    monkeypatch.setattr("ngramdb.counting.retirement._PART_ROWS", 50)
+    monkeypatch.setattr("ngramdb.counting.retirement._MOST_RETIRED", 0)
+    db.ingest("c", tokens=random_sentences(1, 2000, 100), order=2)
+    rows = "SELECT rowid FROM _counts_2"
+    before = set(db.sql(rows).rowid)
+    db.ingest("c", texts="w0 w1 w2")
+    assert len(before) > 2000 and 0 < len(before - set(db.sql(rows).rowid)) <= 50
+
+
+def test_compaction_takes_removed_words_out_of_the_index():
+    with ngramdb.connect("a.duckdb") as db:
+        db.ingest("c", texts=["red fox", "owl hawk"]), db.ingest("c", texts="owl hawk")
+        db.remove("c", document="text-2")
+        assert len(db.sql("FROM _uses")) == 6
+        db.compact()
+        assert len(db.sql("FROM _uses")) == 4
+        check_index(db)
 
 
 def test_no_reader_sees_retired_rows(db):
@@ -200,7 +251,7 @@ def test_rename_and_remove(db, foxes):
     db.remove("other")
     assert list(db) == ['it\'s "狐" [1]; --'] and counts_of(db, *db) == before
     db.remove(*db)
-    for table in ("_words", "_documents", "_sentences", "_counts_2", "_spectra"):
+    for table in ("_words", "_documents", "_sentences", "_counts_2", "_spectra", "_uses"):
         assert db.sql(f"FROM {table}").empty
 
 

@@ -116,3 +116,14 @@ def test_a_closed_vocabulary_counts_its_unused_words(db, smoothing):
     expected = {word: reference.prob(word, ["w0"]) for word in reference.vocabulary}
     assert pairs(model.next("w0", limit=0)) == approx(expected, rel=1e-9)
     assert sum(expected.values()) == approx(1)
+
+
+@pytest.mark.parametrize("smoothing", ["kneser-ney", "witten-bell", "katz", "laplace"])
+def test_a_large_vocabularys_first_answers_are_those_of_its_whole_table(db, monkeypatch, smoothing):
+    monkeypatch.setattr("ngramdb.models.part._LARGE_VOCABULARY", 0)
+    model = db.ingest("c", tokens=random_sentences(1, 500, 400)).model(smoothing=smoothing)
+    first = model.prob("w3", "w0 w90"), model.next("w1 w200", limit=5), model.prob("owl", "w0 w1")
+    whole = model.next("w1 w200", limit=0)
+    assert first[1].equals(whole[:5])
+    assert first[0] == approx(pairs(model.next("w0 w90", limit=0))["w3"])
+    assert first[2] == approx(pairs(model.next("w0 w1", limit=0))["<unk>"])

@@ -15,7 +15,7 @@ from pytest import approx
 import ngramdb
 from ngramdb import stored_sql
 from ngramdb.store import migrate, schema
-from tests.corpora import write
+from tests.corpora import check_index, write
 
 FROZEN = {
     "0001": {
@@ -86,6 +86,12 @@ def test_a_released_store_gives_its_recorded_answers(cli, released):
         for row, expected in zip(rows, recorded["rows"], strict=True):
             for name, value in expected.items():
                 assert row[name] == (approx(value, rel=1e-12) if type(value) is float else value)
+
+
+def test_an_upgrade_indexes_and_measures_the_stored_sentences(released):
+    with ngramdb.connect(released[0]) as db:
+        check_index(db)
+        assert len(db.sql("FROM _uses")) > 0
 
 
 def test_an_upgrade_shows_progress_and_says_that_it_ran(released, caplog):

@@ -11,14 +11,16 @@ from ngramdb.analysis.patterns.pattern import FEW_IDS, Pattern, Sequence, Test, 
 from ngramdb.analysis.patterns.syntax import Mark
 from ngramdb.arrays import Flags, Ints
 from ngramdb.store import catalogue
-from ngramdb.store.catalogue import TEXT
+from ngramdb.store.blocks import Demands, blocks_with
+from ngramdb.store.catalogue import TEXT, Entry
 from ngramdb.store.layout import NONE, columns
 from ngramdb.store.pages import BETWEEN_SENTENCES, WITHIN, WORD, Page, pages, pages_with
+from ngramdb.store.session import Session
 from ngramdb.store.sql import union_all
 from ngramdb.store.tables import COUNTS
 from ngramdb.threads.pool import in_parallel
 
-_RARE_USES = 20_000
+_RARE_USES, _RARE_SHARE = 20_000, 1e-3
 
 
 class Hits(NamedTuple):
@@ -44,8 +46,11 @@ def matches(pattern: Pattern, documents: str | None) -> Iterator[Hits]:
     session, layer = pattern.session, pattern.entry.layer
     entry = catalogue.get(session, pattern.entry.name)
     wanted = {*pattern.columns, layer or WORD}
-    if (rare := _rare_words(pattern)) is not None:
-        read, threads = pages_with(session, entry, wanted, rare, pattern.reach), 1
+    demands = list(map(_listed_words, pattern.sequences))
+    if (rare := _rare_words(session, entry, demands)) is not None:
+        # A match that crosses a sentence's end may have its words in different blocks.
+        blocks = blocks_with(session, entry, [[rare]] if pattern.reach else demands)
+        read, threads = pages_with(session, entry, wanted, rare, blocks, pattern.reach), 1
     else:
         read, threads = pages(session, entry, wanted, documents), session.threads
     found = partial(_in_page, pattern)
@@ -81,22 +86,23 @@ def stored_uses(pattern: Pattern) -> int | None:
     return int(pattern.session.value(f"SELECT coalesce(sum(count), 0) FROM (\n{counts}\n)"))
 
 
-def _rare_words(pattern: Pattern) -> list[int] | None:
+def _listed_words(sequence: Sequence) -> Demands:
+    """For each token that must be one of a few words, those words."""
+    alone = (test[0] for test in tests_of(sequence) if len(test) == 1)
+    lists = (ids.ids for term in alone for ids in term if ids.column == WORD)
+    return [each.tolist() for each in lists if len(each) <= FEW_IDS]
+
+
+def _rare_words(session: Session, entry: Entry, options: list[Demands]) -> list[int] | None:
     """A few words of which each match has one, if so few sentences do that a query finds them."""
-    session, options = pattern.session, []
-    for sequence in pattern.sequences:
-        alone = (test[0] for test in tests_of(sequence) if len(test) == 1)
-        lists = [ids.ids.tolist() for term in alone for ids in term if ids.column == WORD]
-        options.append([each for each in lists if len(each) <= FEW_IDS])
     if not all(options):
         return None
     listed = columns(str(id) for lists in options for each in lists for id in each) or "NULL"
-    uses = dict(
-        session.rows(f"SELECT w0, count FROM {COUNTS[1].of(pattern.entry)} WHERE w0 IN ({listed})")
-    )
+    uses = dict(session.rows(f"SELECT w0, count FROM {COUNTS[1].of(entry)} WHERE w0 IN ({listed})"))
     rarest = [min(lists, key=lambda ids: sum(uses.get(id, 0) for id in ids)) for lists in options]
     words = sorted({id for each in rarest for id in each})
-    return words if sum(uses.get(id, 0) for id in words) <= _RARE_USES else None
+    most = max(_RARE_USES, _RARE_SHARE * entry.tokens)
+    return words if sum(uses.get(id, 0) for id in words) <= most else None
 
 
 def _joined(pattern: Pattern, read: Iterable[Page]) -> Iterator[Hits]:

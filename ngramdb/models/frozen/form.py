@@ -115,6 +115,8 @@ class Form:
     def compacted(self) -> "Form":
         """Without the rows that are neither listed nor part of one that is."""
         space = self.space
+        if all(each.listed.all() for each in self.layers[1:]):
+            return self
         needed = [space.computed(len(each), bool, each.listed.__getitem__) for each in self.layers]
         for n in range(len(needed), 2, -1):
             for rows, contexts, _ in self.rows(n):

@@ -20,4 +20,4 @@ class Absolute(Interpolated):
         return f"({level.count} - {number(self.discount)}) / {level.total}"
 
     def leftover(self, level: Level) -> str:
-        return f"{number(self.discount)} * {level.followers} / {level.total}"
+        return f"({number(self.discount)} * {level.followers} + {level.dropped}) / {level.total}"

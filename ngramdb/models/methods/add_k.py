@@ -24,7 +24,7 @@ class AddK(SingleLevel):
         return self._estimate(level.count, level.total, level.size)
 
     def leftover(self, level: Level) -> str:
-        return self._estimate("0", level.total, level.size)
+        return self._estimate(self.unlisted_count(level), level.total, level.size)
 
     def after_unseen_context(self, level: Level) -> str:
         return self._estimate("0", "0", level.size)

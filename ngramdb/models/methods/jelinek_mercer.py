@@ -37,4 +37,4 @@ class JelinekMercer(Interpolated):
         return f"{level['weight']} * {MaximumLikelihood().term(level)}"
 
     def leftover(self, level: Level) -> str:
-        return f"(1 - {level['weight']})"
+        return f"(1 - {level['weight']} * (1 - {level.dropped} / {level.total}))"

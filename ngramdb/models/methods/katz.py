@@ -53,7 +53,8 @@ class Katz(BackingOff):
     def leftover(self, level: Level) -> str:
         if level.n == 1:
             return self._left(level)
-        return f"if({self._is_full(level)}, 0, {self._left(level)} / (1 - {level['covered']}))"
+        left = f"if({self._is_full(level)}, {level.dropped} / {level.total}, {self._left(level)})"
+        return f"if({level['covered']} >= 1, 0, {left} / (1 - {level['covered']}))"
 
     def _cut(self, level: Level) -> str:
         cases = " ".join(f"WHEN {c} THEN {level[f'cut{c}']}" for c in _DISCOUNTED)
@@ -61,11 +62,11 @@ class Katz(BackingOff):
 
     def _total(self, level: Level) -> str:
         """A context that frees nothing is taken to have been seen once more."""
-        return f"({level.total} + ({level['freed']} = 0)::INTEGER)"
+        return f"({level.total} + ({level['freed']} + {level.dropped} = 0)::INTEGER)"
 
     def _left(self, level: Level) -> str:
-        return f"coalesce(nullif({level['freed']}, 0), 1) / {self._total(level)}"
+        return f"coalesce(nullif({level['freed']} + {level.dropped}, 0), 1) / {self._total(level)}"
 
     def _is_full(self, level: Level) -> str:
         """After a context that every word has followed, there is no word to back off to."""
-        return f"{level.followers} >= {level.size} OR {level['covered']} >= 1"
+        return f"{level.all_followers} >= {level.size} OR {level['covered']} >= 1"

@@ -66,4 +66,4 @@ class KneserNey(Interpolated):
     def leftover(self, level: Level) -> str:
         d1, d2, d3 = self._discounts(level)
         freed = f"{d1} * {level['once']} + {d2} * {level['twice']} + {d3} * {level['more']}"
-        return f"({freed}) / {level.total}"
+        return f"({freed} + {level.dropped}) / {level.total}"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 from ngramdb.errors import OptionError
-from ngramdb.store.layout import START, columns, key, unpadded
-from ngramdb.store.tables import COUNTS, SPECTRA, Owner
+from ngramdb.store.layout import START, columns, context, key, unpadded
+from ngramdb.store.tables import COUNTS, SPECTRA, UNPRUNED_SPECTRA, Owner
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Level:
     size: str  # V
     constants: Mapping[str, str] = field(default_factory=dict)
     falls_back: bool = False  # Whether its spectrum could not give the constants.
+    is_pruned: bool = False  # Whether some n-grams are known only by their sums.
 
     def __getitem__(self, name: str) -> str:
         """One of the method's constants, or the column of one of its sums."""
@@ -37,8 +38,18 @@ class Level:
 
     @property
     def followers(self) -> str:
-        """T(h)"""
+        """T(h), of the n-grams that have a term."""
         return self["followers"]
+
+    @property
+    def dropped(self) -> str:
+        """The part of c(h·) that pruning took away. A method adds it to the leftover."""
+        return self["dropped"] if self.is_pruned else "0"
+
+    @property
+    def all_followers(self) -> str:
+        """T(h) before pruning."""
+        return self["all_followers"] if self.is_pruned else self.followers
 
 
 class Step(NamedTuple):
@@ -133,7 +144,7 @@ class Method(ABC):
         """`n`, `count` and `types`, of one level or of all."""
         types = self.counted(n, level.order)[1]
         return f"""SELECT n, count, {types} AS types
-            FROM {SPECTRA.of(level.corpus)}
+            FROM {(UNPRUNED_SPECTRA if level.is_pruned else SPECTRA).of(level.corpus)}
             WHERE n = {n} AND {types} > 0"""
 
     def ngrams(self, level: Level, narrowed: str = "true") -> str:
@@ -144,8 +155,22 @@ class Method(ABC):
             FROM {COUNTS[level.n].of(level.corpus)}
             WHERE {real} AND {narrowed}"""
 
+    def with_rest(self, level: Level, rows: str, dropped: str) -> str:
+        """Each n-gram with the count, `rest`, and the number, `lost`, of its context's dropped."""
+        count, keys = self.counted(level.n, level.order)[0], context(level.n)
+        sums = f"sum({count})::BIGINT AS {level['rest']}, sum(types)::BIGINT AS {level['lost']}"
+        return f"""FROM (\n{rows}\n)
+            LEFT JOIN (SELECT {columns([*keys, sums])} FROM (\n{dropped}\n) GROUP BY ALL)
+            {f"USING ({columns(keys)})" if keys else "ON true"}"""
+
     def context_sums(self, level: Level) -> dict[str, str]:
-        own = {"total": f"nullif(sum({level.count}::DOUBLE), 0)", "followers": "count(*)"}
+        """In a pruned level, each n-gram comes with its context's `rest`."""
+        total, own = f"sum({level.count}::DOUBLE)", {"followers": "count(*)"}
+        if level.is_pruned:
+            own["dropped"] = f"coalesce(any_value({level['rest']}), 0)"
+            own["all_followers"] = f"(count(*) + coalesce(any_value({level['lost']}), 0))"
+            total += f" + {own['dropped']}"
+        own["total"] = f"nullif({total}, 0)"
         return {name: f"{sql}::DOUBLE" for name, sql in (own | self.sums(level)).items()}
 
     def contexts(self, level: Level, keys: list[str], restrict: Callable[[str], str]) -> str:
@@ -187,6 +212,10 @@ class SingleLevel(Method):
 
     def after_unseen_context(self, level: Level) -> str:
         return "0e0"
+
+    def unlisted_count(self, level: Level) -> str:
+        """0, unless pruning has hidden which words were seen. They then share its count."""
+        return f"{level.dropped} / greatest({level.size} - {level.followers}, 1)"
 
     def combine(self, step: Step, lower: str) -> str:
         own = f"coalesce({step.term}, {step.leftover}, {self.after_unseen_context(step.level)})"

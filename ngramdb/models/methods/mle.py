@@ -13,4 +13,4 @@ class MaximumLikelihood(SingleLevel):
         return f"{level.count} / {level.total}"
 
     def leftover(self, level: Level) -> str:
-        return "0e0"
+        return f"{self.unlisted_count(level)} / {level.total}"

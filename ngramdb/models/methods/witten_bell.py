@@ -10,10 +10,10 @@ class WittenBell(Interpolated):
     name = "witten-bell"
 
     def _share(self, events: str, level: Level) -> str:
-        return f"{events} / ({level.total} + {level.followers})"
+        return f"{events} / ({level.total} + {level.all_followers})"
 
     def term(self, level: Level) -> str:
         return self._share(level.count, level)
 
     def leftover(self, level: Level) -> str:
-        return self._share(level.followers, level)
+        return self._share(f"({level.all_followers} + {level.dropped})", level)

@@ -1,18 +1,18 @@
-"""Count on Spark, and load the result as a corpus of imported counts."""
+"""Count on Spark, and load the result as a corpus of counts alone."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from ngramdb.counting import spark
+from ngramdb.counting.spark_results import store_results
 from ngramdb.counting.thresholds import thresholds
 from ngramdb.errors import OptionError
-from ngramdb.exchange.counts_import import import_counts
 from ngramdb.files.paths import StrPath
-from ngramdb.files.reading import File
 from ngramdb.files.scratch import scratch_folder
 from ngramdb.ingest.ingestion import IngestReport, no_tokens
 from ngramdb.inputs import Input
 from ngramdb.store import catalogue
+from ngramdb.store.catalogue import COUNTED
 from ngramdb.store.session import Session
 from ngramdb.threads.calls import report
 from ngramdb.tokenizers.settings import SettingOptions, Settings
@@ -40,16 +40,16 @@ def ingest_on_spark(
     if not files:
         raise no_tokens(given, settings, [])
     listed = None if vocabulary is None else read_words(vocabulary, settings, session.path)
-    job = spark.Job(settings, files, listed, thresholds(prune, settings.order))
+    cuts = thresholds(prune, settings.order)
 
-    with scratch_folder(Path(staging or session.file.spill_folder)) as work:
+    with scratch_folder(Path(staging or session.file.spill_folder)) as folder:
         report("Counting on Spark")
-        documents, longest = spark.count(job, master, work.resolve())
-        if not longest:
-            raise no_tokens(given, settings, [str(file) for file in files])
-        parts = [File(path, path.name) for path in sorted(work.glob("counts/*/*.parquet"))]
-        chosen = options | {
-            "order": longest,
-            "tokenizer": options.get("tokenizer") or settings.tokenizer,
-        }
-        return IngestReport.of(import_counts(session, name, parts, chosen), documents)
+        job = spark.Job(settings, files, listed, cuts, folder.resolve())
+        documents = spark.count(job, master)
+        with session.transaction():
+            entry = catalogue.create(session, name, settings, kind=COUNTED)
+            store_results(session, entry, job)
+            entry = catalogue.save_with_totals(session, entry)
+            if not entry.tokens:
+                raise no_tokens(given, settings, [str(file) for file in files])
+            return IngestReport.of(entry, documents)
