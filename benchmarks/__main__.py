@@ -8,12 +8,15 @@ import tempfile
 from pathlib import Path
 
 import ngramdb
+from benchmarks.building import has_kenlm
 from benchmarks.inputs import Inputs
 from benchmarks.measuring import Table
-from benchmarks.suites import SUITES, has_kenlm
+from benchmarks.suites import ON_REQUEST, SUITES
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("suites", nargs="*", help=f"{', '.join(SUITES)}; by default all but spark")
+parser.add_argument(
+    "suites", nargs="*", help=f"{', '.join(SUITES)}; by default all but the last two"
+)
 parser.add_argument(
     "--data", type=Path, help="the texts' folder; by default $NGRAMDB_TEST_DATA/bench"
 )
@@ -40,7 +43,7 @@ with tempfile.TemporaryDirectory() as scratch:
     data = options.data or Path(os.environ["NGRAMDB_TEST_DATA"], "bench")
     inputs, table = Inputs(data, options.corpus, work), Table()
     (work / "main.duckdb").unlink(missing_ok=True)
-    for name in options.suites or [name for name in SUITES if name != "spark"]:
+    for name in options.suites or [name for name in SUITES if name not in ON_REQUEST]:
         for number in range(1, options.rounds + 1):
             print(f"{name}, round {number}", file=sys.stderr, flush=True)
             SUITES[name](inputs, table)

@@ -18,6 +18,9 @@ class Inputs:
         self.data, self.corpus, self.work = data, corpus, work
         self.train, self.test = self.text(corpus, "train"), self.text(corpus, "test")
 
+    def of(self, corpus):
+        return Inputs(self.data, corpus, self.work)
+
     def _made(self, name, write):
         path = self.work / name
         if not path.exists():
@@ -148,7 +151,10 @@ class Inputs:
         return folder
 
     def tenfold(self, path):
-        """Ten copies, in which 0%, 25%, 30%, … 65% of the word types have new names."""
+        return self.copies(path, 10)
+
+    def copies(self, path, count):
+        """After the first, 25%, 30%, … 65%, 25%, … of each copy's word types have new names."""
 
         class Names(dict):
             def __init__(self, copy):
@@ -156,16 +162,15 @@ class Inputs:
 
             def __missing__(self, word):
                 lot = zlib.crc32(f"{word} {self.copy} {word}".encode()) % 100
-                self[word] = (
-                    f"{word}{self.copy}_" if self.copy and lot < 20 + 5 * self.copy else word
-                )
+                share = 25 + 5 * ((self.copy - 1) % 9)
+                self[word] = f"{word}{self.copy}_" if self.copy and lot < share else word
                 return self[word]
 
         def write(file):
-            for copy in range(10):
+            for copy in range(count):
                 name = Names(copy).__getitem__
                 file.writelines(
                     " ".join(map(name, line.split())) + "\n" for line in self.lines(path)
                 )
 
-        return self._made(f"tenfold.{path.name}", write)
+        return self._made(f"{count}.{path.name}", write)

@@ -7,27 +7,14 @@ import sys
 from importlib.util import find_spec
 from itertools import islice
 
+from benchmarks.building import GB, MIB, TOKENISED, has_kenlm, ingest, lmplz
+from benchmarks.commands import commands
 from benchmarks.formats import SUFFIXES
+from benchmarks.large import billion, growth, scale, spark
 from benchmarks.measuring import ngramdb, run
 
-MIB, GB = 2**20, 10**9
-TOKENISED = ("--tokenizer", "whitespace")
 METHODS = """mle add-k good-turing simple-good-turing katz witten-bell absolute jelinek-mercer
     stupid-backoff"""
-
-
-def has_kenlm():
-    return all(map(shutil.which, ("lmplz", "query", "build_binary")))
-
-
-def ingest(inputs, name, *arguments):
-    store = inputs.work / f"{name}.duckdb"
-    store.unlink(missing_ok=True)
-    return store, ngramdb("ingest", "c", *arguments, "--db", store)
-
-
-def lmplz(inputs, text, memory, arpa):
-    return run("lmplz", "-o", 5, "-S", memory, "-T", inputs.work / "lmplz", stdin=text, stdout=arpa)
 
 
 def kenlm(inputs, table):
@@ -286,48 +273,8 @@ def comparing(inputs, table):
     table.add("`compare` of 20 small corpora, beside 2", many, two)
 
 
-def scale(inputs, table):
-    """Ten times the text, in 1 GB."""
-    limit, train = ("--memory", "1GB"), inputs.tenfold(inputs.train)
-    _, once = ingest(inputs, "other", inputs.train, *TOKENISED, *limit)
-    store, tenfold = ingest(inputs, "other", train, *TOKENISED, *limit)
-    scored = ngramdb("perplexity", "c", inputs.tenfold(inputs.test), *limit, "--db", store)
-    freezing = ngramdb("export", "c", inputs.work / "tenfold.ngm", *limit, "--db", store)
-    (inputs.work / "tenfold.ngm").unlink()
-    table.add("Tenfold ingest in 1 GB, beside onefold", tenfold.seconds, once.seconds)
-    table.add("Peak memory of ingest in 1 GB", once.peak_bytes / GB, unit="GB")
-    for name, each in (("ingest", tenfold), ("scoring", scored), ("freezing", freezing)):
-        table.add(f"Tenfold {name} in 1 GB", each.seconds)
-        table.add(f"Peak memory of tenfold {name} in 1 GB", each.peak_bytes / GB, unit="GB")
-    table.add("Tenfold size on disk", store.stat().st_size / MIB, unit="MiB")
-    types = json.loads(ngramdb("info", "c", "--format", "json", "--db", store).output)
-    table.add("Tenfold vocabulary", types[0]["types"] / 1e6, unit="million")
-    table.add("Tenfold n-grams", sum(row["types"] for row in types) / 1e6, unit="million")
-    store.unlink()
-    if has_kenlm():
-        other = lmplz(inputs, train, "1G", "/dev/null")
-        table.add("Tenfold ingest in 1 GB, beside `lmplz -S 1G`", tenfold.seconds, other.seconds)
-        peaks = tenfold.peak_bytes / GB, other.peak_bytes / GB
-        table.add("Tenfold peak memory, beside `lmplz -S 1G`", *peaks, unit="GB")
-
-
-def growth(inputs, table):
-    """Small jobs on ten times the text, beside the same on the text itself; both in 1 GB."""
-    limit, times = ("--memory", "1GB"), []
-    for train in (inputs.train, inputs.tenfold(inputs.train)):
-        store, built = ingest(inputs, "other", train, *TOKENISED, *limit)
-        jobs = run(sys.executable, "-m", "benchmarks.jobs", store, inputs.test)
-        times.append(json.loads(jobs.output))
-    for name, seconds in times[1].items():
-        table.add(f"{name}, beside onefold", 1000 * seconds, 1000 * times[0][name], unit="ms")
-    extra = inputs.tenfold(inputs.one_percent())
-    added = ngramdb("ingest", "c", extra, *limit, "--db", store)
-    table.add("Adding 1% to the tenfold, beside its ingest", added.seconds, built.seconds)
-    store.unlink()
-
-
 def pruning(inputs, table):
-    """What cutting counts off costs, as Spark's --prune does, beside pruning the finished model."""
+    """What importing counts that were cut off costs, beside pruning the finished model."""
     store, _ = ingest(inputs, "other", inputs.text("books", "train"), *TOKENISED)
     test = (inputs.text("books", "test"), "--format", "json", "--db", store)
     whole = json.loads(ngramdb("perplexity", "c", *test).output)[0]["perplexity"]
@@ -344,12 +291,6 @@ def pruning(inputs, table):
                 else f"an ARPA file pruned at {cuts}"
             )
             table.add(f"Perplexity of {what}, beside whole Kneser-Ney", found, whole, unit="")
-
-
-def spark(inputs, table):
-    _, here = ingest(inputs, "other", inputs.train, *TOKENISED)
-    _, there = ingest(inputs, "other", inputs.train, *TOKENISED, "--engine", "spark")
-    table.add("Ingest on a local Spark, beside DuckDB", there.seconds, here.seconds)
 
 
 SUITES = {
@@ -369,9 +310,12 @@ SUITES = {
         pipelines,
         exploring,
         comparing,
+        commands,
         pruning,
         scale,
         growth,
         spark,
+        billion,
     )
 }
+ON_REQUEST = ("spark", "billion")

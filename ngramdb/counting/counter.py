@@ -25,7 +25,7 @@ _FEW = 100_000  # Tokens, too few to call for a recount of even a small corpus.
 
 def count_afresh(session: Session, entry: Entry) -> None:
     for table in (SPECTRA, *COUNTS.values()):
-        table.delete(session, entry)
+        table.clear(session, entry)
     _count(session, Fresh(session, entry), f"SELECT ids FROM {SENTENCES.of(entry)}")
 
 

@@ -155,7 +155,7 @@ def save(session: Session, entry: Entry) -> Entry:
 
 def remove(session: Session, entry: Entry) -> None:
     for table in tables.ALL:
-        table.delete(session, entry)
+        table.clear(session, entry)
     session.run(f"DELETE FROM {CORPORA} WHERE id = {entry.id}")
 
 

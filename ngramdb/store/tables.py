@@ -8,6 +8,8 @@ import pyarrow as pa
 from ngramdb.limits import MAX_ORDER
 from ngramdb.store.session import Session
 
+_BYTES_A_DELETE = 20  # Ten times what it takes, since a corpus has many tables.
+
 
 class Owner(Protocol):
     @property
@@ -46,6 +48,22 @@ class Table:
         self, session: Session, corpus: Owner, where: str = "true", /, **values: Any
     ) -> None:
         session.run(f"DELETE FROM {self.name} WHERE corpus = {corpus.id} AND {where}", **values)
+
+    def clear(self, session: Session, corpus: Owner) -> None:
+        """DuckDB holds deletes in memory, so too many are avoided by copying the other rows."""
+        ours = session.value(f"SELECT count(*) FROM {self.name} WHERE corpus = {corpus.id}")
+        if ours * _BYTES_A_DELETE < session.memory:
+            self.delete(session, corpus)
+            return
+        definition = session.value(
+            f"""SELECT sql FROM duckdb_tables()
+            WHERE database_name = current_database() AND schema_name = 'main'
+            AND table_name = '{self.name}'"""
+        )
+        session.run(f"ALTER TABLE {self.name} RENAME TO _cleared")
+        session.run(definition)
+        session.run(f"INSERT INTO {self.name} FROM _cleared WHERE corpus <> {corpus.id}")
+        session.run("DROP TABLE _cleared")
 
 
 class _Words(Table):

@@ -15,7 +15,7 @@ from ngramdb.store.sql import union_all
 from ngramdb.store.tables import WORDS, Table
 
 _FEW_WORDS, _FEW_LOOKUPS = 200, 10
-_FEW_IDS = 5_000
+_FEW_IDS, _FREQUENT = 5_000, 100_000
 
 
 def joint_vocabulary(session: Session, entries: Sequence[Entry]) -> Kept:
@@ -42,22 +42,29 @@ def joint_vocabulary(session: Session, entries: Sequence[Entry]) -> Kept:
 def look_up(session: Session, vocabulary: str, words: pa.Array | Sequence[str]) -> Ints:
     """Each word's id in a relation of `id`s and `word`s, or ABSENT."""
     words = words if isinstance(words, pa.Array) else strings(words)
+    if len(words) > _FEW_WORDS:
+        return _scanned(session, vocabulary, words)
+    # Frequent words have low ids. For a run of small queries, a sorted copy is kept.
+    if session.is_among_first(("ids", vocabulary), _FEW_LOOKUPS):
+        ids = _scanned(session, f"(FROM {vocabulary} WHERE id < {_FREQUENT})", words)
+        return _scanned(session, vocabulary, words) if (ids == ABSENT).any() else ids
     ids = np.full(len(words), ABSENT, np.int32)
-    # A scan serves one query, and stops at its last word. For a run of them, a sorted copy is kept.
-    if len(words) > _FEW_WORDS or session.is_among_first(("ids", vocabulary), _FEW_LOOKUPS):
-        places, found = session.arrays(
-            f"""SELECT place, id FROM {vocabulary} JOIN wanted_words USING (word)
-            {f"LIMIT {len(words)}" if len(words) <= _FEW_WORDS else ""}""",
-            wanted_words=pa.table({"place": np.arange(len(words), dtype=np.int32), "word": words}),
-        )
-        ids[places] = found
-        return ids
     listed = session.kept("sorted", f"SELECT word, id FROM {vocabulary} ORDER BY word").rows
     spelled = listed["word"].chunk(0)
     for index, word in enumerate(words.to_pylist()):
         place = bisect.bisect_left(spelled, word, key=lambda each: each.as_py())
         if place < len(spelled) and spelled[place].as_py() == word:
             ids[index] = listed["id"][place].as_py()
+    return ids
+
+
+def _scanned(session: Session, vocabulary: str, words: pa.Array) -> Ints:
+    places, found = session.arrays(
+        f"SELECT place, id FROM {vocabulary} JOIN wanted_words USING (word)",
+        wanted_words=pa.table({"place": np.arange(len(words), dtype=np.int32), "word": words}),
+    )
+    ids = np.full(len(words), ABSENT, np.int32)
+    ids[places] = found
     return ids
 
 

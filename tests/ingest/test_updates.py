@@ -28,7 +28,7 @@ def changes(corpus):
 PATHS = {
     "whole scans": {"counting.merging.FEW_CONTEXTS": 0, "counting.partitions._SAMPLED_ABOVE": 0},
     "overfull partitions": {"counting.partitions._MOST_ROWS": 4},
-    "recounts": {"counting.counter._FEW": 0},
+    "recounts": {"counting.counter._FEW": 0, "store.tables._BYTES_A_DELETE": 10**7},
     "small parts": {"counting.retirement._PART_ROWS": 4, "store.blocks.BLOCK_TOKENS": 6},
     "no sweeps": {"counting.retirement._MOST_RETIRED": 1},
 }
