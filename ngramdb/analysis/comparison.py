@@ -24,11 +24,12 @@ def compare(session: Session, recipe: Recipe) -> pa.Table:
     texts = [index for index, entry in enumerate(entries) if entry.kind == TEXT]
     if not texts:
         entries[0].require_sentences("compare")
-    size, done = len(entries), 0
+    size, done, total = len(entries), 0, sum(entries[text].tokens for text in texts)
     sums = np.zeros((3, size, size))
     for ids, offsets, owners in _pooled(joint, texts):
+        session.batches_ahead = max((total - done / size) / len(ids) - 1, 0)
         for index in range(size):
-            report("Comparing", done / size / sum(entries[text].tokens for text in texts))
+            report("Comparing", done / size / total)
             model = joint.only(index)
             scores = model.scores(ids, model.lacks(ids), offsets)
             sums[:, index] += list(by_unit(scores.sums(), owners, size).values())

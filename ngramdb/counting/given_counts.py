@@ -26,9 +26,10 @@ def store_given_counts(session: Session, entry: Entry, given: str, longest: int)
         level = f"SELECT *, 0 AS continuation FROM ({own})"
         if above is not None:
             level = _with_order_above(entry, n, own, above)
-        above = session.temporary(f"level_{n % 2}", level)
+        in_order = f"FROM (\n{level}\n) ORDER BY {columns(storage_order(n))}"
+        above = session.temporary(f"level_{n % 2}", in_order)
         if n <= entry.order:
-            tally.insert(n, f"(FROM {above} ORDER BY {columns(storage_order(n))})")
+            tally.insert(n, above)
     tally.finish()
 
 

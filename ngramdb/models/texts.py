@@ -12,6 +12,7 @@ from ngramdb.readers.registry import has_fields
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layers import through
+from ngramdb.store.pages import TOKENS_AT_ONCE
 from ngramdb.store.session import Session
 from ngramdb.store.stored_text import stored_batches
 from ngramdb.threads.calls import report
@@ -38,17 +39,16 @@ def text_batches(
         entry.require_like(stored, "compared")
         if not stored.tokens:
             raise CorpusError(f"corpus '{stored.name}' has no tokens to score.")
-        return stored_batches(session, stored)
+        return _announced(session, stored_batches(session, stored), stored.tokens / TOKENS_AT_ONCE)
     files = text.files(session.path)
     batches = read_batches(text, files, entry.settings, by_line, SCORING_CHARACTERS)
+    return _announced(session, batches, sum(file.size for file in files) / SCORING_CHARACTERS)
 
-    def announced() -> Iterator[Batch]:
-        expected = sum(file.size for file in files) / SCORING_CHARACTERS
-        for done, batch in enumerate(batches, 1):
-            session.batches_ahead = max(expected - done, 0)
-            yield batch
 
-    return announced()
+def _announced(session: Session, batches: Iterator[Batch], expected: float) -> Iterator[Batch]:
+    for done, batch in enumerate(batches, 1):
+        session.batches_ahead = max(expected - done, 0)
+        yield batch
 
 
 def read_batches(

@@ -24,7 +24,7 @@ from ngramdb.threads.calls import report
 WORD = "ids"  # The column of the words. The others are named for their layers.
 WITHIN, BETWEEN_SENTENCES, BETWEEN_DOCUMENTS = range(3)
 
-_TOKENS_AT_ONCE = 2_000_000
+TOKENS_AT_ONCE = 2_000_000
 _PAGE_ENDS = 4 ** np.arange(3, 12)  # In blocks, where a query picks a few sentences out.
 _BYTES_A_KEPT_TOKEN = 30  # Four times what it takes, to leave memory for the queries.
 
@@ -92,7 +92,7 @@ def stretches(session: Session, entry: Entry, documents: str | None) -> tuple[In
         ORDER BY id"""
     )
     starts, found = offsets_of(sizes), []
-    step = max(1, _TOKENS_AT_ONCE * max(entry.sentences, 1) // max(entry.tokens, 1))
+    step = max(1, TOKENS_AT_ONCE * max(entry.sentences, 1) // max(entry.tokens, 1))
     for first in range(0, max(starts[-1], 1), step) if len(ids) else ():
         ends = np.array([first, first + step - 1])
         low, high = np.minimum(np.searchsorted(starts, ends, "right"), len(ids)) - 1

@@ -45,7 +45,7 @@ def test_a_sample_is_even_repeatable_and_sorted(db, monkeypatch):
     draws = [list(corpus.concordance("x", sample=3, seed=seed).sentence) for seed in range(40)]
     assert all(each == sorted(set(each)) and len(each) == 3 for each in draws)
     assert all(6 <= count <= 24 for count in Counter(n for each in draws for n in each).values())
-    monkeypatch.setattr("ngramdb.store.pages._TOKENS_AT_ONCE", 4)
+    monkeypatch.setattr("ngramdb.store.pages.TOKENS_AT_ONCE", 4)
     monkeypatch.setattr("ngramdb.analysis.patterns.matching._RARE_USES", 0)
     found = corpus.concordance("x", sample=3, seed=1, sort="R1")
     assert (list(found.sentence), found.attrs["hits"]) == (draws[1], 8)

@@ -72,7 +72,7 @@ def plain_search(documents, slots, opens=False, closes=False):
 @pytest.mark.parametrize("seed", range(6))
 def test_every_command_equals_a_plain_search(db, monkeypatch, seed):
     rng = random.Random(seed)
-    monkeypatch.setattr("ngramdb.store.pages._TOKENS_AT_ONCE", [7, 40, 10**6][seed % 3])
+    monkeypatch.setattr("ngramdb.store.pages.TOKENS_AT_ONCE", [7, 40, 10**6][seed % 3])
     monkeypatch.setattr("ngramdb.store.pages._PAGE_ENDS", np.array([1, 3, 9]))
     monkeypatch.setattr("ngramdb.store.blocks.BLOCK_TOKENS", [3, 11, 2**16][seed // 2])
     monkeypatch.setattr("ngramdb.analysis.patterns.matching._RARE_USES", 10**6 * (seed % 2))

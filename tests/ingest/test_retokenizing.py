@@ -56,7 +56,7 @@ def test_a_sentence_that_was_cut_at_an_ordinal_is_whole_again(db):
     ],
 )
 def test_retokenizing_equals_a_new_ingest(db, monkeypatch, before, after):
-    monkeypatch.setattr("ngramdb.store.pages._TOKENS_AT_ONCE", 9)
+    monkeypatch.setattr("ngramdb.store.pages.TOKENS_AT_ONCE", 9)
     paths = [
         write("a.txt", "L'école est loin.\nA fox ran.\n" * 9),
         write("b.csv", "n,text\n1,\n2,Hi"),
