@@ -22,8 +22,10 @@ FROM (
 ) d
 WHERE d.corpus = s.corpus AND d.id = s.document;
 
-CREATE TABLE _uses AS
-SELECT DISTINCT corpus, unnest(ids) AS word, block FROM _sentences ORDER BY ALL;
+-- Grouping and sorting in one query would take more memory.
+CREATE TEMP TABLE unsorted AS SELECT DISTINCT corpus, unnest(ids) AS word, block FROM _sentences;
+CREATE TABLE _uses AS FROM unsorted ORDER BY ALL;
+DROP TABLE unsorted;
 
 CREATE TABLE _lengths AS
 SELECT corpus, len(ids) AS tokens, count(*) AS sentences FROM _sentences GROUP BY ALL;

@@ -12,8 +12,7 @@ from ngramdb.exchange.model_export import export_model
 from ngramdb.files.paths import StrPath
 from ngramdb.models import completion as completing
 from ngramdb.models import generation, prediction
-from ngramdb.models.backoff_form import workspace_for
-from ngramdb.models.freezing import freeze
+from ngramdb.models.freezing import write_frozen
 from ngramdb.models.frozen import file as ngm
 from ngramdb.models.methods.method import Method
 from ngramdb.models.mixture import Mixture, check, resolve
@@ -132,10 +131,8 @@ class Model(OnStore[Shown], Questions[Shown]):
     @reads
     def freeze(self, session: Session, **pruning: Unpack[PruningOptions]) -> FrozenModel[Shown]:
         """The model as it is now, laid out for lookup. It needs no store."""
-        model = resolve(session, self._recipe)
-        space = workspace_for(session, model.parts)
         with tempfile.TemporaryFile(dir=session.file.spill_folder) as file:
-            ngm.write(freeze(model, space, Pruning.of(pruning)), file, space.release)
+            write_frozen(resolve(session, self._recipe), file, Pruning.of(pruning))
             return FrozenModel(ngm.mapped(file), None, self._front)
 
     def _call(self, work: Callable[[Source], T]) -> T:

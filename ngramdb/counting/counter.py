@@ -21,6 +21,7 @@ from ngramdb.threads.calls import report
 from ngramdb.threads.prefetch import prefetch
 
 _FEW = 100_000  # Tokens, too few to call for a recount of even a small corpus.
+_SHARES = 2**21  # At once. Below order 3, one partition has them all.
 
 
 def count_afresh(session: Session, entry: Entry) -> None:
@@ -61,8 +62,7 @@ def _count(session: Session, merge: Fresh, sentences: str) -> None:
 
     grouped = shared_order(short, "shares")
     for n in range(short, 0, -1):
-        query = f"{merge.merged(n, grouped)}\nORDER BY {columns(storage_order(n))}"
-        merge.write(n, session.temporary(f"level_{n}", query))
+        merge.write(n, session.temporary(f"level_{n}", merge.merged(n, grouped)))
         grouped = merge.grouped(n - 1, f"level_{n}")
     merge.finish()
 
@@ -81,4 +81,5 @@ def _levels(
             grouped, above = merge.sieved(n, above)
             above = session.table(merge.merged(n, grouped), above=above)
             yield n, (above := sorted_by(above, storage_order(n)))
-        yield short, session.table(merge.grouped(short, "above"), above=above)
+        for shares in session.stream(merge.grouped(short, "above"), rows=_SHARES, above=above):
+            yield short, shares

@@ -3,7 +3,7 @@
 from ngramdb.counting.grouping import lower_order
 from ngramdb.counting.tally import Tally, continuation
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import START, columns, key, storage_order
+from ngramdb.store.layout import START, columns, key
 from ngramdb.store.session import Session
 from ngramdb.threads.calls import report
 
@@ -26,8 +26,7 @@ def store_given_counts(session: Session, entry: Entry, given: str, longest: int)
         level = f"SELECT *, 0 AS continuation FROM ({own})"
         if above is not None:
             level = _with_order_above(entry, n, own, above)
-        in_order = f"FROM (\n{level}\n) ORDER BY {columns(storage_order(n))}"
-        above = session.temporary(f"level_{n % 2}", in_order)
+        above = session.temporary(f"level_{n % 2}", level)
         if n <= entry.order:
             tally.insert(n, above)
     tally.finish()

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.arrays import Ints, as_numpy, strings
-from ngramdb.counting.spark_session import spark_session
+from ngramdb.counting.spark_session import spark_context
 from ngramdb.counting.spark_tasks import Dealt, Stage, task_database, write_result
 from ngramdb.counting.windows import Padded
 from ngramdb.files.reading import File
@@ -43,10 +43,9 @@ class Job:
 def count(job: Job, master: str | None) -> int:
     """Leave `words`, and what each `Stage` writes, in the folder. Gives the documents read."""
     pieces = [piece for file in job.files for piece in _pieces(file, job.settings)]
-    with spark_session(master, job.folder) as spark:
+    with spark_context(master) as context:
         from pyspark.accumulators import AddingAccumulatorParam
 
-        context = spark.sparkContext
         documents = context.accumulator(0)
         skipped = context.accumulator(Skipped(), AddingAccumulatorParam(Skipped()))
         size = sum(piece.size for piece in job.files)

@@ -10,7 +10,7 @@ from ngramdb.counting.spark import Job
 from ngramdb.counting.tally import Tally, spectra_of
 from ngramdb.errors import NgramdbError
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import FIRST_WORD, columns, context, key, storage_order
+from ngramdb.store.layout import FIRST_WORD, columns, context, key
 from ngramdb.store.session import Session
 from ngramdb.store.tables import DROPPED, SPECTRA, WORDS
 from ngramdb.store.vocabulary import add_words
@@ -22,13 +22,13 @@ def store_results(session: Session, entry: Entry, job: Job) -> None:
     tally = Tally(session, entry)
     for n in range(1, entry.order + 1):
         report("Loading counts", (n - 1) / entry.order)
-        select = f"{_with_ids(key(n))}\nORDER BY {columns(storage_order(n))}"
-        tally.insert(n, session.temporary("level", select, rows=_read(job.folder / f"counts_{n}")))
+        rows = _read(job.folder / f"counts_{n}")
+        tally.insert(n, session.temporary("level", _with_ids(key(n)), rows=rows))
     tally.finish()
 
     for n in (n for n, threshold in enumerate(job.thresholds, 1) if threshold):
-        select = f"SELECT {n} AS n, * FROM ({_with_ids(context(n))}) ORDER BY ALL"
-        DROPPED.insert(session, entry, select, rows=_read(job.folder / f"dropped_{n}"))
+        session.temporary("level", _with_ids(context(n)), rows=_read(job.folder / f"dropped_{n}"))
+        DROPPED.insert(session, entry, f"SELECT {n} AS n, * FROM level ORDER BY ALL")
         tallies = _read(job.folder / f"spectrum_{n}").read_all()
         spectrum = spectra_of(f"(SELECT {n} AS n, * FROM tallies)")
         SPECTRA.insert(
@@ -60,7 +60,7 @@ def _with_ids(names: list[str]) -> str:
     """The table `rows`, with ids in the named columns."""
     ids = f"REPLACE ({columns(f'{w}_ids.id AS {w}' for w in names)})" if names else ""
     joins = "".join(f"\nJOIN ids {w}_ids ON {w}_ids.code = {w}" for w in names)
-    return f"FROM (SELECT rows.* {ids} FROM rows{joins})"
+    return f"SELECT rows.* {ids} FROM rows{joins}"
 
 
 def _read(folder: Path) -> pa.RecordBatchReader:

@@ -7,7 +7,6 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from ngramdb import errors
@@ -15,7 +14,7 @@ from ngramdb.errors import NgramdbError
 
 
 @contextmanager
-def spark_session(master: str | None, work: Path) -> Iterator[Any]:
+def spark_context(master: str | None) -> Iterator[Any]:
     try:
         from pyspark.sql import SparkSession
     except ImportError:
@@ -29,7 +28,6 @@ def spark_session(master: str | None, work: Path) -> Iterator[Any]:
     builder = SparkSession.builder.appName("ngramdb").master(master or "local[*]")
     builder = builder.config("spark.ui.showConsoleProgress", "false")
     builder = builder.config("spark.log.level", "OFF")
-    builder = builder.config("spark.sql.warehouse.dir", f"{work.as_uri()}/warehouse")
     environment = {}
     if (master or "local").startswith("local"):
         environment = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
@@ -42,11 +40,11 @@ def spark_session(master: str | None, work: Path) -> Iterator[Any]:
     running = SparkSession.getActiveSession()
     spark = None
     try:
-        spark = running or builder.getOrCreate()
         with warnings.catch_warnings():
-            # The job passes Arrow batches, so PySpark's doubts about pandas do not concern it.
+            # No job uses pandas.
             warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-            yield spark.newSession()
+            spark = running or builder.getOrCreate()
+            yield spark.sparkContext
     except NgramdbError:
         raise
     except Exception as error:

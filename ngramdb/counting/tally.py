@@ -11,6 +11,7 @@ from ngramdb.store.layout import (
     ZONED_FROM,
     columns,
     key,
+    storage_order,
     unpadded,
 )
 from ngramdb.store.session import Session
@@ -45,13 +46,18 @@ class Tally:
         self._changes: list[pa.Table] = []
 
     def insert(self, n: int, rows: str, **tables: Any) -> None:
-        """Store new n-grams, given in storage order with their `count` and `continuation`."""
+        """Store new n-grams, given with their `count` and `continuation`.
+
+        Those that come as Arrow `tables` are in storage order already. The others are sorted here,
+        since DuckDB runs out of memory where one query both groups and sorts very many rows.
+        """
         # Where there are markers, the start marker already says where a sentence starts.
         kept = unpadded(n) if self._entry.settings.marked else "true"
         zone = f", {ZONE} AS zone" if n >= ZONED_FROM else ""
         select = f"""SELECT {columns(key(n))}, count, continuation{zone}, false AS retired
             FROM {rows}
-            WHERE {kept}"""
+            WHERE {kept}
+            {"" if tables else f"ORDER BY {columns(storage_order(n))}"}"""
         COUNTS[n].insert(self._session, self._entry, select, **tables)
         self._note(n, rows, "count(*)", **tables)
 

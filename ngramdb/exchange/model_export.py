@@ -6,7 +6,7 @@ from ngramdb.exchange.formats import ARPA_FILE, format_of
 from ngramdb.files.atomic import replacing
 from ngramdb.files.paths import StrPath
 from ngramdb.models.backoff_form import workspace_for
-from ngramdb.models.freezing import freeze
+from ngramdb.models.freezing import write_frozen
 from ngramdb.models.frozen import file as ngm
 from ngramdb.models.mixture import Mixture
 from ngramdb.models.pruning import Pruning
@@ -19,9 +19,8 @@ def export_model(model: Mixture, path: StrPath, pruning: Pruning) -> None:
         raise OptionError(
             "a model is exported as .arpa or .ngm. Counts have no smoothing options or entropy."
         )
-    space = workspace_for(model.session, model.parts)
     with replacing(path) as file:
         if format_of(path) == ARPA_FILE:
-            write_arpa(model, space, pruning, file)
+            write_arpa(model, workspace_for(model.session, model.parts), pruning, file)
         else:
-            ngm.write(freeze(model, space, pruning), file, space.release)
+            write_frozen(model, file, pruning)

@@ -74,8 +74,9 @@ def closed(session: Session, rows: Callable[[int], str], order: int) -> dict[int
             )
             select = f"FROM ({select}) FULL JOIN ({' UNION '.join(parts)}) USING ({names})"
         zone = f", {ZONE} AS zone" * (n >= ZONED_FROM)
+        session.temporary("unsorted", select)  # Joining and sorting at once takes more memory.
         tables[n] = session.temporary(
-            f"closed_{n}", f"SELECT *{zone} FROM ({select}) ORDER BY {_run(n)}"
+            f"closed_{n}", f"SELECT *{zone} FROM unsorted ORDER BY {_run(n)}"
         )
     return tables
 

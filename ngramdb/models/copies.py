@@ -13,7 +13,7 @@ from ngramdb.models.part import Part
 from ngramdb.store.session import Session
 
 # In units of the time that it takes to freeze one n-gram.
-_AN_ORDER, _A_QUERY, _A_WINDOW, _A_WINDOW_AMONG_FEW, _A_SCANNED_ROW = 60_000, 20_000, 1, 6000, 0.04
+_AN_ORDER, _A_QUERY, _A_WINDOW, _A_WINDOW_AMONG_FEW, _A_SCANNED_ROW = 60_000, 20_000, 2, 6000, 0.04
 
 
 def frozen_copy(session: Session, part: Part, windows: int, are_few: bool) -> Tables | None:

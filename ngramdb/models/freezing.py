@@ -1,6 +1,7 @@
 """A live model as one back-off form, or frozen, with any pruning that is asked for."""
 
 from functools import partial
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,7 @@ from ngramdb.counting.thresholds import thresholds
 from ngramdb.errors import OptionError
 from ngramdb.models import backoff_form
 from ngramdb.models.backoff_form import Chunk
+from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.form import Form, Layer
 from ngramdb.models.frozen.model import Frozen, FrozenPart
 from ngramdb.models.frozen.workspace import Workspace
@@ -23,7 +25,12 @@ from ngramdb.store.layout import FIRST_WORD, columns, key
 from ngramdb.store.sql import number, union_all
 
 
-def freeze(model: Mixture, space: Workspace, pruning: Pruning) -> Frozen:
+def write_frozen(model: Mixture, file: IO[bytes], pruning: Pruning) -> None:
+    space = backoff_form.workspace_for(model.session, model.parts)
+    ngm.write(_frozen(model, space, pruning), file, space.release)
+
+
+def _frozen(model: Mixture, space: Workspace, pruning: Pruning) -> Frozen:
     if pruning == Pruning():
         return _part_by_part(model, space, np.float32)
     form, words = one_form(model, space, pruning)

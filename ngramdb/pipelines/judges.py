@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ngramdb.models.backoff_form import size_of, workspace_for
-from ngramdb.models.freezing import freeze
+from ngramdb.models.backoff_form import size_of
+from ngramdb.models.freezing import write_frozen
 from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.model import Frozen
-from ngramdb.models.mixture import Mixture, resolve
+from ngramdb.models.mixture import resolve
 from ngramdb.models.pruning import Pruning
 from ngramdb.models.recipe import Recipe
 from ngramdb.models.scorer import Scorer
@@ -65,14 +65,9 @@ class LiveJudges:
     def files(self, scratch: Path) -> list[Path]:
         paths = [scratch / f"{place}.ngm" for place in range(len(self._models))]
         for model, path in zip(self._models, paths, strict=True):
-            _write(model, path)
+            with open(path, "wb") as file:
+                write_frozen(model, file, Pruning())
         return paths
-
-
-def _write(model: Mixture, path: Path) -> None:
-    space = workspace_for(model.session, model.parts)
-    with open(path, "wb") as file:
-        ngm.write(freeze(model, space, Pruning()), file, space.release)
 
 
 @dataclass

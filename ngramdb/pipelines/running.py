@@ -99,7 +99,7 @@ def run(
         spill = beside or judges.spill or Path(tempfile.gettempdir())
         scratch = stack.enter_context(scratch_folder(spill))
         if engine == "spark":
-            workers: Workers = stack.enter_context(on_spark(master, scratch, judges.files(scratch)))
+            workers: Workers = stack.enter_context(on_spark(master, judges.files(scratch)))
         else:
             size = sum(file.size * (1 + 3 * file.is_compressed) for file in files)
             workers = Threads(judges.scorers(size, scratch))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ngramdb.counting.spark_session import spark_session
+from ngramdb.counting.spark_session import spark_context
 from ngramdb.models.frozen import file as ngm
 from ngramdb.pipelines.passes import Pass, Shard
 from ngramdb.threads.calls import report
@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Executors:
-    spark: Any
+    context: Any
     models: list[Path]
 
     def run(self, work: Pass[T], shards: Sequence[Shard]) -> list[T]:
@@ -30,12 +30,10 @@ class Executors:
             return work(models, [shard])
 
         report("Working on Spark")
-        return list(
-            self.spark.sparkContext.parallelize(shards, len(shards)).flatMap(task).collect()
-        )
+        return list(self.context.parallelize(shards, len(shards)).flatMap(task).collect())
 
 
 @contextmanager
-def on_spark(master: str | None, scratch: Path, models: list[Path]) -> Iterator[Executors]:
-    with spark_session(master, scratch) as spark:
-        yield Executors(spark, models)
+def on_spark(master: str | None, models: list[Path]) -> Iterator[Executors]:
+    with spark_context(master) as context:
+        yield Executors(context, models)

@@ -18,7 +18,7 @@ from ngramdb.threads.calls import begin_commit, report
 _TIDIED = {
     table.name: f"FROM {table.name} WHERE NOT retired ORDER BY corpus, {columns(storage_order(n))}"
     for n, table in COUNTS.items()
-} | {USES.name: f"SELECT DISTINCT corpus, unnest(ids), block FROM {SENTENCES.name} ORDER BY ALL"}
+} | {USES.name: "FROM true_uses ORDER BY ALL"}
 _COPY = '"compacted store"'
 
 
@@ -74,11 +74,12 @@ def _copy(session: Session) -> None:
         ORDER BY table_oid"""
     )
     session.run(f"COPY FROM DATABASE {source} TO {_COPY} (SCHEMA)")
+    session.temporary(
+        "true_uses", f"SELECT DISTINCT corpus, unnest(ids), block FROM {SENTENCES.name}"
+    )
     for done, (schema, table) in enumerate(tables):
         report("Compacting", done / len(tables))
         name = f"{identifier(schema)}.{identifier(table)}"
-        rows = f"FROM {source}.{name}"
-        session.run(
-            f"INSERT INTO {_COPY}.{name}\n{_TIDIED.get(table, rows) if schema == 'main' else rows}"
-        )
+        rows = (schema == "main" and _TIDIED.get(table)) or f"FROM {source}.{name}"
+        session.run(f"INSERT INTO {_COPY}.{name}\n{rows}")
     session.run(f"CHECKPOINT {_COPY}")
