@@ -21,7 +21,6 @@ from ngramdb.threads.calls import report
 from ngramdb.threads.prefetch import prefetch
 
 _FEW = 100_000  # Tokens, too few to call for a recount of even a small corpus.
-_SHARES = 2**21  # At once. Below order 3, one partition has them all.
 
 
 def count_afresh(session: Session, entry: Entry) -> None:
@@ -81,5 +80,8 @@ def _levels(
             grouped, above = merge.sieved(n, above)
             above = session.table(merge.merged(n, grouped), above=above)
             yield n, (above := sorted_by(above, storage_order(n)))
-        for shares in session.stream(merge.grouped(short, "above"), rows=_SHARES, above=above):
-            yield short, shares
+        grouped = merge.grouped(short, "above")
+        if isinstance(above, pa.Table):
+            yield short, session.table(grouped, above=above)
+        else:  # Below order 3, one partition has all the windows.
+            yield from ((short, part) for part in session.stream(grouped, above=above))

@@ -87,13 +87,22 @@ class Lexicon:
             wanted = tuple(map(settings.rules.lower_token, typed := wanted))
             if len(wanted) == 1 and wanted != typed:
                 wanted = (escaped(wanted[0], settings.markers),)
-        if not isinstance(wanted, Regex) and len(wanted) == 1 and not ignore_case:
-            found = look_up(self.session, WORDS.of(self._entry(column)), wanted)
+        if not isinstance(wanted, Regex) and len(wanted) == 1:
+            found = self._spelled_so(WORDS.of(self._entry(column)), wanted[0], ignore_case)
             return found[found > END]
         words = self.words(column)
         ids = np.flatnonzero(fits(wanted, words, ignore_case=ignore_case) & are_filled(words))
-        has_wildcard = not isinstance(wanted, Regex) and len(wanted) > 1
-        return ids[ids > (UNKNOWN if has_wildcard else END)].astype(np.int32)
+        return ids[ids > (END if isinstance(wanted, Regex) else UNKNOWN)].astype(np.int32)
+
+    def _spelled_so(self, vocabulary: str, word: str, ignore_case: bool) -> Ints:
+        if not ignore_case:
+            return look_up(self.session, vocabulary, [word])
+        # Each case of a letter is one character.
+        rows = self.session.kept(
+            "alike", f"FROM {vocabulary} WHERE length(word) = {len(word)}"
+        ).rows
+        ids: Ints = np.sort(as_numpy(rows["id"])[fits((word,), rows["word"], ignore_case=True)])
+        return ids
 
     def _entry(self, column: str) -> Entry:
         return self.plain if column == WORD else through(self.session, self.plain, column)
