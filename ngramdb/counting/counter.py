@@ -55,7 +55,7 @@ def _count(session: Session, merge: Fresh, sentences: str) -> None:
     ):
         for n, level in levels:
             if n > short:
-                merge.write(n, "level", level=level)
+                merge.write(n, "level", is_sorted=True, level=level)
             else:
                 session.run("INSERT INTO shares FROM level", level=level)
 

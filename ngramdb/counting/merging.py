@@ -40,8 +40,8 @@ class Fresh:
             {continuation(self.entry.order, n, "count", "predecessors")} AS continuation
             FROM (\n{grouped}\n)"""
 
-    def write(self, n: int, level: str, /, **tables: Any) -> None:
-        self.tally.insert(n, level, **tables)
+    def write(self, n: int, level: str, /, is_sorted: bool = False, **tables: Any) -> None:
+        self.tally.insert(n, level, is_sorted=is_sorted, **tables)
 
     def finish(self) -> None:
         self.tally.finish()
@@ -83,7 +83,7 @@ class Difference(Fresh):
             )
             RIGHT JOIN changes USING ({names})"""
 
-    def write(self, n: int, level: str, /, **tables: Any) -> None:
+    def write(self, n: int, level: str, /, is_sorted: bool = False, **tables: Any) -> None:
         # Updating the counts in place would have both their columns written anew.
         old_rows = f"""(
             SELECT row_id, {columns(key(n))}, old_count AS count, old_continuation AS continuation
@@ -92,7 +92,7 @@ class Difference(Fresh):
             )"""
         self._retirement.mark(n, old_rows, self._touched(n, old_rows), **tables)
         self.tally.forget(n, old_rows, **tables)
-        self.tally.insert(n, f"(FROM {level} WHERE count > 0)", **tables)
+        self.tally.insert(n, f"(FROM {level} WHERE count > 0)", is_sorted=is_sorted, **tables)
 
     def finish(self) -> None:
         super().finish()

@@ -3,7 +3,8 @@
 Scattered deletes would be slower than marks, and DuckDB cannot spill them to disk.
 """
 
-from collections import defaultdict
+import random
+from collections import Counter, defaultdict
 from typing import Any
 
 from ngramdb.store.catalogue import Entry
@@ -20,32 +21,36 @@ _BYTES_A_SWEPT_ROW = 64
 class Retirement:
     def __init__(self, session: Session, entry: Entry) -> None:
         self._session, self._entry = session, entry
-        # For each order and each call: a lot, the row that drew it, and the number of rows.
-        self._marked: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
+        self._marks: Counter[int] = Counter()  # By order.
+        self._samples: dict[int, list[int]] = defaultdict(list)  # One marked row of each call.
 
     def mark(self, n: int, rows: str, narrowed: str, **tables: Any) -> None:
-        """The rows have their `row_id` and `count`, and all meet the condition."""
-        lot = f"hash(row_id, count, {self._entry.last_document})"
-        if drawn := self._session.rows(
-            f"SELECT min({lot}), arg_min(row_id, {lot}), count(*) FROM {rows} HAVING count(*) > 0",
+        """The rows have their `row_id`, and all meet the condition."""
+        [(marks, sample)] = self._session.rows(
+            f"SELECT count(*), arg_min(row_id, hash(row_id, {self._entry.last_document})) FROM {rows}",
             **tables,
-        ):
-            self._marked[n] += drawn
+        )
+        if marks:
+            self._marks[n] += marks
+            self._samples[n].append(sample)
             chosen = f"{narrowed} AND rowid IN (SELECT row_id FROM {rows})"
             COUNTS[n].update(self._session, self._entry, "retired = true", chosen, **tables)
 
     def sweep(self) -> None:
-        """In each order, rewrite the stretch around one of the marked rows, if it is due.
+        """In each order, rewrite the stretch around a random marked row, if it is due.
 
         Its size follows the change's. This moves rows, so it comes after all the marking.
         """
         session, entry = self._session, self._entry
-        for n, marked in self._marked.items():
-            wanted = _SWEPT_FOR_EACH_MARK * sum(rows for _, _, rows in marked)
+        for n, samples in self._samples.items():
+            wanted = _SWEPT_FOR_EACH_MARK * self._marks[n]
             size = (
                 min(wanted, session.memory // _BYTES_A_SWEPT_ROW) // _PART_ROWS + 1
             ) * _PART_ROWS
-            table, first = COUNTS_AND_RETIRED[n], min(marked)[1] // size * size
+            table, first = (
+                COUNTS_AND_RETIRED[n],
+                random.Random(entry.last_document).choice(samples) // size * size,
+            )
             stretch = f"rowid >= {first} AND rowid < {first + size}"
             rows = f"FROM {table.of(entry, 'rowid, * EXCLUDE (corpus)')} WHERE {stretch}"
             if session.value(f"SELECT avg(retired::INTEGER) {rows}") > _MOST_RETIRED:

@@ -45,11 +45,10 @@ class Tally:
         self._session, self._entry = session, entry
         self._changes: list[pa.Table] = []
 
-    def insert(self, n: int, rows: str, **tables: Any) -> None:
+    def insert(self, n: int, rows: str, *, is_sorted: bool = False, **tables: Any) -> None:
         """Store new n-grams, given with their `count` and `continuation`.
 
-        Those that come as Arrow `tables` are in storage order already. The others are sorted here,
-        since DuckDB runs out of memory where one query both groups and sorts very many rows.
+        The sort is here since DuckDB runs out of memory if one query groups and sorts many rows.
         """
         # Where there are markers, the start marker already says where a sentence starts.
         kept = unpadded(n) if self._entry.settings.marked else "true"
@@ -57,7 +56,7 @@ class Tally:
         select = f"""SELECT {columns(key(n))}, count, continuation{zone}, false AS retired
             FROM {rows}
             WHERE {kept}
-            {"" if tables else f"ORDER BY {columns(storage_order(n))}"}"""
+            {"" if is_sorted else f"ORDER BY {columns(storage_order(n))}"}"""
         COUNTS[n].insert(self._session, self._entry, select, **tables)
         self._note(n, rows, "count(*)", **tables)
 

@@ -163,7 +163,7 @@ def _fetch(session: Session, part: Part, contexts: Sequence[Context]) -> dict[Co
 
 def _by_steps(session: Session, part: Part, wanted: dict[str, Ints]) -> str:
     """A query for `place`, `w0`, term and leftover. A context may have a weight but no follower."""
-    selects = []
+    selects, unigrams = [], part.unigram_table(session) if part.method.reads_lower_terms else ""
     for n in np.unique(wanted["n"]).tolist():
         names, own = columns(context(n)), f"(FROM wanted WHERE n = {n})"
         select = f"""SELECT place, coalesce(w0, {NONE}), term_{n}, leftover_{n}
@@ -171,7 +171,7 @@ def _by_steps(session: Session, part: Part, wanted: dict[str, Ints]) -> str:
             LEFT JOIN contexts_{n} USING ({names})
             LEFT JOIN terms_{n} USING ({names})
             WHERE w0 IS NOT NULL OR leftover_{n} IS NOT NULL"""
-        steps = part.steps(part.unigram_table(session), ContextsOf(own, are_few=True), n)
+        steps = part.steps(unigrams, ContextsOf(own, are_few=True), n)
         selects.append(f"(\n{with_steps(steps, select)}\n)")
     return union_all(selects)
 

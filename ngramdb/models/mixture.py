@@ -133,7 +133,7 @@ class Mixture(Scorer):
 
     def candidates(self, context: Sequence[int], best: int | None) -> Ints:
         part = self.parts[0]
-        if not best or part.own_ids is not None or not part.method.interpolates:
+        if not best or part.own_ids is not None or not part.method.ranks_by_unigram_counts:
             return self.predictable
         # A word that was never seen here cannot overtake one with a likelier unigram.
         if not len(unigrams := part.likeliest_words(self.session, best)):

@@ -81,8 +81,8 @@ class Part(Recursion):
     def first_level(self, session: Session, words: Ints) -> tuple[Floats, Ints]:
         """Each word's unigram probability, and whether it was seen."""
         found, size = self.kept.first_level, self.entry.vocabulary_size
-        is_small = size > max(_LARGE_VOCABULARY, 4 * len(words)) and not self.kept.unigrams
-        if not found and is_small and session.is_among_first(self.unigrams(), 3):
+        are_few = size > max(_LARGE_VOCABULARY, 4 * len(words)) and not self.kept.unigrams
+        if not found and are_few and session.is_among_first(self.unigrams(), 3):
             query = self.unigrams("SELECT DISTINCT w0 FROM wanted")
             found = _by_id(session.table(query, wanted=pa.table({"w0": words})))
         elif not found:

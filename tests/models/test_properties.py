@@ -126,4 +126,6 @@ def test_a_large_vocabularys_first_answers_are_those_of_its_whole_table(db, monk
     whole = model.next("w1 w200", limit=0)
     assert first[1].equals(whole[:5])
     assert first[0] == approx(pairs(model.next("w0 w90", limit=0))["w3"])
+    flat = db["c"].model(3, smoothing="jelinek-mercer", weights=[0, 0.5, 0.5])
+    assert flat.next("owl owl", limit=3).equals(flat.next("owl owl", limit=0)[:3])
     assert first[2] == approx(pairs(model.next("w0 w1", limit=0))["<unk>"])

@@ -29,6 +29,10 @@ class JelinekMercer(Interpolated):
                 f"{order}: one for each order, unigrams first."
             )
 
+    @property
+    def ranks_by_unigram_counts(self) -> bool:
+        return not self.weights or self.weights[0] > 0
+
     def constants(self) -> str:
         weights = map(number, self.weights or [DEFAULT_WEIGHT] * MAX_ORDER)
         return f"SELECT DISTINCT n, [{columns(weights)}][n] AS weight FROM spectrum"

@@ -14,7 +14,7 @@ _DISCOUNTED = range(1, 6)
 class Katz(BackingOff):
     name = "katz"
     fixed_discounts = str(DEFAULT_DISCOUNT)
-    is_local = False
+    is_local, reads_lower_terms = False, True
 
     def constants(self) -> str:
         """`cut1` … `cut5` are what each count gives up, and `cut_above` what higher ones do."""

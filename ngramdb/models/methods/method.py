@@ -71,6 +71,7 @@ class Method(ABC):
     has_arpa_form: ClassVar[bool] = True
     # Whether a context's own counts are all that its term and leftover need.
     is_local: ClassVar[bool] = True
+    reads_lower_terms: ClassVar[bool] = False
     # Its shape says whether seen words have a share of the level below, and whether any word has.
     interpolates: ClassVar[bool] = False
     reads_lower_levels: ClassVar[bool] = True
@@ -132,6 +133,11 @@ class Method(ABC):
     def extend(self, level: Level, rows: str) -> str:
         """The level's seen n-grams, with any columns that the method adds."""
         return rows
+
+    @property
+    def ranks_by_unigram_counts(self) -> bool:
+        """Whether, of the words not seen after a context, the most frequent are the likeliest."""
+        return self.interpolates
 
     def check_order(self, order: int) -> None:
         if self.unigram_only and order > 1:
