@@ -26,9 +26,9 @@ class Retirement:
 
     def mark(self, n: int, rows: str, narrowed: str, **tables: Any) -> None:
         """The rows have their `row_id`, and all meet the condition."""
+        shuffled = f"hash(row_id, {self._entry.last_document})"
         [(marks, sample)] = self._session.rows(
-            f"SELECT count(*), arg_min(row_id, hash(row_id, {self._entry.last_document})) FROM {rows}",
-            **tables,
+            f"SELECT count(*), arg_min(row_id, {shuffled}) FROM {rows}", **tables
         )
         if marks:
             self._marks[n] += marks
