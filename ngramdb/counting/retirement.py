@@ -42,15 +42,11 @@ class Retirement:
         Its size follows the change's. This moves rows, so it comes after all the marking.
         """
         session, entry = self._session, self._entry
+        most = session.memory // _BYTES_A_SWEPT_ROW
         for n, samples in self._samples.items():
-            wanted = _SWEPT_FOR_EACH_MARK * self._marks[n]
-            size = (
-                min(wanted, session.memory // _BYTES_A_SWEPT_ROW) // _PART_ROWS + 1
-            ) * _PART_ROWS
-            table, first = (
-                COUNTS_AND_RETIRED[n],
-                random.Random(entry.last_document).choice(samples) // size * size,
-            )
+            parts = min(_SWEPT_FOR_EACH_MARK * self._marks[n], most) // _PART_ROWS + 1
+            table, size = COUNTS_AND_RETIRED[n], parts * _PART_ROWS
+            first = random.Random(entry.last_document).choice(samples) // size * size
             stretch = f"rowid >= {first} AND rowid < {first + size}"
             rows = f"FROM {table.of(entry, 'rowid, * EXCLUDE (corpus)')} WHERE {stretch}"
             if session.value(f"SELECT avg(retired::INTEGER) {rows}") > _MOST_RETIRED:

@@ -317,6 +317,11 @@ def test_a_view_saves_what_its_command_gives(cli, samples, visit, address, names
         printed = cli(words[0], "--format", "csv", *words[1:]).stdout
         rows = saved(page, name, "CSV").decode()
         assert program == "ngramdb" and words[0] in COMMANDS
+        # The server's model may have frozen itself by now, which moves the last digits.
+        rows, printed = (
+            re.sub(r"\d\.\d{13,}", lambda m: f"{float(m[0]):.11g}", each)
+            for each in (rows, printed)
+        )
         assert rows.startswith(printed) and len(list(csv.reader(io.StringIO(printed)))) > 1
 
 
