@@ -12,7 +12,7 @@ from ngramdb.arrays import Ints, as_numpy, strings
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session
 from ngramdb.store.stored_text import as_written, tokens_of
-from ngramdb.store.tables import SENTENCES, WORDS
+from ngramdb.store.tables import SENTENCES
 from ngramdb.tokenizers.places import Places, chunk_places, token_places
 from ngramdb.tokenizers.tokenizer import Tokenizer
 from ngramdb.tokenizers.tokens import Tokens
@@ -53,7 +53,7 @@ class Contexts:
             ) USING (document, position)
             ORDER BY document, position"""
         )
-        tokens = tokens_of(session, WORDS.of(entry), rows["ids"])
+        tokens = tokens_of(session, entry, rows["ids"])
         return partial(cls._of, hits, rows, tokens, entry.settings.rules, reach)
 
     @classmethod

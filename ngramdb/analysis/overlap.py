@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.analysis.passages import as_written, find_runs
-from ngramdb.arrays import Flags, Ints, as_lists, ranges
+from ngramdb.arrays import Flags, Ints, ranges
 from ngramdb.errors import check_whole
 from ngramdb.models.record_fields import FIELDS, with_fields
 from ngramdb.models.texts import Text, text_batches
@@ -163,7 +163,7 @@ def _read_tested(
             tokens = batch.tokens
             firsts = places.of(tokens.lengths, batch.document, part)
             if keeps_text:
-                lists = as_lists(tokens.words.take(tokens.indices), tokens.offsets)
+                lists = tokens.lists()
                 written = pa.table({"place": firsts, "text": batch.text, "tokens": lists})
                 session.run("INSERT INTO tested_text FROM written", written=written)
             yield ids[tokens.indices], tokens.lengths, batch.document, firsts

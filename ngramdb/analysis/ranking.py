@@ -144,6 +144,7 @@ def _best(scored: str, limit: int | None) -> str:
 def _without_phrases(
     session: Session, vocabulary: str, phrases: list[list[str]], names: list[str]
 ) -> Iterator[str]:
+    # Not by `look_up`, which caches under the vocabulary's name: this may be a temporary table.
     session.temporary(
         "stop_phrases",
         f"""SELECT list(coalesce(id, {ABSENT}) ORDER BY place DESC) AS ids

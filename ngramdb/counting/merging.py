@@ -7,7 +7,7 @@ import pyarrow as pa
 from ngramdb.counting.grouping import highest_order, lower_order
 from ngramdb.counting.retirement import Retirement
 from ngramdb.counting.singletons import with_alone
-from ngramdb.counting.tally import Tally, continuation
+from ngramdb.counting.tally import Tally, continuation, with_continuation
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import FEW_CONTEXTS, columns, in_zones_of, key
 from ngramdb.store.session import Session
@@ -36,9 +36,7 @@ class Fresh:
         return query, with_alone(above, n)
 
     def merged(self, n: int, grouped: str) -> str:
-        return f"""SELECT {columns(key(n))}, count,
-            {continuation(self.entry.order, n, "count", "predecessors")} AS continuation
-            FROM (\n{grouped}\n)"""
+        return with_continuation(self.entry.order, n, grouped)
 
     def write(self, n: int, level: str, /, is_sorted: bool = False, **tables: Any) -> None:
         self.tally.insert(n, level, is_sorted=is_sorted, **tables)

@@ -79,13 +79,14 @@ def _windows(
     settings, given, files = job.settings, Input(paths=[]), list(pieces)
     passages = given.passages(files, settings, whole=not settings.marked)
     documents.add(-sum(bool(file.span and file.span[0]) for file in files))
+    listed = None if job.vocabulary is None else strings(job.vocabulary)
     with task_database() as database:
         database.execute("CREATE TABLE words (word TEXT, code BIGINT)")
         for batch in SentenceReader(settings).read(passages):
             documents.add(batch.documents.num_rows)
             words = batch.tokens.words
-            if job.vocabulary is not None:
-                words = pc.if_else(pc.is_in(words, strings(job.vocabulary)), words, UNKNOWN_TOKEN)
+            if listed is not None:
+                words = pc.if_else(pc.is_in(words, listed), words, UNKNOWN_TOKEN)
             codes = np.concatenate([[NONE, START, END], _coded(database, words, job.folder.name)])
             ids, marked = batch.tokens.indices + END + 1, settings.marked
             laid = Padded.of(ids, batch.tokens.offsets, settings.order, start=marked, end=marked)

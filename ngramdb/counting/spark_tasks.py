@@ -14,8 +14,8 @@ import pyarrow as pa
 
 from ngramdb.arrays import Ints, as_numpy
 from ngramdb.counting.grouping import dropped_by_context, highest_order, lower_order, shared_order
-from ngramdb.counting.tally import continuation
-from ngramdb.store.layout import FIRST_WORD, columns, key, storage_order, unpadded
+from ngramdb.counting.tally import with_continuation
+from ngramdb.store.layout import FIRST_WORD, key, storage_order, unpadded
 
 Dealt = tuple[int, dict[str, Ints]]  # A task's number, and columns for it.
 
@@ -56,12 +56,8 @@ class Stage:
             database.register("given", pa.RecordBatchReader.from_batches(schema, batches))
             grouped = (highest_order if top == order else shared_order)(top, "given")
             for n in self.orders:
-                database.execute(
-                    f"""CREATE OR REPLACE TABLE level AS
-                    SELECT {columns(key(n))}, count,
-                    {continuation(order, n, "count", "predecessors")}::BIGINT AS continuation
-                    FROM ({grouped})"""
-                )
+                level = with_continuation(order, n, grouped)
+                database.execute(f"CREATE OR REPLACE TABLE level AS {level}")
                 for name, query in _results(n, self.thresholds[n - 1]).items():
                     write_result(database.sql(query), self.folder / f"{name}_{n}", task)
                 grouped = lower_order(n - 1, "level")

@@ -26,6 +26,13 @@ def continuation(order: int, n: int, count: str, predecessors: str) -> str:
     return f"CASE WHEN w{n - 1} = {START} THEN {count} ELSE {predecessors} END"
 
 
+def with_continuation(order: int, n: int, grouped: str) -> str:
+    """An order's rows as they are stored, from its groups."""
+    return f"""SELECT {columns(key(n))}, count,
+        {continuation(order, n, "count", "predecessors")} AS continuation
+        FROM (\n{grouped}\n)"""
+
+
 def spectra_of(tallies: str, earlier: str | None = None) -> str:
     """From the number of `types` with each `n`, `count` and `continuation`, and earlier spectra."""
     rows = [

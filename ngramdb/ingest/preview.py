@@ -4,7 +4,6 @@ from contextlib import closing
 
 import pyarrow as pa
 
-from ngramdb.arrays import as_lists
 from ngramdb.errors import check_whole
 from ngramdb.files.paths import StrPath
 from ngramdb.ingest.ingestion import no_tokens, settings_for
@@ -33,7 +32,7 @@ def preview(
     with closing(prefetch(SentenceReader(settings).read(passages, _CHARACTERS_AT_ONCE))) as batches:
         for batch in batches:
             names.append(batch.document_names())
-            tokens = as_lists(batch.tokens.words.take(batch.tokens.indices), batch.tokens.offsets)
+            tokens = batch.tokens.lists()
             document = pa.concat_arrays(names).take(batch.document)
             parts.append(pa.table({"document": document, "text": batch.text, "tokens": tokens}))
             if sum(map(len, parts)) >= limit:

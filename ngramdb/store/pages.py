@@ -137,10 +137,8 @@ def pages_with(
 
     The first pages are of few blocks, so that a search can stop early.
     """
-    names, has_word = (
-        sorted({WORD, *columns}),
-        " OR ".join(f"list_contains(ids, {w})" for w in words),
-    )
+    names = sorted({WORD, *columns})
+    has_word = " OR ".join(f"list_contains(ids, {w})" for w in words)
     # A sentence's neighbours may lie in another block, so those go whole.
     for some in np.split(blocks, [] if reach else _PAGE_ENDS.compress(len(blocks) > _PAGE_ENDS)):
         condition = f"{_among(some)} AND ({has_word})"

@@ -1,6 +1,7 @@
 """Read a corpus's sentences back, in order, a page at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from ngramdb.store.pages import stretches
 from ngramdb.store.selection import in_selection, named
 from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS, LABELS, SENTENCES, WORDS
-from ngramdb.store.vocabulary import words_for
+from ngramdb.store.vocabulary import spellings, words_for
 from ngramdb.tokenizers.sentences import Batch
 from ngramdb.tokenizers.tokens import Tokens
 
@@ -38,14 +39,17 @@ def stored_batches(
         WHERE {in_selection(documents, "id")}
         ORDER BY id"""
     )
+    # Read once here, since a session that writes caches nothing.
+    words = spellings(session, WORDS.of(entry))
+    labels = {layer: spellings(session, LABELS[layer].of(entry)) for layer in layers}
     columns = ", ".join(["ids", "position", "text", *layers])
     is_record = as_numpy(pc.match_substring_regex(described["name"], r":\d+(#\d+)?$"))
     stands_alone = ~is_record & (entry.settings.sentences == "lines")
     announced, has_fields = 0, pc.any(pc.not_equal(described["metadata"], "{}")).as_py()
     for page, document, reached in _pages(session, entry, columns, documents, condition):
-        line, tokens = as_numpy(page["position"]), tokens_of(session, WORDS.of(entry), page["ids"])
+        line, tokens = as_numpy(page["position"]), _tokens(page["ids"], words.take)
         held = (layer for layer in layers if page[layer].null_count < len(page))
-        own = {layer: tokens_of(session, LABELS[layer].of(entry), page[layer]) for layer in held}
+        own = {layer: _tokens(page[layer], labels[layer].take) for layer in held}
         text = as_written(page, tokens)
         lines = pa.table({"document": document, "line": line, "text": text})
         places = document, line, line * stands_alone[document]
@@ -67,7 +71,7 @@ def written_sentences(
         {f"AND position < {first + limit}" if limit else ""}
         ORDER BY position"""
     )
-    tokens = tokens_of(session, WORDS.of(entry), page["ids"])
+    tokens = tokens_of(session, entry, page["ids"])
     return pa.table({"sentence": page["position"], "text": as_written(page, tokens)})
 
 
@@ -91,11 +95,14 @@ def _pages(
         yield page, np.searchsorted(ids, as_numpy(page["document"])), begun
 
 
-def tokens_of(session: Session, vocabulary: str, lists: pa.ChunkedArray) -> Tokens:
+def tokens_of(session: Session, entry: Entry, lists: pa.ChunkedArray) -> Tokens:
+    return _tokens(lists, partial(words_for, session, WORDS.of(entry)))
+
+
+def _tokens(lists: pa.ChunkedArray, spell: Callable[[Ints], pa.Array]) -> Tokens:
     ids, offsets = _flat(lists)
     used = pc.dictionary_encode(ids)
-    words = words_for(session, vocabulary, as_numpy(used.dictionary))
-    return Tokens(words, as_numpy(used.indices), offsets)
+    return Tokens(spell(as_numpy(used.dictionary)), as_numpy(used.indices), offsets)
 
 
 def _flat(lists: pa.ChunkedArray) -> tuple[Ints, Ints]:

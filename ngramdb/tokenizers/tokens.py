@@ -45,9 +45,12 @@ class Tokens:
         has_any = self.lengths > 0
         return replace(self, offsets=self.offsets[np.append(True, has_any)]), has_any
 
+    def lists(self) -> pa.Array:
+        return as_lists(self.words.take(self.indices), self.offsets)
+
     def joined(self) -> pa.Array:
         """Each sentence as its tokens with a space between."""
-        return pc.binary_join(as_lists(self.words.take(self.indices), self.offsets), " ")
+        return pc.binary_join(self.lists(), " ")
 
     def spell_out(self, texts: pa.Array) -> Flags:
         """Which of the texts are just their tokens with a space between."""
