@@ -168,7 +168,7 @@ class StoreFile:
         self._is_writable, self._is_retired, self._done = writable, False, set()
         if self.path:
             self._idle_since = time.monotonic()
-            threading.Thread(target=self._close_when_idle, args=[connection], daemon=True).start()
+            calls.start(self._close_when_idle, connection)
 
     def _configure(self, connection: duckdb.DuckDBPyConnection) -> None:
         query = "SELECT current_setting('memory_limit'), current_setting('threads')"
@@ -207,6 +207,7 @@ class StoreFile:
 def _close_all() -> None:
     for file in list(_files.values()):
         file.close()
+    calls.join_all(IDLE_SECONDS)
 
 
 _forking: list[StoreFile] = []

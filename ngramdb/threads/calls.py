@@ -24,6 +24,7 @@ T = TypeVar("T")
 Progress = Callable[[str, float | None], None]
 
 TICK_SECONDS = 0.05
+_THREAD_NAME = "ngramdb"
 _GRACE_SECONDS = 3.0  # Work that is blocked outside ngramdb is left to undo itself after this.
 
 
@@ -99,7 +100,7 @@ def run(work: Callable[[], T], progress: Progress | None = None) -> T:
     call = _Call()
     call.is_watched = progress is not None
     try:
-        threading.Thread(target=copy_context().run, args=(call.perform, work), daemon=True).start()
+        start(copy_context().run, call.perform, work)
         call.watch(progress)
     except BaseException as error:
         call.stop()
@@ -107,6 +108,18 @@ def run(work: Callable[[], T], progress: Progress | None = None) -> T:
             raise
     result: T = call.outcome.result()
     return result
+
+
+def start(work: Callable[..., object], *arguments: object) -> None:
+    threading.Thread(target=work, args=arguments, name=_THREAD_NAME, daemon=True).start()
+
+
+def join_all(seconds: float) -> None:
+    """Before Python exits. A thread that it ends inside a C++ library aborts the process."""
+    give_up = time.monotonic() + seconds
+    for thread in threading.enumerate():
+        if thread.name == _THREAD_NAME and thread.is_alive():
+            thread.join(max(give_up - time.monotonic(), 0))
 
 
 def check() -> None:

@@ -172,6 +172,18 @@ def test_ctrl_c_in_python_is_always_a_keyboard_interrupt(prepared):
     assert (result.stdout, result.stderr) == (b"stopped True\n" * 24, b"")
 
 
+def test_no_thread_is_left_when_python_exits(prepared):
+    restore(prepared)
+    script = """import atexit, threading
+atexit.register(lambda: print(threading.active_count()))
+import ngramdb
+with ngramdb.connect("s.duckdb") as db:
+    db["c"].top()
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (result.stdout, result.stderr) == (b"1\n", b"")
+
+
 def test_ctrl_c_ends_an_ingest_that_waits_on_a_pipe(prepared):
     restore(prepared)
     before = state()
