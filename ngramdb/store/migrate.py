@@ -7,7 +7,7 @@ from ngramdb.files.paths import shipped
 from ngramdb.threads.calls import check, interruptible
 
 VERSION_TABLE = "_ngramdb_version"
-RELEASED = ("0001",)  # These revisions never change.
+RELEASED = ("0001", "0002")  # These revisions never change.
 
 # A wheel carries the folder inside the package; a checkout has it beside the package.
 FOLDER = shipped("migrations")

@@ -56,6 +56,7 @@ class Session:
         self.file, self.cursor, self._show_sql = file, cursor, show_sql
         self.path, self.memory, self.threads = file.path, file.memory, file.threads
         self.has_written = False
+        self._is_in_transaction = False
         self.batches_ahead = 0.0  # Of a text that is being scored, so far as its size is known.
         self._cache: dict[Hashable, Any] | None = None
         self._used: list[object] = []  # What the cache gave stays alive, though it be evicted.
@@ -69,11 +70,21 @@ class Session:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """One write: all of it is stored, or none. Closing the cursor undoes one that failed."""
+        """One write: all of it is stored, or none. Closing the cursor undoes one that failed.
+
+        A transaction that begins inside another is simply part of that one.
+        """
+        if self._is_in_transaction:
+            yield
+            return
         if self.path:
             opening.prepare_log(self.path)
         self.run("BEGIN")
-        yield
+        self._is_in_transaction = True
+        try:
+            yield
+        finally:
+            self._is_in_transaction = False
         self.run("UPDATE _revision SET id = $id", id=uuid.uuid4().hex)
         calls.report("Saving")
         calls.begin_commit()

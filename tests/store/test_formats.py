@@ -23,7 +23,13 @@ FROZEN = {
         "0001_tables.sql": "00b2a865027a5a1b",
         "0001_views.sql": "99e42b2d907526bd",
         "0001_initial.py": "4305371d5394f997",
-    }
+    },
+    "0002": {
+        "0002_queries.sql": "d40019e4467dea1d",
+        "0002_tables.sql": "24a9cc2e1215eb5d",
+        "0002_tokenizers.json": "2ddfe368983cc519",
+        "0002_definitions.py": "3d043d90b7c21b1a",
+    },
 }
 DESCRIPTIONS = [
     """SELECT table_name, column_index, column_name, data_type, is_nullable, column_default
@@ -34,13 +40,23 @@ DESCRIPTIONS = [
 ]
 
 
+def unpacked(data, revision):
+    """A store that the release made, and the commands and rows that it recorded."""
+    packed = data / f"stores/{revision}.duckdb.xz"
+    path = write("ngramdb.duckdb", lzma.decompress(packed.read_bytes()))
+    answers = (data / f"stores/{revision}.answers.jsonl").read_text("utf-8")
+    return path, [json.loads(line) for line in answers.splitlines()]
+
+
 @pytest.fixture(params=migrate.RELEASED)
 def released(request, data):
-    """A store that the release made, and the commands and rows that it recorded."""
-    packed = data / f"stores/{request.param}.duckdb.xz"
-    path = write("ngramdb.duckdb", lzma.decompress(packed.read_bytes()))
-    answers = (data / f"stores/{request.param}.answers.jsonl").read_text("utf-8")
-    return path, [json.loads(line) for line in answers.splitlines()]
+    return unpacked(data, request.param)
+
+
+@pytest.fixture(params=migrate.revisions()[:-1])
+def older(request, data):
+    """As `released`, for the formats that need an upgrade."""
+    return unpacked(data, request.param)
 
 
 def described(path):
@@ -58,7 +74,8 @@ def test_a_released_revision_never_changes(revision):
 
 
 def test_the_newest_revisions_sql_is_current():
-    assert stored_sql.script_path().read_text("utf-8") == stored_sql.script(), "run: make generated"
+    newest = migrate.FOLDER / "sql" / f"{migrate.revisions()[-1]}_queries.sql"
+    assert newest.read_text("utf-8") == stored_sql.script(), "run: make generated"
 
 
 def test_a_released_revision_is_never_generated_again(monkeypatch):
@@ -72,11 +89,11 @@ def test_the_migrations_make_the_declared_tables(db):
         assert list(db.sql(f"FROM {table.name}").columns) == table.c.keys()
 
 
-def test_a_migrated_store_has_the_schema_views_and_macros_of_a_new_one(released):
-    before = described(released[0])
-    for path in (released[0], "new.duckdb"):
+def test_a_migrated_store_has_the_schema_views_and_macros_of_a_new_one(older):
+    before = described(older[0])
+    for path in (older[0], "new.duckdb"):
         ngramdb.connect(path).close()
-    assert described(released[0]) == described("new.duckdb") != before
+    assert described(older[0]) == described("new.duckdb") != before
 
 
 def test_a_released_store_gives_its_recorded_answers(cli, released):
@@ -94,14 +111,13 @@ def test_an_upgrade_indexes_and_measures_the_stored_sentences(released):
         assert len(db.sql("FROM _uses")) > 0
 
 
-def test_an_upgrade_shows_progress_and_says_that_it_ran(released, caplog):
+def test_an_upgrade_shows_progress_and_says_that_it_ran(older, caplog):
     tasks = set()
     for _ in range(2):
-        ngramdb.connect(
-            released[0], read_only=True, progress=lambda task, _: tasks.add(task)
-        ).close()
+        ngramdb.connect(older[0], read_only=True, progress=lambda task, _: tasks.add(task)).close()
     assert "Upgrading the store" in tasks
-    assert [message.split("' ")[1][:16] for message in caplog.messages] == ["from format 0001"]
+    [message] = caplog.messages
+    assert re.search(rf"from format \d+ to {migrate.revisions()[-1]}", message)
 
 
 def test_a_migration_keeps_to_the_memory_limit_and_spills(monkeypatch):
