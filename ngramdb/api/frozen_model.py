@@ -1,6 +1,5 @@
 """The public FrozenModel: a model's numbers, mapped from a file."""
 
-import mmap
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, repeat
 from pathlib import Path
@@ -17,6 +16,7 @@ from ngramdb.files.atomic import replacing
 from ngramdb.files.claims import one_command
 from ngramdb.files.paths import StrPath, format_suffix, printable_path
 from ngramdb.models.frozen import file as ngm
+from ngramdb.models.frozen.mapping import Bytes, lasting_bytes, release_pages
 from ngramdb.models.frozen.model import Frozen, State
 from ngramdb.models.texts import Text, read_batches
 from ngramdb.pipelines.judges import FrozenJudges
@@ -35,7 +35,7 @@ _TEXTS_AT_ONCE = 10_000
 
 
 class _Alone:
-    def __init__(self, frozen: Frozen, data: mmap.mmap | bytes) -> None:
+    def __init__(self, frozen: Frozen, data: Bytes) -> None:
         self._frozen, self._data = frozen, data
 
     def model(self, context: Query | None = None) -> Frozen:
@@ -58,7 +58,7 @@ class _Alone:
 class FrozenModel(Questions[Shown]):
     """Made by `Model.freeze` or `ngramdb.load`. Threads and processes may share it."""
 
-    def __init__(self, data: mmap.mmap | bytes, path: Path | None, front: Front[Shown]) -> None:
+    def __init__(self, data: Bytes, path: Path | None, front: Front[Shown]) -> None:
         self._data, self._path, self._front = data, path and path.absolute(), front
         self._origin = f"'{printable_path(path)}'" if path else "the frozen model"
         self._frozen = ngm.read(data, self._origin)
@@ -119,11 +119,12 @@ class FrozenModel(Questions[Shown]):
             ) from None
 
     def export(self, path: StrPath) -> None:
-        """Write it as an `.ngm` file."""
+        """Write it to `path` as an `.ngm` file, in today's format whichever it was read from."""
         if Path(path).suffix.lower() != ngm.NGM_FILE:
             raise OptionError("a frozen model is written as .ngm. For ARPA, export the live model.")
         with replacing(path) as file:
-            file.write(self._data)
+            ngm.write(self._frozen, file, lambda: release_pages(self._data))
+            self._frozen.require_intact()
 
     def _call(self, work: Callable[[Source], T]) -> T:
         def whole() -> T:
@@ -139,7 +140,7 @@ class FrozenModel(Questions[Shown]):
         """One from a file goes by its path, so that workers share its pages."""
         if self._path is None:
             return FrozenModel, (bytes(self._data), None, self._front)
-        return _reopened, (self._path, self._front, bytes(self._data[:20]))
+        return _reopened, (self._path, self._front, ngm.preamble(self._data))
 
     def __repr__(self) -> str:
         return f"FrozenModel({str(self._path or '')!r}, order={self.order})"
@@ -157,14 +158,13 @@ def is_frozen(path: Path) -> bool:
 
 def opened(path: Path, front: Front[Shown]) -> FrozenModel[Shown]:
     try:
-        with open(path, "rb") as file:
-            return FrozenModel(ngm.mapped(file), path, front)
+        return FrozenModel(lasting_bytes(path), path, front)
     except OSError as error:
         raise InputError(f"cannot read '{printable_path(path)}': {error.strerror}.") from None
 
 
 def _reopened(path: Path, front: Front[Shown], preamble: bytes) -> FrozenModel[Shown]:
     model = opened(path, front)
-    if model._data[: len(preamble)] != preamble:
+    if ngm.preamble(model._data) != preamble:
         raise InputError(f"'{printable_path(path)}' has changed since its model was pickled.")
     return model

@@ -13,7 +13,7 @@ from ngramdb.files.paths import StrPath
 from ngramdb.models import completion as completing
 from ngramdb.models import generation, prediction
 from ngramdb.models.freezing import write_frozen
-from ngramdb.models.frozen import file as ngm
+from ngramdb.models.frozen.mapping import mapped
 from ngramdb.models.methods.method import Method
 from ngramdb.models.mixture import Mixture, check, resolve
 from ngramdb.models.pruning import Pruning, PruningOptions
@@ -133,7 +133,7 @@ class Model(OnStore[Shown], Questions[Shown]):
         """The model as it is now, laid out for lookup. It needs no store."""
         with tempfile.TemporaryFile(dir=session.file.spill_folder) as file:
             write_frozen(resolve(session, self._recipe), file, Pruning.of(pruning))
-            return FrozenModel(ngm.mapped(file), None, self._front)
+            return FrozenModel(mapped(file), None, self._front)
 
     def _call(self, work: Callable[[Source], T]) -> T:
         return self._store.call(lambda session: work(_Live(session, self._recipe)))

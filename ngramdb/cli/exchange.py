@@ -3,21 +3,25 @@
 from dataclasses import asdict
 from typing import Annotated
 
+from ngramdb.api.frozen_model import FrozenModel
 from ngramdb.cli.commands import command
 from ngramdb.cli.connection import Access, Db
 from ngramdb.cli.declaring import argument, option
-from ngramdb.cli.options import CorpusName, Encoding, Modelling, Prune, Reading, numbers
+from ngramdb.cli.options import CorpusName, Encoding, Modelling, ModelName, Prune, Reading, numbers
 from ngramdb.cli.output import Output
+from ngramdb.errors import OptionError
 
 
 @command(
     "export books books.arpa.gz --prune 0,0,1",
     "export books books.ngm --max-ngrams 1000000",
     "export books books.counts",
+    "export old.ngm new.ngm",
+    access=Access.READ_OR_FILE,
 )
 def export(
     db: Db,
-    corpus: CorpusName,
+    corpus: ModelName,
     file: Annotated[
         str, argument("FILE", ".arpa or .ngm for a model; .counts or .parquet for counts.")
     ],
@@ -33,6 +37,12 @@ def export(
     modelling: Modelling,
 ) -> None:
     """Write a model as an ARPA or a frozen file, or write the counts."""
+    if isinstance(db, FrozenModel):
+        modelling.answering(db, corpus)  # It refuses the options of a model.
+        if (prune, max_ngrams, prune_entropy) != (None, None, None):
+            raise OptionError(f"'{corpus}' is frozen, so it cannot be pruned. Export its corpus.")
+        db.export(file)
+        return
     db[corpus].export(
         file,
         prune=numbers("--prune", prune, int),

@@ -1,6 +1,8 @@
 """The .ngm file: old ones open, and bad ones do no harm."""
 
+import json
 import random
+import tarfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +13,7 @@ import ngramdb
 from ngramdb import InputError, NgramdbError
 from ngramdb.models.frozen import file as ngm
 from tests.corpora import as_text, random_sentences, write
+from tests.models.ngm_files import as_unchecked_format_1
 
 
 @pytest.fixture
@@ -24,6 +27,33 @@ def test_a_file_of_format_1_opens():
     frozen = ngramdb.load(Path(__file__).with_name("foxes-1.ngm"))
     assert frozen.prob("runs", "Fox") == approx(269 / 672)
     assert 10 ** (-frozen.log10("Red fox runs") / 4) == approx(2.04353, abs=1e-5)
+
+
+@pytest.mark.parametrize("is_converted", [False, True])
+def test_released_files_of_format_1_give_their_answers(cli, data, is_converted):
+    with tarfile.open(data / "stores/0002.frozen.tar.xz") as archive:
+        for member in archive:
+            write(member.name, archive.extractfile(member).read())
+            if is_converted:
+                Path(member.name).rename("old.ngm")
+                cli("export", "old.ngm", member.name)
+            assert Path(member.name).read_bytes()[8] == (2 if is_converted else 1)
+    answers = (data / "stores/0002.frozen.answers.jsonl").read_text("utf-8").splitlines()
+    assert len(answers) == 12
+    for answer in map(json.loads, answers):
+        assert cli.rows(*answer["command"]) == [approx(row) for row in answer["rows"]]
+
+
+def test_a_file_with_no_checksum_says_so_until_it_is_exported_again(whole, caplog):
+    old = ngramdb.load(write("old.ngm", as_unchecked_format_1(whole)))
+    assert "'old.ngm' is in format 1, which has no checksum" in caplog.text
+    old.export("old.ngm")
+    assert Path("old.ngm").read_bytes() == whole
+
+
+@pytest.mark.parametrize("option", [("--max-ngrams", 9), ("--order", 2)])
+def test_a_frozen_file_is_exported_only_as_it_is(cli, whole, option):
+    assert "'whole.ngm' is frozen" in cli.error("export", "whole.ngm", "new.ngm", *option)
 
 
 def test_the_same_model_gives_the_same_bytes(foxes, whole):
@@ -44,7 +74,7 @@ def test_a_cut_file_is_refused(whole):
     [
         ("m.ngm", b"", "'m.ngm' is not an .ngm file"),
         ("m.ngm", b"\\data\\\nngram 1=3\n", "'m.ngm' is not an .ngm file"),
-        ("m.ngm", ngm.SIGNATURE + b"\2" + bytes(40), "'m.ngm' was written by a newer release"),
+        ("m.ngm", ngm.SIGNATURE + b"\3" + bytes(40), "'m.ngm' was written by a newer release"),
         ("m.ngm", b"mmap lm http://", "'m.ngm' is one of KenLM's own binaries.*ARPA"),
         ("m.binary", b"mmap lm http://", "'m.binary' is one of KenLM's own binaries.*ARPA"),
     ],
@@ -69,13 +99,11 @@ def test_any_changed_byte_of_a_small_file_is_noticed(whole):
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("options", [{}, {"smoothing": "add-k"}, {"mix": "foxes"}], ids=str)
-def test_damage_that_no_checksum_covers_gives_an_answer_or_an_error(
-    db, foxes, monkeypatch, options
-):
-    monkeypatch.setattr(ngm, "_CHECKED_BYTES", 0)
+def test_damage_that_format_1_cannot_notice_gives_an_answer_or_an_error(db, foxes, options):
     text = as_text(random_sentences(4, 60, 9))
     db.ingest("c", texts=text, order=3).export("m.ngm", **options)
-    whole, rng, answered = Path("m.ngm").read_bytes(), random.Random(0), 0
+    whole = as_unchecked_format_1(Path("m.ngm").read_bytes())
+    rng, answered = random.Random(0), 0
     body = 20 + int.from_bytes(whole[12:16], "little")
     for number in range(150):
         data = bytearray(whole)

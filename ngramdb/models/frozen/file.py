@@ -4,39 +4,45 @@ docs/frozen.md describes the format. A released version of it must stay readable
 """
 
 import json
-import mmap
+import logging
 import struct
 import zlib
 from collections.abc import Callable
 from dataclasses import asdict
+from itertools import accumulate
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
+import xxhash
 
 from ngramdb.errors import InputError, OptionError
 from ngramdb.files.paths import printable_path
 from ngramdb.limits import MAX_ORDER
 from ngramdb.models.frozen.index import Index
+from ngramdb.models.frozen.mapping import Bytes, Mapping, lasting_bytes, release_pages
 from ngramdb.models.frozen.model import Frozen, FrozenPart
 from ngramdb.models.frozen.tables import Tables
 from ngramdb.store.layout import FIRST_WORD
+from ngramdb.threads.calls import check
+from ngramdb.threads.pool import cores, in_parallel
 from ngramdb.tokenizers.settings import Settings
 
+log = logging.getLogger("ngramdb")
+
 NGM_FILE = ".ngm"
-VERSION = 1
+VERSION = 2
 SIGNATURE = b"\x89NGM\r\n\x1a\n"
 KENLM_SIGNATURE = b"mmap lm "
 
 _PREAMBLE = struct.Struct("<8sIII")  # The signature, the version, and the header's size and CRC-32.
 _ALIGNMENT = 64
-_CHECKED_BYTES = 2**25  # A larger model's checksum would keep it from opening at once.
-_BYTES_AT_ONCE = 2**24
+_PIECE_BYTES = 2**24  # Each piece has a checksum of its own, so that threads can share the check.
 
 
-def write(frozen: Frozen, file: IO[bytes], between: Callable[[], None] = lambda: None) -> None:
-    """`between` is called after each piece."""
+def write(frozen: Frozen, file: IO[bytes], between: Callable[[], None] = check) -> None:
+    """Write the model to an open file, in today's format. `between` is called after each piece."""
     arrays: list[memoryview] = []
 
     def placed(values: Any, kind: str) -> list[int] | None:
@@ -73,29 +79,36 @@ def write(frozen: Frozen, file: IO[bytes], between: Callable[[], None] = lambda:
             for part in frozen.parts
         ],
     }
-    header["bytes"], header["checksum"] = sum(map(len, arrays)), None
-    if header["bytes"] <= _CHECKED_BYTES:
-        header["checksum"] = zlib.crc32(b"".join(arrays))
+    pieces = [
+        data[first : first + _PIECE_BYTES]
+        for data in arrays
+        for first in range(0, len(data), _PIECE_BYTES)
+    ]
+    header["bytes"] = sum(map(len, pieces))
+    header["pieces"] = []
+    for piece in pieces:
+        header["pieces"].append([len(piece), xxhash.xxh3_64_hexdigest(piece)])
+        between()
     text = json.dumps(header).encode()
     text += b" " * (-(_PREAMBLE.size + len(text)) % _ALIGNMENT)
     file.write(_PREAMBLE.pack(SIGNATURE, VERSION, len(text), zlib.crc32(text)) + text)
-    for data in arrays:
-        for first in range(0, len(data), _BYTES_AT_ONCE):
-            file.write(data[first : first + _BYTES_AT_ONCE])
-            between()
-
-
-def mapped(file: IO[bytes]) -> mmap.mmap | bytes:
-    file.flush()
-    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file.seek(0, 2) else b""
+    for piece in pieces:
+        file.write(piece)
+        between()
 
 
 def load(path: Path) -> Frozen:
-    with open(path, "rb") as file:
-        return read(mapped(file), f"'{printable_path(path)}'")
+    """The model in the file at `path`, checked."""
+    return read(lasting_bytes(path), f"'{printable_path(path)}'")
 
 
-def read(data: mmap.mmap | bytes, origin: str) -> Frozen:
+def preamble(data: Bytes) -> bytes:
+    """A file's first bytes. They hold the checksum of its checksums, and so tell models apart."""
+    return data[: _PREAMBLE.size]
+
+
+def read(data: Bytes, origin: str) -> Frozen:
+    """The model in a file's bytes, checked. Messages call the file `origin`."""
     if data[:8] == KENLM_SIGNATURE:
         raise InputError(
             f"{origin} is one of KenLM's own binaries. Give the ARPA file that it was built from."
@@ -104,7 +117,7 @@ def read(data: mmap.mmap | bytes, origin: str) -> Frozen:
         raise InputError(f"{origin} is not an .ngm file.")
     if len(data) < _PREAMBLE.size:
         raise damaged(origin, "cut short")
-    _, version, size, checksum = _PREAMBLE.unpack(data[: _PREAMBLE.size])
+    _, version, size, checksum = _PREAMBLE.unpack(preamble(data))
     if version > VERSION:
         raise InputError(
             f"{origin} was written by a newer release of ngramdb (format {version}). "
@@ -122,8 +135,11 @@ def read(data: mmap.mmap | bytes, origin: str) -> Frozen:
         if len(body) < header["bytes"]:
             raise damaged(origin, "cut short")
         _require(len(body) == header["bytes"])
-        _require(header["checksum"] is None or header["checksum"] == zlib.crc32(body))
-        return _model(header, body)
+        if version == 1:
+            _check_format_1(header, body, origin)
+        else:
+            _check_pieces(header["pieces"], body, data)
+        frozen = _model(header, body)
     except (
         ValueError,
         TypeError,
@@ -134,6 +150,9 @@ def read(data: mmap.mmap | bytes, origin: str) -> Frozen:
         pa.ArrowException,
     ):
         raise damaged(origin) from None
+    frozen.origin = origin
+    frozen.mapping = data if isinstance(data, Mapping) else None
+    return frozen
 
 
 def damaged(origin: str, how: str = "damaged") -> InputError:
@@ -143,6 +162,32 @@ def damaged(origin: str, how: str = "damaged") -> InputError:
 def _require(condition: object) -> None:
     if not condition:
         raise ValueError
+
+
+def _check_pieces(pieces: list[tuple[int, str]], body: memoryview, data: Bytes) -> None:
+    """Check every byte now, so that no lookup has to ask whether its own were checked."""
+    starts = [0, *accumulate(size for size, _ in pieces)]
+    _require(starts[-1] == len(body))
+
+    def is_intact(number: int) -> bool:
+        piece = body[starts[number] : starts[number + 1]]
+        return xxhash.xxh3_64_hexdigest(piece) == pieces[number][1]
+
+    threads = cores() if len(body) > _PIECE_BYTES else 1
+    for intact in in_parallel(is_intact, range(len(pieces)), threads):
+        _require(intact)
+        release_pages(data)
+
+
+def _check_format_1(header: dict[str, Any], body: memoryview, origin: str) -> None:
+    """Format 1 has one CRC-32 of all its arrays or, if they pass 32 MiB, no checksum at all."""
+    if header["checksum"] is not None:
+        _require(header["checksum"] == zlib.crc32(body))
+        return
+    log.warning(
+        f"{origin} is in format 1, which has no checksum at this size, so damage to it would give "
+        "wrong numbers. Export it again from its corpus or, if you trust this copy, from itself."
+    )
 
 
 def _model(header: dict[str, Any], body: memoryview) -> Frozen:

@@ -12,6 +12,8 @@ import pyarrow.compute as pc
 
 from ngramdb.arrays import Flags, Floats, Ints, are_filled, as_numpy
 from ngramdb.counting.windows import Padded
+from ngramdb.errors import InputError
+from ngramdb.models.frozen.mapping import Mapping
 from ngramdb.models.frozen.tables import Rows, Tables
 from ngramdb.models.scorer import Scorer
 from ngramdb.store.layout import NONE, START, UNKNOWN
@@ -50,6 +52,16 @@ class Frozen(Scorer):
         self._words, self._settings, self._gives = words, settings, gives_probabilities
         self._passes = 0
         self.only = parts[0].tables if len(parts) == 1 and parts[0].own_ids is None else None
+        self.origin = "the frozen model"  # As messages call it.
+        self.mapping: Mapping | None = None  # The file that the arrays lie in.
+
+    def require_intact(self) -> None:
+        """Call this after reading the arrays, since their file can be lost at any moment."""
+        if self.mapping is not None and self.mapping.is_lost:
+            raise InputError(
+                f"{self.origin} was overwritten while in use, and no copy of it could be kept. "
+                "Load it again."
+            )
 
     @property
     def settings(self) -> Settings:
@@ -101,6 +113,7 @@ class Frozen(Scorer):
             log10, after, found = part.tables.walk(rows, (own,))
             states.append(part.tables.least(after))
             length = max(length, len(found))
+            self.require_intact()
             if self.only:
                 return log10, (states[0],), length
             total += part.weight * 10**log10 / (part.unknown_words if own == UNKNOWN else 1)
@@ -112,7 +125,9 @@ class Frozen(Scorer):
 
     def total(self, state: State, ids: Sequence[int]) -> float:
         if self.only:
-            return self.only.walk(state[0], ids)[0]
+            total = self.only.walk(state[0], ids)[0]
+            self.require_intact()
+            return total
         total = 0.0
         for word in ids:
             log10, state, _ = self.step(state, word)
@@ -127,6 +142,7 @@ class Frozen(Scorer):
         for part in self.parts:
             before, own = part.own(np.array(context[::-1], int)).tolist(), part.own(words)
             mixed += part.weighed(own, part.tables.after(before, own))
+        self.require_intact()
         return mixed
 
     def candidates(self, context: Sequence[int], best: int | None) -> Ints:
@@ -155,4 +171,5 @@ class Frozen(Scorer):
             tokens = np.flatnonzero(flat[first:last] > START) + min(first, lead)
             log10.append(found.take(tokens))
             matched.append(found_lengths.take(tokens if lengths else tokens[:0]))
+        self.require_intact()
         return np.concatenate(log10), np.concatenate(matched), None
