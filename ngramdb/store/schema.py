@@ -69,7 +69,7 @@ lemmas = _table("_lemmas", corpus=Integer, id=Integer, word=Text)
 tags = _table("_tags", corpus=Integer, id=Integer, word=Text)
 
 # A file that documents came from, and how it was read. It is not `complete` if the corpus holds
-# only some of its text.
+# only some of its text. The `path` of a file from the explorer is `upload:/` and its name.
 sources = _table(
     "_sources",
     corpus=Integer,
@@ -81,6 +81,8 @@ sources = _table(
     complete=Boolean,
 )
 
+# Documents with the same tokens have the same `fingerprint`. `sheet` has what metadata sheets said
+# of this one record, as `ingest/sheet_values.py` describes.
 documents = _table(
     "_documents",
     corpus=Integer,
@@ -90,6 +92,8 @@ documents = _table(
     sentences=BigInteger,
     tokens=BigInteger,
     metadata=Text,
+    fingerprint=_Declared("UBIGINT"),
+    sheet=Text,
 )
 
 # `text` is NULL where it is just the tokens with a space between. So is a layer, where the
