@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.types import Scope
 
 from ngramdb import limits
 from ngramdb.api.database import Database
@@ -28,15 +29,34 @@ from ngramdb.tokenizers.registry import TOKENIZERS
 from ngramdb.version import __version__
 
 _PAGE = Path(__file__).parent / "page"
+_PAGE_TYPES = {
+    ".css": "text/css",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
 _INVALID = RequestValidationError, ValidationError
+
+
+class _PageFiles(StaticFiles):
+    """Windows's registry may call a script plain text, and a browser would then not run it."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Content-Type"] = (
+            f"{_PAGE_TYPES[Path(path).suffix.lower()]}; charset=utf-8"
+        )
+        return response
 
 
 def make_app(workspace: Workspace) -> FastAPI:
     # The guard checks the token. This only has the description say so.
     token = Security(HTTPBearer(auto_error=False))
     app = FastAPI(title="ngramdb", version=__version__, docs_url=None, redoc_url=None)
-    app.mount(PAGE_FILES, StaticFiles(directory=_PAGE))
-    app.get("/", include_in_schema=False)(lambda: FileResponse(_PAGE / "index.html"))
+    app.mount(PAGE_FILES, _PageFiles(directory=_PAGE))
+    app.get("/", include_in_schema=False)(
+        lambda: FileResponse(_PAGE / "index.html", media_type="text/html")
+    )
     app.router.dependencies.append(token)
     for name, command in COMMANDS.items():
         _add_command(app, workspace, name, command)
