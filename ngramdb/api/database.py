@@ -1,8 +1,9 @@
 """The public Database: one store, and the commands that span or change its corpora."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
@@ -32,6 +33,7 @@ from ngramdb.ingest.describing import Sheet, SheetReport, apply_sheet
 from ngramdb.ingest.ingestion import IngestReport
 from ngramdb.ingest.on_spark import NO_METADATA, ingest_on_spark
 from ngramdb.ingest.preview import preview
+from ngramdb.ingest.replacing import replacing
 from ngramdb.inputs import Input, TokenInput, check_file_options
 from ngramdb.models.frozen.file import NGM_FILE
 from ngramdb.models.mixture import resolve
@@ -124,13 +126,17 @@ class Database(OnStore[Shown]):
         tagged: bool = False,
         skip_bad: bool = False,
         allow_duplicates: bool = False,
+        replace: bool = False,
         engine: str = "duckdb",
         master: str | None = None,
         prune: Sequence[int] | None = None,
         staging: StrPath | None = None,
         **settings: Unpack[SettingOptions],
     ) -> Corpus[Shown]:
-        """Add files, folders, `texts`, `tokens` or a `frame`'s rows to a corpus, or create it."""
+        """Add files, folders, `texts`, `tokens` or a `frame`'s rows to a corpus, or create it.
+
+        With `replace` the corpus is made anew, of this text and these settings alone.
+        """
         check_choice("`engine`", engine, ENGINES)
         reading = text_column, encoding, meta, meta_from_name, quoting, dates, tagged, skip_bad
         given = Input(paths, texts, tokens, frame, *reading)
@@ -138,15 +144,19 @@ class Database(OnStore[Shown]):
             raise UsageError("`key` names a column of `meta_table`. Give that too.")
         if meta_table is not None and engine == "spark":
             raise OptionError(NO_METADATA)
-        if engine == "spark":
-            where = (master, prune, staging)
-            return self._made(ingest_on_spark(session, name, given, settings, vocabulary, *where))
-        if (master, prune, staging) != (None, None, None):
+        if engine != "spark" and (master, prune, staging) != (None, None, None):
             raise UsageError("`master`, `prune` and `staging` need `engine='spark'`.")
         sheet = None if meta_table is None else Sheet.read(meta_table, key, encoding, quoting)
-        return self._made(
-            ingestion.ingest(session, name, given, settings, vocabulary, allow_duplicates, sheet)
-        )
+        with replacing(session, name, replace=replace):
+            if engine == "spark":
+                report = ingest_on_spark(
+                    session, name, given, settings, vocabulary, master, prune, staging
+                )
+            else:
+                report = ingestion.ingest(
+                    session, name, given, settings, vocabulary, allow_duplicates, sheet
+                )
+        return self._made(report)
 
     @rows
     def preview(
@@ -167,7 +177,7 @@ class Database(OnStore[Shown]):
     ) -> Rows:
         """The first sentences as `ingest` would read them: `document`, `text`, `tokens`."""
         reading = Input(paths, texts, text_column=text_column, encoding=encoding, quoting=quoting)
-        given = replace(reading, tagged=tagged, skip_bad=skip_bad)
+        given = dataclasses.replace(reading, tagged=tagged, skip_bad=skip_bad)
         return preview(session, name, given, settings, meta_table, limit)
 
     @writes
@@ -198,20 +208,25 @@ class Database(OnStore[Shown]):
         paths: Paths,
         *,
         encoding: str | None = None,
+        replace: bool = False,
         **settings: Unpack[SettingOptions],
     ) -> Corpus[Shown]:
-        """Make a corpus of one `.arpa` model, or of the sum of `.counts` and `.parquet` files."""
+        """Make a corpus of one `.arpa` model, or of the sum of `.counts` and `.parquet` files.
+
+        With `replace` it takes the place of any corpus of that name.
+        """
         files = find_files(paths, encoding, session.path)
         if not files:
             raise InputError("there are no files to import in the given paths.")
         if NGM_FILE in [format_of(file.name) for file in files]:
             raise OptionError("an .ngm file needs no store. Give its path in place of a corpus.")
-        if ARPA_FILE not in [format_of(file.name) for file in files]:
-            entry = import_counts(session, name, files, settings)
-        elif len(files) == 1:
-            entry = import_arpa(session, name, files[0], settings)
-        else:
-            raise OptionError("an ARPA model is imported alone. To combine models, use `mix`.")
+        with replacing(session, name, replace=replace):
+            if ARPA_FILE not in [format_of(file.name) for file in files]:
+                entry = import_counts(session, name, files, settings)
+            elif len(files) == 1:
+                entry = import_arpa(session, name, files[0], settings)
+            else:
+                raise OptionError("an ARPA model is imported alone. To combine models, use `mix`.")
         return self._made(IngestReport.of(entry, 0))
 
     @writes
@@ -226,12 +241,16 @@ class Database(OnStore[Shown]):
         vocabulary_from: Named | None = None,
         order: int | None = None,
         layer: str | None = None,
+        replace: bool = False,
     ) -> Corpus[Shown]:
-        """A new corpus from stored ones: some documents, a closed vocabulary, or a `layer`."""
+        """A new corpus from stored ones: some documents, a closed vocabulary, or a `layer`.
+
+        With `replace` it takes the place of any corpus of that name, even one of `corpora`.
+        """
         lender = None if vocabulary_from is None else name_of(vocabulary_from)
         return self._made(
             derivation.derive(
-                session, name, _names(corpora), where, min_count, lender, order, layer
+                session, name, _names(corpora), where, min_count, lender, order, layer, replace
             )
         )
 
@@ -246,9 +265,13 @@ class Database(OnStore[Shown]):
         fraction: float = 0.1,
         by: str = "sentence",
         seed: int = 0,
+        replace: bool = False,
     ) -> tuple[Corpus[Shown], Corpus[Shown]]:
-        """Two new corpora; `test` has the `fraction` of the sentences or documents."""
-        made = derivation.split(session, name_of(corpus), train, test, fraction, by, seed)
+        """Two new corpora; `test` has the `fraction` of the sentences or documents.
+
+        With `replace` they take the place of any corpora of those names.
+        """
+        made = derivation.split(session, name_of(corpus), train, test, fraction, by, seed, replace)
         return self._made(made[0]), self._made(made[1])
 
     def remove(
@@ -280,9 +303,10 @@ class Database(OnStore[Shown]):
     @writes
     def rename(self, session: Session, old: Named, new: str) -> Corpus[Shown]:
         """Give a corpus another name. Objects that hold the old name no longer find it."""
-        entry, new = catalogue.get(session, name_of(old)), catalogue.free_name(session, new)
+        entry = catalogue.get(session, name_of(old))
+        new = catalogue.free_name(session, new, "remove it")
         with session.transaction():
-            catalogue.save(session, replace(entry, name=new))
+            catalogue.save(session, dataclasses.replace(entry, name=new))
         return Corpus(self, new)
 
     @writes

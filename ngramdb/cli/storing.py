@@ -41,6 +41,7 @@ Key = Annotated[
 Dates = Annotated[
     str | None, option("ORDER", "dmy or mdy: how to read metadata such as 02/03/2022.")
 ]
+Replace = Annotated[bool, flag("--replace", "If the name is taken, make that corpus anew.")]
 
 
 @command(
@@ -77,6 +78,7 @@ def ingest(
     allow_duplicates: Annotated[
         bool, flag("--allow-duplicates", "Add a file even if the corpus has its content.")
     ] = False,
+    replace: Replace = False,
     engine: Engine = "duckdb",
     master: Master = None,
     prune: Prune = None,
@@ -110,6 +112,7 @@ def ingest(
         dates=dates,
         vocabulary=vocabulary,
         allow_duplicates=allow_duplicates,
+        replace=replace,
         engine=engine,
         master=master,
         prune=numbers("--prune", prune, int),
@@ -255,6 +258,7 @@ def derive(
         int | None, option("N", "The highest n. Default: the corpora's highest.")
     ] = None,
     layer: Layer = None,
+    replace: Replace = False,
     out: Output,
 ) -> None:
     """Make a sub-corpus, a union, a corpus with a closed vocabulary, or one of lemmas or tags."""
@@ -266,6 +270,7 @@ def derive(
         vocabulary_from=vocabulary_from,
         order=order,
         layer=layer,
+        replace=replace,
     )
     out.records(made.report)
 
@@ -280,10 +285,11 @@ def split(
     fraction: Annotated[float, option("SHARE", "The share to hold out.")] = 0.1,
     by: Annotated[str, option("UNIT", "sentence or document.")] = "sentence",
     seed: Annotated[int, option("S", "The same seed gives the same split.")] = 0,
+    replace: Replace = False,
     out: Output,
 ) -> None:
     """Split a corpus at random into two new ones."""
-    made = db.split(corpus, train, test, fraction=fraction, by=by, seed=seed)
+    made = db.split(corpus, train, test, fraction=fraction, by=by, seed=seed, replace=replace)
     out.records(*(each.report for each in made))
 
 

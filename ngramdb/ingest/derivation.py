@@ -1,13 +1,15 @@
 """Make new corpora from stored ones: sub-corpora, unions, closed vocabularies and splits."""
 
+import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.errors import CorpusError, OptionError, UsageError, check_choice, check_whole
 from ngramdb.ingest.ingestion import IngestReport
+from ngramdb.ingest.replacing import replacing
 from ngramdb.ingest.writer import CorpusWriter
 from ngramdb.store import catalogue, layers, selection
 from ngramdb.store.catalogue import Entry
@@ -40,6 +42,7 @@ def derive(
     vocabulary_from: str | None,
     order: int | None,
     layer: str | None,
+    replace: bool,
 ) -> IngestReport:
     if not parents:
         raise UsageError("name at least one corpus to derive from.")
@@ -67,19 +70,27 @@ def derive(
             lists.append(_listed_words([lender]))
         vocabulary = "\nINTERSECT\n".join(f"({each})" for each in lists) or None
         order = max(entry.order for entry in entries) if order is None else order
-        return _build(session, name, shares, order, vocabulary)
+        with replacing(session, name, replace=replace):
+            return _build(session, name, shares, order, vocabulary)
 
 
 def split(
-    session: Session, name: str, train: str, test: str, fraction: float, by: str, seed: int
+    session: Session,
+    name: str,
+    train: str,
+    test: str,
+    fraction: float,
+    by: str,
+    seed: int,
+    replace: bool,
 ) -> list[IngestReport]:
     check_choice("`by`", by, ("sentence", "document"))
     check_whole("`seed`", seed, 0)
     if not 0 < fraction < 1:
         raise OptionError(f"`fraction` must be above 0 and below 1, not {fraction}.")
-    with session.transaction():
-        entry = catalogue.get(session, name)
-        entry.require_sentences("split")
+    entry = catalogue.get(session, name)
+    entry.require_sentences("split")
+    with replacing(session, train, test, replace=replace), session.transaction():
         catalogue.free_name(session, test)
         # MD5, unlike DuckDB's own hash, is the same in every version.
         unit = "document || ':' || position" if by == "sentence" else "document"
@@ -108,7 +119,7 @@ def _build(
     parents = [share.entry for share in shares]
     if vocabulary is None and all(parent.closed and not parent.layer for parent in parents):
         vocabulary = _listed_words(parents)
-    settings = replace(parents[0].settings, order=order)
+    settings = dataclasses.replace(parents[0].settings, order=order)
     entry = catalogue.create(session, name, settings, closed=vocabulary is not None)
     if vocabulary is not None:
         listed = session.table(f"FROM {vocabulary} ORDER BY word")["word"]
@@ -121,7 +132,8 @@ def _build(
         for batch in stored_batches(session, share.entry, share.documents, share.condition, *kept):
             report("Copying", writer.tokens / max(1, sum(p.tokens for p in parents)))
             source = pc.add(batch.documents["source"], pa.scalar(shift, pa.int32()))
-            writer.add(replace(batch, documents=batch.documents.set_column(2, "source", source)))
+            documents = batch.documents.set_column(2, "source", source)
+            writer.add(dataclasses.replace(batch, documents=documents))
     if not writer.tokens:
         raise CorpusError(f"corpus '{entry.name}' would have no tokens.")
     return IngestReport.of(writer.finish(), writer.documents)

@@ -120,13 +120,13 @@ def get(session: Session, name: str) -> Entry:
     return entry
 
 
-def free_name(session: Session, name: str) -> str:
-    """The name as it is stored, if a new corpus can take it."""
+def free_name(session: Session, name: str, remedy: str = "give `replace=True`") -> str:
+    """The name as it is stored, if a new corpus can take it. If not, the error offers `remedy`."""
     name = clean_text(name, "a corpus's name")
     if not name.strip():
         raise CorpusError("a corpus's name cannot be empty.")
     if find(session, name):
-        raise CorpusError(f"there is already a corpus '{name}'. Choose another name, or remove it.")
+        raise CorpusError(f"there is already a corpus '{name}'. Choose another name, or {remedy}.")
     return name
 
 
