@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ngramdb.errors import InputError, OptionError, UsageError, check_choice
 from ngramdb.files.finding import find_files
-from ngramdb.files.paths import StrPath
+from ngramdb.files.paths import StrPath, printable_path
 from ngramdb.files.reading import File
 from ngramdb.passages import Passages, Reading
 from ngramdb.readers.frames import Frame, frame_records
@@ -33,6 +33,20 @@ FILE_OPTIONS = ("text_column", "quoting", "dates", "tagged")
 def check_file_options(quoting: str | None, dates: str | None) -> None:
     check_choice("`quoting`", quoting or "csv", QUOTINGS)
     check_choice("`dates`", dates or "dmy", DATE_ORDERS)
+
+
+@dataclass(frozen=True)
+class Upload:
+    """As `paths`: a passing folder of copies, whose own path means nothing to their owner."""
+
+    folder: Path
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    def name_of(self, path: Path) -> str:
+        """A file's name within the upload."""
+        return printable_path(path.relative_to(self.folder).as_posix())
 
 
 @dataclass(frozen=True)
@@ -68,6 +82,10 @@ class Input:
         """Whether `tokens` is one flat list."""
         return isinstance(next(iter(self.tokens or ()), None), str)
 
+    @property
+    def upload(self) -> Upload | None:
+        return self.paths if isinstance(self.paths, Upload) else None
+
     def settings_for(self, settings: Settings) -> Settings:
         return settings if self.tokens is None else settings.for_tokens
 
@@ -85,6 +103,9 @@ class Input:
             skip_bad=self.skip_bad,
             outside=outside,
         )
+        for file in found:
+            if self.upload and file.path:
+                file.name = self.upload.name_of(file.path)
         files = without_sheets([self._with_options(file) for file in found], sheet)
         if self.text_column is not None and files and not any(reader_for(f).records for f in files):
             tables = ", ".join(suffix for suffix, reader in READERS.items() if reader.records)
@@ -97,7 +118,9 @@ class Input:
     def file_metadata(self, file: File) -> Metadata:
         metadata = given_metadata(self.meta)
         if self.meta_from_name is not None:
-            name = file.path.absolute().as_posix() if file.path else file.name
+            name = file.name
+            if file.path and not self.upload:
+                name = file.path.absolute().as_posix()
             metadata |= metadata_from_name(self.meta_from_name, name)
         return metadata
 

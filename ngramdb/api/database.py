@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack, cast
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, cast, overload
 
 from ngramdb import functions
 from ngramdb.analysis.classification import classify
@@ -29,7 +29,7 @@ from ngramdb.exchange.formats import ARPA_FILE, format_of
 from ngramdb.files.finding import find_files
 from ngramdb.files.paths import StrPath
 from ngramdb.ingest import derivation, ingestion, recounting, removal
-from ngramdb.ingest.describing import Sheet, SheetReport, apply_sheet
+from ngramdb.ingest.describing import Sheet, SheetReport, apply_sheet, sheet_changes
 from ngramdb.ingest.ingestion import IngestReport
 from ngramdb.ingest.on_spark import NO_METADATA, ingest_on_spark
 from ngramdb.ingest.preview import preview
@@ -180,10 +180,9 @@ class Database(OnStore[Shown]):
         given = dataclasses.replace(reading, tagged=tagged, skip_bad=skip_bad)
         return preview(session, name, given, settings, meta_table, limit)
 
-    @writes
+    @overload
     def metadata(
         self,
-        session: Session,
         corpus: Named,
         table: "StrPath | pd.DataFrame | Frame",
         *,
@@ -191,14 +190,50 @@ class Database(OnStore[Shown]):
         encoding: str | None = None,
         quoting: str | None = None,
         dates: str | None = None,
-    ) -> SheetReport:
-        """Give documents the fields of a sheet, whose column `key` names them."""
-        entry = catalogue.get(session, name_of(corpus))
-        entry.require_sentences("metadata")
-        check_file_options(quoting, dates)
-        sheet = Sheet.read(table, key, encoding, quoting)
-        with session.transaction():
-            return apply_sheet(session, entry, sheet, dates)
+        dry_run: Literal[False] = False,
+    ) -> SheetReport: ...
+
+    @overload
+    def metadata(
+        self,
+        corpus: Named,
+        table: "StrPath | pd.DataFrame | Frame",
+        *,
+        key: str | None = None,
+        encoding: str | None = None,
+        quoting: str | None = None,
+        dates: str | None = None,
+        dry_run: Literal[True],
+    ) -> Shown: ...
+
+    def metadata(
+        self,
+        corpus: Named,
+        table: "StrPath | pd.DataFrame | Frame",
+        *,
+        key: str | None = None,
+        encoding: str | None = None,
+        quoting: str | None = None,
+        dates: str | None = None,
+        dry_run: bool = False,
+    ) -> SheetReport | Shown:
+        """Give documents the fields of a sheet, whose column `key` names them.
+
+        With `dry_run` nothing changes. It gives a row for each `field`: how many values would be
+        `added`, `changed` and `removed`, and one `document` with its `old` and `new` value.
+        """
+
+        def work(session: Session) -> SheetReport | Shown:
+            entry = catalogue.get(session, name_of(corpus))
+            entry.require_sentences("metadata")
+            check_file_options(quoting, dates)
+            sheet = Sheet.read(table, key, encoding, quoting)
+            if dry_run:
+                return self._front.show(sheet_changes(session, entry, sheet, dates))
+            with session.transaction():
+                return apply_sheet(session, entry, sheet, dates)
+
+        return self._store.call(work, writes=not dry_run)
 
     @writes
     def import_(

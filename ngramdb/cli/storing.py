@@ -132,12 +132,17 @@ def metadata(
     encoding: Encoding = None,
     quoting: Quoting = None,
     dates: Dates = None,
+    dry_run: Annotated[
+        bool, flag("--dry-run", "Only show how many values of each field would change.")
+    ] = False,
     out: Output,
 ) -> None:
     """Give a corpus's documents the fields of a sheet. Nothing is counted again."""
-    out.records(
-        db.metadata(corpus, sheet, key=key, encoding=encoding, quoting=quoting, dates=dates)
-    )
+    options = {"key": key, "encoding": encoding, "quoting": quoting, "dates": dates}
+    if dry_run:
+        db.metadata(corpus, sheet, dry_run=True, **options)
+    else:
+        out.records(db.metadata(corpus, sheet, dry_run=False, **options))
 
 
 @command("corpora")

@@ -28,6 +28,7 @@ def respelled(message: str) -> str:
     def option(name: str, value: object = True) -> str:
         flag = _SPELLINGS.get(name, f"--{name.replace('_', '-')}")
         typed = ",".join(map(str, value)) if isinstance(value, list) else value
+        typed = shlex.quote(str(typed))
         return _SPELLINGS.get(f"{name}={value}", flag if value is True else f"{flag} {typed}")
 
     def typed(found: re.Match[str]) -> str:

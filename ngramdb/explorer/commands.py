@@ -11,6 +11,7 @@ from ngramdb.explorer.answers import Answer
 from ngramdb.explorer.arguments import arguments_of
 from ngramdb.explorer.uploads import Uploads
 from ngramdb.files.paths import shipped
+from ngramdb.inputs import Upload
 
 Db = Database[Answer]
 Given = dict[str, Any]
@@ -32,7 +33,7 @@ class Command:
 def with_files(given: Given, uploads: Uploads) -> Given:
     """`upload` stands for the paths, and a `sheet` is one of its files."""
     if (key := given.pop("upload", None)) is not None:
-        given["paths"] = uploads.path(key)
+        given["paths"] = Upload(uploads.path(key))
     if (sheet := given.pop("sheet", None)) is not None:
         given["meta_table"] = uploads.path(key or "", sheet)
     return given
@@ -98,7 +99,8 @@ def _preview(db: Db, answer: Answer, given: Given) -> object:
 
 def _metadata(db: Db, answer: Answer, given: Given) -> object:
     del given["paths"]
-    return answer.records(db.metadata(table=given.pop("meta_table"), **given))
+    found = db.metadata(table=given.pop("meta_table"), **given)
+    return found if given.get("dry_run") else answer.records(found)
 
 
 def _derive(db: Db, answer: Answer, given: Given) -> object:

@@ -72,7 +72,7 @@ def _add_command(app: FastAPI, workspace: Workspace, name: str, command: Command
 
     def work(answer: Answer, given: Given, deadline: Deadline) -> None:
         answer.listen()
-        if command.writes:
+        if command.writes and not given.get("dry_run"):
             with workspace.writing(answer) as db:
                 command.run(db, answer, given)
         else:

@@ -134,6 +134,7 @@ def _build(
             source = pc.add(batch.documents["source"], pa.scalar(shift, pa.int32()))
             documents = batch.documents.set_column(2, "source", source)
             writer.add(dataclasses.replace(batch, documents=documents))
+        writer.copy_sheet_values(share.entry, share.documents)
     if not writer.tokens:
         raise CorpusError(f"corpus '{entry.name}' would have no tokens.")
     return IngestReport.of(writer.finish(), writer.documents)

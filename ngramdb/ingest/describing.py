@@ -1,9 +1,10 @@
 """Give documents the fields of a metadata sheet. Nothing is counted again."""
 
+import json
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -13,6 +14,8 @@ from ngramdb.errors import InputError, OptionError, did_you_mean
 from ngramdb.files.finding import find_files
 from ngramdb.files.paths import StrPath
 from ngramdb.ingest.naming import Named, Rows, matched_rows, rows_by_field
+from ngramdb.ingest.sheet_values import BY_NAME, store_values, with_row
+from ngramdb.ingest.sources import load_sources, save_sources
 from ngramdb.readers.frames import Frame, frame_records
 from ngramdb.readers.metadata import field_name, to_json, year_first
 from ngramdb.readers.records import Records
@@ -94,37 +97,97 @@ def apply_sheet(
     paths: Sequence[str] = (),
 ) -> SheetReport:
     """To the documents whose ids are above `earlier`, and to those of the files at `paths`."""
+    key, rows, fields = _matched(session, entry, sheet, dates, earlier, paths)
+    values = [json.loads(each) for each in fields]
+    changes, of_files = [], {}
+    # A file that changes is read again, so it or its records must remember their rows.
+    for place, row in rows.of_documents.items():
+        document, named_by = rows.documents[place], None
+        if rows.is_of_file(place):
+            of_files[document.source] = values[row]
+        elif document.source is not None:
+            named_by = key if rows.by_field else BY_NAME
+        remembered = with_row(document.sheet, values[row], named_by)
+        changes.append({"id": document.id, "patch": fields[row], "sheet": remembered})
+    store_values(session, entry, pa.Table.from_pylist(changes))
+
+    sources = [each for each in load_sources(session, entry) if each.id in of_files]
+    for source in sources:
+        settings = source.settings
+        source.reading = replace(settings, sheet=settings.sheet | of_files[source.id]).to_json()
+    save_sources(session, entry, sources)
+    return SheetReport(entry.name, len(changes), *_report_spare(sheet, rows))
+
+
+def sheet_changes(session: Session, entry: Entry, sheet: Sheet, dates: str | None) -> pa.Table:
+    """What `apply_sheet` would do, a row a field. The example is of a lost value, if any is."""
+    key, rows, fields = _matched(session, entry, sheet, dates)
+    _report_spare(sheet, rows)
+    changes = {name: _FieldChanges(name) for name in sheet.rows.columns if name != key}
+    for place, row in sorted(rows.of_documents.items()):
+        document = rows.documents[place]
+        before = json.loads(document.metadata)
+        for name, value in json.loads(fields[row]).items():
+            changes[name].count(document.name, before.get(name), value)
+    return pa.Table.from_pylist([vars(each) for each in changes.values()])
+
+
+@dataclass
+class _FieldChanges:
+    """How many documents would gain a value, have theirs changed, or lose it; and an example."""
+
+    field: str
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
+    document: str = ""
+    old: str = ""
+    new: str = ""
+
+    def count(self, document: str, old: object, new: object) -> None:
+        old, new = ("" if value is None else str(value) for value in (old, new))
+        if old == new:
+            return
+        if not self.document or (old and not self.old):
+            self.document, self.old, self.new = document, old, new
+        if not old:
+            self.added += 1
+        elif new:
+            self.changed += 1
+        else:
+            self.removed += 1
+
+
+def _matched(
+    session: Session,
+    entry: Entry,
+    sheet: Sheet,
+    dates: str | None,
+    earlier: int = 0,
+    paths: Sequence[str] = (),
+) -> tuple[str, Rows, list[str]]:
+    """The sheet's key column, the rows that it matches with documents, and each row's fields."""
     found = session.rows(
-        f"""SELECT d.id, d.name, source, s.name, path, metadata
+        f"""SELECT d.id, d.name, source, s.name, path, metadata, sheet
         FROM {DOCUMENTS.of(entry)} d
         LEFT JOIN {SOURCES.of(entry)} s ON s.id = source
         WHERE d.id > {earlier} OR path IN (FROM given_paths)
         ORDER BY d.id""",
         given_paths=pa.table({"path": strings(paths)}),
     )
-    documents = [Named(*row) for row in found]
-    key, rows = _best_key(sheet, documents)
+    key, rows = _best_key(sheet, [Named(*row) for row in found])
     fields = _fields(sheet, key, dates)
     rows.check(sheet.rows.origins, fields)
+    return key, rows, fields
 
-    changes = [(documents[place], fields[row]) for place, row in rows.of_documents.items()]
-    changed = pa.table({"id": [each.id for each, _ in changes], "patch": [p for _, p in changes]})
-    DOCUMENTS.patch(session, entry, "metadata", changed)
-    # A file that changes is read again, and must not lose these.
-    of_files = {
-        each.source: f'{{"sheet": {fields[row]}}}' if rows.is_of_file(place) else '{"by_record": 1}'
-        for place, row in rows.of_documents.items()
-        if (each := documents[place]).source is not None
-    }
-    if of_files:
-        changed = pa.table({"id": list(of_files), "patch": list(of_files.values())})
-        SOURCES.patch(session, entry, "reading", changed)
 
+def _report_spare(sheet: Sheet, rows: Rows) -> tuple[int, int]:
+    """Name the rows and the documents that are left over, and give their numbers."""
     spare_rows = [rows.keys[row] or "(no name)" for row in rows.unmatched()]
-    spare = [each.name for place, each in enumerate(documents) if place not in rows.of_documents]
+    spare = [d.name for place, d in enumerate(rows.documents) if place not in rows.of_documents]
     _report(spare_rows, f"Rows of {sheet.origin} that name no document")
     _report(spare, "Documents that have no row")
-    return SheetReport(entry.name, len(changes), len(spare_rows), len(spare))
+    return len(spare_rows), len(spare)
 
 
 def _joined(runs: list[Records | InputError]) -> Records:
@@ -183,5 +246,5 @@ def _fields(sheet: Sheet, key: str, dates: str | None) -> list[str]:
 
 def _report(names: list[str], what: str) -> None:
     if names:
-        more = ", …" * (len(names) > _LISTED)
+        more = ", …" if len(names) > _LISTED else ""
         log.warning("%s (%s): %s%s", what, f"{len(names):,}", ", ".join(names[:_LISTED]), more)

@@ -8,11 +8,15 @@ from dataclasses import dataclass
 from ngramdb.arrays import strings
 from ngramdb.errors import InputError, OptionError
 from ngramdb.files.paths import printable_path
-from ngramdb.ingest import known_files
+from ngramdb.files.reading import File
+from ngramdb.ingest import known_files, repeats
 from ngramdb.ingest.describing import Sheet, apply_sheet
+from ngramdb.ingest.sheet_values import Carrier
+from ngramdb.ingest.sources import load_sources, save_sources
 from ngramdb.ingest.writer import CorpusWriter
 from ngramdb.inputs import Input
 from ngramdb.passages import Passages, Reading
+from ngramdb.readers.skipping import Skipped
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import FIRST_WORD
@@ -56,14 +60,16 @@ def ingest(
     allow_duplicates: bool = False,
     sheet: Sheet | None = None,
 ) -> IngestReport:
-    files, entry = (
-        given.files(session.path, sheet.path if sheet else None),
-        catalogue.find(session, name),
-    )
+    """Add the `given` text to the corpus `name`, and then the `sheet`'s fields, in one write."""
+    files = given.files(session.path, sheet.path if sheet else None)
+    entry = catalogue.find(session, name)
     settings = settings_for(entry, given, options)
     listed = _listed_words(session, entry, settings, vocabulary)
-    plan = known_files.plan_files(session, entry, given, files, allow_duplicates)
     reading = given.settings_for(settings)
+    known = load_sources(session, entry) if entry else []
+    plan = known_files.plan_files(
+        known, given, files, allow_duplicates, lambda file: _has_tokens(file, reading)
+    )
 
     def passages() -> Iterator[Passages]:
         yield from given.memory_passages(reading)
@@ -72,7 +78,9 @@ def ingest(
             yield from own.of_file(whole=not reading.marked)
 
     def describe(entry: Entry, earlier: int) -> None:
-        if sheet:
+        if sheet and given.upload and not plan.to_read:
+            log.warning("No file was added, so %s was not used. Add it alone.", sheet.origin)
+        elif sheet:
             paths = [printable_path(file.path.resolve()) for file in files if file.path]
             apply_sheet(session, entry, sheet, given.dates, earlier, paths)
 
@@ -81,7 +89,7 @@ def ingest(
         if entry is None:
             entry = catalogue.create(session, name, settings, closed=listed is not None)
             add_words(session, entry, strings(listed or []))
-        known_files.record(session, entry, plan)
+        save_sources(session, entry, [*plan.amended.values(), *plan.new.values()])
         earlier = entry.last_document
         if plan.unchanged and not plan.to_read:
             describe(entry, earlier)
@@ -100,14 +108,28 @@ def ingest(
         reader.report_layouts()
 
         replaced, emptied = _replacements(writer, plan)
+        carrier = Carrier(session, entry)
+        carrier.take(plan.new, plan.replaced)
         entry = writer.finish(
             f"SELECT id FROM {DOCUMENTS.of(entry)} WHERE source IN (SELECT unnest($gone::INT[]))",
             gone=[source.id for earlier in plan.replaced.values() for source in earlier],
         )
+        carrier.store()
         describe(entry, earlier)
+        if earlier and not allow_duplicates:
+            if not plan.to_read or any(each.source is None for each in plan.to_read):
+                repeats.report_repeated_texts(session, entry, earlier)
+            if known and not given.upload:
+                repeats.report_renamed_files(session, entry, known, plan)
         return IngestReport.of(
             entry, writer.documents - emptied - replaced, replaced, plan.unchanged
         )
+
+
+def _has_tokens(file: File, settings: Settings) -> bool:
+    passages = Reading(file, settings.rules, Skipped()).of_file(whole=not settings.marked)
+    with closing(prefetch(SentenceReader(settings).read(passages))) as batches:
+        return any(len(batch.text) for batch in batches)
 
 
 def _replacements(writer: CorpusWriter, plan: known_files.Plan) -> tuple[int, int]:

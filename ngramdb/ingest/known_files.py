@@ -1,198 +1,226 @@
 """Decide which files are new to a corpus, which have changed, and which it already holds."""
 
-import json
+import itertools
 import logging
-import os
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any
-
-import pyarrow as pa
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from ngramdb.errors import InputError
 from ngramdb.files.paths import printable_path
 from ngramdb.files.reading import File
-from ngramdb.inputs import FILE_OPTIONS, Input
-from ngramdb.readers.metadata import Metadata, template_fields, to_json
-from ngramdb.store.catalogue import Entry
-from ngramdb.store.session import Session
-from ngramdb.store.tables import DOCUMENTS, SOURCES
+from ngramdb.ingest.sources import UPLOADED, FileSettings, Source
+from ngramdb.inputs import Input
+from ngramdb.readers.metadata import Metadata
 
 log = logging.getLogger("ngramdb")
 
 _REPORTED_DUPLICATES = 20
 
 
-@dataclass
-class Source:
-    """A file that documents came from."""
-
-    id: int
-    name: str
-    path: str
-    digest: str
-    reading: str  # JSON: the options and metadata that the file was given.
-    complete: bool = True
-    documents: int = 0
-    tokens: int = 0
+class ToRead(NamedTuple):
+    file: File
+    metadata: Metadata  # For each of its documents.
+    source: int | None  # A pipe has none.
 
 
 @dataclass
 class Plan:
-    to_read: list[tuple[File, Metadata, int | None]] = field(default_factory=list)
-    new: list[Source] = field(default_factory=list)
+    """What an ingest is to do. Sources go by their ids."""
+
+    to_read: list[ToRead] = field(default_factory=list)
+    new: dict[int, Source] = field(default_factory=dict)  # One for each file that is read.
     replaced: dict[int, list[Source]] = field(default_factory=dict)  # By their successor's id.
     amended: dict[int, Source] = field(default_factory=dict)  # Their documents stay as they are.
-    unchanged: int = 0
+    unchanged: int = 0  # Documents.
+
+
+class _Found(NamedTuple):
+    """A file that was given. One that cannot be known again, as a pipe, has no path or digest."""
+
+    file: File
+    path: str = ""
+    digest: str = ""
 
 
 def plan_files(
-    session: Session, entry: Entry | None, given: Input, files: list[File], allow_duplicates: bool
+    known: list[Source],
+    given: Input,
+    files: list[File],
+    allow_duplicates: bool,
+    has_tokens: Callable[[File], bool],
 ) -> Plan:
-    known = _load(session, entry) if entry else []
-    by_path: dict[str, list[Source]] = {}
-    for source in known:
-        by_path.setdefault(source.path, []).append(source)
-    paths = [printable_path(f.path.resolve()) if f.path and f.is_regular else None for f in files]
-    digests = [_digest(file) if path else "" for file, path in zip(files, paths, strict=True)]
-    unpacked = {
-        digest: file for file, digest in zip(files, digests, strict=True) if not file.member
-    }
+    """Compare the `files` with the `known` sources, by their paths and their content.
 
-    # A source that this ingest replaces cannot stand for a copy of its old text.
-    now = dict(zip(paths, digests, strict=True))
-    by_digest: dict[str, list[Source]] = {}
-    for source in known:
-        if source.complete and now.get(source.path, source.digest) == source.digest:
-            by_digest.setdefault(source.digest, []).append(source)
-
-    plan, names, duplicates = Plan(), {source.name for source in known}, 0
-    next_id = max((source.id for source in known), default=0) + 1
-    for file, path, digest in zip(files, paths, digests, strict=True):
-        if file.member and digest in unpacked and digest and not allow_duplicates:
-            duplicates += 1
-            if duplicates <= _REPORTED_DUPLICATES:
-                log.warning("Skipped %s: it is also here unpacked, as %s.", file, unpacked[digest])
-            continue
-        if path is None or not digest:
-            plan.to_read.append((file, given.file_metadata(file), None))
-            continue
-        earlier, copies = by_path.get(path, []), by_digest.get(digest, [])
-        is_new = not earlier
-        if is_new and copies and not allow_duplicates:
-            # If an original is gone, the file was moved: know it by its new path from now on.
-            earlier = _moved(copies)
-            if earlier:
-                earlier[0].path, plan.amended[earlier[0].id] = path, earlier[0]
-
-        before = json.loads(earlier[0].reading) if earlier else {"meta": {}}
-        same_bytes = bool(earlier) and earlier[0].digest == digest
-        reading = _reading(given, file, before, same_bytes, is_new)
-        is_same = same_bytes and _effect(reading) == _effect(before)
-        if is_new and copies and not allow_duplicates and (is_same or not earlier):
-            original = (earlier or copies)[0]
-            plan.unchanged += original.documents
-            duplicates += 1
-            if duplicates <= _REPORTED_DUPLICATES:
-                log.warning("Skipped %s: the corpus has its text, as '%s'.", file, original.name)
-            continue
-        if is_same and all(source.complete for source in earlier):
-            plan.unchanged += sum(source.documents for source in earlier)
-            if _filled(reading) != _filled(before):
-                earlier[0].reading, plan.amended[earlier[0].id] = json.dumps(reading), earlier[0]
-            continue
-
-        if earlier:
-            plan.replaced[next_id] = earlier
-            if reading.pop("by_record"):
-                log.warning("%s is read again, so its records need their sheet again.", file)
-        if earlier and not same_bytes:  # It may be another file, renamed to this one's name.
-            plan.replaced[next_id] = earlier + _moved(copies)
-        if not is_new:
-            file.name = earlier[0].name
-        elif file.name in names - {source.name for source in earlier}:
-            file.name = path
-        names.add(file.name)
-        for option in ("encoding", *FILE_OPTIONS):
-            setattr(file, option, reading.get(option))
-        plan.new.append(Source(next_id, file.name, path, digest, json.dumps(reading)))
-        plan.to_read.append((file, reading["meta"] | reading["sheet"], next_id))
-        next_id += 1
-    if duplicates:
-        log.warning(
-            "%s skipped in all. `allow_duplicates=True` adds such files.", f"{duplicates:,}"
-        )
-    return plan
+    Each file that is to be read is given its name in the corpus, and its remembered options.
+    """
+    found = [_identified(file, given) for file in files]
+    planner = _Planner(known, found, given, allow_duplicates)
+    if not allow_duplicates:
+        planner.follow_emptied_files(has_tokens)
+    return planner.decide()
 
 
-def record(session: Session, entry: Entry, plan: Plan) -> None:
-    SOURCES.delete(session, entry, "id IN (SELECT unnest($ids::INT[]))", ids=list(plan.amended))
-    if rows := [vars(source) for source in (*plan.amended.values(), *plan.new)]:
-        select = "SELECT * EXCLUDE (documents, tokens) FROM listed"
-        SOURCES.insert(session, entry, select, listed=pa.Table.from_pylist(rows))
+class _Planner:
+    def __init__(
+        self, known: list[Source], found: list[_Found], given: Input, allow_duplicates: bool
+    ) -> None:
+        self._found, self._given, self._allow_duplicates = found, given, allow_duplicates
+        self._plan, self._duplicates = Plan(), 0
+        self._names = {source.name for source in known}
+        self._ids = itertools.count(max((source.id for source in known), default=0) + 1)
+        self._emptied: set[str] = set()  # Paths whose text is now in another file.
+        self._taken: set[int] = set()  # Sources that some file was found to have moved from.
+        self._by_path: dict[str, list[Source]] = defaultdict(list)
+        self._by_digest: dict[str, list[Source]] = defaultdict(list)
+        digests_now = {} if given.upload else {each.path: each.digest for each in found}
+        for source in known:
+            if not source.is_uploaded:
+                self._by_path[source.path].append(source)
+            # A source that this ingest replaces cannot stand for a copy of its old text.
+            if digests_now.get(source.path, source.digest) == source.digest:
+                self._by_digest[source.digest].append(source)
+
+    def follow_emptied_files(self, has_tokens: Callable[[File], bool]) -> None:
+        """An emptied file keeps its stored text. If another file has that now, it has moved."""
+        changed = [each for each in self._found if not self._is_stored_as_it_is(each)]
+        arriving = {each.digest for each in changed}
+        for found in changed:
+            earlier = self._by_path.get(found.path)
+            if not earlier or earlier[0].digest not in arriving:
+                continue
+            trial = replace(found.file)
+            earlier[0].settings.renewed(self._given, trial, is_edited=True).set_on(trial)
+            if not has_tokens(trial):
+                self._emptied.add(found.path)
+                self._by_digest[earlier[0].digest] += earlier
+
+    def decide(self) -> Plan:
+        unpacked = {each.digest: each.file for each in self._found if not each.file.member}
+        for found in self._found:
+            file = found.file
+            if not found.digest:
+                self._plan.to_read.append(ToRead(file, self._given.file_metadata(file), None))
+            elif found.path in self._emptied:
+                log.warning("Passed over %s: it has no tokens now.", file)
+            elif file.member and found.digest in unpacked and not self._allow_duplicates:
+                self._skip(file, f"it is also here unpacked, as {unpacked[found.digest]}")
+            elif found.path in self._by_path:
+                self._at_known_path(found, self._by_path[found.path])
+            elif self._by_digest.get(found.digest) and not self._allow_duplicates:
+                self._with_known_content(found)
+            else:
+                self._read(found, FileSettings().renewed(self._given, file), replaces=[])
+        if self._duplicates:
+            total = f"{self._duplicates:,}"
+            log.warning("%s skipped in all. `allow_duplicates=True` adds such files.", total)
+        return self._plan
+
+    def _at_known_path(self, found: _Found, earlier: list[Source]) -> None:
+        """There are several `earlier` sources if the corpus is a union of others."""
+        first = earlier[0]
+        before, is_edited = first.settings, first.digest != found.digest
+        settings = before.renewed(self._given, found.file, is_edited=is_edited)
+        if is_edited:  # It may be another file, renamed to this one's name.
+            self._read(found, settings, earlier + self._take_moved(found), first.name)
+        elif not _are_current(earlier, settings):
+            self._read(found, settings, earlier, first.name)
+        else:
+            self._plan.unchanged += sum(source.documents for source in earlier)
+            if settings != before:
+                self._plan.amended[first.id] = replace(first, reading=settings.to_json())
+
+    def _with_known_content(self, found: _Found) -> None:
+        """A copy is skipped. A file that was moved is known by its new path from now on."""
+        moved = [] if self._given.upload else self._take_moved(found)
+        if moved:
+            settings = moved[0].settings.renewed(self._given, found.file, is_moved=True)
+            if not _are_current(moved, settings):
+                self._read(found, settings, moved)
+                return
+            for source in moved:
+                self._plan.amended[source.id] = replace(source, path=found.path)
+        original = (moved or self._by_digest[found.digest])[0]
+        self._plan.unchanged += original.documents
+        reason = f"the corpus has its text, as '{original.name}'"
+        if not original.complete:
+            reason += ", but for a part that was removed. To have it all again, remove the rest"
+        self._skip(found.file, reason)
+
+    def _take_moved(self, found: _Found) -> list[Source]:
+        """The sources of one file that had this content and has left its place, if there is one.
+
+        Each is given only once. An upload counts as such a file if it had the same name.
+        """
+        name = PurePosixPath(found.file.name).name
+        copies = self._by_digest.get(found.digest, [])
+        for copy in copies:
+            is_its_upload = copy.is_uploaded and PurePosixPath(copy.path).name == name
+            has_left = is_its_upload or copy.path in self._emptied or copy.is_gone()
+            if has_left and copy.id not in self._taken:
+                moved = [each for each in copies if each.path == copy.path]
+                self._taken.update(each.id for each in moved)
+                return moved
+        return []
+
+    def _read(
+        self, found: _Found, settings: FileSettings, replaces: list[Source], name: str | None = None
+    ) -> None:
+        file, id = found.file, next(self._ids)
+        if name:
+            file.name = name
+        elif all(source.name != file.name for source in replaces):
+            file.name = self._free_name(found)
+        self._names.add(file.name)
+        settings.set_on(file)
+        reading = replace(settings, by_record=False).to_json()
+        self._plan.new[id] = Source(id, file.name, found.path, found.digest, reading)
+        self._plan.to_read.append(ToRead(file, settings.meta | settings.sheet, id))
+        if replaces:
+            self._plan.replaced[id] = replaces
+
+    def _free_name(self, found: _Found) -> str:
+        """The file's own name if that is free. Otherwise its path, or a number for an upload."""
+        file = found.file
+        if file.name not in self._names:
+            return file.name
+        if not self._given.upload:
+            return found.path
+        candidates = (_numbered(file, number) for number in itertools.count(2))
+        name = next(each for each in candidates if each not in self._names)
+        log.warning("The corpus has another '%s', so this one is named '%s'.", file.name, name)
+        return name
+
+    def _skip(self, file: File, reason: str) -> None:
+        self._duplicates += 1
+        if self._duplicates <= _REPORTED_DUPLICATES:
+            log.warning("Skipped %s: %s.", file, reason)
+
+    def _is_stored_as_it_is(self, found: _Found) -> bool:
+        return any(source.digest == found.digest for source in self._by_path.get(found.path, []))
 
 
-def _digest(file: File) -> str:
-    """Nothing for a bad file that is to be skipped, which reading it will report."""
+def _identified(file: File, given: Input) -> _Found:
+    if not (file.path and file.is_regular):
+        return _Found(file)
+    path = UPLOADED + file.name if given.upload else printable_path(file.path.resolve())
     try:
-        return file.digest()
+        return _Found(file, path, file.digest())
     except InputError:
         if not file.skip_bad:
             raise
-        return ""
+        return _Found(file)  # Reading it will report it, and skip it.
 
 
-def _load(session: Session, entry: Entry) -> list[Source]:
-    rows = session.rows(
-        f"""SELECT s.id, s.name, path, digest, reading, complete, count(*), sum(tokens)
-        FROM {SOURCES.of(entry)} s
-        JOIN {DOCUMENTS.of(entry)} d ON d.source = s.id
-        GROUP BY ALL
-        ORDER BY s.id"""
-    )
-    return [Source(*row) for row in rows]
+def _are_current(sources: list[Source], settings: FileSettings) -> bool:
+    """Whether reading their unchanged file again, with these settings, would change nothing."""
+    return all(each.complete for each in sources) and settings.reads_like(sources[0].settings)
 
 
-def _reading(
-    given: Input, file: File, before: dict[str, Any], same_bytes: bool, is_moved: bool
-) -> dict[str, Any]:
-    """How to read a file. What is not given again is kept from its earlier ingest."""
-    reading = {option: getattr(given, option) or before.get(option) for option in FILE_OPTIONS}
-    # A file that was saved again may have been saved in another encoding.
-    reading["encoding"] = given.encoding or (before.get("encoding") if same_bytes else None)
-    kept, template = before["meta"], before.get("meta_from_name")
-    if template and is_moved:
-        kept = {key: value for key, value in kept.items() if key not in template_fields(template)}
-        try:
-            kept |= replace(given, meta=None, meta_from_name=template).file_metadata(file)
-        except InputError as error:
-            log.warning("%s has no fields from its name: %s", file, error)
-    reading["meta_from_name"] = given.meta_from_name or template
-    anew = json.loads(to_json(given.file_metadata(file), "`meta`"))
-    reading["meta"] = kept | anew
-    reading["by_record"] = before.get("by_record")  # Whether a sheet described its records.
-    reading["sheet"] = {
-        key: value
-        for key, value in before.get("sheet", {}).items()
-        if key not in anew or anew[key] == kept.get(key)
-    }
-    return reading
-
-
-def _moved(copies: list[Source]) -> list[Source]:
-    """One of the sources that have a file's content, if its own file is gone."""
-
-    def is_gone(path: Path) -> bool:
-        """An archive's member has the archive for its folder."""
-        return not (os.path.exists(path) or any(map(os.path.isfile, path.parents)))
-
-    return [each for each in copies if is_gone(Path(each.path))][:1]
-
-
-def _filled(reading: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in reading.items() if value}
-
-
-def _effect(reading: dict[str, Any]) -> dict[str, Any]:
-    """The part for whose sake a file is read again."""
-    return _filled(reading | dict.fromkeys(("meta_from_name", "sheet", "by_record")))
+def _numbered(file: File, number: int) -> str:
+    """As in `notes (2).txt.gz`. The extensions stay last, since they tell the format."""
+    path = PurePosixPath(file.name)
+    extensions = "".join(path.suffixes[-2:]) if file.is_compressed else path.suffix
+    return f"{file.name.removesuffix(extensions)} ({number}){extensions}"

@@ -1,14 +1,15 @@
 """Match a sheet's rows to documents by name, with or without folder and extension."""
 
 import json
-from collections import Counter
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 from ngramdb.errors import InputError
 from ngramdb.readers.sheets import as_name, shorter_names
+
+_RECORD = re.compile(r":\d+(#\d+)?$")  # How a record's name ends.
 
 
 class Named(NamedTuple):
@@ -18,6 +19,11 @@ class Named(NamedTuple):
     file: str | None
     path: str | None
     metadata: str
+    sheet: str | None
+
+    def shares_file_with(self, other: "Named") -> bool:
+        """Two uploads may have one path, but then they have different names."""
+        return self.path is not None and (self.path, self.file) == (other.path, other.file)
 
 
 @dataclass
@@ -38,9 +44,13 @@ class Rows:
         return [row for row, key in enumerate(self.keys) if key not in used]
 
     def is_of_file(self, place: int) -> bool:
-        """Whether the document's row is that of all its file's documents."""
-        source = self.documents[place].source
-        return self._shares[source, self.of_documents[place]] == self._sizes[source]
+        """Whether the document's row describes its whole file, with any records that it gains."""
+        document = self.documents[place]
+        if document.source is None:
+            return False
+        if not _RECORD.search(document.name):
+            return True
+        return not self.by_field and not _RECORD.search(self.keys[self.of_documents[place]])
 
     def check(self, origins: list[str], fields: list[str]) -> None:
         """Refuse rows that contradict each other, and a name that fits two files."""
@@ -52,19 +62,11 @@ class Rows:
         for place, row in () if self.by_field else self.of_documents.items():
             ours = self.documents[place]
             first = first_uses.setdefault(row, ours)
-            if first is not ours and (first.path != ours.path or ours.path is None):
+            if first is not ours and not first.shares_file_with(ours):
                 raise InputError(
                     f"{origins[row]}: '{self.keys[row]}' could be '{first.name}' or "
                     f"'{ours.name}'. Write it with its folder and extension."
                 )
-
-    @cached_property
-    def _sizes(self) -> Counter[int | None]:
-        return Counter(each.source for each in self.documents)
-
-    @cached_property
-    def _shares(self) -> Counter[tuple[int | None, int]]:
-        return Counter((self.documents[p].source, row) for p, row in self.of_documents.items())
 
 
 def matched_rows(keys: list[str], documents: list[Named], column: str) -> Rows:

@@ -61,6 +61,7 @@ def retokenize(session: Session, old: Entry, options: SettingOptions) -> None:
             raise CorpusError(
                 f"corpus '{old.name}' would have no tokens under {settings.spell('tokenizer')}."
             )
+        writer.copy_sheet_values(old)
         new = writer.finish()
         catalogue.remove(session, old)
         catalogue.save(session, replace(new, name=old.name))

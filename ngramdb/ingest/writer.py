@@ -12,15 +12,20 @@ from ngramdb.store import blocks, catalogue, layers
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.fields import settled
 from ngramdb.store.layout import ABSENT, FIRST_WORD, UNKNOWN
+from ngramdb.store.selection import in_selection
 from ngramdb.store.session import Session
 from ngramdb.store.tables import COUNTS, DOCUMENTS, LENGTHS, SENTENCES, SOURCES, WORDS
 from ngramdb.store.vocabulary import add_words, look_up
 from ngramdb.tokenizers.sentences import Batch
 
 _ROWS_AT_ONCE = 60_000
+# An aggregate of a document's sentences. The outer hash keeps their parts from cancelling out.
+FINGERPRINT = "bit_xor(hash(hash(position, ids)))"
 
 
 class CorpusWriter:
+    ADDED_DOCUMENTS = "added_documents"  # The table in which they wait for `finish`.
+
     def __init__(self, session: Session, entry: Entry) -> None:
         self._session, self._entry = session, entry
         self.documents = self.tokens = 0
@@ -28,9 +33,8 @@ class CorpusWriter:
         self._last = (-1, 0)  # The document and position of the last sentence.
         self._indexer = blocks.Indexer(session, entry)
         self._added = f"(FROM {SENTENCES.of(entry)} WHERE document > {entry.last_document})"
-        session.temporary(
-            "added_documents", f"FROM {DOCUMENTS.of(entry, 'id, name, source, metadata')} LIMIT 0"
-        )
+        columns = "id, name, source, metadata, sheet"
+        session.temporary(self.ADDED_DOCUMENTS, f"FROM {DOCUMENTS.of(entry, columns)} LIMIT 0")
 
     def begin_input(self) -> None:
         """The batches that follow number their documents from 0 again."""
@@ -40,7 +44,7 @@ class CorpusWriter:
         session, entry, tokens = self._session, self._entry, batch.tokens
         session.run(
             f"""INSERT INTO added_documents
-            SELECT {self._first} + number, name, source, metadata FROM started""",
+            SELECT {self._first} + number, name, source, metadata, NULL FROM started""",
             started=batch.documents,
         )
         self.documents += batch.documents.num_rows
@@ -73,6 +77,18 @@ class CorpusWriter:
         # A larger insert would leave half-full row groups, for the commit to write again.
         for part in pa.table(sentences).to_batches(_ROWS_AT_ONCE):
             SENTENCES.insert(session, entry, "FROM added", added=pa.Table.from_batches([part]))
+
+    def copy_sheet_values(self, parent: Entry, selection: str | None = None) -> None:
+        """Keep what sheets said of the `parent`'s documents, of which the input was a selection."""
+        self._session.run(
+            f"""UPDATE added_documents SET sheet = copied.sheet
+            FROM (
+            SELECT {self._first - 1} + row_number() OVER (ORDER BY id) AS id, sheet
+            FROM {DOCUMENTS.of(parent)}
+            WHERE {in_selection(selection, "id")}
+            ) copied
+            WHERE added_documents.id = copied.id AND copied.sheet IS NOT NULL"""
+        )
 
     def documents_by_source(self) -> dict[int, int]:
         """How many were added, of each source that gave a sentence."""
@@ -148,16 +164,19 @@ class CorpusWriter:
             shared_names AS (
             SELECT name, min(id) AS first
             FROM (SELECT id, name FROM named UNION ALL FROM {DOCUMENTS.of(self._entry, "id, name")})
+            WHERE name IN (SELECT name FROM named)
             GROUP BY name
             HAVING count(*) > 1
             ),
             sizes AS (
-            SELECT document AS id, count(*) AS sentences, sum(len(ids)) AS tokens
+            SELECT document AS id, count(*) AS sentences, sum(len(ids)) AS tokens,
+            {FINGERPRINT} AS fingerprint
             FROM {self._added}
             GROUP BY document
             )
             SELECT id, CASE WHEN id > first THEN name || '#' || id ELSE name END AS name, source,
-            coalesce(sentences, 0) AS sentences, coalesce(tokens, 0) AS tokens, metadata
+            coalesce(sentences, 0) AS sentences, coalesce(tokens, 0) AS tokens, metadata,
+            fingerprint, sheet
             FROM named
             LEFT JOIN shared_names USING (name)
             LEFT JOIN sizes USING (id)

@@ -35,10 +35,12 @@ class Table:
         ours = f"corpus = {corpus.id} AND {where}"
         session.run(f"UPDATE {self.name} SET {changes}\nWHERE {ours}", **values)
 
-    def patch(self, session: Session, corpus: Owner, column: str, changes: pa.Table) -> None:
-        """Merge each `patch` into the JSON of the row with its `id`. A null takes a key away."""
+    def update_each(
+        self, session: Session, corpus: Owner, assignments: str, changes: pa.Table
+    ) -> None:
+        """Update the row with each `id` in `changes`, whose other columns `assignments` may use."""
         session.run(
-            f"""UPDATE {self.name} t SET {column} = json_merge_patch({column}, patch)
+            f"""UPDATE {self.name} t SET {assignments}
             FROM changes
             WHERE t.corpus = {corpus.id} AND t.id = changes.id""",
             changes=changes,

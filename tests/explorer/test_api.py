@@ -1,6 +1,7 @@
 """The HTTP API gives what the commands give."""
 
 import json
+import mimetypes
 import shlex
 import signal
 import socket
@@ -15,6 +16,7 @@ import pytest
 
 from ngramdb.explorer.commands import COMMANDS
 from ngramdb.threads import calls
+from tests.corpora import write
 
 ENDLESS = {"query": "SELECT sum(hash(range)) FROM range(10000000000000)"}
 
@@ -138,6 +140,63 @@ def test_a_second_upload_never_replaces_a_document_nor_doubles_one(api):
         api.delete(f"/api/uploads/{key}").raise_for_status()
         assert (report["added"], report["replaced"]) == (added, 0)
     assert len({row["document"] for row in rows(api, "documents", corpus="new")}) == 2
+
+
+def add(api, files, **given):
+    """Ingest an upload and discard it, as the page does."""
+    key = uploaded(api, files)
+    response = api.post("/api/ingest", json={"corpus": "new", "upload": key, **given})
+    api.delete(f"/api/uploads/{key}").raise_for_status()
+    return response
+
+
+def test_a_copy_of_an_upload_under_another_name_changes_nothing(api):
+    add(api, {"1861-Lincoln.txt": "Red fox."}, meta_from_name="{year}-{author}.txt")
+    before = rows(api, "documents", corpus="new")
+    assert "Skipped 'lincoln.txt'" in add(api, {"lincoln.txt": "Red fox."}).headers["Ngramdb-Facts"]
+    assert rows(api, "documents", corpus="new") == before and before[0]["year"] == 1861
+
+
+def test_an_upload_is_no_move_of_a_file_that_is_gone(cli, start):
+    path = write("1861.txt", "Red fox.")
+    cli("ingest", "new", path, "--meta-from-name", "{year}.txt")
+    Path(path).unlink()
+    before = cli.rows("documents", "new")
+    api = start()
+    add(api, {"1999.txt": "Red fox."}).raise_for_status()
+    assert rows(api, "documents", corpus="new") == before
+
+
+def test_an_upload_whose_name_is_taken_is_numbered_and_no_scratch_path_is_kept(api):
+    add(api, {"a/x.txt": "Fox."}), add(api, {"a/x.txt": "Owl."})
+    add(api, {"a/x.txt": "Wren.", "s.csv": "file,n\nx.txt,3"}, sheet="s.csv")
+    found = [(row["document"], row["n"]) for row in rows(api, "documents", corpus="new")]
+    assert found == [("a/x.txt", None), ("a/x (2).txt", None), ("a/x (3).txt", 3)]
+    assert "scratch" not in str(rows(api, "sql", query="FROM _sources"))
+    refused = add(api, {"y.txt": "Jay."}, meta_from_name="{folder}/{name}.txt")
+    assert "'y.txt' does not fit" in refused.json()["error"]
+
+
+def test_a_table_that_is_uploaded_again_after_a_removal_doubles_no_row(api):
+    add(api, {"t.csv": "text\nfox\nowl\nwren"})
+    rows(api, "remove", corpus="new", document="t.csv:2")
+    assert "was removed" in add(api, {"t.csv": "text\nfox\nowl\nwren"}).headers["Ngramdb-Facts"]
+    assert len(rows(api, "documents", corpus="new")) == 2
+
+
+def test_an_uploaded_file_that_is_then_ingested_by_its_path_follows_its_edits(cli, api):
+    add(api, {"x.txt": "Fox."})
+    for text in ("Fox.", "Grey owl."):
+        [report] = cli.rows("ingest", "new", write("x.txt", text))
+    assert (report["replaced"], report["tokens"]) == (1, 3)
+
+
+def test_the_pages_files_have_their_types_whatever_the_system_says(api, monkeypatch):
+    mimetypes.init()
+    for name, kind in (("main.js", "text/javascript"), ("frame.css", "text/css")):
+        monkeypatch.setitem(mimetypes.types_map, Path(name).suffix, "text/plain")
+        assert mimetypes.guess_type(name)[0] == "text/plain"
+        assert api.get(f"/page/{name}").headers["Content-Type"].startswith(kind)
 
 
 def test_a_bad_file_is_named_as_its_owner_knows_it(api):

@@ -74,6 +74,38 @@ def test_a_folder_is_previewed_and_ingested_and_then_given_a_sheet(visit):
     expect(page.get_by_text("Described 4 documents.")).to_be_visible()
 
 
+def test_a_sheet_shows_what_it_will_change_and_asks_before_it_overwrites(cli, samples, visit):
+    page = visit()
+    sheet = write("m.csv", "file,writer,mood\n1920,pilot,calm\n1960,keeper,grim")
+    page.get_by_label("Choose files").set_input_files(sheet)
+    expect(panel(page, "What the sheet will change").locator("td")).to_have_text(
+        [
+            *("writer", "0", "1", "0", "1920.txt: keeper → pilot"),
+            *("mood", "2", "0", "0", "1920.txt: no value → calm"),
+        ]
+    )
+    press(page, "Add the metadata")
+    expect(page.get_by_role("dialog")).to_contain_text("1 value of writer in the corpus harbour")
+    press(page.get_by_role("dialog"), "Keep")
+    assert cli.rows("documents", "harbour")[0]["writer"] == "keeper"
+    press(page, "Add the metadata")
+    press(page.get_by_role("dialog"), "Overwrite")
+    expect(panel(page, "Documents")).to_contain_text("grim")
+    assert cli.rows("documents", "harbour")[0]["writer"] == "pilot"
+
+
+@pytest.mark.parametrize(("name", "action"), [("1920", "Add the metadata"), ("r1", "Ingest")])
+def test_a_table_is_text_once_its_text_column_is_named(cli, samples, visit, name, action):
+    page, before = visit(), cli.rows("documents", "harbour")
+    table = write("reviews.csv", f"id,writer,body\n{name},guest,Fine boats.")
+    page.get_by_label("Choose files").set_input_files(table)
+    expect(page.get_by_role("button", name=action, exact=True)).to_be_visible()
+    page.get_by_label("Text column").fill("body")
+    page.keyboard.press("Enter")
+    expect(first_cells(page, "Corpora")).to_have_text(["harbour", "kitchen", "reviews"])
+    assert cli.rows("documents", "harbour") == before
+
+
 def test_a_dropped_file_is_taken_on_any_view(samples, visit):
     page = visit("#/search")
     expect(page.get_by_label("Pattern")).to_be_focused()

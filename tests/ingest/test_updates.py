@@ -287,6 +287,39 @@ def test_files_that_are_renamed_in_a_chain_are_each_counted_once(db):
     assert found[["year", "tokens"]].values.tolist() == [[1901, 1], [1902, 2]]
 
 
+@pytest.mark.parametrize("emptied", ["", " \n"])
+def test_an_emptied_file_whose_text_turns_up_elsewhere_has_moved(db, emptied):
+    db.ingest("c", write("in/a.txt", "red fox"), meta={"year": 1})
+    write("in/a.txt", emptied), write("in/b.txt", "red fox")
+    assert db.ingest("c", "in").documents()[["tokens", "year"]].values.tolist() == [[2, 1]]
+    write("in/b.txt", "owl")
+    assert set(db.ingest("c", "in").top().ngram) == {"owl"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_file_that_is_emptied_moved_and_restored_is_stored_once(db, seed):
+    rng, path = random.Random(seed), write("in/0.txt", "red fox")
+    write("in/other.txt", "owl")
+    db.ingest("c", "in", order=1)
+    for step in range(1, 12):
+        for action in rng.sample(["empty", "move", "leave an empty one", "restore"], 2):
+            if action in ("empty", "restore"):
+                write(path, "" if action == "empty" else "red fox")
+                continue
+            old, path = path, Path(path).rename(f"in/{step}-{action}.txt")
+            if action != "move":
+                write(old, "")
+        assert db.ingest("c", "in").tokens == 3
+
+
+def test_a_moved_table_that_lacks_a_row_is_not_doubled(db):
+    db.ingest("c", write("a.csv", "text\na\nb\nc"))
+    db.remove("c", document="a.csv:2")
+    assert db.ingest("c", write("copy.csv", "text\na\nb\nc")).tokens == 2
+    os.rename("a.csv", "b.csv")
+    assert db.ingest("c", "b.csv").tokens == 3
+
+
 def test_a_correction_outlasts_the_name_that_it_corrects(db):
     db.ingest("c", write("1900.txt", "a"), meta_from_name="{year}.txt")
     db.ingest("c", "1900.txt", meta={"year": 1905})

@@ -71,7 +71,7 @@ export class Panel {
     this.#asked = asked;
     const content = answer.rows.length ? draw(answer) : h("div.empty", {}, empty);
     const notes = command === "concordance" ? [] : answer.notes;
-    const footer = command === "preview" ? null : this.#takeAway(command, body, saved);
+    const footer = "upload" in body ? null : this.#takeAway(command, body, saved);
     this.#show(content, notes, footer);
   }
 

@@ -3,9 +3,10 @@
 import { current, go, link } from "../address.js";
 import { hold, labelled, setOptions } from "../controls.js";
 import { button, fill, h, written } from "../dom.js";
-import { message } from "../messages.js";
+import { confirmed, message } from "../messages.js";
 import { counted, numeric } from "../numbers.js";
 import { Panel } from "../panel.js";
+import { ask } from "../server.js";
 import { change, corpusNamed, store } from "../store.js";
 import { table } from "../table.js";
 import { discard, dropped, picked, upload, withoutFolder } from "../uploading.js";
@@ -53,7 +54,7 @@ const submit = h("button.primary");
 const preview = new Panel("How it will be read");
 const form = h(
   "form.stack",
-  { onchange: showPreview, onsubmit: ingest },
+  { onchange: edited, onsubmit: ingest },
   h(
     "div.controls",
     {},
@@ -92,6 +93,7 @@ const zone = h(
 const progress = h("progress", { "aria-label": "Sent" });
 const sending = h("div.drop", {}, "Receiving the files", progress, button("Cancel", reset));
 let [key, files, controller] = [null, [], null];
+let ownName = null; // The corpus that the files would make, by their name.
 
 export const element = h("section.adding", { "aria-label": "Add text" }, zone, outcome);
 
@@ -123,21 +125,38 @@ async function take(chosen) {
   setOptions(form.sheet, [["", "none"], ...sheets]);
   form.sheet.value = "";
   form.sheet.parentElement.hidden = !sheets.length;
-  form.corpus.value = named.name;
+  ownName = named.name;
+  form.corpus.value = ownName;
   fill(summary, counted(files.length, "file"));
   hold(element, form, outcome);
   form.corpus.select();
-  // A table that is passed over, or that has no text, is most likely a sheet.
   const said = (await showPreview())?.message ?? preview.notes.textContent;
-  if (
-    sheets.length === 1 &&
-    said.includes(sheets[0]) &&
-    (files.length > 1 || store.corpora.length)
-  ) {
-    form.sheet.value = sheets[0];
-    if (files.length === 1) form.corpus.value = current().params.corpus;
-    showPreview();
+  if (sheets.length === 1 && said.includes(sheets[0])) await offerAsSheet(sheets[0]);
+}
+
+/** A table that is passed over, or that has no text, is a sheet if its rows name documents. */
+async function offerAsSheet(sheet) {
+  const [own, { corpus }] = [key, current().params];
+  if (files.length === 1) {
+    const tried = await ask("metadata", { corpus, sheet, upload: key, dry_run: true }).catch(
+      () => null,
+    );
+    const isUntouched = key === own && form.corpus.value === ownName && !form.text_column.value;
+    if (!tried || !isUntouched) return;
+    form.corpus.value = corpus;
   }
+  form.sheet.value = sheet;
+  showPreview();
+}
+
+/** A lone table is either text or a sheet, and the last word on that is the user's. */
+function edited({ target }) {
+  if (isOnlySheet() && target === form.sheet) form.text_column.value = "";
+  if (isOnlySheet() && form.text_column.value) {
+    form.sheet.value = "";
+    if (form.corpus.value === current().params.corpus) form.corpus.value = ownName;
+  }
+  showPreview();
 }
 
 function isOnlySheet() {
@@ -151,12 +170,46 @@ function asked() {
   return { ...others, upload: key, lowercase, order: numeric(order), skip_bad: Boolean(skip_bad) };
 }
 
+function askedOfSheet() {
+  const { corpus, sheet, encoding, key: column, upload } = asked();
+  return { corpus, sheet, encoding, key: column, upload };
+}
+
+function example(change) {
+  const value = (text) => (text ? written(text) : "no value");
+  const { document: name, old, new: next } = change;
+  return name && [written(name), ": ", value(old), " → ", value(next)];
+}
+
+/** Asks first, if the sheet would overwrite any value. Gives nothing if the answer is no. */
+async function applySheet() {
+  const body = askedOfSheet();
+  const { rows } = await ask("metadata", { ...body, dry_run: true });
+  const losses = rows.filter((row) => row.changed + row.removed);
+  const lost = losses.reduce((sum, row) => sum + row.changed + row.removed, 0);
+  const question = [
+    `Overwrite ${counted(lost, "value")} of `,
+    written(losses.map((row) => row.field).join(", ")),
+    " in the corpus ",
+    written(body.corpus),
+    "? This cannot be undone.",
+  ];
+  if (lost && !(await confirmed(question, "Overwrite"))) return null;
+  return change("metadata", body);
+}
+
 function showPreview() {
   form.key.disabled = form.key.parentElement.hidden = !form.sheet.value;
   // A corpus that exists has its own settings.
   settings.hidden = settings.disabled = isOnlySheet() || Boolean(corpusNamed(form.corpus.value));
   fill(submit, isOnlySheet() ? "Add the metadata" : "Ingest");
-  if (isOnlySheet()) return preview.say("Each row’s fields go to the document that it names.");
+  fill(preview.heading, isOnlySheet() ? "What the sheet will change" : "How it will be read");
+  preview.element.setAttribute("aria-label", preview.heading.textContent);
+  if (isOnlySheet()) {
+    return preview.load("metadata", { ...askedOfSheet(), dry_run: true }, ({ rows }) =>
+      table(rows, ["field", "added", "changed", "removed", "example"], { cells: { example } }),
+    );
+  }
   const chips = (row) => row.tokens.slice(0, 80).map((token) => h("bdi.token", {}, token));
   const cells = { tokens: chips, document: (row) => written(row.document) };
   const draw = ({ rows }) => table(rows, ["document", "tokens"], { cells });
@@ -181,16 +234,16 @@ function told({ rows: [row], notes }) {
 async function ingest(event) {
   event.preventDefault();
   const body = asked();
-  const { corpus, sheet, encoding, key: column } = body;
+  const { corpus } = body;
   fill(outcome);
   form.inert = true;
   try {
-    const work = isOnlySheet()
-      ? change("metadata", { corpus, sheet, encoding, key: column, upload: key })
-      : change("ingest", body);
-    fill(outcome, told(await work));
-    reset();
-    if (current().view === "corpora") go(link("corpora", { corpus, where: null }));
+    const done = await (isOnlySheet() ? applySheet() : change("ingest", body));
+    if (done) {
+      fill(outcome, told(done));
+      reset();
+      if (current().view === "corpora") go(link("corpora", { corpus, where: null }));
+    }
   } catch (error) {
     fill(outcome, message(error.message, "error"));
   }
