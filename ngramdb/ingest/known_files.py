@@ -180,6 +180,8 @@ class _Planner:
         self._plan.to_read.append(ToRead(file, settings.meta | settings.sheet, id))
         if replaces:
             self._plan.replaced[id] = replaces
+        if not all(source.complete for source in replaces):
+            log.warning("%s is read whole, with the part that the corpus had left out.", file)
 
     def _free_name(self, found: _Found) -> str:
         """The file's own name if that is free. Otherwise its path, or a number for an upload."""

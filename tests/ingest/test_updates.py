@@ -206,10 +206,10 @@ def test_a_changed_table_replaces_its_records_and_keeps_how_it_was_read(db):
     assert list(corpus.documents().kind) == ["y"] * 3
 
 
-def test_ingesting_a_file_again_brings_back_what_was_removed(db):
+def test_ingesting_a_file_again_brings_back_what_was_removed(db, caplog):
     db.ingest("c", write("a.csv", "text,year\na,1\nb,2\n"))
     assert db.remove("c", where="year = 2") == 1
-    assert db.ingest("c", "a.csv").tokens == 2
+    assert db.ingest("c", "a.csv").tokens == 2 and "'a.csv' is read whole" in caplog.text
     assert db.remove("c", document="a.csv") == 2
 
 

@@ -45,7 +45,7 @@ const reading = h(
     "Metadata from names",
     input("meta_from_name", { placeholder: "{year}-{author}.txt", size: 18 }),
   ),
-  labelled("Text column", input("text_column", { placeholder: "text", size: 8 })),
+  labelled("Text column", input("text_column", { placeholder: "text", size: 8, oninput: typed })),
   labelled("Encoding", input("encoding", { placeholder: "utf-8", size: 8 })),
   labelled("Skip what cannot be read", input("skip_bad", { type: "checkbox" })),
 );
@@ -157,6 +157,11 @@ function edited({ target }) {
     if (form.corpus.value === current().params.corpus) form.corpus.value = ownName;
   }
   showPreview();
+}
+
+/** The form shows that a table is no longer a sheet before its button can be pressed. */
+function typed(event) {
+  if (isOnlySheet()) edited(event);
 }
 
 function isOnlySheet() {
