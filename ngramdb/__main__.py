@@ -30,7 +30,10 @@ def main() -> None:
         from ngramdb.threads import calls
 
         # Ctrl-C must not land in a library's loading, which might swallow it.
-        calls.run(lambda: import_module("ngramdb.cli.app")).make_app()()
+        app = calls.run(lambda: import_module("ngramdb.cli.app")).make_app()
+        # On Windows, Typer would turn a pattern such as "engine*" into file names. Each command
+        # expands its own paths instead.
+        app(windows_expand_args=False)
     except SystemExit as stop:
         status = stop.code
     except KeyboardInterrupt:

@@ -10,6 +10,7 @@ import typer
 
 from ngramdb.cli.connection import Access, Connection
 from ngramdb.cli.output import Output
+from ngramdb.cli.parsing import StrictCommand
 from ngramdb.cli.terminal import Notes, note, progress, respelled
 from ngramdb.errors import NgramdbError, UsageError
 from ngramdb.files.claims import one_command
@@ -60,7 +61,7 @@ class Command:
             [p.replace(kind=p.KEYWORD_ONLY) for p in parameters]
         )
         examples = "\n".join(f"  ngramdb {example}" for example in self.examples)
-        app.command(name, epilog=f"\b\nExample:\n{examples}")(run)
+        app.command(name, cls=StrictCommand, epilog=f"\b\nExample:\n{examples}")(run)
 
 
 COMMANDS: dict[str, Command] = {}
