@@ -1,15 +1,18 @@
 """SQLAlchemy's dialect for `ngramdb:///books.duckdb`. A statement is a call of `Database.sql`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
 from itertools import islice
 from types import SimpleNamespace
 from typing import Any
 
 import pyarrow as pa
 from sqlalchemy import URL, Connection, exc, types
-from sqlalchemy.dialects.postgresql.base import PGCompiler, PGIdentifierPreparer
+from sqlalchemy.dialects.postgresql import INTERVAL
+from sqlalchemy.dialects.postgresql.base import PGIdentifierPreparer
 from sqlalchemy.engine.default import DefaultDialect
 
+from ngramdb.alchemy_sql import Compiler, JsonPath, TypeCompiler, with_shared_parameters
 from ngramdb.api.database import Database
 from ngramdb.api.front import Tables
 from ngramdb.errors import NgramdbError, OptionError
@@ -24,6 +27,7 @@ _TYPES: dict[str, Any] = {
     "DOUBLE": types.Double,
     "DATE": types.Date,
     "TIMESTAMP": types.DateTime,
+    "VARCHAR[]": lambda: types.ARRAY(types.Text),
 }
 _OPTIONS = {"memory": str, "threads": int, "wait": float}
 _LISTED = """FROM information_schema.{}
@@ -38,7 +42,8 @@ class _Cursor:
         self.description: list[tuple[Any, ...]] | None = None
 
     def execute(self, query: str, parameters: Any = None) -> None:
-        table = self._db.sql(query, list(parameters or ()) or None)
+        values = dict(parameters) if isinstance(parameters, Mapping) else list(parameters or ())
+        table = self._db.sql(query, values or None)
         self.description = [(each.name, each.type, *[None] * 5) for each in table.schema]
         self._rows = _rows(table)
 
@@ -79,13 +84,26 @@ class _Connection:
 class Dialect(DefaultDialect):
     name = driver = "ngramdb"
     supports_statement_cache = supports_native_boolean = True
-    statement_compiler = PGCompiler  # DuckDB follows PostgreSQL's syntax.
+    div_is_floordiv = False  # In DuckDB, 7 / 2 is 3.5.
+    statement_compiler, type_compiler_cls = Compiler, TypeCompiler
     preparer = PGIdentifierPreparer
+    colspecs = {  # noqa: RUF012
+        types.Interval: INTERVAL,
+        types.JSON.JSONPathType: JsonPath,
+    }
     _backslash_escapes = False
+    _json_serializer = _json_deserializer = None  # The standard library's.
 
     @classmethod
     def import_dbapi(cls) -> Any:
-        return SimpleNamespace(connect=_Connection, Error=NgramdbError, paramstyle="qmark")
+        return SimpleNamespace(
+            connect=_Connection, Error=NgramdbError, Binary=bytes, paramstyle="qmark"
+        )
+
+    def do_execute(self, cursor: Any, statement: str, parameters: Any, context: Any = None) -> None:
+        if context is not None and context.compiled is not None:
+            statement, parameters = with_shared_parameters(statement, parameters)
+        cursor.execute(statement, parameters)
 
     def create_connect_args(self, url: URL) -> Any:
         if not url.database or url.host or set(url.query) - set(_OPTIONS):
@@ -153,4 +171,15 @@ def _names(connection: Connection, schema: str | None, kind: str) -> list[str]:
 
 def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
     for batch in table.to_batches():
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+        yield from zip(*map(_values, batch.columns), strict=True)
+
+
+def _values(column: pa.Array) -> list[Any]:
+    """As Python's own types. In an interval, a month is 30 days, as in PostgreSQL's drivers."""
+    values: list[Any] = column.to_pylist()
+    if not pa.types.is_interval(column.type):
+        return values
+    return [
+        each and timedelta(30 * each.months + each.days, microseconds=each.nanoseconds // 1000)
+        for each in values
+    ]

@@ -137,6 +137,8 @@ def trend(table: Any, rate: str = "per_million") -> Figure:
     series = {each: rates[ngrams == each] for each in dict.fromkeys(ngrams)}
     values = values[ngrams == ngrams[0]] if len(ngrams) else values
     measure = "per million " + ("words" if rate.endswith("words") else "tokens")
+    if smoothing := _smoothing_of(table):
+        measure += f"\n(smoothed: {smoothing})"
     scale = _as_scale(values)
     axes, drawn = (
         _bars(values, series, measure) if scale is None else _lines(scale, series, measure)
@@ -158,6 +160,13 @@ def trend(table: Any, rate: str = "per_million") -> Figure:
         text.update(text_style(names))
     axes.spines[["top", "right"]].set_visible(False)
     return _figure_of(axes)
+
+
+def _smoothing_of(table: Any) -> str:
+    """How a trend's rates were averaged, if they were."""
+    if isinstance(table, pa.Table):
+        return str((table.schema.metadata or {}).get(b"smoothing", b"").decode())
+    return str(table.attrs.get("smoothing", ""))
 
 
 def _as_scale(values: Any) -> Any:

@@ -5,15 +5,14 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from ngramdb.analysis.association import MEASURES, measures, ranking
+from ngramdb.analysis.patterns.pattern import Pattern
 from ngramdb.analysis.ranking import Listing, Ranks
 from ngramdb.errors import InputError, check_whole
 from ngramdb.store import ngrams, selection
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import END, columns, key
+from ngramdb.store.layout import ABSENT, END, columns, key
 from ngramdb.store.session import Session
 from ngramdb.store.tables import WORDS
-from ngramdb.store.vocabulary import look_up
-from ngramdb.tokenizers.queries import query_tokens
 
 MAX_WINDOW = 50
 
@@ -21,7 +20,7 @@ MAX_WINDOW = 50
 def collocations(
     session: Session,
     entry: Entry,
-    word: str | None,
+    word: Pattern | None,
     by: str,
     min_count: int,
     window: int,
@@ -39,15 +38,10 @@ def collocations(
     if word is None:
         wanted = listing.allowed(session, entry, vocabulary, key(2))
     else:
-        ids = look_up(session, vocabulary, query_tokens(word, entry.settings, inside=True))
-        if len(ids) != 1:
-            raise InputError(
-                f"collocations takes one word, but '{word}' is {len(ids)} tokens. For a phrase or "
-                "a pattern, use collocates."
-            )
-        partner = listing.allowed(session, entry, vocabulary, [f"if(w0 = {ids[0]}, w1, w0)"])
-        wanted = f"(w0 = {ids[0]} OR w1 = {ids[0]}) AND {partner}"
-        in_sentences += f" AND list_contains(ids, {ids[0]})"
+        word_id = _id_of(word)
+        partner = listing.allowed(session, entry, vocabulary, [f"if(w0 = {word_id}, w1, w0)"])
+        wanted = f"(w0 = {word_id} OR w1 = {word_id}) AND {partner}"
+        in_sentences += f" AND list_contains(ids, {word_id})"
 
     spans = ngrams.occurrences(entry, window + 1, margin=window - 1, condition=in_sentences)
     places = f"""FROM (
@@ -81,3 +75,22 @@ def collocations(
         WHERE together > firsts * seconds / total"""
     ranks = Ranks(2, rows, by, columns(["count", *MEASURES]), places, documents)
     return listing.ranked(session, entry, vocabulary, ranks)
+
+
+def _id_of(word: Pattern) -> int:
+    """In the column that is counted, or ABSENT."""
+    typed, layer = word.typed.text, word.entry.layer
+    if not word.is_one_word:
+        raise InputError(
+            f"collocations takes one word, but '{typed}' is read as a pattern or as several "
+            "tokens. For those, use collocates."
+        )
+    found = word.word_ids
+    if not len(found.ids):
+        return ABSENT
+    if layer and found.column != layer:
+        raise InputError(
+            f"'{typed}' is a word, but no label of the layer '{layer}'. For the labels around a "
+            "word, use collocates."
+        )
+    return int(found.ids[0])

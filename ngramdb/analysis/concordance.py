@@ -14,8 +14,9 @@ from ngramdb.analysis.collocates import check_span
 from ngramdb.analysis.contexts import Contexts
 from ngramdb.analysis.patterns.lexicon import ANY, fits
 from ngramdb.analysis.patterns.matching import Hits, matches, stored_uses
+from ngramdb.analysis.patterns.misses import explain_misses
 from ngramdb.analysis.patterns.pattern import Pattern
-from ngramdb.analysis.patterns.syntax import Mark
+from ngramdb.analysis.patterns.syntax import Mark, Slot
 from ngramdb.arrays import Flags, Ints, as_lists, as_numpy, offsets_of, ranges, strings
 from ngramdb.errors import OptionError, UsageError, check_whole
 from ngramdb.store import selection
@@ -25,9 +26,9 @@ from ngramdb.store.pages import WORD
 from ngramdb.store.session import Session
 from ngramdb.store.sql import identifier, limit_clause
 from ngramdb.store.tables import WORDS
-from ngramdb.store.vocabulary import look_up, spellings
+from ngramdb.store.vocabulary import spellings
 from ngramdb.threads.pool import in_parallel
-from ngramdb.tokenizers.queries import Query, query_tokens
+from ngramdb.tokenizers.queries import Query
 
 log = logging.getLogger("ngramdb")
 
@@ -78,14 +79,18 @@ def concordance(session: Session, entry: Entry, search: Search) -> Concordance:
         session, entry, search.phrase, ignore_case=not search.case_sensitive, **kinds
     )
 
+    near = _near_word(session, entry, search)
+
     order = "".join(f"key_{place}, " for place in range(len(keys))) + _IN_TEXT
     reach = search.limit and search.limit + search.offset
     first_order, enough = ("lot", search.sample) if search.sample else (order, reach)
     # Where the corpus folds case, only the written text has it.
     is_sifted = search.case_sensitive and entry.settings.lowercase
-    hits: int | None = _collect(pattern, search, keys, first_order, None if is_sifted else enough)
+    hits: int | None = _collect(
+        pattern, near, search, keys, first_order, None if is_sifted else enough
+    )
     if is_sifted:
-        hits = _sift(pattern, first_order, enough)
+        hits = _sift(pattern, near, search, first_order, enough)
     sample = f"ORDER BY lot LIMIT {search.sample}" if search.sample else ""
     session.temporary(
         "hits",
@@ -93,9 +98,35 @@ def concordance(session: Session, entry: Entry, search: Search) -> Concordance:
         FROM (FROM (FROM hits {sample}) ORDER BY {order} {cut} OFFSET {search.offset})""",
     )
     size = session.value("SELECT count(*) FROM hits")
-    of = "more" if hits is None else f"{hits:,} hit{'s' * (hits != 1)}"
-    log.info("%s.", of if size == hits else f"{size:,} of {of}")
+    if hits == 0:
+        _explain(pattern, near, search, is_sifted)
+    else:
+        of = "more" if hits is None else f"{hits:,} hit{'s' * (hits != 1)}"
+        log.info("%s.", of if size == hits else f"{size:,} of {of}")
     return Concordance(_lines(session, entry, size, search.width, *fields), hits)
+
+
+def _near_word(session: Session, entry: Entry, search: Search) -> Pattern | None:
+    """The word that hits must have nearby. Its case matters just when the pattern's does."""
+    if search.near is None:
+        return None
+    check_span(search.left, search.right)
+    near = Pattern.of_word(session, entry, search.near, ignore_case=not search.case_sensitive)
+    if not near.is_one_word:
+        raise OptionError(
+            f"`near` takes one plain word, but '{near.typed.text}' is read as a pattern or as "
+            "several tokens. Put it in the pattern instead, with * for each token between."
+        )
+    return near
+
+
+def _explain(pattern: Pattern, near: Pattern | None, search: Search, is_sifted: bool) -> None:
+    """Say why there are no hits."""
+    if near and not len(near.word_ids.ids):
+        explain_misses([near], {})
+    else:
+        limits = {"where": search.where, "near": near, "case_sensitive": is_sifted}
+        explain_misses([pattern], limits)
 
 
 def _sort_keys(sort: str | Sequence[str]) -> list[int | None]:
@@ -114,7 +145,12 @@ def _sort_keys(sort: str | Sequence[str]) -> list[int | None]:
 
 
 def _collect(
-    pattern: Pattern, search: Search, keys: list[int | None], order: str, enough: int | None
+    pattern: Pattern,
+    near: Pattern | None,
+    search: Search,
+    keys: list[int | None],
+    order: str,
+    enough: int | None,
 ) -> int:
     """Fill the table `hits`, with only so many of each page. Gives the number of all."""
     session, total, lots = pattern.session, 0, np.random.default_rng(search.seed)
@@ -122,7 +158,7 @@ def _collect(
     places = ", ".join(f"0 AS {name}" for name in _IN_TEXT.split(", "))
     session.temporary("hits", f"SELECT {places}, 0e0 AS lot{keyed} LIMIT 0")
     found_in = matches(pattern, selection.matching(session, pattern.entry, search.where))
-    for hits in found_in if search.near is None else _near(pattern, found_in, search):
+    for hits in found_in if near is None else _near(near, found_in, search):
         is_idle = enough and order == _IN_TEXT and total >= enough
         total += len(hits.start)
         if is_idle:
@@ -146,19 +182,24 @@ def _collect(
     return total
 
 
-def _near(pattern: Pattern, found: Iterator[Hits], search: Search) -> Iterator[Hits]:
+def _near(word: Pattern, found: Iterator[Hits], search: Search) -> Iterator[Hits]:
     """The hits that have the word within the span, in their sentence."""
-    check_span(search.left, search.right)
-    typed = query_tokens(search.near or "", pattern.entry.settings, inside=True)
-    if len(typed) != 1:
-        raise OptionError(f"`near` takes one token, not {len(typed)}.")
-    [word] = look_up(pattern.session, WORDS.of(pattern.entry), typed)
     for hits in found:
-        places, offsets = np.flatnonzero(hits.page.columns[WORD] == word), hits.page.offsets
-        first = np.maximum(hits.start - search.left, offsets.take(hits.sentence))
-        last = np.minimum(hits.stop + search.right, offsets.take(hits.last + 1))
-        a, b, c, d = map(places.searchsorted, (first, hits.start, hits.stop, last))
-        yield hits.only((a < b) | (c < d))
+        uses = np.flatnonzero(word.word_ids.holds(hits.page.columns[WORD]))
+        sentences = hits.page.offsets.take(hits.sentence), hits.page.offsets.take(hits.last + 1)
+        yield hits.only(_have_in_span(uses, (hits.start, hits.stop), sentences, search))
+
+
+def _have_in_span(
+    uses: Ints, hits: tuple[Ints, Ints], sentences: tuple[Ints, Ints], search: Search
+) -> Flags:
+    """Whether each hit has one of the places `uses` near it. Each pair is of starts and stops."""
+    start, stop = hits
+    first = np.maximum(start - search.left, sentences[0])
+    last = np.minimum(stop + search.right, sentences[1])
+    on_left = uses.searchsorted(first) < uses.searchsorted(start)
+    on_right = uses.searchsorted(stop) < uses.searchsorted(last)
+    return on_left | on_right
 
 
 def _ranks(pattern: Pattern, hits: Hits, key: int | None) -> Ints | pa.Array:
@@ -184,7 +225,9 @@ def _ranks(pattern: Pattern, hits: Hits, key: int | None) -> Ints | pa.Array:
     return ranks.take(page.columns[WORD].take(places, mode="clip")) * is_inside
 
 
-def _sift(pattern: Pattern, order: str, enough: int | None) -> int | None:
+def _sift(
+    pattern: Pattern, near: Pattern | None, search: Search, order: str, enough: int | None
+) -> int | None:
     """Keep the hits that have the pattern's case. Gives their number, if all were looked at."""
     session, kept, done = pattern.session, [np.zeros(0, np.int64)], 0
     session.temporary(
@@ -194,7 +237,10 @@ def _sift(pattern: Pattern, order: str, enough: int | None) -> int | None:
     while done < size and not (enough and sum(map(len, kept)) >= enough):
         step = max(_SIFTED_AT_ONCE, min(done, _HITS_AT_ONCE))
         contexts = Contexts.fetch(session, pattern.entry, done, done + step, 0)()
-        kept.append(done + np.flatnonzero(_in_case(pattern, contexts)))
+        passes = _in_case(pattern, contexts)
+        if near and isinstance(search.near, str):  # A list has the token as it is stored.
+            passes &= _near_in_case(near, contexts, search)
+        kept.append(done + np.flatnonzero(passes))
         done += step
     passed = pa.table({"hit": np.concatenate(kept)})
     session.temporary(
@@ -204,7 +250,6 @@ def _sift(pattern: Pattern, order: str, enough: int | None) -> int | None:
 
 
 def _in_case(pattern: Pattern, contexts: Contexts) -> Flags:
-    rules = replace(pattern.entry.settings.rules, lowercase=False)
     passes = np.zeros(len(contexts.first), bool)
     for items in pattern.written.sequences:
         slots = [item for item in items if not isinstance(item, Mark)]
@@ -215,14 +260,29 @@ def _in_case(pattern: Pattern, contexts: Contexts) -> Flags:
                     "with `case_sensitive`, give a word in every alternative, or in none."
                 )
             if slot[0].word != ANY:
-                written = pc.dictionary_encode(
-                    strings(contexts.written(contexts.first[going] + place))
-                )
-                words = strings(list(map(rules.fold, written.dictionary.to_pylist())))
-                is_so = np.logical_or.reduce([fits(term.word, words) for term in slot])
-                going = going[is_so.take(as_numpy(written.indices))]
+                going = going[_written_so(pattern, slot, contexts, contexts.first[going] + place)]
         passes[going] = True
     return passes
+
+
+def _near_in_case(near: Pattern, contexts: Contexts, search: Search) -> Flags:
+    """Whether each hit has the word nearby in the case in which it was typed."""
+    slot, tokens = near.written.sequences[0][0], contexts.tokens
+    assert not isinstance(slot, Mark)
+    is_word = fits((near.label,), tokens.words)
+    uses = np.flatnonzero(is_word.take(tokens.indices))
+    uses = uses[_written_so(near, slot, contexts, uses)]
+    sentences = contexts.sentence_first, contexts.sentence_stop
+    return _have_in_span(uses, (contexts.first, contexts.stop), sentences, search)
+
+
+def _written_so(pattern: Pattern, slot: Slot, contexts: Contexts, tokens: Ints) -> Flags:
+    """Whether each of the tokens was written in the case of one of the slot's words."""
+    rules = replace(pattern.entry.settings.rules, lowercase=False)
+    written = pc.dictionary_encode(strings(contexts.written(tokens)))
+    words = strings(list(map(rules.fold, written.dictionary.to_pylist())))
+    is_so: Flags = np.logical_or.reduce([fits(term.word, words) for term in slot])
+    return is_so.take(as_numpy(written.indices))
 
 
 def _lines(

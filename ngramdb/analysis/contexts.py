@@ -31,6 +31,9 @@ class Contexts:
     end: Ints
     least: Ints
     most: Ints
+    tokens: Tokens  # Those of all the sentences that were fetched.
+    sentence_first: Ints  # The first token of the hit's first sentence.
+    sentence_stop: Ints  # The token after its last sentence.
 
     @classmethod
     def fetch(
@@ -80,6 +83,9 @@ class Contexts:
             np.where(is_empty, edge, places.end.take(tokens_to - 1, mode="clip")),
             origins[keys.searchsorted(_keys(document, np.maximum(sentence - reach, 0)))],
             origins[keys.searchsorted(_keys(document, last + reach), "right")] - 1,
+            tokens,
+            tokens.offsets[opening],
+            tokens.offsets[closing + 1],
         )
 
     def written(self, tokens: Ints) -> list[str]:

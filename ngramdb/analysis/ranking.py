@@ -29,6 +29,11 @@ class Listing:
     layer: str | None = None
     _stop_list: list[list[str]] = field(default_factory=list, init=False, compare=False)
 
+    @property
+    def limits(self) -> dict[str, object]:
+        """The options that can leave a list empty, by name. Those not in use are false."""
+        return {"where": self.where, "stop_words": self.stop_words is not None}
+
     def allowed(self, session: Session, entry: Entry, vocabulary: str, names: list[str]) -> str:
         """A condition that none of the named columns holds a word or phrase that is left out."""
         reasons, tables, phrases = [], {}, []

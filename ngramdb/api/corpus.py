@@ -13,6 +13,7 @@ from ngramdb.analysis.concordance import Search, concordance
 from ngramdb.analysis.dispersion import dispersion
 from ngramdb.analysis.diversity import with_diversity
 from ngramdb.analysis.matrix import matrix
+from ngramdb.analysis.patterns.misses import explained_if_empty
 from ngramdb.analysis.patterns.pattern import Pattern
 from ngramdb.analysis.ranking import Listing, Spread
 from ngramdb.analysis.top import top
@@ -148,7 +149,15 @@ class Corpus(OnStore[Shown]):
         found = top(session, entry, n, pattern, markers, padded, counts, spread, options)
         first = replace(found, listing=replace(found.listing, limit=min(options.limit or 30, 30)))
         self._front.figure(plot, "top", lambda: pa.concat_tables(first.ranked()), found.spectrum)
-        return found.ranked()
+        if pattern is None:
+            return found.ranked()
+        limits = options.limits | {
+            "n": n,
+            "min_count": min_count > 1,
+            "max_count": max_count,
+            "min_documents": min_documents > 1,
+        }
+        return explained_if_empty(found.ranked(), pattern, limits)
 
     @rows
     def count(
@@ -239,7 +248,11 @@ class Corpus(OnStore[Shown]):
     ) -> Rows:
         """`ngram`, `count`, `log_likelihood`, `pmi`, `t_score`, `log_dice`."""
         entry, options = self._listed(session, listing)
-        return collocations.collocations(session, entry, word, by, min_count, window, options)
+        node = None if word is None else Pattern.of_word(session, entry, word)
+        pairs = collocations.collocations(session, entry, node, by, min_count, window, options)
+        if node is None:
+            return pairs
+        return explained_if_empty(pairs, node, {"min_count": True} | options.limits)
 
     @rows
     def collocates(
@@ -258,7 +271,8 @@ class Corpus(OnStore[Shown]):
         entry, options = self._listed(session, listing)
         entry.require_sentences("collocates")
         node = Pattern.of(session, entry, pattern, literal=literal)
-        return collocates(node, left, right, by, min_count, options)
+        near = collocates(node, left, right, by, min_count, options)
+        return explained_if_empty(near, node, {"min_count": True} | options.limits)
 
     @rows
     def concordance(
@@ -300,9 +314,8 @@ class Corpus(OnStore[Shown]):
         """For the documents with most `hits`: each `slice` with any, its `count` and `sentence`."""
         entry = self._entry(session)
         entry.require_sentences("dispersion")
-        return dispersion(
-            Pattern.of(session, entry, pattern, literal=literal), slices, where, limit
-        )
+        node = Pattern.of(session, entry, pattern, literal=literal)
+        return explained_if_empty([dispersion(node, slices, where, limit)], node, {"where": where})
 
     @rows
     def trend(

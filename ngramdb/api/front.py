@@ -9,12 +9,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeAlias, TypeVar, get_args
 
 import pyarrow as pa
 
 from ngramdb.analysis.concordance import Concordance
 from ngramdb.analysis.matrix import Matrix
+from ngramdb.errors import check_choice
 from ngramdb.files.paths import StrPath
 from ngramdb.store.session import Session
 from ngramdb.store.store import Store
@@ -70,7 +71,10 @@ class Tables(Front[pa.Table]):
 
 class Frames(Front["pd.DataFrame"]):
     def tables(self, parts: Iterator[pa.Table]) -> "pd.DataFrame":
-        frame: pd.DataFrame = Tables().tables(parts).to_pandas()
+        table = Tables().tables(parts)
+        frame: pd.DataFrame = table.to_pandas()
+        if smoothing := (table.schema.metadata or {}).get(b"smoothing"):
+            frame.attrs["smoothing"] = smoothing.decode()  # The figure of a trend shows it.
         return frame
 
     def matrix(self, matrix: Matrix) -> "pd.DataFrame":
@@ -118,6 +122,8 @@ def rows(
 def _in_session(method: Any, *, writes: bool = False, shows: bool = False) -> Callable[..., Any]:
     @functools.wraps(method)
     def call(self: OnStore[Any], /, *args: Any, **kwargs: Any) -> Any:
+        check_keywords(method, kwargs)
+
         def work(session: Session) -> Any:
             result = method(self, session, *args, **kwargs)
             return self._front.show(result) if shows else result
@@ -129,6 +135,25 @@ def _in_session(method: Any, *, writes: bool = False, shows: bool = False) -> Ca
     returned = "DataFrame" if shows else signature.return_annotation
     call.__dict__["__signature__"] = inspect.Signature([owner, *others], return_annotation=returned)
     return call
+
+
+def check_keywords(method: Callable[..., Any], given: Iterable[str]) -> None:
+    """Refuse a keyword that a method with `**options` does not take, and list all that it does."""
+    if known := _keywords_of(method):
+        for name in given:
+            check_choice("an option", name, known)
+
+
+@functools.cache
+def _keywords_of(method: Callable[..., Any]) -> list[str]:
+    """Its own and those of its `**options`. Empty if it has none, since Python then checks them."""
+    own: list[str] = []
+    for name, parameter in inspect.signature(method).parameters.items():
+        if parameter.kind is parameter.VAR_KEYWORD and (shared := get_args(parameter.annotation)):
+            return [*own, *shared[0].__annotations__]
+        if name not in ("self", "session") and parameter.kind is not parameter.VAR_POSITIONAL:
+            own.append(name)
+    return []
 
 
 def _with_plain_sums(table: pa.Table) -> pa.Table:

@@ -190,7 +190,7 @@ def trend(
     *,
     by: Annotated[str, option("FIELD", "A metadata field, document, or an expression in SQL.")],
     smooth: Annotated[
-        int, option("N", "Average each rate with those of the N values on each side.")
+        int, option("N", "Average each rate with those within N: years or other numbers, or days.")
     ] = 0,
     where: Where = None,
     literal: Literal = False,

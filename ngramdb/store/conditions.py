@@ -23,7 +23,7 @@ class Condition:
 
     @classmethod
     def parse(cls, session: Session, where: str, option: str, example: str) -> "Condition":
-        """Refuse anything but one expression with no query."""
+        """Refuse anything but one expression with no query, and ready the session to run it."""
         where = clean_text(where, option)
         trees = [
             json.loads(session.value("SELECT json_serialize_sql($sql)", sql=sql))
@@ -37,6 +37,8 @@ class Condition:
         if problem is not None:
             kind = "condition" if option == "`where`" else "expression"
             raise OptionError(f'{option} must be one {kind}, such as "{example}": {problem}.')
+        # Fields' times are in UTC, and no answer may depend on the machine's own zone.
+        session.run("SET SESSION TimeZone = 'UTC'")
         return cls(where, nodes)
 
     def columns(self, known: list[str]) -> list[str]:

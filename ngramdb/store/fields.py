@@ -13,6 +13,7 @@ from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session
 from ngramdb.store.sql import identifier, literal
 from ngramdb.store.tables import DOCUMENTS
+from ngramdb.store.zones import KNOWN_ZONE, in_utc, minutes_ahead, zone_of
 
 OWN_COLUMNS = ["document", "sentences", "tokens"]
 ID = '" id"'  # Field names are trimmed, so none can be this one.
@@ -41,6 +42,10 @@ class Field:
 
     def as_shown(self) -> "Field":
         return replace(self, compared=self.shown)
+
+    def as_time_text(self) -> "Field":
+        """A date field, compared as text in one spelling: `2022-01-31 23:00:00`."""
+        return replace(self, compared=f"({self.compared})::TIMESTAMP::VARCHAR")
 
 
 def keys(session: Session, entry: Entry) -> dict[str, str]:
@@ -124,6 +129,7 @@ def _number(mark: str) -> str:
 
 
 def _date(*, month_first: bool) -> str:
+    """The value as a TIMESTAMP, if it is a date. A time is the clock's, without its zone."""
     text = f"trim({_VALUE})"
     if month_first:  # With full stops between, the day always comes first.
         text = rf"regexp_replace({text}, '^(\d\d?)([-/])(\d\d?)\b', '\3\2\1')"
@@ -131,7 +137,7 @@ def _date(*, month_first: bool) -> str:
         (r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+", ""),
         (r"(\d)(?:st|nd|rd|th)\b|\b(sep)t\b", r"\1\2"),
         (r"^([a-z]{3} \d\d?) (\S+:\S+) \S+ (\d{4})$", r"\1 \3 \2"),  # As tweets have them.
-        (r"(:\d\d)(\.\d+)?( ?(gmt|utc|z|[-+]\d{4}))?$", r"\1"),
+        (rf"(:\d\d)(?:\.\d+)?( [ap]m)?(?: ?(?:{KNOWN_ZONE}))?(?: \(.*\))?$", r"\1\2"),
         (r"[-/.,\s]+", " "),
     ):
         text = f"regexp_replace({text}, '{pattern}', '{replacement}', 'gi')"
@@ -167,7 +173,11 @@ def _evidence(entry: Entry, keys: list[str]) -> str:
         {_date(month_first=False)} AS dmy, {_date(month_first=True)} AS mdy,
         coalesce(dmy, mdy) AS date
         FROM cells
-        )
+        ),
+        zoned AS (
+        SELECT *, CASE WHEN date IS NOT NULL THEN {zone_of(_VALUE)} END AS zone FROM readings
+        ),
+        findings AS (
         SELECT place, count(*) AS filled, bool_and(kind = 'BOOLEAN') AS all_booleans,
         bool_and(kind <> 'VARCHAR') AS no_strings,
         count(coalesce(point, comma)) AS numbers,
@@ -184,9 +194,16 @@ def _evidence(entry: Entry, keys: list[str]) -> str:
         count(date) FILTER (regexp_matches(value, '{_ISO}')) AS iso,
         min(value) FILTER (dmy <> mdy) AS two_dates,
         min(value) FILTER (dmy IS NULL) AS not_dmy, min(value) FILTER (date IS NULL) AS no_date,
-        bool_and(date = date::DATE) AS whole_days
-        FROM readings
-        GROUP BY place""".replace(_VALUE, "value")
+        bool_and(date = date::DATE) AS whole_days,
+        list(DISTINCT zone) FILTER (zone IS NOT NULL) AS zones
+        FROM zoned
+        GROUP BY place
+        )
+        SELECT *,
+        list_filter(zones, lambda zone: {minutes_ahead("zone")} IS NULL)[1] AS unknown_zone,
+        len(list_filter(zones, lambda zone: {minutes_ahead("zone")} <> 0)) > 0
+        OR (len(zones) > 1 AND NOT whole_days) AS has_zones
+        FROM findings""".replace(_VALUE, "value")
 
 
 def _field(column: str, key: str, found: dict[str, Any]) -> Field:
@@ -196,7 +213,8 @@ def _field(column: str, key: str, found: dict[str, Any]) -> Field:
         return _numbers(column, key, found)
     if found["dates"] == found["filled"]:
         return _dates(column, key, found)
-    if found["dates"] > found["iso"] and 2 * found["dates"] >= found["filled"]:
+    sorts_as_text = found["dates"] == found["iso"] and not found["has_zones"]
+    if not sorts_as_text and 2 * found["dates"] >= found["filled"]:
         doubt = (
             f"field '{column}' holds dates, but also '{found['no_date']}', so it has no order.\n"
             "Correct that value or leave it empty, and ingest the file again."
@@ -239,6 +257,18 @@ def _dates(column: str, key: str, found: dict[str, Any]) -> Field:
             "Ingest the files again with `dates='dmy'` or `dates='mdy'`."
         )
         return Field(key, doubt=doubt, is_ambiguous=True)
-    date = f"{_date(month_first=not by_dmy)}::{'DATE' if found['whole_days'] else 'TIMESTAMP'}"
-    shown = _FILLED if found["iso"] == found["filled"] else f"{date}::VARCHAR"
+    if found["unknown_zone"]:
+        doubt = (
+            f"field '{column}' has times in the zone '{found['unknown_zone'].upper()}', which is "
+            "not known, so it has no order.\nWrite the zone as an offset, such as +05:30, and "
+            "ingest the file again."
+        )
+        return Field(key, doubt=doubt)
+    date = _date(month_first=not by_dmy)
+    if found["has_zones"]:
+        date = in_utc(date, _VALUE)
+        shown = f"replace({date}::VARCHAR, ' ', 'T') || 'Z'"
+    else:
+        date += "::DATE" if found["whole_days"] else "::TIMESTAMP"
+        shown = _FILLED if found["iso"] == found["filled"] else f"{date}::VARCHAR"
     return Field(key, shown, date, is_date=True, needs_others=bool(found["two_dates"]))

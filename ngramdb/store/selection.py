@@ -10,12 +10,12 @@ import pyarrow as pa
 from ngramdb.cleaning import clean_text
 from ngramdb.errors import CorpusError, OptionError, QueryError, did_you_mean
 from ngramdb.files.paths import printable_path
-from ngramdb.store import fields
+from ngramdb.store import fields, zones
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.conditions import Condition
 from ngramdb.store.fields import ID, OWN_COLUMNS, Field
 from ngramdb.store.session import Session
-from ngramdb.store.sql import identifier
+from ngramdb.store.sql import identifier, literal
 from ngramdb.store.tables import DOCUMENTS, SOURCES
 
 _ISO_DATE = r"\d{4}(-\d\d(-\d\d([ T].*)?)?)?"
@@ -62,8 +62,8 @@ def grouped_by(session: Session, entry: Entry, by: str) -> tuple[str, str]:
         name, expression = (alias[2], alias[1]) if alias else (by.strip(), by)
         parsed = Condition.parse(session, expression, "`by`", "year // 10 * 10")
         typed = fields.typed(session, entry, parsed.columns(list(fields.keys(session, entry))))
-        value, ordered = f"(\n{parsed.sql}\n)", [f for f in typed.values() if f.is_ambiguous]
-        list(_checked_dates(parsed, typed))
+        sql = _with_times_in_utc(session, parsed.sql, list(_checked_dates(parsed, typed)))
+        value, ordered = f"(\n{sql}\n)", [f for f in typed.values() if f.is_ambiguous]
     if doubt := next((field.doubt for field in ordered if field.doubt), None):
         raise OptionError(doubt)
     # Numbers among text keep their own order.
@@ -92,10 +92,11 @@ def matching(
     condition = Condition.parse(session, where, "`where`", "year >= 1900")
     typed = fields.typed(session, entry, condition.columns(list(fields.keys(session, entry))))
     dates = list(_checked_dates(condition, typed))
+    sql = _with_times_in_utc(session, condition.sql, dates)
 
     def chosen(typed: dict[str, Field]) -> str:
         rows = fields.described(entry, typed)
-        return f"SELECT {ID} AS id FROM (\n{rows}\n)\nWHERE (\n{condition.sql}\n)"
+        return f"SELECT {ID} AS id FROM (\n{rows}\n)\nWHERE (\n{sql}\n)"
 
     if any(field.is_date for field in typed.values()):
         try:
@@ -105,7 +106,11 @@ def matching(
         except QueryError:
             as_text = True
         if as_text:  # `date LIKE '2022%'` and `date >= '2022'` take dates as ISO text.
-            typed = {column: field.as_shown() for column, field in typed.items()}
+            as_text_field = Field.as_time_text if any(map(_has_time, dates)) else Field.as_shown
+            typed = {
+                column: as_text_field(field) if field.is_date else field
+                for column, field in typed.items()
+            }
     try:
         session.temporary(name, chosen(typed))
     except QueryError as error:
@@ -161,6 +166,24 @@ def _checked_dates(condition: Condition, typed: dict[str, Field]) -> Iterator[st
                         "year first, as in '2022-01-31'."
                     )
                 yield text
+
+
+def _has_time(date: str) -> bool:
+    return len(date) > len("2022-01-31")
+
+
+def _with_times_in_utc(session: Session, sql: str, dates: list[str]) -> str:
+    """The expression with its times respelled in UTC, since a cast would drop their zones."""
+    in_utc = zones.in_utc("TRY_CAST($text AS TIMESTAMP)", "$text")
+    for text in filter(_has_time, dict.fromkeys(dates)):
+        respelled = session.value(f"SELECT {in_utc}::VARCHAR", text=text)
+        if respelled is None:
+            raise OptionError(
+                f"cannot read the time '{text}'. Write it as in '2022-01-31 23:00' for UTC, or "
+                "'2022-01-31 23:00+05:30'."
+            )
+        sql = sql.replace(literal(text), literal(respelled))
+    return sql
 
 
 def _explained(session: Session, entry: Entry, error: QueryError, option: str) -> OptionError:

@@ -122,7 +122,7 @@ def test_a_trend_takes_an_expression_smooths_and_leaves_punctuation_out(years):
     assert found.columns[0] == "decade"
     assert list(years.trend("a", by="year(day)")["count"]) == [3, 0, 1]
     smoothed = years.trend("a", by="year", smooth=1)
-    assert list(smoothed.per_million) == approx([375_000, 250_000, 125_000, 1e6])
+    assert list(smoothed.per_million) == approx([375_000, 375_000, 0, 1e6])
     assert list(smoothed["count"]) == [2, 1, 0, 1]
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +24,8 @@ from ngramdb.tokenizers.settings import Settings
 Glob = tuple[str, ...]  # The text before, between and after its wildcards.
 
 ANY: Glob = ("", "")
+
+_SUGGESTED_IDS = 100_000  # Frequent words have low ids, and only those are suggested.
 
 
 @dataclass(frozen=True)
@@ -75,12 +78,46 @@ class Lexicon:
         """Whether the text, as it stands, is one of the words."""
         spelled = self.settings(WORD).rules.fold(text)
         is_whole = len(spelled) >= len(text)  # Folding may drop a full stop.
-        return is_whole and look_up(self.session, WORDS.of(self.plain), [spelled])[0] > END
+        vocabulary, ignore_case = WORDS.of(self.plain), self._ignores_case(WORD)
+        return is_whole and bool((self._spelled_so(vocabulary, spelled, ignore_case) > END).any())
+
+    def has_each(self, words: list[str]) -> Flags:
+        """Whether each is one of the words, in the case in which the corpus would store it."""
+        spelled = [self.settings(WORD).rules.fold(word) for word in words]
+        found: Flags = look_up(self.session, WORDS.of(self.plain), spelled) > END
+        return found
+
+    def nearest(self, word: str) -> str | None:
+        """The corpus's word that differs least, if only by its case or by a slip of typing."""
+        slips = 0 if len(word) < 4 else 1 if len(word) < 8 else 2
+        nearest: str | None = self.session.value(
+            f"""SELECT word FROM (
+            SELECT id, word, damerau_levenshtein(lower(word), lower($word)) AS slips
+            FROM {WORDS.of(self.plain)}
+            WHERE id > {UNKNOWN} AND id < {_SUGGESTED_IDS} AND lower(word[1]) = lower($word[1])
+            AND abs(length(word) - {len(word)}) <= {slips}
+            )
+            WHERE slips <= {slips}
+            ORDER BY slips, id
+            LIMIT 1""",
+            word=word,
+        )
+        return nearest
+
+    def as_two_words(self, word: str) -> str | None:
+        """The word with a space in it, if that makes two of the corpus's words: `can not`."""
+        cuts = range(2, len(word) - 1)
+        if not cuts:
+            return None
+        halves = [half for cut in cuts for half in (word[:cut], word[cut:])]
+        is_word = self.has_each(halves)
+        are_words = is_word[::2] & is_word[1::2]
+        return next((f"{word[:cut]} {word[cut:]}" for cut in compress(cuts, are_words)), None)
 
     def ids(self, column: str, wanted: Glob | Regex, *, as_stored: bool = False) -> Ints:
         """`wanted` has the case in which it was typed, unless it is spelled `as_stored`."""
         settings = self.settings(column)
-        ignore_case = self.ignore_case and column != "pos" and not settings.lowercase
+        ignore_case = self._ignores_case(column)
         if isinstance(wanted, Regex):
             ignore_case = self.ignore_case or settings.lowercase
         elif settings.lowercase and not as_stored:
@@ -93,6 +130,10 @@ class Lexicon:
         words = self.words(column)
         ids = np.flatnonzero(fits(wanted, words, ignore_case=ignore_case) & are_filled(words))
         return ids[ids > (END if isinstance(wanted, Regex) else UNKNOWN)].astype(np.int32)
+
+    def _ignores_case(self, column: str) -> bool:
+        """Whether a word stands for several stored ones, which differ in case."""
+        return self.ignore_case and column != "pos" and not self.settings(column).lowercase
 
     def _spelled_so(self, vocabulary: str, word: str, ignore_case: bool) -> Ints:
         if not ignore_case:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import dropwhile
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -46,10 +47,24 @@ Test = tuple[tuple[Ids, ...], ...]
 Sequence = tuple[Test | Mark, ...]
 
 
+class Typed(NamedTuple):
+    """A pattern as the caller gave it."""
+
+    query: Query
+    literal: bool
+    regex: bool
+    ignore_case: bool
+
+    @property
+    def text(self) -> str:
+        return self.query if isinstance(self.query, str) else " ".join(self.query)
+
+
 @dataclass(frozen=True)
 class Pattern:
     session: Session
     entry: Entry
+    typed: Typed
     written: Written
     sequences: list[Sequence]
 
@@ -77,12 +92,39 @@ class Pattern:
             tuple(item if isinstance(item, Mark) else tests[item] for item in _kept(items, entry))
             for items in written.sequences
         ]
-        pattern = cls(session, entry, written, sequences)
+        pattern = cls(session, entry, Typed(query, literal, regex, ignore_case), written, sequences)
         if pattern.has_markers and not (entry.settings.marked or literal or is_exact):
             raise OptionError(
                 f"'{query}' has a marker, but corpus '{entry.name}' has no sentences."
             )
         return pattern
+
+    @classmethod
+    def of_word(
+        cls, session: Session, entry: Entry, query: Query, *, ignore_case: bool = False
+    ) -> "Pattern":
+        """For an option that takes one plain word. Check the result's `is_one_word`.
+
+        The text is taken as it stands if the corpus has it, so that `*` can be that mark.
+        """
+        if isinstance(query, str) and Lexicon(session, entry, ignore_case).has(query):
+            pattern = cls.of(session, entry, query, literal=True, ignore_case=ignore_case)
+            if pattern.is_one_word:
+                return pattern
+        return cls.of(session, entry, query, ignore_case=ignore_case)
+
+    @property
+    def is_one_word(self) -> bool:
+        """Whether it is read first as one token, with no wildcard, alternative, lemma or tag."""
+        match self.written.sequences[0]:
+            case [[Term(word=[_], lemma=None, pos=None)]]:
+                return True
+        return False
+
+    @property
+    def word_ids(self) -> Ids:
+        """The ids of a pattern that `is_one_word`."""
+        return tests_of(self.sequences[0])[0][0][0]
 
     @property
     def label(self) -> str:

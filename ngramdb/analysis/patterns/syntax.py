@@ -28,6 +28,9 @@ _LEMMA = re.compile(r"\{(.+)(?<!\\)\}")
 _TAGGED = re.compile(r"(.*)(?<!\\)_([^_]+)")
 _LIKE_A_TAG = re.compile(r"[A-Z][A-Z0-9$*+-]*")
 _PUNCTUATED = re.compile(r"""([("“‘\[]*)([\w*{].*?(?<=[\w*}])|\*)([.,;:!?)"”\]]*)""")
+_BEFORE_CLITIC = r"(?i)(?<=\w)(?=n['’]t\b|['’](?:s|d|m|ll|re|ve)\b)"  # do n't, it 's
+_AFTER_ELISION = r"(?<=\w['’])(?=\w)"  # l' homme
+_AROUND_HYPHEN = r"(?<=\w)(-)(?=\w)"  # well - known
 _STAND_IN = "ǂ"  # A letter with no case, which keeps a wildcard's place while text is split.
 _ESCAPE = "To find the text itself, put a backslash before the mark, or give `literal=True`."
 
@@ -140,7 +143,7 @@ class _Parser:
     def _peeled(self, chunk: str) -> Sequence[str]:
         """The punctuation around a pattern such as `(free*|just),` belongs to no alternative."""
         found = _PUNCTUATED.fullmatch(chunk)
-        is_marked = re.search(r"(?<!\\)[*|{_]", chunk) and not self._rules.keeps_chunks
+        is_marked = re.search(r"(?<!\\)[*|{_]|\w['’-]\w", chunk) and not self._rules.keeps_chunks
         return found.groups() if found and is_marked else ("", chunk, "")
 
     def _special(self, chunk: str) -> _Part | None:
@@ -194,13 +197,35 @@ class _Parser:
             return _Part(self._rules.fold(word) + label, [((term,),)])
         if re.search(_WILDCARD, text):
             return self._with_wildcards(text)
-        text = _unescaped(text)
-        split = None if self._rules.marks_spaces else self.text(text, opens=False)
-        if split and len(split.options[0]) != 1 and self._lexicon.has(text):
-            # A file gave this token, though the tokenizer would split it.
-            whole = self.tokens([self._as_typed.rules.fold(text)])
-            return _Part(whole.label, whole.options + list(filter(None, split.options)))
-        return None
+        return None if self._rules.marks_spaces else self._as_files_split(_unescaped(text))
+
+    def _as_files_split(self, text: str) -> _Part | None:
+        """A word whose tokens came from a file, which did not split it as the tokenizer does."""
+        [split] = self.text(text, opens=False).options
+        cuts = self._treebank_cuts(text)
+        if len(split) == 1 and not cuts:
+            return None
+        whole = self.tokens([self._as_typed.rules.fold(text)])
+        options = [self.tokens(pieces).options[0] for pieces in cuts]
+        if self._lexicon.has(text):
+            options = whole.options + options
+        if not options:
+            return None
+        if len(split) > 1:
+            options.append(split)
+        return _Part(whole.label, list(dict.fromkeys(options)))
+
+    def _treebank_cuts(self, text: str) -> list[list[str]]:
+        """The ways to cut a word as treebanks do, `do n't`, into pieces that the corpus has."""
+        if not re.fullmatch(r"\w+(['’-]\w+)+", text):
+            return []
+        places = [_BEFORE_CLITIC, _AFTER_ELISION]
+        if self._lexicon.layers:  # In plain text, a hyphen that stands alone is a dash.
+            places.append(_AROUND_HYPHEN)
+        cuts = (re.split(place, self._as_typed.rules.fold(text)) for place in places)
+        return [
+            pieces for pieces in cuts if len(pieces) > 1 and all(map(self._lexicon.has, pieces))
+        ]
 
     def _with_wildcards(self, text: str) -> _Part:
         globs = [self._spelled(text)]

@@ -1,0 +1,132 @@
+"""Say why a search found nothing: how its pattern was read, and what was probably meant.
+
+The notes are warnings, which Python shows by default. They cost nothing unless a result is empty.
+"""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import pyarrow as pa
+
+from ngramdb.analysis.patterns.guesses import guesses, is_like_a_regex
+from ngramdb.analysis.patterns.lexicon import ANY, Lexicon, Regex
+from ngramdb.analysis.patterns.matching import matches, stored_uses
+from ngramdb.analysis.patterns.pattern import Pattern, Test, Typed, tests_of
+from ngramdb.analysis.patterns.syntax import Mark, Slot, Term
+from ngramdb.errors import CorpusError, InputError, OptionError
+from ngramdb.store.catalogue import TEXT
+
+log = logging.getLogger("ngramdb")
+
+_MOST_EXPLAINED = 3  # Of one call's patterns. The others are only counted.
+_MOST_TOKENS_SHOWN = 8
+_LONGEST_GUESSED = 200  # Characters
+
+
+def explain_misses(patterns: Sequence[Pattern], limits: Mapping[str, object]) -> None:
+    """Warn of patterns that gave nothing.
+
+    `limits` has the options that may have left hits out, by name. Those not in use are false.
+    """
+    if not log.isEnabledFor(logging.WARNING):
+        return
+    in_use = [f"`{name}`" for name, value in limits.items() if value]
+    for pattern in patterns[:_MOST_EXPLAINED]:
+        typed = _quoted(pattern.typed.text)
+        if in_use and _has_hits(pattern):
+            log.warning(
+                "The corpus has %s, but nothing is left by %s.", typed, " and ".join(in_use)
+            )
+        else:
+            log.warning("No hits for %s%s.%s", typed, _reading(pattern), _advice(pattern))
+    if others := len(patterns[_MOST_EXPLAINED:]):
+        log.warning("No hits for %s more of the patterns.", f"{others:,}")
+
+
+def explained_if_empty(
+    parts: Iterable[pa.Table], pattern: Pattern, limits: Mapping[str, object]
+) -> Iterator[pa.Table]:
+    """A result's parts. If they have no row, `explain_misses` follows the last."""
+    rows = 0
+    for part in parts:
+        rows += len(part)
+        yield part
+    if not rows:
+        explain_misses([pattern], limits)
+
+
+def _has_hits(pattern: Pattern) -> bool:
+    """Anywhere in the corpus. The text is read only if the words and the counts cannot tell."""
+    possible = [each for each in pattern.sequences if all(map(_can_pass, tests_of(each)))]
+    if not possible:
+        return False
+    pattern = replace(pattern, sequences=possible)
+    if not pattern.entry.layer and (stored := stored_uses(pattern)) is not None:
+        return stored > 0
+    return pattern.entry.kind == TEXT and next(matches(pattern, None), None) is not None
+
+
+def _can_pass(test: Test) -> bool:
+    return any(all(len(demand.ids) for demand in demands) for demands in test)
+
+
+def _reading(pattern: Pattern) -> str:
+    """How the pattern was read, as the rest of a sentence."""
+    items = [item for item in pattern.written.sequences[0] if item is not Mark.MAY_END]
+    shown = [_quoted(_spelled(item, pattern)) for item in items[:_MOST_TOKENS_SHOWN]]
+    listed = " ".join(shown) + (" …" if len(items) > len(shown) else "")
+    reading = f", read as {len(items):,} tokens in a row: {listed}"
+    if len(items) == 1:
+        reading = f", read as the one token {listed}"
+    if pattern.typed.regex:
+        return f"{reading}, each a regular expression for a whole word"
+    if "*" in pattern.typed.text and not pattern.typed.literal:
+        return f"{reading}, where * is any characters"
+    return reading
+
+
+def _spelled(item: Slot | Mark, pattern: Pattern) -> str:
+    if isinstance(item, Mark):
+        start, end = pattern.entry.settings.markers
+        return start if item is Mark.OPENS else end
+    return "|".join(map(_spelled_term, item))
+
+
+def _spelled_term(term: Term) -> str:
+    if isinstance(term.word, Regex):
+        return term.word.source
+    lemma = "" if term.lemma is None else f"{{{'*'.join(term.lemma)}}}"
+    tag = "" if term.pos is None else f"_{'*'.join(term.pos)}"
+    word = "" if term.word == ANY and (lemma or tag) else "*".join(term.word)
+    return word + lemma + tag
+
+
+def _advice(pattern: Pattern) -> str:
+    """A sentence that offers another search, which does have hits; or nothing."""
+    typed = pattern.typed
+    if not isinstance(typed.query, str) or len(typed.query) > _LONGEST_GUESSED:
+        return ""
+    plain = typed._replace(literal=False, regex=False)
+    if plain != typed:
+        option = "`regex`" if typed.regex else "`literal`"
+        return f" It has hits without {option}." if _would_hit(pattern, plain) else ""
+    tried = {typed.query}
+    for guess in guesses(typed.query, Lexicon(pattern.session, pattern.entry, typed.ignore_case)):
+        if guess not in tried and _would_hit(pattern, typed._replace(query=guess)):
+            return f" Did you mean '{guess}'?"
+        tried.add(guess)
+    if is_like_a_regex(typed.query) and _would_hit(pattern, typed._replace(regex=True)):
+        return " As a regular expression it has hits, which concordance shows with `regex=True`."
+    return ""
+
+
+def _would_hit(pattern: Pattern, other: Typed) -> bool:
+    with suppress(CorpusError, InputError, OptionError):  # The guess is no pattern.
+        return _has_hits(Pattern.of(pattern.session, pattern.entry, **other._asdict()))
+    return False
+
+
+def _quoted(text: str) -> str:
+    return f"'{text}'" if len(text) <= 60 else f"'{text[:59]}…'"
