@@ -5,10 +5,9 @@ the JVM. They share no vocabulary, so a word goes by a code: 63 bits of its hash
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import duckdb
 import numpy as np
@@ -17,7 +16,7 @@ import pyarrow.compute as pc
 
 from ngramdb.arrays import Ints, as_numpy, strings
 from ngramdb.counting.spark_session import spark_context
-from ngramdb.counting.spark_tasks import Dealt, Stage, task_database, write_result
+from ngramdb.counting.spark_tasks import Dealt, Stage, read_results, task_database, write_result
 from ngramdb.counting.windows import Padded
 from ngramdb.files.reading import File
 from ngramdb.inputs import Input
@@ -29,6 +28,9 @@ from ngramdb.tokenizers.settings import Settings
 from ngramdb.tokenizers.tokenizer import UNKNOWN_TOKEN
 
 SPLIT_BYTES = 16 * 2**20
+
+_SKIPPED = pa.struct({"records": pa.int64(), "files": pa.int64(), "reasons": pa.list_(pa.string())})
+_SUMMARY = pa.schema({"documents": pa.int64(), "skipped": _SKIPPED})
 
 
 @dataclass(frozen=True)
@@ -44,22 +46,19 @@ def count(job: Job, master: str | None) -> int:
     """Leave `words`, and what each `Stage` writes, in the folder. Gives the documents read."""
     pieces = [piece for file in job.files for piece in _pieces(file, job.settings)]
     with spark_context(master) as context:
-        from pyspark.accumulators import AddingAccumulatorParam
-
-        documents = context.accumulator(0)
-        skipped = context.accumulator(Skipped(), AddingAccumulatorParam(Skipped()))
         size = sum(piece.size for piece in job.files)
         parts = context.defaultParallelism * (size // SPLIT_BYTES // context.defaultParallelism + 1)
         stages = Stage.all(job.thresholds, parts, job.folder)
 
         rows = context.parallelize(pieces, min(len(pieces), parts))
-        rows = rows.mapPartitionsWithIndex(partial(_windows, job, stages[0], documents, skipped))
+        rows = rows.mapPartitionsWithIndex(partial(_windows, job, stages[0]))
         for stage, following in zip(stages, [*stages[1:], None], strict=True):
             rows = rows.partitionBy(parts, int)
             rows = rows.mapPartitionsWithIndex(partial(stage.run, following))
         rows.count()
-        skipped.value.report()
-        return int(documents.value)
+    summaries = read_results(job.folder / "read").read_all().to_pylist()
+    sum((Skipped(**each["skipped"]) for each in summaries), Skipped()).report()
+    return sum(each["documents"] for each in summaries)
 
 
 def _pieces(file: File, settings: Settings) -> list[File]:
@@ -72,18 +71,20 @@ def _pieces(file: File, settings: Settings) -> list[File]:
     return [replace(file, span=(first, first + SPLIT_BYTES)) for first in firsts]
 
 
-def _windows(
-    job: Job, first: Stage, documents: Any, skipped: Any, task: int, pieces: Iterable[File]
-) -> Iterator[Dealt]:
-    """On an executor: the codes of each token and of the ones before it."""
+def _windows(job: Job, first: Stage, task: int, pieces: Iterable[File]) -> Iterator[Dealt]:
+    """On an executor: the codes of each token and of the ones before it.
+
+    What it read is left in a file. An accumulator would add that again if Spark reran the task.
+    """
     settings, given, files = job.settings, Input(paths=[]), list(pieces)
     passages = given.passages(files, settings, whole=not settings.marked)
-    documents.add(-sum(bool(file.span and file.span[0]) for file in files))
+    # A later piece of a file is read as a document, but belongs to that of the first piece.
+    documents = -sum(1 for file in files if file.span and file.span[0] > 0)
     listed = None if job.vocabulary is None else strings(job.vocabulary)
     with task_database() as database:
         database.execute("CREATE TABLE words (word TEXT, code BIGINT)")
         for batch in SentenceReader(settings).read(passages):
-            documents.add(batch.documents.num_rows)
+            documents += batch.documents.num_rows
             words = batch.tokens.words
             if listed is not None:
                 words = pc.if_else(pc.is_in(words, listed), words, UNKNOWN_TOKEN)
@@ -94,7 +95,10 @@ def _windows(
                 columns = laid.windows(places).columns()
                 yield from first.dealt({w: codes.take(each) for w, each in columns.items()})
         write_result(database.sql("SELECT DISTINCT * FROM words"), job.folder / "words", task)
-    skipped.add(given.skipped)
+        summary = pa.table(
+            {"documents": [documents], "skipped": [asdict(given.skipped)]}, schema=_SUMMARY
+        )
+        write_result(database.from_arrow(summary), job.folder / "read", task)
 
 
 def _coded(database: duckdb.DuckDBPyConnection, words: pa.Array, salt: str) -> Ints:

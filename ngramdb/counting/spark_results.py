@@ -1,12 +1,8 @@
 """Store the files that a Spark job has left, with ids in the place of its codes."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
-import pyarrow as pa
-
 from ngramdb.arrays import strings
 from ngramdb.counting.spark import Job
+from ngramdb.counting.spark_tasks import read_results
 from ngramdb.counting.tally import Tally, spectra_of
 from ngramdb.errors import NgramdbError
 from ngramdb.store.catalogue import Entry
@@ -22,14 +18,16 @@ def store_results(session: Session, entry: Entry, job: Job) -> None:
     tally = Tally(session, entry)
     for n in range(1, entry.order + 1):
         report("Loading counts", (n - 1) / entry.order)
-        rows = _read(job.folder / f"counts_{n}")
+        rows = read_results(job.folder / f"counts_{n}")
         tally.insert(n, session.temporary("level", _with_ids(key(n)), rows=rows))
     tally.finish()
 
     for n in (n for n, threshold in enumerate(job.thresholds, 1) if threshold):
-        session.temporary("level", _with_ids(context(n)), rows=_read(job.folder / f"dropped_{n}"))
+        session.temporary(
+            "level", _with_ids(context(n)), rows=read_results(job.folder / f"dropped_{n}")
+        )
         DROPPED.insert(session, entry, f"SELECT {n} AS n, * FROM level ORDER BY ALL")
-        tallies = _read(job.folder / f"spectrum_{n}").read_all()
+        tallies = read_results(job.folder / f"spectrum_{n}").read_all()
         spectrum = spectra_of(f"(SELECT {n} AS n, * FROM tallies)")
         SPECTRA.insert(
             session, entry, f"SELECT *, true AS dropped FROM ({spectrum})", tallies=tallies
@@ -38,7 +36,9 @@ def store_results(session: Session, entry: Entry, job: Job) -> None:
 
 def _store_words(session: Session, entry: Entry, job: Job) -> None:
     """And make the table `ids`. The commonest words get the lowest."""
-    session.temporary("coded", "SELECT DISTINCT * FROM rows", rows=_read(job.folder / "words"))
+    session.temporary(
+        "coded", "SELECT DISTINCT * FROM rows", rows=read_results(job.folder / "words")
+    )
     if session.value("SELECT count(*) - count(DISTINCT code) FROM coded"):
         raise NgramdbError("by a rare chance, two words were given one code. Run the job again.")
     session.temporary(
@@ -49,7 +49,7 @@ def _store_words(session: Session, entry: Entry, job: Job) -> None:
         JOIN rows ON w0 = code AND code >= {FIRST_WORD}
         UNION ALL
         SELECT range, NULL, range::INTEGER FROM range({FIRST_WORD})""",
-        rows=_read(job.folder / "counts_1"),
+        rows=read_results(job.folder / "counts_1"),
     )
     WORDS.insert(session, entry, f"SELECT id, word FROM ids WHERE id >= {FIRST_WORD} ORDER BY id")
     if job.vocabulary and not job.thresholds[0]:  # Unused words count in V.
@@ -61,15 +61,3 @@ def _with_ids(names: list[str]) -> str:
     ids = f"REPLACE ({columns(f'{w}_ids.id AS {w}' for w in names)})" if names else ""
     joins = "".join(f"\nJOIN ids {w}_ids ON {w}_ids.code = {w}" for w in names)
     return f"SELECT rows.* {ids} FROM rows{joins}"
-
-
-def _read(folder: Path) -> pa.RecordBatchReader:
-    import pyarrow.parquet as pq
-
-    def batches() -> Iterator[pa.RecordBatch]:
-        for path in paths:
-            with pq.ParquetFile(path) as file:
-                yield from file.iter_batches()
-
-    paths = sorted(folder.glob("*.parquet"))
-    return pa.RecordBatchReader.from_batches(pq.read_schema(paths[0]), batches())

@@ -93,3 +93,16 @@ def write_result(rows: duckdb.DuckDBPyRelation, folder: Path, task: int) -> None
     folder.mkdir(exist_ok=True)
     rows.write_parquet(str(draft := folder / uuid.uuid4().hex), compression="lz4")
     os.replace(draft, folder / f"{task}.parquet")
+
+
+def read_results(folder: Path) -> pa.RecordBatchReader:
+    """The rows that all the tasks wrote to a folder."""
+    import pyarrow.parquet as pq
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        for path in paths:
+            with pq.ParquetFile(path) as file:
+                yield from file.iter_batches()
+
+    paths = sorted(folder.glob("*.parquet"))
+    return pa.RecordBatchReader.from_batches(pq.read_schema(paths[0]), batches())

@@ -1,5 +1,7 @@
 """Scores that wait on disk until all the input has been read, and the cuts among them."""
 
+import os
+import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,12 +20,12 @@ _RANKS = pa.schema({"nats": pa.float64(), "shard": pa.int64(), "row": pa.int64()
 
 
 def save(folder: Path, shard: int, blocks: Iterable[Totals]) -> None:
-    with (
-        pa.OSFile(str(folder / str(shard)), "wb") as file,
-        pa.ipc.new_stream(file, _SCORES) as writer,
-    ):
+    """Keep a shard's scores. A task that Spark runs twice, or kills, cuts no finished file."""
+    draft = folder / uuid.uuid4().hex
+    with pa.OSFile(str(draft), "wb") as file, pa.ipc.new_stream(file, _SCORES) as writer:
         for totals in blocks:
             writer.write_batch(pa.record_batch(list(totals), _SCORES))
+    os.replace(draft, folder / str(shard))
 
 
 def saved(folder: Path, shard: int) -> Iterator[tuple[int, Totals]]:
