@@ -3,8 +3,8 @@
 import errno
 import os
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
@@ -12,15 +12,21 @@ from ngramdb.errors import InputError
 from ngramdb.files.claims import claim
 from ngramdb.files.compression import COMPRESSIONS
 from ngramdb.files.paths import StrPath, log_paths, printable_path
-from ngramdb.files.scratch import copy_access, scratch_folder
+from ngramdb.files.scratch import copy_access, inherit_access, scratch_folder
 
 # The files of the stores that this process has open.
 open_stores: set[Path] = set()
 
 
 @contextmanager
-def replacing(target: StrPath) -> Iterator[IO[bytes]]:
-    """A file that takes the target's place once it is written, compressed if its name says so."""
+def replacing(
+    target: StrPath, around_move: Callable[[Path], AbstractContextManager[object]] = nullcontext
+) -> Iterator[IO[bytes]]:
+    """A file that takes the target's place once it is written, compressed if its name says so.
+
+    It gets the rights of the file that it replaces, or else those of any new file there.
+    `around_move` is given the finished draft, which is moved within the context that it returns.
+    """
     with _drafting(target) as (draft, final):
         with ExitStack() as stack:
             file = stack.enter_context(open(draft, "ab"))
@@ -32,7 +38,17 @@ def replacing(target: StrPath) -> Iterator[IO[bytes]]:
                 os.fsync(written.fileno())
             if final.exists():
                 copy_access(final, draft)
-            os.replace(draft, final)
+            else:
+                inherit_access(final.parent, draft)
+            with around_move(draft):
+                os.replace(draft, final)
+
+
+def is_stream(path: Path) -> bool:
+    """Whether it is a pipe, a device or an open descriptor, which is written to, not replaced."""
+    if not path.exists() or path.is_dir():
+        return False
+    return not path.is_file() or re.match("/dev/(std|fd/)", str(path)) is not None
 
 
 def check_replaceable(target: StrPath) -> None:
@@ -52,8 +68,7 @@ def _drafting(target: StrPath) -> Iterator[tuple[Path, Path]]:
         if path.is_dir() or (path.exists() and not os.access(path, os.W_OK)):
             reason = errno.EISDIR if path.is_dir() else errno.EACCES
             raise OSError(reason, os.strerror(reason))
-        # A pipe, a device or an open descriptor is written to, not replaced.
-        if path.exists() and (not path.is_file() or re.match("/dev/(std|fd/)", str(path))):
+        if is_stream(path):
             yield path, path
         else:
             final = path.resolve()

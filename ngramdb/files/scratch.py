@@ -5,10 +5,13 @@ import shutil
 import stat
 import sys
 import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
+
+from ngramdb.files.windows_rights import copy_access_list
 
 if sys.platform != "win32":
     import fcntl
@@ -49,7 +52,9 @@ def sweep(parent: Path) -> None:
 def copy_access(model: Path, path: Path) -> None:
     """Give a file another's owner, group and permissions, or else no more access than it has."""
     wanted = model.stat()
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        copy_access_list(model, path)
+    else:
         for owner, group in ((-1, wanted.st_gid), (wanted.st_uid, -1)):
             with suppress(OSError):
                 os.chown(path, owner, group)
@@ -58,6 +63,21 @@ def copy_access(model: Path, path: Path) -> None:
         os.utime(path)
         if path.stat().st_gid != wanted.st_gid:
             path.chmod(wanted.st_mode & ~stat.S_IRWXG)
+
+
+def inherit_access(folder: Path, draft: Path) -> None:
+    """Give a finished draft the rights of a new file in `folder`, before it is moved there.
+
+    On Windows a file takes its rights from the folder that it is made in, and keeps them when it
+    is moved, so a draft would stay as private as its scratch folder. Elsewhere it has them already.
+    """
+    if sys.platform == "win32":
+        sample = folder / f"{_PREFIX}{uuid.uuid4().hex}"
+        sample.touch(exist_ok=False)
+        try:
+            copy_access_list(sample, draft)
+        finally:
+            sample.unlink()
 
 
 def _locked_folder(parent: Path) -> tuple[Path, IO[str]]:
