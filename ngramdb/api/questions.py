@@ -48,6 +48,7 @@ class PipelineOptions(TypedDict, total=False):
     skip_bad: bool
     engine: str
     master: str | None
+    overwrite: bool  # Replace files of the output that the same job did not write.
 
 
 def given_text(paths: Paths | None, options: TextOptions) -> Text:
@@ -143,7 +144,7 @@ class Questions(ABC, Generic[Shown]):
         **options: Unpack[PipelineOptions],
     ) -> PipelineReport:
         """Write each record with its `perplexity`, `log10`, `tokens`, `oov` and any `bucket`."""
-        return self._piped(Annotating(buckets, prefix), "annotate", paths, output, options)
+        return self._piped(Annotating(buckets, prefix), paths, output, options)
 
     def filter(
         self,
@@ -160,20 +161,18 @@ class Questions(ABC, Generic[Shown]):
         They are returned with their line ends, or written to `output` in bounded memory.
         """
         task, lines = Filtering(min_perplexity, max_perplexity, keep), list[str]()
-        self._piped(task, "filter", path, lines if output is None else output, options)
+        self._piped(task, path, lines if output is None else output, options)
         return lines if output is None else None
 
     def _piped(
-        self, task: Task, purpose: str, paths: Paths, target: Target, options: PipelineOptions
+        self, task: Task, paths: Paths, target: Target, options: PipelineOptions
     ) -> PipelineReport:
         check_options(options, PipelineOptions)
         own: dict[str, Any] = dict(options)
-        against, engine, master = (
-            own.pop("against", None),
-            own.pop("engine", "duckdb"),
-            own.pop("master", None),
-        )
-        other, given = against and str(getattr(against, "name", against)), Input(paths, **own)
+        against = own.pop("against", None)
+        other = against and str(getattr(against, "name", against))
+        running = {name: own.pop(name) for name in ("engine", "master", "overwrite") if name in own}
+        given = Input(paths, **own)
         return self._call(
-            lambda source: run(source.judges(other, purpose), task, given, target, engine, master)
+            lambda source: run(source.judges(other, task.command), task, given, target, **running)
         )

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from ngramdb.cli.commands import command
 from ngramdb.cli.connection import Access, Db
-from ngramdb.cli.declaring import argument, option
+from ngramdb.cli.declaring import argument, flag, option
 from ngramdb.cli.options import (
     Encoding,
     Engine,
@@ -33,10 +33,14 @@ Destination = Annotated[
         "-o",
     ),
 ]
+Overwrite = Annotated[
+    bool, flag("--overwrite", "Replace files of the output that the same job did not write.")
+]
 
 
 @dataclass(frozen=True)
 class Piping:
+    overwrite: Overwrite = False
     against: Annotated[
         str | None, option("CORPUS", "Divide each perplexity by that under this corpus.")
     ] = None

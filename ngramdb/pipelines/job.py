@@ -28,6 +28,8 @@ class Annotating:
     buckets: int | None = None
     prefix: str = ""
 
+    command = "annotate"
+
     def __post_init__(self) -> None:
         if self.buckets is not None:
             check_whole("`buckets`", self.buckets, 1, MAX_BUCKETS)
@@ -60,6 +62,7 @@ class Filtering:
     max_perplexity: float | None = None
     keep: float | None = None
 
+    command = "filter"
     added = ()
 
     def __post_init__(self) -> None:

@@ -10,13 +10,13 @@ from typing import IO, Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from ngramdb.errors import NgramdbError
-from ngramdb.files.atomic import replacing
 from ngramdb.models.documents import Totals
 from ngramdb.models.scorer import Scorer
 from ngramdb.pipelines import job, ranking
-from ngramdb.pipelines.folders import Finished, Output
 from ngramdb.pipelines.formats.format import Block, Format
 from ngramdb.pipelines.job import Rank, Tally, Task
+from ngramdb.pipelines.outputs import Output
+from ngramdb.pipelines.receipts import Finished
 from ngramdb.pipelines.sinks import Sink, sink
 from ngramdb.readers.skipping import Skipped
 from ngramdb.threads.calls import report
@@ -80,17 +80,23 @@ class Passes:
 
     def write_each(self, models: Sequence[Scorer], shards: Sequence[Shard]) -> list[Finished]:
         """To its own output."""
-        done = []
+        done: list[Finished] = []
         for shard, results in self._written(models, shards):
             assert shard.output is not None
-            shard.output.begin()
+            shard.output.path.parent.mkdir(parents=True, exist_ok=True)
             with (
-                replacing(shard.output.path) as file,
+                shard.output.writing(lambda: done[-1]) as file,
                 sink(file, shard.format.file.encoding) as write,
             ):
                 done.append(self._finished(shard, results, write))
-            shard.output.finish(done[-1])
         return done
+
+    def rehearse(self, models: Sequence[Scorer], shards: Sequence[Shard]) -> list[Finished]:
+        """What would become of each shard's records. Nothing is written."""
+        return [
+            self._finished(shard, results, lambda format, rows: None)
+            for shard, results in self._written(models, shards)
+        ]
 
     def write_all(
         self, target: IO[bytes] | list[str], models: Sequence[Scorer], shards: Sequence[Shard]

@@ -2,31 +2,33 @@
 
 import logging
 import os
-import re
 import shutil
 import tempfile
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, Protocol
 
 from ngramdb.errors import InputError, OptionError, UsageError, check_choice
-from ngramdb.files.atomic import check_replaceable, replacing
+from ngramdb.files.atomic import check_replaceable, is_stream, replacing
 from ngramdb.files.paths import BINARY_SUFFIXES, StrPath, format_suffix, printable_path
 from ngramdb.files.reading import File
 from ngramdb.files.scratch import scratch_folder
 from ngramdb.inputs import Input
 from ngramdb.models.scorer import Scorer
 from ngramdb.pipelines import ranking
-from ngramdb.pipelines.folders import Finished, outputs
+from ngramdb.pipelines.destination import Destination, reserved
 from ngramdb.pipelines.formats.format import Format
 from ngramdb.pipelines.formats.parquet import Parquet
 from ngramdb.pipelines.formats.registry import format_for
 from ngramdb.pipelines.formats.text import Text
 from ngramdb.pipelines.job import Tally, Task
+from ngramdb.pipelines.outputs import mirrored_outputs, one_output
 from ngramdb.pipelines.passes import Passes, Shard, Threads, Workers
+from ngramdb.pipelines.receipts import Finished
+from ngramdb.pipelines.shards import shard_files
 from ngramdb.pipelines.spark import on_spark
 from ngramdb.readers.registry import READERS
 from ngramdb.readers.skipping import Skipped
@@ -35,7 +37,6 @@ from ngramdb.version import __version__
 log = logging.getLogger("ngramdb")
 
 ENGINES = ("duckdb", "spark")
-_BESIDE_SHARDS = re.compile(r"(^|/)(README|LICEN[CS]E|_SUCCESS)(\.md|\.txt)?$")
 
 Target = StrPath | IO[bytes] | list[str]
 
@@ -67,78 +68,143 @@ class PipelineReport:
     skipped: int
 
 
+@dataclass(frozen=True)
+class _Run:
+    """One call of a pipeline."""
+
+    judges: Judges
+    task: Task
+    files: list[File]
+    engine: str
+    master: str | None
+    overwrite: bool
+
+    def into_folder(self, folder: Path, recipe: str) -> PipelineReport:
+        task = self.task
+        outputs = mirrored_outputs(folder, self.files, task.command, recipe, task.is_ranked)
+        shards = [
+            shard._replace(output=output)
+            for shard, output in zip(self._shards(), outputs, strict=True)
+        ]
+        with reserved(outputs, folder, self.overwrite) as destination:
+            earlier = [done for done in destination.finished if done]
+            to_do = [shard for shard in shards if not destination.finished[shard.number]]
+            done = list(earlier)
+            if to_do:
+                with self._prepared(to_do, folder, earlier) as (workers, passes):
+                    if destination.holds_stale_shards and not earlier:
+                        _require_a_record_in_rehearsal(workers, passes, to_do)
+                    done += _write_shards(workers, passes, to_do, destination)
+            _require_a_record(done)
+            destination.clear_stale_shards()
+        return _reported(task, done, len(earlier))
+
+    def into_one(self, target: Target, path: Path | None) -> PipelineReport:
+        shards = self._shards()
+        _fit_to_one_file([shard.format for shard in shards], path)
+        done: list[Finished] = []
+        with ExitStack() as stack:
+            stream: Any = target
+            folder = None
+            if path and is_stream(path):
+                stream = stack.enter_context(replacing(path))
+            elif path:
+                output = one_output(path, self.files, self.task.command)
+                stack.enter_context(reserved([output], None, self.overwrite))
+                stream = stack.enter_context(output.writing(lambda: _in_all(done)))
+                folder = path.parent
+            workers, passes = stack.enter_context(self._prepared(shards, folder, []))
+            here = workers if isinstance(workers, Threads) else Threads([])
+            done += here.run(partial(passes.write_all, stream), shards)
+            _require_a_record(done)  # Before a file is replaced.
+        return _reported(self.task, done, 0)
+
+    def _shards(self) -> list[Shard]:
+        return [Shard(number, _format(file, self.task)) for number, file in enumerate(self.files)]
+
+    @contextmanager
+    def _prepared(
+        self, shards: list[Shard], output_folder: Path | None, earlier: list[Finished]
+    ) -> Iterator[tuple[Workers, Passes]]:
+        """Start the workers, and do any scoring and ranking that must come before the writing."""
+        judges, task, uses_spark = self.judges, self.task, self.engine == "spark"
+        with ExitStack() as stack:
+            spill = judges.spill or Path(tempfile.gettempdir())
+            if uses_spark and output_folder:  # Executors must see it, as they do the output.
+                spill = output_folder
+            scratch = stack.enter_context(scratch_folder(spill))
+            if uses_spark:
+                workers: Workers = stack.enter_context(on_spark(self.master, judges.files(scratch)))
+            else:
+                size = sum(file.size * (4 if file.is_compressed else 1) for file in self.files)
+                workers = Threads(judges.scorers(size, scratch))
+            passes = Passes(task)
+            is_written_here = shards[0].output is None
+            if task.is_ranked or (uses_spark and is_written_here):
+                for shard in shards:
+                    _make_rereadable(shard.format, scratch)
+                passes = replace(passes, waiting=scratch)
+                passes = replace(passes, skipped=dict(workers.run(passes.score, shards)))
+            if task.is_ranked:
+                numbers = [shard.number for shard in shards]
+                cuts = earlier[0].cuts if earlier else ranking.cuts(scratch, numbers, task)
+                passes = replace(passes, cuts=cuts)
+            yield workers, passes
+
+
 def run(
-    judges: Judges, task: Task, given: Input, target: Target, engine: str, master: str | None
+    judges: Judges,
+    task: Task,
+    given: Input,
+    target: Target,
+    *,
+    engine: str = "duckdb",
+    master: str | None = None,
+    overwrite: bool = False,
 ) -> PipelineReport:
+    """Do `task` to the `given` shards with the models of `judges`, and say what came of it.
+
+    `target` is a folder, a file, an open stream, or a list that takes the lines. `engine` and
+    `master` say who does the work. `overwrite` lets it replace files that it did not write.
+    """
     check_choice("`engine`", engine, ENGINES)
     if master is not None and engine != "spark":
         raise UsageError("`master` needs `engine='spark'`.")
     path = Path(os.path.expanduser(target)) if isinstance(target, str | os.PathLike) else None
-    files = _shard_files(given, judges.store, path)
-    folder = path if path and _is_folder(target, files) else None
-    shards = [Shard(number, _format(file, task)) for number, file in enumerate(files)]
-    if folder:
+    files = shard_files(given, judges.store, path)
+    this_run = _Run(judges, task, files, engine, master, overwrite)
+    if path and _is_folder(target, files):
         reading = given.text_column, given.encoding, given.quoting, given.skip_bad
-        made = outputs(
-            folder, files, repr((__version__, task, reading, judges.identity())), task.is_ranked
-        )
-        shards = [shard._replace(output=each) for shard, each in zip(shards, made, strict=True)]
-        folder.mkdir(parents=True, exist_ok=True)
-    else:
-        _fit_to_one_file([shard.format for shard in shards], path)
-    notes = [shard.output.finished() if shard.output else None for shard in shards]
-    earlier = list(filter(None, notes))
-    shards = [shard for shard, note in zip(shards, notes, strict=True) if not note]
-    if not shards:
-        _require_a_record(earlier)
-        return _reported(task, earlier, len(earlier))
-
-    with ExitStack() as stack:
-        # Spark's executors must see the scratch folder, as they do the output.
-        beside = folder or (path and path.parent) if engine == "spark" else None
-        spill = beside or judges.spill or Path(tempfile.gettempdir())
-        scratch = stack.enter_context(scratch_folder(spill))
-        if engine == "spark":
-            workers: Workers = stack.enter_context(on_spark(master, judges.files(scratch)))
-        else:
-            size = sum(file.size * (1 + 3 * file.is_compressed) for file in files)
-            workers = Threads(judges.scorers(size, scratch))
-        passes = Passes(task)
-        if task.is_ranked or (engine == "spark" and not folder):
-            for shard in shards:
-                _make_rereadable(shard.format, scratch)
-            passes = replace(passes, waiting=scratch)
-            passes = replace(passes, skipped=dict(workers.run(passes.score, shards)))
-        if task.is_ranked:
-            numbers = [shard.number for shard in shards]
-            cuts = earlier[0].cuts if earlier else ranking.cuts(scratch, numbers, task)
-            passes = replace(passes, cuts=cuts)
-        if folder:
-            done = workers.run(passes.write_each, shards)
-        else:
-            stream: Any = stack.enter_context(replacing(path)) if path else target
-            here = workers if isinstance(workers, Threads) else Threads([])
-            done = here.run(partial(passes.write_all, stream), shards)
-        _require_a_record(earlier + done)  # Before a file is replaced.
-    return _reported(task, earlier + done, len(earlier))
+        return this_run.into_folder(path, repr((__version__, task, reading, judges.identity())))
+    return this_run.into_one(target, path)
 
 
-def _shard_files(given: Input, store: Path | None, output: Path | None) -> list[File]:
-    files = []
-    for file in given.files(store, outside=output):
-        if not file.is_named and _BESIDE_SHARDS.search(file.name):
-            log.warning("Passed over %s: it is about the shards. To score it, name it.", file)
-        elif format_for(file):
-            files.append(file)
-        elif file.is_named:
-            raise InputError(
-                f"{file} is no shard. Give JSON Lines, Parquet, CSV, TSV or plain text."
-            )
-        else:
-            log.warning("Passed over %s: its format is not one for shards.", file)
-    if not files:
-        raise InputError("there are no shards in the given paths.")
-    return files
+def _write_shards(
+    workers: Workers, passes: Passes, shards: list[Shard], destination: Destination
+) -> list[Finished]:
+    """Stale shards go once a new one has shown that the job works, and before the others come.
+
+    So a mistyped option costs no earlier result, and a run that is stopped leaves no mixture.
+    """
+    if not destination.holds_stale_shards:
+        return workers.run(passes.write_each, shards)
+    done = workers.run(passes.write_each, shards[:1])
+    destination.clear_stale_shards()
+    if len(shards) > 1:
+        done += workers.run(passes.write_each, shards[1:])
+    return done
+
+
+def _require_a_record_in_rehearsal(workers: Workers, passes: Passes, shards: list[Shard]) -> None:
+    """Under `skip_bad`, a mistyped option would put empty shards in the place of earlier ones."""
+    if not shards[0].format.file.skip_bad:
+        return
+    done: list[Finished] = []
+    for shard in shards:
+        done += workers.run(passes.rehearse, [shard])
+        if done[-1].tally.records:
+            return
+    _require_a_record(done)
 
 
 def _is_folder(target: Any, files: list[File]) -> bool:
@@ -197,15 +263,19 @@ def _make_rereadable(shard: Format, scratch: Path) -> None:
         shard.file = replace(file, path=Path(copy.name), shown=str(file))
 
 
+def _in_all(done: list[Finished]) -> Finished:
+    tally = sum((each.tally for each in done), Tally())
+    return Finished(tally, sum((each.skipped for each in done), Skipped()), [])
+
+
 def _require_a_record(done: list[Finished]) -> None:
-    skipped = sum((each.skipped for each in done), Skipped())
-    if skipped.records and not any(each.tally.records for each in done):
+    tally, skipped, _ = _in_all(done)
+    if skipped.records and not tally.records:
         raise InputError(f"no record can be read. The first: {skipped.reasons[0]}")
 
 
 def _reported(task: Task, done: list[Finished], unchanged: int) -> PipelineReport:
-    tally = sum((each.tally for each in done), Tally())
-    skipped = sum((each.skipped for each in done), Skipped())
+    tally, skipped, _ = _in_all(done)
     skipped.report()
     if unchanged:
         log.info("%s of the %s shards were finished already.", f"{unchanged:,}", f"{len(done):,}")

@@ -74,7 +74,8 @@ def test_python_does_not_write_over_its_input_either(foxes):
     with pytest.raises(OptionError, match="would write over it"):
         foxes.model().filter(write("a.txt", FOXES), keep=0.5, output="a.txt")
     foxes.model().perplexity("a.txt")
-    foxes.model().filter(write("b.txt", "fox\n"), keep=1, output="a.txt")  # It is another call.
+    # It is another call.
+    foxes.model().filter(write("b.txt", "fox\n"), keep=1, output="a.txt", overwrite=True)
     assert Path("a.txt").read_text() == "fox\n"
 
 

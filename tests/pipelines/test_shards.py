@@ -291,7 +291,7 @@ def test_skipping_every_record_is_an_error_that_keeps_the_output(model):
     write("a.jsonl", '{"text": "red fox"}\n'), write("kept.jsonl", "earlier")
     typo = {"text_column": "txt", "skip_bad": True}
     with pytest.raises(ngramdb.InputError, match="no record can be read"):
-        model.filter("a.jsonl", max_perplexity=50, output="kept.jsonl", **typo)
+        model.filter("a.jsonl", max_perplexity=50, output="kept.jsonl", overwrite=True, **typo)
     assert Path("kept.jsonl").read_text() == "earlier"
     for _ in range(2):
         with pytest.raises(ngramdb.InputError, match="no record can be read"):

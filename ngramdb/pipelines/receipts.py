@@ -1,0 +1,150 @@
+"""The hidden `.done` file beside each output, which says what wrote it and from what."""
+
+import json
+import os
+import zlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from ngramdb.files.reading import File
+from ngramdb.files.scratch import inherit_access
+from ngramdb.pipelines.job import Rank, Tally
+from ngramdb.readers.skipping import Skipped
+
+_ENDING = ".done"
+_READ_BYTES = 2**20
+
+
+class Finished(NamedTuple):
+    """What became of a shard's records, and where the ranking of all the input was cut."""
+
+    tally: Tally
+    skipped: Skipped
+    cuts: list[Rank]
+
+
+class Origin(NamedTuple):
+    """An input file. It is known again by its path if edited, and by its stamp if renamed."""
+
+    path: str
+    stamp: str
+
+    @classmethod
+    def of(cls, file: File) -> Self:
+        """The origin of a regular file, or of an archive's member."""
+        on_disk = file.outermost.path or ""
+        facts = os.stat(on_disk)
+        path, stamp = (
+            os.path.realpath(on_disk),
+            f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns}",
+        )
+        if file.member:
+            within = str(file.path).removeprefix(str(on_disk))
+            return cls(os.path.normpath(path + within), stamp + within)
+        return cls(path, stamp)
+
+    @property
+    def exists(self) -> bool:
+        """Whether the file, or the archive that held it, is still there."""
+        path = Path(self.path)
+        return any(os.path.isfile(each) for each in (path, *path.parents))
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What is known of an output. Only `key`, `size` and `done` are sure to be given."""
+
+    key: str  # It changes with the input, the model and the options. Empty if not finished.
+    size: int
+    done: Finished
+    command: str | None = None
+    recipe: str | None = None  # It is the same for shards that belong together.
+    shard: str | None = None  # Its name within the output folder, if it is a folder's shard.
+    origins: Sequence[Origin] = ()  # Empty for what came from a pipe.
+    checksums: list[int] = field(default_factory=list)  # The output has one of these.
+
+    @classmethod
+    def of(cls, output: Path) -> Self | None:
+        """The receipt of a file, if both are there and the receipt can be read."""
+        try:
+            saved = json.loads(receipt_path(output).read_bytes())
+            folder = os.path.dirname(os.path.realpath(output))
+            receipt = cls(
+                saved["key"],
+                saved["bytes"],
+                Finished(Tally(**saved["tally"]), Skipped(**saved["skipped"]), saved["cuts"]),
+                saved.get("command"),
+                saved.get("recipe"),
+                saved.get("shard"),
+                [
+                    Origin(os.path.normpath(os.path.join(folder, path)), stamp)
+                    for path, stamp in saved.get("origins", [])
+                ],
+                saved.get("checksums", []),
+            )
+        except (OSError, ValueError, LookupError, TypeError):
+            return None
+        return receipt if output.is_file() else None
+
+    def save(self, output: Path, scratch: Path) -> None:
+        """Put it beside `output` in one step, from a scratch folder on the same drive."""
+        folder = os.path.dirname(os.path.realpath(output))
+        saved = {
+            "key": self.key,
+            "bytes": self.size,
+            "tally": asdict(self.done.tally),
+            "skipped": asdict(self.done.skipped),
+            "cuts": self.done.cuts,
+            "command": self.command,
+            "recipe": self.recipe,
+            "shard": self.shard,
+            "origins": [(_relative(path, folder), stamp) for path, stamp in self.origins],
+            "checksums": self.checksums,
+        }
+        draft = scratch / "receipt"
+        draft.write_text(json.dumps(saved))
+        inherit_access(Path(folder), draft)
+        os.replace(draft, receipt_path(output))
+
+    def describes(self, output: Path) -> bool:
+        """Whether the file is as it was written. This reads all of it."""
+        if not self.checksums:
+            return output.stat().st_size == self.size
+        return checksum(output) in self.checksums
+
+
+def receipt_path(output: Path) -> Path:
+    """Where the receipt of an output lies. That of a link lies beside the file that it leads to."""
+    if output.is_symlink():
+        output = Path(os.path.realpath(output))
+    return output.with_name(f".{output.name}{_ENDING}")
+
+
+def receipts_under(folder: Path) -> dict[Path, Receipt]:
+    """Each output at any depth of a folder, with its receipt."""
+    found = {}
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(set(names) & {name[1 : -len(_ENDING)] for name in names}):
+            if receipt := Receipt.of(Path(parent, name)):
+                found[Path(parent, name)] = receipt
+    return found
+
+
+def checksum(path: Path) -> int:
+    """The CRC-32 of a file's bytes."""
+    total = 0
+    with open(path, "rb") as file:
+        while data := file.read(_READ_BYTES):
+            total = zlib.crc32(data, total)
+    return total
+
+
+def _relative(path: str, folder: str) -> str:
+    """A relative path stays true when the input and the output are moved or copied together."""
+    try:
+        return os.path.relpath(path, folder)
+    except ValueError:  # They are on different drives of Windows.
+        return path
