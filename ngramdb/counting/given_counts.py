@@ -3,7 +3,7 @@
 from ngramdb.counting.grouping import lower_order
 from ngramdb.counting.tally import Tally, continuation
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.layout import START, columns, key
+from ngramdb.store.layout import columns, key
 from ngramdb.store.session import Session
 from ngramdb.threads.calls import report
 
@@ -12,7 +12,7 @@ def store_given_counts(session: Session, entry: Entry, given: str, longest: int)
     """`given` is a table of `n`, `w0`, `w1`, … and `count`, in which repeated rows are summed.
 
     Every n-gram's lower orders end up stored, which the back-off weights rely on: a row that is
-    missing is summed from the order above.
+    missing is summed from the longer n-grams that begin with it, or that end with it.
     """
     tally = Tally(session, entry)
     above = None
@@ -34,22 +34,25 @@ def store_given_counts(session: Session, entry: Entry, given: str, longest: int)
 
 def _with_order_above(entry: Entry, n: int, own: str, above: str) -> str:
     names = columns(key(n))
-    count, predecessors = "coalesce(own.count, summed.count)", "coalesce(predecessors, 0)"
+    first_words = columns(f"w{i + 1} AS w{i}" for i in range(n))
+    # Either sum can miss some uses, so the greater is the nearer to the truth.
+    count = "coalesce(own.count, greatest(as_suffix.count, as_prefix.count))"
+    predecessors = "coalesce(predecessors, 0)"
     if not entry.settings.marked:
         # What no longer n-gram accounts for stood at a document's start, which is one more
         # predecessor; unless the order above was cut off higher, and has merely lost its rows.
-        uncut = f"(SELECT min(count) FROM {above}) <= (SELECT min(count) FROM own)"
-        predecessors += f" + coalesce({count} > coalesce(summed.count, 0) AND {uncut}, false)::INT"
+        uncut = f"coalesce((SELECT min(count) FROM {above}) <= (SELECT min(count) FROM own), true)"
+        predecessors += f" + ({count} > coalesce(as_suffix.count, 0) AND {uncut})::INT"
     return f"""WITH own AS (\n{own}\n),
-        summed AS (
-        {lower_order(n, above)}
-        UNION ALL
-        SELECT {columns(key(n + 1)[1:])}, sum(count), 0
-        FROM {above}
-        WHERE w{n} = {START}
+        as_suffix AS (\n{lower_order(n, above)}\n),
+        as_prefix AS (
+        SELECT {names}, sum(count)::BIGINT AS count
+        FROM (SELECT {first_words}, count FROM {above})
+        ANTI JOIN own USING ({names})
         GROUP BY ALL
         )
         SELECT {names}, {count} AS count,
         {continuation(entry.order, n, count, predecessors)} AS continuation
         FROM own
-        FULL JOIN summed USING ({names})"""
+        FULL JOIN as_suffix USING ({names})
+        FULL JOIN as_prefix USING ({names})"""
