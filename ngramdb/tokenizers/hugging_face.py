@@ -2,6 +2,8 @@
 
 import json
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from ngramdb.errors import InputError
 from ngramdb.tokenizers.subwords import Model, Subwords, needs_extra
@@ -18,20 +20,25 @@ class _Compiled(Model):
         described = json.loads(data) | {"truncation": None, "padding": None}
         model = described["model"]
         model.pop("dropout", None)
-        self._compiled = Tokenizer.from_str(json.dumps(described)).compile()
-        ids = self._compiled.get_vocab()
+        tokenizer: Any = Tokenizer.from_str(json.dumps(described))
+        # `encode_special_tokens` has text that is spelled like a special token read as plain text.
+        if hasattr(tokenizer, "compile"):  # From version 1, which `transformers` does not allow.
+            tokenizer = tokenizer.compile()
+            self._encode_batch = partial(tokenizer.encode_batch, encode_special_tokens=True)
+        else:
+            tokenizer.encode_special_tokens = True
+            self._encode_batch = tokenizer.encode_batch_fast
+        self._tokenizer = tokenizer
+        ids = tokenizer.get_vocab()
         by_id = {id: piece for piece, id in ids.items()}
         by_id[ids.get(model.get("unk_token"), model.get("unk_id"))] = UNKNOWN_TOKEN
         self.pieces = [by_id.get(id, "") for id in range(max(ids.values()) + 1)]
 
     def encode(self, texts: list[str]) -> list[list[int]]:
-        found = self._compiled.encode_batch(
-            texts, add_special_tokens=False, encode_special_tokens=True
-        )
-        return [each.ids for each in found]
+        return [each.ids for each in self._encode_batch(texts, add_special_tokens=False)]
 
     def decode(self, ids: list[int]) -> str:
-        return self._compiled.decode(ids, skip_special_tokens=False)
+        return str(self._tokenizer.decode(ids, skip_special_tokens=False))
 
 
 @dataclass(frozen=True)
