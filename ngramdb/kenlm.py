@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from ngramdb.api.database import load
 from ngramdb.errors import NgramdbError
+from ngramdb.exchange.spelling import as_imported
 from ngramdb.store.layout import END, UNKNOWN
 from ngramdb.tokenizers.markers import respell
 
@@ -30,7 +31,7 @@ class ARPALoadComplain(enum.IntEnum):
 
 @dataclass
 class Config:
-    """It changes nothing, since a model is always mapped, and in silence."""
+    """It changes nothing, since a model is always loaded in the same way, and in silence."""
 
     load_method: int = LoadMethod.POPULATE_OR_READ
     show_progress: bool = True
@@ -61,7 +62,8 @@ class Model:
         except NgramdbError as error:
             raise OSError(f"Cannot read model '{os.fsdecode(path)}' ({error})") from error
         self.order, settings = self._frozen.order, self._frozen.settings
-        words = respell(self._frozen.words, settings.markers, ("<s>", "</s>")).to_pylist()
+        words = respell(self._frozen.words, settings.markers, ("<s>", "</s>"))
+        words = as_imported(words, settings).to_pylist()
         self._ids = {word.encode(): id for id, word in enumerate(words) if word}
         self._starts = self._frozen.begin(False), self._frozen.begin(True)
         self._end = [END] * settings.marked

@@ -32,8 +32,8 @@ def write_arpa(model: Mixture, space: Workspace, pruning: Pruning, file: IO[byte
     first = form.layers[0]
     first.listed[:] = False
     first.listed[np.flatnonzero(are_filled(words))] = True
-    first.probability[START] = 1  # It is never predicted; this is the line that lmplz gives it.
-    sizes = [int(np.count_nonzero(layer.listed)) for layer in form.layers]
+    first.probability[START] = 10**form.start_log10
+    sizes = [space.count(layer.listed) for layer in form.layers]
     while len(sizes) > 2 and not sizes[-1]:
         sizes.pop()
     header = "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1))
@@ -54,6 +54,7 @@ class _Sections:
         self._form, self._highest = form, highest
         self._ranks: Ints = np.arange(len(form.layers[0]), dtype=np.int32)
         self._words = [self._ranks]  # Of the order below, by rank.
+        self._is_all_listed = [form.space.are_all(layer.listed) for layer in form.layers]
 
     def rows(self, n: int) -> Iterator[pa.Table]:
         if n == 1:
@@ -92,7 +93,7 @@ class _Sections:
         if n < self._highest:
             numbers["backoff"] = _log10(np.nan_to_num(layer.backoff.take(rows), nan=1, copy=False))
         table = pa.table(columns | numbers)
-        return table if layer.listed.all() else table.filter(layer.listed.take(rows))
+        return table if self._is_all_listed[n - 1] else table.filter(layer.listed.take(rows))
 
 
 def _log10(values: Floats) -> pa.Array:

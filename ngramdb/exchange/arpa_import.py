@@ -25,10 +25,12 @@ from ngramdb.store.vocabulary import add_words, look_up
 from ngramdb.threads.calls import report
 from ngramdb.threads.prefetch import prefetch
 from ngramdb.tokenizers.settings import SettingOptions
+from ngramdb.tokenizers.whitespace import Whitespace
 
 _NUMBER = r"(?i)^([-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|-inf(inity)?)$"
 _MISSING_UNKNOWN = -100  # KenLM's log10 P(<unk>) for a model that lists none.
 _HIGHEST_BACKOFF = 30
+_SEARCHED_BYTES = 2**20  # A file with no \data\ line so far in is taken for no model.
 
 
 def import_arpa(session: Session, name: str, file: File, options: SettingOptions) -> Entry:
@@ -47,11 +49,33 @@ def import_arpa(session: Session, name: str, file: File, options: SettingOptions
         return catalogue.save_with_totals(session, entry)
 
 
+def _lines_of(file: File) -> Iterator[Lines]:
+    """A file that is no model is called that, since naming an encoding would not help it."""
+    try:
+        yield from read_lines(file)
+    except InputError:
+        if not file.is_regular:
+            raise
+        with file.binary() as binary:
+            start = binary.read(_SEARCHED_BYTES)
+        # Without its zero bytes, ASCII in UTF-16 is plain ASCII.
+        if b"\\data\\" in start.replace(b"\0", b"").lower():
+            raise
+        raise _not_arpa(file) from None
+
+
+def _not_arpa(file: File) -> InputError:
+    return InputError(
+        f"{file} is not an ARPA file: it has no \\data\\ line. If it is a compressed one, its name "
+        "must say so, as in .arpa.gz."
+    )
+
+
 def _sections(file: File) -> Iterator[tuple[int, Lines | None]]:
     """Each order's lines, a part at a time, then None. The file's outline is checked here."""
     sizes: list[int] = []
     n, found, last = -1, 0, 0  # Order -1 is the text before \data\, and 0 the header.
-    for lines in prefetch(read_lines(file)):
+    for lines in prefetch(_lines_of(file)):
         marks = np.flatnonzero(as_numpy(pc.starts_with(lines.text, "\\"))).tolist()
         for first, stop in zip([-1, *marks], [*marks, len(lines.text)], strict=True):
             if first >= 0:
@@ -89,7 +113,7 @@ def _sections(file: File) -> Iterator[tuple[int, Lines | None]]:
                 yield n, body
         last = int(lines.numbers[-1]) if len(lines.numbers) else last
     if n < 0:
-        raise InputError(f"{file} is not an ARPA file: it has no \\data\\ line.")
+        raise _not_arpa(file)
     raise InputError(f"{file}, line {last}: the file is truncated; it ends before \\end\\.")
 
 
@@ -186,11 +210,15 @@ class _Loader:
         """Store the words as queries spell them, unless that would make two of them one."""
         words = Capitals(self._origin).lowered(listed.to_pylist())
         settings = self.settings = imported_corpus.fitted(self.settings, words)
-        taken = set(words)
+        taken, originals = set(words), []
         for index, word in enumerate(words):
             if (typed := settings.rules.clean(word)) and typed not in taken:
                 taken.add(typed)
+                originals.append(word)
                 words[index] = typed
+        if isinstance(settings.rules, Whitespace):
+            rules = replace(settings.rules, file_spellings=" ".join(originals))
+            self.settings = settings.with_rules(rules)
         if settings.lowercase and 2 * sum(word != word.lower() for word in words) > len(words):
             raise OptionError(
                 f"most words of {self._origin} have capitals, so lower-cased text would never "

@@ -8,6 +8,7 @@ from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import END, START
 from ngramdb.store.session import Session
 from ngramdb.store.tables import WORDS
+from ngramdb.tokenizers.sentence_piece import SentencePiece
 from ngramdb.tokenizers.settings import SettingOptions, Settings
 from ngramdb.tokenizers.whitespace import Whitespace
 
@@ -22,9 +23,11 @@ def begin(session: Session, name: str, kind: str, options: SettingOptions) -> En
 def fitted(settings: Settings, words: list[str]) -> Settings:
     """Settings under which tokenised text can hold each of a file's words."""
     rules = settings.rules
-    return (
-        settings.with_rules(rules.fitted_to(words)) if isinstance(rules, Whitespace) else settings
-    )
+    if isinstance(rules, Whitespace):
+        return settings.with_rules(rules.fitted_to(words))
+    if isinstance(rules, SentencePiece):
+        return settings.with_rules(replace(rules, spells_unknown=True), settings.tokenizer)
+    return settings
 
 
 def settle(

@@ -1,17 +1,29 @@
-"""How ARPA and count files spell the markers and the unknown word."""
+"""How ARPA and count files spell the markers, the unknown word, and words that are not in NFC."""
 
 from collections.abc import Collection
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ngramdb.arrays import strings
 from ngramdb.errors import InputError
 from ngramdb.tokenizers.markers import respell
 from ngramdb.tokenizers.settings import FILE_RESERVED, Settings
+from ngramdb.tokenizers.whitespace import Whitespace
 
 
 def for_file(words: pa.Array, settings: Settings) -> pa.Array:
-    return respell(words, settings.markers, FILE_RESERVED)
+    return as_imported(respell(words, settings.markers, FILE_RESERVED), settings)
+
+
+def as_imported(words: pa.Array, settings: Settings) -> pa.Array:
+    """The words, with any that importing normalised spelled as their ARPA file had them."""
+    rules = settings.rules
+    if not isinstance(rules, Whitespace) or not rules.file_spellings:
+        return words
+    originals = rules.file_spellings.split(" ")
+    stored = strings([rules.clean(word) for word in originals])
+    return pc.coalesce(strings(originals).take(pc.index_in(words, stored)), words)
 
 
 def from_file(words: list[str], settings: Settings) -> pa.Array:

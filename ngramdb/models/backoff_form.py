@@ -15,11 +15,11 @@ import pyarrow as pa
 from ngramdb.arrays import Ints, as_numpy
 from ngramdb.counting.grouping import dropped_by_context
 from ngramdb.models.frozen.form import Form, Layer
-from ngramdb.models.frozen.workspace import ROWS_AT_ONCE, Workspace
+from ngramdb.models.frozen.workspace import Workspace
 from ngramdb.models.methods.method import Level, Step
 from ngramdb.models.part import Part
 from ngramdb.store.catalogue import ARPA, TEXT
-from ngramdb.store.layout import FIRST_WORD, ZONE, ZONED_FROM, columns, key, unpadded
+from ngramdb.store.layout import FIRST_WORD, START, ZONE, ZONED_FROM, columns, key, unpadded
 from ngramdb.store.session import Session
 from ngramdb.store.sql import with_steps
 from ngramdb.store.tables import ARPA_LINES, COUNTS, DROPPED, SPECTRA
@@ -92,7 +92,7 @@ def add_order(
     n = len(form.layers) + 1
     runs, sizes = session.arrays(f"SELECT {_run(n)}, count(*) FROM {rows} GROUP BY ALL ORDER BY 1")
     index = form.planned(int(sizes.sum()))
-    lasts = np.flatnonzero(np.diff(np.cumsum(sizes) // ROWS_AT_ONCE, append=-1))
+    lasts = np.flatnonzero(np.diff(np.cumsum(sizes) // form.space.rows_at_once, append=-1))
 
     def read() -> Iterator[pa.Table]:
         for done, (first, last) in enumerate(zip([0, *lasts + 1], lasts, strict=False)):
@@ -122,6 +122,8 @@ def form_of(
     words = session.table(stored(part, 1))
     if is_given := part.entry.kind == ARPA:
         form.layers[0].backoff[as_numpy(words["w0"])] = as_numpy(words["weight"])
+        start = f"SELECT probability FROM ({stored(part, 1)}) WHERE w0 = {START}"
+        form.start_log10 = session.value(start) or 0.0
     counts = np.bincount(as_numpy(words["w0"]), as_numpy(words["count"]), len(seen))
     if shares:
         form.layers[0].share = counts / counts.sum()

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ngramdb.errors import OptionError, UsageError, check_options, check_whole
 from ngramdb.models.frozen.form import Form
+from ngramdb.models.frozen.scratch_array import combine_at
 from ngramdb.store.layout import END, START
 from ngramdb.threads.calls import report
 
@@ -62,7 +63,7 @@ def prune_by_entropy(form: Form, pruning: Pruning, words: int) -> None:
     losses = {n: _losses(form, n) for n in orders}
     for n in orders[:0:-1]:
         for rows, contexts, _ in form.rows(n):
-            np.maximum.at(losses[n - 1], contexts, losses[n][rows])
+            combine_at(np.maximum, losses[n - 1], contexts, losses[n][rows])
 
     least, ties = np.float32(math.log1p(pruning.prune_entropy or 0)), math.inf
     if pruning.max_ngrams is not None:

@@ -8,7 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.arrays import Flags, Floats, Ints
+from ngramdb.store.layout import UNKNOWN
 from ngramdb.tokenizers.settings import Settings
+from ngramdb.tokenizers.subwords import Subwords
 from ngramdb.tokenizers.tokens import Tokens
 
 
@@ -99,6 +101,9 @@ class Scorer(ABC):
     ) -> Scores:
         start, end = start and self.settings.marked, end and self.settings.marked
         log10, matched, exact = self.sentences(ids, offsets, start, end, lengths)
+        if isinstance(self.settings.rules, Subwords):
+            # Here <unk> is never a word of the text. It stands for what the tokenizer lacks.
+            oov = oov | (ids == UNKNOWN)
         if end:
             unknown = np.flatnonzero(oov)
             oov = np.zeros(len(log10), bool)

@@ -17,6 +17,9 @@ class Whitespace(Tokenizer):
     pattern: str = r"[^\s\x1c-\x1f]+"
     only_spaces: str | None = None
     normalises: bool = True
+    # An imported model's words that are stored normalised, as its file spelled them, with a space
+    # between. Reading text ignores them. They serve programs that compare words as bytes.
+    file_spellings: str = ""
 
     @property
     def separators(self) -> str | None:

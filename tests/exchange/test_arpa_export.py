@@ -72,12 +72,11 @@ def test_a_mixture_is_exact_on_what_it_lists(shared, smoothing, prune):
 @pytest.mark.parametrize(
     ("setting", "value"),
     [
-        ("models.backoff_form.ROWS_AT_ONCE", 300),
         ("models.frozen.workspace.ROWS_AT_ONCE", 300),
         ("models.backoff_form.BYTES_A_ROW", 10**15),
         ("models.frozen.workspace._SORTED_BYTES", 10**7),
     ],
-    ids=["in runs", "in slices", "in mapped files", "sorted in parts"],
+    ids=["in slices", "in mapped files", "sorted in parts"],
 )
 def test_a_large_models_ways_give_the_same_file(
     shared, monkeypatch, smoothing, prune, setting, value

@@ -187,6 +187,13 @@ def test_missing_orders_are_summed_from_above(db):
     assert everything_counted(db, "lower")[2:] == everything_counted(db, "c")[2:]
 
 
+def test_every_part_of_a_counted_ngram_has_a_count(db):
+    corpus = db.import_("c", write("c.counts", "new york times\t5000\nin new york\t70\nin\t90\n"))
+    expected = {"new york": 5000, "york times": 5000, "new": 5000, "york": 5000}
+    expected |= {"times": 5000, "in new": 70, "in": 90}
+    assert pairs(corpus.count(*expected)) == expected
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_counts_that_were_cut_off_still_sum_to_one(db, seed):
     rng, sentences = random.Random(seed), random_sentences(seed, 60, 9)

@@ -8,7 +8,7 @@ from pytest import approx
 
 import ngramdb
 from ngramdb import kenlm as ours
-from tests.corpora import as_text, random_sentences
+from tests.corpora import as_text, random_sentences, write
 
 theirs = pytest.importorskip("kenlm")
 
@@ -66,6 +66,36 @@ def test_states(models, begin):
                 state = after.__copy__()
 
     agree(models, lambda model: list(walk(model)))
+
+
+FOREIGN = """\\data\\
+ngram 1=5
+ngram 2=2
+
+\\1-grams:
+-99\t<s>\t-0.5
+-0.6\t</s>
+-1.5\t<unk>
+-0.4\t\u095c\t-0.25
+-0.7\tcafe\u0301\t-0.125
+
+\\2-grams:
+-0.2\t<s> \u095c
+-0.1\t\u095c cafe\u0301
+
+\\end\\
+"""
+
+
+@pytest.mark.parametrize("name", ["m.arpa", "again.arpa", "again.ngm"])
+def test_another_toolkits_spellings_and_start_marker_score_as_in_kenlm(db, name):
+    """Neither word is in NFC, and KenLM does not know their NFC forms."""
+    imported = db.import_("m", write("m.arpa", FOREIGN))
+    imported.export("again.arpa"), imported.export("again.ngm")
+    texts = ["\u095c cafe\u0301", "\u0921\u093c caf\u00e9", "\u095c <s> \u095c"]
+    models = ours.Model(name), theirs.Model("m.arpa")
+    agree(models, lambda m: [row for each in texts for row in m.full_scores(each)])
+    assert list(ngramdb.load(name).log10_many(texts[:2])) == approx([models[1].score(texts[0])] * 2)
 
 
 def test_a_file_that_cannot_be_read_is_an_os_error():

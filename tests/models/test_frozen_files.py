@@ -72,6 +72,9 @@ def test_a_cut_file_is_refused(whole):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
+        ("m.bin", b"\x80\x04\x95\0\0", "'m.bin' is not an ARPA file"),
+        ("m.model", b"caf\xe9", "'m.model' is not an ARPA file"),
+        ("m.arpa", b"\\data\\\ncaf\xe9", "Name its encoding"),
         ("m.ngm", b"", "'m.ngm' is not an .ngm file"),
         ("m.ngm", b"\\data\\\nngram 1=3\n", "'m.ngm' is not an .ngm file"),
         ("m.ngm", ngm.SIGNATURE + b"\3" + bytes(40), "'m.ngm' was written by a newer release"),

@@ -36,8 +36,18 @@ def files(tmp_path_factory):
         byte_fallback=True,
         minloglevel=2,
     )
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(LINES * 9),
+        model_prefix=folder / "english",
+        vocab_size=45,
+        minloglevel=2,
+    )
     gpt2 = shutil.copy(hf_hub_download("openai-community/gpt2", "tokenizer.json"), folder)
-    return {"gpt2": gpt2, "sentencepiece": folder / "pieces.model"}
+    return {
+        "gpt2": gpt2,
+        "sentencepiece": folder / "pieces.model",
+        "no bytes": folder / "english.model",
+    }
 
 
 @pytest.fixture(params=["gpt2", "sentencepiece"])
@@ -47,7 +57,10 @@ def file(request, files):
 
 def pieces(file, text):
     if str(file).endswith(".json"):
-        return Tokenizer.from_file(file).compile().tokenize(text)
+        tokenizer = Tokenizer.from_file(file)
+        if hasattr(tokenizer, "compile"):  # From version 1.
+            return tokenizer.compile().tokenize(text)
+        return tokenizer.encode(text).tokens
     return sentencepiece.SentencePieceProcessor(str(file)).encode(text, out_type=str)
 
 
@@ -95,6 +108,38 @@ def test_no_letter_is_lost_and_each_piece_has_its_place(files, text):
     assert rules.join(rules.split(text)) == text
     places = dict.fromkeys(span[1:] for span in rules.spans(text))
     assert "".join(text[a:b] for a, b in places).split() == ["".join(text.split())] * bool(text)
+
+
+def test_text_that_is_spelled_like_a_special_token_is_plain_text(db, files):
+    db.ingest("c", texts="a <|endoftext|>", tokenizer=files["gpt2"])
+    assert sentences_of(db, "c", "tokens") == [["a", "Ġ<", "|", "end", "of", "text", "|", ">"]]
+
+
+def test_what_a_tokenizer_has_no_piece_for_is_out_of_vocabulary(db, files):
+    corpus = db.ingest("c", texts=TEXT, tokenizer=files["no bytes"], order=3)
+    corpus.export("m.arpa")
+    imported = db.import_("m", "m.arpa", tokenizer=files["no bytes"])
+    expected = corpus.model().perplexity(text="the ferry 中文")
+    assert expected.oov == 1 and expected.perplexity_known < expected.perplexity
+    for model in (corpus.model().freeze(), imported.model(), imported.model().freeze()):
+        found = model.perplexity(text="the ferry 中文")
+        assert (found.oov, found.perplexity_known) == (1, approx(expected.perplexity_known))
+
+
+def test_a_model_of_sentencepieces_own_output_scores_as_that_output_does(db, files):
+    """That output spells an unknown piece out, so the model has 日本 as a word, and lacks 中文."""
+    file, texts = files["no bytes"], ["the 日本 ferry 中文 left", "the ferry", "中文 日本"]
+    training = [pieces(file, line) for line in [*LINES, "the 日本 ferry"]]
+    plain = db.ingest("plain", tokens=training, order=3)
+    plain.export("m.arpa")
+    expected = plain.model().score(tokens=[pieces(file, text) for text in texts])
+    frozen = ngramdb.load("m.arpa", tokenizer=file)
+    found = frozen.score(text=texts)
+    assert list(found.oov) == list(expected.oov) == [1, 0, 1]
+    assert list(found.log10) == approx(list(expected.log10))
+    assert [frozen.log10(text) for text in texts] == approx(list(expected.log10))
+    by_token = frozen.score(text=texts[0], per="token")
+    assert list(by_token.token[by_token.oov]) == ["中文"]
 
 
 def test_a_tokenizer_is_known_by_its_content(db, files):

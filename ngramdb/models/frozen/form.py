@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from ngramdb.arrays import Flags, Floats, Ints
 from ngramdb.models.frozen.index import Index
+from ngramdb.models.frozen.scratch_array import combine_at
 from ngramdb.models.frozen.tables import Tables
 from ngramdb.models.frozen.workspace import Workspace
 from ngramdb.store.layout import START
@@ -40,6 +41,8 @@ class Form:
     indexes: list[Index] = field(default_factory=list)  # From the second order up.
     unseen: float | None = None  # The weight after an unseen context, unless that is 1.
     reads_lower_levels: bool = True
+    # The start marker is never predicted. lmplz lists it with 0, and other toolkits with -99.
+    start_log10: float = 0.0
 
     def planned(self, rows: int) -> Index:
         return Index.planned(len(self.layers[-1]), len(self.layers[0]), rows)
@@ -88,8 +91,9 @@ class Form:
         own, lower = (self.space.array(len(below), float, 1) for _ in range(2))
         for rows, contexts, _ in self.rows(n):
             listed = layer.listed[rows]
-            np.subtract.at(own, contexts, layer.probability[rows] * listed)
-            np.subtract.at(lower, contexts, below.probability.take(layer.suffix[rows]) * listed)
+            combine_at(np.subtract, own, contexts, layer.probability[rows] * listed)
+            backed_off = below.probability.take(layer.suffix[rows])
+            combine_at(np.subtract, lower, contexts, backed_off * listed)
         return own, lower
 
     def renormalise(self, n: int) -> None:
@@ -108,14 +112,14 @@ class Form:
     def list_contexts(self) -> None:
         """List the context of every listed n-gram, as an ARPA file must."""
         for n in range(len(self.layers), 2, -1):
-            if not self.layers[n - 2].listed.all():
+            if not self.space.are_all(self.layers[n - 2].listed):
                 for rows, contexts, _ in self.rows(n):
                     self.layers[n - 2].listed[contexts[self.layers[n - 1].listed[rows]]] = True
 
     def compacted(self) -> "Form":
         """Without the rows that are neither listed nor part of one that is."""
         space = self.space
-        if all(each.listed.all() for each in self.layers[1:]):
+        if all(space.are_all(each.listed) for each in self.layers[1:]):
             return self
         needed = [space.computed(len(each), bool, each.listed.__getitem__) for each in self.layers]
         for n in range(len(needed), 2, -1):
@@ -126,7 +130,7 @@ class Form:
         form, moved = replace(self, layers=self.layers[:1], indexes=[]), np.arange(len(needed[0]))
         for n, (layer, is_needed) in enumerate(zip(self.layers[1:], needed[1:], strict=True), 2):
             form.add(
-                size := int(np.count_nonzero(is_needed)),
+                size := space.count(is_needed),
                 self._moved(n, is_needed, moved, form.planned(size)),
             )
             below, moved = moved, space.array(len(layer), np.int32)
@@ -160,12 +164,12 @@ class Form:
             return self.space.computed(len(values), kind, of)
 
         log10 = [logs(each.probability, are_weights=False) for each in self.layers]
-        log10[0][START] = 0  # As in an ARPA file. Only the kenlm module asks for it.
+        log10[0][START] = self.start_log10  # Only the kenlm module asks for it.
         return Tables(
             self.indexes,
             log10,
             [logs(each.backoff, are_weights=True) for each in self.layers[:-1]],
-            [None if each.listed.all() else each.listed for each in self.layers],
+            [None if self.space.are_all(each.listed) else each.listed for each in self.layers],
             unseen,
             self.reads_lower_levels,
         )

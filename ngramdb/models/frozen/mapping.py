@@ -23,6 +23,8 @@ from typing import IO
 
 import numpy as np
 
+from ngramdb.models.frozen.scratch_array import release
+
 if sys.platform == "linux":
     import fcntl
 
@@ -73,8 +75,8 @@ def lasting_bytes(path: Path) -> Bytes:
 
 def release_pages(data: Bytes) -> None:
     """Hand the pages that were read back to the system's cache."""
-    if isinstance(data, Mapping) and hasattr(mmap, "MADV_DONTNEED"):
-        data.madvise(mmap.MADV_DONTNEED)
+    if isinstance(data, Mapping):
+        release(data)
 
 
 def _take_lease(file: IO[bytes]) -> bool:

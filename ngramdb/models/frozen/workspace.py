@@ -10,14 +10,22 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ngramdb.arrays import Ints, sort_order
+from ngramdb.arrays import Flags, Ints, sort_order
+from ngramdb.models.frozen.scratch_array import ScratchArray, release
 from ngramdb.threads.calls import check
 from ngramdb.threads.pool import in_parallel
 
 R = TypeVar("R")
 
 ROWS_AT_ONCE = 2**19
-_SORTED_BYTES = 200  # Of the memory limit, for each row that a thread sorts.
+_FEWEST_ROWS_AT_ONCE = 2**15
+_LEAST_WINDOW_BYTES, _MOST_WINDOW_BYTES = 2**22, 2**26
+
+# Of a thread's share of the memory limit, so many bytes go to each of these. They are several times
+# what it takes, since DuckDB fills most of the limit with the counts that it has read.
+_BYTES_A_COMPUTED_ROW = 1000
+_SORTED_BYTES = 400
+_BYTES_A_MAPPED_BYTE = 3
 
 
 class Workspace:
@@ -25,7 +33,12 @@ class Workspace:
 
     def __init__(self, folder: Path | None, memory: int, threads: int) -> None:
         self._folder, self.threads = folder, threads
-        self._sorted_at_once = min(memory // threads // _SORTED_BYTES, 2**24 if folder else 2**20)
+        share = memory // threads
+        rows = max(share // _BYTES_A_COMPUTED_ROW, _FEWEST_ROWS_AT_ONCE)
+        self.rows_at_once = min(rows, ROWS_AT_ONCE)
+        self._sorted_at_once = min(share // _SORTED_BYTES, 2**24 if folder else 2**20)
+        window = max(share // _BYTES_A_MAPPED_BYTE, _LEAST_WINDOW_BYTES)
+        self._window_bytes = min(window, _MOST_WINDOW_BYTES)
         self._maps: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
 
     def array(self, size: int, kind: DTypeLike, fill: float = 0) -> NDArray[Any]:
@@ -37,12 +50,12 @@ class Workspace:
                 file.write(np.full(part.stop - part.start, fill, kind).data)
             file.flush()
             self._maps.add(mapped := mmap.mmap(file.fileno(), 0))
-        return np.frombuffer(mapped, kind)
+        return ScratchArray.over(mapped, kind, self._window_bytes)
 
     def slices(self, size: int) -> Iterator[slice]:
-        for first in range(0, size, ROWS_AT_ONCE):
+        for first in range(0, size, self.rows_at_once):
             self.release()
-            yield slice(first, min(first + ROWS_AT_ONCE, size))
+            yield slice(first, min(first + self.rows_at_once, size))
 
     def each(self, size: int, work: Callable[[slice], R]) -> Iterator[R]:
         return in_parallel(work, self.slices(size), self.threads)
@@ -56,13 +69,22 @@ class Workspace:
     def release(self) -> None:
         """Hand the mapped pages back to the system's cache."""
         check()
-        for mapped in list(self._maps) if hasattr(mmap, "MADV_DONTNEED") else ():
-            mapped.madvise(mmap.MADV_DONTNEED)
+        for mapped in list(self._maps):
+            release(mapped)
+
+    def count(self, flags: Flags) -> int:
+        """How many of the flags are true."""
+        return sum(int(np.count_nonzero(flags[part])) for part in self.slices(len(flags)))
+
+    def are_all(self, flags: Flags) -> bool:
+        """Whether every flag is true."""
+        return self.count(flags) == len(flags)
 
     def in_order(self, keys: Ints, work: Callable[[slice, Ints, Ints], R]) -> Iterator[R]:
         """Sort distinct keys a part at a time. `work` gets their ranks, places and values."""
         parts = -(-len(keys) // self._sorted_at_once)
-        sample = np.sort(keys[:: max(1, len(keys) // (1000 * parts + 1))])
+        stride = max(1, len(keys) // (1000 * parts + 1))
+        sample = np.sort(keys.take(np.arange(0, len(keys), stride)))
         bounds = sample[np.arange(1, parts) * len(sample) // max(parts, 1)]
         labels = self.computed(
             len(keys), np.min_scalar_type(parts), lambda s: bounds.searchsorted(keys[s])
