@@ -4,7 +4,7 @@ Processes that map a file share its pages. But `cp` empties its target and fills
 kills a process that has mapped it, or changes the numbers under it. Permissions do not stop root.
 A lease does (see "Leases" in Linux's fcntl(2)): the system holds any writer back until the lease is
 given up, so there is time to move the mapping to a copy. Where there is no lease to be had, the
-copy is made at once.
+copy is made at once, unless the file is write-protected.
 """
 
 import ctypes
@@ -23,6 +23,8 @@ from typing import IO
 
 import numpy as np
 
+from ngramdb.errors import InputError
+from ngramdb.files.paths import printable_path
 from ngramdb.models.frozen.scratch_array import release
 
 if sys.platform == "linux":
@@ -68,9 +70,15 @@ def lasting_bytes(path: Path) -> Bytes:
         # Windows refuses to empty a file that is mapped.
         if sys.platform == "win32" or not facts.st_mode & _ANYONE_MAY_WRITE:
             return mapped(file)
-        with tempfile.TemporaryFile() as copy:
-            shutil.copyfileobj(file, copy)
-            return mapped(copy)
+        try:
+            with tempfile.TemporaryFile() as copy:
+                shutil.copyfileobj(file, copy)
+                return mapped(copy)
+        except OSError as error:
+            raise InputError(
+                f"cannot copy '{printable_path(path)}' to the temporary folder: {error.strerror}.\n"
+                "Set TMPDIR to another, or write-protect the file, which is then read in place."
+            ) from None
 
 
 def release_pages(data: Bytes) -> None:
@@ -98,6 +106,7 @@ def _version(file: IO[bytes]) -> tuple[int, int]:
 
 
 def _guard(data: Mapping, file: IO[bytes], version: tuple[int, int]) -> None:
+    """Start the thread that watches a mapping's leased file, and that closes it in the end."""
     _leased[data] = file, version
     arguments = weakref.ref(data), file, version
     threading.Thread(target=_watch, args=arguments, name="ngramdb-lease", daemon=True).start()
