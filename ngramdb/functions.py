@@ -3,7 +3,7 @@
 import os
 import weakref
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -93,8 +93,10 @@ def register_in_store(file: StoreFile) -> None:
     def call(work: Callable[[Session], pa.Array]) -> pa.Array:
         own = held()
         assert own is not None
-        with own.cursor(writes=False, may_write=False, wait=0) as cursor:
-            session = Session(own, cursor, show_sql=False)
+        with (
+            own.further_cursor() as cursor,
+            closing(Session(own, cursor, show_sql=False)) as session,
+        ):
             session.begin_reading()
             return work(session)
 

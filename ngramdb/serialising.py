@@ -3,10 +3,13 @@
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from ngramdb.errors import QueryError
 
 _FORMULA = r"^([\t\r]|\s*[=+\-@＝＋－＠])"
 
@@ -106,8 +109,22 @@ def _json_values(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _each(column: pa.ChunkedArray, write: Callable[[Any], str]) -> pa.ChunkedArray:
-    values = [None if value is None else write(value) for value in column.to_pylist()]
-    return pa.chunked_array([values], pa.string())
+    with converting_values():
+        values = column.to_pylist()
+    written = [None if value is None else write(value) for value in values]
+    return pa.chunked_array([written], pa.string())
+
+
+@contextmanager
+def converting_values() -> Iterator[None]:
+    """Around a conversion of a query's rows to Python's values: explain one that has no match."""
+    try:
+        yield
+    except (OverflowError, ValueError, NotImplementedError) as error:
+        raise QueryError(
+            f"the result has a value that Python cannot hold, such as a date before the year 1 "
+            f"({error}). Cast its column to text, as in SELECT day::TEXT."
+        ) from None
 
 
 def json_of(value: Any) -> str:

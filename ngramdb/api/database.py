@@ -315,13 +315,15 @@ class Database(OnStore[Shown]):
         *,
         document: str | Sequence[str] | None = None,
         where: str | None = None,
+        wipe: bool = True,
         dry_run: bool = False,
         confirm: Callable[[int], bool] | None = None,
     ) -> int:
         """Remove documents by name, path or condition; with neither, the whole corpus.
 
         Gives the number of documents. With `dry_run` they are only counted. `confirm` is told their
-        number first, and exactly those are removed if it agrees.
+        number first, and exactly those are removed if it agrees. With `wipe`, the store is written
+        anew, so that none of their text stays in its file; otherwise it stays until `compact`.
         """
         names = [document] if isinstance(document, str | os.PathLike) else document
         chosen = self._store.call(
@@ -332,7 +334,7 @@ class Database(OnStore[Shown]):
         if confirm and not confirm(len(chosen)):
             return 0
         if not dry_run:
-            self._store.call(lambda session: removal.remove(session, chosen), writes=True)
+            self._store.call(lambda session: removal.remove(session, chosen, wipe), writes=True)
         return len(chosen)
 
     @writes
@@ -365,9 +367,10 @@ class Database(OnStore[Shown]):
             recounting.recount(session, entry, order)
         return Corpus(self, entry.name)
 
-    def compact(self) -> Sizes:
+    @writes
+    def compact(self, session: Session) -> Sizes:
         """Give back the space of what was removed. It needs room for a second copy."""
-        return Sizes(*compaction.compact(self._store))
+        return Sizes(*compaction.compact(session))
 
     @rows
     def corpora(self, session: Session) -> Rows:
@@ -417,7 +420,7 @@ class Database(OnStore[Shown]):
 
         def work(session: Session) -> Shown:
             functions.register_in_store(session.file)
-            return self._front.show(run_sql(session, query, parameters, write))
+            return self._front.show(run_sql(session, query, parameters, write, self._front.bounds))
 
         return self._store.call(work, writes=write)
 

@@ -17,7 +17,9 @@ from ngramdb.analysis.concordance import Concordance
 from ngramdb.analysis.matrix import Matrix
 from ngramdb.errors import check_choice
 from ngramdb.files.paths import StrPath
+from ngramdb.serialising import converting_values
 from ngramdb.store.session import Session
+from ngramdb.store.statements import Bounds
 from ngramdb.store.store import Store
 
 if TYPE_CHECKING:
@@ -34,6 +36,11 @@ Rows: TypeAlias = pa.Table | Iterable[pa.Table] | Matrix | Concordance
 
 
 class Front(ABC, Generic[Shown]):
+    @property
+    def bounds(self) -> Bounds | None:
+        """How much of the result of a user's own SQL this front end can take, if not all."""
+        return None
+
     @abstractmethod
     def tables(self, parts: Iterator[pa.Table]) -> Shown:
         """What the caller gets for a result, which comes in one part or more."""
@@ -72,7 +79,8 @@ class Tables(Front[pa.Table]):
 class Frames(Front["pd.DataFrame"]):
     def tables(self, parts: Iterator[pa.Table]) -> "pd.DataFrame":
         table = Tables().tables(parts)
-        frame: pd.DataFrame = table.to_pandas()
+        with converting_values():
+            frame: pd.DataFrame = table.to_pandas()
         if smoothing := (table.schema.metadata or {}).get(b"smoothing"):
             frame.attrs["smoothing"] = smoothing.decode()  # The figure of a trend shows it.
         return frame

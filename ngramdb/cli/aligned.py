@@ -7,7 +7,7 @@ import pyarrow as pa
 from rich.cells import cell_len
 
 from ngramdb.cli.terminal import harmless
-from ngramdb.serialising import is_number, json_of
+from ngramdb.serialising import converting_values, is_number, json_of
 
 
 def as_table(parts: Iterable[pa.Table]) -> Iterator[str]:
@@ -16,9 +16,11 @@ def as_table(parts: Iterable[pa.Table]) -> Iterator[str]:
         if widths and not part.num_rows:
             continue
         header = [[readable(name)] * (not widths) for name in part.column_names]
+        with converting_values():
+            columns = [column.to_pylist() for column in part.columns]
         cells = [
-            first + [readable(value) for value in column.to_pylist()]
-            for first, column in zip(header, part.columns, strict=True)
+            first + [readable(value) for value in column]
+            for first, column in zip(header, columns, strict=True)
         ]
         sizes = [[_width(cell) for cell in column] for column in cells]
         widths = [

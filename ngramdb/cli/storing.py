@@ -190,9 +190,16 @@ def remove(
         list[str] | None, option("NAME", "A document's name, or its file's path. May be repeated.")
     ] = None,
     where: Where = None,
+    no_wipe: Annotated[
+        bool, flag("--no-wipe", "Be quick, and leave the text in the file until the next compact.")
+    ] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
-    """Remove some documents, or the whole corpus."""
+    """Remove some documents, or the whole corpus.
+
+    The store is written anew, so that none of the removed text stays in its file. That needs room
+    for a second copy.
+    """
     is_whole = not document and where is None
 
     def described(number: int) -> str:
@@ -209,7 +216,11 @@ def remove(
         return True
 
     number = db.remove(
-        corpus, document=document or None, where=where, confirm=None if yes else confirm
+        corpus,
+        document=document or None,
+        where=where,
+        wipe=not no_wipe,
+        confirm=None if yes else confirm,
     )
     note(f"Removed {described(number)}.")
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _QUIET_SECONDS = 0.7
-_SPELLINGS = {"n": "-n", "lowercase=False": "--keep-case"}
+_SPELLINGS = {"n": "-n", "lowercase=False": "--keep-case", "wipe=False": "--no-wipe"}
 
 
 def harmless(text: str) -> str:

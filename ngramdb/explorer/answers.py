@@ -17,6 +17,7 @@ from ngramdb.api.front import Front
 from ngramdb.errors import OptionError
 from ngramdb.files.paths import StrPath
 from ngramdb.serialising import SERIALISERS
+from ngramdb.store.statements import Bounds
 from ngramdb.threads import calls
 
 Format = Literal["json", "csv", "tsv", "png", "svg", "pdf"]
@@ -45,6 +46,12 @@ class Answer(Front["Answer"]):
         self._facts: dict[str, Any] = {}
         self.notes: list[str] = []
         self.gives_way = False
+
+    @property
+    def bounds(self) -> Bounds:
+        # The one further row shows whether there were more.
+        rows = min(self._rows or limits.MAX_ANSWER_ROWS, limits.MAX_ANSWER_ROWS) + 1
+        return Bounds(rows, limits.MAX_ANSWER_BYTES, _too_large())
 
     def listen(self) -> None:
         """Take the notes of the calls that this thread or task makes."""
@@ -88,13 +95,17 @@ class Answer(Front["Answer"]):
                 part, self._facts["is_cut"] = part[: self._rows - rows], True
             rows, size = rows + len(part), size + part.nbytes
             if rows > limits.MAX_ANSWER_ROWS or size > limits.MAX_ANSWER_BYTES:
-                raise OptionError(
-                    f"the answer has over {limits.MAX_ANSWER_ROWS:,} rows or "
-                    f"{limits.MAX_ANSWER_BYTES // 2**20} MiB. Ask for less, or run the command."
-                )
+                raise OptionError(_too_large())
             yield part
             if "is_cut" in self._facts:
                 return
+
+
+def _too_large() -> str:
+    return (
+        f"the answer has over {limits.MAX_ANSWER_ROWS:,} rows or "
+        f"{limits.MAX_ANSWER_BYTES // 2**20} MiB. Ask for less, or run the command."
+    )
 
 
 class Notes(logging.Handler):

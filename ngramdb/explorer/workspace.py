@@ -1,5 +1,6 @@
 """The store as the explorer holds it: confined, never for long, and perhaps not made yet."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -32,10 +33,14 @@ class Workspace:
         self.task: tuple[str, float | None] | None = None
         self._readers: dict[Path | None, Store] = {}
         self._writing, self._deadline = threading.Lock(), Deadline()
-        self.reading()  # A file that is no store is an error now.
-        self._resources = ExitStack()
-        folder = self._resources.enter_context(scratch_folder(file_at(path).spill_folder))
-        self.uploads = Uploads(folder.resolve())
+        self._drafts: Path | None = None
+        with ExitStack() as stack:
+            if not read_only and os.access(path.parent, os.W_OK):
+                self._drafts = stack.enter_context(scratch_folder(path.parent))
+            self.reading()  # A file that is no store is an error now.
+            folder = stack.enter_context(scratch_folder(file_at(path).spill_folder))
+            self.uploads = Uploads(folder.resolve())
+            self._resources = stack.pop_all()
 
     def reading(self) -> Store:
         """An empty store in memory stands in for one that is missing."""
@@ -84,7 +89,7 @@ class Workspace:
         return "-".join(map(str, facts))
 
     def _opened(self, path: Path | None, **own: Any) -> Store:
-        return Store(path, is_confined=True, **{**self._options, **own})
+        return Store(path, is_confined=True, drafts=self._drafts, **{**self._options, **own})
 
     def _heard(self, task: str, share: float | None) -> None:
         self.task = task, share

@@ -14,6 +14,7 @@ import time
 import weakref
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from contextvars import Context, ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from ngramdb.errors import StoreError
 from ngramdb.files.atomic import open_stores
 from ngramdb.files.scratch import scratch_folder, sweep
 from ngramdb.store import opening
+from ngramdb.store.locking import Held, NotWritable
 from ngramdb.threads import calls
 
 log = logging.getLogger("ngramdb")
@@ -34,6 +36,15 @@ _DUCKDB_SHARE = 0.6  # The rest is for the batches that Arrow and NumPy prepare.
 
 _files: "weakref.WeakValueDictionary[Path, StoreFile]" = weakref.WeakValueDictionary()
 _registering = threading.Lock()
+# The files that the current call, and any call that it was made from, are using.
+_in_use_here: ContextVar[tuple["StoreFile", ...]] = ContextVar("in_use_here", default=())
+
+
+class _HeldByOwnCalls(Held):
+    """The file is to be opened anew, once this process's other calls have ended."""
+
+    def __init__(self) -> None:
+        super().__init__("another call in this program")
 
 
 def file_at(path: Path | None) -> "StoreFile":
@@ -49,13 +60,16 @@ class StoreFile:
         self.memory, self.threads = 0, 0  # Until the file is opened, 0 is the default.
         self.writer = threading.Lock()
         self.is_shared = False  # Whether copies of a connection may be at work in other processes.
-        self.is_confined = False
+        self.is_confined = False  # Whether SQL is kept from all other files.
+        self.drafts: Path | None = None  # A private folder where even confined SQL may write.
         self._lock = threading.RLock()  # For all that follows.
         self._connection: duckdb.DuckDBPyConnection | None = None
         self._resources = ExitStack()
         self._identity: tuple[int, int] | None = None
         self._is_writable = self._is_retired = False
-        self._calls, self._idle_since = 0, 0.0
+        self._calls: set[object] = set()  # A ticket for each call that is using the connection.
+        self._awaited: set[object] = set()  # Those that a writer found under way, and waits for.
+        self._idle_since = 0.0
         self._done: set[str] = set()
         self._cache: tuple[str, dict[Hashable, Any]] = ("", {})
 
@@ -81,32 +95,42 @@ class StoreFile:
 
     @contextmanager
     def cursor(self, *, writes: bool, may_write: bool, wait: float) -> Iterator[Any]:
-        """A connection that `may_write` opens the file so that a write need not wait for reads."""
-        began, has_said = time.monotonic(), False
-        while True:
-            try:
-                connection = self._enter(writes, may_write)
-                break
-            except opening.Held as held:
-                waited = time.monotonic() - began
-                if waited >= wait:
-                    raise StoreError(
-                        f"the store '{self.path}' is in use by {held}.\n"
-                        "Try again when it has finished, or give a longer `wait`."
-                    ) from None
-                if waited > 1.5 * IDLE_SECONDS and not has_said:
-                    has_said = True
-                    log.warning("Waiting up to %g s for %s, which has the store.", wait, held)
-                calls.report("Waiting for the store")
-                time.sleep(0.01 if self._calls else calls.TICK_SECONDS)
+        """A cursor for one call, which waits up to `wait` seconds for other processes.
+
+        A connection that `may_write` opens the file so that a write need not wait for reads.
+        """
+        ticket = object()
+        self._wait_to_enter(ticket, writes, may_write, wait)
+        outer = _in_use_here.set((*_in_use_here.get(), self))
         try:
-            with closing(connection.cursor()) as cursor, calls.interruptible(cursor):
+            with self.further_cursor() as cursor:
                 yield cursor
         finally:
+            _in_use_here.reset(outer)
             with self._lock:
-                self._calls, self._idle_since = self._calls - 1, time.monotonic()
+                self._calls.remove(ticket)
+                self._idle_since = time.monotonic()
                 if self._is_retired or (self.is_shared and self._is_writable and self.path):
                     self._close_if_unused()
+
+    @contextmanager
+    def further_cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """Within a call: one more cursor on the open file. It never waits."""
+        connection = self._connection
+        if connection is None:
+            raise StoreError("the call that opened the store has ended.")
+        with closing(connection.cursor()) as cursor, calls.interruptible(cursor):
+            yield cursor
+
+    @property
+    def is_in_outer_call(self) -> bool:
+        """Within a call: whether it was made from inside another call on this file."""
+        return _in_use_here.get().count(self) > 1
+
+    @property
+    def has_other_calls(self) -> bool:
+        """Within a call: whether others are using the file too."""
+        return len(self._calls) > 1
 
     def once_opened(self, name: str, set_up: Callable[[duckdb.DuckDBPyConnection], None]) -> None:
         """Within a call: do something to the open file, unless it was done since it was opened."""
@@ -129,32 +153,70 @@ class StoreFile:
             finally:
                 self._lock.release()
 
-    def _enter(self, writes: bool, may_write: bool) -> duckdb.DuckDBPyConnection:
+    def _wait_to_enter(self, ticket: object, writes: bool, may_write: bool, wait: float) -> None:
+        began, has_said = time.monotonic(), False
+        try:
+            while True:
+                try:
+                    return self._enter(ticket, writes, may_write)
+                except Held as held:
+                    waited = time.monotonic() - began
+                    # This program's other calls are sure to end, unless one is waiting for this.
+                    will_end = isinstance(held, _HeldByOwnCalls) and self not in _in_use_here.get()
+                    if waited >= wait and not will_end:
+                        raise StoreError(
+                            f"the store '{self.path}' is in use by {held}.\n"
+                            "Try again when it has finished, or give a longer `wait`."
+                        ) from None
+                    if waited > 1.5 * IDLE_SECONDS and not has_said:
+                        has_said = True
+                        how_long = "" if will_end else f" up to {wait:g} s"
+                        log.warning("Waiting%s for %s, which has the store.", how_long, held)
+                calls.report("Waiting for the store")
+                time.sleep(0.01 if self._calls else calls.TICK_SECONDS)
+        finally:
+            if writes:
+                self._awaited = set()
+
+    def _enter(self, ticket: object, writes: bool, may_write: bool) -> None:
         with calls.holding(self._lock):
-            wants_writing = self.writer.locked()
-            if self._connection is not None and self.path:
-                is_replaced = self._identity != opening.identity(self.path)
-                if self._is_retired or is_replaced or (wants_writing and not self._is_writable):
-                    if self._calls:
-                        raise opening.Held("another call in this program")
-                    self._close_if_unused()
+            if self._needs_reopening(writes):
+                if self._calls:
+                    if writes and not self._awaited:
+                        self._awaited = set(self._calls)
+                    raise _HeldByOwnCalls
+                self._close_if_unused()
             if self._connection is None:
                 try:
-                    self._open(writes or wants_writing or (may_write and not self.is_shared))
-                except opening.NotWritable:
+                    self._open(self.writer.locked() or (may_write and not self.is_shared))
+                except NotWritable:
                     if writes:
                         raise
                     self._open(writable=False)
-            assert self._connection is not None
-            self._calls += 1
-            return self._connection
+            self._calls.add(ticket)
+
+    def _needs_reopening(self, writes: bool) -> bool:
+        if self._connection is None or self.path is None:
+            return False
+        if self._is_retired or self._identity != opening.identity(self.path):
+            return True
+        if writes:
+            return not self._is_writable
+        # Reads go on while a writer has to wait anyway. After that they stand back, or a steady
+        # stream of them would keep it out for ever.
+        is_writers_turn = bool(self._awaited) and self._awaited.isdisjoint(self._calls)
+        return is_writers_turn and self not in _in_use_here.get()
 
     def _open(self, writable: bool) -> None:
         with ExitStack() as stack:
             spill = stack.enter_context(scratch_folder(self.spill_folder))
 
             def set_up(connection: duckdb.DuckDBPyConnection) -> None:
-                connection.execute("SET temp_directory = ?", [str(spill)])
+                try:
+                    connection.execute("SET temp_directory = ?", [str(spill)])
+                except (duckdb.PermissionException, duckdb.NotImplementedException):
+                    # DuckDB gave us an instance that is already in use, and whose folder is fixed.
+                    raise Held(opening.OTHER_CONNECTION) from None
                 self._configure(connection)
 
             connection = stack.enter_context(opening.opened(self.path, writable, set_up, spill))
@@ -168,7 +230,8 @@ class StoreFile:
         self._is_writable, self._is_retired, self._done = writable, False, set()
         if self.path:
             self._idle_since = time.monotonic()
-            calls.start(self._close_when_idle, connection)
+            # This thread outlives the call, so it starts in a context of its own.
+            Context().run(calls.start, lambda: self._close_when_idle(connection))
 
     def _configure(self, connection: duckdb.DuckDBPyConnection) -> None:
         query = "SELECT current_setting('memory_limit'), current_setting('threads')"
@@ -185,7 +248,10 @@ class StoreFile:
             SET memory_limit = '{int(self.memory * _DUCKDB_SHARE)}B';
             SET threads = {self.threads}"""
         )
-        if self.is_confined:
+        is_open_to_files = "SELECT current_setting('enable_external_access')"
+        if self.is_confined and connection.execute(is_open_to_files).fetchall() == [(True,)]:
+            if self.drafts:
+                connection.execute("SET allowed_directories = ?", [[str(self.drafts)]])
             connection.execute("SET autoload_known_extensions = false")
             connection.execute("SET enable_external_access = false")
 
@@ -197,17 +263,17 @@ class StoreFile:
                     self._close_if_unused()
 
     def _close_if_unused(self, own_calls: int = 0) -> None:
-        if self._calls == own_calls:
-            self._connection = None
+        if len(self._calls) == own_calls:
+            self._connection, self._awaited = None, set()
             with suppress(duckdb.Error):  # A failed checkpoint leaves its log for the next open.
                 self._resources.close()
 
 
 @atexit.register
 def _close_all() -> None:
+    calls.stop_all()
     for file in list(_files.values()):
         file.close()
-    calls.join_all(IDLE_SECONDS)
 
 
 _forking: list[StoreFile] = []

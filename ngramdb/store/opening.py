@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -14,6 +14,7 @@ from ngramdb.errors import OptionError, StoreError
 from ngramdb.files.paths import log_paths
 from ngramdb.files.scratch import copy_access, scratch_folder
 from ngramdb.store import migrate
+from ngramdb.store.locking import Held, NotWritable, lasting_lock
 from ngramdb.threads.calls import report
 
 log = logging.getLogger("ngramdb")
@@ -25,17 +26,11 @@ STORAGE_VERSION = "v1.4.0"
 LEAST_MEMORY = 256 * 10**6
 # As DuckDB words it on Unix, and on Windows with and without the holder's name.
 _HELD = "Could not set lock|File is already open in|being used by another process"
+_HELD_HERE = "Unique file handle conflict|different configuration"
+OTHER_CONNECTION = "another DuckDB connection in this program"
 
 # The stores that were in use when this process was forked.
 inherited: set[Path] = set()
-
-
-class NotWritable(StoreError):
-    """The file cannot be opened to write, though perhaps to read."""
-
-
-class Held(NotWritable):
-    """The message names who has the file."""
 
 
 @contextmanager
@@ -133,7 +128,12 @@ def parse_memory(size: str | int) -> int:
 def _connected(
     path: Path, writable: bool, set_up: Callable[[Connection], None]
 ) -> Iterator[Connection]:
-    with closing(_connect(path, writable)) as connection:
+    before = identity(path)
+    # The lock outlasts the connection, which writes to the file as it closes.
+    with ExitStack() as locks, closing(_connect(path, writable)) as connection:
+        locks.enter_context(lasting_lock(path, writable))
+        if identity(path) != before:  # DuckDB may have the file that a compaction just replaced.
+            raise Held("another process")
         set_up(connection)
         try:
             yield connection
@@ -154,14 +154,9 @@ def _connect(path: Path, writable: bool) -> Connection:
     try:
         # Without the prefix, DuckDB would take `x.csv` or a SQLite file for data to query.
         return duckdb.connect(f"duckdb:{path}", read_only=not writable)
-    except duckdb.ConnectionException as error:
-        if not writable and "different configuration" in str(error):
-            return _connect(path, True)  # This program has the file open through plain DuckDB.
-        raise NotWritable(
-            f"'{path}' is open in this program under other DuckDB settings. "
-            "Close that connection first."
-        ) from None
     except duckdb.Error as error:
+        if re.search(_HELD_HERE, str(error)):
+            raise Held(OTHER_CONNECTION) from None
         if not re.search(_HELD, str(error)):
             raise _refusal(path, error) from None
         holder = re.search(r"(?:held|open) in\s+(.+? \(PID \d+\)|PID \d+)", str(error))

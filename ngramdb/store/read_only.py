@@ -45,7 +45,7 @@ def require_reading(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
 
 
 def require_no_file(sql: str) -> None:
-    """A confined DuckDB can still read its own file, and a second handle would unlock that."""
+    """A confined DuckDB can still read its own file, and any that it has spilled to."""
     if _READS_A_FILE.search(sql):  # In strings too, since `query` runs them.
         raise QueryError("files cannot be read here. Use the command line for that.")
 

@@ -3,10 +3,11 @@
 import itertools
 import re
 import sys
+import threading
 import uuid
 import weakref
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Generator, Hashable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any, TypeVar
 
 import duckdb
@@ -49,14 +50,40 @@ class _Loan:
         return self.rows.__arrow_c_stream__(requested_schema)
 
 
+class _Result:
+    """A result that is being read. One thread may close it while another is reading."""
+
+    def __init__(self, reader: pa.RecordBatchReader) -> None:
+        self.schema = reader.schema
+        self._reader: pa.RecordBatchReader | None = reader
+        self._reading = threading.Lock()
+
+    def next_batch(self) -> pa.RecordBatch | None:
+        with self._reading:
+            if self._reader is None:
+                raise errors.CancelledError("the call has ended.")
+            return next(self._reader, None)
+
+    def close(self) -> None:
+        with self._reading:
+            if self._reader is not None:
+                self._reader.close()
+                self._reader = None
+
+
 class Session:
-    """In a query, Arrow values become tables of their name, and others `$name` parameters."""
+    """In a query, Arrow values become tables of their name, and others `$name` parameters.
+
+    Close a session when its call ends. A half-read result would keep DuckDB's hold on the file for
+    as long as anything refers to it, such as an error's traceback.
+    """
 
     def __init__(self, file: StoreFile, cursor: duckdb.DuckDBPyConnection, show_sql: bool) -> None:
         self.file, self.cursor, self._show_sql = file, cursor, show_sql
         self.path, self.memory, self.threads = file.path, file.memory, file.threads
         self.has_written = False
         self._is_in_transaction = False
+        self._unfinished: set[_Result | ExitStack] = set()
         self.batches_ahead = 0.0  # Of a text that is being scored, so far as its size is known.
         self._cache: dict[Hashable, Any] | None = None
         self._used: list[object] = []  # What the cache gave stays alive, though it be evicted.
@@ -67,6 +94,14 @@ class Session:
             sql = "BEGIN TRANSACTION READ ONLY; SELECT id FROM _revision"
             [(revision,)] = self.cursor.execute(sql).fetchall()
         self._cache = self.file.cache_for(revision)
+
+    def close(self) -> None:
+        """Give up every result that has not been read to its end, and every second session."""
+        if self._unfinished:
+            with suppress(duckdb.Error):
+                self.cursor.interrupt()  # Another thread may be waiting for the next rows.
+        for each in list(self._unfinished):
+            each.close()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -79,6 +114,16 @@ class Session:
             return
         if self.path:
             opening.prepare_log(self.path)
+        with self.uncommitted():
+            yield
+        calls.report("Saving")
+        calls.begin_commit()
+        self.run("COMMIT")
+        self.has_written = True
+
+    @contextmanager
+    def uncommitted(self) -> Iterator[None]:
+        """Begin a write, and leave it open: afterwards this session alone sees its changes."""
         self.run("BEGIN")
         self._is_in_transaction = True
         try:
@@ -86,16 +131,16 @@ class Session:
         finally:
             self._is_in_transaction = False
         self.run("UPDATE _revision SET id = $id", id=uuid.uuid4().hex)
-        calls.report("Saving")
-        calls.begin_commit()
-        self.run("COMMIT")
-        self.has_written = True
 
     @contextmanager
     def aside(self) -> Iterator["Session"]:
         """A second session, which sees neither this one's temporary tables nor its write."""
-        with closing(self.cursor.cursor()) as cursor, calls.interruptible(cursor):
-            yield Session(self.file, cursor, self._show_sql)
+        with ExitStack() as stack:
+            cursor = stack.enter_context(self.file.further_cursor())
+            other = stack.enter_context(closing(Session(self.file, cursor, self._show_sql)))
+            self._unfinished.add(stack)
+            stack.callback(self._unfinished.discard, stack)
+            yield other
 
     def run(self, sql: str, /, **values: Any) -> None:
         self.rows(sql, **values)
@@ -120,10 +165,25 @@ class Session:
 
     def stream(
         self, sql: str, /, *, rows: int = _STREAMED_ROWS, **values: Any
-    ) -> Iterator[pa.Table]:
+    ) -> Generator[pa.Table, None, None]:
         """The result in parts, at least one. No other query can run until the last is taken."""
         with self._bound(sql, values) as given:
-            yield from parts_of(self.cursor.sql(sql, params=given).to_arrow_reader(rows))
+            yield from self.parts_of(self.cursor.sql(sql, params=given).to_arrow_reader(rows))
+
+    def parts_of(self, reader: pa.RecordBatchReader) -> Iterator[pa.Table]:
+        """A result of this session's cursor in parts: at least one, to carry the columns."""
+        result, is_empty = _Result(reader), True
+        self._unfinished.add(result)
+        try:
+            while (batch := result.next_batch()) is not None:
+                calls.check()
+                is_empty = False
+                yield pa.Table.from_batches([batch])
+        finally:
+            result.close()
+            self._unfinished.discard(result)
+        if is_empty:
+            yield result.schema.empty_table()
 
     def temporary(self, name: str, select: str, /, **values: Any) -> str:
         """Keep a query's rows under a name, until the session ends."""
@@ -189,7 +249,7 @@ class Session:
             return StoreError(f"the disk is full, or a file-size limit was reached. {first_line}")
         if isinstance(error, duckdb.IOException | duckdb.FatalException):
             return StoreError(first_line)
-        return QueryError(message.partition("\n\nLINE ")[0])
+        return QueryError(message.partition("\n\nLINE ")[0].removeprefix("Invalid Input Error: "))
 
     @contextmanager
     def _bound(self, sql: str, values: Mapping[str, Any]) -> Iterator[dict[str, Any] | None]:
@@ -208,13 +268,3 @@ class Session:
                 del loan.rows
                 with suppress(duckdb.Error):  # The transaction may have been aborted.
                     self.cursor.unregister(name)
-
-
-def parts_of(reader: pa.RecordBatchReader) -> Iterator[pa.Table]:
-    """At least one, so that even no rows have their columns."""
-    batch = None
-    for batch in reader:
-        calls.check()
-        yield pa.Table.from_batches([batch])
-    if batch is None:
-        yield reader.schema.empty_table()

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -36,6 +36,7 @@ class Store:
     show_sql: bool = False
     progress: calls.Progress | None = None
     is_confined: bool = False  # Whether SQL is kept from all other files.
+    drafts: Path | None = None  # The private folder in which a confined store is compacted.
     is_closed: bool = False
     has_written: bool = False
     _files: dict[int, StoreFile] = field(default_factory=dict)  # By process.
@@ -84,6 +85,7 @@ class Store:
             file = file_at(self.path)
             file.is_shared |= is_copy
             file.is_confined |= self.is_confined
+            file.drafts = self.drafts or file.drafts
             file.limit(int(self.memory or 0), self.threads)
             self._files[os.getpid()] = file
         return self._files[os.getpid()]
@@ -95,11 +97,11 @@ class Store:
                 one_command(),
                 calls.holding(file.writer) if writes else nullcontext(),
                 file.cursor(writes=writes, may_write=not self.read_only, wait=self.wait) as cursor,
+                closing(Session(file, cursor, self.show_sql)) as session,
             ):
                 if self.progress:
                     cursor.execute("SET enable_progress_bar_print = false")
                 cursor.execute(f"SET enable_progress_bar = {self.progress is not None}")
-                session = Session(file, cursor, self.show_sql)
                 if not writes:
                     session.begin_reading()
                 try:

@@ -88,6 +88,7 @@ def _layer_of(corpus: Owner) -> str | None:
 
 
 CORPORA = "_corpora"
+REVISION = "_revision"
 WORDS = _Words("_words")
 LABELS = {"lemma": Table("_lemmas"), "pos": Table("_tags")}
 SOURCES = Table("_sources")

@@ -1,9 +1,11 @@
 """Each call of the API works on a thread of its own, while its caller watches.
 
 Ctrl-C reaches only the caller, which is merely waiting, so no library can catch it or turn it into
-another error. The caller also keeps the deadlines and shows the progress.
+another error. The caller also keeps the deadlines and shows the progress. Every thread that the
+work starts belongs to the call: it is stopped with it, and ends soon after it.
 """
 
+import atexit
 import math
 import os
 import queue
@@ -26,6 +28,7 @@ Progress = Callable[[str, float | None], None]
 TICK_SECONDS = 0.05
 _THREAD_NAME = "ngramdb"
 _GRACE_SECONDS = 3.0  # Work that is blocked outside ngramdb is left to undo itself after this.
+_EXIT_SECONDS = 5.0  # How long Python's exit waits for threads that have been told to stop.
 
 
 class Deadline:
@@ -46,22 +49,20 @@ class Deadline:
 
 
 class _Call:
-    def __init__(self) -> None:
+    def __init__(self, is_watched: bool) -> None:
+        self.caller = threading.current_thread()
+        self.is_watched = is_watched
         self.outcome: Future[Any] = Future()
         self.news: queue.SimpleQueue[threading.Event | None] = queue.SimpleQueue()
         self.task: tuple[str, float | None] | None = None
         self.cursors: list[Any] = []
-        self.is_watched = self.is_stopped = self.is_committing = False
+        self.is_stopped = self.is_committing = False
         self.deciding = threading.Lock()  # Between stopping and committing.
 
     def perform(self, work: Callable[[], object]) -> None:
         _current.set(self)
-        if self.outcome.set_running_or_notify_cancel():
-            try:
-                self.outcome.set_result(work())
-            except BaseException as error:
-                self.outcome.set_exception(error)
-            self.news.put(None)
+        settle(self.outcome, work)
+        self.news.put(None)
 
     def watch(self, progress: Progress | None) -> None:
         while not self.outcome.done():
@@ -93,38 +94,105 @@ class _Call:
 
 _current: ContextVar[_Call | None] = ContextVar("call", default=None)
 _deadlines: ContextVar[tuple[Deadline, ...]] = ContextVar("deadlines", default=())
+_under_way: set[_Call] = set()
+_exiting = threading.Event()
 
 
 def run(work: Callable[[], T], progress: Progress | None = None) -> T:
+    """Do the work as one call, and give its result. `progress` hears how it is going."""
     check()
-    call = _Call()
-    call.is_watched = progress is not None
+    call = _Call(is_watched=progress is not None)
+    _under_way.add(call)
     try:
-        start(copy_context().run, call.perform, work)
+        _leave_if_exiting()
+        start(lambda: call.perform(work))
         call.watch(progress)
     except BaseException as error:
         call.stop()
         if call.is_stopped or not isinstance(error, CancelledError):
             raise
+    finally:
+        _under_way.discard(call)
+    _leave_if_exiting()
     result: T = call.outcome.result()
     return result
 
 
-def start(work: Callable[..., object], *arguments: object) -> None:
-    threading.Thread(target=work, args=arguments, name=_THREAD_NAME, daemon=True).start()
+def start(work: Callable[[], object]) -> threading.Thread:
+    """Start a thread for the current call, if there is one. No thread is started in another way."""
+    thread = threading.Thread(target=copy_context().run, args=[work], name=_THREAD_NAME)
+    thread.daemon = True  # One that is blocked on a pipe must not keep Python from exiting.
+    thread.start()
+    return thread
 
 
-def join_all(seconds: float) -> None:
-    """Before Python exits. A thread that it ends inside a C++ library aborts the process."""
-    give_up = time.monotonic() + seconds
+def join(thread: threading.Thread) -> None:
+    """Wait for a thread to end. The garbage collector may run this on that very thread."""
+    if thread is not threading.current_thread() and not sys.is_finalizing():
+        thread.join()
+
+
+def settle(outcome: Future[T], work: Callable[[], T]) -> None:
+    """Do the work, unless the future was cancelled, and put its result or its error there."""
+    if outcome.set_running_or_notify_cancel():
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+
+def result_of(outcome: Future[T]) -> T:
+    """As `outcome.result()`, for a wait that can be stopped."""
+    while not wait([outcome], TICK_SECONDS).done:
+        check()
+    return outcome.result()
+
+
+def next_from(items: "queue.SimpleQueue[T]") -> T:
+    """As `items.get()`, for a wait that can be stopped."""
+    while True:
+        check()
+        with suppress(queue.Empty):
+            return items.get(timeout=TICK_SECONDS)
+
+
+def stop_all() -> None:
+    """Python is exiting: stop the calls of its daemon threads, and let them begin no more."""
+    _exiting.set()
+    calls = list(_under_way)
+    for call in calls:
+        call.stop()
+    for call in calls:
+        if call.caller.daemon:
+            call.caller.join(TICK_SECONDS)
+
+
+def _leave_if_exiting() -> None:
+    """End a daemon thread quietly. The main thread may still make calls, in `atexit` handlers."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if _exiting.is_set() and not is_main and _current.get() is None:
+        raise SystemExit
+
+
+@atexit.register
+def _wait_for_threads() -> None:
+    """A thread that Python's exit ends inside a C++ library aborts the process."""
+    stop_all()
+    give_up = time.monotonic() + _EXIT_SECONDS
     for thread in threading.enumerate():
         if thread.name == _THREAD_NAME and thread.is_alive():
             thread.join(max(give_up - time.monotonic(), 0))
 
 
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_under_way.clear)
+
+
 def check() -> None:
     """Raise an error if the work is no longer wanted."""
     call = _current.get()
+    if call and call.outcome.done():
+        raise CancelledError("the call has ended.")
     if call and call.is_committing:
         return
     for deadline in _deadlines.get():

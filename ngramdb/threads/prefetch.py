@@ -4,10 +4,9 @@ import queue
 import threading
 from collections.abc import Generator, Iterable
 from contextlib import suppress
-from contextvars import copy_context
 from typing import Any, TypeVar
 
-from ngramdb.threads.calls import TICK_SECONDS, check
+from ngramdb.threads import calls
 
 T = TypeVar("T")
 
@@ -33,20 +32,22 @@ def _relay(items: Iterable[Any], ahead: int, join: bool) -> Generator[Any, None,
             for item in items:
                 made.put(("item", item))
                 del item
-                room.acquire()
+                while not room.acquire(timeout=calls.TICK_SECONDS):
+                    calls.check()
                 if stopped.is_set():
-                    if isinstance(items, Generator):
-                        items.close()
                     return
             made.put(("end", None))
         except BaseException as error:
             made.put(("error", error))
+        finally:
+            if isinstance(items, Generator):
+                with suppress(Exception):  # Nobody is left to hear of it.
+                    items.close()
 
-    producer = threading.Thread(target=copy_context().run, args=(produce,), daemon=True)
-    producer.start()
+    producer = calls.start(produce)
     try:
         yield None
-        while (message := _next(made))[0] == "item":
+        while (message := calls.next_from(made))[0] == "item":
             room.release()
             yield message[1]
         if message[0] == "error":
@@ -55,11 +56,4 @@ def _relay(items: Iterable[Any], ahead: int, join: bool) -> Generator[Any, None,
         stopped.set()
         room.release()
         if join:
-            producer.join()
-
-
-def _next(made: "queue.SimpleQueue[T]") -> T:
-    while True:
-        check()
-        with suppress(queue.Empty):
-            return made.get(timeout=TICK_SECONDS)
+            calls.join(producer)

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from ngramdb.arrays import Flags, Ints, are_filled, as_lists, as_numpy, strings
 from ngramdb.limits import BATCH_CHARACTERS, MAX_TOKEN_CHARACTERS
 from ngramdb.passages import Passages, token_too_long
+from ngramdb.threads.calls import check
 from ngramdb.threads.pool import in_parallel
 from ngramdb.threads.prefetch import prefetch
 from ngramdb.tokenizers.annotations import annotated_sentences, given_tokens
@@ -240,6 +241,7 @@ def _groups(passages: Iterable[Passages], size: int) -> Iterator[list[Passages]]
     group: list[Passages] = []
     characters = texts = 0
     for whole in passages:
+        check()
         for part in whole.within(size):
             own = part.size
             is_full = characters + own > size or texts >= _PASSAGES_AT_ONCE

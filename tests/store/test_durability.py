@@ -184,6 +184,51 @@ with ngramdb.connect("s.duckdb") as db:
     assert (result.stdout, result.stderr) == (b"1\n", b"")
 
 
+IN_DAEMON_THREADS = """
+import atexit, sys, threading, time
+atexit.register(lambda: print(db["c"].tokens > 0))
+import ngramdb
+db = ngramdb.connect("s.duckdb")
+model, frozen = db["c"].model(), db["c"].model(order=2).freeze()
+calls = [
+    lambda: db.sql("SELECT sum(hash(range)) FROM range(1000000000000000)"),
+    lambda: db["c"].top(n=3, limit=0),
+    lambda: model.score("new"),
+    lambda: frozen.log10_many(["w1 w2 w3"] * 3000),
+    lambda: db.ingest("c", texts=iter(lambda: "a b c", None)),
+]
+def for_ever(call):
+    while True:
+        call()
+for call in calls:
+    threading.Thread(target=for_ever, args=[call], daemon=True).start()
+time.sleep(float(sys.argv[1]))
+"""
+
+
+@pytest.mark.parametrize("seconds", [0.01, 0.1, 0.3, 0.7])
+def test_python_exits_cleanly_while_daemon_threads_are_in_calls(prepared, seconds):
+    restore(prepared)
+    before = state()
+    command = [sys.executable, "-c", IN_DAEMON_THREADS, str(seconds)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "True\n", "")
+    assert state() == before
+
+
+def test_a_thread_that_outlives_the_main_one_can_still_make_calls(prepared):
+    restore(prepared)
+    script = """import threading, ngramdb
+frozen = ngramdb.connect("s.duckdb")["c"].model(order=2).freeze()
+def later():
+    threading.main_thread().join()
+    print(len(frozen.log10_many(["w1 w2"] * 50_000)))
+threading.Thread(target=later).start()
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (result.stdout, result.stderr) == (b"50000\n", b"")
+
+
 def test_ctrl_c_ends_an_ingest_that_waits_on_a_pipe(prepared):
     restore(prepared)
     before = state()

@@ -104,7 +104,7 @@ def test_compaction_gives_space_back_and_keeps_everything(path):
     with ngramdb.connect(path) as db:
         db.ingest("large", texts=" ".join(map(str, range(300_000))))
         db.sql("CREATE TABLE notes AS SELECT 'mine' AS note", write=True)
-        db.remove("large")
+        db.remove("large", wipe=False)
         before, model = counts_of(db, "foxes"), db["foxes"].model()
         sizes = db.compact()
         assert sizes.after < sizes.before / 2

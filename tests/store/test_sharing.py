@@ -126,6 +126,28 @@ def test_another_thread_cancels_one_call_and_no_other(db, pool):
         assert "was cancelled" in str(asked.exception(60))
 
 
+def test_an_error_that_is_kept_does_not_keep_the_store(db):
+    class Failing(Front):
+        def tables(self, parts):
+            next(parts)
+            raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError) as kept:
+        ngramdb.Database(db._store, Failing()).sql("FROM range(100000000)")
+    assert run("ingest", "foxes", "--text", "owl", "--wait", 60).returncode == 0
+    assert db["foxes"].tokens == 10 and kept.traceback
+
+
+@pytest.mark.parametrize("value", ["make_date(-44, 3, 15)", "['infinity'::DATE]"])
+def test_a_value_that_python_cannot_hold_is_explained(db, cli, value):
+    with pytest.raises(ngramdb.QueryError, match="Cast its column to text"):
+        db.sql(f"SELECT {value}")
+    for format in ("table", "json", "csv"):
+        assert (
+            "Cast its column" in cli("sql", f"SELECT {value}", "--format", format, status=1).stderr
+        )
+
+
 def answer(thing):
     if isinstance(thing, ngramdb.Database):
         thing = thing["foxes"]
