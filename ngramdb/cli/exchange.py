@@ -16,7 +16,6 @@ from ngramdb.errors import OptionError
     "export books books.arpa.gz --prune 0,0,1",
     "export books books.ngm --max-ngrams 1000000",
     "export books books.counts",
-    "export old.ngm new.ngm",
     access=Access.READ_OR_FILE,
 )
 def export(
@@ -36,7 +35,10 @@ def export(
     ] = None,
     modelling: Modelling,
 ) -> None:
-    """Write a model as an ARPA or a frozen file, or write the counts."""
+    """Write a model as an ARPA or a frozen file, or write the counts.
+
+    An .ngm file in place of the corpus is written again in today's format.
+    """
     if isinstance(db, FrozenModel):
         modelling.answering(db, corpus)  # It refuses the options of a model.
         if (prune, max_ngrams, prune_entropy) != (None, None, None):

@@ -21,8 +21,9 @@ ROWS_AT_ONCE = 2**19
 _FEWEST_ROWS_AT_ONCE = 2**15
 _LEAST_WINDOW_BYTES, _MOST_WINDOW_BYTES = 2**22, 2**26
 
-# Of a thread's share of the memory limit, so many bytes go to each of these. They are several times
-# what it takes, since DuckDB fills most of the limit with the counts that it has read.
+# How much of a thread's share of the memory limit is set aside for each row that it computes, each
+# row that it sorts, and each byte of a scratch array's window. That is several times what they
+# take, since DuckDB fills most of the limit with the counts that it has read.
 _BYTES_A_COMPUTED_ROW = 1000
 _SORTED_BYTES = 400
 _BYTES_A_MAPPED_BYTE = 3
