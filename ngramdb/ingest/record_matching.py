@@ -11,7 +11,7 @@ from ngramdb.readers.sheets import as_name
 
 _DISTINCTIVE_TOKENS = 6  # A shorter text, such as "Yes.", may well be another record's too.
 _LEAST_LIKENESS = 0.6  # The share of their words that a text and its edited form have in common.
-_LONGEST_GAP = 100  # Each old record in a gap is compared with each new one.
+_MOST_COMPARISONS = 10_000  # In one gap, where each old record is compared with each new one.
 
 
 @dataclass(eq=False)
@@ -95,13 +95,16 @@ def matched_records(
         if record.tokens >= _DISTINCTIVE_TOKENS:
             matches[record] = match
 
-    # Only their order tells identical records apart, unless their values are identical too.
+    # Only their order or neighbours tell identical records apart, unless their values agree too.
     places = [matches[each].id for each in old if each in matches]
     is_in_order = places == sorted(places)
     for olds, news in twins:
         have_one_value = all(each.sheet == olds[0].sheet for each in olds)
         if have_one_value or (is_in_order and len(olds) == len(news)):
             matches.update(zip(olds, news, strict=False))
+    for olds, news in _gaps(old, new, matches):
+        if list(map(content, olds)) == list(map(content, news)):
+            matches.update(zip(olds, news, strict=True))
 
     # Records that were edited.
     matched = {*matches, *matches.values()}
@@ -119,6 +122,8 @@ def matched_records(
             record: match for record, match in by_fields.items() if are_alike(record, match)
         }
     for olds, news in _gaps(old, new, matches):
+        if len(olds) * len(news) > _MOST_COMPARISONS:
+            continue
         alike = [(record, other) for record in olds for other in news if are_alike(record, other)]
         uses = Counter(each for pair in alike for each in pair)
         matches |= {record: other for record, other in alike if uses[record] == uses[other] == 1}
@@ -131,8 +136,7 @@ def _gaps(
     """The runs of unmatched old and new records that lie between the same two neighbours."""
     new_runs = _runs(new, {match: match for match in matches.values()})
     between = {(before, after): run for before, run, after in new_runs}
-    gaps = [(run, between.get((before, after), [])) for before, run, after in _runs(old, matches)]
-    return [(olds, news) for olds, news in gaps if min(len(olds), len(news)) <= _LONGEST_GAP]
+    return [(run, between.get((before, after), [])) for before, run, after in _runs(old, matches)]
 
 
 def _runs(

@@ -72,3 +72,10 @@ def test_an_import_takes_the_place_of_a_corpus(db, foxes, name, kind):
     foxes.export("f.counts"), foxes.model(smoothing="witten-bell").export("f.arpa")
     db.import_("foxes", name, replace=True)
     assert db.corpora()[["corpus", "kind"]].values.tolist() == [["foxes", kind]]
+
+
+def test_counts_from_spark_take_the_place_of_a_corpus(db, foxes):
+    pytest.importorskip("pyspark")
+    expected = counts_of(db, db.ingest("here", write("a.txt", "grey owl"), order=2).name)
+    db.ingest("foxes", "a.txt", order=2, engine="spark", master="local[1]", replace=True)
+    assert counts_of(db, "foxes") == expected

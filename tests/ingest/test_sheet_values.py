@@ -35,6 +35,7 @@ def codes(corpus):
         (f"text|fox|{LONG}|wren", f"text|jay|fox|{LONG} broke|wren", "-ABC"),
         (f"text|fox|{LONG}|wren", "text|fox|a wholly different remark|wren", "A-C"),
         ("text|yes|owl|yes", "text|jay|yes|owl|yes", "-ABC"),
+        ("text|yes|owl|yes|fox", "text|owl|yes|fox", "BCD"),
         ("text|yes|yes|owl", "text|yes|owl", "-C"),
         ("text|yes|owl|fox|yes", "text|yes|fox|owl|yes", "-CB-"),
         ("text,who|yes,al|yes,bo", "text,who|yes,bo|yes,al", "BA"),
