@@ -150,7 +150,15 @@ class Database(OnStore[Shown]):
         with replacing(session, name, replace=replace):
             if engine == "spark":
                 report = ingest_on_spark(
-                    session, name, given, settings, vocabulary, master, prune, staging
+                    session,
+                    name,
+                    given,
+                    settings,
+                    vocabulary,
+                    master,
+                    prune,
+                    staging,
+                    allow_duplicates,
                 )
             else:
                 report = ingestion.ingest(

@@ -12,7 +12,7 @@ import duckdb
 
 from ngramdb.errors import OptionError, StoreError
 from ngramdb.files.paths import log_paths
-from ngramdb.files.scratch import copy_access, scratch_folder
+from ngramdb.files.scratch import copy_access, inherit_access, scratch_folder
 from ngramdb.store import migrate
 from ngramdb.store.locking import Held, NotWritable, lasting_lock
 from ngramdb.threads.calls import report
@@ -93,6 +93,7 @@ def create_file(path: Path) -> None:
             with closing(duckdb.connect(f"duckdb:{draft}", config={**config})) as connection:
                 migrate.upgrade(connection)
                 connection.execute("CHECKPOINT")
+            inherit_access(path.parent, draft)
             if not path.exists():  # A deleted store's logs must not be replayed into this one.
                 for leftover in log_paths(path):
                     leftover.unlink(missing_ok=True)
