@@ -1,5 +1,6 @@
 """The commonest n-grams, of all or of those that fit a pattern."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -7,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.analysis.patterns.matching import Hits, matches
+from ngramdb.analysis.patterns.misses import has_hits
 from ngramdb.analysis.patterns.pattern import Pattern
 from ngramdb.analysis.patterns.syntax import Mark
 from ngramdb.analysis.ranking import Listing, Ranks, Spread
@@ -17,6 +19,8 @@ from ngramdb.store.layout import NONE, START, columns, key
 from ngramdb.store.pages import WORD
 from ngramdb.store.session import Session
 from ngramdb.store.tables import SPECTRA, WORDS
+
+log = logging.getLogger("ngramdb")
 
 _POOLS = (20, 2000)  # Times the limit.
 
@@ -148,6 +152,15 @@ def _of_length(pattern: Pattern, n: int | None, padded: bool) -> tuple[Pattern, 
         )
     if n is not None and n not in lengths:
         raise OptionError(f"`n` is {n}, but `match` '{pattern.label}' has {lengths[0]} tokens.")
+    if n is None and not pattern.entry.settings.rules.marks_spaces:
+        # In a corpus of treebanks and plain text, `don't` is one token here and two there.
+        for sequence, length in zip(sequences, lengths, strict=True):
+            if length != lengths[0] and has_hits(replace(pattern, sequences=[sequence])):
+                log.warning(
+                    "The corpus also has '%s' in other tokens: `n=%d` lists those.",
+                    pattern.label,
+                    length,
+                )
     n = n or lengths[0]
     fitting = [each for each, length in zip(sequences, lengths, strict=True) if length == n]
     return replace(pattern, sequences=fitting), n

@@ -117,13 +117,15 @@ def test_the_command_line_shows_the_note_in_its_own_terms(cli):
     assert "It has hits without --literal." in cli("count", "c", "boat*", "--literal").stderr
 
 
-def test_a_word_that_a_treebank_splits_is_found_as_it_is_written(db, treebank):
+def test_a_word_that_a_treebank_splits_is_found_as_it_is_written(db, treebank, caplog):
     expected = {"don't": 2, "i don't know": 1, "it's": 1, "well-known": 1, "l'homme": 1}
     expected |= {"don't|it's": 3, "don't go, it's": 1, "don't,": 0}
     assert list(treebank.count(*expected)["count"]) == list(expected.values())
     assert pairs(treebank.top(match="don’t *")) == {"do n't know": 1, "do n't go": 1}
     mixed = db.ingest("t", write("plain.txt", "We don't."))
     assert list(mixed.count("don't", "don't.")["count"]) == [3, 1]
+    assert pairs(mixed.top(match="don't")) == {"don't": 1}
+    assert "`n=2` lists those" in warnings(caplog)[-1]
 
 
 def test_a_dash_in_plain_text_is_no_hyphen(db):

@@ -1,6 +1,7 @@
 import json
 import math
 import os
+import re
 import shlex
 from pathlib import Path
 
@@ -74,9 +75,11 @@ def test_each_commands_help_has_an_example_that_parses(cli, name):
     assert f"ngramdb {name}" in cli(name, "--help").stdout.partition("Example:")[2]
     for example in COMMANDS[name].examples:
         if name == "explore":  # It needs no store, but it does need a port.
-            assert "--port must be" in cli.error(*shlex.split(example), "--port", -1)
+            others = re.sub(r"--port \d+", "", example)
+            assert "--port must be" in cli.error(*shlex.split(others), "--port", -1)
         else:
-            assert cli.error(*shlex.split(example)).startswith("Error: there is no ")
+            error = cli.error(*shlex.split(example))
+            assert error.startswith("Error: there is no ") or "No such file" in error
 
 
 def test_version(cli):

@@ -22,7 +22,9 @@ def test_every_option_that_takes_one_value_refuses_a_second(cli):
         for option in command.params:
             first, last = option.opts[0], option.opts[-1]
             if first.startswith("-") and not option.is_flag and not option.multiple:
-                assert "is given 2 times" in cli.error(name, first, 1, last, 2, status=2)
+                # With --help, a command that took the repeat would still do nothing.
+                error = cli.error(name, first, 1, last, 2, "--help", status=2)
+                assert "is given 2 times" in error
                 tried += 1
     assert tried > 100
 

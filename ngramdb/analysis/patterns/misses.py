@@ -35,7 +35,7 @@ def explain_misses(patterns: Sequence[Pattern], limits: Mapping[str, object]) ->
     in_use = [f"`{name}`" for name, value in limits.items() if value]
     for pattern in patterns[:_MOST_EXPLAINED]:
         typed = _quoted(pattern.typed.text)
-        if in_use and _has_hits(pattern):
+        if in_use and has_hits(pattern):
             log.warning(
                 "The corpus has %s, but nothing is left by %s.", typed, " and ".join(in_use)
             )
@@ -57,8 +57,8 @@ def explained_if_empty(
         explain_misses([pattern], limits)
 
 
-def _has_hits(pattern: Pattern) -> bool:
-    """Anywhere in the corpus. The text is read only if the words and the counts cannot tell."""
+def has_hits(pattern: Pattern) -> bool:
+    """Whether it matches anywhere. The text is read only if the words and counts cannot tell."""
     possible = [each for each in pattern.sequences if all(map(_can_pass, tests_of(each)))]
     if not possible:
         return False
@@ -81,7 +81,7 @@ def _reading(pattern: Pattern) -> str:
     if len(items) == 1:
         reading = f", read as the one token {listed}"
     if pattern.typed.regex:
-        return f"{reading}, each a regular expression for a whole word"
+        return f"{reading}, where a token is a regular expression for a whole word"
     if "*" in pattern.typed.text and not pattern.typed.literal:
         return f"{reading}, where * is any characters"
     return reading
@@ -124,7 +124,7 @@ def _advice(pattern: Pattern) -> str:
 
 def _would_hit(pattern: Pattern, other: Typed) -> bool:
     with suppress(CorpusError, InputError, OptionError):  # The guess is no pattern.
-        return _has_hits(Pattern.of(pattern.session, pattern.entry, **other._asdict()))
+        return has_hits(Pattern.of(pattern.session, pattern.entry, **other._asdict()))
     return False
 
 
