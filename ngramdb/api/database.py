@@ -150,15 +150,7 @@ class Database(OnStore[Shown]):
         with replacing(session, name, replace=replace):
             if engine == "spark":
                 report = ingest_on_spark(
-                    session,
-                    name,
-                    given,
-                    settings,
-                    vocabulary,
-                    master,
-                    prune,
-                    staging,
-                    allow_duplicates,
+                    session, name, given, settings, vocabulary, master, prune, staging
                 )
             else:
                 report = ingestion.ingest(

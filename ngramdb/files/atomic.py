@@ -83,7 +83,6 @@ def _drafting(target: StrPath) -> Iterator[tuple[Path, Path]]:
 
 
 def _is_part_of_a_store(path: Path) -> bool:
-    # Opening a store again would drop this process's lock on it.
     if any(path.resolve() in (store, *log_paths(store)) for store in list(open_stores)):
         return True
     with suppress(OSError):

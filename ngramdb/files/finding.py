@@ -69,7 +69,6 @@ def find_files(
                 f"there is no file '{printable_path(given)}'.{did_you_mean(path.name, near)}"
             )
         elif store and path.samefile(store):
-            # Closing a second handle on the store would drop this process's lock on it.
             log.warning("Passed over '%s': it is the store.", printable_path(path))
         else:
             for each in _walk(path, store, set(avoided)) if path.is_dir() else [path]:

@@ -1,7 +1,5 @@
 """Count on Spark, and load the result as a corpus of counts alone."""
 
-import logging
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +8,6 @@ from ngramdb.counting.spark_results import store_results
 from ngramdb.counting.thresholds import thresholds
 from ngramdb.errors import OptionError
 from ngramdb.files.paths import StrPath
-from ngramdb.files.reading import File
 from ngramdb.files.scratch import scratch_folder
 from ngramdb.ingest.ingestion import IngestReport, no_tokens
 from ngramdb.inputs import Input
@@ -20,8 +17,6 @@ from ngramdb.store.session import Session
 from ngramdb.threads.calls import report
 from ngramdb.tokenizers.settings import SettingOptions, Settings
 from ngramdb.tokenizers.wordlists import WordList, read_words
-
-log = logging.getLogger("ngramdb")
 
 NO_METADATA = "`engine='spark'` stores counts and no documents, so it takes no metadata."
 
@@ -35,7 +30,6 @@ def ingest_on_spark(
     master: str | None,
     prune: Sequence[int] | None,
     staging: StrPath | None,
-    allow_duplicates: bool,
 ) -> IngestReport:
     catalogue.free_name(session, name)
     settings, files = Settings.choose(options), given.files(session.path)
@@ -45,8 +39,6 @@ def ingest_on_spark(
         raise OptionError(NO_METADATA)
     if not files:
         raise no_tokens(given, settings, [])
-    if not allow_duplicates:
-        files = _without_copies(files)
     listed = None if vocabulary is None else read_words(vocabulary, settings, session.path)
     cuts = thresholds(prune, settings.order)
 
@@ -61,22 +53,3 @@ def ingest_on_spark(
             if not entry.tokens:
                 raise no_tokens(given, settings, [str(file) for file in files])
             return IngestReport.of(entry, documents)
-
-
-def _without_copies(files: list[File]) -> list[File]:
-    """The first of each set of files that have the same bytes, as the default engine keeps."""
-    sizes = Counter(file.size for file in files)
-    originals: dict[str, File] = {}
-    kept = []
-    for file in files:
-        original = file
-        if file.size and sizes[file.size] > 1:  # Only such a file has to be read here.
-            report("Looking for copies")
-            original = originals.setdefault(file.digest(), file)
-        if original is file:
-            kept.append(file)
-        else:
-            log.warning("Skipped %s: it is a copy of %s.", file, original)
-    if skipped := len(files) - len(kept):
-        log.warning("%s skipped in all. `allow_duplicates=True` adds such files.", f"{skipped:,}")
-    return kept

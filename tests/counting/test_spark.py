@@ -106,16 +106,9 @@ def test_executors_read_every_format_and_report_what_they_skip(db, data, caplog)
     options = {"order": 2, "skip_bad": True, "token_pattern": r"\w+"}
     db.ingest("here", paths, allow_duplicates=True, **options)
     caplog.clear()
-    db.ingest("there", paths, engine="spark", allow_duplicates=True, **options)
+    db.ingest("there", paths, engine="spark", **options)
     assert counts_of(db, "there") == counts_of(db, "here")
     assert "Skipped 1 bad record in all." in caplog.messages
-
-
-@needs_spark
-def test_a_copy_of_a_file_is_counted_once(db, caplog):
-    paths = [write("a.txt", "red fox"), write("b.txt", "red owl"), write("copy.txt", "red fox")]
-    db.ingest("there", paths, order=1, engine="spark")
-    assert counts_of(db, "there")["red"] == 2 and "'copy.txt': it is a copy of" in caplog.text
 
 
 @needs_spark
