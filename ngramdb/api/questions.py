@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, TYPE_CHECKING, Any, Generic, Protocol, TypedDict, TypeVar, Unpack
 
-from ngramdb.api.front import Front, Shown
+from ngramdb.api.front import Front, Shown, check_keywords
 from ngramdb.errors import UsageError, check_choice, check_options
 from ngramdb.files.paths import StrPath
 from ngramdb.inputs import Input, TokenInput
@@ -115,6 +115,7 @@ class Questions(ABC, Generic[Shown]):
         **text: Unpack[TextOptions],
     ) -> Shown:
         """A row for each sentence, line, document, token or word. `start` and `end` add markers."""
+        check_keywords(Questions.score, text)
         check_choice("`per`", per, scoring.UNITS)
 
         def work(source: Source) -> Shown:
@@ -127,6 +128,7 @@ class Questions(ABC, Generic[Shown]):
 
     def perplexity(self, paths: Paths | None = None, **text: Unpack[TextOptions]) -> Perplexity:
         """The perplexity of files, `text=`, `tokens=`, `frame=`, or a stored corpus `on=`."""
+        check_keywords(Questions.perplexity, text)
 
         def work(source: Source) -> Perplexity:
             batches = source.batches(given_text(paths, text))  # They are read while it is built.
@@ -144,6 +146,7 @@ class Questions(ABC, Generic[Shown]):
         **options: Unpack[PipelineOptions],
     ) -> PipelineReport:
         """Write each record with its `perplexity`, `log10`, `tokens`, `oov` and any `bucket`."""
+        check_keywords(Questions.annotate, options)
         return self._piped(Annotating(buckets, prefix), paths, output, options)
 
     def filter(
@@ -160,6 +163,7 @@ class Questions(ABC, Generic[Shown]):
 
         They are returned with their line ends, or written to `output` in bounded memory.
         """
+        check_keywords(Questions.filter, options)
         task, lines = Filtering(min_perplexity, max_perplexity, keep), list[str]()
         self._piped(task, path, lines if output is None else output, options)
         return lines if output is None else None
@@ -167,7 +171,6 @@ class Questions(ABC, Generic[Shown]):
     def _piped(
         self, task: Task, paths: Paths, target: Target, options: PipelineOptions
     ) -> PipelineReport:
-        check_options(options, PipelineOptions)
         own: dict[str, Any] = dict(options)
         against = own.pop("against", None)
         other = against and str(getattr(against, "name", against))

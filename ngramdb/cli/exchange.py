@@ -9,6 +9,7 @@ from ngramdb.cli.connection import Access, Db
 from ngramdb.cli.declaring import argument, option
 from ngramdb.cli.options import CorpusName, Encoding, Modelling, ModelName, Prune, Reading, numbers
 from ngramdb.cli.output import Output
+from ngramdb.cli.storing import Replace
 from ngramdb.errors import OptionError
 
 

@@ -22,6 +22,8 @@ _INTRODUCTION = """# Commands
   `ingest` and `import` create one. Commands that only read can run together.
 - **Streams.** Results go to standard output; progress, notes and errors to standard error. A path
   of `-` is standard input. Put `--` before an argument that starts with a dash.
+- **Options.** One that takes a single value cannot be repeated. On Windows, wildcards are expanded
+  in paths only.
 - **Exit status.** 1 for an error, which leaves the store as it was; 2 for wrong usage; 130 after
   Ctrl-C. A closed pipe ends a command quietly.
 - **Files.** No command writes over a file that it reads. A name ending in `.gz`, `.bz2`, `.xz` or

@@ -31,7 +31,7 @@ from ngramdb.cli.output import Output
 from ngramdb.cli.terminal import note
 from ngramdb.errors import NgramdbError, UsageError
 from ngramdb.files.claims import claim
-from ngramdb.readers.metadata import typed
+from ngramdb.readers.metadata import field_name, typed
 from ngramdb.store.read_only import named_files
 
 NewName = Annotated[str, argument("NEW", "The new corpus's name.")]
@@ -96,6 +96,8 @@ def ingest(
     fields = [each.partition("=") for each in meta or ()]
     if not all(key.strip() and equals for key, equals, _ in fields):
         raise UsageError("--meta takes KEY=VALUE, as in --meta year=1816.")
+    if len({field_name(key) for key, _, _ in fields}) < len(fields):
+        raise UsageError("--meta gives one key twice. Give each key one value.")
     made = db.ingest(
         corpus,
         paths or None,

@@ -70,7 +70,8 @@ export class Panel {
     }
     this.#asked = asked;
     const content = answer.rows.length ? draw(answer) : h("div.empty", {}, empty);
-    const notes = command === "concordance" ? [] : answer.notes;
+    // A concordance shows its number of hits itself, so its notes matter only when it has none.
+    const notes = command === "concordance" && answer.rows.length ? [] : answer.notes;
     const footer = "upload" in body ? null : this.#takeAway(command, body, saved);
     this.#show(content, notes, footer);
   }
