@@ -297,7 +297,8 @@ given AS (
     WHERE place > starts
 ),
 typed AS (
-    SELECT given.*, coalesce(w.id, 3) AS id, w.id IS NULL AS is_oov
+    SELECT given.*, coalesce(w.id, 3) AS id,
+        w.id IS NULL OR (w.id = 3 AND (SELECT contains(definition, '"packed": ') FROM this_corpus)) AS is_oov
     FROM given
     LEFT JOIN (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM this_corpus)) w ON w.word = token
 ),
@@ -979,7 +980,8 @@ given AS (
     WHERE place > starts
 ),
 typed AS (
-    SELECT given.*, coalesce(w.id, 3) AS id, w.id IS NULL AS is_oov
+    SELECT given.*, coalesce(w.id, 3) AS id,
+        w.id IS NULL OR (w.id = 3 AND (SELECT contains(definition, '"packed": ') FROM this_corpus)) AS is_oov
     FROM given
     LEFT JOIN (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM this_corpus)) w ON w.word = token
 ),
@@ -1683,7 +1685,8 @@ given AS (
     WHERE place > starts
 ),
 typed AS (
-    SELECT given.*, coalesce(w.id, 3) AS id, w.id IS NULL AS is_oov
+    SELECT given.*, coalesce(w.id, 3) AS id,
+        w.id IS NULL OR (w.id = 3 AND (SELECT contains(definition, '"packed": ') FROM this_corpus)) AS is_oov
     FROM given
     LEFT JOIN (SELECT * FROM _words t WHERE t.corpus = (SELECT id FROM this_corpus)) w ON w.word = token
 ),

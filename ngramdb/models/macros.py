@@ -46,6 +46,8 @@ class _IdIn(NamedTuple):
         return f"(SELECT id FROM {self.step})"
 
 
+# Only a subword tokenizer's definition has this field. Its <unk> is what it has no piece for.
+_HAS_SUBWORDS = """(SELECT contains(definition, '"packed": ') FROM this_corpus)"""
 _WORDS = WORDS.of(_IdIn("this_corpus"))
 
 
@@ -103,7 +105,8 @@ def _typed_ids(rows: str) -> Steps:
             FROM lines
             )
             WHERE place > starts""",
-        "typed": f"""SELECT given.*, coalesce(w.id, {UNKNOWN}) AS id, w.id IS NULL AS is_oov
+        "typed": f"""SELECT given.*, coalesce(w.id, {UNKNOWN}) AS id,
+            w.id IS NULL OR (w.id = {UNKNOWN} AND {_HAS_SUBWORDS}) AS is_oov
             FROM given
             LEFT JOIN {_WORDS} w ON w.word = token""",
     }

@@ -124,6 +124,9 @@ def test_what_a_tokenizer_has_no_piece_for_is_out_of_vocabulary(db, files):
     for model in (corpus.model().freeze(), imported.model(), imported.model().freeze()):
         found = model.perplexity(text="the ferry 中文")
         assert (found.oov, found.perplexity_known) == (1, approx(expected.perplexity_known))
+    texts = "SELECT 1 AS id, tokenize('c', 'the ferry 中文') AS tokens"
+    db.sql(f"CREATE TABLE texts AS {texts}", write=True)
+    assert list(db.sql("FROM sentence_scores('c', 'texts')").oov) == [1]
 
 
 def test_a_model_of_sentencepieces_own_output_scores_as_that_output_does(db, files):
