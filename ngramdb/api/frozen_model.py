@@ -122,7 +122,7 @@ class FrozenModel(Questions[Shown]):
         """Write it to `path` as an `.ngm` file, in today's format whichever it was read from."""
         if Path(path).suffix.lower() != ngm.NGM_FILE:
             raise OptionError("a frozen model is written as .ngm. For ARPA, export the live model.")
-        with replacing(path) as file:
+        with replacing(path, protected=True) as file:
             ngm.write(self._frozen, file, lambda: release_pages(self._data))
             self._frozen.require_intact()
 

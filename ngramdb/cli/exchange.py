@@ -64,6 +64,7 @@ def import_(
     ],
     *,
     encoding: Encoding = None,
+    replace: Replace = False,
     reading: Reading,
     out: Output,
 ) -> None:
@@ -72,5 +73,5 @@ def import_(
     The reading options say how queries and scored text are read; the tokenizer is whitespace
     unless you name another.
     """
-    made = db.import_(corpus, files, encoding=encoding, **asdict(reading))
+    made = db.import_(corpus, files, encoding=encoding, replace=replace, **asdict(reading))
     out.records(made.report)

@@ -19,7 +19,7 @@ def export_model(model: Mixture, path: StrPath, pruning: Pruning) -> None:
         raise OptionError(
             "a model is exported as .arpa or .ngm. Counts have no smoothing options or entropy."
         )
-    with replacing(path) as file:
+    with replacing(path, protected=format_of(path) == ngm.NGM_FILE) as file:
         if format_of(path) == ARPA_FILE:
             write_arpa(model, workspace_for(model.session, model.parts), pruning, file)
         else:

@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -14,20 +15,26 @@ from ngramdb.files.compression import COMPRESSIONS
 from ngramdb.files.paths import StrPath, log_paths, printable_path
 from ngramdb.files.scratch import copy_access, inherit_access, scratch_folder
 
+_ANYONE_MAY_WRITE = 0o222
+
 # The files of the stores that this process has open.
 open_stores: set[Path] = set()
 
 
 @contextmanager
 def replacing(
-    target: StrPath, around_move: Callable[[Path], AbstractContextManager[object]] = nullcontext
+    target: StrPath,
+    around_move: Callable[[Path], AbstractContextManager[object]] = nullcontext,
+    *,
+    protected: bool = False,
 ) -> Iterator[IO[bytes]]:
     """A file that takes the target's place once it is written, compressed if its name says so.
 
     It gets the rights of the file that it replaces, or else those of any new file there.
     `around_move` is given the finished draft, which is moved within the context that it returns.
+    A `protected` file is write-protected, and so may take the place of this user's own such file.
     """
-    with _drafting(target) as (draft, final):
+    with _drafting(target, protected) as (draft, final):
         with ExitStack() as stack:
             file = stack.enter_context(open(draft, "ab"))
             if compression := COMPRESSIONS.get(Path(target).suffix.lower()):
@@ -40,8 +47,17 @@ def replacing(
                 copy_access(final, draft)
             else:
                 inherit_access(final.parent, draft)
+            if protected:
+                write_protect(draft)
             with around_move(draft):
                 os.replace(draft, final)
+
+
+def write_protect(path: Path) -> None:
+    """Keep `cp` from writing into a file that others may have mapped. Windows does that itself."""
+    if sys.platform != "win32":
+        with suppress(OSError):  # Some file systems have no permissions.
+            path.chmod(path.stat().st_mode & ~_ANYONE_MAY_WRITE)
 
 
 def is_stream(path: Path) -> bool:
@@ -58,14 +74,14 @@ def check_replaceable(target: StrPath) -> None:
 
 
 @contextmanager
-def _drafting(target: StrPath) -> Iterator[tuple[Path, Path]]:
+def _drafting(target: StrPath, protected: bool = False) -> Iterator[tuple[Path, Path]]:
     """Where to write, and where the file is to end up."""
     path = Path(os.path.expanduser(target))
     if _is_part_of_a_store(path):
         raise InputError(f"'{printable_path(target)}' is a store. Name another file.")
     claim(path, writes=True)
     try:
-        if path.is_dir() or (path.exists() and not os.access(path, os.W_OK)):
+        if path.is_dir() or (path.exists() and not _may_replace(path, protected)):
             reason = errno.EISDIR if path.is_dir() else errno.EACCES
             raise OSError(reason, os.strerror(reason))
         if is_stream(path):
@@ -80,6 +96,12 @@ def _drafting(target: StrPath) -> Iterator[tuple[Path, Path]]:
         raise InputError(
             f"cannot write '{printable_path(target)}': {error.strerror or error}."
         ) from None
+
+
+def _may_replace(path: Path, protected: bool) -> bool:
+    if protected and sys.platform != "win32" and path.stat().st_uid == os.geteuid():
+        return True
+    return os.access(path, os.W_OK)
 
 
 def _is_part_of_a_store(path: Path) -> bool:

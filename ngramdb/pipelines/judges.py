@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ngramdb.files.atomic import write_protect
 from ngramdb.models.backoff_form import size_of
 from ngramdb.models.freezing import write_frozen
 from ngramdb.models.frozen import file as ngm
@@ -67,6 +68,7 @@ class LiveJudges:
         for model, path in zip(self._models, paths, strict=True):
             with open(path, "wb") as file:
                 write_frozen(model, file, Pruning())
+            write_protect(path)  # Executors then map it, and need no copies of their own.
         return paths
 
 
@@ -84,5 +86,7 @@ class FrozenJudges:
         return [self.frozen]
 
     def files(self, scratch: Path) -> list[Path]:
-        (scratch / "0.ngm").write_bytes(self.data)
-        return [scratch / "0.ngm"]
+        path = scratch / "0.ngm"
+        path.write_bytes(self.data)
+        write_protect(path)
+        return [path]

@@ -1,6 +1,7 @@
 """The .ngm file: old ones open, and bad ones do no harm."""
 
 import json
+import os
 import random
 import tarfile
 from contextlib import suppress
@@ -131,3 +132,12 @@ def test_an_arpa_file_is_loaded_in_its_encoding(db):
     write("old.arpa", Path("m.arpa").read_text("utf-8").encode("latin-1"))
     found = ngramdb.load("old.arpa", encoding="latin-1").prob("au", "café")
     assert found == approx(db["c"].model().prob("au", "café"))
+
+
+def test_an_exported_file_is_write_protected_and_can_be_exported_again(foxes, monkeypatch):
+    foxes.export("m.ngm", order=2)
+    assert not os.stat("m.ngm").st_mode & 0o222
+    # As for any user but root.
+    monkeypatch.setattr(os, "access", lambda path, mode: os.stat(path).st_mode & 0o200)
+    foxes.export("m.ngm", order=3)
+    assert ngramdb.load("m.ngm").order == 3 and not os.stat("m.ngm").st_mode & 0o222

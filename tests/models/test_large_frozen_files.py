@@ -33,7 +33,7 @@ def original(tmp_path_factory):
 @pytest.fixture
 def large(original, foxes):
     """`m.ngm`, some of its `text.txt`, and a small `other.ngm`."""
-    shutil.copytree(original, ".", dirs_exist_ok=True)
+    shutil.copytree(original, ".", dirs_exist_ok=True, copy_function=shutil.copyfile)  # Writable.
     foxes.export("other.ngm")
     return Path("m.ngm")
 
