@@ -32,7 +32,7 @@ def replacing(
 
     It gets the rights of the file that it replaces, or else those of any new file there.
     `around_move` is given the finished draft, which is moved within the context that it returns.
-    A `protected` file is write-protected, and so may take the place of this user's own such file.
+    A `protected` file is write-protected, and so may take the place of another such file.
     """
     with _drafting(target, protected) as (draft, final):
         with ExitStack() as stack:
@@ -99,7 +99,7 @@ def _drafting(target: StrPath, protected: bool = False) -> Iterator[tuple[Path, 
 
 
 def _may_replace(path: Path, protected: bool) -> bool:
-    if protected and sys.platform != "win32" and path.stat().st_uid == os.geteuid():
+    if protected and sys.platform != "win32" and not path.stat().st_mode & _ANYONE_MAY_WRITE:
         return True
     return os.access(path, os.W_OK)
 

@@ -119,6 +119,13 @@ OVERWRITTEN = {
             file.truncate(0)
         assert scores() == before
     """,
+    "after it was only touched": """
+        model = ngramdb.load("m.ngm")
+        before = scores()
+        subprocess.run(["touch", "m.ngm"], check=True)
+        cp()
+        assert scores() == before
+    """,
     "by export": """
         model = ngramdb.load("m.ngm")
         before = scores()

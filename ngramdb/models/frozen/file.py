@@ -186,7 +186,8 @@ def _check_format_1(header: dict[str, Any], body: memoryview, origin: str) -> No
         return
     log.warning(
         f"{origin} is in format 1, which has no checksum at this size, so damage to it would give "
-        "wrong numbers. Export it again from its corpus or, if you trust this copy, from itself."
+        "wrong numbers. Export it again from its corpus or, if you trust this copy, export it "
+        "under another name."
     )
 
 

@@ -115,31 +115,48 @@ def _guard(data: Mapping, file: IO[bytes], version: tuple[int, int]) -> None:
 def _watch(held: weakref.ref[Mapping], file: IO[bytes], version: tuple[int, int]) -> None:
     """Keep the lease until the mapping is no longer used, or a writer is waiting."""
     with file:
-        while held() is not None and _is_undisturbed(file, version):
+        while held() is not None and _has_lease(file):
             time.sleep(_SECONDS_BETWEEN_LOOKS)
-        if (data := held()) is not None:
-            _move_to_a_copy(data, file, version)
-            del _leased[data]
-        with suppress(OSError):  # The system ends a lease itself after 45 seconds of waiting.
-            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+        if (data := held()) is None:
+            _give_up_lease(file)
+            return
+        _move_to_a_copy(data, file)
+        # A lease that has lasted until now has kept every writer out, whatever `touch` has done.
+        if not _give_up_lease(file) and _version(file) != version:
+            _lose(data)
+        del _leased[data]
 
 
-def _is_undisturbed(file: IO[bytes], version: tuple[int, int]) -> bool:
+def _has_lease(file: IO[bytes]) -> bool:
+    """Whether the lease is held, with no writer waiting for it."""
     try:
-        return fcntl.fcntl(file, fcntl.F_GETLEASE) == fcntl.F_RDLCK and _version(file) == version
+        return fcntl.fcntl(file, fcntl.F_GETLEASE) == fcntl.F_RDLCK
     except OSError:
         return False
 
 
-def _move_to_a_copy(data: Mapping, file: IO[bytes], version: tuple[int, int]) -> None:
+def _give_up_lease(file: IO[bytes]) -> bool:
+    """Whether it was still there: the system ends a lease once a writer has waited 45 seconds."""
+    try:
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+    except OSError:
+        return False
+    return True
+
+
+def _move_to_a_copy(data: Mapping, file: IO[bytes]) -> None:
     """Other threads go on reading meanwhile, since the bytes and their addresses stay the same."""
     with suppress(OSError), tempfile.TemporaryFile() as copy:
         file.seek(0)
         shutil.copyfileobj(file, copy)
         copy.flush()
-        if _version(file) == version:
+        if copy.tell() == len(data):
             _map_over(data, mmap.MAP_SHARED, copy.fileno())
             return
+    _lose(data)
+
+
+def _lose(data: Mapping) -> None:
     data.is_lost = True
     _map_over(data, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS, -1)
 
@@ -160,8 +177,11 @@ def _guard_again_after_fork() -> None:
     for data, (inherited, version) in list(_leased.items()):
         with inherited:
             file = open(f"/proc/self/fd/{inherited.fileno()}", "rb", buffering=0)  # noqa: SIM115
-        _take_lease(file)  # If that fails, the thread makes the copy at once.
-        _guard(data, file, version)
+        if _take_lease(file) or os.fstat(file.fileno()).st_mode & _ANYONE_MAY_WRITE:
+            _guard(data, file, version)  # With no lease, its thread makes the copy at once.
+        else:
+            file.close()
+            del _leased[data]
 
 
 if sys.platform == "linux":
