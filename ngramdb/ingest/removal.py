@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from ngramdb.errors import CorpusError
+from ngramdb.ingest.copies import copies_of
 from ngramdb.ingest.writer import CorpusWriter
 from ngramdb.store import catalogue, selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.compaction import CannotCopy, wiping_transaction
 from ngramdb.store.session import Session
-from ngramdb.store.tables import CORPORA, DOCUMENTS, SOURCES
+from ngramdb.store.tables import DOCUMENTS, SOURCES
 
 log = logging.getLogger("ngramdb")
 
@@ -52,7 +53,7 @@ def remove(session: Session, chosen: Choice, wipe: bool) -> None:
         with wiping_transaction(session) if wipe else session.transaction():
             entry = _unchanged(session, chosen)
             ids = chosen.documents.select(["id"])
-            copies = _copies_elsewhere(session, entry, ids)
+            copies = list(copies_of(session, entry, ids)) if wipe else []
             if chosen.is_whole:
                 catalogue.remove(session, entry)
             else:
@@ -62,13 +63,13 @@ def remove(session: Session, chosen: Choice, wipe: bool) -> None:
             f"nothing was removed, since its text could not be wiped: {error}\n"
             "Or give `wipe=False`, which leaves the text in the file until the next `compact()`."
         ) from None
-    for corpus, number, example in copies:
+    for copy in copies:
         log.warning(
-            "Corpus '%s' has its own copy of %s of the removed documents, such as '%s'. "
-            "That text stays in the store until it is removed there too.",
-            corpus,
-            f"{number:,}",
-            example,
+            "Corpus '%s' has some of the removed text too, in %s of its documents, such as '%s'. "
+            "That stays in the store until it is removed there.",
+            copy.corpus,
+            f"{copy.documents:,}",
+            copy.example,
         )
 
 
@@ -87,31 +88,6 @@ def _remove_documents(session: Session, entry: Entry, ids: pa.Table) -> None:
     files = f"SELECT source FROM {DOCUMENTS.of(entry)} WHERE id IN (FROM chosen_ids)"
     SOURCES.update(session, entry, "complete = false", f"id IN ({files})", chosen_ids=ids)
     CorpusWriter(session, entry).finish("FROM chosen_ids", chosen_ids=ids)
-
-
-def _copies_elsewhere(session: Session, entry: Entry, ids: pa.Table) -> list[tuple[str, int, str]]:
-    """Each other corpus that has some of the documents, as `derive` and `split` copy them.
-
-    With it come their number and one's name. A document is known by its name and its file's
-    content or, if it came from no file, by its name and its metadata or else its length.
-    """
-    return session.rows(
-        f"""WITH known AS NOT MATERIALIZED (
-        SELECT d.corpus, d.id, d.name,
-        coalesce(s.digest, nullif(d.metadata, '{{}}'), d.tokens::TEXT) AS origin
-        FROM {DOCUMENTS.name} d
-        LEFT JOIN {SOURCES.name} s ON s.corpus = d.corpus AND s.id = d.source
-        )
-        SELECT c.name, count(*), min(copies.name)
-        FROM (FROM known WHERE corpus <> {entry.id}) copies
-        SEMI JOIN (
-        FROM known WHERE corpus = {entry.id} AND id IN (FROM chosen_ids)
-        ) removed USING (name, origin)
-        JOIN {CORPORA} c ON c.id = copies.corpus
-        GROUP BY c.name
-        ORDER BY c.name""",
-        chosen_ids=ids,
-    )
 
 
 def _described(session: Session, entry: Entry, ids: pa.Table | None = None) -> pa.Table:

@@ -3,10 +3,11 @@
 DuckDB neither shrinks a file nor overwrites the rows that are deleted from it. A copy does both.
 """
 
+import logging
 import os
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
 from pathlib import Path
 
@@ -16,12 +17,15 @@ import pyarrow as pa
 from ngramdb.errors import NgramdbError, QueryError, StoreError
 from ngramdb.files.paths import log_paths
 from ngramdb.files.scratch import copy_access, scratch_folder
-from ngramdb.store import tables
+from ngramdb.store import tables, users_tables
 from ngramdb.store.layout import columns, storage_order
+from ngramdb.store.locking import lasting_lock
 from ngramdb.store.opening import STORAGE_VERSION
 from ngramdb.store.session import Session
 from ngramdb.store.sql import identifier, literal
 from ngramdb.threads import calls
+
+log = logging.getLogger("ngramdb")
 
 # Retired rows stay behind, and those that were appended go back to where zone maps find them.
 # The index is made anew, and so keeps no trace of removed text.
@@ -69,14 +73,17 @@ def wiping_transaction(session: Session) -> Iterator[None]:
 
 def _empty_log(session: Session, path: Path) -> None:
     """A log that stayed would hold old text, and would be replayed into the wrong file."""
-    log = log_paths(path)[0]
-    while log.exists() and log.stat().st_size:
+    log_file, has_said = log_paths(path)[0], False
+    while log_file.exists() and log_file.stat().st_size:
         try:
             return session.run("CHECKPOINT")
         except QueryError:
             # DuckDB refuses while a read that began before the last write is under way.
             if session.file.is_in_outer_call or not session.file.has_other_calls:
                 raise
+        if not has_said:
+            has_said = True
+            log.warning("Waiting for another call in this program, which is reading the store.")
         calls.report("Waiting for the store")
         time.sleep(calls.TICK_SECONDS)
 
@@ -84,13 +91,14 @@ def _empty_log(session: Session, path: Path) -> None:
 @contextmanager
 def _draft(session: Session, path: Path) -> Iterator[None]:
     """Attach an empty file, which replaces the store's once the block has filled it."""
-    with scratch_folder(session.file.drafts or path.parent) as folder:
+    with scratch_folder(session.file.drafts or path.parent) as folder, ExitStack() as lock:
         draft = folder / "draft"
         session.run(
             f"ATTACH {literal(str(draft))} AS {_COPY} "
             f"(TYPE duckdb, STORAGE_VERSION '{STORAGE_VERSION}')"
         )
         try:
+            lock.enter_context(lasting_lock(draft, writable=True))
             copy_access(path, draft)
             if _owner(draft) != _owner(path):
                 raise CannotCopy(
@@ -101,6 +109,7 @@ def _draft(session: Session, path: Path) -> Iterator[None]:
         except BaseException:
             _detach(session)
             raise
+        session.file.hold_until_closed(lock.pop_all())
         session.file.retire()
         _swap(session, draft, path)
     session.has_written = True
@@ -135,9 +144,10 @@ def _swap(session: Session, draft: Path, path: Path) -> None:
 def _fill_draft(session: Session, has_changes: bool) -> None:
     """Copy every table as this session sees it, users' own tables included."""
     source = identifier(session.value("SELECT current_database()"))
-    with session.aside() as writer:
-        writer.run(f"COPY FROM DATABASE {source} TO {_COPY} (SCHEMA)")
-        listed = writer.rows(
+    # A transaction can write to only one file, so a session with changes cannot write the draft.
+    with session.aside() as second:
+        second.run(f"COPY FROM DATABASE {source} TO {_COPY} (SCHEMA)")
+        listed = second.rows(
             """SELECT schema_name, table_name
             FROM duckdb_tables()
             WHERE database_name = current_database()
@@ -148,19 +158,26 @@ def _fill_draft(session: Session, has_changes: bool) -> None:
         )
         for done, (schema, table) in enumerate(listed):
             calls.report("Compacting", done / len(listed))
-            name = f"{identifier(schema)}.{identifier(table)}"
-            insert, rows = f"INSERT INTO {_COPY}.{name}", f"FROM {source}.{name}"
             if schema != "main" or table not in _OWN_TABLES:
-                writer.run(f"{insert}\n{rows}")
-            elif has_changes:
-                _pass_rows(session, _TIDIED.get(table, rows), writer, insert)
+                _copy_other_table(second, schema, table)
+                continue
+            insert, rows = f"INSERT INTO {_COPY}.{table}", _TIDIED.get(table, f"FROM {table}")
+            if has_changes:
+                _pass_rows(session, rows, second, insert)
             else:
-                session.run(f"{insert}\n{_TIDIED.get(table, rows)}")
-        writer.run(f"CHECKPOINT {_COPY}")
+                session.run(f"{insert}\n{rows}")
+        second.run(f"CHECKPOINT {_COPY}")
+
+
+def _copy_other_table(session: Session, schema: str, table: str) -> None:
+    try:
+        users_tables.copy_rows(session, schema, table, _COPY)
+    except QueryError as error:
+        raise CannotCopy(f"the table '{table}' cannot be copied: {error}") from None
 
 
 def _pass_rows(reader: Session, query: str, writer: Session, insert: str) -> None:
-    """Insert one session's rows through another, since a transaction can write to only one file."""
+    """Run the `query` in one session, and the `insert` of its rows in another."""
     failures: list[NgramdbError] = []
 
     def batches(parts: Iterator[pa.Table]) -> Iterator[pa.RecordBatch]:

@@ -30,6 +30,7 @@ from ngramdb.threads import calls
 log = logging.getLogger("ngramdb")
 
 IDLE_SECONDS = 1.0
+_SECONDS_A_FORK_WAITS = 5.0  # For other threads' calls to end.
 _KEYS_FOR_ZONE_MAPS = 500  # A join with up to this many keys skips the rows that have none.
 _LOGGED_AT_MOST = "1MB"  # A larger commit goes straight into the file, not through its log.
 _DUCKDB_SHARE = 0.6  # The rest is for the batches that Arrow and NumPy prepare.
@@ -64,7 +65,8 @@ class StoreFile:
         self.drafts: Path | None = None  # A private folder where even confined SQL may write.
         self._lock = threading.RLock()  # For all that follows.
         self._connection: duckdb.DuckDBPyConnection | None = None
-        self._resources = ExitStack()
+        self._resources = ExitStack()  # The connection, its lock and its folder for spilled data.
+        self._further_locks = ExitStack()
         self._identity: tuple[int, int] | None = None
         self._is_writable = self._is_retired = False
         self._calls: set[object] = set()  # A ticket for each call that is using the connection.
@@ -97,6 +99,7 @@ class StoreFile:
     def cursor(self, *, writes: bool, may_write: bool, wait: float) -> Iterator[Any]:
         """A cursor for one call, which waits up to `wait` seconds for other processes.
 
+        A call that `writes` must hold the lock `writer`, so only one such call is ever here.
         A connection that `may_write` opens the file so that a write need not wait for reads.
         """
         ticket = object()
@@ -139,6 +142,11 @@ class StoreFile:
                 set_up(self._connection)
                 self._done.add(name)
 
+    def hold_until_closed(self, lock: ExitStack) -> None:
+        """Within a call: keep a lock on another file that DuckDB has open, until it closes it."""
+        with self._lock:
+            self._further_locks.push(lock)
+
     def retire(self) -> None:
         """Close the file as soon as the calls that are under way have ended."""
         if self.path:
@@ -176,7 +184,8 @@ class StoreFile:
                 time.sleep(0.01 if self._calls else calls.TICK_SECONDS)
         finally:
             if writes:
-                self._awaited = set()
+                with self._lock:
+                    self._awaited = set()
 
     def _enter(self, ticket: object, writes: bool, may_write: bool) -> None:
         with calls.holding(self._lock):
@@ -187,8 +196,9 @@ class StoreFile:
                     raise _HeldByOwnCalls
                 self._close_if_unused()
             if self._connection is None:
+                is_write_due = self.writer.locked()  # By this call, or by one that is waiting.
                 try:
-                    self._open(self.writer.locked() or (may_write and not self.is_shared))
+                    self._open(writable=is_write_due or (may_write and not self.is_shared))
                 except NotWritable:
                     if writes:
                         raise
@@ -267,6 +277,7 @@ class StoreFile:
             self._connection, self._awaited = None, set()
             with suppress(duckdb.Error):  # A failed checkpoint leaves its log for the next open.
                 self._resources.close()
+            self._further_locks.close()
 
 
 @atexit.register
@@ -283,12 +294,14 @@ def _before_fork() -> None:
     """DuckDB's threads do not survive a fork, so the child must not inherit an open file."""
     _registering.acquire()
     for file in list(_files.values()):
-        file.is_shared, give_up = True, time.monotonic() + 5 * IDLE_SECONDS
+        file.is_shared = True
         file.retire()
-        while not file._lock.acquire(timeout=1) or (file._calls and time.monotonic() < give_up):
-            with suppress(RuntimeError):
-                file._lock.release()
+        give_up = time.monotonic() + _SECONDS_A_FORK_WAITS
+        file._lock.acquire()  # `_after_fork` releases it, so no call can begin in between.
+        while file._calls and time.monotonic() < give_up:
+            file._lock.release()
             time.sleep(0.01)
+            file._lock.acquire()
         file._close_if_unused()
         _forking.append(file)
 

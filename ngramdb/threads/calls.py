@@ -168,9 +168,8 @@ def stop_all() -> None:
 
 
 def _leave_if_exiting() -> None:
-    """End a daemon thread quietly. The main thread may still make calls, in `atexit` handlers."""
-    is_main = threading.current_thread() is threading.main_thread()
-    if _exiting.is_set() and not is_main and _current.get() is None:
+    """End a daemon thread quietly. Others may still make calls, from `atexit` handlers."""
+    if _exiting.is_set() and threading.current_thread().daemon and _current.get() is None:
         raise SystemExit
 
 

@@ -61,6 +61,18 @@ def test_no_other_process_writes_while_this_one_has_the_store(way):
         assert {name: db[name].tokens for name in db} == {"foxes": 14, "owls": 2}
 
 
+def test_the_file_that_a_wipe_leaves_is_held_while_duckdb_has_it():
+    with ngramdb.connect("ngramdb.duckdb") as db:
+
+        def wipe_unlock_and_try():
+            db.compact()
+            WAYS_TO_UNLOCK["read"](db)
+            return plain_duckdb_opens(read_only=False)
+
+        assert not during_a_call(db, wipe_unlock_and_try)
+    assert plain_duckdb_opens(read_only=False)
+
+
 def test_a_reader_keeps_writers_out_and_lets_readers_in():
     with ngramdb.connect("ngramdb.duckdb", read_only=True) as db:
 

@@ -84,10 +84,54 @@ def test_a_wipe_that_is_stopped_removes_nothing_and_can_be_run_again(db):
     assert on_disk() == []
 
 
-def test_copies_in_other_corpora_are_named(db, caplog):
+def edited_since(db):
     db.derive("copy", "talks")
+    write("texts/interviewee_7.txt", "The quillfeather met a Zanzibarian, twice. And left.")
+    db.ingest("talks", "texts/interviewee_7.txt")
+
+
+def renamed_in_a_union(db):
+    db.ingest("first", write("texts/other/interviewee_7.txt", "Another text altogether."))
+    db.derive("copy", ["first", "talks"])
+
+
+COPYING = {
+    "derived": lambda db: db.derive("copy", "talks"),
+    "with a closed vocabulary": lambda db: db.derive("copy", "talks", min_count=2),
+    "ingested apart": lambda db: db.ingest("copy", "texts", tokenizer="whitespace"),
+    "edited since": edited_since,
+    "renamed in a union": renamed_in_a_union,
+}
+
+
+@pytest.mark.parametrize("how", COPYING)
+def test_copies_in_other_corpora_are_named(db, caplog, how):
+    COPYING[how](db)
     db.derive("others", "talks", where="town IS NULL")
     caplog.clear()
     db.remove("talks", document="interviewee_7.txt")
     [warning] = caplog.messages
-    assert "'copy'" in warning and "'interviewee_7.txt'" in warning
+    assert "'copy'" in warning and "'interviewee_7.txt" in warning
+
+
+def test_a_split_of_texts_from_no_file_is_named_as_a_copy(db, caplog):
+    db.ingest("notes", tokens=[[f"w{place}"] * 5 for place in range(20)])
+    db.split("notes", "train", "test", fraction=0.5)
+    db.remove("notes")
+    assert [message.split("'")[1] for message in caplog.messages] == ["test", "train"]
+
+
+def test_users_tables_with_generated_columns_and_trees_of_keys_are_kept(db):
+    db.sql(
+        """CREATE TABLE codes (id INT PRIMARY KEY, twice AS (2 * id), up INT REFERENCES codes (id));
+        INSERT INTO codes VALUES (3, NULL);
+        INSERT INTO codes VALUES (2, 3);
+        INSERT INTO codes VALUES (1, 2);
+        CREATE SCHEMA mine;
+        CREATE TABLE mine.coded AS SELECT 1 AS code""",
+        write=True,
+    )
+    query = "FROM codes LEFT JOIN mine.coded ON code = id ORDER BY id"
+    before = db.sql(query)
+    db.remove("talks")
+    assert db.sql(query).equals(before) and len(before) == 3
