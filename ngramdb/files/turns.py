@@ -12,6 +12,7 @@ if sys.platform != "win32":
     import fcntl
 
 _RETRY_SECONDS = 0.05
+_ANYONE_MAY_READ = 0o444
 
 
 @contextmanager
@@ -33,6 +34,30 @@ def turn(lock_path: Path, while_waiting: Callable[[], None]) -> Iterator[None]:
                 lock_path.unlink()
 
 
+def is_held(lock_path: Path) -> bool:
+    """Whether somebody holds the lock file. One that nobody holds is deleted."""
+    try:
+        with turn(lock_path, _give_up):
+            return False
+    except BlockingIOError:
+        return True
+
+
+def _give_up() -> None:
+    raise BlockingIOError
+
+
+def _opened(path: Path) -> IO[str]:
+    """Another user's lock file may be read-only, and most file systems lock it all the same."""
+    try:
+        lock = open(path, "a")  # noqa: SIM115 - the caller closes it
+    except PermissionError:
+        return open(os.open(path, os.O_RDONLY | os.O_CREAT, 0o644))
+    with suppress(OSError):
+        path.chmod(os.fstat(lock.fileno()).st_mode | _ANYONE_MAY_READ)
+    return lock
+
+
 def _locked(path: Path) -> IO[str] | None:
     """The open lock file, or nothing if another has it."""
     if sys.platform == "win32":
@@ -42,7 +67,7 @@ def _locked(path: Path) -> IO[str] | None:
             return open(path, "x")
         return None
     else:
-        lock = open(path, "a")  # noqa: SIM115 - the caller closes it
+        lock = _opened(path)
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

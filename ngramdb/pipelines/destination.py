@@ -2,67 +2,48 @@
 
 A job is a command on some input files. It owns an output if the receipt names that command, all
 the files that the output came from are in its input, and the output has not been changed since.
-It may replace or delete what it owns, since it makes that again.
+It may replace or delete what it owns, since it makes that again. A shard of other input by
+the same recipe (the command, the model and the options) always stays.
 """
 
 import logging
 import os
 import unicodedata
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 from ngramdb.errors import InputError, OptionError
 from ngramdb.files.claims import claim
 from ngramdb.files.paths import printable_path
-from ngramdb.files.turns import turn
 from ngramdb.pipelines.outputs import Output
 from ngramdb.pipelines.receipts import Origin, Receipt, receipt_path, receipts_under
-from ngramdb.threads.calls import report
+from ngramdb.pipelines.samples import is_wholly_other
 
 log = logging.getLogger("ngramdb")
 
-_FOLDER_LOCK = ".ngramdb-writing"
-
-
-@contextmanager
-def reserved(
-    outputs: Sequence[Output], folder: Path | None, overwrite: bool
-) -> Iterator["Destination"]:
-    """Wait for any other run that writes there, and refuse to go on if a file would be lost.
-
-    `outputs` are the shards of `folder`, or one file if that is `None`. With `overwrite`, files
-    that the job does not own may be replaced, and other jobs' shards deleted.
-    """
-    first = outputs[0].path
-    lock = folder / _FOLDER_LOCK if folder else first.with_name(f".{first.name}.lock")
-    shown = printable_path(folder or first)
-    with ExitStack() as stack:
-        try:
-            if folder:
-                folder.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(turn(lock, lambda: report("Waiting for another run's output")))
-            destination = Destination(outputs, folder, overwrite)
-        except OSError as error:
-            raise InputError(f"cannot write '{shown}': {error.strerror or error}.") from None
-        yield destination
+FOLDER_LOCK = ".ngramdb-writing"
 
 
 class Destination:
     """What a job found where it writes.
 
     For each output, `finished` has the outcome of the earlier run that wrote it, or else `None`.
+    `left_over` are the shards that no input stands for, which are to be deleted.
     """
 
     def __init__(self, outputs: Sequence[Output], folder: Path | None, overwrite: bool) -> None:
         self._command, self._recipe = outputs[0].command, outputs[0].recipe
-        self._overwrite = overwrite
         origins = [origin for output in outputs for origin in output.origins]
         self._input_paths = {origin.path for origin in origins}
         self._input_stamps = {origin.stamp for origin in origins}
-        self._ignores_case = folder is not None and (folder / _FOLDER_LOCK.upper()).exists()
+        self._input_contents = {origin.content for origin in origins if origin.sample}
+        self._ignores_case = folder is not None and (folder / FOLDER_LOCK.upper()).exists()
         self._outdated: list[Output] = []  # To be written again, by another recipe.
-        self._left_over: list[Path] = []  # Shards that no input stands for.
+        self._changed_inputs = 0
+        self._staying: dict[Path, Receipt] = {}  # Shards of other input, by the same recipe.
+        self._not_own_replaced: list[str] = []  # For each such file, why it is in the way.
+        self._not_own_deleted: list[str] = []
+        self.left_over: list[Path] = []
 
         places = self._places(outputs)
         self.finished = [output.finished() for output in outputs]
@@ -71,22 +52,47 @@ class Destination:
                 self._check_replacement(output)
         if folder:
             self._check_other_shards(folder, places)
+        if not overwrite:
+            self._refuse_any_loss()
 
     @property
     def holds_stale_shards(self) -> bool:
         """Whether there are shards that must not stay beside the new ones."""
-        return bool(self._outdated or self._left_over)
+        return bool(self._outdated or self.left_over)
+
+    def announce(self) -> None:
+        """Tell the user of the shards that stay, and of those whose input has changed."""
+        if self._staying:
+            log.info(
+                "The folder also holds %s of other input, by the same model and options.",
+                _counted(len(self._staying), "shard"),
+            )
+        for path, receipt in self._staying.items():
+            for origin in receipt.origins:
+                if not origin.exists:
+                    log.warning(
+                        "Kept '%s', whose input '%s' is gone.", _shown(path), _shown(origin.path)
+                    )
+        if self._changed_inputs:
+            log.info(
+                "Replacing %s whose input has changed.", _counted(self._changed_inputs, "shard")
+            )
 
     def clear_stale_shards(self) -> None:
-        """Take them away, but for those that have been written again by now."""
-        for output in self._outdated:
-            if not output.finished():
-                output.set_aside()
-        for path in self._left_over:
+        """Delete them, but for those that have been written again by now."""
+        outdated = [output for output in self._outdated if not output.finished()]
+        for output in outdated:
+            output.discard()
+        if outdated:
+            log.info(
+                "Deleted %s of an earlier model, options or ranking, to be written again.",
+                _counted(len(outdated), "shard"),
+            )
+        for path in self.left_over:
             path.unlink(missing_ok=True)
             receipt_path(path).unlink(missing_ok=True)
             log.warning("Deleted '%s': no file of the input has its name.", _shown(path))
-        self._outdated, self._left_over = [], []
+        self._outdated, self.left_over = [], []
 
     def _places(self, outputs: Sequence[Output]) -> set[str]:
         found: dict[str, Output] = {}
@@ -106,20 +112,24 @@ class Destination:
         return unicodedata.normalize("NFC", real).casefold() if self._ignores_case else real
 
     def _check_replacement(self, output: Output) -> None:
+        _require_writable(output.path)
         receipt = Receipt.of(output.path)
-        holds_data = output.path.stat().st_size > 0
-        if holds_data and not self._overwrite and (reason := self._not_owned(output.path, receipt)):
-            raise OptionError(
-                f"'{_shown(output.path)}' is in the way: {reason}.\n"
-                "Name another `output`, or give `overwrite=True` to replace it."
-            )
+        reason = self._not_owned(output.path, receipt)
+        if receipt and receipt.origins and output.source:
+            before, now = receipt.origins[0], output.origins[0]
+            if before.path == now.path and before != now:
+                self._changed_inputs += 1
+                is_mine = reason is None and before.stamp not in self._input_stamps
+                if is_mine and is_wholly_other(output.source, before.sample):
+                    reason = f"it was made when '{_shown(now.path)}' held other records"
+        if reason and output.path.stat().st_size > 0:
+            self._not_own_replaced.append(f"'{_shown(output.path)}' is in the way: {reason}.")
         if output.shard and receipt and receipt.recipe != self._recipe:
             self._outdated.append(output)
 
     def _check_other_shards(self, folder: Path, places: set[str]) -> None:
         """Shards may stay only if one run over their input and this job's would write them too."""
         own_folders = {os.path.dirname(place) for place in places}
-        staying = 0
         for path, receipt in receipts_under(folder).items():
             if receipt.command is None:
                 is_shard = self._place(path.parent) in own_folders
@@ -127,23 +137,24 @@ class Destination:
                 is_shard = receipt.shard == path.relative_to(folder).as_posix()
             if not is_shard or self._place(path) in places:
                 continue
-            is_alike = receipt.recipe == self._recipe
-            has_input = all(origin.exists for origin in receipt.origins)
-            if is_alike and has_input and not self._reads_all_of(receipt) and not self._overwrite:
-                staying += 1
+            if receipt.recipe == self._recipe and not self._reads_all_of(receipt):
+                self._staying[path] = receipt
                 continue
-            if not self._overwrite and (reason := self._not_owned(path, receipt)):
-                raise OptionError(
-                    f"'{_shown(path)}' would be left among this job's shards: {reason}.\n"
-                    "Name another `output`, or give `overwrite=True` to delete it."
+            if reason := self._not_owned(path, receipt):
+                self._not_own_deleted.append(
+                    f"'{_shown(path)}' would be left among this job's shards: {reason}."
                 )
             claim(path, writes=True)
-            self._left_over.append(path)
-        if staying:
-            log.info(
-                "'%s' also holds shards of other input, by the same model and options: %s.",
-                printable_path(folder),
-                f"{staying:,}",
+            _require_writable(path)
+            self.left_over.append(path)
+
+    def _refuse_any_loss(self) -> None:
+        replaced, deleted = self._not_own_replaced, self._not_own_deleted
+        if replaced or deleted:
+            raise OptionError(
+                f"{(replaced + deleted)[0]}\n"
+                "Name another `output`, or give `overwrite=True`, which would replace "
+                f"{_counted(len(replaced), 'such file')} and delete {len(self.left_over):,}."
             )
 
     def _not_owned(self, path: Path, receipt: Receipt | None) -> str | None:
@@ -168,7 +179,22 @@ class Destination:
         return all(self._reads(origin) for origin in receipt.origins)
 
     def _reads(self, origin: Origin) -> bool:
-        return origin.path in self._input_paths or origin.stamp in self._input_stamps
+        """Whether the file is in this input, under its name or a new one."""
+        if origin.path in self._input_paths:
+            return True
+        has_same_content = origin.content in self._input_contents
+        if origin.stamp in self._input_stamps:  # A new file may get the inode of a deleted one.
+            return has_same_content or not origin.sample
+        return has_same_content and not origin.exists
+
+
+def _require_writable(path: Path) -> None:
+    if not os.access(path, os.W_OK):
+        raise InputError(f"cannot write '{_shown(path)}': it is write-protected.")
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def _shown(path: Path | str) -> str:

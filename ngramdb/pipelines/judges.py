@@ -18,6 +18,7 @@ from ngramdb.models.scorer import Scorer
 from ngramdb.store.catalogue import ARPA
 from ngramdb.store.session import Session
 from ngramdb.store.tables import ARPA_LINES, COUNTS, DROPPED, WORDS
+from ngramdb.tokenizers.settings import Settings
 
 # Freezing an n-gram takes as long as the live model does over so many bytes of text.
 _BYTES_AN_NGRAM = 1
@@ -37,6 +38,10 @@ class LiveJudges:
         self._models = (
             [joint] if against is None else [replace(joint, parts=joint.parts[:-1]), joint.only(-1)]
         )
+
+    @property
+    def settings(self) -> Settings:
+        return self._joint.settings
 
     def identity(self) -> str:
         """The store's revision would change with other corpora too."""
@@ -78,6 +83,10 @@ class FrozenJudges:
     data: mmap.mmap | bytes
     store: Path | None = None
     spill: Path | None = None
+
+    @property
+    def settings(self) -> Settings:
+        return self.frozen.settings
 
     def identity(self) -> str:
         return f"{len(self.data)} {zlib.crc32(self.data)}"

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import IO
@@ -14,11 +14,12 @@ from ngramdb.files.atomic import replacing
 from ngramdb.files.reading import File
 from ngramdb.files.scratch import copy_access, scratch_folder
 from ngramdb.pipelines.receipts import Finished, Origin, Receipt, checksum, receipt_path
+from ngramdb.pipelines.samples import sample_of
 
 
 @dataclass(frozen=True)
 class Output:
-    """A file to write. All but `path` goes into its `Receipt`, which explains it."""
+    """A file to write. All but `path` and `source` goes into its `Receipt`, which explains it."""
 
     path: Path
     command: str
@@ -26,16 +27,17 @@ class Output:
     key: str = ""
     recipe: str | None = None
     shard: str | None = None
+    source: File | None = None  # The input of a shard.
 
     def finished(self) -> Finished | None:
         """The outcome of an earlier run, if that wrote just what this one would."""
         receipt = Receipt.of(self.path)
         if not (receipt and self.key):
             return None
-        if (receipt.key, receipt.size) != (self.key, self.path.stat().st_size):
+        if receipt.key != self.key or not receipt.describes(self.path):
             return None
         if receipt.command is None:  # The key shows whose it is, so the receipt can say so too.
-            with scratch_folder(self.path.parent) as scratch:
+            with suppress(OSError), scratch_folder(self.path.parent) as scratch:
                 self._receipt(self.path, receipt.done).save(self.path, scratch)
         return receipt.done
 
@@ -49,12 +51,12 @@ class Output:
 
         @contextmanager
         def with_receipt(draft: Path) -> Iterator[None]:
+            if not self.path.exists() and receipt_path(self.path).exists():
+                copy_access(receipt_path(self.path), draft)  # See `discard`.
             receipt = self._receipt(draft, outcome())
             present = [checksum(self.path)] if self.path.exists() else []
             if present in ([], receipt.checksums):
                 receipt.save(self.path, draft.parent)
-                if self._set_aside_path.exists():
-                    copy_access(self._set_aside_path, draft)
                 yield
             else:
                 either = replace(receipt, key="", checksums=receipt.checksums + present)
@@ -64,16 +66,11 @@ class Output:
 
         with replacing(self.path, around_move=with_receipt) as file:
             yield file
-        self._set_aside_path.unlink(missing_ok=True)
 
-    def set_aside(self) -> None:
-        """Hide the outdated file. Its successor takes over its rights, and then deletes it."""
-        os.replace(self.path, self._set_aside_path)
-        receipt_path(self.path).unlink(missing_ok=True)
-
-    @property
-    def _set_aside_path(self) -> Path:
-        return self.path.with_name(f".{self.path.name}.old")
+    def discard(self) -> None:
+        """Delete the outdated file. Its receipt keeps its rights for the file that follows it."""
+        copy_access(self.path, receipt_path(self.path))
+        self.path.unlink()
 
     def _receipt(self, written: Path, done: Finished) -> Receipt:
         return Receipt(
@@ -85,6 +82,7 @@ class Output:
             shard=self.shard,
             origins=self.origins,
             checksums=[checksum(written)],
+            modified=written.stat().st_mtime_ns,
         )
 
 
@@ -114,7 +112,8 @@ def mirrored_outputs(
         name = PurePath(file.name)
         shard = "/".join(part for part in name.parts if part not in (name.anchor, ".."))
         path, key = folder.absolute() / shard, _digest([recipe, state])
-        outputs.append(Output(path, command, [Origin.of(file)], key, _digest([recipe]), shard))
+        origin = Origin.of(file)._replace(sample=sample_of(file))
+        outputs.append(Output(path, command, [origin], key, _digest([recipe]), shard, file))
     return outputs
 
 

@@ -29,7 +29,8 @@ class Origin(NamedTuple):
     """An input file. It is known again by its path if edited, and by its stamp if renamed."""
 
     path: str
-    stamp: str
+    stamp: str  # Its inode, size and time of change.
+    sample: tuple[int, ...] = ()  # See `sample_of`. Only a shard's origin has one.
 
     @classmethod
     def of(cls, file: File) -> Self:
@@ -44,6 +45,11 @@ class Origin(NamedTuple):
             within = str(file.path).removeprefix(str(on_disk))
             return cls(os.path.normpath(path + within), stamp + within)
         return cls(path, stamp)
+
+    @property
+    def content(self) -> tuple[str, tuple[int, ...]]:
+        """Its size and sample, which a copy on another disk has too."""
+        return self.stamp.split()[1], self.sample
 
     @property
     def exists(self) -> bool:
@@ -64,6 +70,7 @@ class Receipt:
     shard: str | None = None  # Its name within the output folder, if it is a folder's shard.
     origins: Sequence[Origin] = ()  # Empty for what came from a pipe.
     checksums: list[int] = field(default_factory=list)  # The output has one of these.
+    modified: int | None = None  # The output's time of change, in nanoseconds.
 
     @classmethod
     def of(cls, output: Path) -> Self | None:
@@ -79,10 +86,11 @@ class Receipt:
                 saved.get("recipe"),
                 saved.get("shard"),
                 [
-                    Origin(os.path.normpath(os.path.join(folder, path)), stamp)
-                    for path, stamp in saved.get("origins", [])
+                    Origin(os.path.normpath(os.path.join(folder, path)), stamp, tuple(sample))
+                    for path, stamp, sample in saved.get("origins", [])
                 ],
                 saved.get("checksums", []),
+                saved.get("modified"),
             )
         except (OSError, ValueError, LookupError, TypeError):
             return None
@@ -100,8 +108,9 @@ class Receipt:
             "command": self.command,
             "recipe": self.recipe,
             "shard": self.shard,
-            "origins": [(_relative(path, folder), stamp) for path, stamp in self.origins],
+            "origins": [each._replace(path=_relative(each.path, folder)) for each in self.origins],
             "checksums": self.checksums,
+            "modified": self.modified,
         }
         draft = scratch / "receipt"
         draft.write_text(json.dumps(saved))
@@ -109,9 +118,12 @@ class Receipt:
         os.replace(draft, receipt_path(output))
 
     def describes(self, output: Path) -> bool:
-        """Whether the file is as it was written. This reads all of it."""
+        """Whether the file is as it was written. It is read only if its time of change is not."""
+        facts = output.stat()
+        if (facts.st_size, facts.st_mtime_ns) == (self.size, self.modified):
+            return True
         if not self.checksums:
-            return output.stat().st_size == self.size
+            return facts.st_size == self.size
         return checksum(output) in self.checksums
 
 

@@ -19,7 +19,7 @@ from ngramdb.files.scratch import scratch_folder
 from ngramdb.inputs import Input
 from ngramdb.models.scorer import Scorer
 from ngramdb.pipelines import ranking
-from ngramdb.pipelines.destination import Destination, reserved
+from ngramdb.pipelines.destination import Destination
 from ngramdb.pipelines.formats.format import Format
 from ngramdb.pipelines.formats.parquet import Parquet
 from ngramdb.pipelines.formats.registry import format_for
@@ -28,10 +28,13 @@ from ngramdb.pipelines.job import Tally, Task
 from ngramdb.pipelines.outputs import mirrored_outputs, one_output
 from ngramdb.pipelines.passes import Passes, Shard, Threads, Workers
 from ngramdb.pipelines.receipts import Finished
+from ngramdb.pipelines.reserving import reserved
 from ngramdb.pipelines.shards import shard_files
 from ngramdb.pipelines.spark import on_spark
 from ngramdb.readers.registry import READERS
 from ngramdb.readers.skipping import Skipped
+from ngramdb.tokenizers.settings import Settings
+from ngramdb.tokenizers.subwords import Subwords
 from ngramdb.version import __version__
 
 log = logging.getLogger("ngramdb")
@@ -46,6 +49,10 @@ class Judges(Protocol):
 
     store: Path | None
     spill: Path | None
+
+    @property
+    def settings(self) -> Settings:
+        """How they split text into tokens."""
 
     def identity(self) -> str:
         """It changes if their numbers do."""
@@ -175,7 +182,10 @@ def run(
     this_run = _Run(judges, task, files, engine, master, overwrite)
     if path and _is_folder(target, files):
         reading = given.text_column, given.encoding, given.quoting, given.skip_bad
-        return this_run.into_folder(path, repr((__version__, task, reading, judges.identity())))
+        recipe = repr((__version__, task, reading, judges.identity()))
+        if task.added and isinstance(judges.settings.rules, Subwords):
+            recipe += " Unknown pieces count in oov."  # Shards without this have other numbers.
+        return this_run.into_folder(path, recipe)
     return this_run.into_one(target, path)
 
 

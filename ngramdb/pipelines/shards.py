@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from ngramdb.errors import InputError
-from ngramdb.files.paths import printable_path
 from ngramdb.files.reading import File
 from ngramdb.inputs import Input
 from ngramdb.pipelines.formats.registry import format_for
@@ -40,37 +39,49 @@ def shard_files(given: Input, store: Path | None, output: Path | None) -> list[F
 
 
 def _without_earlier_outputs(files: list[File], named: set[Path]) -> list[File]:
-    """Leave out what was made from the very folder that it was found in."""
+    """Leave out an output whose own input is read from the same folder, as it would count twice."""
     receipts = {file.path: Receipt.of(file.path) for file in files if file.path and not file.member}
-    found_in = {path: _nearest(named, path) for path in receipts}
-    with_raw_files = {found_in[path] for path, receipt in receipts.items() if receipt is None}
-    # Each input file by its real path, since a folder may hold links to files that lie elsewhere.
-    real_found_in = {}
-    if any(receipts.values()):
-        real_found_in = {os.path.realpath(path): folder for path, folder in found_in.items()}
+    if not any(receipts.values()):
+        return files
+    # What is read from each named folder: its files by path and stamp, and its raw files by name.
+    read: set[tuple[Path | None, str]] = set()
+    raw_names: set[tuple[Path | None, str]] = set()
+    for file in files:
+        if file.path and file.is_regular:
+            folder, origin = _nearest(named, file.path), Origin.of(file)
+            read |= {(folder, origin.path), (folder, origin.stamp)}
+            if not receipts.get(file.path):
+                raw_names.add((folder, file.path.name))
 
-    def is_from(folder: Path, origin: Origin) -> bool:
-        if origin.path in real_found_in:
-            return real_found_in[origin.path] == folder
-        return folder in with_raw_files and Path(origin.path).is_relative_to(folder.resolve())
-
-    passed_over = set()
-    for path, receipt in receipts.items():
-        folder = found_in[path]
-        if receipt is None or folder is None:
-            continue
-        if receipt.command is None:  # It names no origin, so it is judged by where it lies.
-            is_from_here = folder in with_raw_files and path.parent != folder
+    def repeats_the_input(file: File) -> bool:
+        if not file.path or not (receipt := receipts.get(file.path)):
+            return False
+        folder = _nearest(named, file.path)
+        if folder is None:
+            return False
+        if receipt.command is None:  # It names no origin, but a shard has the name of its input.
+            are_read = [file.path.parent != folder and (folder, file.path.name) in raw_names]
         else:
-            is_from_here = any(is_from(folder, origin) for origin in receipt.origins)
-        if is_from_here:
-            passed_over.add(path)
-    for parent in sorted({path.parent for path in passed_over}):
-        log.warning(
-            "Passed over the output of an earlier run in '%s'. To read it, name it.",
-            printable_path(parent),
-        )
-    return [file for file in files if file.path not in passed_over]
+            are_read = [
+                (folder, origin.path) in read or (folder, origin.stamp) in read
+                for origin in receipt.origins
+            ]
+        if not any(are_read) or not receipt.describes(file.path):
+            return False
+        if not all(are_read):
+            raise InputError(
+                f"{file} is an earlier output that repeats some of this input, and has other "
+                "records too. Move it away, or name the files to read."
+            )
+        return True
+
+    kept = []
+    for file in files:
+        if repeats_the_input(file):
+            log.warning("Passed over %s: it was made from this input. To read it, name it.", file)
+        else:
+            kept.append(file)
+    return kept
 
 
 def _nearest(named: set[Path], path: Path) -> Path | None:

@@ -15,6 +15,9 @@ import pytest
 
 import ngramdb
 from ngramdb import InputError, OptionError
+from ngramdb.files.reading import File
+from ngramdb.pipelines.outputs import mirrored_outputs
+from ngramdb.pipelines.reserving import reserved
 from tests.corpora import FOXES, write
 
 
@@ -114,17 +117,120 @@ def test_a_renamed_input_leaves_no_old_output(model, buckets):
     assert set(visible("out")) == {"b.jsonl", "sub/c.jsonl"}
 
 
-def test_the_output_of_a_deleted_input_is_deleted_only_with_overwrite(model):
+def test_the_shard_of_a_deleted_input_goes_only_for_another_recipe_with_overwrite(model, caplog):
     shard("in/a.jsonl"), shard("in/b.jsonl"), shard("out/mine.jsonl")
     model.annotate("in", "out"), model.annotate("in", "out/inner")
     model.annotate("in", "out/all.jsonl")
     before = set(visible("out"))
     os.remove("in/a.jsonl")
-    with pytest.raises(OptionError, match="which is gone"):
-        model.annotate("in", "out")
+    model.annotate("in", "out"), model.annotate("in", "out", overwrite=True)
+    assert "Kept 'out/a.jsonl', whose input 'in/a.jsonl' is gone" in caplog.text
+    with pytest.raises(OptionError, match=r"(?s)which is gone.*and delete 1\."):
+        model.annotate("in", "out", prefix="lm_")
     assert set(visible("out")) == before
-    model.annotate("in", "out", overwrite=True)
+    model.annotate("in", "out", prefix="lm_", overwrite=True)
     assert set(visible("out")) == before - {"a.jsonl"}
+
+
+def test_overwrite_keeps_the_shards_of_the_same_recipe(model):
+    for name in "abc":
+        model.annotate(shard(f"{name}.jsonl"), "out/", overwrite=True)
+    assert len(visible("out")) == 3
+
+
+def test_an_input_moved_to_another_disk_is_known_by_its_content(model):
+    model.annotate(shard("a.jsonl"), "out/")
+    shutil.copy("a.jsonl", "b.jsonl"), os.remove("a.jsonl")
+    model.annotate("b.jsonl", "out/")
+    assert set(visible("out")) == {"b.jsonl"}
+
+
+def test_an_edited_input_is_done_again_but_other_records_are_refused(model, caplog):
+    caplog.set_level("INFO", "ngramdb")
+    shard("in/a.jsonl", "a", "b", "c"), model.annotate("in", "out")
+    shard("in/a.jsonl", *map(str, range(40)), "c")
+    assert model.annotate("in", "out").records == 41
+    assert "Replacing 1 shard whose input has changed" in caplog.text
+    shard("in/a.jsonl", "x", "y", "z")
+    with pytest.raises(OptionError, match=r"(?s)held other records.*replace 1 such file"):
+        model.annotate("in", "out")
+    assert model.annotate("in", "out", overwrite=True).records == 3
+
+
+def test_a_shard_edited_to_the_same_size_is_not_finished(model):
+    shard("in/a.jsonl", "fox"), model.annotate("in", "out")
+    first = visible("out")
+    os.utime("out/a.jsonl", (1, 1))
+    assert model.annotate("in", "out").unchanged == 1
+    write("out/a.jsonl", first["a.jsonl"].replace("fox", "owl"))
+    with pytest.raises(OptionError, match="has been changed"):
+        model.annotate("in", "out")
+    model.annotate("in", "out", overwrite=True)
+    assert visible("out") == first
+
+
+def test_an_earlier_output_is_read_once_it_repeats_no_input(model):
+    shard("in/a.jsonl"), shard("in/b.jsonl"), shard("in/c.jsonl")
+    model.filter(["in/a.jsonl", "in/b.jsonl"], keep=1, output="in/both.jsonl")
+    model.filter("in/c.jsonl", keep=1, output="in/d.jsonl"), shard("in/d.jsonl", "raw")
+    assert model.annotate("in", "first").records == 4
+    os.remove("in/a.jsonl")
+    with pytest.raises(InputError, match=r"both\.jsonl' is an earlier output"):
+        model.annotate("in", "second")
+    os.remove("in/b.jsonl")
+    assert model.annotate("in", "second").records == 4
+
+
+AS_A_USER = """
+import ctypes, os, sys, ngramdb
+if os.geteuid() == 0:  # Give up the capabilities by which root ignores permissions.
+    header, none = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
+    assert ctypes.CDLL(None).capset(header, none) == 0
+    os.access = lambda path, mode: bool(os.stat(path).st_mode & mode << 6)
+print(ngramdb.load("m.ngm").annotate("in", "out", prefix=sys.argv[1]).unchanged)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It needs Linux's permissions.")
+def test_permissions_protect_shards_and_lock_nobody_out(model):
+    def run(prefix):
+        command = [sys.executable, "-c", AS_A_USER, prefix]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+        return done.stdout + done.stderr
+
+    shard("in/a.jsonl"), shard("in/b.jsonl"), model.export("m.ngm")
+    os.chmod(write("out/.ngramdb-writing", ""), 0o444)
+    assert run("old_") == "0\n"
+    first = visible("out")
+    os.chmod("out/b.jsonl", 0o444)
+    assert "write-protected" in run("new_") and visible("out") == first
+    os.chmod("out", 0o555)
+    assert run("old_") == "2\n"
+    os.chmod("out", 0o755)
+
+
+def test_only_runs_on_the_same_shard_or_by_another_recipe_wait(caplog):
+    class WaitedError(Exception):
+        pass
+
+    def give_up(record):
+        raise WaitedError(record.getMessage())
+
+    def reserve(name, recipe):
+        outputs = mirrored_outputs(Path("out"), [File(Path(name), name)], "annotate", recipe, False)
+        return reserved(outputs, Path("out"), overwrite=False)
+
+    shard("a.jsonl"), shard("b.jsonl"), shard("c.jsonl")
+    caplog.set_level("INFO", "ngramdb")
+    caplog.handler.addFilter(give_up)
+    try:
+        with reserve("a.jsonl", "same"), reserve("b.jsonl", "same"):
+            for rival in (reserve("b.jsonl", "same"), reserve("c.jsonl", "other")):
+                with pytest.raises(WaitedError, match="Waiting for another run"), rival:
+                    pass
+    finally:
+        caplog.handler.removeFilter(give_up)
+    assert os.listdir("out") == []
 
 
 def test_overwrite_deletes_no_input(model):
@@ -164,6 +270,7 @@ def test_a_run_that_fails_leaves_the_shards_of_one_run(model):
     with pytest.raises(InputError):
         model.annotate("in", "out", prefix="lm_")
     assert set(visible("out")) == {"a.jsonl"}
+    assert all(name.endswith(".done") for name in os.listdir("out") if name != "a.jsonl")
     shard("in/b.jsonl")
     assert model.annotate("in", "out", prefix="lm_").unchanged == 1
     assert os.stat("out/c.jsonl").st_mode & 0o777 == 0o600 and len(os.listdir("out")) == 6
@@ -190,7 +297,7 @@ def test_an_earlier_output_within_the_input_is_read_only_if_named(model, caplog,
     if is_old:
         as_the_first_release_left_it("in")
     assert model.annotate("in", "in/scored").records == 1
-    assert "earlier run in 'in/kept'" in caplog.text
+    assert "Passed over 'in/kept/a.jsonl'" in caplog.text
     assert model.annotate("in/kept", "again").records == 1
     assert model.annotate(["in/a.jsonl", "in/kept"], "both").records == 2
 
@@ -227,7 +334,7 @@ ngramdb.load("m.ngm").annotate("in", "out", prefix="new_")
 """
 
 
-@pytest.mark.parametrize("moves", range(6))
+@pytest.mark.parametrize("moves", range(5))
 def test_a_run_killed_between_any_two_moves_resumes(model, moves):
     shard("in/a.jsonl"), shard("in/b.jsonl"), model.export("m.ngm")
     frozen = ngramdb.load("m.ngm")
