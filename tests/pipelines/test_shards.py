@@ -126,7 +126,12 @@ def records(folder):
 
 
 def files(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()}
+    """Each file's content. A receipt's is given without the time at which its shard was written."""
+    found = {p.relative_to(folder): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()}
+    return {
+        path: json.loads(data) | {"modified": None} if path.suffix == ".done" else data
+        for path, data in found.items()
+    }
 
 
 @pytest.mark.parametrize("buckets", [1, 3, 7, 500])
@@ -211,7 +216,9 @@ def test_a_shard_is_done_again_only_if_its_input_model_or_options_changed(db, fo
 
     assert [unchanged(), unchanged()] == [0, 4]
     db.ingest("other", texts="owl")
-    write("crawl/0/0.jsonl.gz", gzip.compress(b'{"text": "new"}')), os.remove("out/1/3.jsonl.gz")
+    with gzip.open("crawl/0/0.jsonl.gz", "ab") as appended:
+        appended.write(b'{"text": "new"}')
+    os.remove("out/1/3.jsonl.gz")
     assert [unchanged(), unchanged(prefix="p"), unchanged(), unchanged(foxes.model(2))] == [
         2,
         0,
@@ -220,7 +227,8 @@ def test_a_shard_is_done_again_only_if_its_input_model_or_options_changed(db, fo
     ]
     db.ingest("foxes", texts="grey fox")
     assert [unchanged(foxes.model(2)), unchanged(buckets=2), unchanged(buckets=2)] == [0, 0, 4]
-    write("crawl/0/0.jsonl.gz", gzip.compress(b'{"text": "newer"}'))
+    with gzip.open("crawl/0/0.jsonl.gz", "ab") as appended:
+        appended.write(b'\n{"text": "newer"}')
     assert unchanged(buckets=2) == 0
 
 
