@@ -122,7 +122,7 @@ def test_a_small_change_rewrites_only_a_stretch_of_the_counts(db, monkeypatch):
 def test_compaction_takes_removed_words_out_of_the_index():
     with ngramdb.connect("a.duckdb") as db:
         db.ingest("c", texts=["red fox", "owl hawk"]), db.ingest("c", texts="owl hawk")
-        db.remove("c", document="text-2")
+        db.remove("c", document="text-2", wipe=False)
         assert len(db.sql("FROM _uses")) == 6
         db.compact()
         assert len(db.sql("FROM _uses")) == 4

@@ -201,19 +201,21 @@ class _Parser:
 
     def _as_files_split(self, text: str) -> _Part | None:
         """A word whose tokens came from a file, which did not split it as the tokenizer does."""
-        [split] = self.text(text, opens=False).options
+        tokenised = self.text(text, opens=False)
+        [split] = tokenised.options
         cuts = self._treebank_cuts(text)
         if len(split) == 1 and not cuts:
             return None
         whole = self.tokens([self._as_typed.rules.fold(text)])
         options = [self.tokens(pieces).options[0] for pieces in cuts]
+        label = tokenised.label
         if self._lexicon.has(text):
-            options = whole.options + options
+            options, label = whole.options + options, whole.label
         if not options:
             return None
         if len(split) > 1:
             options.append(split)
-        return _Part(whole.label, list(dict.fromkeys(options)))
+        return _Part(label, list(dict.fromkeys(options)))
 
     def _treebank_cuts(self, text: str) -> list[list[str]]:
         """The ways to cut a word as treebanks do, `do n't`, into pieces that the corpus has."""
