@@ -14,7 +14,7 @@ from ngramdb.analysis.collocates import check_span
 from ngramdb.analysis.contexts import Contexts
 from ngramdb.analysis.patterns.lexicon import ANY, fits
 from ngramdb.analysis.patterns.matching import Hits, matches, stored_uses
-from ngramdb.analysis.patterns.misses import explain_misses
+from ngramdb.analysis.patterns.misses import explain_doubts, explain_misses, plain_tokens
 from ngramdb.analysis.patterns.pattern import Pattern
 from ngramdb.analysis.patterns.syntax import Mark, Slot
 from ngramdb.arrays import Flags, Ints, as_lists, as_numpy, offsets_of, ranges, strings
@@ -101,6 +101,7 @@ def concordance(session: Session, entry: Entry, search: Search) -> Concordance:
     if hits == 0:
         _explain(pattern, near, search, is_sifted)
     else:
+        explain_doubts([pattern])
         of = "more" if hits is None else f"{hits:,} hit{'s' * (hits != 1)}"
         log.info("%s.", of if size == hits else f"{size:,} of {of}")
     return Concordance(_lines(session, entry, size, search.width, *fields), hits)
@@ -112,6 +113,13 @@ def _near_word(session: Session, entry: Entry, search: Search) -> Pattern | None
         return None
     check_span(search.left, search.right)
     near = Pattern.of_word(session, entry, search.near, ignore_case=not search.case_sensitive)
+    if len(tokens := plain_tokens(near)) > 1:
+        listed = " ".join(f"'{token}'" for token in tokens)
+        raise OptionError(
+            f"`near` takes one plain word, but '{near.typed.text}' is several tokens in this "
+            f"corpus: {listed}. Give one of them, or put it in the pattern instead, with * for "
+            "each token between."
+        )
     if not near.is_one_word:
         raise OptionError(
             f"`near` takes one plain word, but '{near.typed.text}' is read as a pattern or as "

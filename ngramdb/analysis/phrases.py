@@ -1,12 +1,13 @@
 """Count patterns: in all, or for each value of a metadata field."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import pyarrow as pa
 
 from ngramdb.analysis.diversity import words_by_document
 from ngramdb.analysis.patterns.matching import matches, stored_uses
-from ngramdb.analysis.patterns.misses import explain_misses
+from ngramdb.analysis.patterns.misses import explain_doubts, explain_misses
 from ngramdb.analysis.patterns.pattern import Pattern
 from ngramdb.analysis.smoothing import scale_of
 from ngramdb.arrays import strings
@@ -37,6 +38,7 @@ def count(session: Session, entry: Entry, patterns: list[Pattern], where: str | 
     labels, counts = [pattern.label for pattern in patterns], list(map(uses, patterns))
     missed = [pattern for pattern, found in zip(patterns, counts, strict=True) if not found]
     explain_misses(missed, {"where": where})
+    explain_doubts(compress(patterns, counts))
     return pa.table({"ngram": labels, "count": pa.array(counts, pa.int64())})
 
 
@@ -67,7 +69,9 @@ def trend(
                 f"INSERT INTO uses SELECT {number}, id, count(*) FROM found GROUP BY id",
                 found=pa.table({"id": hits.document}),
             )
-        if not has_hits:
+        if has_hits:
+            explain_doubts([pattern])
+        else:
             missed.append(pattern)
     explain_misses(missed, {"where": where})
     rates = {"per_million": "tokens", "per_million_words": "words"}

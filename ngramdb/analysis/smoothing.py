@@ -26,6 +26,18 @@ _TEXT = "value::VARCHAR"
 _NUMBERS = Scale(f"TRY_CAST({_TEXT} AS DECIMAL(38, 12))", "")
 _MONTHS = Scale(f"date_diff('month', DATE '1970-01-01', try_strptime({_TEXT}, '%Y-%m'))", "month")
 _DAYS = Scale(f"epoch(TRY_CAST({_TEXT} AS TIMESTAMP))::DECIMAL(38, 6) / 86400", "day")
+# Dates that are written in digits alone, as 202112 and 20211231.
+_YEAR_AND_MONTH = r"(1[5-9]|20)\d\d(0[1-9]|1[0-2])"
+_DIGIT_MONTHS = Scale(
+    f"""CASE WHEN regexp_full_match({_TEXT}, '{_YEAR_AND_MONTH}')
+    THEN date_diff('month', DATE '1970-01-01', try_strptime({_TEXT}, '%Y%m')) END""",
+    "month",
+)
+_DIGIT_DAYS = Scale(
+    f"""CASE WHEN regexp_full_match({_TEXT}, '{_YEAR_AND_MONTH}[0-3][0-9]')
+    THEN date_diff('day', DATE '1970-01-01', try_strptime({_TEXT}, '%Y%m%d')) END""",
+    "day",
+)
 _DOCUMENTS = Scale("dense_rank() OVER (ORDER BY rank, value)", "document")
 
 
@@ -37,6 +49,11 @@ def scale_of(session: Session, field: str, values: str, smooth: int) -> Scale:
     if field == "document":
         return _DOCUMENTS
     distinct = f"(SELECT DISTINCT value FROM {values} WHERE value IS NOT NULL)"
+    for scale in (_DIGIT_MONTHS, _DIGIT_DAYS):
+        if session.value(f"SELECT bool_and({scale.place} IS NOT NULL) FROM {distinct}"):
+            log.warning("'%s' was read as dates, so `smooth` is in %ss.", field, scale.unit)
+            _warn_if_too_far_apart(session, scale, field, distinct, smooth)
+            return scale
     misfits = []
     for scale in (_NUMBERS, _MONTHS, _DAYS):
         count, example = session.rows(

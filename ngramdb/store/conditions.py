@@ -9,6 +9,12 @@ from ngramdb.cleaning import clean_text
 from ngramdb.errors import OptionError
 from ngramdb.store.session import Session
 
+_TIMESTAMP_TYPES = {
+    "DATETIME",
+    "TIMESTAMP",
+    *(f"TIMESTAMP_{unit}" for unit in ("S", "MS", "US", "NS")),
+}
+
 
 class Comparison(NamedTuple):
     columns: list[str]  # Those that are compared as they are, in lower case.
@@ -63,6 +69,15 @@ class Condition:
                     [each["text"] for each in literals if each["kind"] == "STRING"],
                     "THAN" in node["type"] or "BETWEEN" in node["type"],
                 )
+
+    def timestamps(self) -> Iterator[str]:
+        """The strings that are cast to a time with no zone, as in `TIMESTAMP '…'`."""
+        for node in self.nodes:
+            if node["class"] == "CAST":
+                kind = node["type_expr"].get("type_name", "").upper()
+                constant = node["child"].get("literal", {})
+                if kind in _TIMESTAMP_TYPES and constant.get("kind") == "STRING":
+                    yield constant["text"]
 
 
 def _expressions(tree: Any) -> Iterator[dict[str, Any]]:

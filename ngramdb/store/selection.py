@@ -19,6 +19,7 @@ from ngramdb.store.sql import identifier, literal
 from ngramdb.store.tables import DOCUMENTS, SOURCES
 
 _ISO_DATE = r"\d{4}(-\d\d(-\d\d([ T].*)?)?)?"
+_TIME_WITH_OFFSET = r"\d{4}-\d\d-\d\d[ T][\d:.]+ ?[-+][\d:]+"
 
 
 def listing(
@@ -62,7 +63,7 @@ def grouped_by(session: Session, entry: Entry, by: str) -> tuple[str, str]:
         name, expression = (alias[2], alias[1]) if alias else (by.strip(), by)
         parsed = Condition.parse(session, expression, "`by`", "year // 10 * 10")
         typed = fields.typed(session, entry, parsed.columns(list(fields.keys(session, entry))))
-        sql = _with_times_in_utc(session, parsed.sql, list(_checked_dates(parsed, typed)))
+        sql = _with_times_in_utc(session, parsed, typed)
         value, ordered = f"(\n{sql}\n)", [f for f in typed.values() if f.is_ambiguous]
     if doubt := next((field.doubt for field in ordered if field.doubt), None):
         raise OptionError(doubt)
@@ -92,7 +93,7 @@ def matching(
     condition = Condition.parse(session, where, "`where`", "year >= 1900")
     typed = fields.typed(session, entry, condition.columns(list(fields.keys(session, entry))))
     dates = list(_checked_dates(condition, typed))
-    sql = _with_times_in_utc(session, condition.sql, dates)
+    sql = _with_times_in_utc(session, condition, typed)
 
     def chosen(typed: dict[str, Field]) -> str:
         rows = fields.described(entry, typed)
@@ -172,8 +173,13 @@ def _has_time(date: str) -> bool:
     return len(date) > len("2022-01-31")
 
 
-def _with_times_in_utc(session: Session, sql: str, dates: list[str]) -> str:
+def _with_times_in_utc(session: Session, condition: Condition, typed: dict[str, Field]) -> str:
     """The expression with its times respelled in UTC, since a cast would drop their zones."""
+    sql, dates = condition.sql, [*_checked_dates(condition, typed), *condition.timestamps()]
+    if any(field.is_date for field in typed.values()):
+        for columns, strings, _ in condition.comparisons():
+            if not columns:  # As in `time + INTERVAL 1 HOUR > '…'`.
+                dates += [text for text in strings if re.fullmatch(_TIME_WITH_OFFSET, text)]
     in_utc = zones.in_utc("TRY_CAST($text AS TIMESTAMP)", "$text")
     for text in filter(_has_time, dict.fromkeys(dates)):
         respelled = session.value(f"SELECT {in_utc}::VARCHAR", text=text)

@@ -161,3 +161,32 @@ def test_a_concordance_ignores_the_case_of_a_token_that_a_file_gave(db):
 def test_a_misspelled_option_is_matched_with_all_the_methods_options(boats):
     with pytest.raises(OptionError, match="Did you mean 'match'"):
         boats.top(mach="boat")
+
+
+@pytest.mark.parametrize("search", SEARCHES.values(), ids=SEARCHES)
+def test_a_regular_expression_with_hits_by_chance_is_explained(db, caplog, search):
+    corpus = db.ingest("c", texts="But why? A nation is why. Are we nations? So nations are.")
+    for ordinary in ("nations ?", "why?", "nation*"):
+        search(corpus, ordinary)
+    assert warnings(caplog) == []
+    search(corpus, "nations?")
+    [note] = warnings(caplog)
+    assert note.endswith("2 tokens in a row: 'nations' '?'. Did you mean 'nation|nations'?")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("wom?n", "woman|women"), ("colou?r", "color|colour")]
+)
+def test_a_question_mark_inside_a_word_is_first_tried_as_any_letter(db, caplog, typed, meant):
+    db.ingest("c", texts="A woman won. The women won color and colour.").count(typed)
+    assert warnings(caplog)[0].endswith(f"Did you mean '{meant}'?")
+
+
+def test_a_slash_before_a_tag_is_taken_for_an_underscore(treebank, caplog):
+    treebank.count("do/AUX")
+    assert warnings(caplog)[0].endswith("Did you mean 'do_AUX'?")
+
+
+def test_near_names_the_tokens_of_a_word_that_the_corpus_splits(treebank):
+    with pytest.raises(OptionError, match="'do' 'n't'"):
+        treebank.concordance("know", near="don't")

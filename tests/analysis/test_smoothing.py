@@ -14,6 +14,8 @@ SPELLINGS = {
     "years": lambda n: 1900 + n,
     "fractions": lambda n: round(n + 0.1, 1),
     "months": lambda n: f"{2000 + n // 12}-{n % 12 + 1:02}",
+    "months in digits": lambda n: (2000 + n // 12) * 100 + n % 12 + 1,
+    "days in digits": lambda n: f"{date(2020, 2, 1) + timedelta(n):%Y%m%d}",
     "days": lambda n: str(date(2020, 2, 1) + timedelta(n)),
     "times": lambda n: f"{date(2020, 2, 1) + timedelta(n)}T07:13:00+02:00",
 }

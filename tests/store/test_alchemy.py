@@ -123,3 +123,8 @@ def test_metadata_and_lists_can_be_indexed(engines):
 def test_plain_sql_takes_parameters_by_place_or_by_name(engines):
     for query, given in (("SELECT ?, '%'", ("red",)), ("SELECT $w, '%'", {"w": "red"})):
         assert pd.read_sql(query, engines[0], params=given).values.tolist() == [["red", "%"]]
+
+
+def test_a_backslash_in_like_escapes_only_when_it_is_named(engines):
+    for escape, expected in ((None, []), ("\\", [("50%",)])):
+        assert rows(engines[0], select(word).where(word.like(r"50\%", escape=escape))) == expected

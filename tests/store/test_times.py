@@ -87,3 +87,18 @@ def test_the_machines_zone_changes_no_answer():
         check=True,
     )
     assert json.loads(done.stdout)[0]["year"] == 2021
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        "time >= TIMESTAMP '{}'",
+        "time >= '{}'::TIMESTAMP",
+        "time >= CAST('{}' AS datetime)",
+        "time >= '{}'::timestamp without time zone - INTERVAL 1 MINUTE",
+        "time + INTERVAL 1 MINUTE >= '{}'",
+    ],
+)
+def test_a_time_keeps_its_zone_in_a_cast_or_a_sum(db, where):
+    corpus = timed(db, ["2022-01-02T03:00:00Z", "2022-01-02T06:00:00Z"])
+    assert list(corpus.documents(where=where.format("2022-01-02 00:00:00-05:00")).n) == [1]

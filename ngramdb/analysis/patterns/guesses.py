@@ -12,11 +12,13 @@ from ngramdb.store.pages import WORD
 _MOST_ALTERNATIVES = 8
 _MOST_UNKNOWN_WORDS = 2
 _LIKE_A_REGEX = re.compile(r"[?\[\\+^$(]|\.\*|\w\.\w")
+_REGEX_WILDCARD = r"(\.|\\w|\\S)[*+]"
 
 # Habits from other tools, and how each is written here.
 _REWRITINGS = (
     (r"""^["“”„'‘«]\s*(.+?)\s*["“”'’»]$""", r"\1"),  # A phrase in quotation marks
-    (r"(\.|\\w|\\S)[*+]|%", "*"),  # The wildcards of regular expressions, and of SQL
+    (f"{_REGEX_WILDCARD}|%", "*"),  # The wildcards of regular expressions, and of SQL
+    (r"(?<=[a-z])/(?=[A-Z]{2})", "_"),  # A tag, as in is/AUX
     (r"\s+OR\s+|(?<=\w)/(?=\w)", "|"),
     (r"\((\w+(?:\|\w+)+)\)", r"\1"),  # Alternatives in brackets
     (r'\[word="([\w|*]+)"\]', r"\1"),  # CQL
@@ -36,14 +38,30 @@ def guesses(text: str, lexicon: Lexicon) -> Iterator[str]:
         yield re.sub(r"(?<!\S)(?=[A-Z]{2,}(?!\S))", "_", text)  # A tag without its _
     words = text.split()
     if is_like_a_regex(text):
-        yield " ".join(_spelled_out(word, lexicon) for word in words)
-        # In other concordancers, ? is any one character.
-        yield " ".join(_spelled_out(word.replace("?", "."), lexicon) for word in words)
+        yield from _as_expressions(words, lexicon)
     if "-" in text:
         yield text.replace("-", " ")
     elif len(words) == 2:
         yield "-".join(words)
     yield from _respelled(words, lexicon)
+
+
+def regex_guesses(text: str, lexicon: Lexicon) -> Iterator[str]:
+    """What the text would mean as a regular expression, in patterns, the likeliest first."""
+    text = re.sub(_REGEX_WILDCARD, "*", text.strip())
+    yield text
+    for guess in _as_expressions(text.split(), lexicon):
+        if "|" in guess or "?" not in text:  # `why?` is a question, though it matches `why`.
+            yield guess
+
+
+def _as_expressions(words: list[str], lexicon: Lexicon) -> Iterator[str]:
+    """In other concordancers ? is any one character, which is likelier inside a word: `wom?n`."""
+    readings = [words, [word.replace("?", ".") for word in words]]
+    if any(re.search(r"\w\?+\w", word) for word in words):
+        readings.reverse()
+    for reading in readings:
+        yield " ".join(_spelled_out(word, lexicon) for word in reading)
 
 
 def _spelled_out(word: str, lexicon: Lexicon) -> str:

@@ -1,16 +1,19 @@
 """Say why a search found nothing: how its pattern was read, and what was probably meant.
 
-The notes are warnings, which Python shows by default. They cost nothing unless a result is empty.
+The notes are warnings, which Python shows by default. They cost nothing unless a result is empty,
+or its pattern looks like a regular expression.
 """
 
 import logging
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 import pyarrow as pa
 
-from ngramdb.analysis.patterns.guesses import guesses, is_like_a_regex
+from ngramdb.analysis.patterns.guesses import guesses, is_like_a_regex, regex_guesses
 from ngramdb.analysis.patterns.lexicon import ANY, Lexicon, Regex
 from ngramdb.analysis.patterns.matching import matches, stored_uses
 from ngramdb.analysis.patterns.pattern import Pattern, Test, Typed, tests_of
@@ -45,15 +48,62 @@ def explain_misses(patterns: Sequence[Pattern], limits: Mapping[str, object]) ->
         log.warning("No hits for %s more of the patterns.", f"{others:,}")
 
 
+def explain_doubts(patterns: Iterable[Pattern]) -> None:
+    """Warn of patterns that have hits, but would have more as the regular expressions they seem."""
+    if not log.isEnabledFor(logging.WARNING):
+        return
+    for pattern in islice(filter(_is_in_doubt, patterns), _MOST_EXPLAINED):
+        typed = pattern.typed
+        lexicon = Lexicon(pattern.session, pattern.entry, typed.ignore_case)
+        for guess in dict.fromkeys(regex_guesses(typed.text, lexicon)):
+            if guess != typed.text and _has_more_hits(guess, pattern):
+                log.warning(
+                    "%s is not taken as a regular expression, but%s. Did you mean '%s'?",
+                    _quoted(typed.text),
+                    _reading(pattern).removeprefix(","),
+                    guess,
+                )
+                break
+
+
+def _is_in_doubt(pattern: Pattern) -> bool:
+    """Whether a word with a regular expression's marks was cut into tokens. This asks no query."""
+    typed = pattern.typed
+    if not isinstance(typed.query, str) or typed.literal or typed.regex:
+        return False
+    words = typed.query.split()
+    is_marked = any(is_like_a_regex(word) and re.search(r"\w", word) for word in words)
+    return is_marked and max(pattern.lengths) > len(words) and len(typed.query) <= _LONGEST_GUESSED
+
+
+def _has_more_hits(guess: str, pattern: Pattern) -> bool:
+    with suppress(CorpusError, InputError, OptionError):  # The guess is no pattern.
+        typed = pattern.typed._replace(query=guess)
+        uses = _uses(Pattern.of(pattern.session, pattern.entry, **typed._asdict()))
+        return uses > 0 and uses > _uses(pattern)
+    return False
+
+
+def _uses(pattern: Pattern) -> int:
+    """The number of matches in the whole corpus, or 0 if it has no text to tell that from."""
+    if (stored := stored_uses(pattern)) is not None:
+        return stored
+    if pattern.entry.kind != TEXT:
+        return 0
+    return sum(len(hits.start) for hits in matches(pattern, None))
+
+
 def explained_if_empty(
     parts: Iterable[pa.Table], pattern: Pattern, limits: Mapping[str, object]
 ) -> Iterator[pa.Table]:
-    """A result's parts. If they have no row, `explain_misses` follows the last."""
+    """A result's parts. If they have no row, `explain_misses` follows, or else `explain_doubts`."""
     rows = 0
     for part in parts:
         rows += len(part)
         yield part
-    if not rows:
+    if rows:
+        explain_doubts([pattern])
+    else:
         explain_misses([pattern], limits)
 
 
@@ -70,6 +120,18 @@ def has_hits(pattern: Pattern) -> bool:
 
 def _can_pass(test: Test) -> bool:
     return any(all(len(demand.ids) for demand in demands) for demands in test)
+
+
+def plain_tokens(pattern: Pattern) -> list[str]:
+    """The tokens of the pattern's first reading, or none if it has more than plain words."""
+    tokens = []
+    for item in pattern.written.sequences[0]:
+        match item:
+            case [Term(word=[word], lemma=None, pos=None)]:
+                tokens.append(word)
+            case _:
+                return []
+    return tokens
 
 
 def _reading(pattern: Pattern) -> str:
