@@ -1,6 +1,7 @@
 """The HTTP API: a route for each command, and those that the page needs besides."""
 
 import asyncio
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -90,10 +91,14 @@ def _add_command(app: FastAPI, workspace: Workspace, name: str, command: Command
         # Once the body is read, all that can come is that the asker has gone.
         gone = asyncio.ensure_future(request.receive())
         gone.add_done_callback(lambda _: deadline.cancel())
+        uploads, key = workspace.uploads, given.get("upload")
         try:
-            await run_in_threadpool(work, answer, with_files(given, workspace.uploads), deadline)
+            with uploads.kept(key) if key and command.writes else nullcontext():
+                await run_in_threadpool(work, answer, with_files(given, uploads), deadline)
         finally:
             gone.cancel()
+        if key and name == "ingest":
+            uploads.discard(key)
         return answer.response(workspace.uploads.without_folders)
 
     app.post(f"/api/{name}", name=name, description=command.summary)(route)

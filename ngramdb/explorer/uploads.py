@@ -1,9 +1,11 @@
 """Files from the browser wait in private folders, one for each drop, until they are ingested."""
 
 import os
+import re
 import secrets
 import shutil
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
@@ -12,7 +14,7 @@ from starlette.exceptions import HTTPException
 from ngramdb import limits
 from ngramdb.errors import InputError
 
-_KEPT = 8  # A page that is closed leaves its upload behind.
+_KEPT = 8  # A browser that crashes leaves its upload behind.
 
 
 @dataclass
@@ -20,6 +22,8 @@ class _Upload:
     folder: Path
     size: int = 0
     files: int = 0
+    readers: int = 0  # Changes that are under way with it.
+    is_wanted: bool = True
 
 
 class Uploads:
@@ -36,8 +40,24 @@ class Uploads:
         return key
 
     def discard(self, key: str) -> None:
-        shutil.rmtree(self._upload(key).folder, ignore_errors=True)
-        del self._uploads[key]
+        """Delete an upload, if it is still there, as soon as no change is reading it."""
+        if upload := self._uploads.get(key):
+            upload.is_wanted = False
+            if not upload.readers:
+                shutil.rmtree(upload.folder, ignore_errors=True)
+                del self._uploads[key]
+
+    @contextmanager
+    def kept(self, key: str) -> Iterator[None]:
+        """Put off discarding an upload, since a change goes on when its page is left."""
+        upload = self._upload(key)
+        upload.readers += 1
+        try:
+            yield
+        finally:
+            upload.readers -= 1
+            if not upload.is_wanted:
+                self.discard(key)
 
     async def add(self, key: str, name: str, content: AsyncIterable[bytes]) -> None:
         upload, path = self._upload(key), self.path(key, name)
@@ -56,8 +76,9 @@ class Uploads:
                         most = f"{limits.MAX_UPLOAD_BYTES / 2**20:,.0f} MiB"
                         raise HTTPException(413, f"an upload holds at most {most}. Use `ingest()`.")
         except BaseException:  # Half a file must not be taken for a whole one.
-            upload.size -= path.stat().st_size
-            path.unlink()
+            if key in self._uploads:
+                upload.size -= path.stat().st_size
+                path.unlink()
             raise
         upload.files += 1
 
@@ -73,9 +94,8 @@ class Uploads:
 
     def without_folders(self, message: str) -> str:
         """The message with files named as their owner knows them."""
-        for upload in list(self._uploads.values()):
-            message = message.replace(f"{upload.folder}{os.sep}", "")
-        return message
+        root, separator = re.escape(str(self._root)), re.escape(os.sep)
+        return re.sub(f"{root}{separator}[0-9a-f]+{separator}", "", message)
 
     def _upload(self, key: str) -> _Upload:
         if key not in self._uploads:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.cleaning import clean_text
 from ngramdb.errors import CorpusError, OptionError, UsageError, check_choice, check_whole
 from ngramdb.ingest.ingestion import IngestReport
 from ngramdb.ingest.replacing import replacing
@@ -88,6 +89,8 @@ def split(
     check_whole("`seed`", seed, 0)
     if not 0 < fraction < 1:
         raise OptionError(f"`fraction` must be above 0 and below 1, not {fraction}.")
+    if clean_text(train) == clean_text(test):
+        raise CorpusError(f"the two parts need different names, but both are '{train}'.")
     entry = catalogue.get(session, name)
     entry.require_sentences("split")
     with replacing(session, train, test, replace=replace), session.transaction():

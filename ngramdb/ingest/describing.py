@@ -116,7 +116,13 @@ def apply_sheet(
         settings = source.settings
         source.reading = replace(settings, sheet=settings.sheet | of_files[source.id]).to_json()
     save_sources(session, entry, sources)
-    return SheetReport(entry.name, len(changes), *_report_spare(sheet, rows))
+    spare_rows, spare_documents = _report_spare(sheet, rows)
+    if spare_rows and earlier:
+        log.warning(
+            "A sheet that comes with files applies to those files' documents alone. To describe "
+            "the corpus's others, add it by itself, with `metadata()`."
+        )
+    return SheetReport(entry.name, len(changes), spare_rows, spare_documents)
 
 
 def sheet_changes(session: Session, entry: Entry, sheet: Sheet, dates: str | None) -> pa.Table:

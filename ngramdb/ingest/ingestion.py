@@ -13,6 +13,7 @@ from ngramdb.ingest import known_files, repeats
 from ngramdb.ingest.describing import Sheet, apply_sheet
 from ngramdb.ingest.sheet_values import Carrier
 from ngramdb.ingest.sources import load_sources, save_sources
+from ngramdb.ingest.uploaded_again import UploadedAgain
 from ngramdb.ingest.writer import CorpusWriter
 from ngramdb.inputs import Input
 from ngramdb.passages import Passages, Reading
@@ -77,8 +78,8 @@ def ingest(
             own = Reading(file, reading.rules, given.skipped, metadata, source)
             yield from own.of_file(whole=not reading.marked)
 
-    def describe(entry: Entry, earlier: int) -> None:
-        if sheet and given.upload and not plan.to_read:
+    def describe(entry: Entry, earlier: int, added: int) -> None:
+        if sheet and given.upload and not added:
             log.warning("No file was added, so %s was not used. Add it alone.", sheet.origin)
         elif sheet:
             paths = [printable_path(file.path.resolve()) for file in files if file.path]
@@ -92,7 +93,7 @@ def ingest(
         save_sources(session, entry, [*plan.amended.values(), *plan.new.values()])
         earlier = entry.last_document
         if plan.unchanged and not plan.to_read:
-            describe(entry, earlier)
+            describe(entry, earlier, 0)
             return IngestReport.of(entry, 0, 0, plan.unchanged)
 
         size = sum(file.size for file, _, _ in plan.to_read)
@@ -108,6 +109,8 @@ def ingest(
         reader.report_layouts()
 
         replaced, emptied = _replacements(writer, plan)
+        again = UploadedAgain(session, entry, known, plan) if given.upload else None
+        doubled = again.leave_out_stored_records(writer) if again and not allow_duplicates else 0
         carrier = Carrier(session, entry)
         carrier.take(plan.new, plan.replaced)
         entry = writer.finish(
@@ -115,15 +118,16 @@ def ingest(
             gone=[source.id for earlier in plan.replaced.values() for source in earlier],
         )
         carrier.store()
-        describe(entry, earlier)
+        if again:
+            again.report()
+        added = writer.documents - emptied - replaced - doubled
+        describe(entry, earlier, added)
         if earlier and not allow_duplicates:
             if not plan.to_read or any(each.source is None for each in plan.to_read):
                 repeats.report_repeated_texts(session, entry, earlier)
             if known and not given.upload:
                 repeats.report_renamed_files(session, entry, known, plan)
-        return IngestReport.of(
-            entry, writer.documents - emptied - replaced, replaced, plan.unchanged
-        )
+        return IngestReport.of(entry, added, replaced, plan.unchanged + doubled)
 
 
 def _has_tokens(file: File, settings: Settings) -> bool:

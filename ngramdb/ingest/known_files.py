@@ -147,6 +147,11 @@ class _Planner:
         reason = f"the corpus has its text, as '{original.name}'"
         if not original.complete:
             reason += ", but for a part that was removed. To have it all again, remove the rest"
+        if moved and original.name != found.file.name:
+            reason += (
+                ". It keeps that first name. To give it the new one, remove it, and then add the "
+                "file and any sheet again"
+            )
         self._skip(found.file, reason)
 
     def _take_moved(self, found: _Found) -> list[Source]:
@@ -191,9 +196,7 @@ class _Planner:
         if not self._given.upload:
             return found.path
         candidates = (_numbered(file, number) for number in itertools.count(2))
-        name = next(each for each in candidates if each not in self._names)
-        log.warning("The corpus has another '%s', so this one is named '%s'.", file.name, name)
-        return name
+        return next(each for each in candidates if each not in self._names)
 
     def _skip(self, file: File, reason: str) -> None:
         self._duplicates += 1

@@ -58,8 +58,56 @@ def report_renamed_files(session: Session, entry: Entry, known: list[Source], pl
     added = [source for id, source in plan.new.items() if id not in plan.replaced]
     found = {*plan.amended, *(source.id for each in plan.replaced.values() for source in each)}
     suspects = _suspects(session, entry, added, [each for each in known if each.id not in found])
+    alike = _alike(session, entry, added, suspects)
+    for new, old in alike[:_REPORTED]:
+        advice = "If so, run"
+        if _has_sheet_values(session, entry, old):
+            advice = (
+                "Only the old one has a sheet's values, so apply the sheet again, with the new "
+                "name in it. To remove the old one, run"
+            )
+        log.warning(
+            "'%s' looks like '%s', renamed and edited, and the corpus now has both. "
+            "%s: `remove(%r, document=%r)`",
+            new.name,
+            old.name,
+            advice,
+            entry.name,
+            old.path,
+        )
+    if len(alike) > _REPORTED:
+        log.warning("%s files in all look renamed and edited.", f"{len(alike):,}")
+
+
+def report_edited_uploads(
+    session: Session, entry: Entry, added: list[Source], namesakes: list[Source]
+) -> None:
+    """Warn of each `added` upload that begins much as one of the stored `namesakes`."""
+    alike = _alike(session, entry, added, namesakes)
+    for new, old in alike[:_REPORTED]:
+        log.warning(
+            "'%s' is largely the same as '%s', and the corpus now counts both, since an upload "
+            "replaces nothing. Remove the one that you do not want.",
+            new.name,
+            old.name,
+        )
+    if len(alike) > _REPORTED:
+        log.warning("%s files in all are largely the same as stored ones.", f"{len(alike):,}")
+
+
+def _has_sheet_values(session: Session, entry: Entry, source: Source) -> bool:
+    if source.settings.sheet or source.settings.by_record:
+        return True
+    described = f"FROM {DOCUMENTS.of(entry)} WHERE source = {source.id} AND sheet IS NOT NULL"
+    return bool(session.value(f"SELECT count(*) {described}"))
+
+
+def _alike(
+    session: Session, entry: Entry, added: list[Source], suspects: list[Source]
+) -> list[tuple[Source, Source]]:
+    """Each added file that begins much as one of the suspects, with the likeliest of those."""
     if not suspects:
-        return
+        return []
     by_id = {source.id: source for source in (*added, *suspects)}
     alike = session.rows(
         f"""WITH chosen AS (
@@ -97,17 +145,7 @@ def report_renamed_files(session: Session, entry: Entry, known: list[Source], pl
         ORDER BY new""",
         compared=pa.table({"id": list(by_id)}),
     )
-    for new, old in alike[:_REPORTED]:
-        log.warning(
-            "'%s' looks like '%s', renamed and edited, and the corpus now has both. "
-            "If so, run: `remove(%r, document=%r)`",
-            by_id[new].name,
-            by_id[old].name,
-            entry.name,
-            by_id[old].path,
-        )
-    if len(alike) > _REPORTED:
-        log.warning("%s files in all look renamed and edited.", f"{len(alike):,}")
+    return [(by_id[new], by_id[old]) for new, old in alike]
 
 
 def _suspects(

@@ -76,14 +76,14 @@ class Carrier:
         unedited = [each for each in earlier if each.digest == source.digest]
         earlier = unedited or earlier
         before, now = earlier[0].settings, source.settings
-        old = self._records(DOCUMENTS.of(self.entry), earlier)
-        new = self._records(CorpusWriter.ADDED_DOCUMENTS, [source])
+        old = load_records(self.session, self.entry, DOCUMENTS.of(self.entry), earlier)
+        new = load_records(self.session, self.entry, CorpusWriter.ADDED_DOCUMENTS, [source])
         if before.by_record:
             _assume_values(old, new)
 
         # Only the fields that the file itself gave, both times, can tell its records apart.
         from_sheets = {name for each in old for row in each.sheet.values() for name in row}
-        own = _field_names(old) & _field_names(new)
+        own = field_names(old) & field_names(new)
         own -= {*from_sheets, *before.meta, *now.meta, *before.sheet}
         own -= renumbered(old, new, own)
         if unedited and before.options.get("quoting") == now.options.get("quoting"):
@@ -108,27 +108,6 @@ class Carrier:
                 values |= _without(record.sheet[key], corrected)
         _report_lost(source, [each.name for each in old if each in lost])
 
-    def _records(self, documents: str, sources: list[Source]) -> list[Record]:
-        """A stored fingerprint may be of another version of DuckDB, so each is made again."""
-        rows = self.session.rows(
-            f"""WITH chosen AS (FROM {documents} WHERE source IN (SELECT unnest($sources))),
-            texts AS (
-            SELECT document AS id, {FINGERPRINT} AS text, sum(len(ids)) AS size
-            FROM {SENTENCES.of(self.entry)}
-            WHERE document IN (SELECT id FROM chosen)
-            GROUP BY document
-            )
-            SELECT id, name, text, coalesce(size, 0), metadata, coalesce(sheet, '{{}}')
-            FROM chosen
-            LEFT JOIN texts USING (id)
-            ORDER BY id""",
-            sources=[source.id for source in sources],
-        )
-        return [
-            Record(id, name, text, tokens, json.loads(fields), json.loads(sheet))
-            for id, name, text, tokens, fields, sheet in rows
-        ]
-
     def _words(self, records: list[Record]) -> dict[int, set[int]]:
         rows = self.session.rows(
             f"""SELECT document, flatten(list(ids)) FROM {SENTENCES.of(self.entry)}
@@ -139,6 +118,31 @@ class Carrier:
         return {id: set(words) for id, words in rows}
 
 
+def load_records(
+    session: Session, entry: Entry, documents: str, sources: list[Source]
+) -> list[Record]:
+    """The records of some `sources`, in order, from the relation `documents`."""
+    # A stored fingerprint may be of another version of DuckDB, so each is made again.
+    rows = session.rows(
+        f"""WITH chosen AS (FROM {documents} WHERE source IN (SELECT unnest($sources))),
+        texts AS (
+        SELECT document AS id, {FINGERPRINT} AS text, sum(len(ids)) AS size
+        FROM {SENTENCES.of(entry)}
+        WHERE document IN (SELECT id FROM chosen)
+        GROUP BY document
+        )
+        SELECT id, name, text, coalesce(size, 0), metadata, coalesce(sheet, '{{}}')
+        FROM chosen
+        LEFT JOIN texts USING (id)
+        ORDER BY id""",
+        sources=[source.id for source in sources],
+    )
+    return [
+        Record(id, name, text, tokens, json.loads(fields), json.loads(sheet))
+        for id, name, text, tokens, fields, sheet in rows
+    ]
+
+
 def store_values(session: Session, entry: Entry, changes: pa.Table) -> None:
     """For the document with each `id`, merge a `patch` into its fields, and set its `sheet`."""
     assignments = "metadata = json_merge_patch(metadata, patch), sheet = changes.sheet"
@@ -147,7 +151,7 @@ def store_values(session: Session, entry: Entry, changes: pa.Table) -> None:
 
 def _assume_values(old: list[Record], new: list[Record]) -> None:
     """Where it was not recorded which fields a sheet gave, take those that the file lacks."""
-    of_file = _field_names(new)
+    of_file = field_names(new)
     for record in old:
         recorded = {name for row in record.sheet.values() for name in row}
         if assumed := _without(record.fields, of_file | recorded):
@@ -160,7 +164,8 @@ def _pairs_by_value(old: list[Record], new: list[Record], key: str) -> list[tupl
     return [(by_value[each.value(key)], each) for each in new if each.value(key) in by_value]
 
 
-def _field_names(records: list[Record]) -> set[str]:
+def field_names(records: list[Record]) -> set[str]:
+    """The fields that any of the `records` has."""
     return {name for record in records for name in record.fields}
 
 

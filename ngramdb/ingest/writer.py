@@ -31,6 +31,7 @@ class CorpusWriter:
         self.documents = self.tokens = 0
         self._first = entry.last_document + 1
         self._last = (-1, 0)  # The document and position of the last sentence.
+        self._thinned: str | None = None  # A table of the blocks that copies were taken out of.
         self._indexer = blocks.Indexer(session, entry)
         self._added = f"(FROM {SENTENCES.of(entry)} WHERE document > {entry.last_document})"
         columns = "id, name, source, metadata, sheet"
@@ -103,6 +104,17 @@ class CorpusWriter:
         """Forget a source that gave no sentence, and say how many documents it had."""
         return int(self._session.value(f"DELETE FROM added_documents WHERE source = {source}"))
 
+    def take_back_copies(self, documents: list[int]) -> None:
+        """Forget some added `documents`. Stored ones must have their text, and so their words."""
+        session, entry = self._session, self._entry
+        copies = session.temporary("copies", "FROM listed", listed=pa.table({"id": documents}))
+        is_copy = f"document IN (FROM {copies})"
+        sentences = f"FROM {SENTENCES.of(entry)} WHERE {is_copy}"
+        self.tokens -= session.value(f"SELECT coalesce(sum(len(ids)), 0) {sentences}")
+        self._thinned = session.temporary("thinned", f"SELECT DISTINCT block {sentences}")
+        SENTENCES.delete(session, entry, is_copy)
+        session.run(f"DELETE FROM added_documents WHERE id IN (FROM {copies})")
+
     def finish(self, removed: str = "SELECT 0 LIMIT 0", **values: object) -> Entry:
         """Remove the documents whose ids a query gives, and bring all else into line."""
         session, entry = self._session, self._entry
@@ -120,6 +132,8 @@ class CorpusWriter:
             count_difference(session, entry, changes, changed)
         self._record_lengths(changes)
         self._indexer.finish()
+        if self._thinned:
+            blocks.forget_emptied(session, entry, self._thinned)
         if removed_tokens:
             touched = (
                 f"SELECT DISTINCT block FROM {SENTENCES.of(entry)} WHERE document {is_removed}"

@@ -14,6 +14,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from ngramdb.api.database import Database
 from ngramdb.explorer.commands import COMMANDS
 from ngramdb.threads import calls
 from tests.corpora import write
@@ -261,3 +262,53 @@ def test_a_taken_port_and_a_file_that_is_no_store_are_errors(cli):
         assert "another --port" in cli.error("explore", "--port", taken.getsockname()[1])
     Path("a.txt").write_text("text")
     assert "not an ngramdb store" in cli.error("explore", "--db", "a.txt")
+
+
+@pytest.mark.parametrize(
+    ("again", "added"),
+    [("fox owl", ""), ("fox owl wren jay", "jay"), ("owl wren fox fox", "fox")],
+)
+def test_an_edited_table_that_is_uploaded_again_adds_only_its_new_records(api, again, added):
+    def table(words):
+        return {"t.csv": "id,text\n" + "\n".join(f"{n},{w}" for n, w in enumerate(words.split()))}
+
+    add(api, table("fox owl wren"))
+    expected = sorted(f"fox owl wren {added}".split())
+    for new in (len(added.split()), 0):
+        response = add(api, table(again))
+        [report] = response.json()
+        assert (report["added"], report["unchanged"]) == (new, len(again.split()) - new)
+        assert "were not removed" in response.headers["Ngramdb-Facts"]
+        assert ("t (2).csv" in response.headers["Ngramdb-Facts"]) == bool(new)
+        counted = rows(api, "top", corpus="new", n=1)
+        assert sorted(row["ngram"] for row in counted for _ in range(row["count"])) == expected
+        assert len(rows(api, "concordance", corpus="new", phrase="fox")) == expected.count("fox")
+
+
+def test_a_table_with_the_same_answers_from_other_people_is_added_whole(api):
+    add(api, {"t.csv": "who,text\nann,yes\nbob,no"})
+    assert add(api, {"t.csv": "who,text\ncat,yes\ndan,no"}).json()[0]["added"] == 2
+
+
+def test_an_upload_that_is_largely_a_stored_text_of_its_name_is_reported(api):
+    text = "The red fox runs over the hill and far away."
+    add(api, {"x.txt": text})
+    assert "largely" not in add(api, {"x.txt": "An owl sat still."}).headers["Ngramdb-Facts"]
+    facts = add(api, {"x.txt": text + " Yes."}).headers["Ngramdb-Facts"]
+    assert "'x (3).txt' is largely the same as 'x.txt'" in facts
+
+
+def test_an_upload_goes_once_it_is_ingested_and_not_while_it_is_read(api, monkeypatch):
+    key, ingest = uploaded(api, {"secret.txt": "Fox."}), Database.ingest
+    assert list(Path().rglob("secret.txt"))
+    rows(api, "ingest", corpus="new", upload=key)
+    assert not list(Path().rglob("secret.txt"))
+
+    def left_meanwhile(*given, **options):
+        api.delete(f"/api/uploads/{key}").raise_for_status()
+        return ingest(*given, **options)
+
+    key = uploaded(api, {"secret.txt": "Owl."})
+    monkeypatch.setattr(Database, "ingest", left_meanwhile)
+    assert rows(api, "ingest", corpus="new", upload=key)[0]["added"] == 1
+    assert not list(Path().rglob("secret.txt"))

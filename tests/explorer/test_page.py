@@ -17,6 +17,7 @@ from ngramdb.explorer.commands import COMMANDS
 from ngramdb.threads import calls
 from tests.corpora import write
 from tests.explorer.conftest import EXAMPLES
+from tests.explorer.test_api import until
 
 expect.set_options(timeout=20_000)
 
@@ -396,3 +397,22 @@ def test_a_read_only_page_offers_no_change(samples, visit):
     page = visit(read_only=True)
     expect(first_cells(page, "Documents")).to_have_count(4)
     expect(page.get_by_role("button", name=re.compile("Remove|Choose"))).to_have_count(0)
+
+
+def test_a_removal_says_that_a_derived_corpus_still_has_the_text(cli, samples, visit):
+    cli("derive", "late", "harbour")
+    page = visit()
+    panel(page, "Documents").get_by_role("button", name="Remove").first.click()
+    press(page.get_by_role("dialog"), "Remove")
+    expect(page.get_by_role("dialog", name="Notes")).to_contain_text("'late' has its own copy")
+    press(page, "Close")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_a_chosen_file_is_discarded_when_the_page_is_left(visit):
+    page = visit()
+    page.get_by_label("Choose files").set_input_files(EXAMPLES / "kitchen.txt")
+    expect(panel(page, "How it will be read").locator(".token").first).to_be_visible()
+    [copy] = Path().rglob("kitchen.txt")
+    page.reload()
+    until(lambda: not copy.exists())

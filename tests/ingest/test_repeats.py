@@ -63,3 +63,25 @@ def test_an_edited_copy_beside_its_original_is_not_reported(db, caplog):
     db.ingest("c", write("a.txt", text), order=1)
     db.ingest("c", write("b.txt", text + "\nmore"))
     assert "looks like" not in caplog.text
+
+
+@pytest.mark.parametrize("has_sheet", [False, True])
+def test_the_note_on_a_renamed_file_says_if_a_sheet_must_be_applied_again(db, caplog, has_sheet):
+    text = as_text(random_sentences(0, 30, 200))
+    db.ingest("c", write("a.txt", text), order=1)
+    if has_sheet:
+        db.metadata("c", write("s.csv", "file,age\na.txt,40"))
+    os.remove("a.txt")
+    db.ingest("c", write("b.txt", text + "\nmore"))
+    assert "looks like" in caplog.text
+    assert ("apply the sheet again" in caplog.text) == has_sheet
+
+
+def test_a_renamed_file_keeps_its_first_name_until_it_is_removed_and_added(cli):
+    write("iv/secret.txt", "Red fox."), write("iv/z.txt", "Owl.")
+    cli("ingest", "c", "iv")
+    os.rename("iv/secret.txt", "iv/p1.txt")
+    assert "'secret.txt'. It keeps that first name" in cli("ingest", "c", "iv").stderr
+    cli("remove", "c", "--document", "secret.txt", "--yes")
+    cli("ingest", "c", "iv")
+    assert [row["document"] for row in cli.rows("documents", "c")] == ["z.txt", "p1.txt"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ngramdb import NgramdbError
+from ngramdb import CorpusError, NgramdbError
 from ngramdb.store import tables
 from tests.corpora import check_index, counts_of, everything_counted, write
 
@@ -79,3 +79,9 @@ def test_counts_from_spark_take_the_place_of_a_corpus(db, foxes):
     expected = counts_of(db, db.ingest("here", write("a.txt", "grey owl"), order=2).name)
     db.ingest("foxes", "a.txt", order=2, engine="spark", master="local[1]", replace=True)
     assert counts_of(db, "foxes") == expected
+
+
+def test_a_split_into_one_name_is_refused_for_that_reason(db):
+    db.ingest("c", texts=["Fox.", "Owl."], order=1)
+    with pytest.raises(CorpusError, match="different names"):
+        db.split("c", "c", "c", replace=True)

@@ -118,3 +118,10 @@ def test_a_faulty_sheet_is_refused_and_nothing_is_added(db, texts, sheet, key, c
     with pytest.raises((InputError, OptionError), match=cause):
         db.ingest("c", texts, meta_table=write("m.csv", sheet), key=key)
     assert list(db) == []
+
+
+def test_a_sheet_that_comes_with_a_file_says_that_it_describes_no_other(db, caplog):
+    db.ingest("c", write("anna.txt", "Fox."), order=1)
+    sheet = write("s.csv", "file,age\nanna.txt,40\nben.txt,50")
+    db.ingest("c", write("ben.txt", "Owl."), meta_table=sheet)
+    assert "applies to those files' documents alone" in caplog.text

@@ -11,6 +11,20 @@ export function message(text, kind = "note") {
   );
 }
 
+/** Show a change's notes, if it has any, in a dialog that stays until it is closed. */
+export function showNotes(notes) {
+  if (!notes.length) return;
+  const close = h("button", { type: "button", onclick: () => dialog.close() }, "Close");
+  const dialog = h(
+    "dialog",
+    { "aria-label": "Notes", onclose: () => dialog.remove() },
+    notes.map((note) => message(note, "notice")),
+    h("div.controls", {}, close),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
 /** Ask before something that cannot be undone. */
 export function confirmed(question, action) {
   const choices = h(

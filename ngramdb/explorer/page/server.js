@@ -1,12 +1,13 @@
 const token = new URLSearchParams(location.search).get("token");
 
-export async function request(method, path, { body, signal } = {}) {
+export async function request(method, path, { body, signal, keepalive } = {}) {
   const isFile = body instanceof Blob;
   let response;
   try {
     response = await fetch(`/api/${path}`, {
       method,
       signal,
+      keepalive,
       headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
       body: isFile ? body : JSON.stringify(body),
     });

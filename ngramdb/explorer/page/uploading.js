@@ -5,6 +5,7 @@ import { request } from "./server.js";
 import { store } from "./store.js";
 
 const AT_ONCE = 4;
+const begun = new Set(); // The keys of the uploads that are not yet discarded.
 
 async function filesOf(entry) {
   if (entry.name.startsWith(".")) return [];
@@ -51,6 +52,7 @@ export async function upload(files, signal, progress) {
     throw new Error(`These files have over ${most} MiB. Add them with ngramdb ingest.`);
   }
   const { upload: key } = await (await request("POST", "uploads", { signal })).json();
+  begun.add(key);
   const waiting = [...files];
   let sent = 0;
 
@@ -77,5 +79,10 @@ export async function upload(files, signal, progress) {
 }
 
 export function discard(key) {
-  if (key) request("DELETE", `uploads/${key}`).catch(() => {});
+  if (begun.delete(key)) request("DELETE", `uploads/${key}`, { keepalive: true }).catch(() => {});
 }
+
+// No copy of a file stays behind when the page is closed or reloaded.
+addEventListener("pagehide", () => {
+  for (const key of begun) discard(key);
+});

@@ -263,6 +263,9 @@ export function update() {
   );
 }
 
+// The Back button may bring the page back, without its upload.
+addEventListener("pagehide", reset);
+
 // Files may be dropped on any view. Otherwise the browser would leave the page to show them.
 for (const kind of ["dragover", "dragleave", "drop"]) {
   addEventListener(kind, async (event) => {

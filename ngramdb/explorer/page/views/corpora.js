@@ -2,7 +2,7 @@ import { changed, go, link } from "../address.js";
 import { both, containing } from "../conditions.js";
 import { hold, text } from "../controls.js";
 import { button, fill, h, written } from "../dom.js";
-import { confirmed, message } from "../messages.js";
+import { confirmed, message, showNotes } from "../messages.js";
 import { counted } from "../numbers.js";
 import { Panel } from "../panel.js";
 import { ask } from "../server.js";
@@ -18,7 +18,7 @@ const COLUMNS = ["corpus", "documents", "sentences", "tokens", "types", "order",
 const corpora = new Panel("Corpora");
 const documents = new Panel("Documents", text("Name has", "name", { size: 14 }, { live: true }));
 const trouble = h("div");
-const samples = button("Try the sample texts", () => attempt(change("samples", {})), "primary");
+const samples = button("Try the sample texts", () => attempt(addSamples()), "primary");
 const welcome = h(
   "section.welcome",
   {},
@@ -34,13 +34,21 @@ function attempt(work) {
   return work.catch((error) => fill(trouble, message(error.message, "error")));
 }
 
+async function addSamples() {
+  const { notes } = await change("samples", {});
+  fill(
+    trouble,
+    notes.map((note) => message(note)),
+  );
+}
+
 async function remove(chosen) {
   const [{ documents: number }] = (await ask("remove", { ...chosen, dry_run: true })).rows;
   const what = chosen.document
     ? [written(chosen.document), " from ", written(chosen.corpus)]
     : ["the corpus ", written(chosen.corpus), `, with its ${counted(number, "document")}`];
   if (!(await confirmed(["Remove ", what, "? This cannot be undone."], "Remove"))) return;
-  await change("remove", chosen);
+  showNotes((await change("remove", chosen)).notes);
   if (!chosen.document) go("#/corpora", { replace: true });
 }
 

@@ -1,7 +1,7 @@
 import { changed, go } from "../address.js";
 import { choice, hold, number, setOptions, tabs } from "../controls.js";
 import { button, fill, h } from "../dom.js";
-import { message } from "../messages.js";
+import { message, showNotes } from "../messages.js";
 import { numeric } from "../numbers.js";
 import { change, corpusNamed, store } from "../store.js";
 import * as counts from "./counts.js";
@@ -42,7 +42,10 @@ function offerCorpus({ corpus, where }) {
     while (corpusNamed(`${corpus}-${number}`)) number += 1;
     const name = `${corpus}-${number}`;
     await change("derive", { corpus: name, corpora: corpus, where }).then(
-      () => go(changed({ corpus: name, where: null })),
+      ({ notes }) => {
+        go(changed({ corpus: name, where: null }));
+        showNotes(notes);
+      },
       (error) => filtered.append(message(error.message, "error")),
     );
   }
