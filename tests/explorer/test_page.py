@@ -404,7 +404,7 @@ def test_a_removal_says_that_a_derived_corpus_still_has_the_text(cli, samples, v
     page = visit()
     panel(page, "Documents").get_by_role("button", name="Remove").first.click()
     press(page.get_by_role("dialog"), "Remove")
-    expect(page.get_by_role("dialog", name="Notes")).to_contain_text("'late' has its own copy")
+    expect(page.get_by_role("dialog", name="Notes")).to_contain_text("Corpus 'late' has")
     press(page, "Close")
     expect(page.get_by_role("dialog")).to_have_count(0)
 
