@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from ngramdb.files.reading import File
-from ngramdb.readers.markup import LINE_BREAK, Role, html_paragraphs, roles
+from ngramdb.limits import MAX_HTML_DEPTH
+from ngramdb.readers.markup import LINE_BREAK, Role, Roles, Walker, roles
 from ngramdb.readers.reader import Reader
 
 _ROLES = roles(
@@ -32,7 +33,17 @@ _SELF_CLOSED = re.compile(r"<(?:title|script|style|textarea|iframe)\b[^<>]*/>")
 
 
 def page_paragraphs(file: File, pieces: Iterable[str]) -> Iterator[str]:
-    return html_paragraphs(file, (_SELF_CLOSED.sub("", piece) for piece in pieces), _role)
+    return _parsed(file, (_SELF_CLOSED.sub("", piece) for piece in pieces), _role)
+
+
+def _parsed(file: File, pieces: Iterable[str], role_of: Roles) -> Iterator[str]:
+    from lxml import etree
+
+    walker = Walker(file, role_of, MAX_HTML_DEPTH, "")
+    # Pictures may stand in attributes. The encoding overrules a declaration that is out of date.
+    parser = etree.HTMLParser(target=walker, encoding="utf-8", huge_tree=True, no_network=True)
+    parser.feed(b"")
+    return walker.fed(parser, map(str.encode, pieces))
 
 
 def _role(name: str, parent: str, attributes: Mapping[str, str]) -> Role | str:

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from ngramdb.errors import InputError
 from ngramdb.files.reading import File, damaged
-from ngramdb.limits import MAX_HTML_DEPTH, MAX_RECORD_BYTES, MAX_XML_DEPTH
+from ngramdb.limits import MAX_RECORD_BYTES, MAX_XML_DEPTH
 from ngramdb.readers.records import too_long
 from ngramdb.threads.calls import check
 
@@ -21,7 +21,7 @@ class Role(Enum):
     VERBATIM = auto()  # A paragraph whose line breaks count.
     NOTE = auto()  # It is moved to the end of its paragraph, so as not to break a sentence.
     SKIPPED = auto()
-    UNKNOWN = auto()  # Its neighbours decide: see `_Walker._begin_unknown`.
+    UNKNOWN = auto()  # Its neighbours decide: see `Walker._begin_unknown`.
 
 
 # A role may also be the text that an element stands for, such as one of these.
@@ -49,7 +49,7 @@ def xml_paragraphs(
         def resolve(self, url: str, name: str, context: Any) -> Any:
             return self.resolve_string(_usual_entities(), context)
 
-    walker = _Walker(file, role_of, MAX_XML_DEPTH, holder)
+    walker = Walker(file, role_of, MAX_XML_DEPTH, holder)
     parser = etree.XMLParser(
         target=walker,
         resolve_entities="internal",
@@ -68,17 +68,7 @@ def xml_paragraphs(
         raise damaged(file, problems[0])
 
 
-def html_paragraphs(file: File, pieces: Iterable[str], role_of: Roles) -> Iterator[str]:
-    from lxml import etree
-
-    walker = _Walker(file, role_of, MAX_HTML_DEPTH, "")
-    # Pictures may stand in attributes. The encoding overrules a declaration that is out of date.
-    parser = etree.HTMLParser(target=walker, encoding="utf-8", huge_tree=True, no_network=True)
-    parser.feed(b"")
-    return walker.fed(parser, map(str.encode, pieces))
-
-
-class _Walker:
+class Walker:
     """What lxml calls as it parses."""
 
     def __init__(self, file: File, role_of: Roles, most_depth: int, holder: str) -> None:
