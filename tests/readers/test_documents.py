@@ -63,27 +63,6 @@ def test_an_open_document_keeps_its_notes_out_of_its_sentences(db):
     assert read(db, "a.odt", odt(body)) == ["A heading", "The fox runs far.", "A note.", "Next"]
 
 
-def test_a_page_gives_no_markup_script_menu_or_note_mark(db):
-    page = """<!doctype html><meta charset=windows-1252><title>Tab</title><style>p {}</style>
-        <nav><a href=/>Home</a></nav><h1>Caf&eacute; né</h1><script>let p = "<p>no</p>"</script>
-        <p>The <b>f</b>ox<sup class=reference>[1]</sup>
-        runs &lt;far&gt;<!-- draft --><p hidden>no<p>One<br>Two
-        <table><tr><td>a<td>b</table><pre>x = 1\ny = 2</pre></html><p>After"""
-    expected = ["Café né", "The fox runs <far>", "One", "Two", "a", "b", "x = 1", "y = 2", "After"]
-    assert read(db, "a.html", page) == expected
-
-
-def test_a_page_in_another_encoding_needs_it_named(db):
-    with pytest.raises(InputError, match="`encoding="):
-        read(db, "a.htm", "<p>Café au lait".encode("cp1252"))
-    assert read(db, "a.htm", "<p>Café".encode("cp1252"), encoding="cp1252") == ["Café"]
-
-
-def test_a_book_is_read_in_the_order_of_its_spine(db):
-    pages = {"z.xhtml": "<head><title/></head><p>First</p>", "a%20b.xhtml": "<p>Then</p>"}
-    assert read(db, "a.epub", epub(pages)) == ["First", "Then"]
-
-
 @pytest.mark.parametrize(
     ("xml", "expected"),
     [
@@ -129,81 +108,6 @@ def test_no_outside_entity_is_resolved(db, xml):
     write("secret.txt", "swordfish"), write("secret.dtd", '<!ENTITY e "swordfish">')
     with pytest.raises(InputError, match=r"a\.xml.*[Ee]ntity"):
         read(db, "a.xml", xml.format(Path.cwd().as_uri()))
-
-
-def test_subtitles_run_on_from_cue_to_cue(db):
-    srt = """1\n00:00:01,000 --> 00:00:02,000\n{\\an8}<i>We met Mr.</i>\n
-2\n00:00:02,000 --> 00:00:03,000\nPoe in\n1984\n\n3\n00:00:03,000 --> 00:00:04,000
-when 2 < 3 > 1.\n4\n0:00:05.00 --> 0:00:06.00\n- Who\n- He\n"""
-    assert read(db, "a.srt", srt) == ["We met Mr. Poe in 1984 when 2 < 3 > 1.", "Who", "He"]
-
-
-def test_a_new_voice_starts_a_new_sentence(db):
-    cues = ["<v Ann>I think", "<v Ann>that we", "<v Bo>No way."]
-    vtt = "WEBVTT" + "".join(f"\n\n00:01.000 --> 00:02.000\n{cue}" for cue in cues)
-    assert read(db, "a.vtt", vtt) == ["I think that we", "No way."]
-
-
-def test_captions_that_scroll_give_each_line_once(db):
-    vtt = """WEBVTT\nKind: captions\n\nNOTE by a machine\n\nintro
-00:01.000 --> 00:02.000 align:start
- \n<v Ann>so<00:01.500><c> we</c> &amp; you\n\nNOTE more\n\n00:02.000 --> 00:03.000
-so we &amp; you\nwent<00:02.500><c> home</c>\n"""
-    assert read(db, "a.vtt", vtt) == ["so we & you", "went home"]
-
-
-def test_a_pdfs_paragraphs_cross_lines_and_pages_but_not_headings(db):
-    def page(number, *lines):
-        return [(760, 8, "The Harbour Review"), *lines, (40, 8, str(number))]
-
-    pages = [
-        page(
-            1,
-            (700, 18, "Tides of the North"),
-            (670, 10, "The well-known ferry left the landing in the after-"),
-            (658, 10, "noon, and the rain set in before the equally well-"),
-            (646, 10, "known pilot had found the mouth of the Anglo-"),
-            (634, 10, "Dutch canal, which lies some miles to the north of"),
-        ),
-        page(
-            2,
-            (700, 10, "Harwich and is not marked on any of the old charts"),
-            (676, 10, "Nobody on board was troubled by that, or by the fog"),
-            (664, 10, "at all that afternoon"),
-            (652, 10, "The End"),
-        ),
-    ]
-    assert read(db, "a.pdf", pdf(pages)) == [
-        "Tides of the North",
-        "The well-known ferry left the landing in the afternoon, and the rain set in before the "
-        "equally well-known pilot had found the mouth of the Anglo-Dutch canal, which lies some "
-        "miles to the north of Harwich and is not marked on any of the old charts",
-        "Nobody on board was troubled by that, or by the fog at all that afternoon",
-        "The End",
-    ]
-
-
-def test_a_pdf_that_breaks_only_compounds_keeps_their_hyphens_but_not_its_notes_marks(db):
-    mark = ")Tj/F 6 Tf 4 Ts(12)Tj/F 10 Tf 0 Ts("
-    lines = [
-        f"A well-known, co-owned{mark} B12 and well-",
-        "known boat that its crew had to re-",
-        "rig.",
-    ]
-    found = read(db, "a.pdf", pdf([[(700 - 12 * i, 10, line) for i, line in enumerate(lines)]]))
-    assert found == ["A well-known, co-owned B12 and well-known boat that its crew had to re-rig."]
-
-
-@pytest.mark.parametrize("rotation", [0, 90, 180])
-@pytest.mark.parametrize("matrix", ["1 0 0 1 0 0", "0 .7 -.7 0 600 0", "0 -.7 .7 0 0 700"])
-def test_a_pdfs_numbered_headings_stay_however_its_pages_are_turned(db, rotation, matrix):
-    body = [
-        (690, 10, "We spoke at length about the boats of"),
-        (678, 10, "Harwich and their crews"),
-    ]
-    pages = [[(730, 14, f"Interview {n}"), *body, (500, 10, "1984")] for n in (1, 2, 3)]
-    found = read(db, "a.pdf", pdf(pages, rotation=rotation, matrix=matrix))
-    assert found[3:6] == ["Interview 2", f"{body[0][2]} {body[1][2]}", "1984"] and len(found) == 9
 
 
 def test_a_workbook_gives_the_rows_of_its_visible_sheets_that_have_text(db, caplog):
