@@ -1,4 +1,4 @@
-"""Documents' fingerprints, the values that sheets gave to records, and paths for uploads."""
+"""Documents' fingerprints, sheets' values for records, uploads' paths, and true numbers."""
 
 from pathlib import Path
 

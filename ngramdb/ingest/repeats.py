@@ -167,5 +167,6 @@ def _suspects(
         nearest: list[int] = sizes[max(place - 1, 0) : place + 1]
         return min(abs(size - source.tokens) for size in nearest)
 
-    gone = (source for source in sorted(others, key=distance) if source.is_gone())
+    # An upload has no place that it could have left, so any file may be its successor.
+    gone = (each for each in sorted(others, key=distance) if each.is_uploaded or each.is_gone())
     return list(islice(gone, len(added) + _SPARE_SUSPECTS))

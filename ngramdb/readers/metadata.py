@@ -17,12 +17,12 @@ Metadata = dict[str, Any]
 Columns = dict[str, Sequence[Any]]  # Several records' fields; None where one has no value.
 
 # Only what a number prints as: 007, +44 and 1e5 are codes, and long digits would be rounded.
-# 1.200 stays as it is written, since its field's other values may show it to be 1200.
+# 1.125 stays as it is written, since its field's other values may show it to be 1125.
 _INTEGER = r"-?[1-9][0-9]{0,17}|0"
 _INTEGERS = re.compile(rf"(?:(?:{_INTEGER})\0)*+")
 _NUMBER = re.compile(
     rf"({_INTEGER})"
-    r"|-?(?![1-9][0-9]{0,2}\.[0-9]{2}0$)(0|[1-9][0-9]{0,15})\.[0-9]{1,22}"
+    r"|-?(?![1-9][0-9]{0,2}\.[0-9]{3}$)(0|[1-9][0-9]{0,15})\.[0-9]{1,22}"
     r"|-?[1-9](\.[0-9]{1,17})?[eE][-+][0-9]{2}"
 )
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")

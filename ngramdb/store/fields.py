@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ngramdb.readers.metadata import LAST_SHORT_YEAR
+from ngramdb.store import month_names
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session
 from ngramdb.store.sql import identifier, literal
@@ -26,6 +27,9 @@ _DAYS = ("%d %m %y", "%d %m %Y", "%d %b %y", "%d %b %Y", "%d %B %Y", "%b %d %Y",
 _MONTHS = ["%b %Y", "%B %Y", "%m %Y"]
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _ISO = r"^\d{4}-\d\d-\d\d($|[ T])"
+_EAST_ASIAN_DAY = r"^(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]"
+_SORTS_AS_A_DATE = r"^\d{4}($|-\d\d($|-\d\d($|[ T])))"  # A year, a month or a day, in ISO 8601.
+_LIKE_A_DAY = r"^\D{0,12}\d\d?\D*\pL\D+\d{4}\D{0,4}($|\d\d?:)"  # A day, a word and a year.
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,9 @@ class Field:
     key: str
     shown: str = _VALUE
     compared: str = _VALUE
+    source: str = _VALUE  # What those two take for the value: it, or its translation.
     is_date: bool = False
+    unread_date: str = ""  # In a field of text, a value that would not sort among ISO dates.
     doubt: str = ""  # Why its values cannot be put in order.
     is_ambiguous: bool = False  # Whether they cannot be told equal, either.
     needs_others: bool = False  # Whether some value is understood only beside the others.
@@ -76,10 +82,18 @@ def typed(session: Session, entry: Entry, columns: Iterable[str]) -> dict[str, F
     def load() -> dict[str, Field]:
         evidence = session.table(_evidence(entry, list(wanted.values()))).to_pylist()
         by_place = {row["place"]: row for row in evidence}
-        return {
-            column: _field(column, key, by_place[place]) if place in by_place else Field(key)
-            for place, (column, key) in enumerate(wanted.items())
-        }
+        fields = {}
+        for place, (column, key) in enumerate(wanted.items()):
+            if place not in by_place:  # It has no values.
+                fields[column] = Field(key)
+                continue
+            found, source = by_place[place], _VALUE
+            if months := _foreign_months(session, entry, key, found):
+                source = month_names.in_english(_VALUE, months)
+                [found] = session.table(_evidence(entry, [key], source)).to_pylist()
+            field = _field(column, key, found)
+            fields[column] = replace(field, source=source) if field.is_date else field
+        return fields
 
     return session.cached(("fields", entry.id, *wanted), load) if wanted else {}
 
@@ -88,15 +102,20 @@ def described(entry: Entry, fields: Mapping[str, Field]) -> str:
     """A query for the corpus's documents, with each field as it is compared."""
     # One call reads them all. A call for each would parse the JSON anew, in its own memory.
     values = f"json_extract_string(metadata, {_paths([f.key for f in fields.values()])})"
-    columns = "".join(
-        f",\n{field.compared.replace(_VALUE, f'field_values[{place}]')} AS {identifier(name)}"
-        for place, (name, field) in enumerate(fields.items(), 1)
-    )
+    sources = columns = ""
+    for place, (name, field) in enumerate(fields.items(), 1):
+        sources += f",\n{field.source.replace(_VALUE, f'field_values[{place}]')} AS value_{place}"
+        columns += (
+            f",\n{field.compared.replace(_VALUE, f'written.value_{place}')} AS {identifier(name)}"
+        )
     return f"""SELECT id AS {ID}, name AS document, sentences, tokens{columns}
+        FROM (
+        SELECT id, name, sentences, tokens{sources}
         FROM (
         SELECT id, name, sentences, tokens, {values if fields else "NULL"} AS field_values
         FROM {DOCUMENTS.of(entry)}
-        )"""
+        )
+        ) written"""
 
 
 def settled(session: Session, entry: Entry) -> str:
@@ -106,7 +125,7 @@ def settled(session: Session, entry: Entry) -> str:
     found = typed(session, entry, keys(session, entry) if session.rows(some, hint=hint) else ())
     changes = "metadata"
     for field in (each for each in found.values() if each.needs_others):
-        value = field.shown.replace(
+        value = field.shown.replace(_VALUE, field.source).replace(
             _VALUE, f"json_extract_string(metadata, {_paths([field.key])})[1]"
         )
         changes = f"json_merge_patch({changes}, json_object({literal(field.key)}, {value}))"
@@ -134,6 +153,7 @@ def _date(*, month_first: bool) -> str:
     if month_first:  # With full stops between, the day always comes first.
         text = rf"regexp_replace({text}, '^(\d\d?)([-/])(\d\d?)\b', '\3\2\1')"
     for pattern, replacement in (
+        (_EAST_ASIAN_DAY, r"\1 \2 \3 "),
         (r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+", ""),
         (r"(\d)(?:st|nd|rd|th)\b|\b(sep)t\b", r"\1\2"),
         (r"^([a-z]{3} \d\d?) (\S+:\S+) \S+ (\d{4})$", r"\1 \3 \2"),  # As tweets have them.
@@ -146,7 +166,8 @@ def _date(*, month_first: bool) -> str:
     named = r"\d\d?\w*[-. ]+[a-z]{3,9}[-., ]+(\d\d|\d{4})|[a-z]{3,9}\.? \d\d?\w*,? \d{4}"
     named += r"|([a-z]{3,9}\.? |\d\d?/)\d{4}$|[a-z]{3} \d\d?"
     shape = rf"(?i)^([a-z]+,? )?({numeric}|{named}|\d{{4}}[-/.]\d\d?[-/.]\d\d?)($|,? \d)"
-    date = f"try_strptime({text}, {formats})"
+    shape += f"|{_EAST_ASIAN_DAY}"
+    date = f"try_strptime(trim({text}), {formats})"
     is_past = rf"year(d) > {LAST_SHORT_YEAR} AND NOT regexp_matches({_VALUE}, '\d{{4}}')"
     date = f"list_transform([{date}], lambda d: if({is_past}, d - INTERVAL 100 YEAR, d))[1]"
     return f"""coalesce(
@@ -155,27 +176,53 @@ def _date(*, month_first: bool) -> str:
         )"""
 
 
-def _evidence(entry: Entry, keys: list[str]) -> str:
-    """A query for what each field's distinct values allow, with an example of each finding."""
+def _cells(entry: Entry, keys: list[str]) -> str:
+    """A query for each field's `place` among the keys, and its distinct values and their `kind`."""
     paths = _paths(keys)
-    return f"""WITH cells AS (
-        SELECT DISTINCT place, kind, left(value, 60) AS value
+    return f"""SELECT DISTINCT place, kind, left(value, 60) AS value
         FROM (
         SELECT unnest(range({len(keys)})) AS place, unnest(json_type(metadata, {paths})) AS kind,
         unnest(json_extract_string(metadata, {paths})) AS value
         FROM {DOCUMENTS.of(entry)}
         )
-        WHERE {_FILLED} IS NOT NULL
+        WHERE {_FILLED.replace(_VALUE, "value")} IS NOT NULL"""
+
+
+def _foreign_months(
+    session: Session, entry: Entry, key: str, found: dict[str, Any]
+) -> dict[str, int]:
+    """The months that a field names in other languages, if most of its values may be dates."""
+    if not found["wordings"] or 2 * (found["dates"] + found["worded"]) < found["filled"]:
+        return {}
+    if found["wordings"] > month_names.MOST_WORDINGS:
+        return {}
+    rows = session.rows(
+        f"""SELECT {month_names.wording("value")} AS wording, min({month_names.example("value")})
+        FROM ({_cells(entry, [key])})
+        WHERE wording IS NOT NULL AND {_date(month_first=False).replace(_VALUE, "value")} IS NULL
+        GROUP BY wording"""
+    )
+    examples = {wording: month_names.Example(**example) for wording, example in rows}
+    return month_names.months_of(examples, entry.settings.language)
+
+
+def _evidence(entry: Entry, keys: list[str], source: str = _VALUE) -> str:
+    """A query for what each field's distinct values allow, with an example of each finding."""
+    return f"""WITH cells AS (
+        SELECT place, kind, {source.replace(_VALUE, "written.value")} AS value
+        FROM ({_cells(entry, keys)}) written
         ),
         readings AS (
         SELECT *, if(kind IN ('BIGINT', 'UBIGINT', 'DOUBLE'), value, {_number(".")}) AS point,
-        {_number(",")} AS comma,
+        CASE WHEN kind <> 'DOUBLE' THEN {_number(",")} END AS comma,
         {_date(month_first=False)} AS dmy, {_date(month_first=True)} AS mdy,
         coalesce(dmy, mdy) AS date
         FROM cells
         ),
         zoned AS (
-        SELECT *, CASE WHEN date IS NOT NULL THEN {zone_of(_VALUE)} END AS zone FROM readings
+        SELECT *, CASE WHEN date IS NOT NULL THEN {zone_of(_VALUE)} END AS zone,
+        CASE WHEN date IS NULL THEN {month_names.wording(_VALUE)} END AS wording
+        FROM readings
         ),
         findings AS (
         SELECT place, count(*) AS filled, bool_and(kind = 'BOOLEAN') AS all_booleans,
@@ -194,6 +241,9 @@ def _evidence(entry: Entry, keys: list[str]) -> str:
         count(date) FILTER (regexp_matches(value, '{_ISO}')) AS iso,
         min(value) FILTER (dmy <> mdy) AS two_dates,
         min(value) FILTER (dmy IS NULL) AS not_dmy, min(value) FILTER (date IS NULL) AS no_date,
+        count(wording) AS worded, count(DISTINCT wording) AS wordings,
+        count(*) FILTER (date IS NULL AND regexp_matches(value, '{_LIKE_A_DAY}')) AS like_days,
+        min(value) FILTER (NOT regexp_matches(value, '{_SORTS_AS_A_DATE}')) AS not_iso,
         bool_and(date = date::DATE) AS whole_days,
         list(DISTINCT zone) FILTER (zone IS NOT NULL) AS zones
         FROM zoned
@@ -220,7 +270,20 @@ def _field(column: str, key: str, found: dict[str, Any]) -> Field:
             "Correct that value or leave it empty, and ingest the file again."
         )
         return Field(key, doubt=doubt)
-    return Field(key)
+    if 2 * (found["dates"] + found["like_days"]) >= found["filled"] and found["like_days"]:
+        return Field(key, doubt=unread_date(column, found["not_iso"]))
+    if found["not_iso"] is None:  # Years or months, among which `NA` is no value.
+        return Field(key, compared=_FILLED)
+    return Field(key, unread_date=found["not_iso"])
+
+
+def unread_date(column: str, value: str) -> str:
+    """The message for a field that is to be put in the order of time, but has such a value."""
+    return (
+        f"field '{column}' holds '{value}', which cannot be read as a date, so it has no order in "
+        "time.\nWrite it as in 2022-01-31 or leave it empty, and ingest the file again. To compare "
+        f"it as text, write {identifier(column)}::TEXT."
+    )
 
 
 def _cast(key: str, text: str, kind: str) -> Field:

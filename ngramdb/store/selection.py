@@ -160,6 +160,9 @@ def _checked_dates(condition: Condition, typed: dict[str, Field]) -> Iterator[st
         for field in (typed[column] for column in columns if column in typed):
             if field.is_ambiguous or (field.doubt and is_ordering):
                 raise OptionError(field.doubt)
+            is_with_date = any(re.fullmatch(_ISO_DATE, text) for text in strings)
+            if field.unread_date and is_ordering and is_with_date:
+                raise OptionError(fields.unread_date(field.key, field.unread_date))
             for text in strings if field.is_date else ():
                 if not re.fullmatch(_ISO_DATE, text):
                     raise OptionError(

@@ -134,3 +134,63 @@ def test_a_value_keeps_its_meaning_when_those_that_explained_it_go(db, values, m
     assert list(db.derive("d", "c", where="tokens = 2").documents().x) == [meant]
     db.remove("c", where="tokens = 1")
     assert list(corpus.documents().x) == [meant]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["13. Januar 2022", "2. November 2021", "5. März 2022"],
+        ["Donnerstag, 13. Jan. 2022", "2. Nov. 2021", "5. März 2022, 0:00 Uhr"],
+        ["jeudi 13 janvier 2022", "2 novembre 2021", "5 mars 2022 à 00:00"],
+        ["13 de enero de 2022", "2 de noviembre de 2021", "5 de marzo de 2022"],
+        ["13 января 2022 г.", "2 ноября 2021 г.", "5 марта 2022 г."],
+        ["13 stycznia 2022", "2 listopada 2021", "5 marca 2022"],
+        ["13 siječnja 2022.", "2 studenoga 2021.", "5 ožujka 2022."],
+        ["2022. január 13.", "2021. november 2.", "2022. március 5."],
+        ["2022年1月13日", "2021年11月2日", "2022년 3월 5일"],
+        ["13 janvier 2022", "2021-11-02", "5. März 2022"],
+    ],
+)
+def test_dates_in_other_languages(db, values):
+    corpus = with_values(db, values)
+    assert list(corpus.trend("a", by="x").x) == ["2021-11-02", "2022-01-13", "2022-03-05"]
+    assert places(corpus, "x >= '2022-01-01'") == places(corpus, "year(x) = 2022") == [1, 3]
+
+
+def test_a_month_of_two_languages_is_read_in_the_corpus_own_or_not_at_all(db):
+    assert list(with_values(db, ["2 listopada 2021"], language="hr").documents().x.astype(str)) == [
+        "2021-10-02"
+    ]
+    with pytest.raises(OptionError, match="'2 listopada 2021', which cannot be read as a date"):
+        places(with_values(db, ["2 listopada 2021"], replace=True), "x >= '2021-11-01'")
+
+
+@pytest.mark.parametrize(
+    ("values", "unread"),
+    [
+        (["30. Lenzing 2018", "5. Wonnemond 2017"], "30. Lenzing 2018"),
+        (["Spring 2018", "Fall 2019"], "Fall 2019"),
+        (["2018-03-30", "2019-01-01", "c. 1850"], "c. 1850"),
+        (["31/02/2018", "30/02/2019"], "30/02/2019"),
+        (["30 มีนาคม 2561"], "30 มีนาคม 2561"),
+    ],
+)
+def test_a_date_that_cannot_be_read_is_never_compared_as_text(db, values, unread):
+    corpus = with_values(db, values)
+    for where in ("x >= '2019-01-01'", "x BETWEEN '2018' AND '2020'"):
+        with pytest.raises(OptionError, match=f"'{unread}', which cannot be read as a date"):
+            places(corpus, where)
+    assert places(corpus, f"x = '{values[0]}'") == [1] and places(corpus, "x::TEXT >= '0'")
+
+
+def test_words_beside_a_year_stay_text(db):
+    values = ["Budget 2018", "No 3 2019", "Report 2019"]
+    assert list(with_values(db, values).trend("a", by="x").x) == values
+
+
+def test_a_missing_month_is_in_no_range(db):
+    assert places(with_values(db, ["2021-11", "NA", "2022-01"]), "x >= '2022-01'") == [3]
+
+
+def test_a_json_number_is_never_read_again_as_text(db):
+    assert list(with_values(db, [1.234, "2,5"], "a.jsonl").documents().x) == [1.234, 2.5]

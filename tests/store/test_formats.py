@@ -105,6 +105,18 @@ def test_a_released_store_gives_its_recorded_answers(cli, released):
                 assert row[name] == (approx(value, rel=1e-12) if type(value) is float else value)
 
 
+def test_a_cell_that_format_0002_stored_as_a_number_keeps_its_meaning(data):
+    path, _ = unpacked(data, "0002")
+    with duckdb.connect(path) as plain:
+        plain.execute(
+            """UPDATE _documents
+            SET metadata = if(id = 1, '{"price":1.125}', '{"price":"1.234,5"}')
+            WHERE corpus = (SELECT id FROM _corpora WHERE name = 'closed')"""
+        )
+    with ngramdb.connect(path) as db:
+        assert set(db["closed"].documents().price) == {1125, 1234.5}
+
+
 def test_an_upgrade_indexes_and_measures_the_stored_sentences(released):
     with ngramdb.connect(released[0]) as db:
         check_index(db)

@@ -1,5 +1,7 @@
 """Which of a corpus's words, lemmas and tags a part of a pattern stands for."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -45,6 +47,15 @@ def fits(wanted: Glob | Regex, words: pa.Array, *, ignore_case: bool = False) ->
     return as_numpy(pc.match_substring_regex(words, source, ignore_case=ignore_case))
 
 
+def _with_other_quotes(wanted: Glob) -> Iterator[Glob]:
+    """The same, with its apostrophes or its quotation marks in each of their other shapes."""
+    for shapes in ("'’‘", '"“”„'):
+        for shape in shapes:
+            other = tuple(re.sub(f"[{shapes}]", shape, part) for part in wanted)
+            if other != wanted:
+                yield other
+
+
 @dataclass(frozen=True)
 class Lexicon:
     """A column is WORD, or a layer."""
@@ -52,6 +63,7 @@ class Lexicon:
     session: Session
     entry: Entry  # It may be seen through a layer, which is then the column that is counted.
     ignore_case: bool = False
+    any_quotes: bool = False  # Whether a straight quotation mark stands for curly ones, and back.
 
     @cached_property
     def plain(self) -> Entry:
@@ -116,6 +128,15 @@ class Lexicon:
 
     def ids(self, column: str, wanted: Glob | Regex, *, as_stored: bool = False) -> Ints:
         """`wanted` has the case in which it was typed, unless it is spelled `as_stored`."""
+        found = self._ids(column, wanted, as_stored)
+        if as_stored or not self.any_quotes or isinstance(wanted, Regex) or column == "pos":
+            return found
+        if len(found) and not self.settings(column).rules.reads_prose:
+            return found  # In tokenised text, two spellings are two words.
+        others = [self._ids(column, each, as_stored) for each in _with_other_quotes(wanted)]
+        return np.unique(np.concatenate([found, *others])) if others else found
+
+    def _ids(self, column: str, wanted: Glob | Regex, as_stored: bool) -> Ints:
         settings = self.settings(column)
         ignore_case = self._ignores_case(column)
         if isinstance(wanted, Regex):

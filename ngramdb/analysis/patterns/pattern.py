@@ -79,7 +79,7 @@ class Pattern:
         regex: bool = False,
         ignore_case: bool = False,
     ) -> "Pattern":
-        lexicon = Lexicon(session, entry, ignore_case)
+        lexicon = Lexicon(session, entry, ignore_case, any_quotes=not literal)
         written = parse(query, lexicon, literal=literal, regex=regex)
         is_exact = not isinstance(query, str)
         tests = {
