@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
+from ngramdb.readers.printed.layout import Line
+from ngramdb.readers.printed.line_numbers import without_line_numbers
 from ngramdb.wording import HYPHENS, SOFT_HYPHEN, Wording, broken_word
 
 _PAGE_NUMBER = re.compile(r"(?i)\W*(page )?(#|[ivx]{1,6})( (of|/) #)?\W*")
@@ -17,16 +18,9 @@ _MARGIN_LINES = 2
 _LEAST_REPEATS = 3
 
 
-class Line(NamedTuple):
-    text: str
-    width: float
-    level: float  # Above the page's foot.
-    height: float
-    is_outer: bool  # Whether it is near the page's head or foot.
-
-
 def paragraphs(pages: list[list[Line]]) -> Iterator[str]:
-    pages = _without_margins(pages)
+    """The running text of the pages, each of which is a list of its lines in the file's order."""
+    pages = _without_margins(without_line_numbers(pages))
     lines = [line for page in pages for line in page]
     drops = [a.level - b.level for a, b in pairwise(lines) if a.level - b.level > a.height / 2]
     leading = float(np.quantile(drops or [0], 0.25))
@@ -72,7 +66,10 @@ def _endings(lines: list[Line]) -> dict[int, str]:
         are_words = all(len(half) > 3 and half in wording for half in (first, second))
         return not breaks_any_word or is_mixed or are_words or wording.hyphenates(first, second)
 
-    return {place: "-" * stays(lines[place].text[-1], *halves) for place, halves in broken.items()}
+    return {
+        place: "-" if stays(lines[place].text[-1], *halves) else ""
+        for place, halves in broken.items()
+    }
 
 
 def _unbroken(lines: list[Line]) -> Iterator[str]:
