@@ -66,6 +66,9 @@ def _is_in_margin(column: list[_Found], lines: list[Line]) -> bool:
     centre = column[0].number.box.centre
     text = _text_beside(column, lines)
     across = [line for line in text if line.left - line.height / 2 < centre < line.right]
+    top = max(found.number.box.top for found in column)
+    if any(0 < line.level + line.height - top < 2 * line.height for line in across):
+        return False  # The column has a heading, as a table's has.
     return len(across) <= min(len(text) / 8, 3)
 
 
@@ -109,11 +112,13 @@ def _nearest_column(text: list[Line], centre: float) -> list[Line]:
 
 def _wrapped_lines(text: list[Line]) -> int:
     """How many lines are full, and break off within a sentence that the next one takes up."""
-    full = 0.8 * max((line.width for line in text), default=0)
-    return sum(
-        line.width > max(full, 12 * line.height)
-        and (line.text[-1].isalpha() or line.text[-1] in ",-")
-        and following.text[0].isalpha()
-        and not following.text[0].isupper()
-        for line, following in pairwise(text)
-    )
+    widest = max((line.width for line in text), default=0)
+    count = 0
+    for line, following in pairwise(text):
+        next_word = following.text.partition(" ")[0]
+        with_next_word = line.width * (1 + (len(next_word) + 2) / len(line.text))
+        is_full = with_next_word > widest and line.width > 12 * line.height
+        breaks_off = line.text[-1].isalpha() or line.text[-1] in ",-"
+        if is_full and breaks_off and next_word[0].isalpha() and not next_word[0].isupper():
+            count += 1
+    return count

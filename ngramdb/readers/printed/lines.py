@@ -107,7 +107,7 @@ class _Stretch:
             return EndNumber(int(digits[1]), box, None)
         rest = self._line(others)
         gap = max(rest.left - box.right, box.left - rest.right)
-        if rest.text and gap > 0.6 * box.height:
+        if rest.text and gap > 0.35 * box.height:
             return EndNumber(int(digits[1]), box, rest)
         return None
 

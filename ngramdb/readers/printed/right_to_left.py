@@ -124,7 +124,7 @@ def _with_marks(glyphs: list[_Glyph]) -> list[_Glyph]:
 
 
 def _spaced(glyphs: list[_Glyph], size: float, silent: list[Box]) -> list[_Glyph]:
-    """The glyphs with one space wherever one is drawn, or a gap is left that no `silent` box fills."""
+    """The glyphs with one space wherever one is drawn, or a gap has no `silent` glyph."""
     spaced: list[_Glyph] = []
     reached, is_parted = float("-inf"), False
     for glyph in glyphs:
