@@ -7,6 +7,7 @@ import zipfile
 from tests.corpora import write
 
 WORD_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml"
+TYPES = {"html": "text/html", "mht": "message/rfc822", "rtf": "text/rtf", "txt": "text/plain"}
 
 
 def zipped(members):
@@ -30,28 +31,39 @@ def tarred(members, compression=""):
     return packed.getvalue()
 
 
-def docx(body, footnotes=""):
+def docx(body, footnotes="", styles="", linked=None, namespace="urn:w"):
+    """`linked` has the contents of other parts by their names, which are also their links' ids."""
     parts = {"document": ("document.main", body), "footnotes": ("footnotes", footnotes)}
+    if styles:
+        parts["styles"] = ("styles", styles)
     types = "".join(
         f'<Override PartName="/word/{name}.xml" ContentType="{WORD_TYPE}.{kind}+xml"/>'
         for name, (kind, _) in parts.items()
     )
-    return zipped(
-        {"[Content_Types].xml": f"<Types>{types}</Types>"}
-        | {
-            f"word/{name}.xml": f'<w:{name} xmlns:w="urn:w" xmlns:mc="urn:mc">{xml}</w:{name}>'
-            for name, (_, xml) in parts.items()
-        }
+    members = {
+        f"word/{name}.xml": f'<w:{name} xmlns:w="{namespace}" xmlns:mc="urn:mc">{xml}</w:{name}>'
+        for name, (_, xml) in parts.items()
+    }
+    if linked:
+        types += "".join(f'<Default Extension="{s}" ContentType="{t}"/>' for s, t in TYPES.items())
+        links = "".join(f'<Relationship Id="{name}" Target="{name}"/>' for name in linked)
+        members["word/_rels/document.xml.rels"] = f"<Relationships>{links}</Relationships>"
+        members |= {f"word/{name}": content for name, content in linked.items()}
+    return zipped({"[Content_Types].xml": f"<Types>{types}</Types>"} | members)
+
+
+def odt(body, manifest="", styles="", others=None):
+    """`styles` are the automatic ones, and `others` has the contents of other parts by name."""
+    content = (
+        '<o:document-content xmlns:o="urn:o" xmlns:t="urn:t">'
+        f"<o:automatic-styles>{styles}</o:automatic-styles><o:text>{body}</o:text>"
     )
-
-
-def odt(body, manifest=""):
-    content = f'<o:document-content xmlns:o="urn:o" xmlns:t="urn:t"><o:text>{body}</o:text>'
     return zipped(
         {
             "META-INF/manifest.xml": f"<manifest>{manifest}</manifest>",
             "content.xml": f"{content}</o:document-content>",
         }
+        | (others or {})
     )
 
 

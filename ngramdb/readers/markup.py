@@ -15,32 +15,210 @@ from ngramdb.threads.calls import check
 
 
 class Role(Enum):
-    INLINE = auto()
+    """What an element does to the text in and around it."""
+
+    INLINE = auto()  # Its text runs on with the text around it.
     PARAGRAPH = auto()
     RUNNING = auto()  # A paragraph in which no unknown element ends a sentence.
     VERBATIM = auto()  # A paragraph whose line breaks count.
-    NOTE = auto()  # It is moved to the end of its paragraph, so as not to break a sentence.
-    SKIPPED = auto()
+    NOTE = auto()  # It is moved to the end of its paragraph, and leaves a `GAP`.
+    FLOATING = auto()  # It is moved likewise, but leaves no gap: it may be anchored within a word.
+    SKIPPED = auto()  # It is left out, as if it had never been there.
+    OMITTED = auto()  # It is left out, and leaves a `GAP`.
+    DELETED = auto()  # It is left out, and leaves a `GAP` only if it holds white space.
     UNKNOWN = auto()  # Its neighbours decide: see `Walker._begin_unknown`.
 
 
-# A role may also be the text that an element stands for, such as one of these.
-LINE_BREAK, NO_BREAK = "\x02", "\x03"
-_PARAGRAPH_END = "\x01"
+# Marks in the text while it is collected. XML forbids these characters, so no document has them.
+PARAGRAPH_END = "\x01"
+LINE_BREAK = "\x02"
+GAP = "\x03"  # Something was left out here. It becomes a space, unless punctuation follows.
 
-# Given an element's name and its parent's, without their namespaces, and its attributes.
+_GAP_BEFORE_PUNCTUATION = re.compile(f"{GAP}+(?=[.,;:!?)\\]”。，、](?!\\w))")
+_LEFT_OUT = (Role.SKIPPED, Role.OMITTED, Role.DELETED)
+_MOVED = (Role.NOTE, Role.FLOATING)
+
+# Given an element's name and its parent's, without their namespaces, and its attributes, it
+# returns the element's role, or else the text that the element stands for, such as `LINE_BREAK`.
 Roles = Callable[[str, str, Mapping[str, str]], Role | str]
 
 
 def roles(*groups: tuple[Role | str, str]) -> dict[str, Role | str]:
-    """Each role comes with its elements' names, with spaces between."""
+    """Return each element's role. A group is a role and its elements' names, parted by spaces."""
     return {name: role for role, names in groups for name in names.split()}
 
 
-def xml_paragraphs(
-    file: File, binary: IO[bytes], role_of: Roles, *, holder: str = ""
-) -> Iterator[str]:
-    """With a `holder`, only the text in elements of that name counts."""
+def attribute(attributes: Mapping[str, str], name: str) -> str:
+    """Return the value that `attributes` has for `name` in any namespace, or an empty string."""
+    for key, value in attributes.items():
+        if key.rpartition("}")[2] == name:
+            return value
+    return ""
+
+
+class Collector:
+    """Gathers the text of `file` into paragraphs, and puts each note after its paragraph.
+
+    A subclass is a target for lxml, which calls its `start`, `data` and `end` as it parses.
+    """
+
+    def __init__(self, file: File) -> None:
+        self._file = file
+        self._text: list[str] = []  # Where text goes now: the main text, or the innermost note.
+        self._interrupted: list[list[str]] = []  # The texts that the open notes interrupt.
+        self._notes: list[str] = []  # Finished notes, which wait for their paragraph to end.
+
+    def fed(self, parser: Any, pieces: Iterable[bytes]) -> Iterator[str]:
+        """Feed `pieces` to a `parser` whose target this is, and yield paragraphs as they end."""
+        unfinished: list[str] = []
+        for piece in pieces:
+            check()
+            parser.feed(piece)
+            main_text = self._interrupted[0] if self._interrupted else self._text
+            ended, mark, begun = "".join(main_text).rpartition(PARAGRAPH_END)
+            main_text.clear()
+            if mark:
+                yield from _tidied("".join([*unfinished, ended]))
+                unfinished.clear()
+            unfinished.append(begun)
+            if sum(map(len, unfinished)) > MAX_RECORD_BYTES:
+                raise too_long(f"a paragraph of {self._file}")
+        parser.close()
+        yield from _tidied("".join([*unfinished, *self._text, *self._notes]))
+
+    def close(self) -> None:
+        """Do nothing. lxml calls this at the document's end."""
+
+    def _end_paragraph(self) -> None:
+        self._text.append(PARAGRAPH_END)
+        if self._notes and not self._interrupted:
+            self._text += self._notes
+            self._notes.clear()
+
+    def _begin_note(self) -> None:
+        self._interrupted.append(self._text)
+        self._text = [PARAGRAPH_END]
+
+    def _end_note(self) -> None:
+        self._notes += [*self._text, PARAGRAPH_END]
+        self._text = self._interrupted.pop()
+
+    def _too_deep(self, limit: int) -> InputError:
+        return InputError(f"{self._file} is nested deeper than the limit of {limit:,} levels.")
+
+
+class Walker(Collector):
+    """Collects the text of `file` as `role_of` directs, and refuses nesting past `most_depth`."""
+
+    def __init__(self, file: File, role_of: Roles, most_depth: int, holder: str = "") -> None:
+        super().__init__(file)
+        self._role_of = role_of
+        self._most_depth = most_depth
+        # The name and role of each open element, outermost first.
+        self._open: list[tuple[str, Role | str]] = [("", Role.INLINE)]
+        # The role of the open element that is left out. All within it has the same fate.
+        self._left_out: Role | None = None
+        self._open_verbatim = 0
+
+        # The rest serves only to place unknown elements.
+        self._running_depth = 0  # The depth of the outermost open element of running text, or 0.
+        self._ended_unknown = ""  # The name of an unknown element that no text has followed yet.
+        self._ended_with_one_word = False  # Whether that element held one word at most.
+        self._recent_text = ""  # The end of the text since an unknown element last began.
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        """Open the element `tag`, which has these `attributes`."""
+        if len(self._open) > self._most_depth:
+            raise self._too_deep(self._most_depth)
+        name = tag.rpartition("}")[2]
+        if self._left_out:
+            self._open.append((name, Role.INLINE))
+            return
+        role = self._role_of(name, self._open[-1][0], attributes)
+        self._open.append((name, role))
+        if role is Role.INLINE:
+            return
+        if isinstance(role, str):
+            self._text.append(role)
+        elif role in _LEFT_OUT:
+            self._left_out = role
+        elif role in _MOVED:
+            self._begin_note()
+        elif role is Role.UNKNOWN:
+            self._begin_unknown(name)
+        else:
+            if role is Role.RUNNING and not self._running_depth:
+                self._running_depth = len(self._open)
+            elif role is Role.VERBATIM:
+                self._open_verbatim += 1
+            self._end_paragraph()
+
+    def end(self, tag: str) -> None:
+        """Close the innermost open element, which is `tag`."""
+        if self._running_depth == len(self._open):
+            self._running_depth = 0
+        name, role = self._open.pop()
+        if role is Role.INLINE or isinstance(role, str):
+            return
+        if role in _LEFT_OUT:
+            self._left_out = None
+            if role is Role.OMITTED:
+                self._text.append(GAP)
+        elif role in _MOVED:
+            self._end_note()
+            if role is Role.NOTE:
+                self._text.append(GAP)
+        elif role is Role.UNKNOWN:
+            self._end_unknown(name)
+        else:
+            if role is Role.VERBATIM:
+                self._open_verbatim -= 1
+            self._end_paragraph()
+
+    def data(self, text: str) -> None:
+        """Take a piece of the innermost open element's `text`."""
+        if self._left_out:
+            if self._left_out is Role.DELETED and re.search(r"\s", text):
+                self._text.append(GAP)
+            return
+        if not text.isspace():
+            # An element that has words of its own, beside its children, is running text.
+            if not self._running_depth and self._open[-1][1] is not Role.INLINE:
+                self._running_depth = len(self._open)
+                if self._ended_unknown and text[:1].isalnum():
+                    self._text.append(" ")
+            self._ended_unknown = ""
+            self._recent_text = self._recent_text[-40:] + text
+        self._text.append(text.replace("\n", LINE_BREAK) if self._open_verbatim else text)
+
+    def _begin_unknown(self, name: str) -> None:
+        """Part an unknown element from another that comes just before it.
+
+        In running text, and in a series of words such as `<tok>We</tok><tok>go</tok>`, a space
+        parts them. Elsewhere they are taken for the fields of a record, and each is a paragraph.
+        """
+        if self._ended_unknown:
+            is_next_word = self._ended_unknown == name and self._ended_with_one_word
+            if self._running_depth or is_next_word:
+                self._text.append(" ")
+            else:
+                self._end_paragraph()
+        self._recent_text = ""
+
+    def _end_unknown(self, name: str) -> None:
+        if not self._recent_text:  # An empty element, such as `<pause/>`, stands between words.
+            self._text.append(" ")
+        self._ended_unknown = name
+        self._ended_with_one_word = len(self._recent_text.split(maxsplit=1)) < 2
+
+
+def xml_paragraphs(file: File, binary: IO[bytes], role_of: Roles) -> Iterator[str]:
+    """Yield the paragraphs of the XML in `binary`, as `role_of` directs. Errors name `file`."""
+    return collected(file, binary, Walker(file, role_of, MAX_XML_DEPTH))
+
+
+def collected(file: File, binary: IO[bytes], collector: Collector) -> Iterator[str]:
+    """Yield the paragraphs that `collector` finds in the XML in `binary`. Errors name `file`."""
     from lxml import etree
 
     class NoFiles(etree.Resolver):  # type: ignore[misc]
@@ -49,16 +227,15 @@ def xml_paragraphs(
         def resolve(self, url: str, name: str, context: Any) -> Any:
             return self.resolve_string(_usual_entities(), context)
 
-    walker = Walker(file, role_of, MAX_XML_DEPTH, holder)
     parser = etree.XMLParser(
-        target=walker,
+        target=collector,
         resolve_entities="internal",
         load_dtd=True,
         no_network=True,
     )
     parser.resolvers.add(NoFiles())
     try:
-        yield from walker.fed(parser, iter(partial(binary.read, 2**18), b""))
+        yield from collector.fed(parser, iter(partial(binary.read, 2**18), b""))
         problems = [each.message for each in parser.feed_error_log if "ENTITY" in each.type_name]
     except etree.XMLSyntaxError as error:
         problems = [error.msg]
@@ -68,116 +245,11 @@ def xml_paragraphs(
         raise damaged(file, problems[0])
 
 
-class Walker:
-    """What lxml calls as it parses."""
-
-    def __init__(self, file: File, role_of: Roles, most_depth: int, holder: str) -> None:
-        self._file, self._role_of, self._holder = file, role_of, holder
-        self._most_depth = most_depth
-        self._open: list[tuple[str, Role | str]] = [("", Role.INLINE)]
-        self._text: list[str] = []
-        self._around_notes: list[list[str]] = []
-        self._notes: list[str] = []
-        self._skipping = self._verbatim = 0
-        self._running = 0  # The depth from which the open elements lie in running text, or 0.
-        # The unknown element that has just ended, and whether it held a single word.
-        self._ended: tuple[str, bool] | None = None
-        self._last_text = ""
-
-    def fed(self, parser: Any, pieces: Iterable[bytes]) -> Iterator[str]:
-        held: list[str] = []
-        for piece in pieces:
-            check()
-            parser.feed(piece)
-            main = self._around_notes[0] if self._around_notes else self._text
-            ended, mark, begun = "".join(main).rpartition(_PARAGRAPH_END)
-            main.clear()
-            if mark:
-                yield from _tidied("".join([*held, ended]))
-                held.clear()
-            held.append(begun)
-            if sum(map(len, held)) > MAX_RECORD_BYTES:
-                raise too_long(f"a paragraph of {self._file}")
-        parser.close()
-        yield from _tidied("".join([*held, *self._text, *self._notes]))
-
-    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        if len(self._open) > self._most_depth:
-            raise InputError(
-                f"{self._file} is nested deeper than the limit of {self._most_depth:,} levels."
-            )
-        name = tag.rpartition("}")[2]
-        role = (
-            Role.SKIPPED if self._skipping else self._role_of(name, self._open[-1][0], attributes)
-        )
-        self._open.append((name, role))
-        if role is Role.INLINE:
-            return
-        if isinstance(role, str):
-            self._text.append(role)
-        elif role is Role.SKIPPED:
-            self._skipping += 1
-        elif role is Role.NOTE:
-            self._around_notes.append(self._text)
-            self._text = [_PARAGRAPH_END]
-        elif role is Role.UNKNOWN:
-            self._begin_unknown(name)
-        else:
-            self._running = self._running or len(self._open) * (role is Role.RUNNING)
-            self._verbatim += role is Role.VERBATIM
-            self._end_paragraph()
-
-    def end(self, tag: str) -> None:
-        self._running *= self._running < len(self._open)
-        name, role = self._open.pop()
-        if role is Role.INLINE or isinstance(role, str):
-            return
-        if role is Role.SKIPPED:
-            self._skipping -= 1
-        elif role is Role.NOTE:
-            self._notes += [*self._text, _PARAGRAPH_END]
-            self._text = self._around_notes.pop()
-        elif role is Role.UNKNOWN:
-            self._text.append(" " * (not self._last_text))  # Such as a pause.
-            self._ended = name, len(self._last_text.split(maxsplit=1)) < 2
-        else:
-            self._verbatim -= role is Role.VERBATIM
-            self._end_paragraph()
-
-    def data(self, text: str) -> None:
-        if self._skipping or (self._holder and self._open[-1][0] != self._holder):
-            return
-        if self._open[-1][1] is not Role.INLINE and not text.isspace():
-            if self._ended and not self._running and text[:1].isalnum():
-                self._text.append(" ")
-            self._running = self._running or len(self._open)
-        if not text.isspace():
-            self._ended, self._last_text = None, self._last_text[-40:] + text
-        self._text.append(text.replace("\n", LINE_BREAK) if self._verbatim else text)
-
-    def close(self) -> None:
-        pass
-
-    def _begin_unknown(self, name: str) -> None:
-        """Outside running text, it starts a paragraph, unless it is one of a series of words."""
-        if self._ended and not self._running and self._ended != (name, True):
-            self._end_paragraph()
-        elif self._ended:
-            self._text.append(" ")
-        self._last_text = ""
-
-    def _end_paragraph(self) -> None:
-        self._text.append(_PARAGRAPH_END)
-        if self._notes and not self._around_notes:
-            self._text += self._notes
-            self._notes.clear()
-
-
 def _tidied(text: str) -> Iterator[str]:
-    text = " ".join(text.split())
-    if NO_BREAK in text:
-        text = re.sub(f"[-\u00ad]? ?{NO_BREAK} ?", "", text)
-    for paragraph in text.split(_PARAGRAPH_END):
+    """Yield the paragraphs of collected `text`, with single spaces and without the marks."""
+    if GAP in text:
+        text = _GAP_BEFORE_PUNCTUATION.sub("", text).replace(GAP, " ")
+    for paragraph in " ".join(text.split()).split(PARAGRAPH_END):
         if LINE_BREAK in paragraph:
             paragraph = "\n".join(map(str.strip, paragraph.split(LINE_BREAK)))
         if paragraph := paragraph.strip():
@@ -186,5 +258,6 @@ def _tidied(text: str) -> Iterator[str]:
 
 @cache
 def _usual_entities() -> str:
+    """Return a DTD that declares HTML's named characters, such as `&mdash;`."""
     coded = {name: "".join(f"&#38;#{ord(c)};" for c in text) for name, text in html5.items()}
     return "".join(f'<!ENTITY {name[:-1]} "{coded[name]}">' for name in coded if name[-1] == ";")

@@ -1,10 +1,23 @@
 """XML of any vocabulary. Of TEI, only `<text>` is read, in its editor's version."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 
 from ngramdb.files.reading import File
-from ngramdb.readers.markup import LINE_BREAK, NO_BREAK, Role, roles, xml_paragraphs
+from ngramdb.readers.markup import LINE_BREAK, Role, roles, xml_paragraphs
 from ngramdb.readers.reader import Reader
+from ngramdb.wording import HYPHENS, SOFT_HYPHEN, Wording, broken_word
+
+# Marks for the end of a printed line, column or page. XML forbids these characters.
+_LINE_END = "\x04"
+_LINE_END_IN_WORD = "\x05"  # The element says `break="no"`.
+_LINE_ENDS = re.compile(f"([{_LINE_END}{_LINE_END_IN_WORD}][{_LINE_END}{_LINE_END_IN_WORD} ]*)")
+
+_BREAKING_HYPHENS = (SOFT_HYPHEN, "¬")  # These only ever break a word, and never join two.
+_ALL_HYPHENS = (*HYPHENS, "¬", "⸗")
+_GERMAN_CONJUNCTIONS = ("und", "oder", "bzw", "sowie")  # As in "Ein- und Ausgang".
+# So much text at a time is searched for the usual spelling of a broken word.
+_CONTEXT_CHARACTERS = 2_000_000
 
 _TEI = ("tei", "tei.2", "teicorpus")
 _ROLES = roles(
@@ -16,9 +29,12 @@ _ROLES = roles(
     (Role.RUNNING, "ab byline dateline h1 h2 h3 p para s salute sentence signed speaker u"),
     (Role.PARAGRAPH, "cell div head item lg li list sp table td text trailer"),
     (Role.NOTE, "fn footnote note"),
-    (Role.SKIPPED, "binary binaryobject del figdesc fw rdg script style teiheader"),
+    (Role.SKIPPED, "rdg"),  # Another reading of the text that stands beside it.
+    (Role.OMITTED, "binary binaryobject figdesc fw script style teiheader"),
+    (Role.DELETED, "del"),
     (LINE_BREAK, "br l"),
-    (" ", "cb lb pb space w"),
+    (_LINE_END, "cb lb pb"),
+    (" ", "space w"),
 )
 _UNREAD_WITHIN = {
     "choice": ("abbr", "orig", "sic"),
@@ -32,14 +48,67 @@ def _role(name: str, parent: str, attributes: Mapping[str, str]) -> Role | str:
         return Role.SKIPPED
     if name in _UNREAD_WITHIN.get(parent, ()):
         return Role.SKIPPED
-    if attributes.get("break") == "no":
-        return NO_BREAK
+    breaks_words = attributes.get("break")
+    if breaks_words == "no":
+        return _LINE_END_IN_WORD
+    if breaks_words == "yes" and name in ("cb", "lb", "pb"):
+        return " "
     return _ROLES.get(name, Role.UNKNOWN)
 
 
 def _paragraphs(file: File) -> Iterator[str]:
     with file.binary() as binary:
-        yield from xml_paragraphs(file, binary, _role)
+        for batch in _batches(xml_paragraphs(file, binary, _role)):
+            wording = Wording(" ".join(batch))
+            for paragraph in batch:
+                if _LINE_END in paragraph or _LINE_END_IN_WORD in paragraph:
+                    paragraph = _without_line_ends(paragraph, wording)
+                if paragraph:
+                    yield paragraph
+
+
+def _batches(paragraphs: Iterable[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    characters = 0
+    for paragraph in paragraphs:
+        batch.append(paragraph)
+        characters += len(paragraph)
+        if characters > _CONTEXT_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    yield batch
+
+
+def _without_line_ends(paragraph: str, wording: Wording) -> str:
+    """Join a paragraph's printed lines, and the words that their ends break."""
+    pieces = _LINE_ENDS.split(paragraph)
+    lines, ends = pieces[::2], pieces[1::2]
+    joined = []
+    for line, end, next_line in zip(lines, ends, lines[1:], strict=False):
+        line = line.rstrip(" ")
+        has_hyphen = line.endswith(_ALL_HYPHENS)
+        if _LINE_END_IN_WORD in end:
+            joined.append(line[:-1] if has_hyphen else line)
+        elif has_hyphen and (halves := broken_word(line[:-1], next_line)):
+            joined.append(line[:-1] + _joint(halves[0], line[-1], halves[1], wording))
+        elif line.endswith("\n") or next_line.startswith("\n"):
+            joined.append(line)
+        else:
+            joined.append(f"{line} ")
+    return "".join([*joined, lines[-1]]).strip()
+
+
+def _joint(first: str, hyphen: str, second: str, wording: Wording) -> str:
+    """Return what stands between two halves, in place of the `hyphen` at a line's end."""
+    if hyphen in _BREAKING_HYPHENS or first + second in wording:
+        return ""
+    if second in _GERMAN_CONJUNCTIONS:
+        return "- "
+    has_digit = first[-1].isdigit() or second[0].isdigit()
+    starts_name = first[-1].islower() and second[0].isupper()
+    if has_digit or starts_name or wording.hyphenates(first, second):
+        return "-"
+    return ""
 
 
 XML = Reader.of_paragraphs((".xml", ".tei"), _paragraphs)

@@ -46,7 +46,8 @@ def test_a_word_document_is_read_with_its_changes_accepted(db, mode):
     body = f"""<w:p>{run("A heading")}</w:p>
         <w:p>{run("The f")}{run("ox ")}<w:del><w:r><w:delText>walks </w:delText></w:r></w:del>
         <w:moveFrom>{run("moved ")}</w:moveFrom><w:r><w:instrText>PAGEREF x</w:instrText></w:r>
-        <w:r><mc:Choice>{box}</mc:Choice><mc:Fallback>{box}</mc:Fallback></w:r>
+        <w:r><mc:AlternateContent><mc:Choice>{box}</mc:Choice>
+        <mc:Fallback>{box}</mc:Fallback></mc:AlternateContent></w:r>
         <w:ins>{run("runs")}</w:ins><w:r><w:tab/><w:t>far</w:t><w:noBreakHyphen/></w:r>
         {run("off.")}<w:r><w:footnoteReference/></w:r></w:p>
         <w:tbl><w:tc><w:p>{run("one")}</w:p></w:tc><w:tc><w:p>{run("two")}</w:p></w:tc></w:tbl>"""

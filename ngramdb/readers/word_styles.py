@@ -1,0 +1,67 @@
+"""The formatting that changes what a Word document says: hidden text, and fonts of symbols."""
+
+import re
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ngramdb.files.reading import File
+from ngramdb.readers.markup import attribute
+from ngramdb.readers.packages import elements, part
+
+_MAY_MATTER = re.compile(rb"vanish|Symbol|Wingdings|Webdings|Dingbats")
+_MOST_ANCESTORS = 32  # Styles may be based on each other in a circle.
+
+
+@dataclass(slots=True)
+class Format:
+    """What a style or a run sets. None means that it inherits the setting."""
+
+    is_hidden: bool | None = None
+    font: str | None = None
+
+    def set(self, name: str, attributes: Mapping[str, str]) -> None:
+        """Take the setting that the element `name`, with its `attributes`, makes."""
+        if name == "vanish":
+            self.is_hidden = is_on(attributes)
+        elif name == "rFonts":
+            font = attribute(attributes, "asciiTheme") or attribute(attributes, "ascii")
+            self.font = font or self.font
+
+    def inherit(self, other: "Format") -> None:
+        """Take from `other` the settings that this lacks."""
+        if self.is_hidden is None:
+            self.is_hidden = other.is_hidden
+        if self.font is None:
+            self.font = other.font
+
+
+def is_on(attributes: Mapping[str, str]) -> bool:
+    """Return whether a switch with these `attributes` is on, as it is unless it says otherwise."""
+    return attribute(attributes, "val") not in ("0", "false", "off")
+
+
+def read_styles(file: File, archive: zipfile.ZipFile, name: str) -> dict[str, Format]:
+    """Return the formats of the styles in the part `name` of `file`'s `archive`, by their ids."""
+    with part(file, archive, name) as binary:
+        # The styles are often far longer than the text, and seldom matter.
+        if not _MAY_MATTER.search(binary.read()):
+            return {}
+    styles: dict[str, Format] = {}
+    parents: dict[str, str] = {}
+    style = ""
+    for element, attributes in elements(file, archive, name):
+        if element == "style":
+            style = attributes.get("styleId", "")
+            styles[style] = Format()
+        elif element == "basedOn":
+            parents[style] = attributes.get("val", "")
+        elif style:
+            styles[style].set(element, attributes)
+    for style, own in styles.items():
+        for _ in range(_MOST_ANCESTORS):
+            if parents.get(style) not in styles:
+                break
+            style = parents[style]
+            own.inherit(styles[style])
+    return styles
