@@ -57,7 +57,7 @@ class _Document:
 
     def __init__(self, file: File, archive: zipfile.ZipFile) -> None:
         self._file, self._archive = file, archive
-        self._unread_parts = set(archive.namelist())
+        self._remaining_parts = set(archive.namelist())  # An object is read only once.
         # A style is known by its family and its name.
         self._style = ("", "")  # The one that is being defined.
         self._parents: dict[tuple[str, str], tuple[str, str]] = {}
@@ -66,7 +66,7 @@ class _Document:
 
     def paragraphs(self) -> Iterator[str]:
         """Yield the paragraphs that the document shows."""
-        if _STYLES in self._unread_parts:
+        if _STYLES in self._remaining_parts:
             with part(self._file, self._archive, _STYLES) as binary:
                 # The styles are often far longer than the text, and seldom hide any.
                 if _HIDES_TEXT.search(binary.read()):
@@ -125,9 +125,9 @@ class _Document:
         if element == "object-ole":
             self.foreign_objects += 1
         name = posixpath.normpath(f"{folder}/content.xml")
-        if name == "content.xml" or name not in self._unread_parts:
+        if name == "content.xml" or name not in self._remaining_parts:
             return ""
-        self._unread_parts.remove(name)
+        self._remaining_parts.remove(name)
         with part(self._file, self._archive, name) as binary:
             paragraphs = xml_paragraphs(self._file, binary, _role_in_object)
             return PARAGRAPH_END.join(paragraphs).replace("\n", LINE_BREAK)

@@ -122,7 +122,8 @@ class _Document:
         if not content.startswith(b"PK\x03\x04"):  # A ZIP archive here is another Word document.
             suffix = name.rpartition(".")[2].lower()
             content_type = self._types_by_name.get(name) or self._types_by_suffix.get(suffix, "")
-            return [each.strip() for each in chunk_paragraphs(chunk, content_type)]
+            paragraphs = map(str.strip, chunk_paragraphs(chunk, content_type))
+            return [paragraph for paragraph in paragraphs if paragraph]
         if chunk.depth > MAX_ARCHIVE_DEPTH:
             raise damaged(chunk, f"it lies within more than {MAX_ARCHIVE_DEPTH} other files")
         chunk.shown = f"{chunk} in {self._file}"

@@ -1,6 +1,5 @@
 """The formatting that changes what a Word document says: hidden text, and fonts of symbols."""
 
-import re
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from ngramdb.files.reading import File
 from ngramdb.readers.markup import attribute
 from ngramdb.readers.packages import elements, part
 
-_MAY_MATTER = re.compile(rb"vanish|Symbol|Wingdings|Webdings|Dingbats")
+_SETTINGS_THAT_MATTER = (b"vanish", b'"Symbol"', b"Wingdings", b"Webdings", b"Dingbats")
 _MOST_ANCESTORS = 32  # Styles may be based on each other in a circle.
 
 
@@ -44,9 +43,10 @@ def is_on(attributes: Mapping[str, str]) -> bool:
 def read_styles(file: File, archive: zipfile.ZipFile, name: str) -> dict[str, Format]:
     """Return the formats of the styles in the part `name` of `file`'s `archive`, by their ids."""
     with part(file, archive, name) as binary:
-        # The styles are often far longer than the text, and seldom matter.
-        if not _MAY_MATTER.search(binary.read()):
-            return {}
+        content = binary.read()
+    # The styles are often far longer than the text, so they are parsed only if they may matter.
+    if not any(setting in content for setting in _SETTINGS_THAT_MATTER):
+        return {}
     styles: dict[str, Format] = {}
     parents: dict[str, str] = {}
     style = ""
@@ -59,9 +59,10 @@ def read_styles(file: File, archive: zipfile.ZipFile, name: str) -> dict[str, Fo
         elif style:
             styles[style].set(element, attributes)
     for style, own in styles.items():
+        ancestor = parents.get(style)
         for _ in range(_MOST_ANCESTORS):
-            if parents.get(style) not in styles:
+            if ancestor not in styles:
                 break
-            style = parents[style]
-            own.inherit(styles[style])
+            own.inherit(styles[ancestor])
+            ancestor = parents.get(ancestor)
     return styles

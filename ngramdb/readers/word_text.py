@@ -112,7 +112,7 @@ class WordText(Collector):
             return  # It is the result of a field within another field's code.
         is_formatted = paragraph.run_format or paragraph.run_style or paragraph.style
         if is_formatted and self._format().is_hidden:
-            if re.search(r"\s", text):
+            if LINE_BREAK in text or re.search(r"\s", text):
                 self._text.append(GAP)
             return
         self._pieces_shown += 1
@@ -129,6 +129,7 @@ class WordText(Collector):
         return Format(is_hidden, own.font or run_style.font or paragraph_style.font)
 
     def _known_signs(self, text: str, font: str) -> str:
+        """Return `text` with a gap for each unknown sign, and note that `font` had some."""
         if UNKNOWN_SIGN in text:
             self._surroundings.unread[f"symbols in the font {font!r}"] = None
         return text.replace(UNKNOWN_SIGN, GAP)
@@ -148,6 +149,7 @@ class WordText(Collector):
         self._show(self._known_signs(sign, font))
 
     def _field_mark(self, attributes: Attributes) -> None:
+        """Follow a field, which is a code and then its result. `SYMBOL` stores no result."""
         kind, fields = attribute(attributes, "fldCharType"), self._paragraph.open_fields
         if kind == "begin" and len(fields) < MAX_XML_DEPTH:
             fields.append(_Field())
@@ -187,7 +189,7 @@ class WordText(Collector):
             self._paragraph.run_style = style
 
     def _run_property(self, attributes: Attributes) -> None:
-        name, owner = self._open[-1], self._open[-3]
+        name, owner = self._open[-1], self._open[-3]  # Between the two stands `rPr`.
         if owner == "r":
             self._paragraph.run_format = self._paragraph.run_format or Format()
             self._paragraph.run_format.set(name, attributes)
@@ -208,8 +210,9 @@ class WordText(Collector):
         self._skipped_depth = len(self._open) - 2
 
     def _deletion(self, attributes: Attributes) -> None:
+        """Accept the deletion of a paragraph's mark, of a row or cell, or of the runs within."""
         if self._open[-3:-1] == ["pPr", "rPr"]:  # The mark that would end the paragraph.
-            self._paragraph.joint = ""
+            self._paragraph.joint = GAP
         elif self._open[-3:-1] in (["tr", "trPr"], ["tc", "tcPr"]):
             self._skip_owner()
         else:

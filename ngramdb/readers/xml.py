@@ -15,7 +15,7 @@ _LINE_ENDS = re.compile(f"([{_LINE_END}{_LINE_END_IN_WORD}][{_LINE_END}{_LINE_EN
 
 _BREAKING_HYPHENS = (SOFT_HYPHEN, "¬")  # These only ever break a word, and never join two.
 _ALL_HYPHENS = (*HYPHENS, "¬", "⸗")
-_GERMAN_CONJUNCTIONS = ("und", "oder", "bzw", "sowie")  # As in "Ein- und Ausgang".
+_GERMAN_CONJUNCTIONS = ("und", "u", "oder", "bzw", "sowie")  # As in "Ein- und Ausgang".
 # So much text at a time is searched for the usual spelling of a broken word.
 _CONTEXT_CHARACTERS = 2_000_000
 

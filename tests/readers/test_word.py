@@ -60,6 +60,7 @@ BETWEEN = {
     "symbol field": (field('SYMBOL 100 \\f "Symbol" \\s 12'), "oneδtwo"),
     "soft hyphen": ("<w:r><w:softHyphen/></w:r>", "onetwo"),
     "hidden words": (run(" secret ", "<w:vanish/>"), "one two"),
+    "hidden break": ("<w:r><w:rPr><w:vanish/></w:rPr><w:br/></w:r>", "one two"),
     "hidden letter": (run("x", "<w:vanish/>"), "onetwo"),
     "hidden by a style": (run(" secret ", '<w:rStyle w:val="Answer"/>'), "one two"),
     "shown again": (run("-", '<w:rStyle w:val="Answer"/><w:vanish w:val="0"/>'), "one-two"),
@@ -93,7 +94,7 @@ def test_symbols_that_stand_for_no_known_character_are_named(db, caplog):
 def test_a_drop_cap_and_a_deleted_or_hidden_mark_end_no_paragraph(db):
     body = [
         paragraph("H", properties='<w:framePr w:dropCap="drop"/>'),
-        paragraph("arbours freeze ", properties=DELETED_MARK),
+        paragraph("arbours freeze", properties=DELETED_MARK),
         paragraph("in", properties="<w:rPr><w:vanish/></w:rPr>"),
         paragraph("winter", properties='<w:framePr w:dropCap="none"/>'),
         paragraph("The key", properties='<w:pStyle w:val="Answer"/>'),
@@ -164,7 +165,6 @@ def test_how_a_text_is_cut_into_runs_and_revised_makes_no_difference(db):
         f"<w:del>{run('gone ')}</w:del>",
         run("x", "<w:vanish/>"),
         field("XE entry"),
-        f"</w:p><w:p><w:pPr>{DELETED_MARK}</w:pPr>",
     ]
     runs = [run(letter) + chance.choice(unseen) for letter in text]
-    assert read(db, paragraph(*runs, properties=DELETED_MARK)) == [text]
+    assert read(db, paragraph(*runs)) == [text]
