@@ -34,7 +34,8 @@ def document(*pages, glyphs=(), font=None, form=None):
         b"<</Type/Catalog/Pages 2 0 R>>",
         f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}/MediaBox[0 0 612 792]"
         "/Resources<</Font<</F 3 0 R/U 5 0 R>>/XObject<</X 6 0 R>>>>>>".encode(),
-        b"<</Type/Font/Subtype/Type1/BaseFont/Courier/Encoding/WinAnsiEncoding/ToUnicode 4 0 R>>",
+        b"<</Type/Font/Subtype/Type1/BaseFont/Courier/Encoding/WinAnsiEncoding/ToUnicode 4 0 R"
+        b"/FirstChar 32/LastChar 255/Widths[%b]>>" % (b"600 " * 224),
         font or stream(f"{len(glyphs)} beginbfchar {pairs} endbfchar".encode()),
         b"<</Type/Font/Subtype/Type0/BaseFont/U/Encoding/Identity-H/DescendantFonts"
         b"[<</Type/Font/Subtype/CIDFontType2/BaseFont/U>>]>>",
@@ -61,9 +62,7 @@ def drawn(glyphs):
     """One line of these glyphs, from left to right."""
     kinds = sorted(set(glyphs) - {" "})
     codes = "".join("20" if glyph == " " else f"{128 + kinds.index(glyph):x}" for glyph in glyphs)
-    widths = "/FirstChar 32/LastChar 255/Widths[" + "600 " * 224 + "]"
-    data = document(f"BT/F 10 Tf 72 700 Td<{codes}>Tj ET", glyphs=kinds)
-    return data.replace(b"/ToUnicode", widths.encode() + b"/ToUnicode")
+    return document(f"BT/F 10 Tf 72 700 Td<{codes}>Tj ET", glyphs=kinds)
 
 
 def read(db, content):
@@ -202,3 +201,10 @@ def test_a_pdf_is_refused_under_a_memory_cap_that_is_below_the_limit():
     )
     command = [sys.executable, "-c", program, write("a.pdf", many_objects())]
     assert "more memory than there is" in subprocess.check_output(command, text=True)
+
+
+def test_a_persian_word_keeps_the_non_joiner_that_is_drawn_as_a_blank(db):
+    blank = "/Span<</ActualText<FEFF200C>>>BDC BT/F 10 Tf 0 Tz 90 700 Td( )Tj 100 Tz ET EMC "
+    page = at(72, 700, "\\200\\201\\202") + blank + at(90, 700, "\\203\\200")
+    content = document(page, glyphs="موری")
+    assert read(db, content) == "می\u200cروم"

@@ -47,13 +47,17 @@ class Characters:
     def replace(self, changes: dict[int, str]) -> None:
         """Put one character for another at each of these places."""
         if changes:
-            self.text = "".join(changes.get(place, old) for place, old in enumerate(self.text))
+            text = list(self.text)
+            for place, character in changes.items():
+                text[place] = character
+            self.text = "".join(text)
 
     def box(self, place: int) -> Box:
         """The room that the character's font gives it."""
         found = self._rectangle
         raw.FPDFText_GetLooseCharBox(self._handle, self._index(place), found)
-        return Box(found.left, found.bottom, found.right, found.top).turned(self._turns)
+        box = Box(found.left, found.bottom, found.right, found.top)
+        return box.turned(self._turns) if self._turns else box
 
     def ink(self, place: int) -> Box:
         """The room that the character's strokes take."""

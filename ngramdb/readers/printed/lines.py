@@ -32,6 +32,7 @@ def read_page(page: Any) -> Page:
 
 
 def _lines(characters: Characters) -> Iterator[Line]:
+    """Mend the page's characters, and cut them into lines."""
     characters.text = without_radicals(characters.text)
     accented = join_accents(characters)
     _remove_note_marks(characters)
@@ -40,13 +41,14 @@ def _lines(characters: Characters) -> Iterator[Line]:
     has_right_to_left = bool(RIGHT_TO_LEFT.search(text))
     if has_right_to_left:
         spans = _rejoined(characters, spans)
+    as_found = _Stretch(text, characters.box, accented, characters.page_box)
     for span in spans:
         if has_right_to_left and RIGHT_TO_LEFT.search(text, span.start, span.stop):
             ordered, boxes = in_reading_order(characters, span)
             if ordered:
                 yield _Stretch(ordered, boxes.__getitem__, {}, characters.page_box).whole()
         else:
-            yield _Stretch(text, characters.box, accented, characters.page_box).whole(span)
+            yield as_found.whole(span)
 
 
 def _remove_note_marks(characters: Characters) -> None:
@@ -117,11 +119,10 @@ class _Stretch:
             text = "".join(self.accented.get(place, self.text[place]) for place in span)
         first, last, page = self.box(span[0]), self.box(span[-1]), self.page_box
         taller = first if first.height >= last.height else last
-        return Line(
-            text.replace(REMOVED, "").replace("\ufffe", "-").strip(),
-            min(first.left, last.left),
-            max(first.right, last.right),
-            taller.bottom,
-            taller.height,
-            is_outer=min(taller.bottom - page.bottom, page.top - taller.top) < page.height / 6,
+        margin = page.height / 6
+        is_outer = taller.bottom < page.bottom + margin or taller.top > page.top - margin
+        text = text.replace(REMOVED, "").replace("\ufffe", "-").strip()
+        left, right = (
+            (first.left, last.right) if first.left <= last.left else (last.left, first.right)
         )
+        return Line(text, left, right, taller.bottom, taller.height, is_outer)

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from statistics import median
 
 from ngramdb.readers.printed.characters import REMOVED, Characters
@@ -26,6 +27,8 @@ _RIGHT_TO_LEFT_RUN = re.compile("R(?:[^L]*R)?")
 _UNIT_IN_HEBREW = re.compile("L(?:[^R]*[LD])?|u*D+(?:[sp]D+)*u*|.")
 _UNIT_IN_ARABIC = re.compile("L(?:[^R]*[LD])?|D+(?:sD+)*|.")
 _ARABIC = re.compile("[\u0600-\u06ff]")
+_PERSIAN = re.compile("[پچژکگی]")
+_NON_JOINER = "\u200c"
 _BRACKETS = {bracket: pair for pair in ("()", "[]", "{}", "«»") for bracket in pair}
 
 
@@ -53,13 +56,15 @@ def in_reading_order(characters: Characters, places: Iterable[int]) -> tuple[str
     size = median(characters.size(own[0]) for own in by_origin.values())
     baseline = median(y for _, y in by_origin)
     drawn = [_glyph(characters, own, x) for (x, _), own in by_origin.items()]
-    if any(_is_mark(character) for glyph in drawn for character in glyph.text):
-        # Where a letter and its marks are spelt out together, only the first glyph has a box.
-        band = Box(0, baseline, 0, baseline + size / 2)
+    letters = "".join(glyph.text for glyph in drawn)
+    is_persian, silent = bool(_PERSIAN.search(letters)), []
+    # Where a letter and its marks are spelt out together, only the first glyph has a box.
+    if is_persian or any(map(_is_mark, letters)):
+        band = Box(0, baseline - 1, 0, baseline + size / 2)
         silent = [box for box in characters.silent_glyphs if box.is_level_with(band)]
-    else:
-        silent = []
     glyphs = _spaced(_with_marks(drawn), size, silent)
+    if is_persian:
+        _restore_non_joiners(glyphs, silent)
     kinds = "".join(glyph.kind for glyph in glyphs)
     if _is_right_to_left(kinds):
         glyphs = _from_the_right(glyphs)
@@ -139,6 +144,15 @@ def _spaced(glyphs: list[_Glyph], size: float, silent: list[Box]) -> list[_Glyph
         spaced.append(glyph)
         reached, is_parted = max(reached, glyph.box.right), False
     return spaced
+
+
+def _restore_non_joiners(glyphs: list[_Glyph], silent: list[Box]) -> None:
+    """PDFium skips a glyph that has no ink. Within a Persian word, that is a non-joiner."""
+    blanks = [box.left for box in silent if box.left == box.right]
+    for left, right in pairwise(glyphs):
+        is_in_word = left.kind == right.kind == "R" and _NON_JOINER not in left.text + right.text
+        if is_in_word and any(left.box.centre < blank < right.box.centre for blank in blanks):
+            right.text += _NON_JOINER
 
 
 def _is_right_to_left(kinds: str) -> bool:

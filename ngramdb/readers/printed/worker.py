@@ -4,6 +4,7 @@ For each PDF, its size and its bytes come on standard input. A list of pages, or
 to standard output. The process ends with its input, or as soon as a PDF passes a limit.
 """
 
+import gc
 import io
 import os
 import pickle
@@ -99,6 +100,7 @@ def _serve(size: int, parent: int) -> None:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C stops.
+    gc.set_threshold(500_000)  # Lines are many objects, but make no cycles.
     parent = os.getppid()
     while size := sys.stdin.buffer.readline():
         _serve(int(size), parent)
