@@ -2,66 +2,193 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from ngramdb.files.reading import File
 from ngramdb.limits import MAX_HTML_DEPTH
-from ngramdb.readers.markup import LINE_BREAK, Role, Roles, Walker, roles
+from ngramdb.readers import html_source
+from ngramdb.readers.html_source import names
+from ngramdb.readers.markup import LINE_BREAK, Role, Walker, roles
 from ngramdb.readers.reader import Reader
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborNode
 
 _ROLES = roles(
     (
         Role.PARAGRAPH,
-        """address article aside blockquote body caption center dd details dialog div dl dt fieldset
-        figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu ol p
-        section summary table td th tr ul""",
+        """address article aside blockquote body button caption center dd details dialog dir div dl
+        dt fieldset figcaption figure footer foreignobject form h1 h2 h3 h4 h5 h6 header hgroup hr
+        legend li main menu nav noscript ol p search section summary table td text th tr ul""",
     ),
-    (
-        Role.SKIPPED,
-        """annotation audio button canvas datalist del iframe nav noembed noframes noscript
-        rp rt script select style svg template textarea title video xml""",
-    ),
-    (Role.VERBATIM, "pre"),
+    (Role.VERBATIM, "listing plaintext pre xmp"),
     (LINE_BREAK, "br"),
-    (" ", "img input"),
 )
+# These stand apart from the words beside them, but do not end a sentence.
+_SET_APART = names("embed img input math mi mn mo ms mtext object svg")
+
+# What is left out, each with the text that takes its place. An element that takes no room in its
+# line, such as a deleted letter or a ruby reading, may stand within a word and leaves nothing.
+_LEFT_OUT = {
+    **dict.fromkeys(names("annotation annotation-xml datalist del desc metadata mphantom"), ""),
+    **dict.fromkeys(names("noembed noframes rp rt rtc script style template title xml"), ""),
+    **dict.fromkeys(names("audio canvas iframe select textarea video"), " "),
+}
 _NOTE_MARK = re.compile(
-    r"\b(noteref|backlink|pagebreak|footnote-(ref|back)|sd(foot|end)note(anc|sym)|fnanchor|pagenum)\b"
+    r"\b(noteref|backlink|footnote-(ref|back)|sd(foot|end)note(anc|sym)|fnanchor)\b"
 )
-_HIDDEN_STYLE = re.compile(r"display\s*:\s*none")
-# In XHTML these may close themselves. HTML would take all that follows for their content.
-_SELF_CLOSED = re.compile(r"<(?:title|script|style|textarea|iframe)\b[^<>]*/>")
+_PAGE_NUMBER = re.compile(r"\b(pagebreak|pagenum)\b")
+_HIDDEN_STYLE = re.compile(r"(^|[;\s])display\s*:\s*none", re.IGNORECASE)
+
+# While a table of contents is read, these stand around the text of each link within the book.
+_LINK_START, _LINK_END = "\x04", "\x05"
+_LINK = re.compile(f"{_LINK_START}[^{_LINK_START}{_LINK_END}]*{_LINK_END}")
+_NODES_AT_ONCE = 1000
 
 
 def page_paragraphs(file: File, pieces: Iterable[str]) -> Iterator[str]:
-    return _parsed(file, (_SELF_CLOSED.sub("", piece) for piece in pieces), _role)
+    """The paragraphs of a page of HTML, whose source is `pieces` joined. Errors name `file`."""
+    return _paragraphs(file, _joined(file, pieces))
 
 
-def _parsed(file: File, pieces: Iterable[str], role_of: Roles) -> Iterator[str]:
-    from lxml import etree
+def xhtml_paragraphs(file: File, source: str, *, has_contents: bool = False) -> Iterator[str]:
+    """The paragraphs of `source`, which is XHTML or SVG, well formed or not. Errors name `file`.
 
-    walker = Walker(file, role_of, MAX_HTML_DEPTH, "")
-    # Pictures may stand in attributes. The encoding overrules a declaration that is out of date.
-    parser = etree.HTMLParser(target=walker, encoding="utf-8", huge_tree=True, no_network=True)
-    parser.feed(b"")
-    return walker.fed(parser, map(str.encode, pieces))
+    If it `has_contents`, a line with no words outside its links is an entry, and is left out.
+    """
+    source = html_source.xhtml_as_html(file, source)
+    for paragraph in _paragraphs(file, source, is_xml=True, marks_links=has_contents):
+        if has_contents:
+            paragraph = "\n".join(line for line in paragraph.split("\n") if not _is_entry(line))
+            paragraph = paragraph.replace(_LINK_START, "").replace(_LINK_END, "").strip()
+        if paragraph:
+            yield paragraph
+
+
+def _is_entry(line: str) -> bool:
+    return _LINK_START in line and not any(map(str.isalpha, _LINK.sub("", line)))
+
+
+def _joined(file: File, pieces: Iterable[str]) -> str:
+    held, size = [], 0
+    for piece in pieces:
+        held.append(piece)
+        size += len(piece)
+        if size > html_source.MAX_PAGE_BYTES:
+            raise html_source.too_large(file)
+    return "".join(held)
+
+
+def _paragraphs(
+    file: File, source: str, *, is_xml: bool = False, marks_links: bool = False
+) -> Iterator[str]:
+    from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+    source = html_source.with_end_tags(source)
+    html_source.check_cost(file, source)
+    root = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS).root
+    walker = Walker(file, _role, MAX_HTML_DEPTH, "")
+    return walker.fed(_NoParser(), _walk(root, walker, is_xml, marks_links))
+
+
+class _NoParser:
+    """A `Walker` expects to feed a parser, but here the page is parsed already."""
+
+    def feed(self, piece: bytes) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+def _walk(
+    node: "LexborNode | None", walker: Walker, is_xml: bool, marks_links: bool
+) -> Iterator[bytes]:
+    """Tell `walker` of each node in order. Each empty piece lets it give out its paragraphs."""
+    opened: list[tuple[LexborNode, str, str]] = []  # Each with its name, and the text after it.
+    visited = 0
+    while node is not None or opened:
+        if node is None:
+            parent, name, after = opened.pop()
+            if after:
+                walker.data(after)
+            walker.end(name)
+            node = parent.next
+            continue
+        visited += 1
+        if visited % _NODES_AT_ONCE == 0:
+            yield b""
+        if node.is_text_node:
+            walker.data(node.text_content or "")
+        elif node.is_element_node:
+            name, attributes = (node.tag or "").lower(), node.attributes
+            if is_xml:
+                name = name.rpartition(":")[2]
+            stand_in = _stand_in(node, name, attributes)
+            walker.start(name, {})
+            if stand_in is None:
+                before, after = _around(name, attributes, marks_links)
+                if before:
+                    walker.data(before)
+                opened.append((node, name, after))
+                node = node.first_child
+                continue
+            walker.data(stand_in)
+            walker.end(name)  # A block that is left out still ends the paragraph before it.
+        node = node.next
 
 
 def _role(name: str, parent: str, attributes: Mapping[str, str]) -> Role | str:
-    if attributes and name not in ("html", "body") and _is_unread(name, attributes):
-        return Role.SKIPPED
     return _ROLES.get(name, Role.INLINE)
 
 
-def _is_unread(name: str, attributes: Mapping[str, str]) -> bool:
+def _around(name: str, attributes: Mapping[str, str | None], marks_links: bool) -> tuple[str, str]:
+    """The text to put before and after an element's own."""
+    if name in _SET_APART:
+        return " ", " "
+    if name == "tspan" and ("y" in attributes or "dy" in attributes):  # A new line in SVG.
+        return " ", ""
+    if marks_links and name == "a" and "://" not in (attributes.get("href") or "://"):
+        return _LINK_START, _LINK_END
+    return "", ""
+
+
+def _stand_in(node: "LexborNode", name: str, attributes: Mapping[str, str | None]) -> str | None:
+    """What takes the place of an element that is not running text, or None if it is to be read."""
+    if name in _LEFT_OUT:
+        return _LEFT_OUT[name]
+    # A menu that is never closed holds the rest of the page.
+    if name == "nav" and node.css_first("main, article h1") is None:
+        return ""
+    # Some pages hide all of themselves until a script has run.
+    if not attributes or name in ("html", "body"):
+        return None
     is_hidden = attributes.get("hidden", "until-found") != "until-found"
-    if is_hidden or _HIDDEN_STYLE.search(attributes.get("style", "")):
-        return True
-    if name not in ("a", "sup", "span"):
-        return False
-    kinds = " ".join(attributes.get(each, "") for each in ("class", "role", "epub:type"))
-    return bool(_NOTE_MARK.search(kinds)) or (name == "sup" and "reference" in kinds)
+    if is_hidden or _HIDDEN_STYLE.search(attributes.get("style") or ""):
+        return ""
+    if name in ("a", "sup", "span"):
+        kinds = " ".join(attributes.get(each) or "" for each in ("class", "role", "epub:type"))
+        if _PAGE_NUMBER.search(kinds):
+            return ""  # A page may end within a word.
+        if _NOTE_MARK.search(kinds) or (name == "sup" and "reference" in kinds):
+            return " " if _is_before_a_word(node) else ""
+    return None
 
 
-HTML = Reader.of_paragraphs(
-    (".html", ".htm", ".xhtml"), lambda file: page_paragraphs(file, file.pieces())
-)
+def _is_before_a_word(node: "LexborNode") -> bool:
+    return node.next is not None and (node.next.text_content or "")[:1].isalnum()
+
+
+def _file_paragraphs(file: File) -> Iterator[str]:
+    if file.encoding:
+        source = _joined(file, file.pieces())
+    else:
+        with file.binary() as binary:
+            source = html_source.page_source(file, binary)
+        file.bytes_read = file.size
+    if file.suffix == ".xhtml" or source.startswith("<?xml"):
+        return xhtml_paragraphs(file, source)
+    return _paragraphs(file, source)
+
+
+HTML = Reader.of_paragraphs((".html", ".htm", ".xhtml"), _file_paragraphs)
