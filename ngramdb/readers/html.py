@@ -87,7 +87,7 @@ def _paragraphs(
     source = html_source.with_end_tags(source)
     html_source.check_cost(file, source)
     root = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS).root
-    walker = Walker(file, _role, MAX_HTML_DEPTH, "")
+    walker = Walker(file, _role, MAX_HTML_DEPTH)
     return walker.fed(_NoParser(), _walk(root, walker, is_xml, marks_links))
 
 
