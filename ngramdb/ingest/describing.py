@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import pyarrow as pa
@@ -13,12 +14,15 @@ from ngramdb.arrays import strings
 from ngramdb.errors import InputError, OptionError, did_you_mean
 from ngramdb.files.finding import find_files
 from ngramdb.files.paths import StrPath
+from ngramdb.files.reading import File
 from ngramdb.ingest.naming import Named, Rows, matched_rows, rows_by_field
 from ngramdb.ingest.sheet_values import BY_NAME, store_values, with_row
 from ngramdb.ingest.sources import load_sources, save_sources
+from ngramdb.readers.excel import EXCEL, report_hidden, tabs_of
 from ngramdb.readers.frames import Frame, frame_records
+from ngramdb.readers.header import USUAL_KEYS
 from ngramdb.readers.metadata import field_name, to_json, year_first
-from ngramdb.readers.records import Records
+from ngramdb.readers.records import Records, Runs
 from ngramdb.readers.registry import reader_for
 from ngramdb.readers.sheets import as_name
 from ngramdb.store.catalogue import Entry
@@ -28,17 +32,6 @@ from ngramdb.store.tables import DOCUMENTS, SOURCES
 log = logging.getLogger("ngramdb")
 
 _LISTED = 10
-_USUAL_KEYS = (
-    "document",
-    "file",
-    "filename",
-    "file_name",
-    "file name",
-    "doc_id",
-    "path",
-    "name",
-    "id",
-)
 
 
 @dataclass(frozen=True)
@@ -52,40 +45,70 @@ class SheetReport:
 
 
 @dataclass(frozen=True)
-class Sheet:
-    path: StrPath | None
+class _Table:
+    """Rows that may describe documents. `origin` names them in messages."""
+
     origin: str
     rows: Records
     key: str | None
 
     @classmethod
-    def read(
-        cls, table: StrPath | Frame, key: str | None, encoding: str | None, quoting: str | None
-    ) -> "Sheet":
-        path = table if isinstance(table, str | os.PathLike) else None
-        if isinstance(table, str | os.PathLike):
-            files = find_files(table, encoding)
-            if len(files) != 1 or not (read := reader_for(files[0]).records):
-                raise InputError(
-                    f"'{table}' is no metadata sheet. Give a .csv, .tsv or .xlsx file."
-                )
-            files[0].quoting = quoting
-            origin, runs = str(files[0]), list(read(files[0], None))
-        else:
-            origin, runs = "the frame", list(frame_records(table, None))
-        rows, key = _joined(runs), key and field_name(key)
+    def of(cls, origin: str, runs: Runs, key: str | None) -> "_Table":
+        rows = _joined(list(runs))
         names = list(rows.columns)
         if all(name == f"column_{place}" for place, name in enumerate(names[1:], 2)):
             raise InputError(
-                f"{origin} needs a header on its first line, with no title above it, and then a "
-                "row for each document. One column names the document, and the others are fields."
+                f"{origin} needs a header, and then a row for each document. One column names "
+                "the document, and the others are fields."
             )
         if key and key not in names:
             raise OptionError(
                 f"{origin} has no column '{key}' for `key`.{did_you_mean(key, names)}\n"
                 f"Its columns are: {', '.join(names)}."
             )
-        return cls(path, origin, rows, key)
+        return cls(origin, rows, key)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A metadata sheet. A workbook has a table for each tab, until the documents decide."""
+
+    path: StrPath | None
+    origin: str
+    tables: list[_Table]
+
+    @classmethod
+    def read(
+        cls, table: StrPath | Frame, key: str | None, encoding: str | None, quoting: str | None
+    ) -> "Sheet":
+        """Read a file or a frame. `key` is the column that names documents, if the user gave it."""
+        key = key and field_name(key)
+        if not isinstance(table, str | os.PathLike):
+            return cls(None, "the frame", [_Table.of("the frame", frame_records(table, None), key)])
+        files = find_files(table, encoding)
+        if len(files) != 1 or not (read := reader_for(files[0]).records):
+            raise InputError(f"'{table}' is no metadata sheet. Give a .csv, .tsv or .xlsx file.")
+        file = files[0]
+        file.quoting = quoting
+        if reader_for(file) is EXCEL:
+            return cls(table, str(file), _tables_of_workbook(file, key))
+        return cls(table, str(file), [_Table.of(str(file), read(file, None), key)])
+
+
+def _tables_of_workbook(file: File, key: str | None) -> list[_Table]:
+    tabs, hidden = tabs_of(file)
+    report_hidden(file, hidden)
+    tables, faults = [], []
+    for tab in tabs:
+        try:
+            tables.append(_Table.of(tab.origin, tab.records(None), key))
+        except (InputError, OptionError) as error:
+            faults.append(error)
+    for fault in faults if tables else faults[1:]:
+        log.warning("Passed over a sheet: %s", fault)
+    if not tables:
+        raise faults[0] if faults else InputError(f"{file} has no visible sheet with rows.")
+    return tables
 
 
 def apply_sheet(
@@ -97,7 +120,7 @@ def apply_sheet(
     paths: Sequence[str] = (),
 ) -> SheetReport:
     """To the documents whose ids are above `earlier`, and to those of the files at `paths`."""
-    key, rows, fields = _matched(session, entry, sheet, dates, earlier, paths)
+    table, key, rows, fields = _matched(session, entry, sheet, dates, earlier, paths)
     values = [json.loads(each) for each in fields]
     changes, of_files = [], {}
     # A file that changes is read again, so it or its records must remember their rows.
@@ -116,7 +139,7 @@ def apply_sheet(
         settings = source.settings
         source.reading = replace(settings, sheet=settings.sheet | of_files[source.id]).to_json()
     save_sources(session, entry, sources)
-    spare_rows, spare_documents = _report_spare(sheet, rows)
+    spare_rows, spare_documents = _report_spare(table, rows)
     if spare_rows and earlier:
         log.warning(
             "A sheet that comes with files applies to those files' documents alone. To describe "
@@ -127,9 +150,9 @@ def apply_sheet(
 
 def sheet_changes(session: Session, entry: Entry, sheet: Sheet, dates: str | None) -> pa.Table:
     """What `apply_sheet` would do, a row a field. The example is of a lost value, if any is."""
-    key, rows, fields = _matched(session, entry, sheet, dates)
-    _report_spare(sheet, rows)
-    changes = {name: _FieldChanges(name) for name in sheet.rows.columns if name != key}
+    table, key, rows, fields = _matched(session, entry, sheet, dates)
+    _report_spare(table, rows)
+    changes = {name: _FieldChanges(name) for name in table.rows.columns if name != key}
     for place, row in sorted(rows.of_documents.items()):
         document = rows.documents[place]
         before = json.loads(document.metadata)
@@ -171,8 +194,8 @@ def _matched(
     dates: str | None,
     earlier: int = 0,
     paths: Sequence[str] = (),
-) -> tuple[str, Rows, list[str]]:
-    """The sheet's key column, the rows that it matches with documents, and each row's fields."""
+) -> tuple[_Table, str, Rows, list[str]]:
+    """The sheet's table, its key column, the rows that match documents, and each row's fields."""
     found = session.rows(
         f"""SELECT d.id, d.name, source, s.name, path, metadata, sheet
         FROM {DOCUMENTS.of(entry)} d
@@ -181,17 +204,42 @@ def _matched(
         ORDER BY d.id""",
         given_paths=pa.table({"path": strings(paths)}),
     )
-    key, rows = _best_key(sheet, [Named(*row) for row in found])
-    fields = _fields(sheet, key, dates)
-    rows.check(sheet.rows.origins, fields)
-    return key, rows, fields
+    table, key, rows = _best_table(sheet, [Named(*row) for row in found])
+    fields = _fields(table, key, dates)
+    rows.check(table.rows.origins, fields)
+    if not table.key:
+        log.info("The documents are named by the column '%s' of %s.", key, table.origin)
+    if rows.lost_zeros:
+        log.warning(
+            "Documents whose leading zeros the column '%s' lacks, matched all the same: %s.",
+            key,
+            f"{rows.lost_zeros:,}",
+        )
+    return table, key, rows, fields
 
 
-def _report_spare(sheet: Sheet, rows: Rows) -> tuple[int, int]:
+def _best_table(sheet: Sheet, documents: list[Named]) -> tuple[_Table, str, Rows]:
+    """The first of the tables that name the most documents, with its key and its matches."""
+    matches, faults = [], []
+    for table in sheet.tables:
+        try:
+            matches.append((table, *_best_key(table, documents)))
+        except InputError as error:
+            faults.append(error)
+    if not matches:
+        raise InputError("\n".join(map(str, faults)))
+    best = max(matches, key=lambda match: (match[2].used, -match[2].lost_zeros))
+    for table in sheet.tables:
+        if table is not best[0]:
+            log.warning("Passed over %s: only the sheet that fits best is used.", table.origin)
+    return best
+
+
+def _report_spare(table: _Table, rows: Rows) -> tuple[int, int]:
     """Name the rows and the documents that are left over, and give their numbers."""
     spare_rows = [rows.keys[row] or "(no name)" for row in rows.unmatched()]
     spare = [d.name for place, d in enumerate(rows.documents) if place not in rows.of_documents]
-    _report(spare_rows, f"Rows of {sheet.origin} that name no document")
+    _report(spare_rows, f"Rows of {table.origin} that name no document")
     _report(spare, "Documents that have no row")
     return len(spare_rows), len(spare)
 
@@ -209,44 +257,48 @@ def _joined(runs: list[Records | InputError]) -> Records:
     return Records(origins, columns, any(run.are_cells for run in sound))
 
 
-def _best_key(sheet: Sheet, documents: list[Named]) -> tuple[str, Rows]:
+def _best_key(table: _Table, documents: list[Named]) -> tuple[str, Rows]:
     """With no key given, the column that names the most documents, if that leaves no doubt."""
-    columns = sheet.rows.columns
-    names = [sheet.key] if sheet.key else sorted(columns, key=lambda name: name not in _USUAL_KEYS)
+    columns = table.rows.columns
+    names = [table.key] if table.key else sorted(columns, key=lambda name: name not in USUAL_KEYS)
+    keys = {name: list(map(as_name, columns[name])) for name in names}
     found: dict[str, Rows] = {}
-    for match in (matched_rows, rows_by_field):
-        for name in names if not found else ():
-            rows = match(list(map(as_name, columns[name])), documents, name)
+    # Any column of small numbers fits 001, 002 and so on, so lost zeros are the last resort.
+    for zeros, match in product((False, True), (matched_rows, rows_by_field)):
+        for name in names:
+            rows = match(keys[name], documents, name, zeros)
             found |= {name: rows} if rows.used else {}
-            if name in _USUAL_KEYS and rows.used == min(len(rows.keys), len(documents)):
+            if name in USUAL_KEYS and rows.used == min(len(rows.keys), len(documents)):
                 break
+        if found:
+            break
     if not found:
         some = ", ".join(f"'{each.name}'" for each in documents[:3])
-        where = f" in column '{sheet.key}'" if sheet.key else ""
+        where = f" in column '{table.key}'" if table.key else ""
         raise InputError(
-            f"no row of {sheet.origin} names a document{where}. The documents have names such as "
+            f"no row of {table.origin} names a document{where}. The documents have names such as "
             f"{some}.\nName the column that holds them with `key`."
         )
     best = max(found, key=lambda name: found[name].used)
-    for name, rows in found.items() if best not in _USUAL_KEYS else ():
+    for name, rows in found.items() if best not in USUAL_KEYS else ():
         if rows.used == found[best].used and rows.of_documents != found[best].of_documents:
             raise InputError(
-                f"either '{best}' or '{name}' of {sheet.origin} could name the documents. "
+                f"either '{best}' or '{name}' of {table.origin} could name the documents. "
                 "Say which with `key`."
             )
-    if not sheet.key:
-        log.info("The documents are named by the column '%s' of %s.", best, sheet.origin)
+    if not zeros and found[best].unmatched():  # 100 is as it was, though 099 has become 99.
+        return best, match(keys[best], documents, best, True)
     return best, found[best]
 
 
-def _fields(sheet: Sheet, key: str, dates: str | None) -> list[str]:
+def _fields(table: _Table, key: str, dates: str | None) -> list[str]:
     """Each row as JSON. An empty cell is null, and so takes an earlier value away."""
-    columns = sheet.rows.fields(but=key)
+    columns = table.rows.fields(but=key)
     return [
         to_json(
             {name: year_first(own[row], dates, origin) for name, own in columns.items()}, origin
         )
-        for row, origin in enumerate(sheet.rows.origins)
+        for row, origin in enumerate(table.rows.origins)
     ]
 
 

@@ -10,6 +10,7 @@ from ngramdb.errors import InputError
 from ngramdb.readers.sheets import as_name, shorter_names
 
 _RECORD = re.compile(r":\d+(#\d+)?$")  # How a record's name ends.
+_LEADING_ZEROS = re.compile(r"^0+(?=[0-9]+$)")
 
 
 class Named(NamedTuple):
@@ -34,6 +35,7 @@ class Rows:
     documents: list[Named]
     of_documents: dict[int, int] = field(default_factory=dict)
     by_field: bool = False
+    lost_zeros: int = 0  # How many documents were found only without their leading zeros.
 
     @property
     def used(self) -> int:
@@ -69,8 +71,11 @@ class Rows:
                 )
 
 
-def matched_rows(keys: list[str], documents: list[Named], column: str) -> Rows:
-    """Closer likenesses go first, and a row that has found its documents is not tried further."""
+def matched_rows(keys: list[str], documents: list[Named], column: str, zeros: bool) -> Rows:
+    """Closer likenesses go first, and a row that has found its documents is not tried further.
+
+    If `zeros`, a key may have lost its leading zeros, as numbers do in a spreadsheet.
+    """
     rows = Rows(keys, documents)
 
     def match(
@@ -95,15 +100,39 @@ def matched_rows(keys: list[str], documents: list[Named], column: str) -> Rows:
         match(_itself, _whole_names, fold)
         match(_itself, _all_names, fold)
         match(shorter_names, _whole_names, fold)
+    if zeros:
+        exact = len(rows.of_documents)
+        match(_itself, lambda document: map(_without_zeros, _all_names(document)))
+        rows.lost_zeros = len(rows.of_documents) - exact
     return rows
 
 
-def rows_by_field(keys: list[str], documents: list[Named], column: str) -> Rows:
-    """Match the keys with the documents' own values in the field that has the column's name."""
+def rows_by_field(keys: list[str], documents: list[Named], column: str, zeros: bool) -> Rows:
+    """Match the keys with the documents' own values in the field that has the column's name.
+
+    `zeros` is as for `matched_rows`.
+    """
     first = {key: row for row, key in reversed(list(enumerate(keys))) if key}
-    values = (as_name(json.loads(each.metadata).get(column)) for each in documents)
+    values = [as_name(json.loads(each.metadata).get(column)) for each in documents]
     found = {place: first[value] for place, value in enumerate(values) if value in first}
-    return Rows(keys, documents, found, by_field=True)
+    rows = Rows(keys, documents, found, by_field=True)
+    exact, spellings = set(values), dict[str, str]()
+    for place, value in enumerate(values) if zeros else ():
+        key = _without_zeros(value)
+        if place in found or key not in first or key in exact:
+            continue
+        if spellings.setdefault(key, value) != value:
+            raise InputError(
+                f"'{key}' in the sheet's column '{column}' could be '{spellings[key]}' or "
+                f"'{value}'. Save the column as text, with its leading zeros."
+            )
+        found[place] = first[key]
+        rows.lost_zeros += 1
+    return rows
+
+
+def _without_zeros(name: str) -> str:
+    return _LEADING_ZEROS.sub("", name)
 
 
 def _itself(key: str) -> list[str]:

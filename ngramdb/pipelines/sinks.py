@@ -32,8 +32,8 @@ def sink(target: IO[bytes] | list[str], encoding: str | None) -> Iterator[Sink]:
             [(first, add)] = opened
             if _shape(head) != _shape(first.head()):
                 raise InputError(
-                    f"{shard.file} and {first.file} have different columns, so they cannot go "
-                    "into one file. Give a folder as `output`."
+                    f"{shard.file} and {first.file} have different columns or titles, so they "
+                    "cannot go into one file. Give a folder as `output`."
                 )
             add(rows)
 

@@ -4,23 +4,23 @@ import csv
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import chain, islice
 
+from ngramdb.cleaning import clean_text
 from ngramdb.errors import InputError
 from ngramdb.files.reading import File
 from ngramdb.limits import BATCH_CHARACTERS, MAX_RECORD_BYTES, RECORDS_AT_ONCE
-from ngramdb.readers.metadata import field_name
-from ngramdb.readers.quoting import ambiguous, csv_rows, look_like_rows, tsv_is_quoted
-from ngramdb.readers.reader import Reader
-from ngramdb.readers.records import (
-    LINES_SEARCHED_FOR_HEADER,
-    Records,
-    Runs,
-    header_names,
-    holder_of,
-    no_column,
-    under_title,
+from ngramdb.readers.header import ROWS_SEARCHED_FOR_HEADER, Header, TopRow, find_header
+from ngramdb.readers.quoting import (
+    ambiguous,
+    csv_rows,
+    escapes_with_backslashes,
+    look_like_rows,
+    tsv_is_quoted,
 )
+from ngramdb.readers.reader import Reader
+from ngramdb.readers.records import Records, Runs, holder_of, no_column
 
 log = logging.getLogger("ngramdb")
 
@@ -32,29 +32,57 @@ Row = tuple[int, list[str] | InputError, list[str]]
 
 
 class Table:
-    """A table whose header has been read. If `raw`, lines keep the ends that they have."""
+    """A table whose header has been read. If `raw`, lines keep the ends that they have.
+
+    `header` is all that stands before the records, as it was written.
+    """
 
     def __init__(self, file: File, column: str | None, *, raw: bool = False) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
         lines = file.lines(MAX_RECORD_BYTES, raw=raw, lenient=file.skip_bad)
-        head = list(islice(lines, LINES_SEARCHED_FOR_HEADER))
+        head = list(islice(lines, ROWS_SEARCHED_FOR_HEADER))
         self.names: list[str] = []
-        self.separator, self.header, self._rows = ",", "", iter(list[Row]())
-        mark = "\ufeff" * "".join(head[:1]).startswith("\ufeff")
+        self.origin, self.separator, self.header = str(file), ",", ""
+        self._rows, self._found = iter(list[Row]()), None
+        mark = "\ufeff" if head and head[0].startswith("\ufeff") else ""
         head[:1] = [line.removeprefix(mark) for line in head[:1]]
-        filled = [index for index, line in enumerate(head) if _has_content(line)]
-        if not filled and len(head) < LINES_SEARCHED_FOR_HEADER:
+        if not any(map(_has_content, head)) and len(head) < ROWS_SEARCHED_FOR_HEADER:
             return
-        start, self.separator = _find_header(file, head, filled, column)
+        self.separator, found = _separator_and_header(file, head, column)
+        start = found.rows[0].number - 1
         # A table that was typed as `1, "a, b"` has spaces before its cells' quotation marks.
-        spaced = self.separator != "\t" and len(_names(head[start:], self.separator)) > 1
+        spaced = self.separator != "\t" and len(found.rows[0].cells) > 1
         self._rows = _parse(file, chain(head[start:], lines), self.separator, spaced, start)
-        _, cells, written = next(self._rows)
-        if isinstance(cells, InputError):
-            raise cells
-        self.origin, self.header = str(file), "".join([mark, *head[:start], *written])
-        self.names = header_names((cell.strip('"') for cell in cells), self.origin)
+        self.header = "".join([mark, *head[:start]])
+        self._found = replace(found, rows=[self._header_row(row.number) for row in found.rows])
+        self._has_row_names = _has_row_names(head[start:], self.separator)
+        if self._has_row_names:
+            rows = [row._replace(cells=["", *row.cells]) for row in self._found.rows]
+            self._found = replace(found, rows=rows)
+        self.names = self._found.names(self.origin)
         self._needed = self.names.index(holder_of(column or "", self.names) or self.names[0]) + 1
+
+    def _header_row(self, number: int) -> TopRow:
+        """Read on to the row that starts on that line, and keep all as part of the `header`."""
+        for line, cells, written in self._rows:
+            if isinstance(cells, InputError):
+                raise cells
+            clean_text("".join(written), self.origin)  # This refuses bytes that are no text.
+            self.header += "".join(written)
+            if line >= number:
+                return TopRow(number, [cell.strip('"') for cell in cells])
+        raise InputError(f"{self.origin}, line {number}: cannot read the header.")
+
+    def report(self) -> None:
+        """Tell the user how the header was read, if it is not simply the first line."""
+        if self._found:
+            self._found.report(self.origin, "line")
+            if self._has_row_names:
+                log.warning(
+                    "The rows of %s have one cell more than its header. Took the first as the "
+                    "row's name, as R writes it, into the field 'column_1'.",
+                    self.origin,
+                )
 
     def rows(self) -> Iterator[Row]:
         """Those that are not empty. One that had to be fitted to the header has no lines."""
@@ -96,6 +124,7 @@ def _records(file: File, column: str | None) -> Runs:
             size = 0
     if run:
         yield taken()
+    table.report()
 
 
 def _fitted(
@@ -117,28 +146,65 @@ def _has_content(line: str) -> bool:
     return bool(line.strip().strip(_SEPARATORS + '" ')) and not line.lstrip('"').startswith("sep=")
 
 
-def _find_header(
-    file: File, head: list[str], filled: list[int], column: str | None
-) -> tuple[int, str]:
-    """The header's line, and the separator under which it names the column."""
+def _separator_and_header(file: File, head: list[str], column: str | None) -> tuple[str, Header]:
+    """The separator under which the first lines have a header, which names any given `column`."""
     separators = "\t" + _SEPARATORS if file.suffix == ".tsv" else _SEPARATORS
-    for index in filled:
-        for separator in separators:
-            if not column or not holder_of(column, _names(head[index:], separator)):
-                continue
-            if index == filled[0]:
-                return index, separator
-            raise under_title(str(file), "line", index + 1)
-    first = head[filled[0] :] if filled else [""]
-    widest = max(separators, key=lambda separator: len(_names(first, separator)))
-    if column is None and filled:
-        return filled[0], widest
-    raise no_column(str(file), column or "", _names(first, widest))
+    readings = {separator: _top_rows(head, separator) for separator in separators}
+    headers, doubts = {}, []
+    for separator, rows in readings.items():
+        try:
+            if header := find_header(rows, column, str(file), "line"):
+                headers[separator] = header
+        except InputError as error:
+            doubts.append(error)
+    if headers:
+        # Under a wrong separator, the header is one cell. Of equals, the first is taken.
+        best = max(headers, key=lambda each: _fitness(headers[each], readings[each]))
+        return best, headers[best]
+    if doubts:
+        raise doubts[0]
+    firsts = [rows[0].names for rows in readings.values() if rows]
+    raise no_column(str(file), column or "", max(firsts, key=len, default=[]))
 
 
-def _names(lines: list[str], separator: str) -> list[str]:
-    cells = next(csv.reader(lines, delimiter=separator, skipinitialspace=True), [])
-    return [field_name(cell) for cell in cells]
+def _fitness(header: Header, rows: list[TopRow]) -> tuple[int, int]:
+    """How many rows are about as wide as a header of several cells, and then its width."""
+    width = len(header.rows[-1].cells)
+    return sum(width > 1 and len(row.cells) - width in (0, 1) for row in rows), width
+
+
+def _top_rows(head: list[str], separator: str) -> list[TopRow]:
+    reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
+    rows, start = [], 0
+    for cells in reader:
+        row = TopRow(start + 1, cells)
+        if _has_content(head[start]) and row.filled:
+            rows.append(row)
+        start = reader.line_num
+    return rows
+
+
+def _has_row_names(lines: list[str], separator: str) -> bool:
+    """Whether each row starts with a name of its own that has no cell in the header, as in R.
+
+    `lines` begin with the header. Among commas, the extra cell could also be half of a text, so
+    the header and the names must be quoted.
+    """
+    rows = [
+        (cells, written[0])
+        for cells, written in csv_rows(lines, separator, is_escaped=lambda: True)
+        if isinstance(cells, list) and cells
+    ]
+    if len(rows) < 2 or len(rows[1][0]) != len(rows[0][0]) + 1:
+        return False
+    header, body = rows[0][0], [cells for cells, _ in rows[1:] if len(cells) > len(rows[0][0])]
+    names = {cells[0] for cells in body}
+    # Not quite all, since the last line here may be in the midst of a cell.
+    if len(names) < max(len(body), 0.8 * (len(rows) - 1)) or not any(c[-1].strip() for c in body):
+        return False
+    if rows[0][1].startswith('"') and rows[1][1].startswith('"'):
+        return True
+    return separator == "\t" and (len(header) > 1 or all(map(str.isdigit, names)))
 
 
 def _parse(
@@ -147,18 +213,27 @@ def _parse(
     """`lines` begin with the header, after those skipped."""
     number, quoting = skipped + 1, file.quoting or ("csv" if separator != "\t" else None)
     columns, has_warned = 0, False
+
+    def again() -> Iterator[str]:
+        return islice(replace(file).lines(MAX_RECORD_BYTES, lenient=True), skipped, None)
+
+    @cache
+    def is_escaped() -> bool:
+        return file.is_regular and escapes_with_backslashes(again, separator)
+
     for line in lines if quoting != "csv" else ():
         if quoting is None and (line[0] == '"' or '\t"' in line):  # The readings part here.
             if not file.is_regular:
                 raise ambiguous(str(file), number)
-            again = islice(replace(file).lines(MAX_RECORD_BYTES, lenient=True), skipped, None)
-            quoting = "csv" if tsv_is_quoted(again, str(file), skipped + 1) else "none"
+            is_from_r = number == skipped + 1 and is_escaped()  # R quotes its header.
+            is_quoted = is_from_r or tsv_is_quoted(again(), str(file), skipped + 1)
+            quoting = "csv" if is_quoted else "none"
             if quoting == "csv":
                 lines = chain([line], lines)
                 break
         yield number, line.rstrip("\r\n").split(separator), [line]
         number += 1
-    for cells, written in csv_rows(lines, separator, spaced):
+    for cells, written in csv_rows(lines, separator, spaced, is_escaped):
         if isinstance(cells, csv.Error):
             yield number, _unreadable(f"{file}, line {number}", cells), written
         else:

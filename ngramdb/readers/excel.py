@@ -1,116 +1,176 @@
 """Excel workbooks: the rows of every visible sheet that has the column."""
 
 import logging
-import re
 from collections.abc import Iterator
-from functools import reduce
-from itertools import islice
-from typing import Any
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
 
 from ngramdb.errors import InputError
-from ngramdb.files.archives import open_zip
 from ngramdb.files.reading import File, damaged
-from ngramdb.limits import MAX_SHEET_CELLS, RECORDS_AT_ONCE
-from ngramdb.readers.metadata import Columns, field_name
+from ngramdb.limits import RECORDS_AT_ONCE
+from ngramdb.readers.header import ROWS_SEARCHED_FOR_HEADER, Header, TopRow, find_header
+from ngramdb.readers.metadata import Columns
 from ngramdb.readers.reader import Reader
-from ngramdb.readers.records import (
-    LINES_SEARCHED_FOR_HEADER,
-    Records,
-    Runs,
-    header_names,
-    holder_of,
-    no_column,
-    under_title,
-)
+from ngramdb.readers.records import Records, Runs, holder_of, no_column
+from ngramdb.readers.workbook_survey import SheetSurvey, check_text, survey
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 log = logging.getLogger("ngramdb")
 
-Rows = Iterator[tuple[int, list[Any]]]
-
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})([0-9]{1,7})"[^>]*(?<!/)>')
+Rows = Iterator[tuple[int, list[Any]]]  # Each with its number, from 1.
 
 
-def _records(file: File, column: str | None) -> Runs:
-    """With no column, only the first sheet that has rows."""
-    tables: dict[str, tuple[str, list[str]]] = {}
-    lacking = {}
-    sheets = _sheets(file)
-    for sheet, rows in sheets.items():
-        where = str(file) if len(sheets) == 1 else f"{file}, sheet '{sheet}'"
-        if (header := next(rows, None)) is None or (tables and not column):
-            continue
-        names = [field_name(_text(cell)) for cell in header[1]]
-        if not column or holder_of(column, names):
-            tables[sheet] = where, header_names(names, where)
-            continue
-        below = islice(rows, LINES_SEARCHED_FOR_HEADER)
-        title = next((number for number, cells in below if column in map(field_name, cells)), 0)
-        lacking[where] = (
-            under_title(where, "row", title) if title else no_column(where, column, names)
-        )
-    for where, error in lacking.items():
-        if not tables:
-            raise error
-        log.warning("Passed over %s: it has no column '%s'.", where, column)
+class Tab:
+    """One visible sheet of a workbook. It can be read once. `origin` names it in messages."""
 
-    for sheet, (where, names) in tables.items():
-        while some := list(islice(sheets[sheet], RECORDS_AT_ONCE)):
+    def __init__(self, file: File, sheet: "CalamineSheet", found: SheetSurvey, origin: str) -> None:
+        self.name, self.origin = sheet.name, origin
+        self._file, self._sheet, self._survey = file, sheet, found
+        rows: Rows = enumerate(sheet.iter_rows(preserve_errors=True) if sheet.height else [], 1)
+        self._rows: Rows = (row for row in rows if row[1].count("") < len(row[1]))
+        shown = (row for row in self._rows if any(_text(cell).strip() for cell in row[1]))
+        self._top = list(islice(shown, ROWS_SEARCHED_FOR_HEADER))
+        self._errors: list[str] = []
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it has neither a value nor a formula."""
+        return not self._top and not self._survey.unsaved
+
+    def header(self, column: str | None) -> Header:
+        """The header that names the `column`, if one is given, or else an error."""
+        top = [TopRow(number, list(map(_text, cells))) for number, cells in self._top]
+        if header := find_header(top, column, self.origin, "row"):
+            return header
+        self._require_saved_values()
+        raise no_column(self.origin, column or "", top[0].names)
+
+    def records(self, column: str | None) -> Runs:
+        """The rows under the header. What was passed over is reported after the last."""
+        self._require_saved_values()
+        header = self.header(column)
+        names, last = header.names(self.origin), header.rows[-1].number
+        rows: Rows = chain((row for row in self._top if row[0] > last), self._rows)
+        if self._survey.has_merged_cells:
+            holder = holder_of(column or "", names)
+            rows = self._unmerged(rows, names.index(holder) if holder else None)
+        while some := list(islice(rows, RECORDS_AT_ONCE)):
             numbers, lists = zip(*some, strict=True)
-            columns: Columns = {"sheet": [sheet] * len(some)} if len(tables) > 1 else {}
-            for name, own in zip(names, zip(*lists, strict=True), strict=True):
-                columns[name] = list(map(_text if name == column else _value, own))
-            yield Records([f"{where}, row {number}" for number in numbers], columns)
+            columns: Columns = {}
+            for name, cells in zip(names, zip(*lists, strict=True), strict=True):
+                sound = self._without_errors(cells, numbers, name)
+                columns[name] = list(map(_text if name == column else _value, sound))
+            yield Records([f"{self.origin}, row {number}" for number in numbers], columns)
+        header.report(self.origin, "row")
+        if self._errors:
+            log.warning(
+                "Cells of %s that hold an error were read as empty (%s). The first: %s.",
+                self.origin,
+                f"{len(self._errors):,}",
+                self._errors[0],
+            )
+        if hidden := self._survey.hidden_rows:
+            log.warning("The hidden rows of %s were read too (%s).", self.origin, f"{hidden:,}")
+
+    def _require_saved_values(self) -> None:
+        if self._survey.unsaved:
+            raise InputError(
+                f"{self.origin}: {self._survey.unsaved} has a formula with no saved value. "
+                "Open the workbook in a spreadsheet program, and save it again."
+            )
+
+    def _without_errors(
+        self, cells: tuple[Any, ...], numbers: tuple[int, ...], name: str
+    ) -> tuple[Any, ...]:
+        from python_calamine import CellError
+
+        if CellError not in map(type, cells):
+            return cells
+        for number, cell in zip(numbers, cells, strict=True):
+            if isinstance(cell, CellError):
+                self._errors.append(f"{cell.value} in row {number}, under '{name}'")
+        return tuple("" if isinstance(cell, CellError) else cell for cell in cells)
+
+    def _unmerged(self, rows: Rows, text_place: int | None) -> Rows:
+        """Give a merged cell's value to all that it covers. A text stays one, to count once."""
+        waiting = sorted(self._sheet.merged_cell_ranges, reverse=True)
+        first_column = self._sheet.start[1] if self._sheet.start else 0
+        covering: list[tuple[int, range, Any]] = []  # The last row, the places and the value.
+        size = 0
+        for number, cells in rows:
+            while waiting and waiting[-1][0][0] < number:
+                (top, left), (bottom, right) = waiting.pop()
+                places = range(left - first_column, min(right - first_column + 1, len(cells)))
+                if top + 1 == number and places and places[0] >= 0 and places[0] != text_place:
+                    covering.append((bottom + 1, places, cells[places[0]]))
+            covering = [each for each in covering if each[0] >= number]
+            for _, places, value in covering:
+                size += len(places) * (len(_text(value)) + 1)
+                check_text(self._file, size)
+                for place in places:
+                    if place != text_place and cells[place] == "":
+                        cells[place] = value
+            yield number, cells
 
 
-def _sheets(file: File) -> dict[str, Rows]:
+def tabs_of(file: File) -> tuple[list[Tab], list[str]]:
+    """A workbook's visible sheets that are not empty, and the names of its hidden ones."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    _check_size(file)
+    surveys, tabs = survey(file), []
     with file.seekable() as binary:
         try:
             book = CalamineWorkbook.from_filelike(binary)
             shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in shown]
+            for name in shown:
+                found = surveys.get(name, SheetSurvey())
+                sheet = book.get_sheet_by_name(name, load_merged_cells=found.has_merged_cells)
+                tabs.append(Tab(file, sheet, found, f"{file}, sheet '{name}'"))
         except CalamineError as error:
             raise damaged(file, error) from None
-    return {
-        sheet.name: (row for row in enumerate(sheet.iter_rows(), 1) if _has_content(row[1]))
-        for sheet in sheets
-        if sheet.height
-    }
+    tabs = [tab for tab in tabs if not tab.is_empty]
+    if len(tabs) == 1:
+        tabs[0].origin = str(file)
+    return tabs, [name for name in book.sheet_names if name not in shown]
 
 
-def _check_size(file: File) -> None:
-    """calamine makes room for every empty cell, and does not hold members to their stated sizes."""
-    cells = 0
-    with open_zip(file) as archive:
-        for member in archive.infolist():
-            letters, height = {b"A"}, 0
-            with archive.open(member) as binary:
-                while data := binary.read(2**20):
-                    found = _FILLED_CELL.findall(data)
-                    letters.update(column for column, _ in found)
-                    height = max([height, *(int(row) for _, row in found)])
-            last = max(letters, key=lambda each: (len(each), each))
-            cells += height * reduce(lambda number, letter: 26 * number + letter - 64, last, 0)
-            if cells > MAX_SHEET_CELLS:
-                raise InputError(
-                    f"{file} reaches to cell {last.decode()}{height}, past the limit of "
-                    f"{MAX_SHEET_CELLS:,} cells. Delete any stray cells, or save it as CSV."
-                )
+def report_hidden(file: File, names: list[str]) -> None:
+    """Say that the `file`'s hidden sheets, with these `names`, were not read."""
+    for name in names:
+        log.warning("Passed over %s, sheet '%s': it is hidden.", file, name)
 
 
-def _has_content(cells: list[Any]) -> bool:
-    return cells.count("") < len(cells)
+def _records(file: File, column: str | None) -> Runs:
+    tabs, hidden = tabs_of(file)
+    tables, lacking = [], {}
+    for tab in tabs:
+        try:
+            tab.header(column)
+            tables.append(tab)
+        except InputError as error:
+            lacking[tab.origin] = error
+    if lacking and not tables:
+        report_hidden(file, hidden)
+        raise next(iter(lacking.values()))
+    for tab in tables:
+        for run in tab.records(column):
+            if len(tables) > 1 and isinstance(run, Records):
+                run = run._replace(columns={"sheet": [tab.name] * len(run.origins), **run.columns})
+            yield run
+    for origin in lacking:
+        log.warning("Passed over %s: it has no column '%s' in a clear header.", origin, column)
+    report_hidden(file, hidden)
 
 
 def _value(cell: Any) -> Any:
-    """Excel has only floats for numbers."""
+    """A cell as a field's value. Excel has only floats for numbers."""
     if isinstance(cell, str):
         return cell if cell.strip() else None
-    return (
-        int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell
-    )
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
+        return int(cell)
+    return cell
 
 
 def _text(cell: Any) -> str:

@@ -1,103 +1,139 @@
-"""A `.json` file that is one array, of objects or of strings, read an item at a time."""
+"""A `.json` file that is one array, of objects or of strings, read an item at a time.
 
-import json
+The array may lie within an object, as in `{"data": [...]}`.
+"""
+
+import logging
 import re
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
 from ngramdb.errors import InputError
 from ngramdb.files.reading import File
-from ngramdb.limits import MAX_RECORD_BYTES, RECORDS_AT_ONCE
-from ngramdb.readers.json_lines import DECODER, Row, named, runs_of, without_halves
-from ngramdb.readers.metadata import too_deep
+from ngramdb.limits import RECORDS_AT_ONCE
+from ngramdb.readers.json_lines import Row, named, runs_of
+from ngramdb.readers.json_scanner import Keys, Scanner, elements, members
+from ngramdb.readers.metadata import field_name
 from ngramdb.readers.reader import Reader
-from ngramdb.readers.records import Runs, too_long
+from ngramdb.readers.records import Runs, holder_of
 
-_SPACE = re.compile(r"[ \t\n]*")
-_LONGEST_LITERAL = 64
+log = logging.getLogger("ngramdb")
+
+_RECORDS_OUTLINED = 1000  # An object with more is taken for a wrapper without reading to its end.
+_KEYS_LISTED = 20
 
 
 def is_one_value(file: File) -> bool:
-    """Whether it starts as an array does, or as an object that is laid out over several lines."""
+    """Whether it is an array, an object around one, or an object laid out over several lines."""
     with file.binary() as binary:
         start = binary.read(4096).decode(file.codec, "ignore")
-    return bool(re.match(r"[\ufeff\s]*(\[|\{\s*\n)", start))
+    if re.match(r"[\ufeff\s]*(\[|\{\s*\n)", start):
+        return True
+    column = field_name(file.text_column or "text")
+    outline = _outline(file, column)
+    return bool(outline.arrays_of_records(column) or outline.arrays_of_records(None))
 
 
-class _Scanner:
-    def __init__(self, pieces: Iterator[str], origin: str) -> None:
-        self._pieces, self._origin = pieces, origin
-        self._text, self._place, self._lines = "", 0, 1
+@dataclass
+class _Outline:
+    """What a file's first object shows: its arrays' first items, and whether nothing follows it."""
 
-    def mark(self, wanted: str) -> str:
-        """Take the next character if it is one of those, and else give nothing."""
-        found = self.peek()
-        self._place += found in wanted and found != ""
-        return found if found in wanted else ""
+    first_items: dict[Keys, Any] = field(default_factory=dict)
+    outer_keys: set[str] = field(default_factory=set)
+    is_alone: bool = True
 
-    def peek(self) -> str:
-        while True:
-            space = _SPACE.match(self._text, self._place)
-            self._place = space.end() if space else self._place
-            if self._place < len(self._text) or not self._read_on():
-                return self._text[self._place : self._place + 1]
-
-    def value(self, origin: str) -> Any:
-        self.peek()
-        while True:
-            try:
-                value, end = DECODER.raw_decode(self._text, self._place)
-            except RecursionError:
-                raise too_deep(origin) from None
-            except json.JSONDecodeError as error:
-                is_cut = "Unterminated" in error.msg or error.pos + _LONGEST_LITERAL > len(
-                    self._text
-                )
-                if len(self._text) - self._place > MAX_RECORD_BYTES:
-                    raise too_long(origin) from None
-                if not (is_cut and self._read_on()):
-                    raise self.faulty(error.msg, error.pos) from None
-            except ValueError as error:
-                raise self.faulty(str(error)) from None
-            else:
-                written, self._place = self._text[self._place : end], end
-                whole = without_halves(written)
-                return value if whole == written else json.loads(whole)
-
-    def faulty(self, problem: str, place: int | None = None) -> InputError:
-        line = self._lines + self._text.count("\n", 0, self._place if place is None else place)
-        return InputError(f"{self._origin}, line {line}: the JSON is damaged ({problem}).")
-
-    def _read_on(self) -> bool:
-        """Double what is unread, so that a long item is not parsed over and over."""
-        unread, more = self._text[self._place :], ""
-        while len(more) <= len(unread) and (piece := next(self._pieces, "")):
-            more += piece
-        if more:
-            self._lines += self._text.count("\n", 0, self._place)
-            self._text, self._place = unread + more, 0
-        return bool(more)
+    def arrays_of_records(self, column: str | None) -> list[Keys]:
+        """Those whose items have the `column`. With none given, any array of objects will do."""
+        if column is None and not self.is_alone:
+            return []
+        return [
+            keys
+            for keys, item in self.first_items.items()
+            if _is_record(item, column)
+            or (column and isinstance(item, str) and len(keys) == len(self.outer_keys) == 1)
+        ]
 
 
-def _items(file: File) -> Iterator[tuple[str, Any]]:
+def _is_record(item: Any, column: str | None) -> bool:
+    return isinstance(item, dict) and (not column or _has_column(item, column))
+
+
+def _has_column(keys: Iterable[str], column: str | None) -> bool:
+    return bool(holder_of(column or "", list(map(field_name, keys))))
+
+
+def _outline(file: File, column: str | None) -> _Outline:
+    """It is empty if the first value is no object, or has the `column` and so is a record."""
+    outline, where = _Outline(), str(file)
+    # A fault is left to the reading proper, which can place it and skip it.
+    with suppress(InputError), closing(replace(file).pieces(lenient=True)) as pieces:
+        scanner = Scanner(pieces, where)
+        if scanner.peek() != "{":
+            return outline
+        records = 0
+        for keys, is_item, value in members(scanner, lambda: where):
+            if is_item:
+                outline.first_items.setdefault(keys, value)
+                records += _is_record(value, None)
+            elif _has_column(keys[:1], column):
+                return _Outline()
+            outline.outer_keys.update(keys[:1])
+            if records > _RECORDS_OUTLINED and outline.arrays_of_records(column):
+                return outline
+        outline.is_alone = not scanner.peek()
+    return outline
+
+
+def _items(file: File, column: str | None) -> Iterator[tuple[str, Any]]:
     """Arrays and objects may follow one another, as `jq` and `cat` leave them."""
-    where, number = str(file), 0
+    where, number = str(file), 1
+    arrays = _outline(file, column).arrays_of_records(column)
+
+    def origin() -> str:
+        return f"{where}, item {number}"
+
     with closing(file.pieces(lenient=file.skip_bad)) as pieces:
-        scanner = _Scanner(pieces, where)
-        while scanner.peek():
-            is_array = scanner.mark("[")
-            if is_array and scanner.mark("]"):
-                continue
-            while True:
-                number += 1
-                origin = f"{where}, item {number}"
-                yield origin, scanner.value(origin)
-                if not is_array or (mark := scanner.mark(",]")) == "]":
-                    break
-                if not mark:
-                    raise scanner.faulty("a comma or the array's end is missing")
+        scanner = Scanner(pieces, where)
+        if arrays:
+            items = _unwrapped(scanner, origin, arrays[0], column, where)
+        else:
+            items = _bare(scanner, origin)
+        for item in items:
+            yield origin(), item
+            number += 1
+
+
+def _bare(scanner: Scanner, origin: Callable[[], str]) -> Iterator[Any]:
+    while scanner.peek():
+        if scanner.mark("["):
+            yield from elements(scanner, origin)
+        else:
+            yield scanner.value(origin())
+
+
+def _unwrapped(
+    scanner: Scanner, origin: Callable[[], str], array: Keys, column: str | None, where: str
+) -> Iterator[Any]:
+    """The items of one `array`. The keys beside it are reported, and must hold no records."""
+    name, beside = ".".join(array), dict[str, None]()
+    while scanner.peek():
+        for keys, is_item, value in members(scanner, origin):
+            if is_item and keys == array:
+                yield value
+            elif (is_item and _is_record(value, column)) or _has_column(keys[:1], column):
+                raise InputError(
+                    f"{where}: either '{name}' or '{'.'.join(keys)}' could hold the records. "
+                    "Save the one that you mean as a file of its own."
+                )
+            elif keys != array[: len(keys)] and len(beside) < _KEYS_LISTED:
+                shared = sum(keys[:n] == array[:n] for n in range(1, len(array) + 1))
+                beside[".".join(keys[: shared + 1])] = None
+    if beside:
+        others = ", ".join(repr(key[:40]) for key in beside)
+        log.warning("Read the records under '%s' in %s. Passed over: %s.", name, where, others)
 
 
 def _row(item: Any, column: str | None, origin: str) -> Row:
@@ -109,7 +145,7 @@ def _row(item: Any, column: str | None, origin: str) -> Row:
 
 
 def _records(file: File, column: str | None) -> Runs:
-    items = _items(file)
+    items = _items(file, column)
     while some := dict(islice(items, RECORDS_AT_ONCE)):
         yield from runs_of(some, _row, column)
 

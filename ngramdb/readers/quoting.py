@@ -5,7 +5,8 @@ Most TSV has no quoting, but spreadsheets and pandas quote it as they would CSV.
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
@@ -14,13 +15,20 @@ from ngramdb.limits import MAX_RECORD_BYTES
 
 QUOTINGS = ("csv", "none")
 
+# In ordinary CSV, a backslash may stand before a doubled mark in the midst of a cell.
+_ESCAPED_MARK = re.compile(r'\\"(?!"[^,;|\t\r\n])')
+
 
 def csv_rows(
-    lines: Iterable[str], separator: str, spaced: bool = False
+    lines: Iterable[str],
+    separator: str,
+    spaced: bool = False,
+    is_escaped: Callable[[], bool] | None = None,
 ) -> Iterator[tuple[list[str] | csv.Error, list[str]]]:
     """Each row's cells, and the lines that it was written on.
 
-    After an error, reading goes on from the faulty row's second line.
+    After an error, reading goes on from the faulty row's second line. `is_escaped` is asked,
+    where it matters, whether a backslash stands for the doubling of a quotation mark.
     """
     taken: list[str] = []
     again: list[str] = []  # Last first.
@@ -33,7 +41,10 @@ def csv_rows(
             taken.append(line)
             if size > MAX_RECORD_BYTES:
                 raise csv.Error(f"it is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB")
-            yield line
+            if is_escaped and "\\" in line and _ESCAPED_MARK.search(line) and is_escaped():
+                yield re.sub(r'\\"(?!\t)', '""', line)  # Before a tab, the mark ends its cell.
+            else:
+                yield line
 
     while True:
         rows = csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=spaced)
@@ -46,6 +57,24 @@ def csv_rows(
             yield error, taken[:1]
             again += reversed(taken[1:])
             taken.clear()
+
+
+def escapes_with_backslashes(lines: Callable[[], Iterable[str]], separator: str) -> bool:
+    """Whether a table is sounder if `\\"` is a quotation mark within a cell, as R writes it.
+
+    `lines` reads the table anew, from its header on.
+    """
+
+    def faults(is_escaped: bool) -> int:
+        rows = csv_rows(lines(), separator, is_escaped=lambda: is_escaped)
+        widths = Counter(len(cells) if isinstance(cells, list) else None for cells, _ in rows)
+        del widths[0]
+        return widths.pop(None, 0) + widths.total() - max(widths.values(), default=0)
+
+    if not any(map(_ESCAPED_MARK.search, lines())):
+        return False
+    as_doubled = faults(False)
+    return as_doubled > 0 and faults(True) < as_doubled
 
 
 def look_like_rows(lines: list[str], separator: str, columns: int) -> bool:
@@ -115,7 +144,6 @@ def ambiguous(origin: str, line: int) -> InputError:
     return InputError(
         f"{origin}, line {line}: cannot tell whether the file's quotation marks are quoting or "
         "text.\nGive `quoting='none'` if they are text, or `quoting='csv'` if they enclose cells."
-        " From R, write it with qmethod = 'double'."
     )
 
 

@@ -10,8 +10,6 @@ from ngramdb.errors import InputError, did_you_mean
 from ngramdb.limits import MAX_RECORD_BYTES
 from ngramdb.readers.metadata import Columns, field_name, typed_column
 
-LINES_SEARCHED_FOR_HEADER = 20
-
 
 class Records(NamedTuple):
     """Consecutive records. Handling them a column at a time is twice as fast."""
@@ -69,14 +67,6 @@ def field_names(keys: Iterable[str], column: str | None, origin: str) -> list[st
     return names
 
 
-def header_names(cells: Iterable[str], origin: str) -> list[str]:
-    names = [field_name(cell) or f"column_{index}" for index, cell in enumerate(cells, 1)]
-    if len(set(names)) < len(names):
-        repeated = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"{origin} has two columns named '{repeated}'. Rename one.")
-    return names
-
-
 def text_of(value: object, column: str, origin: str) -> str:
     if isinstance(value, str):
         if len(value) > MAX_RECORD_BYTES:
@@ -117,13 +107,6 @@ def no_column(origin: str, column: str, names: list[str]) -> InputError:
     return InputError(
         f"{origin} has no column '{column}'.{did_you_mean(column, names)}\n"
         f"Its columns are: {shown}. Name the one that holds the text with `text_column`."
-    )
-
-
-def under_title(origin: str, unit: str, number: int) -> InputError:
-    return InputError(
-        f"{origin} has its header on {unit} {number}, under a title or other text. "
-        f"Delete the {unit}s above the header."
     )
 
 

@@ -108,7 +108,7 @@ def test_a_sheet_at_ingest_describes_only_that_ingests_documents(db):
         ("file,year\nnone,1", None, "no row of 'm.csv' names a document"),
         ("file,year\n007,1", "year", "names a document in column 'year'"),
         ("file,year\n007,1", "fiel", "Did you mean 'file'"),
-        ("My sheet,\nfile,year\n007,1", None, "no title above"),
+        ("file\n007", None, "needs a header"),
         (",essay,year\n007,v1.2,1\nv1.2,007,2", None, "either 'column_1' or 'essay'"),
         ("", None, "needs a header"),
     ],

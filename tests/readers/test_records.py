@@ -205,7 +205,7 @@ def test_odd_values_become_plain_metadata(db):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "Foxes of the year\n\n" + CSV, "header on line 3, under a title"),
+        ("a.csv", "id,kind\n1,text\n2,song\n", "whether the header is line 1 or line 2"),
         ("a.csv", "id;body\n1;x\n", "no column 'text'.*\nIts columns are: id, body.*`text_column`"),
         ("a.csv", "id,text\n1,yes, and no\n", "line 2: the row has 3 cells"),
         ("a.csv", "id,text\n1,broken\nline\n", "line 3: the row has 1 cells"),
@@ -228,7 +228,6 @@ def test_odd_values_become_plain_metadata(db):
         ),
         ("a.tsv", 'n\ttext\n1\t"Yes."\n2\t"No."\n', "line 2.*\n.*`quoting="),
         ("a.tsv", 'n\ttext\tx\n1\t"Start\tx\n2\tragged\n3\tend"\ty\n', "line 2.*\n.*`quoting="),
-        ("a.tsv", '"text"\t"n"\n"He said \\"hi\\" ok"\t1\n', "line 2.*\n.*qmethod"),
         ("a.tsv", 'text\tn\n"a\nb"\t1\n"cut\nshort', "line 4.*\n.*`quoting="),
         (
             "a.jsonl",

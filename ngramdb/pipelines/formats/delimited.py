@@ -27,10 +27,14 @@ class Delimited(Format):
     _separator: str = ","
     _header: str = ""
     _holder: str = ""
+    _is_reported: bool = False  # A job that ranks reads the table twice.
 
     def blocks(self) -> Iterator[Block]:
         table = Table(self.file, self.column, raw=True)
         self.check_free(table.names, str(self.file))
+        if not self._is_reported:
+            table.report()
+            self._is_reported = True
         self._separator, self._header = table.separator, table.header
         self._holder = holder_of(self.column, table.names) or ""
         place = table.names.index(self._holder) if table.names else 0
