@@ -67,6 +67,7 @@ def escapes_with_backslashes(lines: Callable[[], Iterable[str]], separator: str)
 
     def faults(is_escaped: bool) -> int:
         rows = csv_rows(lines(), separator, is_escaped=lambda: is_escaped)
+        next(rows, None)  # R's header is narrower than its rows.
         widths = Counter(len(cells) if isinstance(cells, list) else None for cells, _ in rows)
         del widths[0]
         return widths.pop(None, 0) + widths.total() - max(widths.values(), default=0)
