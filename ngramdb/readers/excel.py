@@ -86,7 +86,7 @@ class Tab:
     ) -> tuple[Any, ...]:
         from python_calamine import CellError
 
-        if CellError not in map(type, cells):
+        if CellError not in set(map(type, cells)):
             return cells
         for number, cell in zip(numbers, cells, strict=True):
             if isinstance(cell, CellError):

@@ -28,10 +28,10 @@ _BYTES_PER_CELL = 40  # Of calamine's grid, filled or not.
 _STRINGS_PART = re.compile(rb"<(?:\w+:)?sst[\s>]")
 _STRING = re.compile(rb"<(?:\w+:)?si[\s>/]")
 _STRING_MARKUP = len(b"<si><t></t></si>")
-_STRING_USE = re.compile(rb"""t\s*=\s*["']s["'][^<>]*(?<!/)>(?:\s*<(?:\w+:)?v>([0-9]{1,9})<)?""")
+_STRING_USE = re.compile(rb"""=\s*["']s["'][^<>]*(?<!/)>(?:\s*<(?:\w+:)?v>([0-9]{1,9})<)?""")
 _CELL_START = re.compile(rb"<(?:\w+:)?c[\s>]")
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c (?:[^<>]*? )??r="([A-Z]{1,3})([0-9]{1,7})"[^<>]*(?<!/)>')
-_FORMULA = re.compile(rb"[<:]f[\s>/]")
+_FORMULA = re.compile(rb"<(?:\w+:)?f[\s>/]")
 _CELL_WITHOUT_VALUE = re.compile(
     rb"<(?:\w+:)?c\b([^<>]*)>\s*<(?:\w+:)?f\b[^<>]*(?:/>|>[^<]*</(?:\w+:)?f>)\s*"
     rb"(<(?:\w+:)?v\s*(?:/>|></(?:\w+:)?v>)\s*)?</(?:\w+:)?c>"
@@ -135,7 +135,7 @@ def _surveyed(archive: zipfile.ZipFile, member: zipfile.ZipInfo, sizes: list[int
         if b"hidden=" in data:
             part.hidden_rows += len(_HIDDEN_ROW.findall(data))
         part.has_merged_cells |= b"mergeCell" in data
-        if part.unsaved is None and (b"f>" in data or b"f " in data) and _FORMULA.search(data):
+        if part.unsaved is None and _FORMULA.search(data):
             part.unsaved = _first_unsaved(data)
     return part
 
