@@ -14,6 +14,15 @@ MAX_ARCHIVE_DEPTH = 3
 MAX_SHEET_CELLS = 20_000_000
 MAX_XML_DEPTH = 256
 MAX_HTML_DEPTH = 4096  # Old pages leave many tags open.
+# A workbook's shared strings and merged cells, each counted once for every cell that shows it.
+MAX_SHEET_TEXT_BYTES = 256 * 2**20
+# A web page is parsed whole, and each of its elements then takes about 400 bytes.
+MAX_PAGE_BYTES, MAX_PAGE_ELEMENTS = 64 * 2**20, 2_000_000
+
+# The memory that reading a PDF may take, beyond the file's own size.
+MAX_PDF_MEMORY_BYTES = 512 * 2**20
+# The processor time for one page; and for all pages, beyond that, for each MiB of the file.
+MAX_PDF_PAGE_SECONDS, MAX_PDF_SECONDS_PER_MIB = 10, 120
 
 # Text is read and tokenised about this many characters at a time.
 BATCH_CHARACTERS = 6_500_000

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from ngramdb.files.reading import File
-from ngramdb.limits import MAX_HTML_DEPTH
+from ngramdb.limits import MAX_HTML_DEPTH, MAX_PAGE_BYTES
 from ngramdb.readers import html_source
 from ngramdb.readers.html_source import names
 from ngramdb.readers.markup import LINE_BREAK, Role, Walker, roles
@@ -46,11 +46,6 @@ _LINK = re.compile(f"{_LINK_START}[^{_LINK_START}{_LINK_END}]*{_LINK_END}")
 _NODES_AT_ONCE = 1000
 
 
-def page_paragraphs(file: File, pieces: Iterable[str]) -> Iterator[str]:
-    """The paragraphs of a page of HTML, whose source is `pieces` joined. Errors name `file`."""
-    return _paragraphs(file, _joined(file, pieces))
-
-
 def xhtml_paragraphs(file: File, source: str, *, has_contents: bool = False) -> Iterator[str]:
     """The paragraphs of `source`, which is XHTML or SVG, well formed or not. Errors name `file`.
 
@@ -74,7 +69,7 @@ def _joined(file: File, pieces: Iterable[str]) -> str:
     for piece in pieces:
         held.append(piece)
         size += len(piece)
-        if size > html_source.MAX_PAGE_BYTES:
+        if size > MAX_PAGE_BYTES:
             raise html_source.too_large(file)
     return "".join(held)
 
@@ -88,23 +83,13 @@ def _paragraphs(
     html_source.check_cost(file, source)
     root = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS).root
     walker = Walker(file, _role, MAX_HTML_DEPTH)
-    return walker.fed(_NoParser(), _walk(root, walker, is_xml, marks_links))
-
-
-class _NoParser:
-    """A `Walker` expects to feed a parser, but here the page is parsed already."""
-
-    def feed(self, piece: bytes) -> None:
-        pass
-
-    def close(self) -> None:
-        pass
+    return walker.paragraphs(_walk(root, walker, is_xml, marks_links))
 
 
 def _walk(
     node: "LexborNode | None", walker: Walker, is_xml: bool, marks_links: bool
-) -> Iterator[bytes]:
-    """Tell `walker` of each node in order. Each empty piece lets it give out its paragraphs."""
+) -> Iterator[None]:
+    """Tell `walker` of each node in order, with a pause now and then for it to give paragraphs."""
     opened: list[tuple[LexborNode, str, str]] = []  # Each with its name, and the text after it.
     visited = 0
     while node is not None or opened:
@@ -117,7 +102,7 @@ def _walk(
             continue
         visited += 1
         if visited % _NODES_AT_ONCE == 0:
-            yield b""
+            yield
         if node.is_text_node:
             walker.data(node.text_content or "")
         elif node.is_element_node:

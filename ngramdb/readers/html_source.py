@@ -11,12 +11,9 @@ from typing import IO
 from ngramdb.errors import InputError
 from ngramdb.files.explaining import MARKED_TEXT
 from ngramdb.files.reading import File, damaged
-from ngramdb.limits import MAX_HTML_DEPTH
+from ngramdb.limits import MAX_HTML_DEPTH, MAX_PAGE_BYTES, MAX_PAGE_ELEMENTS
 from ngramdb.threads.calls import check
 
-# A page is parsed whole, and each of its elements then takes about 400 bytes.
-MAX_PAGE_BYTES = 64 * 2**20
-MAX_PAGE_ELEMENTS = 2_000_000
 # At each tag the parser may search all open elements. This many steps take a few seconds.
 _MAX_SEARCH_STEPS = 2_000_000_000
 # A page with fewer tags is cheap however they are nested.

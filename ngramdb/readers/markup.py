@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum, auto
-from functools import cache, partial
+from functools import cache
 from html.entities import html5
 from typing import IO, Any
 
@@ -68,12 +68,11 @@ class Collector:
         self._interrupted: list[list[str]] = []  # The texts that the open notes interrupt.
         self._notes: list[str] = []  # Finished notes, which wait for their paragraph to end.
 
-    def fed(self, parser: Any, pieces: Iterable[bytes]) -> Iterator[str]:
-        """Feed `pieces` to a `parser` whose target this is, and yield paragraphs as they end."""
+    def paragraphs(self, steps: Iterable[object]) -> Iterator[str]:
+        """Yield the paragraphs as they end. Each of the `steps` gives this some more text."""
         unfinished: list[str] = []
-        for piece in pieces:
+        for _ in steps:
             check()
-            parser.feed(piece)
             main_text = self._interrupted[0] if self._interrupted else self._text
             ended, mark, begun = "".join(main_text).rpartition(PARAGRAPH_END)
             main_text.clear()
@@ -83,7 +82,6 @@ class Collector:
             unfinished.append(begun)
             if sum(map(len, unfinished)) > MAX_RECORD_BYTES:
                 raise too_long(f"a paragraph of {self._file}")
-        parser.close()
         yield from _tidied("".join([*unfinished, *self._text, *self._notes]))
 
     def close(self) -> None:
@@ -110,7 +108,7 @@ class Collector:
 class Walker(Collector):
     """Collects the text of `file` as `role_of` directs, and refuses nesting past `most_depth`."""
 
-    def __init__(self, file: File, role_of: Roles, most_depth: int, holder: str = "") -> None:
+    def __init__(self, file: File, role_of: Roles, most_depth: int) -> None:
         super().__init__(file)
         self._role_of = role_of
         self._most_depth = most_depth
@@ -234,8 +232,15 @@ def collected(file: File, binary: IO[bytes], collector: Collector) -> Iterator[s
         no_network=True,
     )
     parser.resolvers.add(NoFiles())
+
+    def parse_in_steps() -> Iterator[None]:
+        while piece := binary.read(2**18):
+            parser.feed(piece)
+            yield
+        parser.close()
+
     try:
-        yield from collector.fed(parser, iter(partial(binary.read, 2**18), b""))
+        yield from collector.paragraphs(parse_in_steps())
         problems = [each.message for each in parser.feed_error_log if "ENTITY" in each.type_name]
     except etree.XMLSyntaxError as error:
         problems = [error.msg]

@@ -17,11 +17,8 @@ from posixpath import basename
 from ngramdb.errors import InputError
 from ngramdb.files.archives import open_zip
 from ngramdb.files.reading import File
-from ngramdb.limits import MAX_SHEET_CELLS
+from ngramdb.limits import MAX_SHEET_CELLS, MAX_SHEET_TEXT_BYTES
 from ngramdb.readers.packages import elements
-
-# A workbook's shared strings and merged cells, each counted once for every cell that shows it.
-MAX_SHEET_TEXT_BYTES = 256 * 2**20
 
 _BYTES_AT_ONCE = 2**20
 _BYTES_PER_CELL = 40  # Of calamine's grid, filled or not.

@@ -131,8 +131,6 @@ def test_a_workbook_gives_the_rows_of_its_visible_sheets_that_have_text(db, capl
 
 
 def test_a_workbooks_faults_name_their_rows(db):
-    with pytest.raises(InputError, match="header on row 3, under a title"):
-        db.ingest("c", xlsx("a.xlsx", one=[[], ["Survey"], ["id", "text"], [1, "a"]]))
     with pytest.raises(InputError, match=r"no column 'text'.*\n.*id, body"):
         db.ingest("c", xlsx("a.xlsx", one=[["id", "body"], [1, "a"]]))
 

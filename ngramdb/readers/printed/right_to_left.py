@@ -177,7 +177,7 @@ def _face_brackets(glyphs: list[_Glyph]) -> None:
     is_space = [True, *(glyph.text == " " for glyph in glyphs), True]
     for place, glyph in enumerate(glyphs, 1):
         if glyph.text in _BRACKETS:
-            opening, closing = _BRACKETS[glyph.text]
+            opening, closing = tuple(_BRACKETS[glyph.text])
             if is_word[place + 1] and not is_word[place - 1]:
                 glyph.text = opening
             elif not is_space[place - 1] and not is_word[place + 1]:

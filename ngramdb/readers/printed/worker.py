@@ -18,15 +18,9 @@ from typing import IO
 
 import pypdfium2 as pdfium
 
+from ngramdb.limits import MAX_PDF_MEMORY_BYTES, MAX_PDF_PAGE_SECONDS, MAX_PDF_SECONDS_PER_MIB
 from ngramdb.readers.printed.layout import Page, Refusal
 from ngramdb.readers.printed.lines import read_page
-
-# The memory that reading a PDF may take, beyond the file's own size.
-MAX_PDF_MEMORY_BYTES = 512 * 2**20
-# The processor time that one page may take.
-MAX_PDF_PAGE_SECONDS = 10
-# The processor time that all pages may take, beyond that, for each MiB of the file.
-MAX_PDF_SECONDS_PER_MIB = 120
 
 _WATCH_SECONDS = 0.02
 _BYTES_IN_MEMORY = 2**24
