@@ -67,6 +67,8 @@ def _pieces(file: File, settings: Settings) -> list[File]:
     plain = file.encoding is None and not file.is_compressed and reader_for(file) is PLAIN_TEXT
     if settings.sentences != "lines" or not plain or file.member or file.skip_bad:
         return [file]
+    if file.codec != "utf-8":  # In UTF-16, the byte of a line end may be half of a character.
+        return [file]
     firsts = range(0, max(file.size, 1), SPLIT_BYTES)
     return [replace(file, span=(first, first + SPLIT_BYTES)) for first in firsts]
 

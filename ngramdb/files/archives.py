@@ -3,6 +3,7 @@
 import logging
 import tarfile
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
 class _Listed(NamedTuple):
+    name: str
     size: int
     open: Callable[[], Any]
 
@@ -51,11 +53,13 @@ def encrypted(file: File) -> InputError:
 def _listing(file: File) -> Iterator[dict[str, _Listed]]:
     if file.suffix == ".zip":
         with open_zip(file) as packed:
-            yield {
-                _relative(_name_of(each)): _Listed(each.file_size, partial(packed.open, each))
-                for each in packed.infolist()
-                if not each.is_dir()
-            }
+            yield _by_path(
+                [
+                    _Listed(_relative(_name_of(each)), each.file_size, partial(packed.open, each))
+                    for each in packed.infolist()
+                    if not each.is_dir()
+                ]
+            )
         return
     with file.seekable() as binary, tarfile.open(fileobj=binary, mode="r:") as tape:
         files = [each for each in tape if each.isfile()]
@@ -65,7 +69,29 @@ def _listing(file: File) -> Iterator[dict[str, _Listed]]:
         file.expand("holes", sum(each.size for each in files if each.issparse()))
         if links := sum(not (each.isfile() or each.isdir()) for each in tape):
             log.warning("Passed over %s links or devices in %s.", f"{links:,}", file)
-        yield {_relative(e.name): _Listed(e.size, partial(tape.extractfile, e)) for e in files}
+        yield _by_path(
+            [
+                _Listed(_relative(each.name), each.size, partial(tape.extractfile, each))
+                for each in files
+            ]
+        )
+
+
+def _by_path(listed: list[_Listed]) -> dict[str, _Listed]:
+    """The members, each under a path of its own. A second `a.txt` is `(2)/a.txt`.
+
+    The number comes first because the end of a path tells its format, and may give metadata.
+    """
+    names = {member.name for member in listed}
+    copies: Counter[str] = Counter()
+    by_path: dict[str, _Listed] = {}
+    for member in listed:
+        path = member.name
+        while path in by_path or (path != member.name and path in names):
+            copies[member.name] += 1
+            path = f"({copies[member.name] + 1})/{member.name}"
+        by_path[path] = member
+    return by_path
 
 
 def _name_of(member: zipfile.ZipInfo) -> str:
@@ -130,7 +156,10 @@ def members(archive: File, shelf: Shelf) -> dict[str, File]:
     assert archive.path is not None
     return {
         name: replace(
-            archive, path=archive.path / name, name=name, member=_Member(archive, size, name, shelf)
+            archive,
+            path=archive.path / name,
+            name=name,
+            member=_Member(archive, listed.size, name, shelf),
         )
-        for name, (size, _) in shelf.listing(archive).items()
+        for name, listed in shelf.listing(archive).items()
     }

@@ -7,6 +7,7 @@ import bz2
 import gzip
 import lzma
 import os
+import sys
 import tarfile
 import zipfile
 import zlib
@@ -18,6 +19,15 @@ from typing import IO, Any, NamedTuple
 import pyarrow as pa
 import xz
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+# The window of `zstd --long=31`, with which Reddit's dumps are made. A reader holds as much of the
+# text as the file's window, so this can take 2 GiB of memory.
+_LONGEST_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+
 # What the readers raise for a damaged file, besides OSError.
 DAMAGE = (
     EOFError,
@@ -27,6 +37,7 @@ DAMAGE = (
     xz.XZError,
     zipfile.BadZipFile,
     zlib.error,
+    zstd.ZstdError,
 )
 
 
@@ -42,7 +53,7 @@ COMPRESSIONS = {
     ),
     ".xz": Compression(xz.open, partial(lzma.open, mode="wb", preset=1)),
     ".zst": Compression(
-        partial(pa.CompressedInputStream, compression="zstd"),
+        partial(zstd.ZstdFile, options=_LONGEST_WINDOW),
         partial(pa.CompressedOutputStream, compression="zstd"),
     ),
 }

@@ -1,7 +1,5 @@
 """Say what a file is, when it turns out not to be text."""
 
-import codecs
-
 from ngramdb.files.paths import BINARY_SUFFIXES
 
 _OTHER_NAME = "but its name does not say so"
@@ -21,16 +19,30 @@ _SIGNATURES = {
 MARKED_TEXT = ("%PDF-", "{\\rtf")  # Formats that can be all ASCII.
 
 
-def not_text(data: bytes, suffix: str, encoding: str | None, is_compressed: bool) -> str:
-    """What follows "the file is", given the bytes that could not be read."""
+def not_text(
+    data: bytes, suffix: str, encoding: str | None, is_compressed: bool, marked: str | None
+) -> str:
+    """What follows "the file is", given the `data` that could not be read.
+
+    `encoding` is the one that the user named, and `marked` that of the file's byte-order mark.
+    """
     found = next((each for start, each in _SIGNATURES.items() if data.startswith(start)), None)
     if suffix in BINARY_SUFFIXES:
         return f"in the format {suffix}, {_NOT_READ} as text. {_SAVE_AS}"
     if found:
         return f"not plain text. It is {found}"
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if is_wide or b"\0" in data:
-        return "not plain text, or is damaged. If it is UTF-16, give `encoding='utf-16'`."
+    if marked == "utf-8":
+        return "marked as UTF-8, but holds bytes that are not UTF-8 text. Save it again as UTF-8."
+    if marked:
+        return (
+            "marked as UTF-16, but is damaged or is not text. If it is UTF-32, give "
+            "`encoding='utf-32'`."
+        )
+    if b"\0" in data:
+        return (
+            "not plain text, or is damaged. If it is UTF-16 with no byte-order mark, give "
+            "`encoding='utf-16-le'` or `encoding='utf-16-be'`."
+        )
     if is_compressed:
         return (
             f"not {encoding or 'UTF-8'} text, or is damaged. If it is whole, name its `encoding`."

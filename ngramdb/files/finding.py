@@ -14,11 +14,27 @@ from ngramdb.files.archives import ARCHIVES, Shelf, members
 from ngramdb.files.claims import claim
 from ngramdb.files.paths import BINARY_SUFFIXES, StrPath, format_suffix, log_paths, printable_path
 from ngramdb.files.reading import File
+from ngramdb.files.unread_formats import UNREAD_FORMATS
 
 log = logging.getLogger("ngramdb")
 
-# With `~$`, Office marks a document as open.
-_HIDDEN = (".", "~$", "__MACOSX")
+_NOT_PLAIN_TEXT = {*BINARY_SUFFIXES, *UNREAD_FORMATS}
+# How hidden files' names begin. With `~$`, Office marks a document as open.
+_HIDDEN_STARTS = (".", "~$", "__MACOSX")
+# What Windows, macOS and file servers put in folders and do not show, in lower case.
+_HIDDEN_NAMES = {
+    "$recycle.bin",
+    "@eadir",
+    "desktop.ini",
+    "ehthumbs.db",
+    "ehthumbs_vista.db",
+    "icon\r",
+    "lost+found",
+    "system volume information",
+    "thumbs.db",
+}
+# Windows' notes about a file, which become files of their own when it is copied to Linux.
+_HIDDEN_ENDS = ("Zone.Identifier", ":encryptable")
 
 
 def find_files(
@@ -43,7 +59,7 @@ def find_files(
             for name, member in _unpacked(file, shelf):
                 member.name = member.name if is_named else f"{file.name}/{member.name}"
                 add(member, (identity, name), False)
-        elif is_named or file.suffix in readable or file.suffix not in BINARY_SUFFIXES:
+        elif is_named or file.suffix in readable or file.suffix not in _NOT_PLAIN_TEXT:
             file.is_named = is_named
             found.setdefault(identity, file)
         else:
@@ -102,11 +118,7 @@ def _unpacked(archive: File, shelf: Shelf) -> list[tuple[str, File]]:
         log.warning("Skipped an archive: %s", error)
         return []
     in_order = sorted((PurePosixPath(name).parts, name) for name in listed)
-    return [
-        (name, listed[name])
-        for parts, name in in_order
-        if not any(part.startswith(_HIDDEN) for part in parts)
-    ]
+    return [(name, listed[name]) for parts, name in in_order if not any(map(_is_hidden, parts))]
 
 
 def _walk(folder: Path, store: Path | None, visited: set[Path]) -> Iterator[Path]:
@@ -116,7 +128,7 @@ def _walk(folder: Path, store: Path | None, visited: set[Path]) -> Iterator[Path
     except OSError as error:
         raise InputError(f"cannot read '{printable_path(folder)}': {error.strerror}.") from None
     for path in members:
-        if path.name.startswith(_HIDDEN) or (store and _belongs_to(store, path)):
+        if _is_hidden(path.name) or (store and _belongs_to(store, path)):
             continue
         if path.is_dir():
             page = path.name.removesuffix("_files")
@@ -132,6 +144,14 @@ def _walk(folder: Path, store: Path | None, visited: set[Path]) -> Iterator[Path
             log.warning("Passed over '%s': it is not a regular file.", printable_path(path))
         else:
             yield path
+
+
+def _is_hidden(name: str) -> bool:
+    return (
+        name.startswith(_HIDDEN_STARTS)
+        or name.endswith(_HIDDEN_ENDS)
+        or name.lower() in _HIDDEN_NAMES
+    )
 
 
 def _belongs_to(store: Path, path: Path) -> bool:

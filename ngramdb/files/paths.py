@@ -8,7 +8,7 @@ from ngramdb.files.compression import COMPRESSIONS, spelled_out
 StrPath = str | os.PathLike[str]
 
 _BINARY = """.7z .arrow .avro .azw3 .bin .bmp .br .db .djvu .doc .docm .docx .dotx .duckdb .epub
-    .exe .feather .flac .gif .heic .ico .jpeg .jpg .lz4 .mobi .model .mov .mp3 .mp4 .ngm .npy
+    .exe .feather .flac .gif .heic .ico .jpeg .jpg .lnk .lz4 .mobi .model .mov .mp3 .mp4 .ngm .npy
     .numbers .odp .ods .odt .ogg .orc .otf .pages .pdf .pickle .pkl .png .ppt .pptx .pyc .rar .rtf
     .spm .sqlite .svg .tar .tif .tiff .ttf .wal .wav .webp .woff .woff2 .xls .xlsb .xlsm .xlsx
     .zip"""

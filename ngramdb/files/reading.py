@@ -1,19 +1,19 @@
 """Read a file's bytes and its text."""
 
-import codecs
 import hashlib
 import io
 import os
 import sys
 import tempfile
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Protocol
 
-from ngramdb.errors import InputError, OptionError
+from ngramdb.errors import InputError
 from ngramdb.files.compression import DAMAGE, compression_of
+from ngramdb.files.decoding import MARK_BYTES, Rejoined, codec_for, marked_encoding
 from ngramdb.files.explaining import MARKED_TEXT, not_text
 from ngramdb.files.paths import format_suffix, printable_path
 from ngramdb.limits import FREE_EXPANSION_BYTES, MAX_EXPANSION, MAX_LINE_BYTES
@@ -61,6 +61,8 @@ class File:
     shown: str | None = None  # How messages name it, if not by its path.
     bytes_read: int = 0
     _expansion: _Expansion = field(default_factory=_Expansion)
+    # Its first bytes, once they have been read. A copy made by `replace` reads its own.
+    _start: bytes | None = field(default=None, init=False, compare=False)
 
     def __str__(self) -> str:
         return self.shown or (f"'{printable_path(self.path)}'" if self.path else "standard input")
@@ -195,34 +197,36 @@ class File:
         """
         errors = "surrogateescape" if lenient else "strict"
         with self._opened() as (binary, position):
-            stream = io.TextIOWrapper(binary, self.codec, errors, "" if raw else None)
-            try:
-                is_first = True
-                while text := stream.read(_READ_CHARACTERS):
-                    if lenient:
-                        text = text.replace("\0", "\udc80")
-                    if "\0" in text or (is_first and text.startswith(MARKED_TEXT)):
-                        raise self._not_text(text.encode(errors="replace"))
-                    if is_first and not raw:
-                        text = text.removeprefix("\ufeff")
-                    self.bytes_read, is_first = position(), False
-                    yield text
-            finally:
-                with suppress(ValueError):  # It is closed already, if the process is ending.
-                    stream.detach()
+            # A byte-order mark means nothing in the middle of a file, where a span may begin.
+            self._start = b"" if self.span else binary.read(MARK_BYTES)
+            whole = Rejoined(self._start, binary)
+            stream = io.TextIOWrapper(whole, self.codec, errors, "" if raw else None)
+            is_first = True
+            while text := stream.read(_READ_CHARACTERS):
+                if lenient:
+                    text = text.replace("\0", "\udc80")
+                if "\0" in text or (is_first and text.startswith(MARKED_TEXT)):
+                    raise self._not_text(text.encode(errors="replace"))
+                if is_first and not raw:
+                    text = text.removeprefix("\ufeff")
+                self.bytes_read, is_first = position(), False
+                yield text
 
     @property
     def codec(self) -> str:
-        try:
-            "".encode(self.encoding or "utf-8")
-            return codecs.lookup(self.encoding or "utf-8").name
-        except LookupError:
-            raise OptionError(f"`encoding` '{self.encoding}' is not a known one.") from None
+        """Python's name for the text's codec: by its byte-order mark, else `encoding`, else UTF-8.
+
+        A pipe's mark is known only once its text has begun to be read.
+        """
+        if self._start is None and self.is_regular:
+            with self.binary() as binary:
+                self._start = binary.read(MARK_BYTES)
+        return codec_for(self._start or b"", self.encoding)
 
     def _not_text(self, data: bytes) -> InputError:
-        return InputError(
-            f"{self} is {not_text(data, self.suffix, self.encoding, self.is_compressed)}"
-        )
+        marked = marked_encoding(self._start or b"")
+        reason = not_text(data, self.suffix, self.encoding, self.is_compressed, marked)
+        return InputError(f"{self} is {reason}")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

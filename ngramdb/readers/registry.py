@@ -1,6 +1,10 @@
 """The readers by their files' extensions."""
 
+from typing import NoReturn
+
+from ngramdb.errors import InputError
 from ngramdb.files.reading import File
+from ngramdb.files.unread_formats import UNREAD_FORMATS
 from ngramdb.readers.conll import CONLLU
 from ngramdb.readers.delimited import DELIMITED
 from ngramdb.readers.epub import EPUB
@@ -16,7 +20,13 @@ from ngramdb.readers.subtitles import SUBTITLES
 from ngramdb.readers.word import WORD
 from ngramdb.readers.xml import XML
 
+
+def _refuse(file: File) -> NoReturn:
+    raise InputError(f"{file} is {UNREAD_FORMATS[file.suffix]}")
+
+
 PLAIN_TEXT = Reader((), text=File.blocks)
+_UNREAD = Reader((), text=_refuse)
 READERS = {
     suffix: each
     for each in (
@@ -32,6 +42,8 @@ def reader_for(file: File) -> Reader:
     """A pipe has no extension; naming a text column says that it carries JSON Lines."""
     if file.suffix == ".json" and file.is_regular and is_one_value(file):
         return JSON_ARRAY
+    if file.suffix in UNREAD_FORMATS:
+        return _UNREAD
     is_piped = file.text_column is not None and not file.is_regular
     return READERS.get(file.suffix, JSON_LINES if is_piped else PLAIN_TEXT)
 

@@ -70,8 +70,10 @@ def shared():
     ("name", "content", "way_out"),
     [
         ("latin.txt", CLEAN.encode("latin-1"), "`encoding='latin-1'`"),
-        ("wide.txt", CLEAN.encode("utf-16"), "`encoding='utf-16'`"),
-        ("wide-no-bom.txt", FOXES.encode("utf-16-le"), "`encoding='utf-16'`"),
+        ("cut-wide.txt", CLEAN.encode("utf-16")[:-1], "marked as UTF-16, but is damaged"),
+        ("wider.txt", CLEAN.encode("utf-32"), "`encoding='utf-32'`"),
+        ("mixed.txt", b"\xef\xbb\xbf" + CLEAN.encode("latin-1"), "marked as UTF-8, but"),
+        ("wide-no-bom.txt", FOXES.encode("utf-16-le"), "`encoding='utf-16-le'`"),
         ("paper.pdf", b"%PDF-1.4\n1 0 obj\n<< /Type /Catalog >>\n", "is damaged"),
         ("letter.docx", word_file(), "is damaged"),
         ("letter.txt", word_file(), "a ZIP archive, as .docx"),

@@ -1,5 +1,9 @@
 """Subtitles give what is said."""
 
+from itertools import pairwise
+
+import pytest
+
 from tests.corpora import sentences_of, write
 
 
@@ -27,3 +31,28 @@ def test_captions_that_scroll_give_each_line_once(db):
  \n<v Ann>so<00:01.500><c> we</c> &amp; you\n\nNOTE more\n\n00:02.000 --> 00:03.000
 so we &amp; you\nwent<00:02.500><c> home</c>\n"""
     assert read(db, "a.vtt", vtt) == ["so we & you", "went home"]
+
+
+def srt(*cues):
+    times = (f"00:00:{second:02},000" for second in range(60))
+    return "".join(
+        f"{number}\n{start} --> {end}\n{cue}\n\n"
+        for number, (cue, (start, end)) in enumerate(zip(cues, pairwise(times), strict=False), 1)
+    )
+
+
+@pytest.mark.parametrize(
+    "cues",
+    [
+        [" \nwe row", "we row\n ", "we row\nwe row", "we row\n ", "we row\nand rest"],
+        ["we row", "we row\nwe row", "we row\nwe row\nand rest"],
+        ["we row\nwe row", "we row\nand rest", "and rest"],
+    ],
+)
+def test_rolling_captions_give_a_line_as_often_as_it_was_said(db, cues):
+    assert read(db, "a.srt", srt(*cues)) == ["we row", "we row", "and rest"]
+
+
+def test_a_line_that_is_said_again_in_ordinary_subtitles_is_kept(db):
+    cues = ["Help!", "Help!", "Help!", "Who calls?", "Nobody.", "Go home."]
+    assert read(db, "a.srt", srt(*cues)) == cues
