@@ -41,7 +41,7 @@ def not_text(
     if b"\0" in data:
         return (
             "not plain text, or is damaged. If it is UTF-16 with no byte-order mark, give "
-            "`encoding='utf-16-le'` or `encoding='utf-16-be'`."
+            "`encoding='utf-16-le'` or `encoding='utf-16-be'`; if UTF-32, `encoding='utf-32'`."
         )
     if is_compressed:
         return (

@@ -12,6 +12,7 @@ from ngramdb.readers.reader import Reader
 _TIME = r"(?:(\d{1,4}):)?(\d\d?):(\d\d?)(?:[.,:]\d+)?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*--?>\s*{_TIME}")
 _MARKUP = re.compile(r"<rt>[^<]*|</?[A-Za-z][^<>]*>|<\d[\d:.]*>|\{\\[^{}]*\}")
+_SPACE_CODE = re.compile(r"\\[Nh]")  # SubStation's line break and fixed space.
 _WORD_TIME = re.compile(r"<\d[\d:.]*><c>")
 _VOICE = re.compile(r"<v[. ][^<>]*>")
 _SPEAKER = re.compile(r"(?:[-–—]|>>)\s*(?=\D)")
@@ -74,7 +75,10 @@ def _shown(cues: list[_Cue]) -> Iterator[list[_Line]]:
             is_new_voice = False
             if named := _VOICE.match(written):
                 is_new_voice, voice = named[0] != voice, named[0]
-            text = html.unescape(_MARKUP.sub("", written)).replace("\\N", " ").strip()
+            text = html.unescape(_MARKUP.sub("", written))
+            if "\\" in text:
+                text = _SPACE_CODE.sub(" ", text)
+            text = text.strip()
             if dash := _SPEAKER.match(text):
                 text = text[dash.end() :]
             if text:
