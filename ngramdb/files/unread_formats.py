@@ -13,7 +13,7 @@ _FORMATS = [
     (".mrg .psd", "a bracketed treebank", "Convert it to .conllu."),
     (".tmx .xlf .xliff", "a translation memory, in several languages", _AS_XML),
     (".po", "a catalogue of translations", _AS_TEXT),
-    (".ass .ssa .sbv .scc .smi .ttml .dfxp .lrc", "subtitles", _AS_SUBTITLES),
+    (".scc .smi .ttml .dfxp .lrc", "subtitles", _AS_SUBTITLES),
     (".tex .ltx", "LaTeX", _AS_DOCUMENT),
     (".bib .ris", "a bibliography", "Export it as .csv."),
     (".ipynb", "a Jupyter notebook", _AS_DOCUMENT),
@@ -22,7 +22,6 @@ _FORMATS = [
     (".mht .mhtml", "a web archive", "Save the page as .html."),
     (".warc .wet .wat", "a web crawl", "Extract its pages, as .jsonl or .html."),
     (".eml .mbox", "e-mail", _AS_TEXT),
-    (".ps .eps", "PostScript", "Convert it to .pdf."),
 ]
 
 # By extension: what follows "the file is".

@@ -1,103 +1,120 @@
-"""CoNLL-U, CoNLL-U Plus and CoNLL-X: a treebank's words, with their lemmas and universal tags."""
+"""CoNLL-U, CoNLL-U Plus and CoNLL-X: a treebank's words, with their lemmas and tags."""
 
 import re
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
+from typing import NamedTuple
 
 from ngramdb.errors import InputError
 from ngramdb.files.reading import File
 from ngramdb.readers.metadata import Metadata
 from ngramdb.readers.reader import NO_LABEL, Annotated, Reader, annotated_line
 
-_USUAL_COLUMNS = ["id", "form", "lemma", "upos"]  # And others, which are not read.
-_DECLARED_COLUMNS = re.compile(r"(?m)^#\s*global\.columns\s*=(.*)")
-_BLANK_CELL = re.compile(r"(?<=\t) +(?=\t)")
-_MARKS: dict[str, Any] = {"newdoc": lambda key, value: (key, value)}
+_USUAL_COLUMNS = ["ID", "FORM", "LEMMA", "UPOS"]
+_OTHER_NAMES = {"UPOSTAG": "UPOS", "CPOSTAG": "UPOS"}
+# A range such as 1-2 repeats its words, and a node such as 8.1 stands for none.
+_ID_OF_NO_WORD = re.compile(r"\d+[-.]\d+")
+_ALIGNING_SPACES = re.compile(" {2,}")
+
+
+class _Document(NamedTuple):
+    first_line: int
+    fields: Metadata | None  # None until the file marks a document.
 
 
 def _read(file: File) -> Iterator[Annotated]:
-    for (_, fields), sentences in groupby(_parsed(file), lambda each: each[0]):
-        yield Annotated(fields, (line for _, line in sentences))
+    for document, sentences in groupby(_sentences(file), lambda each: each[0]):
+        yield Annotated(document.fields, (line for _, line in sentences))
 
 
-def _parsed(file: File) -> Iterator[tuple[tuple[int, Metadata | None], str | InputError]]:
-    """Each sentence, with the first line and the fields of its document."""
-    from conllu import parse_token_and_metadata
-    from conllu.exceptions import ParseException
-
-    document: tuple[int, Metadata | None] = (0, None)
-    next_line, columns = 1, _USUAL_COLUMNS
+def _sentences(file: File) -> Iterator[tuple[_Document, str | InputError]]:
+    """Each sentence, or what is wrong with it, with its document."""
+    document, columns, number = _Document(0, None), _USUAL_COLUMNS, 1
     for is_blank, group in groupby(file.lines(), str.isspace):
         lines = list(group)
-        first_line, next_line = next_line, next_line + len(lines)
+        first_line, number = number, number + len(lines)
         if is_blank:
             continue
-        block = "".join(lines).replace("\ufeff", "")
-        if "global.columns" in block and (declared := _DECLARED_COLUMNS.search(block)):
-            columns = declared[1].lower().split()
-        if "\t " in block:  # The library would take two spaces for the end of a cell.
-            block = _BLANK_CELL.sub("\u00a0", block)
+        comments: dict[str, str] = {}
+        rows = []
+        for line in lines:
+            line = line.replace("\ufeff", "").strip(" \n")
+            if _is_comment(line, columns):
+                key, _, value = line[1:].partition("=")
+                key = key.strip()
+                comments[key] = value.strip()
+                if key == "global.columns":
+                    columns = _listed_columns(value, f"{file}, line {first_line}")
+            elif line:
+                rows.append(line.split("\t") if "\t" in line else _ALIGNING_SPACES.split(line))
+        if "newdoc" in comments or "newdoc id" in comments:
+            name = comments.get("newdoc id")
+            document = _Document(first_line, {"id": name} if name else {})
         try:
-            as_written: Any = dict.fromkeys(columns, _cell)
-            sentence = parse_token_and_metadata(block, columns, as_written, _MARKS)
-            line = _as_line(sentence, columns)
-        except (ParseException, KeyError):
-            yield document, _not_conllu(file, first_line, columns)
+            forms, lemmas, tags = _layers(rows, columns)
+        except (IndexError, ValueError):
+            yield document, _not_conllu(f"{file}, line {first_line}", columns)
             continue
-        comments = sentence.metadata
-        if "newdoc id" in comments:
-            document = first_line, {"id": comments["newdoc id"]}
-        elif "newdoc" in comments:
-            document = first_line, {}
-        if line:
-            yield document, line
+        if forms:
+            text = comments.get("text") or " ".join(forms)
+            yield document, annotated_line(text, forms, lemmas, tags) + "\n"
 
 
-def _cell(cells: list[str], place: int) -> str:
-    """The library's own parsers would make numbers and lists of cells, at twice the cost."""
-    return cells[place]
+def _is_comment(line: str, columns: list[str]) -> bool:
+    """Where the first column is not the number, a word's line may begin with # too."""
+    if not line.startswith("#"):
+        return False
+    return columns[0] == "ID" or (line.startswith("# ") or line.count("\t") < len(columns) - 1)
 
 
-def _as_line(sentence: Any, columns: list[str]) -> str:
-    """A sentence as an `annotated_line`, or nothing if it has no words.
+def _listed_columns(listed: str, origin: str) -> list[str]:
+    columns = [_OTHER_NAMES.get(name, name) for name in listed.upper().split()]
+    if "FORM" not in columns:
+        raise InputError(f"{origin}: global.columns lists no FORM, which is the column of words.")
+    return columns
 
-    Raises `KeyError` if a row lacks a cell, or has an id that is none.
+
+def _layers(rows: list[list[str]], columns: list[str]) -> tuple[list[str], list[str], list[str]]:
+    """A sentence's words, lemmas and tags. A layer that the file has no column for is empty.
+
+    A row that lacks a cell raises IndexError, and one with a wrong number ValueError.
     """
-    rows = sentence
-    if "id" in columns:
-        # A range such as 1-2 repeats its words, and a node such as 8.1 stands for none.
-        rows = [row for row in sentence if row["id"].isdigit()]
-        if len(rows) < len(sentence) and not all(row["id"][:1].isdigit() for row in sentence):
-            raise KeyError("id")
-    rows = [row for row in rows if not row["form"].isspace()]  # spaCy makes tokens of white space.
-    if not rows:
-        return ""
-    forms, lemmas, tags = (
-        [_one(row[name]) for row in rows] if name in columns else [NO_LABEL] * len(rows)
-        for name in ("form", "lemma", "upos")
-    )
-    if 0 < lemmas.count(NO_LABEL) < len(lemmas):
-        lemmas = [
-            form if lemma == NO_LABEL else lemma for form, lemma in zip(forms, lemmas, strict=True)
-        ]
-    text = sentence.metadata.get("text") or " ".join(forms)
-    return annotated_line(text, forms, lemmas, tags) + "\n"
+    if "ID" in columns:
+        place = columns.index("ID")
+        rows = [row for row in rows if row[place].isdigit() or _is_word(row[place].strip())]
+    # Taggers such as spaCy make a token of spare white space. It is no word.
+    form = columns.index("FORM")
+    rows = [row for row in rows if row[form].strip()]
+
+    def layer(name: str) -> list[str]:
+        if name not in columns:
+            return []
+        place = columns.index(name)
+        return [_one_token(row[place]) for row in rows]
+
+    forms, lemmas = layer("FORM"), layer("LEMMA")
+    if 0 < lemmas.count(NO_LABEL) < len(lemmas):  # Beside others, a missing lemma is its word.
+        pairs = zip(forms, lemmas, strict=True)
+        lemmas = [word if lemma == NO_LABEL else lemma for word, lemma in pairs]
+    return forms, lemmas, layer("UPOS")
 
 
-def _not_conllu(file: File, line: int, columns: list[str]) -> InputError:
-    needed = "a number, a word, a lemma and a tag"
-    if columns is not _USUAL_COLUMNS:
-        needed = "the columns that the file declares, FORM among them"
-    return InputError(
-        f"{file}, line {line}: the sentence is not CoNLL-U. Each line needs {needed}, with tabs "
-        "between."
-    )
+def _is_word(id: str) -> bool:
+    if not id.isdigit() and not _ID_OF_NO_WORD.fullmatch(id):
+        raise ValueError(id)
+    return id.isdigit()
 
 
-def _one(cell: str) -> str:
+def _one_token(cell: str) -> str:
     """A word such as `10 000` is one token."""
     return cell if cell.isalnum() else "_".join(cell.split()) or NO_LABEL
 
 
-CONLLU = Reader((".conllu", ".conllup", ".conllx", ".conll"), annotated=_read)
+def _not_conllu(origin: str, columns: list[str]) -> InputError:
+    return InputError(
+        f"{origin}: the sentence is not CoNLL-U. Each line needs {' '.join(columns)}, with tabs "
+        "between. A first line such as '# global.columns = FORM UPOS' names other columns."
+    )
+
+
+CONLLU = Reader((".conllu", ".conllup", ".conllx", ".conll", ".cupt"), annotated=_read)

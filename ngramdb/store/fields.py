@@ -29,7 +29,11 @@ _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _ISO = r"^\d{4}-\d\d-\d\d($|[ T])"
 _EAST_ASIAN_DAY = r"^(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]"
 _SORTS_AS_A_DATE = r"^\d{4}($|-\d\d($|-\d\d($|[ T])))"  # A year, a month or a day, in ISO 8601.
-_LIKE_A_DAY = r"^\D{0,12}\d\d?\D*\pL\D+\d{4}\D{0,4}($|\d\d?:)"  # A day, a word and a year.
+# A day, a word and a year; or a month with two digits, which may be a day's or a year's.
+_LIKE_A_DAY = (
+    r"(?i)^\D{0,12}\d\d?\D*\pL\D+\d{4}\D{0,4}($|\d\d?:)|^\d\d?[-. ]+\pL{3,}[-. ]+\d\d$"
+    r"|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)-\d\d$"
+)
 
 
 @dataclass(frozen=True)
@@ -243,7 +247,8 @@ def _evidence(entry: Entry, keys: list[str], source: str = _VALUE) -> str:
         min(value) FILTER (dmy IS NULL) AS not_dmy, min(value) FILTER (date IS NULL) AS no_date,
         count(wording) AS worded, count(DISTINCT wording) AS wordings,
         count(*) FILTER (date IS NULL AND regexp_matches(value, '{_LIKE_A_DAY}')) AS like_days,
-        min(value) FILTER (NOT regexp_matches(value, '{_SORTS_AS_A_DATE}')) AS not_iso,
+        arg_min(value, (date IS NOT NULL, value))
+        FILTER (NOT regexp_matches(value, '{_SORTS_AS_A_DATE}')) AS not_iso,
         bool_and(date = date::DATE) AS whole_days,
         list(DISTINCT zone) FILTER (zone IS NOT NULL) AS zones
         FROM zoned

@@ -14,10 +14,11 @@ _ENGLISH = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
 _LANGUAGES_TRIED = 50  # The commonest. In rarer ones, words such as `no` are months.
 MOST_WORDINGS = 300  # Twelve months with seven weekdays, in a few spellings.
 
-_TIME = r"\d\d?:\d\d.*"
+_TIME = r"\d\d?[:h]\d\d.*"
 _YEAR, _DAY = r"(?:1\d|2[01])\d\d", r"\d\d?"
-# Around its words, such a date has a year and perhaps a day, and no other number.
-_SHAPE = rf"\D*(?:{_DAY}\D+{_YEAR}|{_YEAR}(?:\D+{_DAY})?)\D*"
+# Around its words, such a date has a year and perhaps a day, and no other number. After a day,
+# the year may have two digits.
+_SHAPE = rf"\D*(?:{_DAY}\D+(?:{_YEAR}|\d\d)|{_YEAR}(?:\D+{_DAY})?)\D*"
 
 
 class Example(NamedTuple):
@@ -47,6 +48,7 @@ def in_english(text: str, months: Mapping[str, int]) -> str:
         for words, month in months.items()
     )
     time = f"regexp_replace(regexp_extract({text}, '{_TIME}'), '(?i) *(uhr|h)$', '')"
+    time = rf"regexp_replace({time}, '^(\d+)h', '\1:')"
     date = f"{_day(text)} || ' ' || CASE {wording(text)} {names} END || ' ' || {_year(text)}"
     return f"coalesce(trim({date} || ' ' || {time}), {text})"
 
@@ -73,10 +75,11 @@ def months_of(examples: Mapping[str, Example], language: str) -> dict[str, int]:
 
 def _month(example: Example, language: str) -> int | None:
     found = _parser(language).get_date_data(example.value)
-    if found.date_obj is None or found.date_obj.year != example.year:
+    date = found.date_obj
+    if date is None or example.year not in (date.year, date.year % 100):
         return None
-    day = found.date_obj.day if found.period == "day" else None
-    return int(found.date_obj.month) if day == example.day else None
+    day = date.day if found.period == "day" else None
+    return int(date.month) if day == example.day else None
 
 
 @cache
@@ -92,7 +95,8 @@ def _without_time(text: str) -> str:
 
 
 def _year(text: str) -> str:
-    return f"regexp_extract({_without_time(text)}, '{_YEAR}')"
+    last = rf"regexp_extract({_without_time(text)}, '{_YEAR}|\D\d\d\D*$')"
+    return rf"regexp_extract({last}, '\d+')"
 
 
 def _day(text: str) -> str:

@@ -158,9 +158,9 @@ def _checked_dates(condition: Condition, typed: dict[str, Field]) -> Iterator[st
     """The text that dates are compared with. A field that is in doubt is refused."""
     for columns, strings, is_ordering in condition.comparisons():
         for field in (typed[column] for column in columns if column in typed):
-            if field.is_ambiguous or (field.doubt and is_ordering):
-                raise OptionError(field.doubt)
             is_with_date = any(re.fullmatch(_ISO_DATE, text) for text in strings)
+            if field.is_ambiguous or (field.doubt and (is_ordering or is_with_date)):
+                raise OptionError(field.doubt)
             if field.unread_date and is_ordering and is_with_date:
                 raise OptionError(fields.unread_date(field.key, field.unread_date))
             for text in strings if field.is_date else ():
@@ -202,7 +202,7 @@ def _explained(session: Session, entry: Entry, error: QueryError, option: str) -
     if re.search("Cannot (compare|mix)|Could not convert", str(error)):
         hint = (
             "\nA field is text if any of its values is. Compare it with 'quoted text', "
-            "or as TRY_CAST(field AS DOUBLE)."
+            "or as TRY_CAST(field AS DOUBLE). A date is quoted too: date >= '2019'."
         )
     return OptionError(f"cannot use {option}: {str(error).splitlines()[0]}{hint}")
 

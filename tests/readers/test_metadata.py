@@ -148,7 +148,8 @@ def test_a_value_keeps_its_meaning_when_those_that_explained_it_go(db, values, m
         ["13 siječnja 2022.", "2 studenoga 2021.", "5 ožujka 2022."],
         ["2022. január 13.", "2021. november 2.", "2022. március 5."],
         ["2022年1月13日", "2021年11月2日", "2022년 3월 5일"],
-        ["13 janvier 2022", "2021-11-02", "5. März 2022"],
+        ["13-jan-22", "02-nov-21", "05-mrt-22"],
+        ["13 janvier 2022 à 0h00", "2021-11-02", "5. März 2022"],
     ],
 )
 def test_dates_in_other_languages(db, values):
@@ -169,7 +170,8 @@ def test_a_month_of_two_languages_is_read_in_the_corpus_own_or_not_at_all(db):
     ("values", "unread"),
     [
         (["30. Lenzing 2018", "5. Wonnemond 2017"], "30. Lenzing 2018"),
-        (["Spring 2018", "Fall 2019"], "Fall 2019"),
+        (["Spring 2018", "April 2019", "Winter 2019"], "Spring 2018"),
+        (["Jan-18", "Feb-19"], "Feb-19"),
         (["2018-03-30", "2019-01-01", "c. 1850"], "c. 1850"),
         (["31/02/2018", "30/02/2019"], "30/02/2019"),
         (["30 มีนาคม 2561"], "30 มีนาคม 2561"),
