@@ -12,6 +12,9 @@ HYPHENS = f"-‐{SOFT_HYPHEN}"
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{M}\p{N}]+\Z")
 _COMPOUND = regex.compile(r"[\p{L}\p{M}\p{N}]++(?:-[\p{L}\p{M}\p{N}]++)++")
+# What follows the hyphen in "Ein- und Ausgang" or "pre- and post-war". The English conjunctions
+# also end many words, such as "operand", so they count only before a compound.
+_CONJUNCTION = regex.compile(r"(?:und|u|oder|bzw|sowie)\b|(?:and|or|to)(?= \w+-)")
 
 
 def broken_word(before: str, after: str) -> tuple[str, str] | None:
@@ -31,6 +34,11 @@ class Wording:
 
     def hyphenates(self, first: str, second: str) -> bool:
         return (_folded(first), _folded(second)) in self._pairs
+
+    def is_suspended(self, first: str, after: str) -> bool:
+        """Whether the hyphen between the word `first` and the text `after` ends a word."""
+        conjunction = _CONJUNCTION.match(after)
+        return conjunction is not None and first + conjunction[0] not in self
 
     @cached_property
     def _chunks(self) -> str:

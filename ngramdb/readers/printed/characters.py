@@ -87,17 +87,36 @@ class Characters:
         """Whether the character is only a glyph's code, for which the font names no character."""
         return bool(raw.FPDFText_HasUnicodeMapError(self._handle, self._index(place)) == 1)
 
+    def is_diagonal(self, place: int) -> bool:
+        """Whether the character's baseline is far from both level and upright."""
+        matrix = raw.FS_MATRIX()
+        raw.FPDFText_GetMatrix(self._handle, self._index(place), matrix)
+        return 15 < math.degrees(math.atan2(matrix.b, matrix.a)) % 90 < 75
+
+    def is_guessed(self, place: int) -> bool:
+        """Whether the character is a space or a line break that PDFium has added."""
+        return bool(raw.FPDFText_IsGenerated(self._handle, self._index(place)) == 1)
+
+    def drawing(self, place: int) -> int | None:
+        """A number for the run of glyphs that gives the character."""
+        return _address(raw.FPDFText_GetTextObject(self._handle, self._index(place)))
+
+    def spelling(self, place: int) -> int | None:
+        """A number for the span that the character is from, if the file spells that span out."""
+        drawing = raw.FPDFText_GetTextObject(self._handle, self._index(place))
+        for number in range(raw.FPDFPageObj_CountMarks(drawing)):
+            span = raw.FPDFPageObj_GetMark(drawing, number)
+            if raw.FPDFPageObjMark_GetParamValueType(span, b"ActualText"):
+                return _address(span)
+        return None
+
     @cached_property
     def silent_glyphs(self) -> list[Box]:
         """Where glyphs give no character, as when the file spells out several of them as one."""
-
-        def address(pointer: Any) -> int | None:
-            return ctypes.cast(pointer, ctypes.c_void_p).value
-
         indexes = range(self._found.count_chars())
-        heard = {address(raw.FPDFText_GetTextObject(self._handle, index)) for index in indexes}
+        heard = {_address(raw.FPDFText_GetTextObject(self._handle, index)) for index in indexes}
         drawn = self._page.get_objects([raw.FPDF_PAGEOBJ_TEXT], max_depth=1)
-        silent = [each for each in drawn if address(each.raw) not in heard]
+        silent = [each for each in drawn if _address(each.raw) not in heard]
         return [Box(*each.get_bounds()).turned(self._turns) for each in silent]
 
     def _index(self, place: int) -> int:
@@ -105,6 +124,10 @@ class Characters:
         if self.left_out:
             return max(int(raw.FPDFText_GetCharIndexFromTextIndex(self._handle, index)), 0)
         return index
+
+
+def _address(pointer: Any) -> int | None:
+    return ctypes.cast(pointer, ctypes.c_void_p).value
 
 
 def sample(size: int) -> Sequence[int]:

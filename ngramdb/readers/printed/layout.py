@@ -37,6 +37,7 @@ class Line(NamedTuple):
     height: float
     is_outer: bool  # Whether it is near the page's head or foot.
     numbers: tuple["EndNumber", ...] = ()
+    is_diagonal: bool = False  # Whether it is in large type that runs across the page at a slant.
 
     @property
     def width(self) -> float:

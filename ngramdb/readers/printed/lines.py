@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from statistics import median_low
 from typing import Any
 
@@ -10,16 +11,18 @@ from pypdfium2 import raw
 
 from ngramdb.readers.printed.accents import join_accents
 from ngramdb.readers.printed.characters import REMOVED, Characters, sample
+from ngramdb.readers.printed.clusters import mend_clusters
 from ngramdb.readers.printed.layout import Box, EndNumber, Line, Page
+from ngramdb.readers.printed.note_marks import remove_note_marks
 from ngramdb.readers.printed.radicals import without_radicals
 from ngramdb.readers.printed.right_to_left import RIGHT_TO_LEFT, in_reading_order
 from ngramdb.readers.printed.unmapped import blank_unmapped
 
 # PDFium gives a hyphen at a line's end as U+FFFE, and no line break after it.
 _LINE = re.compile(r"[^\s\0\ufffe](?:[^\r\n\ufffe]*[^\s\0\ufffe])?(?:[ \0]*\ufffe)?")
-_NUMBER_AFTER_WORD = re.compile(r"[0-9](?:(?<=[^\W\d]{3}.)|(?<=\D[.,;:!?”’)].))[0-9]{0,2}\b")
 _FIRST_NUMBER = re.compile(r"(\d{1,5})(?:\s+|$)")
 _LAST_NUMBER = re.compile(r"(?<=\S)\s+(\d{1,5})$")
+_LEAST_WATERMARK_HEIGHT = 24
 
 
 def read_page(page: Any) -> Page:
@@ -35,7 +38,8 @@ def _lines(characters: Characters) -> Iterator[Line]:
     """Mend the page's characters, and cut them into lines."""
     characters.text = without_radicals(characters.text)
     accented = join_accents(characters)
-    _remove_note_marks(characters)
+    mend_clusters(characters)
+    remove_note_marks(characters)
     text = characters.text
     spans = [range(*found.span()) for found in _LINE.finditer(text)]
     has_right_to_left = bool(RIGHT_TO_LEFT.search(text))
@@ -48,17 +52,21 @@ def _lines(characters: Characters) -> Iterator[Line]:
             if ordered:
                 yield _Stretch(ordered, boxes.__getitem__, {}, characters.page_box).whole()
         else:
-            yield as_found.whole(span)
+            line = as_found.whole(span)
+            if line.height > _LEAST_WATERMARK_HEIGHT:
+                for part, is_diagonal in _by_slant(characters, span):
+                    yield as_found.whole(part)._replace(is_diagonal=is_diagonal)
+            else:
+                yield line
 
 
-def _remove_note_marks(characters: Characters) -> None:
-    """A small raised number after a word points to a note."""
-    marks: dict[int, str] = {}
-    for number in _NUMBER_AFTER_WORD.finditer(characters.text):
-        own, before = characters.box(number.start()), characters.box(number.start() - 1)
-        if own.height < 0.85 * before.height and own.bottom > before.bottom:
-            marks |= dict.fromkeys(range(*number.span()), REMOVED)
-    characters.replace(marks)
+def _by_slant(characters: Characters, span: range) -> Iterator[tuple[range, bool]]:
+    """A line's parts, and whether each is diagonal. PDFium may add a watermark to a line."""
+    text = characters.text
+    printed = (place for place in span if text[place].strip() and text[place] != REMOVED)
+    for is_diagonal, group in groupby(printed, characters.is_diagonal):
+        places = list(group)
+        yield range(places[0], places[-1] + 1), is_diagonal
 
 
 def _rejoined(characters: Characters, spans: list[range]) -> list[range]:

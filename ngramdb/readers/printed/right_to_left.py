@@ -125,7 +125,8 @@ def _with_marks(glyphs: list[_Glyph]) -> list[_Glyph]:
             nearest.text += glyph.text
         else:
             others.append(glyph)
-    return sorted(others, key=lambda glyph: glyph.box.centre)
+    # Stacked letters overlap, so only the points that they are drawn from show their order.
+    return sorted(others, key=lambda glyph: glyph.start)
 
 
 def _spaced(glyphs: list[_Glyph], size: float, silent: list[Box]) -> list[_Glyph]:
