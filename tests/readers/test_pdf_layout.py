@@ -88,8 +88,10 @@ def test_a_word_is_whole_though_a_footnote_parts_its_halves(db):
 
 def test_a_drop_cap_joins_its_word(db):
     cap = "BT/F 40 Tf 72 676 Td(O)Tj ET "
-    page = at(97, 700, "nce upon a time") + at(97, 688, "there was a boat") + cap
-    assert read(db, page) == ["Once upon a time there was a boat"]
+    page = (
+        at(97, 700, "nce upon a time") + at(97, 688, "there was a boat") + at(72, 99, "End") + cap
+    )
+    assert read(db, page) == ["Once upon a time there was a boat", "End"]
 
 
 def test_a_power_in_a_formula_stays(db):

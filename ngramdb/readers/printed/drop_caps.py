@@ -22,5 +22,5 @@ def _is_beside(cap: Line, line: Line) -> bool:
     return (
         cap.height > 2 * line.height
         and abs(line.left - cap.right) < line.height / 2
-        and cap.level < line.level + line.height / 2 < cap.level + cap.height
+        and cap.level < line.level < cap.level + cap.height
     )
