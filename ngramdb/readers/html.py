@@ -35,15 +35,23 @@ _LEFT_OUT = {
     **dict.fromkeys(names("audio canvas iframe select textarea video"), " "),
 }
 _NOTE_MARK = re.compile(
-    r"\b(noteref|backlink|footnote-(ref|back)|sd(foot|end)note(anc|sym)|fnanchor)\b"
+    r"\b(noteref|backlink|footnote-(ref|reference|back)|sd(foot|end)note(anc|sym)|fnanchor"
+    r"|Mso(Foot|End)noteReference)\b"
 )
-_PAGE_NUMBER = re.compile(r"\b(pagebreak|pagenum)\b")
+_NOTE_LABEL = re.compile(r"[\[(]?(\d{1,4}|[a-z]|[ivx]{1,6}|[*†‡§]{1,3})[\])]?")
+_PAGE_NUMBER = re.compile(r"\b(pagebreak|pagenum|pageno)\b")
+_PAGE_LABEL = re.compile(r"\W{0,3}((page|pg|p)\W{0,3})?(\d+|[ivxlc]+)\W{0,3}", re.IGNORECASE)
+_NOT_IN_WORDS = re.compile(r"\W+")
+_INVISIBLE_STYLE = re.compile(r"(^|[;\s])visibility\s*:\s*(hidden|collapse)", re.IGNORECASE)
+_BLOCK_STYLE = re.compile(r"(^|[;\s])display\s*:\s*(block|flex|grid|list-item|table)", re.I)
 _HIDDEN_STYLE = re.compile(r"(^|[;\s])display\s*:\s*none", re.IGNORECASE)
 
 # While a table of contents is read, these stand around the text of each link within the book.
 _LINK_START, _LINK_END = "\x04", "\x05"
 _LINK = re.compile(f"{_LINK_START}[^{_LINK_START}{_LINK_END}]*{_LINK_END}")
 _NODES_AT_ONCE = 1000
+# To judge a `<nav>`, all the text in it is measured. One within so many others is simply kept.
+_MOST_OPEN_NAVS = 4
 
 
 def xhtml_paragraphs(file: File, source: str, *, has_contents: bool = False) -> Iterator[str]:
@@ -91,10 +99,12 @@ def _walk(
 ) -> Iterator[None]:
     """Tell `walker` of each node in order, with a pause now and then for it to give paragraphs."""
     opened: list[tuple[LexborNode, str, str]] = []  # Each with its name, and the text after it.
-    visited = 0
+    visited = open_navs = 0
     while node is not None or opened:
         if node is None:
             parent, name, after = opened.pop()
+            if name == "nav":
+                open_navs -= 1
             if after:
                 walker.data(after)
             walker.end(name)
@@ -109,13 +119,19 @@ def _walk(
             name, attributes = (node.tag or "").lower(), node.attributes
             if is_xml:
                 name = name.rpartition(":")[2]
+            if name == "nav" and open_navs >= _MOST_OPEN_NAVS:
+                name = "div"
             stand_in = _stand_in(node, name, attributes)
+            if "style" in attributes and _is_styled_as_block(name, attributes["style"] or ""):
+                name = "div"
             walker.start(name, {})
             if stand_in is None:
                 before, after = _around(name, attributes, marks_links)
                 if before:
                     walker.data(before)
                 opened.append((node, name, after))
+                if name == "nav":
+                    open_navs += 1
                 node = node.first_child
                 continue
             walker.data(stand_in)
@@ -142,17 +158,30 @@ def _stand_in(node: "LexborNode", name: str, attributes: Mapping[str, str | None
     """What takes the place of an element that is not running text, or None if it is to be read."""
     if name in _LEFT_OUT:
         return _LEFT_OUT[name]
-    # A menu that is never closed holds the rest of the page.
-    if name == "nav" and node.css_first("main, article h1") is None:
+    if name == "nav" and _is_menu(node):
         return ""
+    if name == "dialog" and "open" not in attributes:
+        return ""
+    if name == "sup" and _is_linked_note_mark(node):
+        return " " if _is_before_a_word(node) else ""
     # Some pages hide all of themselves until a script has run.
     if not attributes or name in ("html", "body"):
         return None
     is_hidden = attributes.get("hidden", "until-found") != "until-found"
-    if is_hidden or _HIDDEN_STYLE.search(attributes.get("style") or ""):
+    if is_hidden:
         return ""
-    if name in ("a", "sup", "span"):
-        kinds = " ".join(attributes.get(each) or "" for each in ("class", "role", "epub:type"))
+    if style := attributes.get("style"):
+        if _HIDDEN_STYLE.search(style):
+            return ""
+        # An invisible element still takes its room, and a part of it may be made visible again.
+        if _INVISIBLE_STYLE.search(style) and node.css_first("[style*=visible]") is None:
+            return " "
+    if name in ("div", "p"):
+        # A block of the class `pagebreak` may also be a chapter that starts on a new page.
+        if _PAGE_NUMBER.search(_kinds(attributes)) and _PAGE_LABEL.fullmatch(node.text().strip()):
+            return ""
+    elif name in ("a", "sup", "span"):
+        kinds = _kinds(attributes)
         if _PAGE_NUMBER.search(kinds):
             return ""  # A page may end within a word.
         if _NOTE_MARK.search(kinds) or (name == "sup" and "reference" in kinds):
@@ -160,7 +189,55 @@ def _stand_in(node: "LexborNode", name: str, attributes: Mapping[str, str | None
     return None
 
 
+def _kinds(attributes: Mapping[str, str | None]) -> str:
+    """The words by which an element says what it is."""
+    return f"{attributes.get('class')} {attributes.get('role')} {attributes.get('epub:type')}"
+
+
+def _is_styled_as_block(name: str, style: str) -> bool:
+    # What floats, such as a drop cap, does not break its line.
+    if name in _ROLES or name in _SET_APART or "float" in style:
+        return False
+    return _BLOCK_STYLE.search(style) is not None
+
+
+def _is_menu(nav: "LexborNode") -> bool:
+    """Whether `nav` is mostly links. One that is never closed holds the rest of the page."""
+    if nav.css_first("main, article h1, h1 ~ p") is not None:
+        return False
+    shown = _letters(nav) - sum(map(_letters, nav.css("script, style")))
+    linked = 0
+    for link in nav.css("a"):
+        linked += _letters(link)
+        if 2 * linked >= shown:
+            return True
+    return False
+
+
+def _letters(node: "LexborNode") -> int:
+    return len(_NOT_IN_WORDS.sub("", node.text()))
+
+
+def _is_linked_note_mark(sup: "LexborNode") -> bool:
+    """Whether `sup` is only a label, such as `1` or `*`, that links to a place in a page."""
+    is_alone = sup.prev is None and sup.next is None
+    if is_alone and sup.parent is not None and sup.parent.tag == "a":
+        return _is_link_to_note(sup.parent)
+    children = list(sup.iter())
+    if not children or any(map(str.isalnum, sup.text(deep=False))):
+        return False
+    return all(map(_is_link_to_note, children))
+
+
+def _is_link_to_note(node: "LexborNode") -> bool:
+    if node.tag != "a" or "#" not in (node.attributes.get("href") or ""):
+        return False
+    return _NOTE_LABEL.fullmatch(node.text().strip()) is not None
+
+
 def _is_before_a_word(node: "LexborNode") -> bool:
+    if node.next is None and node.parent is not None and node.parent.tag == "a":
+        node = node.parent
     return node.next is not None and (node.next.text_content or "")[:1].isalnum()
 
 

@@ -117,6 +117,8 @@ def with_end_tags(source: str) -> str:
         name = tag[1].lower()
         if name in _RAW_TEXT:
             return ""  # The tag may be quoted in a script, which an end tag would cut short.
+        if tag[0][-3] not in "\"'" and "=" in tag[0].split()[-1]:
+            return tag[0]  # In `<a href=/news/>`, the slash is part of the address.
         return tag[0] if name in _VOID else f"{tag[0][:-2]}></{name}>"
 
     return _SELF_CLOSED.sub(ended, source) if "/>" in source else source

@@ -51,7 +51,7 @@ def test_an_element_that_is_left_out_does_not_take_the_page_with_it(db, page):
     ("page", "expected"),
     [
         ("<ruby><rb>大<rt>おお<rb>阪<rt>さか</ruby>へ", ["大阪へ"]),
-        ("one<nav>menu</nav>two<div hidden>no</div>three", ["one", "two", "three"]),
+        ("one<nav><a href=/>menu</a></nav>two<div hidden>no</div>three", ["one", "two", "three"]),
         ("one<video>no</video>two<select><option>no</select>three", ["one two three"]),
         ("one<a role=doc-noteref>1</a>two<sup class=reference>2</sup>.", ["one two."]),
         ("har<span class=pagenum>12</span>bo<del>w</del>ur", ["harbour"]),
