@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache
 from html.entities import html5
@@ -26,6 +27,10 @@ class Role(Enum):
     SKIPPED = auto()  # It is left out, as if it had never been there.
     OMITTED = auto()  # It is left out, and leaves a `GAP`.
     DELETED = auto()  # It is left out, and leaves a `GAP` only if it holds white space.
+    GROUP = auto()  # It is inline, but the white space between its children is only indentation.
+    CHOICE = auto()  # A group that gives its first `READING` or else its first `VARIANT`.
+    READING = auto()
+    VARIANT = auto()
     UNKNOWN = auto()  # Its neighbours decide: see `Walker._begin_unknown`.
 
 
@@ -37,6 +42,8 @@ GAP = "\x03"  # Something was left out here. It becomes a space, unless punctuat
 _GAP_BEFORE_PUNCTUATION = re.compile(f"{GAP}+(?=[.,;:!?)\\]”。，、](?!\\w))")
 _LEFT_OUT = (Role.SKIPPED, Role.OMITTED, Role.DELETED)
 _MOVED = (Role.NOTE, Role.FLOATING)
+_GROUPS = (Role.GROUP, Role.CHOICE)
+_OF_GROUPS = (*_GROUPS, Role.READING, Role.VARIANT)
 
 # Given an element's name and its parent's, without their namespaces, and its attributes, it
 # returns the element's role, or else the text that the element stands for, such as `LINE_BREAK`.
@@ -105,6 +112,15 @@ class Collector:
         return InputError(f"{self._file} is nested deeper than the limit of {limit:,} levels.")
 
 
+@dataclass
+class _Choice:
+    """An open `CHOICE`. Its first variant is set aside, in case no reading follows."""
+
+    has_reading: bool = False
+    variant: list[str] | None = None
+    notes: list[str] = field(default_factory=list)  # The variant's own, once it has ended.
+
+
 class Walker(Collector):
     """Collects the text of `file` as `role_of` directs, and refuses nesting past `most_depth`."""
 
@@ -117,12 +133,19 @@ class Walker(Collector):
         # The role of the open element that is left out. All within it has the same fate.
         self._left_out: Role | None = None
         self._open_verbatim = 0
+        self._choices: list[_Choice] = []
+        # The open elements that called for `rewrite`, each as its depth and its function.
+        self._rewriters: list[tuple[int, Callable[[str], str]]] = []
 
         # The rest serves only to place unknown elements.
         self._running_depth = 0  # The depth of the outermost open element of running text, or 0.
         self._ended_unknown = ""  # The name of an unknown element that no text has followed yet.
         self._ended_with_one_word = False  # Whether that element held one word at most.
         self._recent_text = ""  # The end of the text since an unknown element last began.
+
+    def rewrite(self, rewriter: Callable[[str], str]) -> None:
+        """Pass the text of the element whose role is being asked for through `rewriter`."""
+        self._rewriters.append((len(self._open) + 1, rewriter))
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         """Open the element `tag`, which has these `attributes`."""
@@ -144,6 +167,8 @@ class Walker(Collector):
             self._begin_note()
         elif role is Role.UNKNOWN:
             self._begin_unknown(name)
+        elif role in _OF_GROUPS:
+            self._open[-1] = name, self._begin_in_group(role)
         else:
             if role is Role.RUNNING and not self._running_depth:
                 self._running_depth = len(self._open)
@@ -155,6 +180,8 @@ class Walker(Collector):
         """Close the innermost open element, which is `tag`."""
         if self._running_depth == len(self._open):
             self._running_depth = 0
+        if self._rewriters and self._rewriters[-1][0] == len(self._open):
+            self._rewriters.pop()
         name, role = self._open.pop()
         if role is Role.INLINE or isinstance(role, str):
             return
@@ -168,6 +195,8 @@ class Walker(Collector):
                 self._text.append(GAP)
         elif role is Role.UNKNOWN:
             self._end_unknown(name)
+        elif role in _OF_GROUPS:
+            self._end_in_group(role)
         else:
             if role is Role.VERBATIM:
                 self._open_verbatim -= 1
@@ -179,6 +208,8 @@ class Walker(Collector):
             if self._left_out is Role.DELETED and re.search(r"\s", text):
                 self._text.append(GAP)
             return
+        if self._rewriters:
+            text = self._rewriters[-1][1](text)
         if not text.isspace():
             # An element that has words of its own, beside its children, is running text.
             if not self._running_depth and self._open[-1][1] is not Role.INLINE:
@@ -187,7 +218,39 @@ class Walker(Collector):
                     self._text.append(" ")
             self._ended_unknown = ""
             self._recent_text = self._recent_text[-40:] + text
+        elif self._open[-1][1] in _GROUPS:
+            return
         self._text.append(text.replace("\n", LINE_BREAK) if self._open_verbatim else text)
+
+    def _begin_in_group(self, role: Role) -> Role:
+        """Begin a group or one of its alternatives, and return the role that it has here."""
+        if role is Role.CHOICE:
+            self._choices.append(_Choice())
+        if role in _GROUPS:
+            return role
+        choice = self._choices[-1] if self._choices else None
+        if role is Role.READING and not (choice and choice.has_reading):
+            if choice:
+                choice.has_reading = True
+            return Role.INLINE
+        if choice is None or choice.has_reading or choice.variant is not None:
+            self._left_out = Role.SKIPPED
+            return Role.SKIPPED
+        self._interrupted.append(self._text)
+        self._text = choice.variant = []
+        self._notes, choice.notes = choice.notes, self._notes
+        return Role.VARIANT
+
+    def _end_in_group(self, role: Role) -> None:
+        if role is Role.VARIANT:
+            choice = self._choices[-1]
+            self._text = self._interrupted.pop()
+            self._notes, choice.notes = choice.notes, self._notes
+        elif role is Role.CHOICE:
+            choice = self._choices.pop()
+            if choice.variant and not choice.has_reading:
+                self._text += choice.variant
+                self._notes += choice.notes
 
     def _begin_unknown(self, name: str) -> None:
         """Part an unknown element from another that comes just before it.

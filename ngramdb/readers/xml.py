@@ -1,5 +1,6 @@
 """XML of any vocabulary. Of TEI, only `<text>` is read, in its editor's version."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -8,16 +9,23 @@ from ngramdb.readers.markup import LINE_BREAK, Role, roles, xml_paragraphs
 from ngramdb.readers.reader import Reader
 from ngramdb.wording import HYPHENS, SOFT_HYPHEN, Wording, broken_word
 
+log = logging.getLogger("ngramdb")
+
 # Marks for the end of a printed line, column or page. XML forbids these characters.
 _LINE_END = "\x04"
 _LINE_END_IN_WORD = "\x05"  # The element says `break="no"`.
 _LINE_ENDS = re.compile(f"([{_LINE_END}{_LINE_END_IN_WORD}][{_LINE_END}{_LINE_END_IN_WORD} ]*)")
+# A milestone may stand within a word. It parts words only after punctuation.
+_MILESTONE = "\x06"
+_MILESTONE_BETWEEN_WORDS = re.compile(f"(?<=[.,;:!?]){_MILESTONE}+(?=\\w)")
 
 _BREAKING_HYPHENS = (SOFT_HYPHEN, "¬")  # These only ever break a word, and never join two.
 _ALL_HYPHENS = (*HYPHENS, "¬", "⸗")
 _GERMAN_CONJUNCTIONS = ("und", "u", "oder", "bzw", "sowie")  # As in "Ein- und Ausgang".
 # So much text at a time is searched for the usual spelling of a broken word.
 _CONTEXT_CHARACTERS = 2_000_000
+
+_MOST_NAMED = 5  # So many included files are named in a warning.
 
 _TEI = ("tei", "tei.2", "teicorpus")
 _ROLES = roles(
@@ -36,35 +44,88 @@ _ROLES = roles(
     (_LINE_END, "cb lb pb"),
     (" ", "space w"),
 )
+# In other vocabularies, these names may hold running text.
+_TEI_ROLES = _ROLES | roles(
+    (Role.INLINE, "anchor"),
+    (Role.GROUP, "rdggrp subst"),
+    (Role.CHOICE, "app choice"),
+    (Role.READING, "lem"),
+    (Role.VARIANT, "rdg"),
+    (Role.SKIPPED, "index wit witdetail"),
+    (_MILESTONE, "milestone"),
+)
+_SOURCE_SIDE = ("abbr", "am", "orig", "sic")
 _UNREAD_WITHIN = {
-    "choice": ("abbr", "orig", "sic"),
+    "choice": _SOURCE_SIDE,
+    "expan": ("am",),
     **dict.fromkeys(("gap", "incident", "kinesic", "vocal"), ("desc",)),
 }
 
 
-def _role(name: str, parent: str, attributes: Mapping[str, str]) -> Role | str:
-    name, parent = name.lower(), parent.lower()
-    if parent in _TEI and name not in ("text", *_TEI):
-        return Role.SKIPPED
-    if name in _UNREAD_WITHIN.get(parent, ()):
-        return Role.SKIPPED
-    breaks_words = attributes.get("break")
-    if breaks_words == "no":
-        return _LINE_END_IN_WORD
-    if breaks_words == "yes" and name in ("cb", "lb", "pb"):
-        return " "
-    return _ROLES.get(name, Role.UNKNOWN)
+class _Document:
+    """Gives roles to a document's elements, and notes the files that it includes."""
+
+    def __init__(self) -> None:
+        self._is_tei = False
+        self._abbreviation_is_expanded = False  # Whether the last `<abbr>` was in an `<expan>`.
+        self.included: dict[str, None] = {}
+
+    def role(self, name: str, parent: str, attributes: Mapping[str, str]) -> Role | str:
+        """Return the role of the element `name`, which is in `parent` and has `attributes`."""
+        name, parent = name.lower(), parent.lower()
+        if name == "include" and "href" in attributes:
+            self.included[attributes["href"]] = None
+        if parent in _TEI:
+            self._is_tei = True
+            if name not in ("text", *_TEI):
+                return Role.SKIPPED
+        breaks_words = attributes.get("break")
+        if breaks_words == "no":
+            return _LINE_END_IN_WORD
+        if breaks_words == "yes" and name in ("cb", "lb", "milestone", "pb"):
+            return " "
+        if self._is_tei and parent == "choice":
+            return Role.VARIANT if name in _SOURCE_SIDE else Role.READING
+        if name in _UNREAD_WITHIN.get(parent, ()):
+            return Role.SKIPPED
+        if not self._is_tei:
+            return _ROLES.get(name, Role.UNKNOWN)
+        if name == "abbr":
+            self._abbreviation_is_expanded = parent == "expan"
+        elif name == "am" and parent == "abbr" and self._abbreviation_is_expanded:
+            return Role.SKIPPED
+        elif name == "ref" and attributes.get("type") == "noteAnchor":
+            return Role.OMITTED
+        elif name == "milestone" and attributes.get("unit") in ("column", "line", "page"):
+            return _LINE_END
+        elif name == "app" and (parent == "listapp" or "from" in attributes or "loc" in attributes):
+            return Role.INLINE  # It points to text that stands elsewhere, which no variant joins.
+        return _TEI_ROLES.get(name, Role.UNKNOWN)
 
 
 def _paragraphs(file: File) -> Iterator[str]:
+    document = _Document()
     with file.binary() as binary:
-        for batch in _batches(xml_paragraphs(file, binary, _role)):
+        paragraphs = xml_paragraphs(file, binary, document.role)
+        for batch in _batches(map(_without_milestones, paragraphs)):
             wording = Wording(" ".join(batch))
             for paragraph in batch:
                 if _LINE_END in paragraph or _LINE_END_IN_WORD in paragraph:
                     paragraph = _without_line_ends(paragraph, wording)
                 if paragraph:
                     yield paragraph
+    if included := list(document.included):
+        names = ", ".join(map(repr, included[:_MOST_NAMED]))
+        if len(included) > _MOST_NAMED:
+            names += f" and {len(included) - _MOST_NAMED:,} more"
+        log.warning("%s: left out the files that it includes: %s. Ingest them too.", file, names)
+
+
+def _without_milestones(paragraph: str) -> str:
+    if _MILESTONE not in paragraph:
+        return paragraph
+    paragraph = _MILESTONE_BETWEEN_WORDS.sub(" ", paragraph).replace(_MILESTONE, "")
+    return "\n".join(" ".join(line.split()) for line in paragraph.split("\n")).strip()
 
 
 def _batches(paragraphs: Iterable[str]) -> Iterator[list[str]]:

@@ -23,8 +23,32 @@ from tests.corpora import sentences_of, write
         ("the<del> old </del>har<del>r</del>bour", "the harbour"),
         ("h<choice><sic>o</sic><corr>a</corr></choice>rbour", "harbour"),
         ("h<app><lem>a</lem><rdg>e r</rdg></app>rbour", "harbour"),
+        ('Ge<anchor/>schichte <milestone/> Ver<milestone unit="x"/>trag', "Geschichte Vertrag"),
+        ('one,<milestone/>two<milestone unit="line"/>three', "one, two three"),
+        ("be<subst>\n <del>x</del>\n <add>lie</add>\n</subst>ved", "believed"),
+        ("<choice>\n <sic>cta<note>no</note></sic>\n <corr>cat</corr>\n</choice>s", "cats"),
+        ("a <choice><unclear>cat</unclear><unclear>cot</unclear></choice>", "a cat"),
+        ("we <app><rdg>went</rdg><lem>go</lem><wit>A B</wit></app> home", "we go home"),
+        ("go <app><rdg>quickly</rdg><rdg>slowly</rdg></app> home", "go quickly home"),
+        ("<app><rdg>a <app><rdg>b</rdg><lem>c</lem></app></rdg><rdg>d</rdg></app>", "a c"),
+        ('we go<app from="#a"><rdg>went</rdg></app> home', "we go home"),
+        ("<expan><abbr>d<am>~</am></abbr><ex>omi</ex><am>~</am>ni</expan>", "domini"),
+        ('is <index><term>Key</term></index>good<ref type="noteAnchor">1</ref>.', "is good."),
     ],
 )
 def test_words_are_whole_and_apart(db, text, expected):
     db.ingest("c", write("a.xml", f"<TEI><text><pb/><p>{text}</p></text></TEI>"))
     assert sentences_of(db, "c") == [expected]
+
+
+def test_other_vocabularies_keep_what_tei_leaves_out(db):
+    text = "<quiz><index>First</index><choice><p>Yes</p><p>No</p></choice></quiz>"
+    db.ingest("c", write("a.xml", text))
+    assert sentences_of(db, "c") == ["First", "Yes", "No"]
+
+
+def test_an_included_file_is_named(db, caplog):
+    include = '<include xmlns="http://www.w3.org/2001/XInclude" href="one.xml"/>'
+    db.ingest("c", write("a.xml", f"<TEI><text><p>Intro</p>{include}</text></TEI>"))
+    assert sentences_of(db, "c") == ["Intro"]
+    assert "includes: 'one.xml'" in caplog.text
