@@ -50,3 +50,18 @@ def test_hidden_sections_and_paragraphs_are_left_out(db):
 def test_another_programs_object_is_named(db, caplog):
     assert read(db, '<t:p>Kept<frame><object-ole href="./Object 2"/></frame></t:p>') == ["Kept"]
     assert "objects of other programs" in caplog.text
+
+
+def test_symbol_fonts_give_the_signs_that_they_show(db, caplog):
+    common = """<styles><font-face-decls><font-face name="Symbol1" font-family="'Symbol'"/>
+        </font-face-decls><style name="Greek" family="text">
+        <text-properties font-name="Symbol1"/></style></styles>"""
+    styles = """<style name="T1" family="text" parent-style-name="Greek"/>
+        <style name="T2" family="text"><text-properties font-name="Wingdings"/></style>
+        <style name="T3" family="text"><text-properties font-name="Arial"/></style>"""
+    body = """<t:p><t:span t:style-name="T1">\uf062</t:span>-blocker<t:span t:style-name="T2"
+        >\uf04a</t:span>5 <t:span t:style-name="T1">m<t:span t:style-name="T3">g</t:span></t:span>
+        a day</t:p>"""
+    db.ingest("c", write("a.odt", odt(body, styles=styles, others={"styles.xml": common})))
+    assert sentences_of(db, "c") == ["β-blocker 5 μg a day"]
+    assert "symbols in the font 'Wingdings'" in caplog.text
