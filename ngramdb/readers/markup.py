@@ -41,6 +41,7 @@ GAP = "\x03"  # Something was left out here. It becomes a space, unless punctuat
 
 _GAP_BEFORE_PUNCTUATION = re.compile(f"{GAP}+(?=[.,;:!?)\\]”。，、](?!\\w))")
 _LEFT_OUT = (Role.SKIPPED, Role.OMITTED, Role.DELETED)
+_STAND_IN = "stand-in"  # What the parser's errors call the text that replaces an outside file.
 _MOVED = (Role.NOTE, Role.FLOATING)
 _GROUPS = (Role.GROUP, Role.CHOICE)
 _OF_GROUPS = (*_GROUPS, Role.READING, Role.VARIANT)
@@ -280,24 +281,46 @@ def xml_paragraphs(file: File, binary: IO[bytes], role_of: Roles) -> Iterator[st
 
 def collected(file: File, binary: IO[bytes], collector: Collector) -> Iterator[str]:
     """Yield the paragraphs that `collector` finds in the XML in `binary`. Errors name `file`."""
+    return collected_from_pieces(file, byte_pieces(binary), collector)
+
+
+def byte_pieces(binary: IO[bytes]) -> Iterator[bytes]:
+    """Yield the rest of `binary` in pieces of a size that suits the parser."""
+    while piece := binary.read(2**18):
+        yield piece
+
+
+def collected_from_pieces(
+    file: File, pieces: Iterable[bytes], collector: Collector
+) -> Iterator[str]:
+    """As `collected`, for XML that comes in `pieces`."""
     from lxml import etree
 
+    outside: list[str] = []  # The addresses that the document has asked for.
+
     class NoFiles(etree.Resolver):  # type: ignore[misc]
-        """Any outside DTD is taken to declare the usual entities, and is never fetched."""
+        """Any outside DTD is taken to declare the usual entities, and is never fetched.
+
+        Every request is answered with declarations. They are an error within the text, so an
+        entity that stands for another file's text is refused.
+        """
 
         def resolve(self, url: str, name: str, context: Any) -> Any:
-            return self.resolve_string(_usual_entities(), context)
+            # A prolog may name many sets of entities, and once is enough to declare them.
+            declarations = '<!ENTITY nbsp "&#160;">' if outside else _usual_entities()
+            outside.append(url)
+            return self.resolve_string(declarations, context, base_url=_STAND_IN)
 
     parser = etree.XMLParser(
         target=collector,
-        resolve_entities="internal",
+        resolve_entities=True,  # Or else a prolog could not refer to its sets of entities.
         load_dtd=True,
         no_network=True,
     )
     parser.resolvers.add(NoFiles())
 
     def parse_in_steps() -> Iterator[None]:
-        while piece := binary.read(2**18):
+        for piece in pieces:
             parser.feed(piece)
             yield
         parser.close()
@@ -307,6 +330,10 @@ def collected(file: File, binary: IO[bytes], collector: Collector) -> Iterator[s
         problems = [each.message for each in parser.feed_error_log if "ENTITY" in each.type_name]
     except etree.XMLSyntaxError as error:
         problems = [error.msg]
+        if error.filename == _STAND_IN and "StartTag" in error.msg:
+            raise InputError(
+                f"{file} takes text from an outside entity, {outside[-1]!r}, which is never read."
+            ) from None
     if problems and re.search("amplification|limit|too (big|long)", problems[0], re.IGNORECASE):
         raise InputError(f"{file} is past a limit on the expansion or size of XML: {problems[0]}")
     if problems:

@@ -1,11 +1,23 @@
 """XML of any vocabulary. Of TEI, only `<text>` is read, in its editor's version."""
 
+import codecs
 import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from typing import IO
 
+from ngramdb.files.decoding import MARK_BYTES, codec_for, marked_encoding
 from ngramdb.files.reading import File
-from ngramdb.readers.markup import LINE_BREAK, Role, roles, xml_paragraphs
+from ngramdb.limits import MAX_XML_DEPTH
+from ngramdb.readers.markup import (
+    LINE_BREAK,
+    Role,
+    Walker,
+    byte_pieces,
+    collected_from_pieces,
+    roles,
+)
 from ngramdb.readers.reader import Reader
 from ngramdb.wording import HYPHENS, SOFT_HYPHEN, Wording, broken_word
 
@@ -25,6 +37,8 @@ _GERMAN_CONJUNCTIONS = ("und", "u", "oder", "bzw", "sowie")  # As in "Ein- und A
 # So much text at a time is searched for the usual spelling of a broken word.
 _CONTEXT_CHARACTERS = 2_000_000
 
+# A declaration of an encoding, or the zero bytes by which the parser knows UTF-16 and UTF-32.
+_SHOWS_ENCODING = re.compile(rb"<\?xml[^>]*\sencoding\s*=|.?\0")
 _MOST_NAMED = 5  # So many included files are named in a warning.
 
 _TEI = ("tei", "tei.2", "teicorpus")
@@ -106,7 +120,8 @@ class _Document:
 def _paragraphs(file: File) -> Iterator[str]:
     document = _Document()
     with file.binary() as binary:
-        paragraphs = xml_paragraphs(file, binary, document.role)
+        walker = Walker(file, document.role, MAX_XML_DEPTH)
+        paragraphs = collected_from_pieces(file, _pieces(file, binary), walker)
         for batch in _batches(map(_without_milestones, paragraphs)):
             wording = Wording(" ".join(batch))
             for paragraph in batch:
@@ -119,6 +134,16 @@ def _paragraphs(file: File) -> Iterator[str]:
         if len(included) > _MOST_NAMED:
             names += f" and {len(included) - _MOST_NAMED:,} more"
         log.warning("%s: left out the files that it includes: %s. Ingest them too.", file, names)
+
+
+def _pieces(file: File, binary: IO[bytes]) -> Iterator[bytes]:
+    """The bytes for the parser. If they name no encoding, they are recoded from the user's."""
+    rest = byte_pieces(binary)
+    start = next(rest, b"")
+    pieces = chain([start], rest)
+    if marked_encoding(start[:MARK_BYTES]) or _SHOWS_ENCODING.match(start):
+        return pieces
+    return map(str.encode, codecs.iterdecode(pieces, codec_for(b"", file.encoding)))
 
 
 def _without_milestones(paragraph: str) -> str:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ngramdb import InputError
 from tests.corpora import sentences_of, write
 
 
@@ -52,3 +53,27 @@ def test_an_included_file_is_named(db, caplog):
     db.ingest("c", write("a.xml", f"<TEI><text><p>Intro</p>{include}</text></TEI>"))
     assert sentences_of(db, "c") == ["Intro"]
     assert "includes: 'one.xml'" in caplog.text
+
+
+def test_an_old_prolog_may_refer_to_sets_of_entities(db):
+    sets = "".join(f'<!ENTITY % set{n} SYSTEM "iso{n}.ent"> %set{n};' for n in range(30))
+    text = f'<!DOCTYPE TEI.2 SYSTEM "tei2.dtd" [{sets}]><TEI.2><text>Caf&eacute;</text></TEI.2>'
+    db.ingest("c", write("a.xml", text))
+    assert sentences_of(db, "c") == ["Café"]
+
+
+def test_text_in_an_outside_entity_is_refused_by_name(db):
+    write("one.xml", "<p>Chapter</p>")
+    prolog = '<!DOCTYPE TEI [<!ENTITY % a SYSTEM "a.ent"> %a; <!ENTITY one SYSTEM "one.xml">]>'
+    with pytest.raises(InputError, match=r"outside entity, 'one\.xml'"):
+        db.ingest("c", write("a.xml", f"{prolog}<TEI><text>&one;</text></TEI>"))
+
+
+def test_the_encoding_option_serves_only_a_file_that_declares_none(db):
+    text = "<TEI><text>Größe</text></TEI>"
+    bare = write("a.xml", text.encode("latin-1"))
+    declared = write("b.xml", f'<?xml version="1.0" encoding="UTF-8"?>{text}'.encode())
+    with pytest.raises(InputError, match="`encoding="):
+        db.ingest("c", bare)
+    db.ingest("c", [bare, declared], encoding="latin-1")
+    assert sentences_of(db, "c") == ["Größe", "Größe"]
