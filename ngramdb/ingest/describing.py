@@ -3,7 +3,7 @@
 import json
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -15,12 +15,13 @@ from ngramdb.errors import InputError, OptionError, did_you_mean
 from ngramdb.files.finding import find_files
 from ngramdb.files.paths import StrPath
 from ngramdb.files.reading import File
-from ngramdb.ingest.naming import Named, Rows, matched_rows, rows_by_field
+from ngramdb.ingest.naming import Named, Rows, matched_rows, name_test, rows_by_field
 from ngramdb.ingest.sheet_values import BY_NAME, store_values, with_row
 from ngramdb.ingest.sources import load_sources, save_sources
+from ngramdb.readers.delimited import DELIMITED, delimited_records
 from ngramdb.readers.excel import EXCEL, report_hidden, tabs_of
 from ngramdb.readers.frames import Frame, frame_records
-from ngramdb.readers.header import USUAL_KEYS
+from ngramdb.readers.header import USUAL_KEYS, SheetClues
 from ngramdb.readers.metadata import field_name, to_json, year_first
 from ngramdb.readers.records import Records, Runs
 from ngramdb.readers.registry import reader_for
@@ -71,11 +72,11 @@ class _Table:
 
 @dataclass(frozen=True)
 class Sheet:
-    """A metadata sheet. A workbook has a table for each tab, until the documents decide."""
+    """A metadata sheet. `tables` gives its tables, a workbook's one a tab, for given documents."""
 
     path: StrPath | None
     origin: str
-    tables: list[_Table]
+    tables: Callable[[list[Named]], list[_Table]]
 
     @classmethod
     def read(
@@ -84,24 +85,33 @@ class Sheet:
         """Read a file or a frame. `key` is the column that names documents, if the user gave it."""
         key = key and field_name(key)
         if not isinstance(table, str | os.PathLike):
-            return cls(None, "the frame", [_Table.of("the frame", frame_records(table, None), key)])
+            frame = _Table.of("the frame", frame_records(table, None), key)
+            return cls(None, "the frame", lambda documents: [frame])
         files = find_files(table, encoding)
         if len(files) != 1 or not (read := reader_for(files[0]).records):
             raise InputError(f"'{table}' is no metadata sheet. Give a .csv, .tsv or .xlsx file.")
         file = files[0]
         file.quoting = quoting
-        if reader_for(file) is EXCEL:
-            return cls(table, str(file), _tables_of_workbook(file, key))
-        return cls(table, str(file), [_Table.of(str(file), read(file, None), key)])
+        if reader_for(file) not in (DELIMITED, EXCEL):
+            tables = [_Table.of(str(file), read(file, None), key)]
+        elif key:
+            tables = _tables_of(file, SheetClues(key))
+        else:  # Only the documents' names show where the header is.
+            return cls(
+                table, str(file), lambda named: _tables_of(file, SheetClues(None, name_test(named)))
+            )
+        return cls(table, str(file), lambda documents: tables)
 
 
-def _tables_of_workbook(file: File, key: str | None) -> list[_Table]:
+def _tables_of(file: File, clues: SheetClues) -> list[_Table]:
+    if reader_for(file) is DELIMITED:
+        return [_Table.of(str(file), delimited_records(file, None, clues), clues.key)]
     tabs, hidden = tabs_of(file)
     report_hidden(file, hidden)
     tables, faults = [], []
     for tab in tabs:
         try:
-            tables.append(_Table.of(tab.origin, tab.records(None), key))
+            tables.append(_Table.of(tab.origin, tab.records(None, clues), clues.key))
         except (InputError, OptionError) as error:
             faults.append(error)
     for fault in faults if tables else faults[1:]:
@@ -220,8 +230,8 @@ def _matched(
 
 def _best_table(sheet: Sheet, documents: list[Named]) -> tuple[_Table, str, Rows]:
     """The first of the tables that name the most documents, with its key and its matches."""
-    matches, faults = [], []
-    for table in sheet.tables:
+    tables, matches, faults = sheet.tables(documents), [], []
+    for table in tables:
         try:
             matches.append((table, *_best_key(table, documents)))
         except InputError as error:
@@ -229,7 +239,7 @@ def _best_table(sheet: Sheet, documents: list[Named]) -> tuple[_Table, str, Rows
     if not matches:
         raise InputError("\n".join(map(str, faults)))
     best = max(matches, key=lambda match: (match[2].used, -match[2].lost_zeros))
-    for table in sheet.tables:
+    for table in tables:
         if table is not best[0]:
             log.warning("Passed over %s: only the sheet that fits best is used.", table.origin)
     return best

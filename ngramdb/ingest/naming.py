@@ -10,7 +10,9 @@ from ngramdb.errors import InputError
 from ngramdb.readers.sheets import as_name, shorter_names
 
 _RECORD = re.compile(r":\d+(#\d+)?$")  # How a record's name ends.
+_LONGEST_NAME = 1000
 _LEADING_ZEROS = re.compile(r"^0+(?=[0-9]+$)")
+_ZERO_FRACTION = re.compile(r"^([0-9]+)\.0$")  # pandas writes 1 as 1.0 in a column with gaps.
 
 
 class Named(NamedTuple):
@@ -71,6 +73,17 @@ class Rows:
                 )
 
 
+def name_test(documents: list[Named]) -> Callable[[str], bool]:
+    """A test of whether a cell could name one of the `documents`, in any way that a key may."""
+    names = {_without_zeros(name.casefold()) for each in documents for name in _all_names(each)}
+
+    def names_document(cell: str) -> bool:
+        key = _without_fraction(as_name(cell[-_LONGEST_NAME:]).casefold())
+        return not names.isdisjoint(map(_without_zeros, shorter_names(key)))
+
+    return names_document
+
+
 def matched_rows(keys: list[str], documents: list[Named], column: str, zeros: bool) -> Rows:
     """Closer likenesses go first, and a row that has found its documents is not tried further.
 
@@ -102,7 +115,10 @@ def matched_rows(keys: list[str], documents: list[Named], column: str, zeros: bo
         match(shorter_names, _whole_names, fold)
     if zeros:
         exact = len(rows.of_documents)
-        match(_itself, lambda document: map(_without_zeros, _all_names(document)))
+        match(
+            lambda key: [_without_fraction(key)],
+            lambda document: map(_without_zeros, _all_names(document)),
+        )
         rows.lost_zeros = len(rows.of_documents) - exact
     return rows
 
@@ -116,10 +132,11 @@ def rows_by_field(keys: list[str], documents: list[Named], column: str, zeros: b
     values = [as_name(json.loads(each.metadata).get(column)) for each in documents]
     found = {place: first[value] for place, value in enumerate(values) if value in first}
     rows = Rows(keys, documents, found, by_field=True)
+    first = {_without_fraction(key): row for key, row in first.items()} | first
     exact, spellings = set(values), dict[str, str]()
     for place, value in enumerate(values) if zeros else ():
         key = _without_zeros(value)
-        if place in found or key not in first or key in exact:
+        if place in found or key not in first or (key != value and key in exact):
             continue
         if spellings.setdefault(key, value) != value:
             raise InputError(
@@ -133,6 +150,10 @@ def rows_by_field(keys: list[str], documents: list[Named], column: str, zeros: b
 
 def _without_zeros(name: str) -> str:
     return _LEADING_ZEROS.sub("", name)
+
+
+def _without_fraction(key: str) -> str:
+    return _ZERO_FRACTION.sub(r"\1", key)
 
 
 def _itself(key: str) -> list[str]:

@@ -86,7 +86,7 @@ class Passes:
             shard.output.path.parent.mkdir(parents=True, exist_ok=True)
             with (
                 shard.output.writing(lambda: done[-1]) as file,
-                sink(file, shard.format.file.encoding) as write,
+                sink(file) as write,
             ):
                 done.append(self._finished(shard, results, write))
         return done
@@ -101,7 +101,7 @@ class Passes:
     def write_all(
         self, target: IO[bytes] | list[str], models: Sequence[Scorer], shards: Sequence[Shard]
     ) -> list[Finished]:
-        with sink(target, shards[0].format.file.encoding) as write:
+        with sink(target) as write:
             return [self._finished(*each, write) for each in self._written(models, shards)]
 
     def _written(

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.errors import InputError, OptionError
+from ngramdb.files.reading import File
 from ngramdb.pipelines.formats.format import Format
 from ngramdb.pipelines.formats.parquet import Layout
 
@@ -18,8 +19,8 @@ Sink = Callable[[Format, Any], None]
 
 
 @contextmanager
-def sink(target: IO[bytes] | list[str], encoding: str | None) -> Iterator[Sink]:
-    """Text goes out in the encoding that it came in."""
+def sink(target: IO[bytes] | list[str]) -> Iterator[Sink]:
+    """Text goes out in the encoding that the first shard came in."""
     opened: list[tuple[Format, Callable[[Any], None]]] = []
     with ExitStack() as stack:
 
@@ -28,7 +29,7 @@ def sink(target: IO[bytes] | list[str], encoding: str | None) -> Iterator[Sink]:
             if not (head or len(rows)):
                 return
             if not opened:
-                opened.append((shard, stack.enter_context(_writer(target, head, encoding))))
+                opened.append((shard, stack.enter_context(_writer(target, head, shard.file))))
             [(first, add)] = opened
             if _shape(head) != _shape(first.head()):
                 raise InputError(
@@ -46,7 +47,7 @@ def _shape(head: Any) -> Any:
 
 @contextmanager
 def _writer(
-    target: IO[bytes] | list[str], head: Any, encoding: str | None
+    target: IO[bytes] | list[str], head: Any, source: File
 ) -> Iterator[Callable[[Any], None]]:
     if isinstance(head, Layout):
         if isinstance(target, list):
@@ -54,7 +55,10 @@ def _writer(
         with _parquet(target, head.compression) as add:
             yield add
         return
-    encoder = None if encoding is None else codecs.getincrementalencoder(encoding)()
+    codec, mark = _codec_and_mark(source)
+    encoder = None if codec == "utf-8" else codecs.getincrementalencoder(codec)()
+    if not isinstance(target, list):
+        target.write(mark)
     is_open = False  # Whether the last line has no end.
 
     def write(lines: pa.Array) -> None:
@@ -72,6 +76,21 @@ def _writer(
 
     write(pa.array([head] * bool(head), pa.string()))
     yield write
+
+
+def _codec_and_mark(source: File) -> tuple[str, bytes]:
+    """The codec that writes as `source` is written, and any mark that must be written first.
+
+    Python's `utf-16` and `utf-32` read either byte order, but write only the machine's.
+    """
+    codec = source.codec
+    if codec in ("utf-16", "utf-32") and source.is_regular:
+        with source.binary() as binary:
+            start = binary.read(len(codecs.BOM_UTF32))
+        for ordered in (f"{codec}-le", f"{codec}-be"):
+            if start.startswith(mark := "\ufeff".encode(ordered)):
+                return ordered, mark
+    return codec, b""
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from ngramdb.cleaning import clean_text
 from ngramdb.errors import InputError
 from ngramdb.files.reading import File
 from ngramdb.limits import BATCH_CHARACTERS, MAX_RECORD_BYTES, RECORDS_AT_ONCE
-from ngramdb.readers.header import ROWS_SEARCHED_FOR_HEADER, Header, TopRow, find_header
+from ngramdb.readers.header import ROWS_SEARCHED_FOR_HEADER, Header, SheetClues, TopRow, find_header
 from ngramdb.readers.quoting import (
     ambiguous,
     csv_rows,
@@ -34,10 +34,13 @@ Row = tuple[int, list[str] | InputError, list[str]]
 class Table:
     """A table whose header has been read. If `raw`, lines keep the ends that they have.
 
-    `header` is all that stands before the records, as it was written.
+    `header` is all that stands before the records, as it was written. `column` and `clues` are
+    as for `find_header`.
     """
 
-    def __init__(self, file: File, column: str | None, *, raw: bool = False) -> None:
+    def __init__(
+        self, file: File, column: str | None, clues: SheetClues | None = None, *, raw: bool = False
+    ) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
         lines = file.lines(MAX_RECORD_BYTES, raw=raw, lenient=file.skip_bad)
         head = list(islice(lines, ROWS_SEARCHED_FOR_HEADER))
@@ -48,7 +51,7 @@ class Table:
         head[:1] = [line.removeprefix(mark) for line in head[:1]]
         if not any(map(_has_content, head)) and len(head) < ROWS_SEARCHED_FOR_HEADER:
             return
-        self.separator, found = _separator_and_header(file, head, column)
+        self.separator, found = _separator_and_header(file, head, column, clues)
         start = found.rows[0].number - 1
         # A table that was typed as `1, "a, b"` has spaces before its cells' quotation marks.
         spaced = self.separator != "\t" and len(found.rows[0].cells) > 1
@@ -84,22 +87,27 @@ class Table:
                     self.origin,
                 )
 
-    def rows(self) -> Iterator[Row]:
-        """Those that are not empty. One that had to be fitted to the header has no lines."""
+    def rows(self, *, keep_ragged: bool = False) -> Iterator[Row]:
+        """Those that are not empty, with their cells fitted to the header.
+
+        One that had to be fitted has no lines, unless `keep_ragged`.
+        """
         width = len(self.names)
         for row in self._rows:
-            line, cells, _ = row
+            line, cells, written = row
             if isinstance(cells, list):
                 if not "".join(cells).strip():
                     continue
                 if len(cells) != width:
                     origin = f"{self.origin}, line {line}"
-                    row = line, _fitted(cells, width, self._needed, self.separator, origin), []
+                    fitted = _fitted(cells, width, self._needed, self.separator, origin)
+                    row = line, fitted, written if keep_ragged else []
             yield row
 
 
-def _records(file: File, column: str | None) -> Runs:
-    table, where = Table(file, column), str(file)
+def delimited_records(file: File, column: str | None, clues: SheetClues | None = None) -> Runs:
+    """The rows of the `file`. `column` and `clues` are as for `find_header`."""
+    table, where = Table(file, column, clues), str(file)
     origins: list[str] = []
     run: list[list[str]] = []
     size = 0
@@ -146,23 +154,25 @@ def _has_content(line: str) -> bool:
     return bool(line.strip().strip(_SEPARATORS + '" ')) and not line.lstrip('"').startswith("sep=")
 
 
-def _separator_and_header(file: File, head: list[str], column: str | None) -> tuple[str, Header]:
+def _separator_and_header(
+    file: File, head: list[str], column: str | None, clues: SheetClues | None
+) -> tuple[str, Header]:
     """The separator under which the first lines have a header, which names any given `column`."""
     separators = "\t" + _SEPARATORS if file.suffix == ".tsv" else _SEPARATORS
     readings = {separator: _top_rows(head, separator) for separator in separators}
     headers, doubts = {}, []
     for separator, rows in readings.items():
         try:
-            if header := find_header(rows, column, str(file), "line"):
+            if header := find_header(rows, column, str(file), "line", clues):
                 headers[separator] = header
         except InputError as error:
             doubts.append(error)
+    if doubts and not (column and headers):
+        raise doubts[0]
     if headers:
         # Under a wrong separator, the header is one cell. Of equals, the first is taken.
         best = max(headers, key=lambda each: _fitness(headers[each], readings[each]))
         return best, headers[best]
-    if doubts:
-        raise doubts[0]
     firsts = [rows[0].names for rows in readings.values() if rows]
     raise no_column(str(file), column or "", max(firsts, key=len, default=[]))
 
@@ -187,8 +197,8 @@ def _top_rows(head: list[str], separator: str) -> list[TopRow]:
 def _has_row_names(lines: list[str], separator: str) -> bool:
     """Whether each row starts with a name of its own that has no cell in the header, as in R.
 
-    `lines` begin with the header. Among commas, the extra cell could also be half of a text, so
-    the header and the names must be quoted.
+    `lines` begin with the header. The extra cell could also be the last, or half of a text, so
+    the header and the names must be quoted, unless they are numbers before a TSV's only column.
     """
     rows = [
         (cells, written[0])
@@ -204,7 +214,7 @@ def _has_row_names(lines: list[str], separator: str) -> bool:
         return False
     if rows[0][1].startswith('"') and rows[1][1].startswith('"'):
         return True
-    return separator == "\t" and (len(header) > 1 or all(map(str.isdigit, names)))
+    return separator == "\t" and len(header) == 1 and all(map(str.isdigit, names))
 
 
 def _parse(
@@ -258,4 +268,4 @@ def _unreadable(origin: str, error: csv.Error) -> InputError:
     )
 
 
-DELIMITED = Reader((".csv", ".tsv"), records=_records)
+DELIMITED = Reader((".csv", ".tsv"), records=delimited_records)

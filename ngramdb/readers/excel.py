@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ngramdb.errors import InputError
 from ngramdb.files.reading import File, damaged
 from ngramdb.limits import RECORDS_AT_ONCE
-from ngramdb.readers.header import ROWS_SEARCHED_FOR_HEADER, Header, TopRow, find_header
+from ngramdb.readers.header import ROWS_SEARCHED_FOR_HEADER, Header, SheetClues, TopRow, find_header
 from ngramdb.readers.metadata import Columns
 from ngramdb.readers.reader import Reader
 from ngramdb.readers.records import Records, Runs, holder_of, no_column
@@ -39,18 +39,20 @@ class Tab:
         """Whether it has neither a value nor a formula."""
         return not self._top and not self._survey.unsaved
 
-    def header(self, column: str | None) -> Header:
-        """The header that names the `column`, if one is given, or else an error."""
-        top = [TopRow(number, list(map(_text, cells))) for number, cells in self._top]
-        if header := find_header(top, column, self.origin, "row"):
+    def header(self, column: str | None, clues: SheetClues | None = None) -> Header:
+        """The header that `find_header` finds by the `column` or the `clues`, or else an error."""
+        merged = self._sheet.merged_cell_ranges if self._survey.has_merged_cells else []
+        tall = {first[0] + 1 for first, last in merged if last[0] > first[0]}
+        top = [TopRow(n, list(map(_text, cells)), n in tall) for n, cells in self._top]
+        if header := find_header(top, column, self.origin, "row", clues):
             return header
         self._require_saved_values()
         raise no_column(self.origin, column or "", top[0].names)
 
-    def records(self, column: str | None) -> Runs:
+    def records(self, column: str | None, clues: SheetClues | None = None) -> Runs:
         """The rows under the header. What was passed over is reported after the last."""
         self._require_saved_values()
-        header = self.header(column)
+        header = self.header(column, clues)
         names, last = header.names(self.origin), header.rows[-1].number
         rows: Rows = chain((row for row in self._top if row[0] > last), self._rows)
         if self._survey.has_merged_cells:
@@ -94,24 +96,23 @@ class Tab:
         return tuple("" if isinstance(cell, CellError) else cell for cell in cells)
 
     def _unmerged(self, rows: Rows, text_place: int | None) -> Rows:
-        """Give a merged cell's value to all that it covers. A text stays one, to count once."""
+        """Give a merged cell's value to each row of its first column. A text counts only once."""
         waiting = sorted(self._sheet.merged_cell_ranges, reverse=True)
         first_column = self._sheet.start[1] if self._sheet.start else 0
-        covering: list[tuple[int, range, Any]] = []  # The last row, the places and the value.
+        covering: list[tuple[int, int, Any]] = []  # The last row, the place and the value.
         size = 0
         for number, cells in rows:
             while waiting and waiting[-1][0][0] < number:
-                (top, left), (bottom, right) = waiting.pop()
-                places = range(left - first_column, min(right - first_column + 1, len(cells)))
-                if top + 1 == number and places and places[0] >= 0 and places[0] != text_place:
-                    covering.append((bottom + 1, places, cells[places[0]]))
+                (top, left), (bottom, _) = waiting.pop()
+                place = left - first_column
+                if top + 1 == number and 0 <= place < len(cells) and place != text_place:
+                    covering.append((bottom + 1, place, cells[place]))
             covering = [each for each in covering if each[0] >= number]
-            for _, places, value in covering:
-                size += len(places) * (len(_text(value)) + 1)
+            for _, place, value in covering:
+                size += len(_text(value)) + 1
                 check_text(self._file, size)
-                for place in places:
-                    if place != text_place and cells[place] == "":
-                        cells[place] = value
+                if cells[place] == "":
+                    cells[place] = value
             yield number, cells
 
 
@@ -142,23 +143,40 @@ def report_hidden(file: File, names: list[str]) -> None:
         log.warning("Passed over %s, sheet '%s': it is hidden.", file, name)
 
 
-def _records(file: File, column: str | None) -> Runs:
+def workbook_records(file: File, column: str | None, clues: SheetClues | None = None) -> Runs:
+    """The rows of the `file`'s sheets. `column` and `clues` are as for `find_header`."""
     tabs, hidden = tabs_of(file)
-    tables, lacking = [], {}
+    tables: list[Tab] = []
+    lacking, unrelated = {}, []
+    known: set[str] = set()  # The other columns of the sheets that are read.
     for tab in tabs:
         try:
-            tab.header(column)
-            tables.append(tab)
+            header = tab.header(column, clues)
         except InputError as error:
             lacking[tab.origin] = error
+            continue
+        others = {name for row in header.rows for name in row.filled} - {column}
+        # A codebook lists the columns' names, so one of its rows can look like a header.
+        if column and tables and header.above and others and known.isdisjoint(others):
+            unrelated.append(tab.origin)
+        else:
+            tables.append(tab)
+            known |= others
     if lacking and not tables:
         report_hidden(file, hidden)
         raise next(iter(lacking.values()))
     for tab in tables:
-        for run in tab.records(column):
+        for run in tab.records(column, clues):
             if len(tables) > 1 and isinstance(run, Records):
                 run = run._replace(columns={"sheet": [tab.name] * len(run.origins), **run.columns})
             yield run
+    for origin in unrelated:
+        log.warning(
+            "Passed over %s: it has a title, and shares no column but '%s' with the sheets before "
+            "it. If it holds text, delete the rows above its header.",
+            origin,
+            column,
+        )
     for origin in lacking:
         log.warning("Passed over %s: it has no column '%s' in a clear header.", origin, column)
     report_hidden(file, hidden)
@@ -177,4 +195,4 @@ def _text(cell: Any) -> str:
     return cell if isinstance(cell, str) else str(_value(cell))
 
 
-EXCEL = Reader((".xlsx", ".xlsm"), records=_records)
+EXCEL = Reader((".xlsx", ".xlsm"), records=workbook_records)

@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,10 +34,14 @@ _CHARACTERS_QUOTED = 60
 
 
 class TopRow(NamedTuple):
-    """One of a table's first rows that are not empty. `number` counts from 1, as users do."""
+    """One of a table's first rows that are not empty. `number` counts from 1, as users do.
+
+    `is_merged_down` says that one of its cells is merged with the cell below.
+    """
 
     number: int
     cells: Sequence[str]
+    is_merged_down: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -87,17 +92,30 @@ class Header:
             log.warning("Took %ss %d and %d of %s as one header.", unit, first, last, origin)
 
 
-def find_header(
-    rows: Sequence[TopRow], column: str | None, origin: str, unit: str
-) -> Header | None:
-    """The header among a table's first `rows`, or None if none of them names the `column`.
+@dataclass(frozen=True)
+class SheetClues:
+    """What shows a metadata sheet's header: its `key` column, or the cells that name documents."""
 
-    If a row names it but could as well be a record, the error says so, with `origin` and `unit`.
+    key: str | None = None
+    names_document: Callable[[str], bool] = lambda cell: False
+
+
+def find_header(
+    rows: Sequence[TopRow], column: str | None, origin: str, unit: str, clues: SheetClues | None
+) -> Header | None:
+    """The header among a table's first `rows`, or None if none of them names the text's `column`.
+
+    With no `column` the table is a metadata sheet, and any `clues` are used. If a row could be
+    the header or a record, the error says so, with `origin` and `unit`.
     """
-    places = [place for place, row in enumerate(rows) if not column or holder_of(column, row.names)]
+    if not column:
+        return _header_of_sheet(rows, clues or SheetClues(), origin, unit) if rows else None
+    places = [place for place, row in enumerate(rows) if holder_of(column, row.names)]
     if not places:
         return None
     place = places[0]
+    if place > 0 and _goes_on_below(rows, place - 1) and _is_under_titles(rows, place - 1, column):
+        return Header(rows[: place - 1], rows[place - 1 : place + 1])
     if place > 0 and not _is_under_titles(rows, place, column):
         raise InputError(
             f"{origin}: cannot tell whether the header is {unit} {rows[0].number} or {unit} "
@@ -110,11 +128,75 @@ def find_header(
             break
         if is_wider and _is_under_titles(rows, later, column):
             place = later
+    return _header_at(rows, place, column)
+
+
+def _header_at(rows: Sequence[TopRow], place: int, column: str | None) -> Header:
     height = 2 if _goes_on_below(rows, place, column) else 1
     return Header(rows[:place], rows[place : place + height])
 
 
-def _is_under_titles(rows: Sequence[TopRow], place: int, column: str | None) -> bool:
+def _header_of_sheet(rows: Sequence[TopRow], clues: SheetClues, origin: str, unit: str) -> Header:
+    """The row that holds the key, or else the one above the first row that names a document."""
+    holding = [place for place, row in enumerate(rows) if clues.key in row.filled]
+    if holding:
+        place = holding[0]
+        while place + 1 in holding:  # A group may be named as its first column is.
+            place += 1
+        return _header_at(rows, place, clues.key)
+
+    # A sheet may begin with the rows of documents that the corpus lacks. So the header is not
+    # always just above: it is the first row up to there that is no title.
+    first_record = _first_naming_row(rows, clues)
+    end = first_record or len(rows)
+    place = next(place for place in range(end) if not _is_title(rows, place, end))
+    header = _header_at(rows, place, None)
+    has_spare_rows = first_record and first_record > place + len(header.rows)
+    if has_spare_rows and not _has_usual_key(rows[place]) and _reads_as_header(rows, end - 1):
+        if _has_usual_key(rows[end - 1]):
+            return _header_at(rows, end - 1, None)
+        raise InputError(
+            f"{origin}: cannot tell whether the header is {unit} {rows[place].number} or {unit} "
+            f"{rows[end - 1].number}.\nName the column that holds the documents' names with `key`."
+        )
+    return header
+
+
+def _first_naming_row(rows: Sequence[TopRow], clues: SheetClues) -> int | None:
+    """Where the column that names the most documents first names one, below the top row."""
+    places_by_column: dict[int, list[int]] = {}
+    for place, row in enumerate(rows[1:], 1):
+        for column, cell in enumerate(row.cells):
+            if clues.names_document(cell):
+                places_by_column.setdefault(column, []).append(place)
+    return max(places_by_column.values(), key=len)[0] if places_by_column else None
+
+
+def _is_title(rows: Sequence[TopRow], place: int, end: int) -> bool:
+    """Whether a later row, before `end`, would name more of a sheet's columns than this one."""
+    if place + 1 == end or _goes_on_below(rows, place):
+        return False
+    row, later = rows[place], rows[place + 1 : end]
+    if row.filled[0].startswith("# "):
+        return True
+    if len(row.filled) == 1 and row.names[0]:
+        return any(len(each.filled) > 1 for each in later)
+    # The first column may be an index, and one that is mostly empty may be notes. Neither needs
+    # a name.
+    records = rows[end:] or later
+    uses = Counter(column for each in records for column in _filled_columns(each))
+    needed = {column for column, count in uses.items() if column and 2 * count > len(records)}
+    named = len(needed & _filled_columns(row))
+    return any(
+        len(needed & _filled_columns(each)) > named and not _has_values(each) for each in later
+    )
+
+
+def _filled_columns(row: TopRow) -> set[int]:
+    return {column for column, cell in enumerate(row.cells) if cell.strip()}
+
+
+def _is_under_titles(rows: Sequence[TopRow], place: int, column: str) -> bool:
     """Whether the row at `place` is a header, and all above it are titles, notes or groups."""
     row = rows[place]
     above = [each for each in rows[:place] if not each.filled[0].startswith("# ")]
@@ -124,14 +206,12 @@ def _is_under_titles(rows: Sequence[TopRow], place: int, column: str | None) -> 
     are_narrower = all(len(each.filled) < len(row.filled) for each in above)
     # A lone name further right may be a header whose first column, an index, has no name.
     are_titles = all(len(each.filled) == 1 and each.names[0] for each in above)
-    if column and not any(holder_of(column, each.names) for each in above):
+    if not any(holder_of(column, each.names) for each in above):
         if are_titles or not _has_values(row):
             return is_set_apart or are_narrower
         return False
     if are_narrower and are_titles and above[-1].filled[0] not in (*USUAL_KEYS, column):
         return not _has_values(row) or _has_usual_key(row)
-    if is_set_apart and _has_usual_key(row) and not any(map(_has_usual_key, above)):
-        return True
     return are_narrower and _reads_as_header(rows, place)
 
 
@@ -148,19 +228,27 @@ def _reads_as_header(rows: Sequence[TopRow], place: int) -> bool:
     return False
 
 
-def _goes_on_below(rows: Sequence[TopRow], place: int, column: str | None) -> bool:
+def _goes_on_below(rows: Sequence[TopRow], place: int, column: str | None = None) -> bool:
     """Whether the next row names the columns within groups, and is blank under the main one."""
-    if place + 1 == len(rows) or _has_values(rows[place + 1]):
+    if place + 1 == len(rows):
         return False
     width = max(len(row.cells) for row in rows[place : place + 2])
     upper, lower = (_padded(row.names, width) for row in rows[place : place + 2])
     main = upper.index(holder_of(column or "", upper) or rows[place].filled[0])
+    if lower[main]:
+        return False
+    if rows[place].is_merged_down:
+        return True
     # A group's name stands over its first column, and leaves the next one blank.
-    has_group = any(
-        upper[first] and not upper[first + 1] and lower[first] and lower[first + 1]
+    grouped = {
+        first + 1
         for first in range(width - 1)
-    )
-    return has_group and not lower[main]
+        if upper[first] and not upper[first + 1] and lower[first] and lower[first + 1]
+    }
+    if not _has_values(rows[place + 1]):
+        return bool(grouped)
+    # Years may name columns. A record would have a first cell, and a stray note none below it.
+    return not lower[0] and any(grouped & _filled_columns(row) for row in rows[place + 2 :][:1])
 
 
 def _with_groups(names: list[str], groups: list[str]) -> list[str]:

@@ -39,9 +39,12 @@ def is_one_value(file: File) -> bool:
 
 @dataclass
 class _Outline:
-    """What a file's first object shows: its arrays' first items, and whether nothing follows it."""
+    """What a file's first object shows: an item of each array, and whether nothing follows it.
 
-    first_items: dict[Keys, Any] = field(default_factory=dict)
+    The item is the first that has the text's column, or else the array's first.
+    """
+
+    samples: dict[Keys, Any] = field(default_factory=dict)
     outer_keys: set[str] = field(default_factory=set)
     is_alone: bool = True
 
@@ -51,7 +54,7 @@ class _Outline:
             return []
         return [
             keys
-            for keys, item in self.first_items.items()
+            for keys, item in self.samples.items()
             if _is_record(item, column)
             or (column and isinstance(item, str) and len(keys) == len(self.outer_keys) == 1)
         ]
@@ -76,7 +79,9 @@ def _outline(file: File, column: str | None) -> _Outline:
         records = 0
         for keys, is_item, value in members(scanner, lambda: where):
             if is_item:
-                outline.first_items.setdefault(keys, value)
+                sample = outline.samples.setdefault(keys, value)
+                if not _is_record(sample, column) and _is_record(value, column):
+                    outline.samples[keys] = value
                 records += _is_record(value, None)
             elif _has_column(keys[:1], column):
                 return _Outline()

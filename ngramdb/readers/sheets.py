@@ -13,14 +13,15 @@ from ngramdb.errors import InputError
 from ngramdb.files.compression import COMPRESSIONS
 from ngramdb.files.paths import StrPath
 from ngramdb.files.reading import File
-from ngramdb.readers.delimited import DELIMITED
-from ngramdb.readers.excel import EXCEL
+from ngramdb.readers.delimited import DELIMITED, delimited_records
+from ngramdb.readers.excel import EXCEL, workbook_records
+from ngramdb.readers.header import SheetClues
 from ngramdb.readers.metadata import field_name
 from ngramdb.readers.records import Records, holder_of
 
 log = logging.getLogger("ngramdb")
 
-_SHEET_READERS = {suffix: each for each in (DELIMITED, EXCEL) for suffix in each.suffixes}
+_SHEET_SUFFIXES = (*DELIMITED.suffixes, *EXCEL.suffixes)
 _EXTENSION = re.compile(rf"(?i)\.[a-z][a-z0-9]{{1,6}}({'|'.join(map(re.escape, COMPRESSIONS))})?$")
 
 
@@ -44,8 +45,8 @@ def without_sheets(files: list[File], sheet: StrPath | None) -> list[File]:
     """Leave out the given sheet, and any table in a folder that lists the files beside it."""
     if sheet is not None and os.path.exists(sheet := os.path.expanduser(sheet)):
         files = [f for f in files if f.member or not (f.path and f.path.samefile(sheet))]
-    tables = [file for file in files if not file.is_named and file.suffix in _SHEET_READERS]
-    others = (file for file in files if tables and file.suffix not in _SHEET_READERS)
+    tables = [file for file in files if not file.is_named and file.suffix in _SHEET_SUFFIXES]
+    others = (file for file in files if tables and file.suffix not in _SHEET_SUFFIXES)
     names = {each for file in others for each in shorter_names(as_name(file.name).casefold())}
     sheets = {id(file): file for file in tables if names and _lists(file, names)}
     for file in (each for each in sheets.values() if each.path != Path(sheet or "")):
@@ -55,9 +56,9 @@ def without_sheets(files: list[File], sheet: StrPath | None) -> list[File]:
 
 def _lists(table: File, names: set[str]) -> bool:
     """One that has a text column is text, unless that column is the one with the names."""
-    read = _SHEET_READERS[table.suffix].records
-    assert read is not None
-    with suppress(InputError), closing(read(replace(table, skip_bad=True), None)) as runs:
+    read = workbook_records if table.suffix in EXCEL.suffixes else delimited_records
+    clues = SheetClues(names_document=lambda cell: _names_one(cell, names))
+    with suppress(InputError), closing(read(replace(table, skip_bad=True), None, clues)) as runs:
         first = next((run for run in runs if isinstance(run, Records)), Records([], {}))
         text = holder_of(field_name(table.text_column or "text"), list(first.columns))
         for cells in [first.columns[text]] if text else first.columns.values():

@@ -254,3 +254,106 @@ list(EXCEL.records(file, "text"))
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "InputError: 't.xlsx' needs about" in result.stderr
+
+
+def lines(text):
+    return [line.split(",") for line in text.split(" / ")]
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+@pytest.mark.parametrize(
+    ("top", "key"),
+    [
+        (",genre,year", None),
+        ("title,genre,year", None),
+        (",genre,year / lost,novel,1800", None),
+        ("title,genre,year / lost,novel,1800 / gone,novel,1801", None),
+        ("Austen corpus, version 2, May / file,genre,year", None),
+        ("Austen corpus, version 2, May / title,genre,year", "title"),
+        ("Compiled by:,Jane Doe, / Titel,genre,year", None),
+        ("Work,Facts, / title,genre,year / lost,novel,1800", None),
+        ("title,Facts, / ,genre,year", None),
+    ],
+)
+def test_a_sheets_header_stands_above_the_rows_that_name_documents(db, form, top, key):
+    write("in/emma.txt", "a"), write("in/sanditon.txt", "b")
+    sheet = saved(form, lines(f"{top} / emma,novel,unknown / sanditon,fragment,1817"))
+    documents = db.ingest("c", "in", order=1, meta_table=sheet, key=key).documents()
+    assert list(documents.genre) == ["novel", "fragment"]
+
+
+def test_a_first_record_with_a_note_is_not_a_sheets_header(db, logs):
+    sheet = saved("csv", lines("title,year, / 001,unknown,check / 002,1817,"))
+    assert db.ingest("c", logs, meta_table=sheet).documents().year[0] == "unknown"
+
+
+def test_a_sheet_with_two_possible_headers_is_refused(db, logs):
+    sheet = saved("csv", lines("Logs, version 2 / Titel,Jahr / 001,1815"))
+    with pytest.raises(InputError, match="header is line 1 or line 2"):
+        db.ingest("c", logs, meta_table=sheet)
+
+
+def test_an_extra_cell_in_unquoted_tsv_is_not_a_row_name(db):
+    with pytest.raises(InputError, match="has 3 cells, but the header has 2"):
+        db.ingest("c", write("a.tsv", "id\ttext\n1\thello there\tpos\n2\tbye now\tneg\n"))
+
+
+@pytest.mark.parametrize(
+    ("table", "merged", "field"),
+    [
+        ("id,text,Score, / ,,2019,2020 / 1,hello,3,4", None, "2019"),
+        ("id,text,Score, / ,,2019,2020 / 1,hello,3,4", ["A1:A2", "B1:B2", "C1:D1"], "2019"),
+        ("id,text,Author / ,,surname / 1,hello,3", ["A1:A2", "B1:B2"], "surname"),
+        ("id,Answer, / ,text,score / 1,hello,3", None, "score"),
+        ("id,Answer, / ,text,score / 1,hello,3", ["A1:A2", "B1:C1"], "score"),
+    ],
+)
+def test_the_second_row_of_a_header_is_no_record(db, table, merged, field):
+    path = workbook(lines(table), merged) if merged else saved("csv", lines(table))
+    assert db.ingest("c", path).documents()[["id", field]].astype(int).values.tolist() == [[1, 3]]
+    assert sentences_of(db, "c") == ["hello"]
+
+
+def test_a_codebook_under_a_title_is_passed_over(db, caplog):
+    codes, more = lines("Variables / text,what was said / id,the id"), lines("May / id,text / 2,b")
+    db.ingest("c", xlsx("t.xlsx", data=lines("id,text / 1,a"), codes=codes, more=more))
+    assert sentences_of(db, "c") == ["a", "b"] and "sheet 'codes': it has a title" in caplog.text
+
+
+def test_a_cell_merged_across_columns_fills_only_its_first(db):
+    path = workbook([["id", "year", "text"], ["Section A"], [1, 1990, "hello"]], ["A2:C2"])
+    assert list(db.ingest("c", path).documents().year.dropna()) == [1990]
+
+
+def test_an_array_holds_the_records_though_its_first_item_has_no_text(db):
+    path = write("a.json", '{"name":"chat","messages":[{"id":1},{"id":2,"text":"hi"}]}')
+    with pytest.raises(InputError, match="item 1 has no column 'text'"):
+        db.ingest("c", path)
+    db.ingest("c", path, skip_bad=True)
+    assert sentences_of(db, "c") == ["hi"]
+
+
+def test_keys_that_became_floats_find_files_and_fields(db, logs):
+    sheet = write("m.csv", "id,port,year\n2.0,Wick,2001\n1.0,Oban,1999")
+    check_ports(db.ingest("c", logs, meta_table=sheet))
+    check_ports(db.ingest("d", write("a.csv", "id,text\n01,a\n2,b"), meta_table=sheet))
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "id,text\r1,red fox é\r"),
+        ("a.csv", "id,text,n\n1,fox\n2,red fox,3,,\n"),
+        ("a.jsonl", '{"text": "fox é"}\r\n'),
+    ],
+)
+def test_pipelines_keep_the_encoding_the_line_ends_and_ragged_rows(foxes, codec, name, text):
+    model, data = foxes.model(), ("\ufeff" + text).encode(codec)
+    model.filter(write(name, data), output=f"kept-{name}", keep=1)
+    model.annotate(name, f"scored-{name}")
+    with open(f"kept-{name}", "rb") as kept, open(f"scored-{name}", "rb") as file:
+        assert kept.read() == data
+        scored = file.read().decode(codec)
+    assert scored.startswith("\ufeff" + text[:7])
+    assert [scored.count(end) for end in "\r\n"] == [text.count(end) for end in "\r\n"]

@@ -40,7 +40,7 @@ class Delimited(Format):
         place = table.names.index(self._holder) if table.names else 0
         rows: list[tuple[int, str | InputError, str]] = []
         size = 0
-        for line, cells, written in table.rows():
+        for line, cells, written in table.rows(keep_ragged=not self.added):
             if isinstance(cells, InputError):
                 rows.append((line, cells, ""))
                 continue
@@ -66,6 +66,8 @@ class Delimited(Format):
         return Texts.one_by_one(block.rows, text_of)
 
     def head(self) -> Any:
+        if not self.added:
+            return self._header
         header = self._header.rstrip("\r\n")
         added = quoted(strings(self.added), self._separator).to_pylist()
         return header and self._separator.join([header, *added]) + self._line_end
@@ -80,6 +82,8 @@ class Delimited(Format):
 
     @property
     def _line_end(self) -> str:
+        if self._header.endswith("\r"):
+            return "\r"
         return "\r\n" if self._header.endswith("\r\n") else "\n"
 
     def _rewritten(self, cells: list[str]) -> str:

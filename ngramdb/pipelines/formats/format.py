@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, as_numpy, strings
+from ngramdb.arrays import Flags, strings
 from ngramdb.errors import InputError, OptionError
 from ngramdb.files.reading import File
 from ngramdb.readers.metadata import field_name
@@ -111,7 +111,9 @@ def not_text(origin: str) -> InputError:
 
 
 def line_ends(lines: pa.Array) -> pa.Array:
-    return strings(["\n", "\r\n"]).take(as_numpy(pc.ends_with(lines, "\r\n")).view(np.int8))
+    """The end of each of the `lines`, which is `\\n` for one that has none."""
+    others = pc.if_else(pc.ends_with(lines, "\r"), "\r", "\n")
+    return pc.if_else(pc.ends_with(lines, "\r\n"), "\r\n", others)
 
 
 def as_cells(values: pa.ChunkedArray, missing: str) -> pa.Array:
