@@ -191,7 +191,8 @@ def _stand_in(node: "LexborNode", name: str, attributes: Mapping[str, str | None
 
 def _kinds(attributes: Mapping[str, str | None]) -> str:
     """The words by which an element says what it is."""
-    return f"{attributes.get('class')} {attributes.get('role')} {attributes.get('epub:type')}"
+    get = attributes.get
+    return f"{get('class', '')} {get('role', '')} {get('epub:type', '')}"
 
 
 def _is_styled_as_block(name: str, style: str) -> bool:

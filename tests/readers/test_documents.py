@@ -166,7 +166,7 @@ LAUGHS = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(9))
         ("a.epub", zipped({"META-INF/container.xml": "<a/>"}), "is damaged"),
         ("a.xlsx", zipped({"a": "b"}), "is damaged"),
         ("a.xml", "<a>one<b>two</a>", "is damaged.*line 1"),
-        ("a.xml", b"<a>caf\xe9 au</a>", "is not UTF-8"),
+        ("a.xml", b'<?xml version="1.0" encoding="UTF-8"?><a>\xe9 a</a>', "is damaged.*encoding"),
         ("a.srt", "no cue here", "no subtitle"),
         ("a.doc", OLD_OFFICE, "format .doc, which ngramdb does not read"),
         ("a.pptx", zipped({"a": "b"}), "format .pptx, which ngramdb does not read"),
