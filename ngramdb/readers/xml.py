@@ -33,7 +33,6 @@ _MILESTONE_BETWEEN_WORDS = re.compile(f"(?<=[.,;:!?]){_MILESTONE}+(?=\\w)")
 
 _BREAKING_HYPHENS = (SOFT_HYPHEN, "¬")  # These only ever break a word, and never join two.
 _ALL_HYPHENS = (*HYPHENS, "¬", "⸗")
-_GERMAN_CONJUNCTIONS = ("und", "u", "oder", "bzw", "sowie")  # As in "Ein- und Ausgang".
 # So much text at a time is searched for the usual spelling of a broken word.
 _CONTEXT_CHARACTERS = 2_000_000
 
@@ -188,7 +187,7 @@ def _joint(first: str, hyphen: str, second: str, wording: Wording) -> str:
     """Return what stands between two halves, in place of the `hyphen` at a line's end."""
     if hyphen in _BREAKING_HYPHENS or first + second in wording:
         return ""
-    if second in _GERMAN_CONJUNCTIONS:
+    if wording.is_suspended(first, second):
         return "- "
     has_digit = first[-1].isdigit() or second[0].isdigit()
     starts_name = first[-1].islower() and second[0].isupper()
