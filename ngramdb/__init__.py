@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from ngramdb.ingest.ingestion import IngestReport
     from ngramdb.models.scoring import Perplexity
     from ngramdb.pipelines.running import PipelineReport
-    from ngramdb.threads.calls import Deadline
+    from ngramdb.runtime.calls import Deadline
 
 # These load on first use, so that the command line can set its process up before they do.
 _MODULES = {
@@ -35,7 +35,7 @@ _MODULES = {
     "SheetReport": "ingest.describing",
     "Model": "api.model",
     "Models": "api.models",
-    "Deadline": "threads.calls",
+    "Deadline": "runtime.calls",
     "Perplexity": "models.scoring",
     "PipelineReport": "pipelines.running",
     "connect": "api.database",

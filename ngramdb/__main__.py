@@ -27,7 +27,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     status: object = 130
     try:
-        from ngramdb.threads import calls
+        from ngramdb.runtime import calls
 
         # Ctrl-C must not land in a library's loading, which might swallow it.
         app = calls.run(lambda: import_module("ngramdb.cli.app")).make_app()

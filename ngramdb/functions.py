@@ -13,9 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import as_lists, as_numpy, offsets_of
 from ngramdb.errors import InputError, OptionError
-from ngramdb.files.paths import printable_path
 from ngramdb.models.documents import totals_of
 from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.model import Frozen
@@ -23,6 +21,8 @@ from ngramdb.models.methods.registry import make_method
 from ngramdb.models.mixture import resolve
 from ngramdb.models.recipe import Recipe
 from ngramdb.models.scorer import Scorer
+from ngramdb.runtime.arrays import as_lists, as_numpy, offsets_of
+from ngramdb.runtime.files.paths import printable_path
 from ngramdb.store import catalogue
 from ngramdb.store.file import StoreFile
 from ngramdb.store.session import Session

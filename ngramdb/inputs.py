@@ -8,9 +8,6 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ngramdb.errors import InputError, OptionError, UsageError, check_choice
-from ngramdb.files.finding import find_files
-from ngramdb.files.paths import StrPath, printable_path
-from ngramdb.files.reading import File
 from ngramdb.passages import Passages, Reading
 from ngramdb.readers.frames import Frame, frame_records
 from ngramdb.readers.metadata import DATE_ORDERS, Metadata, given_metadata, metadata_from_name
@@ -18,6 +15,9 @@ from ngramdb.readers.quoting import QUOTINGS
 from ngramdb.readers.registry import READERS, reader_for
 from ngramdb.readers.sheets import without_sheets
 from ngramdb.readers.skipping import Skipped
+from ngramdb.runtime.files.finding import find_files
+from ngramdb.runtime.files.paths import StrPath, printable_path
+from ngramdb.runtime.files.reading import File
 from ngramdb.tokenizers.queries import checked_tokens
 from ngramdb.tokenizers.settings import Settings
 

@@ -8,13 +8,18 @@ from itertools import repeat
 from typing import NamedTuple
 
 from ngramdb.errors import InputError
-from ngramdb.files.reading import File
-from ngramdb.limits import BATCH_CHARACTERS, MAX_LINE_BYTES, MAX_RECORD_BYTES, MAX_TOKEN_CHARACTERS
 from ngramdb.readers.metadata import Metadata, each_to_json, field_name, to_json, year_first
 from ngramdb.readers.records import Records, Runs
 from ngramdb.readers.registry import reader_for
 from ngramdb.readers.skipping import Skipped
 from ngramdb.readers.tagged import annotated
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import (
+    BATCH_CHARACTERS,
+    MAX_LINE_BYTES,
+    MAX_RECORD_BYTES,
+    MAX_TOKEN_CHARACTERS,
+)
 from ngramdb.tokenizers.tokenizer import Tokenizer
 
 

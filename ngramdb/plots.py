@@ -21,11 +21,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from ngramdb.analysis.matrix import Matrix
+from ngramdb.display.fonts import text_style
 from ngramdb.errors import OptionError
-from ngramdb.files.atomic import replacing
-from ngramdb.files.paths import StrPath
-from ngramdb.fonts import text_style
 from ngramdb.models.methods.simple_good_turing import smoothed_counts
+from ngramdb.runtime.files.atomic import replacing
+from ngramdb.runtime.files.paths import StrPath
 
 _MOST_BARS = 30
 _MOST_LABELS = 80

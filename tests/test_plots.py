@@ -6,7 +6,8 @@ import pytest
 from PIL import Image
 from pytest import approx
 
-from ngramdb import fonts, plots
+from ngramdb import plots
+from ngramdb.display import fonts
 from tests.corpora import FOXES
 
 MAGIC = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF"}

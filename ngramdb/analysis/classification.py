@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import strings
 from ngramdb.models.mixture import Mixture
 from ngramdb.models.record_fields import FIELDS, with_fields
+from ngramdb.runtime.arrays import strings
 from ngramdb.tokenizers.sentences import Batch
 
 _COLUMNS = ("document", "corpus", "probability", FIELDS)

@@ -11,13 +11,13 @@ from ngramdb.analysis.collocations import MAX_WINDOW
 from ngramdb.analysis.patterns.matching import Hits, matches
 from ngramdb.analysis.patterns.pattern import Pattern
 from ngramdb.analysis.ranking import Listing, Ranks
-from ngramdb.arrays import ranges
 from ngramdb.errors import OptionError, check_whole
+from ngramdb.runtime.arrays import ranges
+from ngramdb.runtime.pool import in_parallel
 from ngramdb.store import ngrams, selection
 from ngramdb.store.layout import columns
 from ngramdb.store.pages import WORD
 from ngramdb.store.tables import WORDS
-from ngramdb.threads.pool import in_parallel
 
 _LEFT, _RIGHT, _IN_MATCH = 1, 2, 4
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import Ints, offsets_of
 from ngramdb.models.mixture import Mixture, resolve
 from ngramdb.models.recipe import Recipe
 from ngramdb.models.scoring import by_unit, nats
+from ngramdb.runtime.arrays import Ints, offsets_of
+from ngramdb.runtime.calls import report
 from ngramdb.store.catalogue import TEXT
 from ngramdb.store.pages import WORD, pages
 from ngramdb.store.session import Session
-from ngramdb.threads.calls import report
 
 _TOKENS_AT_ONCE = 1_000_000
 

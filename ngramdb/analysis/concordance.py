@@ -17,8 +17,9 @@ from ngramdb.analysis.patterns.matching import Hits, matches, stored_uses
 from ngramdb.analysis.patterns.misses import explain_doubts, explain_misses, plain_tokens
 from ngramdb.analysis.patterns.pattern import Pattern
 from ngramdb.analysis.patterns.syntax import Mark, Slot
-from ngramdb.arrays import Flags, Ints, as_lists, as_numpy, offsets_of, ranges, strings
 from ngramdb.errors import OptionError, UsageError, check_whole
+from ngramdb.runtime.arrays import Flags, Ints, as_lists, as_numpy, offsets_of, ranges, strings
+from ngramdb.runtime.pool import in_parallel
 from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.fields import ID
@@ -27,7 +28,6 @@ from ngramdb.store.session import Session
 from ngramdb.store.sql import identifier, limit_clause
 from ngramdb.store.tables import WORDS
 from ngramdb.store.vocabulary import spellings
-from ngramdb.threads.pool import in_parallel
 from ngramdb.tokenizers.queries import Query
 
 log = logging.getLogger("ngramdb")

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Ints, as_numpy, strings
+from ngramdb.runtime.arrays import Ints, as_numpy, strings
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session
 from ngramdb.store.stored_text import as_written, tokens_of

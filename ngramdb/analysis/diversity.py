@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, Floats, Ints, as_numpy, offsets_of, sort_order
 from ngramdb.errors import CorpusError
+from ngramdb.runtime.arrays import Flags, Floats, Ints, as_numpy, offsets_of, sort_order
+from ngramdb.runtime.pool import in_parallel
 from ngramdb.store import fields, selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import FIRST_WORD
@@ -15,7 +16,6 @@ from ngramdb.store.pages import WORD, Page, pages
 from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS, WORDS
 from ngramdb.store.vocabulary import spellings
-from ngramdb.threads.pool import in_parallel
 from ngramdb.tokenizers.words import Words
 
 MATTR_WINDOW = 100  # Covington and McFall 2010

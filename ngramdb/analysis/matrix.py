@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ngramdb.arrays import Ints, as_numpy, strings
 from ngramdb.errors import OptionError, check_whole
 from ngramdb.models.mixture import Mixture
+from ngramdb.runtime.arrays import Ints, as_numpy, strings
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import ABSENT, NONE, START, UNKNOWN, columns, context
 from ngramdb.store.ngrams import padded, spelled

@@ -7,10 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.analysis.passages import as_written, find_runs
-from ngramdb.arrays import Flags, Ints, ranges
 from ngramdb.errors import check_whole
 from ngramdb.models.record_fields import FIELDS, with_fields
 from ngramdb.models.texts import Text, text_batches
+from ngramdb.runtime.arrays import Flags, Ints, ranges
+from ngramdb.runtime.calls import report
+from ngramdb.runtime.pool import in_parallel
 from ngramdb.store import catalogue, ngrams
 from ngramdb.store.catalogue import TEXT, Entry
 from ngramdb.store.layout import ABSENT, NONE, UNKNOWN, columns, key
@@ -19,8 +21,6 @@ from ngramdb.store.session import Session
 from ngramdb.store.sql import union_all
 from ngramdb.store.tables import DOCUMENTS, WORDS
 from ngramdb.store.vocabulary import look_up
-from ngramdb.threads.calls import report
-from ngramdb.threads.pool import in_parallel
 
 MAX_N = 64
 

@@ -11,13 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.analysis.suffixes import longest_matches
-from ngramdb.arrays import as_numpy, offsets_of, ranges, strings
 from ngramdb.models.record_fields import FIELDS
+from ngramdb.runtime.arrays import as_numpy, offsets_of, ranges, strings
+from ngramdb.runtime.calls import report
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import NONE, columns, key
 from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS
-from ngramdb.threads.calls import report
 from ngramdb.tokenizers.places import chunk_places, token_places
 from ngramdb.tokenizers.tokens import Tokens
 

@@ -10,8 +10,8 @@ from ngramdb.analysis.patterns.matching import matches, stored_uses
 from ngramdb.analysis.patterns.misses import explain_doubts, explain_misses
 from ngramdb.analysis.patterns.pattern import Pattern
 from ngramdb.analysis.smoothing import scale_of
-from ngramdb.arrays import strings
 from ngramdb.errors import UsageError, check_whole
+from ngramdb.runtime.arrays import strings
 from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session

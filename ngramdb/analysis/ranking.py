@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from ngramdb.arrays import strings
+from ngramdb.runtime.arrays import strings
 from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import ABSENT, UNKNOWN, columns, key

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Ints, as_numpy, sort_pairs
-from ngramdb.threads.calls import check
+from ngramdb.runtime.arrays import Ints, as_numpy, sort_pairs
+from ngramdb.runtime.calls import check
 
 
 def longest_matches(tested: pa.Table, held: pa.Table, is_itself: bool) -> tuple[Ints, Ints]:

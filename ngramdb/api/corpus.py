@@ -22,15 +22,15 @@ from ngramdb.api.model import Model
 from ngramdb.api.models import Models
 from ngramdb.api.questions import Paths, TextOptions, given_text
 from ngramdb.api.recipes import MixingOptions, ModelOptions, method_from, recipe_for, recipes_for
+from ngramdb.display.notebook import html_table
 from ngramdb.errors import OptionError, check_options
 from ngramdb.exchange.counts_export import export_counts
 from ngramdb.exchange.formats import format_of
 from ngramdb.exchange.model_export import MODEL_FILES, export_model
-from ngramdb.files.paths import StrPath
 from ngramdb.ingest.ingestion import IngestReport
 from ngramdb.models.mixture import resolve
 from ngramdb.models.pruning import Pruning
-from ngramdb.notebook import html_table
+from ngramdb.runtime.files.paths import StrPath
 from ngramdb.store import catalogue, selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layers import through

@@ -15,6 +15,7 @@ from ngramdb.api.front import Frames, OnStore, Rows, Shown, reads, rows, writes
 from ngramdb.api.frozen_model import FrozenModel, is_frozen, opened
 from ngramdb.api.questions import Paths, TextOptions, given_text
 from ngramdb.api.recipes import MethodOptions, method_from
+from ngramdb.display.notebook import html_table
 from ngramdb.errors import (
     CorpusError,
     InputError,
@@ -26,8 +27,6 @@ from ngramdb.errors import (
 from ngramdb.exchange.arpa_import import import_arpa
 from ngramdb.exchange.counts_import import import_counts
 from ngramdb.exchange.formats import ARPA_FILE, format_of
-from ngramdb.files.finding import find_files
-from ngramdb.files.paths import StrPath
 from ngramdb.ingest import derivation, ingestion, recounting, removal
 from ngramdb.ingest.describing import Sheet, SheetReport, apply_sheet, sheet_changes
 from ngramdb.ingest.ingestion import IngestReport
@@ -39,14 +38,15 @@ from ngramdb.models.frozen.file import NGM_FILE
 from ngramdb.models.mixture import resolve
 from ngramdb.models.recipe import Recipe
 from ngramdb.models.texts import text_batches
-from ngramdb.notebook import html_table
 from ngramdb.pipelines.running import ENGINES
 from ngramdb.readers.frames import Frame
+from ngramdb.runtime.calls import Progress
+from ngramdb.runtime.files.finding import find_files
+from ngramdb.runtime.files.paths import StrPath
 from ngramdb.store import catalogue, compaction
 from ngramdb.store.session import Session
 from ngramdb.store.statements import Parameters, run_sql
 from ngramdb.store.store import WAIT_SECONDS, Store, resolved
-from ngramdb.threads.calls import Progress
 from ngramdb.tokenizers.settings import ReadingOptions, SettingOptions
 from ngramdb.tokenizers.wordlists import WordList
 

@@ -15,9 +15,9 @@ import pyarrow as pa
 
 from ngramdb.analysis.concordance import Concordance
 from ngramdb.analysis.matrix import Matrix
+from ngramdb.display.serialising import converting_values
 from ngramdb.errors import check_choice
-from ngramdb.files.paths import StrPath
-from ngramdb.serialising import converting_values
+from ngramdb.runtime.files.paths import StrPath
 from ngramdb.store.session import Session
 from ngramdb.store.statements import Bounds
 from ngramdb.store.store import Store
@@ -92,7 +92,7 @@ class Frames(Front["pd.DataFrame"]):
         return pd.DataFrame(matrix.cells, index, pd.Index(matrix.words, name="word"))
 
     def concordance(self, lines: Concordance) -> "pd.DataFrame":
-        from ngramdb.api.lines import Lines
+        from ngramdb.display.concordance_frame import Lines
 
         frame = Lines(self.tables(lines.parts))
         frame.attrs["hits"] = lines.hits

@@ -10,19 +10,19 @@ import pyarrow as pa
 
 from ngramdb.api.front import Front, Shown
 from ngramdb.api.questions import Questions, Source
-from ngramdb.arrays import Floats
 from ngramdb.errors import InputError, OptionError
-from ngramdb.files.atomic import replacing
-from ngramdb.files.claims import one_command
-from ngramdb.files.paths import StrPath, format_suffix, printable_path
 from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.mapping import Bytes, lasting_bytes, release_pages
 from ngramdb.models.frozen.model import Frozen, State
 from ngramdb.models.texts import Text, read_batches
 from ngramdb.pipelines.judges import FrozenJudges
+from ngramdb.runtime import calls
+from ngramdb.runtime.arrays import Floats
+from ngramdb.runtime.files.atomic import replacing
+from ngramdb.runtime.files.claims import one_command
+from ngramdb.runtime.files.paths import StrPath, format_suffix, printable_path
+from ngramdb.runtime.pool import in_parallel
 from ngramdb.store.layout import END, UNKNOWN
-from ngramdb.threads import calls
-from ngramdb.threads.pool import in_parallel
 from ngramdb.tokenizers.queries import Query
 from ngramdb.tokenizers.sentence_tokens import as_given, many_sentence_tokens, sentence_tokens
 from ngramdb.tokenizers.sentences import Batch

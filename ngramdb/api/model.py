@@ -8,8 +8,8 @@ from typing import Any, TypeVar, Unpack
 from ngramdb.api.front import OnStore, Rows, Shown, reads, rows
 from ngramdb.api.frozen_model import FrozenModel
 from ngramdb.api.questions import Questions, Source
+from ngramdb.display.notebook import html_table
 from ngramdb.exchange.model_export import export_model
-from ngramdb.files.paths import StrPath
 from ngramdb.models import completion as completing
 from ngramdb.models import generation, prediction
 from ngramdb.models.freezing import write_frozen
@@ -20,8 +20,8 @@ from ngramdb.models.pruning import Pruning, PruningOptions
 from ngramdb.models.recipe import Recipe
 from ngramdb.models.steps import steps
 from ngramdb.models.texts import Text, text_batches
-from ngramdb.notebook import html_table
 from ngramdb.pipelines.judges import LiveJudges
+from ngramdb.runtime.files.paths import StrPath
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session
 from ngramdb.tokenizers.queries import Query

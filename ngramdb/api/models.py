@@ -8,12 +8,12 @@ import pyarrow as pa
 
 from ngramdb.api.front import OnStore, Rows, Shown, rows
 from ngramdb.api.questions import Paths, TextOptions, given_text
-from ngramdb.arrays import strings
 from ngramdb.models import prediction, scoring
 from ngramdb.models.mixture import resolve
 from ngramdb.models.recipe import Recipe
 from ngramdb.models.steps import steps
 from ngramdb.models.texts import text_batches
+from ngramdb.runtime.arrays import strings
 from ngramdb.store.session import Session
 from ngramdb.tokenizers.queries import Query
 

@@ -6,7 +6,6 @@ from typing import IO, TYPE_CHECKING, Any, Generic, Protocol, TypedDict, TypeVar
 
 from ngramdb.api.front import Front, Shown, check_keywords
 from ngramdb.errors import UsageError, check_choice, check_options
-from ngramdb.files.paths import StrPath
 from ngramdb.inputs import Input, TokenInput
 from ngramdb.models import prediction, scoring
 from ngramdb.models.scorer import Scorer
@@ -15,6 +14,7 @@ from ngramdb.models.texts import Text
 from ngramdb.pipelines.job import Annotating, Filtering, Task
 from ngramdb.pipelines.running import Judges, PipelineReport, Target, run
 from ngramdb.readers.frames import Frame
+from ngramdb.runtime.files.paths import StrPath
 from ngramdb.tokenizers.queries import Query
 from ngramdb.tokenizers.sentences import Batch
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 from rich.cells import cell_len
 
 from ngramdb.cli.terminal import harmless
-from ngramdb.serialising import converting_values, is_number, json_of
+from ngramdb.display.serialising import converting_values, is_number, json_of
 
 
 def as_table(parts: Iterable[pa.Table]) -> Iterator[str]:

@@ -13,8 +13,8 @@ from ngramdb.cli.output import Output
 from ngramdb.cli.parsing import StrictCommand
 from ngramdb.cli.terminal import Notes, note, progress, respelled
 from ngramdb.errors import NgramdbError, UsageError
-from ngramdb.files.claims import one_command
-from ngramdb.notes import noting
+from ngramdb.runtime.files.claims import one_command
+from ngramdb.runtime.notes import noting
 
 Action = Callable[..., None]
 

@@ -15,8 +15,8 @@ from ngramdb.cli.declaring import flag, option
 from ngramdb.cli.output import Output
 from ngramdb.cli.terminal import note, progress, respelled
 from ngramdb.errors import NgramdbError
-from ngramdb.files.claims import claim
 from ngramdb.models.frozen.file import NGM_FILE
+from ngramdb.runtime.files.claims import claim
 from ngramdb.store import opening
 from ngramdb.store.store import WAIT_SECONDS, Store
 

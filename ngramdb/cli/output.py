@@ -17,11 +17,11 @@ from ngramdb.api.front import Front
 from ngramdb.cli.aligned import as_table, readable
 from ngramdb.cli.declaring import option
 from ngramdb.cli.terminal import harmless, progress
+from ngramdb.display.kwic import Layout
+from ngramdb.display.serialising import SERIALISERS
 from ngramdb.errors import UsageError
-from ngramdb.files.atomic import check_replaceable, replacing
-from ngramdb.files.paths import BINARY_SUFFIXES, format_suffix
-from ngramdb.kwic import Layout
-from ngramdb.serialising import SERIALISERS
+from ngramdb.runtime.files.atomic import check_replaceable, replacing
+from ngramdb.runtime.files.paths import BINARY_SUFFIXES, format_suffix
 
 FORMATS = {"table": as_table, **SERIALISERS}
 _HIGHLIGHT = "\x1b[1;35m", "\x1b[0m"

@@ -9,16 +9,16 @@ from contextlib import closing
 
 import pyarrow as pa
 
-from ngramdb.arrays import sorted_by
 from ngramdb.counting.grouping import shared_order
 from ngramdb.counting.merging import Difference, Fresh
 from ngramdb.counting.partitions import Partition, partitioned_windows
+from ngramdb.runtime.arrays import sorted_by
+from ngramdb.runtime.calls import report
+from ngramdb.runtime.prefetch import prefetch
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import columns, key, storage_order
 from ngramdb.store.session import Session
 from ngramdb.store.tables import COUNTS, SENTENCES, SPECTRA
-from ngramdb.threads.calls import report
-from ngramdb.threads.prefetch import prefetch
 
 _FEW = 100_000  # Tokens, too few to call for a recount of even a small corpus.
 

@@ -2,10 +2,10 @@
 
 from ngramdb.counting.grouping import lower_order
 from ngramdb.counting.tally import Tally, continuation
+from ngramdb.runtime.calls import report
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import columns, key
 from ngramdb.store.session import Session
-from ngramdb.threads.calls import report
 
 
 def store_given_counts(session: Session, entry: Entry, given: str, longest: int) -> None:

@@ -15,14 +15,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Ints, as_numpy, offsets_of
 from ngramdb.counting.windows import Padded, Windows
+from ngramdb.runtime.arrays import Ints, as_numpy, offsets_of
+from ngramdb.runtime.calls import report
+from ngramdb.runtime.prefetch import prefetch
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import NONE, START, key
 from ngramdb.store.session import Session
 from ngramdb.store.tables import WORDS
-from ngramdb.threads.calls import report
-from ngramdb.threads.prefetch import prefetch
 
 _MOST_ROWS = 2_000_000  # Larger shares are no faster, and smaller ones compress worse.
 _BATCH_ROWS = 122_880

@@ -14,14 +14,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Ints, as_numpy, strings
 from ngramdb.counting.spark_session import spark_context
 from ngramdb.counting.spark_tasks import Dealt, Stage, read_results, task_database, write_result
 from ngramdb.counting.windows import Padded
-from ngramdb.files.reading import File
 from ngramdb.inputs import Input
 from ngramdb.readers.registry import PLAIN_TEXT, reader_for
 from ngramdb.readers.skipping import Skipped
+from ngramdb.runtime.arrays import Ints, as_numpy, strings
+from ngramdb.runtime.files.reading import File
 from ngramdb.store.layout import END, NONE, START, UNKNOWN
 from ngramdb.tokenizers.sentences import SentenceReader
 from ngramdb.tokenizers.settings import Settings

@@ -1,16 +1,16 @@
 """Store the files that a Spark job has left, with ids in the place of its codes."""
 
-from ngramdb.arrays import strings
 from ngramdb.counting.spark import Job
 from ngramdb.counting.spark_tasks import read_results
 from ngramdb.counting.tally import Tally, spectra_of
 from ngramdb.errors import NgramdbError
+from ngramdb.runtime.arrays import strings
+from ngramdb.runtime.calls import report
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import FIRST_WORD, columns, context, key
 from ngramdb.store.session import Session
 from ngramdb.store.tables import DROPPED, SPECTRA, WORDS
 from ngramdb.store.vocabulary import add_words
-from ngramdb.threads.calls import report
 
 
 def store_results(session: Session, entry: Entry, job: Job) -> None:

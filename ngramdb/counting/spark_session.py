@@ -13,7 +13,7 @@ from typing import Any
 
 from ngramdb import errors
 from ngramdb.errors import NgramdbError
-from ngramdb.threads.calls import holding
+from ngramdb.runtime.calls import holding
 
 log = logging.getLogger("ngramdb")
 

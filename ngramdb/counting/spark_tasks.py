@@ -12,9 +12,9 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import Ints, as_numpy
 from ngramdb.counting.grouping import dropped_by_context, highest_order, lower_order, shared_order
 from ngramdb.counting.tally import with_continuation
+from ngramdb.runtime.arrays import Ints, as_numpy
 from ngramdb.store.layout import FIRST_WORD, key, storage_order, unpadded
 
 Dealt = tuple[int, dict[str, Ints]]  # A task's number, and columns for it.

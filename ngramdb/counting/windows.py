@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ngramdb.arrays import Ints
+from ngramdb.runtime.arrays import Ints
 from ngramdb.store.layout import END, NONE, START, key
 
 _ROWS_AT_ONCE = 2**21

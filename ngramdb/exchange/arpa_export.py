@@ -7,7 +7,6 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import Floats, Ints, are_filled
 from ngramdb.errors import CorpusError
 from ngramdb.exchange.spelling import for_file
 from ngramdb.exchange.writing import Speller, last_field, write_lines
@@ -16,8 +15,9 @@ from ngramdb.models.frozen.form import Form
 from ngramdb.models.frozen.workspace import Workspace
 from ngramdb.models.mixture import Mixture
 from ngramdb.models.pruning import Pruning
+from ngramdb.runtime.arrays import Floats, Ints, are_filled
+from ngramdb.runtime.calls import report
 from ngramdb.store.layout import START, key
-from ngramdb.threads.calls import report
 
 _LEAST = 1e-99  # ARPA's zero.
 

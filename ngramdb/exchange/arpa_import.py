@@ -9,21 +9,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ngramdb.arrays import Ints, as_numpy
 from ngramdb.errors import InputError, OptionError
 from ngramdb.exchange import imported_corpus
 from ngramdb.exchange.formats import Lines, read_lines
 from ngramdb.exchange.spelling import Capitals, from_file
-from ngramdb.files.reading import File
-from ngramdb.limits import MAX_ORDER
+from ngramdb.runtime.arrays import Ints, as_numpy
+from ngramdb.runtime.calls import report
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import MAX_ORDER
+from ngramdb.runtime.prefetch import prefetch
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.layout import ABSENT, END, NONE, START, UNKNOWN, columns, key, storage_order
 from ngramdb.store.session import Session
 from ngramdb.store.tables import ARPA_LINES
 from ngramdb.store.vocabulary import add_words, look_up
-from ngramdb.threads.calls import report
-from ngramdb.threads.prefetch import prefetch
 from ngramdb.tokenizers.settings import SettingOptions
 from ngramdb.tokenizers.whitespace import Whitespace
 

@@ -7,25 +7,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Ints, as_numpy, ranges, sum_runs
 from ngramdb.cleaning import clean_text
 from ngramdb.counting.given_counts import store_given_counts
 from ngramdb.errors import InputError
 from ngramdb.exchange import imported_corpus
 from ngramdb.exchange.formats import PARQUET_FILE, Lines, read_lines
 from ngramdb.exchange.spelling import Capitals, from_file
-from ngramdb.files.reading import File
-from ngramdb.limits import MAX_ORDER
 from ngramdb.readers.metadata import field_name
 from ngramdb.readers.parquet import open_parquet
+from ngramdb.runtime.arrays import Ints, as_numpy, ranges, sum_runs
+from ngramdb.runtime.calls import report
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import MAX_ORDER
+from ngramdb.runtime.prefetch import prefetch
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import COUNTED, Entry
 from ngramdb.store.layout import END, NONE, START, columns, key
 from ngramdb.store.session import Session
 from ngramdb.store.tables import WORDS
 from ngramdb.store.vocabulary import add_words
-from ngramdb.threads.calls import report
-from ngramdb.threads.prefetch import prefetch
 from ngramdb.tokenizers.settings import SettingOptions
 
 _NUMBER = r"(?i)^\d{1,15}(\.\d*)?(e[-+]?\d\d?)?$"

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, Ints, as_numpy, strings
 from ngramdb.errors import InputError, OptionError
-from ngramdb.files.compression import COMPRESSIONS
-from ngramdb.files.paths import StrPath, format_suffix, printable_path
-from ngramdb.files.reading import File
-from ngramdb.limits import BATCH_CHARACTERS, MAX_ORDER, MAX_TOKEN_CHARACTERS
 from ngramdb.models.frozen.file import NGM_FILE
+from ngramdb.runtime.arrays import Flags, Ints, as_numpy, strings
+from ngramdb.runtime.files.compression import COMPRESSIONS
+from ngramdb.runtime.files.paths import StrPath, format_suffix, printable_path
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import BATCH_CHARACTERS, MAX_ORDER, MAX_TOKEN_CHARACTERS
 
 ARPA_FILE, COUNTS_FILE, PARQUET_FILE = ".arpa", ".counts", ".parquet"
 

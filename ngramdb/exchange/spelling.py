@@ -5,8 +5,8 @@ from collections.abc import Collection
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import strings
 from ngramdb.errors import InputError
+from ngramdb.runtime.arrays import strings
 from ngramdb.tokenizers.markers import respell
 from ngramdb.tokenizers.settings import FILE_RESERVED, Settings
 from ngramdb.tokenizers.whitespace import Whitespace

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Ints, as_numpy
+from ngramdb.runtime.arrays import Ints, as_numpy
+from ngramdb.runtime.pool import in_parallel
 from ngramdb.store.layout import key
-from ngramdb.threads.pool import in_parallel
 
 _ROWS_AT_ONCE = 32_768  # Their text stays in the cache.
 

@@ -11,14 +11,13 @@ from typing import Any, Literal, Self
 import pyarrow as pa
 from starlette.responses import Response
 
-from ngramdb import limits
 from ngramdb.analysis.concordance import Concordance
 from ngramdb.api.front import Front
+from ngramdb.display.serialising import SERIALISERS
 from ngramdb.errors import OptionError
-from ngramdb.files.paths import StrPath
-from ngramdb.serialising import SERIALISERS
+from ngramdb.runtime import calls, limits
+from ngramdb.runtime.files.paths import StrPath
 from ngramdb.store.statements import Bounds
-from ngramdb.threads import calls
 
 Format = Literal["json", "csv", "tsv", "png", "svg", "pdf"]
 

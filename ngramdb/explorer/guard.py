@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ngramdb import limits
+from ngramdb.runtime import limits
 
 PAGE_FILES, UPLOADS, LAUNCH = "/page", "/api/uploads/", "/launch/"
 

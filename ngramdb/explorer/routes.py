@@ -16,7 +16,6 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import Scope
 
-from ngramdb import limits
 from ngramdb.api.database import Database
 from ngramdb.errors import NgramdbError, StoreError
 from ngramdb.explorer.answers import Answer, Format
@@ -25,7 +24,8 @@ from ngramdb.explorer.commands import COMMANDS, Command, Given, with_files
 from ngramdb.explorer.guard import PAGE_FILES, UPLOADS, refusal
 from ngramdb.explorer.workspace import Workspace
 from ngramdb.models.methods.registry import METHODS, options_of
-from ngramdb.threads.calls import Deadline
+from ngramdb.runtime import limits
+from ngramdb.runtime.calls import Deadline
 from ngramdb.tokenizers.registry import TOKENIZERS
 from ngramdb.version import __version__
 

@@ -17,7 +17,7 @@ from ngramdb.explorer.answers import Notes
 from ngramdb.explorer.guard import Guard
 from ngramdb.explorer.routes import make_app
 from ngramdb.explorer.workspace import Options, Workspace
-from ngramdb.notes import noting
+from ngramdb.runtime.notes import noting
 
 _HOST = "127.0.0.1"
 

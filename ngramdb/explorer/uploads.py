@@ -11,8 +11,8 @@ from pathlib import Path, PureWindowsPath
 
 from starlette.exceptions import HTTPException
 
-from ngramdb import limits
 from ngramdb.errors import InputError
+from ngramdb.runtime import limits
 
 _KEPT = 8  # A browser that crashes leaves its upload behind.
 

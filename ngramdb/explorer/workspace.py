@@ -9,15 +9,15 @@ from typing import Any, TypedDict
 
 from starlette.exceptions import HTTPException
 
-from ngramdb import limits
 from ngramdb.api.database import Database
 from ngramdb.explorer.answers import Answer
 from ngramdb.explorer.uploads import Uploads
-from ngramdb.files.paths import log_paths
-from ngramdb.files.scratch import scratch_folder
+from ngramdb.runtime import limits
+from ngramdb.runtime.calls import Deadline
+from ngramdb.runtime.files.paths import log_paths
+from ngramdb.runtime.files.scratch import scratch_folder
 from ngramdb.store.file import file_at
 from ngramdb.store.store import Store
-from ngramdb.threads.calls import Deadline
 
 
 class Options(TypedDict, total=False):

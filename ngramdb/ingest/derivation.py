@@ -12,6 +12,7 @@ from ngramdb.errors import CorpusError, OptionError, UsageError, check_choice, c
 from ngramdb.ingest.ingestion import IngestReport
 from ngramdb.ingest.replacing import replacing
 from ngramdb.ingest.writer import CorpusWriter
+from ngramdb.runtime.calls import report
 from ngramdb.store import catalogue, layers, selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.fields import settled
@@ -22,7 +23,6 @@ from ngramdb.store.sql import union_all
 from ngramdb.store.stored_text import stored_batches
 from ngramdb.store.tables import DOCUMENTS, SENTENCES, SOURCES, WORDS
 from ngramdb.store.vocabulary import add_words
-from ngramdb.threads.calls import report
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ngramdb.arrays import strings
 from ngramdb.errors import InputError, OptionError, did_you_mean
-from ngramdb.files.finding import find_files
-from ngramdb.files.paths import StrPath
-from ngramdb.files.reading import File
 from ngramdb.ingest.naming import Named, Rows, matched_rows, name_test, rows_by_field
 from ngramdb.ingest.sheet_values import BY_NAME, store_values, with_row
 from ngramdb.ingest.sources import load_sources, save_sources
@@ -26,6 +22,10 @@ from ngramdb.readers.metadata import field_name, to_json, year_first
 from ngramdb.readers.records import Records, Runs
 from ngramdb.readers.registry import reader_for
 from ngramdb.readers.sheets import as_name
+from ngramdb.runtime.arrays import strings
+from ngramdb.runtime.files.finding import find_files
+from ngramdb.runtime.files.paths import StrPath
+from ngramdb.runtime.files.reading import File
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS, SOURCES

@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
-from ngramdb.arrays import strings
 from ngramdb.errors import InputError, OptionError
-from ngramdb.files.paths import printable_path
-from ngramdb.files.reading import File
 from ngramdb.ingest import known_files, repeats
 from ngramdb.ingest.describing import Sheet, apply_sheet
 from ngramdb.ingest.sheet_values import Carrier
@@ -18,14 +15,17 @@ from ngramdb.ingest.writer import CorpusWriter
 from ngramdb.inputs import Input
 from ngramdb.passages import Passages, Reading
 from ngramdb.readers.skipping import Skipped
+from ngramdb.runtime.arrays import strings
+from ngramdb.runtime.calls import report
+from ngramdb.runtime.files.paths import printable_path
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.prefetch import prefetch
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import FIRST_WORD
 from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS, WORDS
 from ngramdb.store.vocabulary import add_words
-from ngramdb.threads.calls import report
-from ngramdb.threads.prefetch import prefetch
 from ngramdb.tokenizers.sentences import SentenceReader
 from ngramdb.tokenizers.settings import SettingOptions, Settings
 from ngramdb.tokenizers.tokenizer import UNKNOWN_TOKEN

@@ -7,14 +7,14 @@ from ngramdb.counting import spark
 from ngramdb.counting.spark_results import store_results
 from ngramdb.counting.thresholds import thresholds
 from ngramdb.errors import OptionError
-from ngramdb.files.paths import StrPath
-from ngramdb.files.scratch import scratch_folder
 from ngramdb.ingest.ingestion import IngestReport, no_tokens
 from ngramdb.inputs import Input
+from ngramdb.runtime.calls import report
+from ngramdb.runtime.files.paths import StrPath
+from ngramdb.runtime.files.scratch import scratch_folder
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import COUNTED
 from ngramdb.store.session import Session
-from ngramdb.threads.calls import report
 from ngramdb.tokenizers.settings import SettingOptions, Settings
 from ngramdb.tokenizers.wordlists import WordList, read_words
 

@@ -5,12 +5,12 @@ from contextlib import closing
 import pyarrow as pa
 
 from ngramdb.errors import check_whole
-from ngramdb.files.paths import StrPath
 from ngramdb.ingest.ingestion import no_tokens, settings_for
 from ngramdb.inputs import Input
+from ngramdb.runtime.files.paths import StrPath
+from ngramdb.runtime.prefetch import prefetch
 from ngramdb.store import catalogue
 from ngramdb.store.session import Session
-from ngramdb.threads.prefetch import prefetch
 from ngramdb.tokenizers.sentences import SentenceReader
 from ngramdb.tokenizers.settings import SettingOptions
 

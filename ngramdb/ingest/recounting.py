@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from ngramdb.arrays import as_lists, strings
 from ngramdb.counting.counter import count_afresh
 from ngramdb.errors import CorpusError
 from ngramdb.ingest.writer import CorpusWriter
 from ngramdb.passages import Passages
+from ngramdb.runtime.arrays import as_lists, strings
+from ngramdb.runtime.calls import report
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layers import layers_of
@@ -20,7 +21,6 @@ from ngramdb.store.session import Session
 from ngramdb.store.stored_text import stored_batches
 from ngramdb.store.tables import SOURCES, WORDS
 from ngramdb.store.vocabulary import add_words
-from ngramdb.threads.calls import report
 from ngramdb.tokenizers.sentences import SentenceReader
 from ngramdb.tokenizers.settings import SettingOptions, Settings
 from ngramdb.tokenizers.tokenizer import compiled

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import as_lists
 from ngramdb.counting.counter import count_afresh, count_difference, difference_is_cheaper
+from ngramdb.runtime.arrays import as_lists
 from ngramdb.store import blocks, catalogue, layers
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.fields import settled

@@ -12,19 +12,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import Ints, as_numpy
 from ngramdb.counting.grouping import dropped_by_context
 from ngramdb.models.frozen.form import Form, Layer
 from ngramdb.models.frozen.workspace import Workspace
 from ngramdb.models.methods.method import Level, Step
 from ngramdb.models.part import Part
+from ngramdb.runtime.arrays import Ints, as_numpy
+from ngramdb.runtime.calls import report
+from ngramdb.runtime.pool import in_parallel
 from ngramdb.store.catalogue import ARPA, TEXT
 from ngramdb.store.layout import FIRST_WORD, START, ZONE, ZONED_FROM, columns, key, unpadded
 from ngramdb.store.session import Session
 from ngramdb.store.sql import with_steps
 from ngramdb.store.tables import ARPA_LINES, COUNTS, DROPPED, SPECTRA
-from ngramdb.threads.calls import report
-from ngramdb.threads.pool import in_parallel
 
 BYTES_A_ROW = 70  # While a form is made.
 

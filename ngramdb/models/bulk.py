@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import Floats, Ints, sort_pairs
 from ngramdb.counting.windows import Windows
 from ngramdb.models.part import Part
 from ngramdb.models.scopes import NumberedContexts
+from ngramdb.runtime.arrays import Floats, Ints, sort_pairs
 from ngramdb.store.layout import FEW_CONTEXTS, NONE, context
 from ngramdb.store.session import Session
 from ngramdb.store.sql import with_steps

@@ -7,9 +7,9 @@ import pyarrow as pa
 from ngramdb.errors import check_whole
 from ngramdb.models.mixture import Mixture
 from ngramdb.models.prediction import history, likeliest
+from ngramdb.runtime.calls import report
 from ngramdb.store.layout import ABSENT
 from ngramdb.store.vocabulary import look_up
-from ngramdb.threads.calls import report
 from ngramdb.tokenizers.queries import context_tokens
 from ngramdb.tokenizers.tokenizer import Tokenizer
 

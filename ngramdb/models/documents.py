@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import Floats, Ints
 from ngramdb.models.scorer import Scorer
 from ngramdb.models.scoring import by_unit, exp, nats
+from ngramdb.runtime.arrays import Floats, Ints
 from ngramdb.tokenizers.sentences import SentenceReader
 
 

@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import Floats, Ints
 from ngramdb.counting.windows import Padded
 from ngramdb.errors import OptionError
 from ngramdb.models.methods.method import Level
@@ -13,11 +12,12 @@ from ngramdb.models.mixture import Mixture
 from ngramdb.models.part import Part
 from ngramdb.models.scopes import ContextsOf
 from ngramdb.models.scorer import Scorer
+from ngramdb.runtime.arrays import Floats, Ints
+from ngramdb.runtime.calls import report
+from ngramdb.runtime.pool import in_parallel
 from ngramdb.store.catalogue import ARPA
 from ngramdb.store.layout import ABSENT, NONE, columns, context, key
 from ngramdb.store.sql import Steps, exact_sum, with_steps
-from ngramdb.threads.calls import report
-from ngramdb.threads.pool import in_parallel
 from ngramdb.tokenizers.tokens import Tokens
 
 _CONTEXTS_AT_ONCE = 200_000

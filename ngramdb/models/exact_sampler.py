@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Floats, Ints, as_numpy, top_places
 from ngramdb.models import followers
 from ngramdb.models.followers import Context
 from ngramdb.models.mixture import Mixture
+from ngramdb.runtime.arrays import Floats, Ints, as_numpy, top_places
 from ngramdb.store.layout import END, UNKNOWN
 
 _MOST_KEPT_CELLS = 10_000_000

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import Floats, Ints, sort_pairs
 from ngramdb.models.methods.method import Step
 from ngramdb.models.part import Part
 from ngramdb.models.scopes import ContextsOf
+from ngramdb.runtime.arrays import Floats, Ints, sort_pairs
 from ngramdb.store.layout import NONE, ZONE, ZONED_FROM, columns, context
 from ngramdb.store.session import Session
 from ngramdb.store.sql import number, union_all, with_steps

@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import DTypeLike
 
-from ngramdb.arrays import Ints, are_filled, as_numpy
 from ngramdb.counting.thresholds import thresholds
 from ngramdb.errors import OptionError
 from ngramdb.models import backoff_form
@@ -20,6 +19,7 @@ from ngramdb.models.frozen.workspace import Workspace
 from ngramdb.models.methods.registry import METHODS
 from ngramdb.models.mixture import Mixture
 from ngramdb.models.pruning import Pruning, prune_by_entropy
+from ngramdb.runtime.arrays import Ints, are_filled, as_numpy
 from ngramdb.store.catalogue import ARPA
 from ngramdb.store.layout import FIRST_WORD, columns, key
 from ngramdb.store.sql import number, union_all

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import strings
 from ngramdb.errors import OptionError, check_whole
 from ngramdb.models.exact_sampler import ExactSampler
 from ngramdb.models.level_sampler import LevelSampler
 from ngramdb.models.mixture import Mixture
 from ngramdb.models.prediction import history
+from ngramdb.runtime.arrays import strings
+from ngramdb.runtime.calls import report
 from ngramdb.store.layout import END
-from ngramdb.threads.calls import report
 from ngramdb.tokenizers.queries import context_tokens
 
 _MOST_TEXTS, _MOST_TOKENS = 10_000_000, 1_000_000

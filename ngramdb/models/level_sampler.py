@@ -10,12 +10,12 @@ import math
 
 import numpy as np
 
-from ngramdb.arrays import as_numpy
 from ngramdb.models import followers
 from ngramdb.models.exact_sampler import ExactSampler
 from ngramdb.models.followers import Block, Context
 from ngramdb.models.mixture import Mixture
 from ngramdb.models.part import Part
+from ngramdb.runtime.arrays import as_numpy
 from ngramdb.store.layout import ABSENT, START, UNKNOWN
 
 _TRIES = 50

@@ -7,12 +7,12 @@ use CASE, since DuckDB 1.4 cannot read a stored `if()`.
 from dataclasses import replace
 from typing import NamedTuple
 
-from ngramdb.limits import MAX_ORDER
 from ngramdb.models.methods.arpa_table import ArpaTable
 from ngramdb.models.methods.kneser_ney import KneserNey
 from ngramdb.models.methods.method import Level, Method
 from ngramdb.models.prediction import highest_order
 from ngramdb.models.recursion import Recursion
+from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.store.layout import END, NONE, START, UNKNOWN, unpadded, without_markers
 from ngramdb.store.sql import Steps, exact_sum, union_all, with_steps
 from ngramdb.store.tables import CORPORA, COUNTS, WORDS

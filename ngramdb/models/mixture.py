@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import Flags, Floats, Ints, as_numpy
 from ngramdb.counting.windows import Padded, Windows
 from ngramdb.models import followers
 from ngramdb.models.bulk import climb
@@ -16,6 +15,7 @@ from ngramdb.models.methods.method import Method
 from ngramdb.models.part import Part
 from ngramdb.models.recipe import Recipe
 from ngramdb.models.scorer import Scorer
+from ngramdb.runtime.arrays import Flags, Floats, Ints, as_numpy
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.layout import ABSENT, START, UNKNOWN

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import Floats, Ints, as_numpy
 from ngramdb.errors import CorpusError
 from ngramdb.models.frozen.tables import Tables
 from ngramdb.models.methods.method import Level, Method
 from ngramdb.models.recursion import Recursion
+from ngramdb.runtime.arrays import Floats, Ints, as_numpy
 from ngramdb.store.catalogue import ARPA, COUNTED, TEXT, Entry
 from ngramdb.store.layout import UNKNOWN
 from ngramdb.store.session import Kept, Session

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import as_numpy, top_places
 from ngramdb.errors import InputError, check_whole
-from ngramdb.limits import MAX_ORDER
 from ngramdb.models.mixture import Mixture, resolve
 from ngramdb.models.recipe import Recipe
 from ngramdb.models.scorer import Scorer
+from ngramdb.runtime.arrays import as_numpy, top_places
+from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.store import catalogue
 from ngramdb.store.layout import FIRST_WORD, START
 from ngramdb.store.session import Session

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from ngramdb.errors import OptionError, UsageError, check_options, check_whole
 from ngramdb.models.frozen.form import Form
 from ngramdb.models.frozen.scratch_array import combine_at
+from ngramdb.runtime.calls import report
 from ngramdb.store.layout import END, START
-from ngramdb.threads.calls import report
 
 
 class PruningOptions(TypedDict, total=False):

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Ints, strings
+from ngramdb.runtime.arrays import Ints, strings
 from ngramdb.tokenizers.sentences import Batch
 
 FIELDS = " fields"  # A column of JSON, for `with_fields` to spread out.

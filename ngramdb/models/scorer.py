@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import Flags, Floats, Ints
+from ngramdb.runtime.arrays import Flags, Floats, Ints
 from ngramdb.store.layout import UNKNOWN
 from ngramdb.tokenizers.settings import Settings
 from ngramdb.tokenizers.subwords import Subwords

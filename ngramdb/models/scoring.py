@@ -13,14 +13,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Ints, as_lists, as_numpy, offsets_of
+from ngramdb.display.notebook import html_table
 from ngramdb.errors import OptionError
 from ngramdb.models.entropy import entropies
 from ngramdb.models.record_fields import FIELDS, Documents, with_fields
 from ngramdb.models.scorer import Scorer, Scores
 from ngramdb.models.surprisal import token_rows, word_rows
-from ngramdb.notebook import html_table
-from ngramdb.threads.pool import in_parallel
+from ngramdb.runtime.arrays import Ints, as_lists, as_numpy, offsets_of
+from ngramdb.runtime.pool import in_parallel
 from ngramdb.tokenizers.sentences import Batch
 
 UNITS = ("sentence", "line", "document", "token", "word")

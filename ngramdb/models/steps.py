@@ -5,12 +5,12 @@ import logging
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import as_numpy, strings
 from ngramdb.errors import InputError
 from ngramdb.models.mixture import Mixture
 from ngramdb.models.part import Part
 from ngramdb.models.prediction import asked_ngram
 from ngramdb.models.recursion import Recursion
+from ngramdb.runtime.arrays import as_numpy, strings
 from ngramdb.store.catalogue import ARPA
 from ngramdb.store.layout import START, key
 from ngramdb.store.sql import with_steps

@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ngramdb.errors import CorpusError
-from ngramdb.files.reading import File
 from ngramdb.ingest.ingestion import no_tokens
 from ngramdb.inputs import Input
-from ngramdb.limits import BATCH_CHARACTERS
 from ngramdb.readers.registry import has_fields
+from ngramdb.runtime.calls import report
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import BATCH_CHARACTERS
+from ngramdb.runtime.prefetch import prefetch
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layers import through
 from ngramdb.store.pages import TOKENS_AT_ONCE
 from ngramdb.store.session import Session
 from ngramdb.store.stored_text import stored_batches
-from ngramdb.threads.calls import report
-from ngramdb.threads.prefetch import prefetch
 from ngramdb.tokenizers.sentences import Batch, SentenceReader
 from ngramdb.tokenizers.settings import Settings
 

@@ -15,11 +15,11 @@ from ngramdb.models.mixture import Mixture, resolve
 from ngramdb.models.part import Part
 from ngramdb.models.recipe import Recipe
 from ngramdb.models.texts import Text, text_batches
+from ngramdb.runtime.calls import check
 from ngramdb.store.catalogue import ARPA
 from ngramdb.store.layout import columns
 from ngramdb.store.session import Session
 from ngramdb.store.sql import exact_sum, number, with_steps
-from ngramdb.threads.calls import check
 
 log = logging.getLogger("ngramdb")
 

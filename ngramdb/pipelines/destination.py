@@ -13,11 +13,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ngramdb.errors import InputError, OptionError
-from ngramdb.files.claims import claim
-from ngramdb.files.paths import printable_path
 from ngramdb.pipelines.outputs import Output
 from ngramdb.pipelines.receipts import Origin, Receipt, receipt_path, receipts_under
 from ngramdb.pipelines.samples import is_wholly_other
+from ngramdb.runtime.files.claims import claim
+from ngramdb.runtime.files.paths import printable_path
 
 log = logging.getLogger("ngramdb")
 

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import Flags, Floats, Ints, as_numpy
 from ngramdb.errors import OptionError, UsageError, check_whole
 from ngramdb.models.documents import Totals, totals_of
 from ngramdb.models.scorer import Scorer
 from ngramdb.pipelines.formats.format import Block, Format
 from ngramdb.readers.skipping import Skipped
+from ngramdb.runtime.arrays import Flags, Floats, Ints, as_numpy
 
 MAX_BUCKETS = 10_000
 _NO_RECORD = -1  # For the tokens of a row that is blank or bad.

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ngramdb.files.atomic import write_protect
 from ngramdb.models.backoff_form import size_of
 from ngramdb.models.freezing import write_frozen
 from ngramdb.models.frozen import file as ngm
@@ -15,6 +14,7 @@ from ngramdb.models.mixture import resolve
 from ngramdb.models.pruning import Pruning
 from ngramdb.models.recipe import Recipe
 from ngramdb.models.scorer import Scorer
+from ngramdb.runtime.files.atomic import write_protect
 from ngramdb.store.catalogue import ARPA
 from ngramdb.store.session import Session
 from ngramdb.store.tables import ARPA_LINES, COUNTS, DROPPED, WORDS

@@ -10,11 +10,11 @@ from pathlib import Path, PurePath
 from typing import IO
 
 from ngramdb.errors import InputError
-from ngramdb.files.atomic import replacing
-from ngramdb.files.reading import File
-from ngramdb.files.scratch import copy_access, scratch_folder
 from ngramdb.pipelines.receipts import Finished, Origin, Receipt, checksum, receipt_path
 from ngramdb.pipelines.samples import sample_of
+from ngramdb.runtime.files.atomic import replacing
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.files.scratch import copy_access, scratch_folder
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,9 @@ from ngramdb.pipelines.outputs import Output
 from ngramdb.pipelines.receipts import Finished
 from ngramdb.pipelines.sinks import Sink, sink
 from ngramdb.readers.skipping import Skipped
-from ngramdb.threads.calls import report
-from ngramdb.threads.pool import cores, in_parallel
-from ngramdb.threads.prefetch import prefetch
+from ngramdb.runtime.calls import report
+from ngramdb.runtime.pool import cores, in_parallel
+from ngramdb.runtime.prefetch import prefetch
 
 T = TypeVar("T")
 

@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from ngramdb.files.reading import File
-from ngramdb.files.scratch import inherit_access
 from ngramdb.pipelines.job import Rank, Tally
 from ngramdb.readers.skipping import Skipped
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.files.scratch import inherit_access
 
 _ENDING = ".done"
 _READ_BYTES = 2**20

@@ -13,11 +13,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ngramdb.errors import InputError
-from ngramdb.files.paths import printable_path
-from ngramdb.files.turns import is_held, turn
 from ngramdb.pipelines.destination import FOLDER_LOCK, Destination
 from ngramdb.pipelines.outputs import Output
-from ngramdb.threads.calls import check, report
+from ngramdb.runtime.calls import check, report
+from ngramdb.runtime.files.paths import printable_path
+from ngramdb.runtime.files.turns import is_held, turn
 
 log = logging.getLogger("ngramdb")
 

@@ -12,10 +12,6 @@ from pathlib import Path
 from typing import IO, Any, Protocol
 
 from ngramdb.errors import InputError, OptionError, UsageError, check_choice
-from ngramdb.files.atomic import check_replaceable, is_stream, replacing
-from ngramdb.files.paths import BINARY_SUFFIXES, StrPath, format_suffix, printable_path
-from ngramdb.files.reading import File
-from ngramdb.files.scratch import scratch_folder
 from ngramdb.inputs import Input
 from ngramdb.models.scorer import Scorer
 from ngramdb.pipelines import ranking
@@ -33,6 +29,10 @@ from ngramdb.pipelines.shards import shard_files
 from ngramdb.pipelines.spark import on_spark
 from ngramdb.readers.registry import READERS
 from ngramdb.readers.skipping import Skipped
+from ngramdb.runtime.files.atomic import check_replaceable, is_stream, replacing
+from ngramdb.runtime.files.paths import BINARY_SUFFIXES, StrPath, format_suffix, printable_path
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.files.scratch import scratch_folder
 from ngramdb.tokenizers.settings import Settings
 from ngramdb.tokenizers.subwords import Subwords
 from ngramdb.version import __version__

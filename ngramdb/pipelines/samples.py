@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import islice
 
 from ngramdb.errors import InputError
-from ngramdb.files.reading import File
 from ngramdb.pipelines.formats.parquet import Parquet
-from ngramdb.threads.calls import check
+from ngramdb.runtime.calls import check
+from ngramdb.runtime.files.reading import File
 
 _SAMPLED_LINES = 16
 _SEVERAL_LINES = 3  # An edit may well change all of fewer lines than these.

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.errors import InputError, OptionError
-from ngramdb.files.reading import File
 from ngramdb.pipelines.formats.format import Format
 from ngramdb.pipelines.formats.parquet import Layout
+from ngramdb.runtime.files.reading import File
 
 _ROW_GROUP_BYTES = 2**25
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from ngramdb.counting.spark_session import spark_context
 from ngramdb.models.frozen import file as ngm
 from ngramdb.pipelines.passes import Pass, Shard
-from ngramdb.threads.calls import report
+from ngramdb.runtime.calls import report
 
 T = TypeVar("T")
 

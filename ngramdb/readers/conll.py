@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ngramdb.errors import InputError
-from ngramdb.files.reading import File
 from ngramdb.readers.metadata import Metadata
 from ngramdb.readers.reader import NO_LABEL, Annotated, Reader, annotated_line
+from ngramdb.runtime.files.reading import File
 
 _USUAL_COLUMNS = ["ID", "FORM", "LEMMA", "UPOS"]
 _OTHER_NAMES = {"UPOSTAG": "UPOS", "CPOSTAG": "UPOS"}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from ngramdb.files.reading import File, damaged
+from ngramdb.runtime.files.reading import File, damaged
 
 _TIME = r"(?:(\d{1,4}):)?(\d\d?):(\d\d?)(?:[.,:](\d+))?"
 _ARROW_TIMING = re.compile(rf"{_TIME}\s*--?>\s*{_TIME}")

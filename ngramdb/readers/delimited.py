@@ -9,8 +9,6 @@ from itertools import chain, islice
 
 from ngramdb.cleaning import clean_text
 from ngramdb.errors import InputError
-from ngramdb.files.reading import File
-from ngramdb.limits import BATCH_CHARACTERS, MAX_RECORD_BYTES, RECORDS_AT_ONCE
 from ngramdb.readers.header import ROWS_SEARCHED_FOR_HEADER, Header, SheetClues, TopRow, find_header
 from ngramdb.readers.quoting import (
     ambiguous,
@@ -21,6 +19,8 @@ from ngramdb.readers.quoting import (
 )
 from ngramdb.readers.reader import Reader
 from ngramdb.readers.records import Records, Runs, holder_of, no_column
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import BATCH_CHARACTERS, MAX_RECORD_BYTES, RECORDS_AT_ONCE
 
 log = logging.getLogger("ngramdb")
 

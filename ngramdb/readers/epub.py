@@ -6,12 +6,12 @@ import zipfile
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from ngramdb.files.archives import encrypted, open_zip
-from ngramdb.files.reading import File, damaged
 from ngramdb.readers.html import xhtml_paragraphs
 from ngramdb.readers.html_source import page_source
 from ngramdb.readers.packages import elements, part, stored_name
 from ngramdb.readers.reader import Reader
+from ngramdb.runtime.files.archives import encrypted, open_zip
+from ngramdb.runtime.files.reading import File, damaged
 
 log = logging.getLogger("ngramdb")
 

@@ -6,13 +6,13 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from ngramdb.errors import InputError
-from ngramdb.files.reading import File, damaged
-from ngramdb.limits import RECORDS_AT_ONCE
 from ngramdb.readers.header import ROWS_SEARCHED_FOR_HEADER, Header, SheetClues, TopRow, find_header
 from ngramdb.readers.metadata import Columns
 from ngramdb.readers.reader import Reader
 from ngramdb.readers.records import Records, Runs, holder_of, no_column
 from ngramdb.readers.workbook_survey import SheetSurvey, check_text, survey
+from ngramdb.runtime.files.reading import File, damaged
+from ngramdb.runtime.limits import RECORDS_AT_ONCE
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 import pyarrow as pa
 
 from ngramdb.errors import InputError
-from ngramdb.limits import MAX_RECORD_BYTES, RECORDS_AT_ONCE
 from ngramdb.readers.records import Records, Runs, field_names, too_long
+from ngramdb.runtime.limits import MAX_RECORD_BYTES, RECORDS_AT_ONCE
 
 if TYPE_CHECKING:
     import pandas as pd

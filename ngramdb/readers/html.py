@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from ngramdb.files.reading import File
-from ngramdb.limits import MAX_HTML_DEPTH, MAX_PAGE_BYTES
 from ngramdb.readers import html_source
 from ngramdb.readers.html_source import names
 from ngramdb.readers.markup import LINE_BREAK, Role, Walker, roles
 from ngramdb.readers.reader import Reader
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import MAX_HTML_DEPTH, MAX_PAGE_BYTES
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode

@@ -9,10 +9,10 @@ from html.entities import html5
 from typing import IO
 
 from ngramdb.errors import InputError
-from ngramdb.files.explaining import MARKED_TEXT
-from ngramdb.files.reading import File, damaged
-from ngramdb.limits import MAX_HTML_DEPTH, MAX_PAGE_BYTES, MAX_PAGE_ELEMENTS
-from ngramdb.threads.calls import check
+from ngramdb.runtime.calls import check
+from ngramdb.runtime.files.explaining import MARKED_TEXT
+from ngramdb.runtime.files.reading import File, damaged
+from ngramdb.runtime.limits import MAX_HTML_DEPTH, MAX_PAGE_BYTES, MAX_PAGE_ELEMENTS
 
 # At each tag the parser may search all open elements. This many steps take a few seconds.
 _MAX_SEARCH_STEPS = 2_000_000_000

@@ -12,13 +12,13 @@ from itertools import islice
 from typing import Any
 
 from ngramdb.errors import InputError
-from ngramdb.files.reading import File
-from ngramdb.limits import RECORDS_AT_ONCE
 from ngramdb.readers.json_lines import Row, named, runs_of
 from ngramdb.readers.json_scanner import Keys, Scanner, elements, members
 from ngramdb.readers.metadata import field_name
 from ngramdb.readers.reader import Reader
 from ngramdb.readers.records import Runs, holder_of
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import RECORDS_AT_ONCE
 
 log = logging.getLogger("ngramdb")
 

@@ -8,11 +8,11 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from ngramdb.errors import InputError
-from ngramdb.files.reading import File
-from ngramdb.limits import MAX_RECORD_BYTES, RECORDS_AT_ONCE
 from ngramdb.readers.metadata import field_name, too_deep
 from ngramdb.readers.reader import Reader
 from ngramdb.readers.records import Records, Runs, field_names
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import MAX_RECORD_BYTES, RECORDS_AT_ONCE
 
 T = TypeVar("T")
 Row = dict[str, Any]

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ngramdb.errors import InputError
-from ngramdb.limits import MAX_RECORD_BYTES
 from ngramdb.readers.json_lines import DECODER, without_halves
 from ngramdb.readers.metadata import too_deep
 from ngramdb.readers.records import too_long
+from ngramdb.runtime.limits import MAX_RECORD_BYTES
 
 _SPACE = re.compile(r"[ \t\n]*")
 _LONGEST_LITERAL = 64

@@ -9,10 +9,10 @@ from html.entities import html5
 from typing import IO, Any
 
 from ngramdb.errors import InputError
-from ngramdb.files.reading import File, damaged
-from ngramdb.limits import MAX_RECORD_BYTES, MAX_XML_DEPTH
 from ngramdb.readers.records import too_long
-from ngramdb.threads.calls import check
+from ngramdb.runtime.calls import check
+from ngramdb.runtime.files.reading import File, damaged
+from ngramdb.runtime.limits import MAX_RECORD_BYTES, MAX_XML_DEPTH
 
 
 class Role(Enum):

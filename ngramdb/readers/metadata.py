@@ -11,7 +11,7 @@ from typing import Any
 
 from ngramdb.cleaning import clean_text
 from ngramdb.errors import InputError, OptionError
-from ngramdb.limits import MAX_METADATA_DEPTH
+from ngramdb.runtime.limits import MAX_METADATA_DEPTH
 
 Metadata = dict[str, Any]
 Columns = dict[str, Sequence[Any]]  # Several records' fields; None where one has no value.

@@ -7,9 +7,6 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from ngramdb.files.archives import encrypted, open_zip
-from ngramdb.files.reading import File
-from ngramdb.limits import MAX_XML_DEPTH
 from ngramdb.readers.markup import (
     GAP,
     LINE_BREAK,
@@ -24,6 +21,9 @@ from ngramdb.readers.markup import (
 from ngramdb.readers.packages import elements, part
 from ngramdb.readers.reader import Reader
 from ngramdb.readers.symbol_fonts import SYMBOL_FONTS, UNKNOWN_SIGN
+from ngramdb.runtime.files.archives import encrypted, open_zip
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import MAX_XML_DEPTH
 
 log = logging.getLogger("ngramdb")
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import IO
 from unicodedata import normalize
 
-from ngramdb.files.reading import File, damaged
 from ngramdb.readers.markup import Role, xml_paragraphs
+from ngramdb.runtime.files.reading import File, damaged
 
 
 def stored_name(archive: zipfile.ZipFile, name: str) -> str | None:

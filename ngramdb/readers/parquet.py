@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.errors import InputError
-from ngramdb.files.reading import File
-from ngramdb.limits import MAX_RECORD_BYTES, RECORDS_AT_ONCE
 from ngramdb.readers.frames import arrow_records
 from ngramdb.readers.reader import Reader
 from ngramdb.readers.records import Runs
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import MAX_RECORD_BYTES, RECORDS_AT_ONCE
 
 _MOST_BYTES = 2 * MAX_RECORD_BYTES
 

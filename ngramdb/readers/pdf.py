@@ -4,12 +4,12 @@ import logging
 from collections.abc import Iterator
 
 from ngramdb.errors import InputError
-from ngramdb.files.archives import encrypted
-from ngramdb.files.reading import File, damaged
 from ngramdb.readers.printed.layout import Page, Refusal
 from ngramdb.readers.printed.process import read_pages
 from ngramdb.readers.printed.typeset import paragraphs
 from ngramdb.readers.reader import Reader
+from ngramdb.runtime.files.archives import encrypted
+from ngramdb.runtime.files.reading import File, damaged
 
 log = logging.getLogger("ngramdb")
 

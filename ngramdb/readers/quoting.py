@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from ngramdb.errors import InputError
-from ngramdb.limits import MAX_RECORD_BYTES
+from ngramdb.runtime.limits import MAX_RECORD_BYTES
 
 QUOTINGS = ("csv", "none")
 

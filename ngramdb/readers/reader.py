@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ngramdb.errors import InputError
-from ngramdb.files.reading import File
 from ngramdb.readers.metadata import Metadata
 from ngramdb.readers.records import Runs
+from ngramdb.runtime.files.reading import File
 
 
 class Annotated(NamedTuple):

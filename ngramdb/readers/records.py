@@ -7,8 +7,8 @@ from itertools import repeat
 from typing import Any, NamedTuple, TypeAlias
 
 from ngramdb.errors import InputError, did_you_mean
-from ngramdb.limits import MAX_RECORD_BYTES
 from ngramdb.readers.metadata import Columns, field_name, typed_column
+from ngramdb.runtime.limits import MAX_RECORD_BYTES
 
 
 class Records(NamedTuple):

@@ -3,8 +3,6 @@
 from typing import NoReturn
 
 from ngramdb.errors import InputError
-from ngramdb.files.reading import File
-from ngramdb.files.unread_formats import UNREAD_FORMATS
 from ngramdb.readers.conll import CONLLU
 from ngramdb.readers.delimited import DELIMITED
 from ngramdb.readers.epub import EPUB
@@ -19,6 +17,8 @@ from ngramdb.readers.reader import Reader
 from ngramdb.readers.subtitles import SUBTITLES
 from ngramdb.readers.word import WORD
 from ngramdb.readers.xml import XML
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.files.unread_formats import UNREAD_FORMATS
 
 
 def _refuse(file: File) -> NoReturn:

@@ -10,14 +10,14 @@ from pathlib import Path
 
 from ngramdb.cleaning import clean_text
 from ngramdb.errors import InputError
-from ngramdb.files.compression import COMPRESSIONS
-from ngramdb.files.paths import StrPath
-from ngramdb.files.reading import File
 from ngramdb.readers.delimited import DELIMITED, delimited_records
 from ngramdb.readers.excel import EXCEL, workbook_records
 from ngramdb.readers.header import SheetClues
 from ngramdb.readers.metadata import field_name
 from ngramdb.readers.records import Records, holder_of
+from ngramdb.runtime.files.compression import COMPRESSIONS
+from ngramdb.runtime.files.paths import StrPath
+from ngramdb.runtime.files.reading import File
 
 log = logging.getLogger("ngramdb")
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from ngramdb.files.reading import File
 from ngramdb.readers.cues import Cue, substation_cues, timed_cues
 from ngramdb.readers.reader import Reader
+from ngramdb.runtime.files.reading import File
 
 _SUBSTATION = (".ass", ".ssa")
 _SPEAKER = re.compile(r"(?:[-–—]|>>)\s*(?=\D)")

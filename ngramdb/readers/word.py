@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterator, Mapping
 from urllib.parse import unquote
 
 from ngramdb.errors import InputError
-from ngramdb.files.archives import open_zip
-from ngramdb.files.reading import File, damaged
-from ngramdb.limits import MAX_ARCHIVE_DEPTH
 from ngramdb.readers.markup import LINE_BREAK, Role, collected, roles, xml_paragraphs
 from ngramdb.readers.packages import elements, part
 from ngramdb.readers.reader import Reader
 from ngramdb.readers.word_chunks import chunk_paragraphs, embedded_file
 from ngramdb.readers.word_styles import read_styles
 from ngramdb.readers.word_text import WordText
+from ngramdb.runtime.files.archives import open_zip
+from ngramdb.runtime.files.reading import File, damaged
+from ngramdb.runtime.limits import MAX_ARCHIVE_DEPTH
 
 log = logging.getLogger("ngramdb")
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import IO
 
 from ngramdb.errors import InputError, OptionError
-from ngramdb.files.reading import File, damaged
 from ngramdb.readers.html import HTML
+from ngramdb.runtime.files.reading import File, damaged
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ngramdb.files.reading import File
 from ngramdb.readers.markup import attribute
 from ngramdb.readers.packages import elements, part
+from ngramdb.runtime.files.reading import File
 
 _SETTINGS_THAT_MATTER = (b"vanish", b'"Symbol"', b"Wingdings", b"Webdings", b"Dingbats")
 _MOST_ANCESTORS = 32  # Styles may be based on each other in a circle.

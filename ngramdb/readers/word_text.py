@@ -9,11 +9,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from ngramdb.files.reading import File
-from ngramdb.limits import MAX_XML_DEPTH
 from ngramdb.readers.markup import GAP, LINE_BREAK, PARAGRAPH_END, Collector, attribute
 from ngramdb.readers.symbol_fonts import SYMBOL_FONTS, UNKNOWN_SIGN, sign_at
 from ngramdb.readers.word_styles import Format, is_on
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import MAX_XML_DEPTH
 
 Attributes = Mapping[str, str]
 

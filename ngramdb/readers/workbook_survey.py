@@ -15,10 +15,10 @@ from itertools import pairwise
 from posixpath import basename
 
 from ngramdb.errors import InputError
-from ngramdb.files.archives import open_zip
-from ngramdb.files.reading import File
-from ngramdb.limits import MAX_SHEET_CELLS, MAX_SHEET_TEXT_BYTES
 from ngramdb.readers.packages import elements
+from ngramdb.runtime.files.archives import open_zip
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import MAX_SHEET_CELLS, MAX_SHEET_TEXT_BYTES
 
 _BYTES_AT_ONCE = 2**20
 _BYTES_PER_CELL = 40  # Of calamine's grid, filled or not.

@@ -7,9 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import IO
 
-from ngramdb.files.decoding import MARK_BYTES, codec_for, marked_encoding
-from ngramdb.files.reading import File
-from ngramdb.limits import MAX_XML_DEPTH
 from ngramdb.readers.markup import (
     LINE_BREAK,
     Role,
@@ -19,6 +16,9 @@ from ngramdb.readers.markup import (
     roles,
 )
 from ngramdb.readers.reader import Reader
+from ngramdb.runtime.files.decoding import MARK_BYTES, codec_for, marked_encoding
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import MAX_XML_DEPTH
 from ngramdb.wording import HYPHENS, SOFT_HYPHEN, Wording, broken_word
 
 log = logging.getLogger("ngramdb")

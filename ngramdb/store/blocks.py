@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Ints
+from ngramdb.runtime.arrays import Ints
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import columns
 from ngramdb.store.session import Session

@@ -21,11 +21,11 @@ from typing import Any
 import duckdb
 
 from ngramdb.errors import StoreError
-from ngramdb.files.atomic import open_stores
-from ngramdb.files.scratch import scratch_folder, sweep
+from ngramdb.runtime import calls
+from ngramdb.runtime.files.atomic import open_stores
+from ngramdb.runtime.files.scratch import scratch_folder, sweep
 from ngramdb.store import opening
 from ngramdb.store.locking import Held, NotWritable
-from ngramdb.threads import calls
 
 log = logging.getLogger("ngramdb")
 

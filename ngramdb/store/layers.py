@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import as_lists
 from ngramdb.errors import CorpusError
+from ngramdb.runtime.arrays import as_lists
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import FIRST_WORD

@@ -3,8 +3,8 @@
 import duckdb
 
 from ngramdb.errors import StoreError
-from ngramdb.files.paths import shipped
-from ngramdb.threads.calls import check, interruptible
+from ngramdb.runtime.calls import check, interruptible
+from ngramdb.runtime.files.paths import shipped
 
 VERSION_TABLE = "_ngramdb_version"
 RELEASED = ("0001", "0002")  # These revisions never change.

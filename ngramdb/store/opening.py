@@ -11,11 +11,11 @@ from pathlib import Path
 import duckdb
 
 from ngramdb.errors import OptionError, StoreError
-from ngramdb.files.paths import log_paths
-from ngramdb.files.scratch import copy_access, inherit_access, scratch_folder
+from ngramdb.runtime.calls import report
+from ngramdb.runtime.files.paths import log_paths
+from ngramdb.runtime.files.scratch import copy_access, inherit_access, scratch_folder
 from ngramdb.store import migrate
 from ngramdb.store.locking import Held, NotWritable, lasting_lock
-from ngramdb.threads.calls import report
 
 log = logging.getLogger("ngramdb")
 

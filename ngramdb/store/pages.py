@@ -13,13 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ngramdb.arrays import Ints, as_numpy, offsets_of
+from ngramdb.runtime.arrays import Ints, as_numpy, offsets_of
+from ngramdb.runtime.calls import report
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import NONE
 from ngramdb.store.selection import in_selection
 from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS, SENTENCES
-from ngramdb.threads.calls import report
 
 WORD = "ids"  # The column of the words. The others are named for their layers.
 WITHIN, BETWEEN_SENTENCES, BETWEEN_DOCUMENTS = range(3)

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, MetaData, Table, Text
 from sqlalchemy.types import UserDefinedType
 
-from ngramdb.limits import MAX_ORDER
+from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.store.layout import ZONED_FROM, context, key
 
 metadata = MetaData()

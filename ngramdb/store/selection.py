@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ngramdb.cleaning import clean_text
 from ngramdb.errors import CorpusError, OptionError, QueryError, did_you_mean
-from ngramdb.files.paths import printable_path
+from ngramdb.runtime.files.paths import printable_path
 from ngramdb.store import fields, zones
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.conditions import Condition

@@ -15,10 +15,10 @@ import pyarrow as pa
 
 from ngramdb import errors
 from ngramdb.errors import NgramdbError, QueryError, StoreError
+from ngramdb.runtime import calls
 from ngramdb.store import opening
 from ngramdb.store.file import StoreFile
 from ngramdb.store.sql import tidy
-from ngramdb.threads import calls
 
 T = TypeVar("T")
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ngramdb.errors import OptionError, StoreError, check_whole
-from ngramdb.files.claims import one_command
-from ngramdb.files.paths import StrPath
-from ngramdb.files.scratch import sweep
+from ngramdb.runtime import calls
+from ngramdb.runtime.files.claims import one_command
+from ngramdb.runtime.files.paths import StrPath
+from ngramdb.runtime.files.scratch import sweep
 from ngramdb.store import opening
 from ngramdb.store.file import StoreFile, file_at
 from ngramdb.store.session import Session
-from ngramdb.threads import calls
 
 T = TypeVar("T")
 

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Ints, as_numpy, offsets_of
 from ngramdb.errors import CorpusError, check_whole
+from ngramdb.runtime.arrays import Ints, as_numpy, offsets_of
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.pages import stretches
 from ngramdb.store.selection import in_selection, named

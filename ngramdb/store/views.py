@@ -1,6 +1,6 @@
 """The public views, which the migrations store in the file."""
 
-from ngramdb.limits import MAX_ORDER
+from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.store.layout import START, key, unpadded
 from ngramdb.store.sql import union_all
 

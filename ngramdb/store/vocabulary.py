@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Ints, as_numpy, strings
+from ngramdb.runtime.arrays import Ints, as_numpy, strings
 from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.layout import ABSENT, FIRST_WORD, UNKNOWN
 from ngramdb.store.session import Kept, Session

@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Ints, are_filled, as_lists, as_numpy, offsets_of
 from ngramdb.errors import InputError
 from ngramdb.readers.reader import NO_LABEL
+from ngramdb.runtime.arrays import Ints, are_filled, as_lists, as_numpy, offsets_of
 from ngramdb.tokenizers.settings import LAYERS, Settings
 from ngramdb.tokenizers.tokens import Tokens, respelled
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, Ints, as_lists, as_numpy, strings
+from ngramdb.runtime.arrays import Flags, Ints, as_lists, as_numpy, strings
 from ngramdb.wording import HYPHENS, SOFT_HYPHEN, Wording, broken_word
 
 

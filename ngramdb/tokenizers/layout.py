@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, Ints, as_numpy
+from ngramdb.runtime.arrays import Flags, Ints, as_numpy
 
 _STOPS = ".!?…。！？।؟۔"
 _NARROWEST, _WIDEST = 25, 135

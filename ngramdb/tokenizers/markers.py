@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, as_numpy, regex_quoted, strings
+from ngramdb.runtime.arrays import Flags, as_numpy, regex_quoted, strings
 from ngramdb.tokenizers.settings import Settings
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, Ints, as_numpy, offsets_of, ranges, strings, sum_runs
+from ngramdb.runtime.arrays import Flags, Ints, as_numpy, offsets_of, ranges, strings, sum_runs
 from ngramdb.tokenizers.alignment import aligned
 from ngramdb.tokenizers.tokenizer import UNKNOWN_TOKEN, Tokenizer
 from ngramdb.tokenizers.tokens import Tokens

@@ -1,7 +1,7 @@
 """The tokenizers by name."""
 
 from ngramdb.errors import OptionError, did_you_mean
-from ngramdb.files.paths import format_suffix
+from ngramdb.runtime.files.paths import format_suffix
 from ngramdb.tokenizers.alpha import Alpha
 from ngramdb.tokenizers.chars import Chars
 from ngramdb.tokenizers.hugging_face import HUB, HuggingFace

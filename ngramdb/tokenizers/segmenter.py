@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 import sentencex
 from numpy.typing import NDArray
 
-from ngramdb.arrays import Ints, as_numpy, offsets_of, strings
-from ngramdb.limits import BATCH_CHARACTERS
+from ngramdb.runtime.arrays import Ints, as_numpy, offsets_of, strings
+from ngramdb.runtime.limits import BATCH_CHARACTERS
 from ngramdb.tokenizers.settings import Settings
 from ngramdb.tokenizers.tokenizer import compiled
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Ints, as_numpy, strings, sum_runs
+from ngramdb.runtime.arrays import Ints, as_numpy, strings, sum_runs
 from ngramdb.tokenizers.subwords import Model, Subwords
 from ngramdb.tokenizers.tokenizer import UNKNOWN_TOKEN, Span
 

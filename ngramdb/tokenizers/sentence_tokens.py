@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import are_filled, as_numpy, offsets_of, strings
 from ngramdb.errors import InputError
+from ngramdb.runtime.arrays import are_filled, as_numpy, offsets_of, strings
 from ngramdb.tokenizers.markers import escaped, strip_markers
 from ngramdb.tokenizers.queries import Query, checked_tokens
 from ngramdb.tokenizers.settings import Settings

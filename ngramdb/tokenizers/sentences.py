@@ -12,12 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, Ints, are_filled, as_lists, as_numpy, strings
-from ngramdb.limits import BATCH_CHARACTERS, MAX_TOKEN_CHARACTERS
 from ngramdb.passages import Passages, token_too_long
-from ngramdb.threads.calls import check
-from ngramdb.threads.pool import in_parallel
-from ngramdb.threads.prefetch import prefetch
+from ngramdb.runtime.arrays import Flags, Ints, are_filled, as_lists, as_numpy, strings
+from ngramdb.runtime.calls import check
+from ngramdb.runtime.limits import BATCH_CHARACTERS, MAX_TOKEN_CHARACTERS
+from ngramdb.runtime.pool import in_parallel
+from ngramdb.runtime.prefetch import prefetch
 from ngramdb.tokenizers.annotations import annotated_sentences, given_tokens
 from ngramdb.tokenizers.hyphens import rejoined
 from ngramdb.tokenizers.layout import hard_wrapped

@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any, TypedDict, cast
 
 from ngramdb.errors import OptionError, UsageError, check_choice, check_options, check_whole
-from ngramdb.files.paths import StrPath, printable_path
-from ngramdb.limits import MAX_ORDER
+from ngramdb.runtime.files.paths import StrPath, printable_path
+from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.tokenizers.hugging_face import HUB
 from ngramdb.tokenizers.languages import language_code
 from ngramdb.tokenizers.registry import kind_of

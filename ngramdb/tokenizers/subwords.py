@@ -16,10 +16,10 @@ from typing import ClassVar, Self
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.arrays import Ints, offsets_of, strings
 from ngramdb.errors import InputError, NgramdbError
-from ngramdb.files.reading import File
-from ngramdb.limits import MAX_TOKENIZER_BYTES
+from ngramdb.runtime.arrays import Ints, offsets_of, strings
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import MAX_TOKENIZER_BYTES
 from ngramdb.tokenizers.alignment import aligned
 from ngramdb.tokenizers.tokenizer import UNKNOWN_TOKEN, Span, Tokenizer
 

@@ -16,8 +16,8 @@ from typing import ClassVar, Self
 import numpy as np
 import regex
 
-from ngramdb.arrays import Ints, offsets_of
 from ngramdb.cleaning import clean_text
+from ngramdb.runtime.arrays import Ints, offsets_of
 from ngramdb.tokenizers import languages
 
 CHUNK_END = "\n"

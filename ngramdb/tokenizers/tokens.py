@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import (
+from ngramdb.runtime.arrays import (
     Flags,
     Ints,
     as_lists,
@@ -17,7 +17,7 @@ from ngramdb.arrays import (
     strings,
     sum_runs,
 )
-from ngramdb.limits import BATCH_CHARACTERS
+from ngramdb.runtime.limits import BATCH_CHARACTERS
 from ngramdb.tokenizers.markers import escape
 from ngramdb.tokenizers.settings import Settings
 from ngramdb.tokenizers.subwords import Subwords

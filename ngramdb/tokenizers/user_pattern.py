@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from ngramdb.expressions import Expression
+from ngramdb.runtime.expressions import Expression
 from ngramdb.tokenizers.tokenizer import CHUNK_END, UNKNOWN_TOKEN, Tokenizer
 from ngramdb.tokenizers.words import Words
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from ngramdb.cleaning import clean_text
 from ngramdb.errors import InputError, OptionError
-from ngramdb.files.finding import find_files
-from ngramdb.files.paths import StrPath
-from ngramdb.limits import MAX_ORDER
+from ngramdb.runtime.files.finding import find_files
+from ngramdb.runtime.files.paths import StrPath
+from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.tokenizers.languages import language_code
 from ngramdb.tokenizers.settings import Settings
 

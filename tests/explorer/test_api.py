@@ -16,7 +16,7 @@ import pytest
 
 from ngramdb.api.database import Database
 from ngramdb.explorer.commands import COMMANDS
-from ngramdb.threads import calls
+from ngramdb.runtime import calls
 from tests.corpora import write
 
 ENDLESS = {"query": "SELECT sum(hash(range)) FROM range(10000000000000)"}
@@ -232,7 +232,7 @@ def test_an_abandoned_query_is_cancelled(api, monkeypatch):
 
 
 def test_a_query_has_a_deadline(api, monkeypatch):
-    monkeypatch.setattr("ngramdb.limits.MAX_QUERY_SECONDS", 0.2)
+    monkeypatch.setattr("ngramdb.runtime.limits.MAX_QUERY_SECONDS", 0.2)
     answer = api.post("/api/sql", json=ENDLESS)
     assert (answer.status_code, answer.json()["error"]) == (400, "the call took over 0.2 seconds.")
 

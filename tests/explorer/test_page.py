@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 
 from ngramdb.api.corpus import Corpus
 from ngramdb.explorer.commands import COMMANDS
-from ngramdb.threads import calls
+from ngramdb.runtime import calls
 from tests.corpora import write
 from tests.explorer.conftest import EXAMPLES
 from tests.explorer.test_api import until

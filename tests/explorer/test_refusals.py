@@ -128,9 +128,9 @@ def test_a_long_answer_is_refused_unless_it_may_be_cut(api):
 
 
 def test_requests_and_uploads_have_size_limits(api, monkeypatch):
-    monkeypatch.setattr("ngramdb.limits.MAX_REQUEST_BYTES", 100)
-    monkeypatch.setattr("ngramdb.limits.MAX_UPLOAD_BYTES", 1000)
-    monkeypatch.setattr("ngramdb.limits.MAX_UPLOAD_FILES", 2)
+    monkeypatch.setattr("ngramdb.runtime.limits.MAX_REQUEST_BYTES", 100)
+    monkeypatch.setattr("ngramdb.runtime.limits.MAX_UPLOAD_BYTES", 1000)
+    monkeypatch.setattr("ngramdb.runtime.limits.MAX_UPLOAD_FILES", 2)
     assert api.post("/api/sql", json={"query": " " * 100}).status_code == 413
     assert api.post("/api/sql", content=iter([b" " * 60] * 2)).status_code == 413
     key = uploaded(api, {"a.txt": "a " * 300})

@@ -15,9 +15,9 @@ import pytest
 
 import ngramdb
 from ngramdb import InputError, OptionError
-from ngramdb.files.reading import File
 from ngramdb.pipelines.outputs import mirrored_outputs
 from ngramdb.pipelines.reserving import reserved
+from ngramdb.runtime.files.reading import File
 from tests.corpora import FOXES, write
 
 

@@ -8,9 +8,9 @@ import pytest
 import sentencepiece
 
 import ngramdb
-from ngramdb.files.reading import File
 from ngramdb.pipelines.job import Annotating
 from ngramdb.pipelines.outputs import mirrored_outputs
+from ngramdb.runtime.files.reading import File
 from tests.corpora import FOXES, write
 
 

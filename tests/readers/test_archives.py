@@ -105,7 +105,7 @@ def nested(depth):
     ],
 )
 def test_a_bad_archive_is_refused_with_its_cause(db, monkeypatch, name, make, cause):
-    monkeypatch.setattr("ngramdb.files.reading.FREE_EXPANSION_BYTES", 2**20)
+    monkeypatch.setattr("ngramdb.runtime.files.reading.FREE_EXPANSION_BYTES", 2**20)
     with pytest.raises(InputError, match=cause):
         db.ingest("c", write(name, make()))
     assert list(db) == []

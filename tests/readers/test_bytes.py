@@ -9,8 +9,8 @@ import zipfile
 import pytest
 
 from ngramdb import InputError
-from ngramdb.files.compression import zstd
-from ngramdb.files.reading import File
+from ngramdb.runtime.files.compression import zstd
+from ngramdb.runtime.files.reading import File
 from tests.corpora import sentences_of, write
 from tests.documents import zipped
 

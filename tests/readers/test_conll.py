@@ -5,8 +5,8 @@ from itertools import permutations
 import pytest
 
 from ngramdb import InputError
-from ngramdb.files.reading import File
 from ngramdb.readers.conll import CONLLU
+from ngramdb.runtime.files.reading import File
 from tests.corpora import sentences_of, write
 
 CELLS = {

@@ -9,7 +9,7 @@ import pytest
 
 import ngramdb
 from ngramdb import InputError, OptionError
-from ngramdb.files.reading import File
+from ngramdb.runtime.files.reading import File
 from tests.corpora import FOXES, counts_of, sentences_of, write
 
 CLEAN = FOXES + "café au lait\n"

@@ -112,7 +112,7 @@ def test_batch_boundaries_change_nothing(db, monkeypatch, mode, tokenizer):
     whole = db.ingest("whole", paths, sentences=mode, tokenizer=tokenizer, order=3)
     scores = [whole.model().score(paths, per=per) for per in ("line", "document", "sentence")]
 
-    monkeypatch.setattr("ngramdb.files.reading._READ_CHARACTERS", 700)
+    monkeypatch.setattr("ngramdb.runtime.files.reading._READ_CHARACTERS", 700)
     monkeypatch.setattr("ngramdb.tokenizers.sentences._PASSAGES_AT_ONCE", 2)
     monkeypatch.setattr("ngramdb.counting.windows._ROWS_AT_ONCE", 9000)
     monkeypatch.setattr("ngramdb.counting.partitions._MOST_ROWS", 3000)

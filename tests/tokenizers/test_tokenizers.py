@@ -5,9 +5,9 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from ngramdb import InputError, OptionError
-from ngramdb.arrays import strings
 from ngramdb.cleaning import clean_text
 from ngramdb.inputs import Input
+from ngramdb.runtime.arrays import strings
 from ngramdb.tokenizers.markers import respell
 from ngramdb.tokenizers.queries import query_tokens
 from ngramdb.tokenizers.registry import TOKENIZERS

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, Ints, are_filled, as_numpy, regex_quoted
-from ngramdb.expressions import Expression
+from ngramdb.runtime.arrays import Flags, Ints, are_filled, as_numpy, regex_quoted
+from ngramdb.runtime.expressions import Expression
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.layers import layers_of, through

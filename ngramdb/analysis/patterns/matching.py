@@ -9,7 +9,8 @@ import numpy as np
 
 from ngramdb.analysis.patterns.pattern import FEW_IDS, Pattern, Sequence, Test, tests_of
 from ngramdb.analysis.patterns.syntax import Mark
-from ngramdb.arrays import Flags, Ints
+from ngramdb.runtime.arrays import Flags, Ints
+from ngramdb.runtime.pool import in_parallel
 from ngramdb.store import catalogue
 from ngramdb.store.blocks import Demands, blocks_with
 from ngramdb.store.catalogue import TEXT, Entry
@@ -18,7 +19,6 @@ from ngramdb.store.pages import BETWEEN_SENTENCES, WITHIN, WORD, Page, pages, pa
 from ngramdb.store.session import Session
 from ngramdb.store.sql import union_all
 from ngramdb.store.tables import COUNTS
-from ngramdb.threads.pool import in_parallel
 
 _RARE_USES, _RARE_SHARE = 20_000, 1e-3
 

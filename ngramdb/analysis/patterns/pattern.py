@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from ngramdb.analysis.patterns.lexicon import ANY, Glob, Lexicon, Regex
 from ngramdb.analysis.patterns.syntax import Items, Mark, Slot, Term, Written, parse
-from ngramdb.arrays import Flags, Ints
 from ngramdb.errors import OptionError
+from ngramdb.runtime.arrays import Flags, Ints
 from ngramdb.store.catalogue import TEXT, Entry
 from ngramdb.store.layout import END, columns
 from ngramdb.store.pages import WORD

@@ -18,15 +18,15 @@ import pyarrow as pa
 import xxhash
 
 from ngramdb.errors import InputError, OptionError
-from ngramdb.files.paths import printable_path
-from ngramdb.limits import MAX_ORDER
 from ngramdb.models.frozen.index import Index
 from ngramdb.models.frozen.mapping import Bytes, Mapping, lasting_bytes, release_pages
 from ngramdb.models.frozen.model import Frozen, FrozenPart
 from ngramdb.models.frozen.tables import Tables
+from ngramdb.runtime.calls import check
+from ngramdb.runtime.files.paths import printable_path
+from ngramdb.runtime.limits import MAX_ORDER
+from ngramdb.runtime.pool import cores, in_parallel
 from ngramdb.store.layout import FIRST_WORD
-from ngramdb.threads.calls import check
-from ngramdb.threads.pool import cores, in_parallel
 from ngramdb.tokenizers.settings import Settings
 
 log = logging.getLogger("ngramdb")

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ngramdb.arrays import Flags, Floats, Ints
 from ngramdb.models.frozen.index import Index
 from ngramdb.models.frozen.scratch_array import combine_at
 from ngramdb.models.frozen.tables import Tables
 from ngramdb.models.frozen.workspace import Workspace
+from ngramdb.runtime.arrays import Flags, Floats, Ints
 from ngramdb.store.layout import START
 
 

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ngramdb.arrays import Flags, Ints
 from ngramdb.errors import CorpusError
 from ngramdb.models.frozen.workspace import Workspace
+from ngramdb.runtime.arrays import Flags, Ints
 
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15
 _MOST_ROWS = 2**31 - 1

@@ -24,8 +24,8 @@ from typing import IO
 import numpy as np
 
 from ngramdb.errors import InputError
-from ngramdb.files.paths import printable_path
 from ngramdb.models.frozen.scratch_array import release
+from ngramdb.runtime.files.paths import printable_path
 
 if sys.platform == "linux":
     import fcntl

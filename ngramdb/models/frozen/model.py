@@ -10,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, Floats, Ints, are_filled, as_numpy
 from ngramdb.counting.windows import Padded
 from ngramdb.errors import InputError
 from ngramdb.models.frozen.mapping import Mapping
 from ngramdb.models.frozen.tables import Rows, Tables
 from ngramdb.models.scorer import Scorer
+from ngramdb.runtime.arrays import Flags, Floats, Ints, are_filled, as_numpy
+from ngramdb.runtime.pool import cores
 from ngramdb.store.layout import NONE, START, UNKNOWN
-from ngramdb.threads.pool import cores
 from ngramdb.tokenizers.settings import Settings
 
 State = tuple[tuple[int, ...], ...]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ngramdb.arrays import Ints
+from ngramdb.runtime.arrays import Ints
 
 
 class ScratchArray(np.ndarray[Any, Any]):

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ngramdb.arrays import Flags, Floats, Ints
 from ngramdb.models.frozen.index import Index
+from ngramdb.runtime.arrays import Flags, Floats, Ints
 from ngramdb.store.layout import NONE
 
 # The row of the last word, of the last two, and so on; -1 for a context that was never seen.

@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ngramdb.arrays import Flags, Ints, sort_order
 from ngramdb.models.frozen.scratch_array import ScratchArray, release
-from ngramdb.threads.calls import check
-from ngramdb.threads.pool import in_parallel
+from ngramdb.runtime.arrays import Flags, Ints, sort_order
+from ngramdb.runtime.calls import check
+from ngramdb.runtime.pool import in_parallel
 
 R = TypeVar("R")
 

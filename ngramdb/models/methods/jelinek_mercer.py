@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from ngramdb.errors import OptionError
-from ngramdb.limits import MAX_ORDER
 from ngramdb.models.methods.method import Interpolated, Level
 from ngramdb.models.methods.mle import MaximumLikelihood
+from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.store.layout import columns
 from ngramdb.store.sql import number
 

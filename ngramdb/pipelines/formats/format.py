@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, strings
 from ngramdb.errors import InputError, OptionError
-from ngramdb.files.reading import File
 from ngramdb.readers.metadata import field_name
+from ngramdb.runtime.arrays import Flags, strings
+from ngramdb.runtime.files.reading import File
 
 BLOCK_BYTES = 2**22
 

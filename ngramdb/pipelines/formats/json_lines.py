@@ -7,9 +7,7 @@ from json import dumps
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, regex_quoted
 from ngramdb.cleaning import clean_text
-from ngramdb.limits import MAX_RECORD_BYTES
 from ngramdb.pipelines.formats.format import (
     Block,
     Format,
@@ -23,6 +21,8 @@ from ngramdb.pipelines.formats.format import (
 )
 from ngramdb.readers.json_lines import JSON_LINES, json_row
 from ngramdb.readers.records import holder_of, text_of_cell
+from ngramdb.runtime.arrays import Flags, regex_quoted
+from ngramdb.runtime.limits import MAX_RECORD_BYTES
 
 
 @dataclass

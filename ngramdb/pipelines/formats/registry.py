@@ -1,6 +1,5 @@
 """The format of a shard."""
 
-from ngramdb.files.reading import File
 from ngramdb.pipelines.formats.delimited import Delimited
 from ngramdb.pipelines.formats.format import Format
 from ngramdb.pipelines.formats.json_lines import JsonLines
@@ -11,6 +10,7 @@ from ngramdb.readers.json_lines import JSON_LINES
 from ngramdb.readers.parquet import PARQUET
 from ngramdb.readers.reader import Reader
 from ngramdb.readers.registry import PLAIN_TEXT, reader_for
+from ngramdb.runtime.files.reading import File
 
 _FORMATS: dict[Reader, type[Format]] = {
     PLAIN_TEXT: Text,

@@ -10,9 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.arrays import Flags, as_numpy, strings
 from ngramdb.errors import InputError
-from ngramdb.limits import MAX_LINE_BYTES
 from ngramdb.pipelines.formats.delimited import Delimited, quoted, with_cells
 from ngramdb.pipelines.formats.format import (
     Block,
@@ -26,6 +24,8 @@ from ngramdb.pipelines.formats.format import (
 )
 from ngramdb.pipelines.formats.json_lines import JsonLines, with_members
 from ngramdb.pipelines.formats.parquet import Layout, Parquet
+from ngramdb.runtime.arrays import Flags, as_numpy, strings
+from ngramdb.runtime.limits import MAX_LINE_BYTES
 
 _OBJECT = re.compile(r'\ufeff?\{\s*".*":.*\}\s*')
 

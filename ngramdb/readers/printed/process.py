@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import IO, cast
 
 from ngramdb.readers.printed.layout import Page, Refusal
-from ngramdb.threads import calls
+from ngramdb.runtime import calls
 
 # A worker that has been busy for longer may hold much memory, and a new one costs little beside.
 _REUSE_SECONDS = 1.0

@@ -18,9 +18,13 @@ from typing import IO
 
 import pypdfium2 as pdfium
 
-from ngramdb.limits import MAX_PDF_MEMORY_BYTES, MAX_PDF_PAGE_SECONDS, MAX_PDF_SECONDS_PER_MIB
 from ngramdb.readers.printed.layout import Page, Refusal
 from ngramdb.readers.printed.lines import read_page
+from ngramdb.runtime.limits import (
+    MAX_PDF_MEMORY_BYTES,
+    MAX_PDF_PAGE_SECONDS,
+    MAX_PDF_SECONDS_PER_MIB,
+)
 
 _WATCH_SECONDS = 0.02
 _BYTES_IN_MEMORY = 2**24

@@ -11,9 +11,9 @@ from functools import partial
 from typing import IO, Any, NamedTuple
 
 from ngramdb.errors import InputError
-from ngramdb.files.paths import printable_path
-from ngramdb.files.reading import File
-from ngramdb.limits import MAX_ARCHIVE_DEPTH
+from ngramdb.runtime.files.paths import printable_path
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import MAX_ARCHIVE_DEPTH
 
 log = logging.getLogger("ngramdb")
 

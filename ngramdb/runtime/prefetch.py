@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from ngramdb.threads import calls
+from ngramdb.runtime import calls
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from ngramdb.files.windows_rights import copy_access_list
+from ngramdb.runtime.files.windows_rights import copy_access_list
 
 if sys.platform != "win32":
     import fcntl

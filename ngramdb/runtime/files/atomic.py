@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import IO
 
 from ngramdb.errors import InputError
-from ngramdb.files.claims import claim
-from ngramdb.files.compression import COMPRESSIONS
-from ngramdb.files.paths import StrPath, log_paths, printable_path
-from ngramdb.files.scratch import copy_access, inherit_access, scratch_folder
+from ngramdb.runtime.files.claims import claim
+from ngramdb.runtime.files.compression import COMPRESSIONS
+from ngramdb.runtime.files.paths import StrPath, log_paths, printable_path
+from ngramdb.runtime.files.scratch import copy_access, inherit_access, scratch_folder
 
 _ANYONE_MAY_WRITE = 0o222
 

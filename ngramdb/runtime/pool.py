@@ -12,7 +12,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from ngramdb.errors import CancelledError
-from ngramdb.threads import calls
+from ngramdb.runtime import calls
 
 T = TypeVar("T")
 R = TypeVar("R")

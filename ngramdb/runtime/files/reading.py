@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import IO, Protocol
 
 from ngramdb.errors import InputError
-from ngramdb.files.compression import DAMAGE, compression_of
-from ngramdb.files.decoding import MARK_BYTES, Rejoined, codec_for, marked_encoding
-from ngramdb.files.explaining import MARKED_TEXT, not_text
-from ngramdb.files.paths import format_suffix, printable_path
-from ngramdb.limits import FREE_EXPANSION_BYTES, MAX_EXPANSION, MAX_LINE_BYTES
-from ngramdb.threads.calls import check
+from ngramdb.runtime.calls import check
+from ngramdb.runtime.files.compression import DAMAGE, compression_of
+from ngramdb.runtime.files.decoding import MARK_BYTES, Rejoined, codec_for, marked_encoding
+from ngramdb.runtime.files.explaining import MARKED_TEXT, not_text
+from ngramdb.runtime.files.paths import format_suffix, printable_path
+from ngramdb.runtime.limits import FREE_EXPANSION_BYTES, MAX_EXPANSION, MAX_LINE_BYTES
 
 _READ_CHARACTERS = 2**20
 _BYTES_IN_MEMORY = 2**25

@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from ngramdb.arrays import sorted_by
+from ngramdb.runtime.arrays import sorted_by
 
 
 @pytest.mark.parametrize("rows", [0, 1, 500])

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ngramdb import kwic
+from ngramdb.display import kwic
 
 
 class Lines(pd.DataFrame):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from ngramdb.errors import OptionError
-from ngramdb.files.paths import StrPath, printable_path
+from ngramdb.runtime.files.paths import StrPath, printable_path
 
 _claims: ContextVar[dict[Hashable, bool] | None] = ContextVar("claims", default=None)
 

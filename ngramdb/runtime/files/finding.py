@@ -10,11 +10,17 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from ngramdb.errors import InputError, did_you_mean
-from ngramdb.files.archives import ARCHIVES, Shelf, members
-from ngramdb.files.claims import claim
-from ngramdb.files.paths import BINARY_SUFFIXES, StrPath, format_suffix, log_paths, printable_path
-from ngramdb.files.reading import File
-from ngramdb.files.unread_formats import UNREAD_FORMATS
+from ngramdb.runtime.files.archives import ARCHIVES, Shelf, members
+from ngramdb.runtime.files.claims import claim
+from ngramdb.runtime.files.paths import (
+    BINARY_SUFFIXES,
+    StrPath,
+    format_suffix,
+    log_paths,
+    printable_path,
+)
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.files.unread_formats import UNREAD_FORMATS
 
 log = logging.getLogger("ngramdb")
 

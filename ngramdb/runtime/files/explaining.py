@@ -1,6 +1,6 @@
 """Say what a file is, when it turns out not to be text."""
 
-from ngramdb.files.paths import BINARY_SUFFIXES
+from ngramdb.runtime.files.paths import BINARY_SUFFIXES
 
 _OTHER_NAME = "but its name does not say so"
 _NOT_READ = "which ngramdb does not read"

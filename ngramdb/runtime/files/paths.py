@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ngramdb.files.compression import COMPRESSIONS, spelled_out
+from ngramdb.runtime.files.compression import COMPRESSIONS, spelled_out
 
 StrPath = str | os.PathLike[str]
 
@@ -33,5 +33,5 @@ def log_paths(store: Path) -> list[Path]:
 
 def shipped(name: str) -> Path:
     """A folder that lies in the package once it is installed, and beside it in a checkout."""
-    package = Path(__file__).parents[1]
+    package = Path(__file__).parents[2]
     return (package if (package / name).is_dir() else package.parent) / name

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ngramdb.files.atomic import replacing
+from ngramdb.runtime.files.atomic import replacing
 from tests.corpora import write
 
 

@@ -1,0 +1,1 @@
+"""Results as people and programs see them: tables, concordance lines, fonts and notebooks."""

@@ -1,0 +1,1 @@
+"""What every job needs: calls and their threads, notes, limits, arrays and files."""

@@ -1,1 +1,0 @@
-"""Work that runs on threads of its own."""
