@@ -26,8 +26,8 @@ from ngramdb.runtime.files.paths import printable_path
 from ngramdb.store import catalogue
 from ngramdb.store.file import StoreFile
 from ngramdb.store.session import Session
-from ngramdb.tokenizers.sentences import SentenceReader
-from ngramdb.tokenizers.settings import Settings
+from ngramdb.text.sentences import SentenceReader
+from ngramdb.text.settings import Settings
 
 Call = Callable[[Callable[[Session], pa.Array]], pa.Array]
 

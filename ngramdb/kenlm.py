@@ -16,7 +16,7 @@ from ngramdb.api.database import load
 from ngramdb.errors import NgramdbError
 from ngramdb.exchange.spelling import as_imported
 from ngramdb.store.layout import END, UNKNOWN
-from ngramdb.tokenizers.markers import respell
+from ngramdb.text.markers import respell
 
 Text = str | bytes
 

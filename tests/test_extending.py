@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from pytest import approx
 
+from ngramdb.formats.reader import Reader
+from ngramdb.formats.registry import READERS
 from ngramdb.models.methods.method import Interpolated
 from ngramdb.models.methods.registry import METHODS
-from ngramdb.readers.reader import Reader
-from ngramdb.readers.registry import READERS
-from ngramdb.tokenizers.registry import TOKENIZERS
-from ngramdb.tokenizers.tokenizer import Tokenizer
+from ngramdb.text.tokenizers.registry import TOKENIZERS
+from ngramdb.text.tokenizers.tokenizer import Tokenizer
 from tests.corpora import FOXES, pairs, write
 
 

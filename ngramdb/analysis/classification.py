@@ -8,7 +8,7 @@ import pyarrow as pa
 from ngramdb.models.mixture import Mixture
 from ngramdb.models.record_fields import FIELDS, with_fields
 from ngramdb.runtime.arrays import strings
-from ngramdb.tokenizers.sentences import Batch
+from ngramdb.text.sentences import Batch
 
 _COLUMNS = ("document", "corpus", "probability", FIELDS)
 

@@ -28,7 +28,7 @@ from ngramdb.store.session import Session
 from ngramdb.store.sql import identifier, limit_clause
 from ngramdb.store.tables import WORDS
 from ngramdb.store.vocabulary import spellings
-from ngramdb.tokenizers.queries import Query
+from ngramdb.text.queries import Query
 
 log = logging.getLogger("ngramdb")
 

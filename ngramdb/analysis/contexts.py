@@ -13,9 +13,9 @@ from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session
 from ngramdb.store.stored_text import as_written, tokens_of
 from ngramdb.store.tables import SENTENCES
-from ngramdb.tokenizers.places import Places, chunk_places, token_places
-from ngramdb.tokenizers.tokenizer import Tokenizer
-from ngramdb.tokenizers.tokens import Tokens
+from ngramdb.text.places import Places, chunk_places, token_places
+from ngramdb.text.tokenizers.tokenizer import Tokenizer
+from ngramdb.text.tokens import Tokens
 
 _NEIGHBOURS = 3  # How many sentences on each side may fill the width.
 

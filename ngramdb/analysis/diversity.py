@@ -16,7 +16,7 @@ from ngramdb.store.pages import WORD, Page, pages
 from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS, WORDS
 from ngramdb.store.vocabulary import spellings
-from ngramdb.tokenizers.words import Words
+from ngramdb.text.tokenizers.words import Words
 
 MATTR_WINDOW = 100  # Covington and McFall 2010
 MTLD_THRESHOLD = 0.72  # McCarthy and Jarvis 2010

@@ -17,7 +17,7 @@ from ngramdb.store.session import Session
 from ngramdb.store.sql import limit_clause
 from ngramdb.store.tables import COUNTS, WORDS
 from ngramdb.store.vocabulary import look_up
-from ngramdb.tokenizers.queries import Query, query_tokens
+from ngramdb.text.queries import Query, query_tokens
 
 MAX_CELLS = 2_000_000
 

@@ -18,8 +18,8 @@ from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import NONE, columns, key
 from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS
-from ngramdb.tokenizers.places import chunk_places, token_places
-from ngramdb.tokenizers.tokens import Tokens
+from ngramdb.text.places import chunk_places, token_places
+from ngramdb.text.tokens import Tokens
 
 _TOKENS_AT_ONCE, _RUNS_AT_ONCE = 2_000_000, 50_000
 

@@ -15,7 +15,7 @@ from ngramdb.runtime.arrays import strings
 from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session
-from ngramdb.tokenizers.queries import Query
+from ngramdb.text.queries import Query
 
 
 def patterns_of(

@@ -14,7 +14,7 @@ from ngramdb.store.ngrams import spelled
 from ngramdb.store.session import Session
 from ngramdb.store.sql import exact_sum, limit_clause, literal, with_steps
 from ngramdb.store.tables import DOCUMENTS
-from ngramdb.tokenizers.wordlists import WordList, read_stop_list
+from ngramdb.text.wordlists import WordList, read_stop_list
 
 
 @dataclass(frozen=True)

@@ -37,9 +37,9 @@ from ngramdb.store.layers import through
 from ngramdb.store.session import Session
 from ngramdb.store.sql import limit_clause
 from ngramdb.store.stored_text import written_sentences
-from ngramdb.tokenizers.queries import Query
-from ngramdb.tokenizers.settings import Settings
-from ngramdb.tokenizers.wordlists import WordList
+from ngramdb.text.queries import Query
+from ngramdb.text.settings import Settings
+from ngramdb.text.wordlists import WordList
 
 log = logging.getLogger("ngramdb")
 

@@ -27,19 +27,18 @@ from ngramdb.errors import (
 from ngramdb.exchange.arpa_import import import_arpa
 from ngramdb.exchange.counts_import import import_counts
 from ngramdb.exchange.formats import ARPA_FILE, format_of
+from ngramdb.formats.records.frames import Frame
 from ngramdb.ingest import derivation, ingestion, recounting, removal
 from ngramdb.ingest.describing import Sheet, SheetReport, apply_sheet, sheet_changes
 from ngramdb.ingest.ingestion import IngestReport
 from ngramdb.ingest.on_spark import NO_METADATA, ingest_on_spark
 from ngramdb.ingest.preview import preview
 from ngramdb.ingest.replacing import replacing
-from ngramdb.inputs import Input, TokenInput, check_file_options
 from ngramdb.models.frozen.file import NGM_FILE
 from ngramdb.models.mixture import resolve
 from ngramdb.models.recipe import Recipe
 from ngramdb.models.texts import text_batches
 from ngramdb.pipelines.running import ENGINES
-from ngramdb.readers.frames import Frame
 from ngramdb.runtime.calls import Progress
 from ngramdb.runtime.files.finding import find_files
 from ngramdb.runtime.files.paths import StrPath
@@ -47,8 +46,9 @@ from ngramdb.store import catalogue, compaction
 from ngramdb.store.session import Session
 from ngramdb.store.statements import Parameters, run_sql
 from ngramdb.store.store import WAIT_SECONDS, Store, resolved
-from ngramdb.tokenizers.settings import ReadingOptions, SettingOptions
-from ngramdb.tokenizers.wordlists import WordList
+from ngramdb.text.input import Input, TokenInput, check_file_options
+from ngramdb.text.settings import ReadingOptions, SettingOptions
+from ngramdb.text.wordlists import WordList
 
 if TYPE_CHECKING:
     import duckdb

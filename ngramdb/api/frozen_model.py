@@ -23,10 +23,10 @@ from ngramdb.runtime.files.claims import one_command
 from ngramdb.runtime.files.paths import StrPath, format_suffix, printable_path
 from ngramdb.runtime.pool import in_parallel
 from ngramdb.store.layout import END, UNKNOWN
-from ngramdb.tokenizers.queries import Query
-from ngramdb.tokenizers.sentence_tokens import as_given, many_sentence_tokens, sentence_tokens
-from ngramdb.tokenizers.sentences import Batch
-from ngramdb.tokenizers.settings import Settings
+from ngramdb.text.queries import Query
+from ngramdb.text.sentence_tokens import as_given, many_sentence_tokens, sentence_tokens
+from ngramdb.text.sentences import Batch
+from ngramdb.text.settings import Settings
 
 T = TypeVar("T")
 

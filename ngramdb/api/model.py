@@ -24,9 +24,9 @@ from ngramdb.pipelines.judges import LiveJudges
 from ngramdb.runtime.files.paths import StrPath
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session
-from ngramdb.tokenizers.queries import Query
-from ngramdb.tokenizers.sentences import Batch
-from ngramdb.tokenizers.settings import Settings
+from ngramdb.text.queries import Query
+from ngramdb.text.sentences import Batch
+from ngramdb.text.settings import Settings
 
 T = TypeVar("T")
 

@@ -15,7 +15,7 @@ from ngramdb.models.steps import steps
 from ngramdb.models.texts import text_batches
 from ngramdb.runtime.arrays import strings
 from ngramdb.store.session import Session
-from ngramdb.tokenizers.queries import Query
+from ngramdb.text.queries import Query
 
 
 class Models(OnStore[Shown]):

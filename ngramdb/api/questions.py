@@ -6,17 +6,17 @@ from typing import IO, TYPE_CHECKING, Any, Generic, Protocol, TypedDict, TypeVar
 
 from ngramdb.api.front import Front, Shown, check_keywords
 from ngramdb.errors import UsageError, check_choice, check_options
-from ngramdb.inputs import Input, TokenInput
+from ngramdb.formats.records.frames import Frame
 from ngramdb.models import prediction, scoring
 from ngramdb.models.scorer import Scorer
 from ngramdb.models.scoring import Perplexity
 from ngramdb.models.texts import Text
 from ngramdb.pipelines.job import Annotating, Filtering, Task
 from ngramdb.pipelines.running import Judges, PipelineReport, Target, run
-from ngramdb.readers.frames import Frame
 from ngramdb.runtime.files.paths import StrPath
-from ngramdb.tokenizers.queries import Query
-from ngramdb.tokenizers.sentences import Batch
+from ngramdb.text.input import Input, TokenInput
+from ngramdb.text.queries import Query
+from ngramdb.text.sentences import Batch
 
 if TYPE_CHECKING:
     import pandas as pd

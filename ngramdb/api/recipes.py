@@ -5,7 +5,6 @@ from typing import Any, TypedDict, cast
 
 from ngramdb.api.front import OnStore
 from ngramdb.errors import UsageError, check_options
-from ngramdb.inputs import Input
 from ngramdb.models.methods.jelinek_mercer import JelinekMercer
 from ngramdb.models.methods.method import Method
 from ngramdb.models.methods.registry import METHODS, make_method, options_of
@@ -15,6 +14,7 @@ from ngramdb.models.tuning import tune
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import ARPA
 from ngramdb.store.session import Session
+from ngramdb.text.input import Input
 
 
 class SharedOptions(TypedDict, total=False):

@@ -13,7 +13,7 @@ from ngramdb.cli.connection import Db
 from ngramdb.cli.declaring import argument, flag, option
 from ngramdb.errors import OptionError, UsageError
 from ngramdb.models.methods.registry import METHODS
-from ngramdb.tokenizers.registry import TOKENIZERS
+from ngramdb.text.tokenizers.registry import TOKENIZERS
 
 T = TypeVar("T")
 

@@ -30,7 +30,7 @@ from ngramdb.cli.options import (
 from ngramdb.cli.output import Output
 from ngramdb.cli.terminal import note
 from ngramdb.errors import NgramdbError, UsageError
-from ngramdb.readers.metadata import field_name, typed
+from ngramdb.formats.metadata import field_name, typed
 from ngramdb.runtime.files.claims import claim
 from ngramdb.store.read_only import named_files
 

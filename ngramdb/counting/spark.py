@@ -17,15 +17,15 @@ import pyarrow.compute as pc
 from ngramdb.counting.spark_session import spark_context
 from ngramdb.counting.spark_tasks import Dealt, Stage, read_results, task_database, write_result
 from ngramdb.counting.windows import Padded
-from ngramdb.inputs import Input
-from ngramdb.readers.registry import PLAIN_TEXT, reader_for
-from ngramdb.readers.skipping import Skipped
+from ngramdb.formats.registry import PLAIN_TEXT, reader_for
+from ngramdb.formats.skipping import Skipped
 from ngramdb.runtime.arrays import Ints, as_numpy, strings
 from ngramdb.runtime.files.reading import File
 from ngramdb.store.layout import END, NONE, START, UNKNOWN
-from ngramdb.tokenizers.sentences import SentenceReader
-from ngramdb.tokenizers.settings import Settings
-from ngramdb.tokenizers.tokenizer import UNKNOWN_TOKEN
+from ngramdb.text.input import Input
+from ngramdb.text.sentences import SentenceReader
+from ngramdb.text.settings import Settings
+from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN
 
 SPLIT_BYTES = 16 * 2**20
 

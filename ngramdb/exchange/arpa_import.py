@@ -24,8 +24,8 @@ from ngramdb.store.layout import ABSENT, END, NONE, START, UNKNOWN, columns, key
 from ngramdb.store.session import Session
 from ngramdb.store.tables import ARPA_LINES
 from ngramdb.store.vocabulary import add_words, look_up
-from ngramdb.tokenizers.settings import SettingOptions
-from ngramdb.tokenizers.whitespace import Whitespace
+from ngramdb.text.settings import SettingOptions
+from ngramdb.text.tokenizers.whitespace import Whitespace
 
 _NUMBER = r"(?i)^([-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|-inf(inity)?)$"
 _MISSING_UNKNOWN = -100  # KenLM's log10 P(<unk>) for a model that lists none.

@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.cleaning import clean_text
 from ngramdb.counting.given_counts import store_given_counts
 from ngramdb.errors import InputError
 from ngramdb.exchange import imported_corpus
 from ngramdb.exchange.formats import PARQUET_FILE, Lines, read_lines
 from ngramdb.exchange.spelling import Capitals, from_file
-from ngramdb.readers.metadata import field_name
-from ngramdb.readers.parquet import open_parquet
+from ngramdb.formats.cleaning import clean_text
+from ngramdb.formats.metadata import field_name
+from ngramdb.formats.records.parquet import open_parquet
 from ngramdb.runtime.arrays import Ints, as_numpy, ranges, sum_runs
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.files.reading import File
@@ -26,7 +26,7 @@ from ngramdb.store.layout import END, NONE, START, columns, key
 from ngramdb.store.session import Session
 from ngramdb.store.tables import WORDS
 from ngramdb.store.vocabulary import add_words
-from ngramdb.tokenizers.settings import SettingOptions
+from ngramdb.text.settings import SettingOptions
 
 _NUMBER = r"(?i)^\d{1,15}(\.\d*)?(e[-+]?\d\d?)?$"
 _HIGHEST_COUNT = 1e15  # Sums of counts must fit 64 bits.

@@ -8,9 +8,9 @@ from ngramdb.store.catalogue import Entry
 from ngramdb.store.layout import END, START
 from ngramdb.store.session import Session
 from ngramdb.store.tables import WORDS
-from ngramdb.tokenizers.sentence_piece import SentencePiece
-from ngramdb.tokenizers.settings import SettingOptions, Settings
-from ngramdb.tokenizers.whitespace import Whitespace
+from ngramdb.text.settings import SettingOptions, Settings
+from ngramdb.text.tokenizers.sentence_piece import SentencePiece
+from ngramdb.text.tokenizers.whitespace import Whitespace
 
 
 def begin(session: Session, name: str, kind: str, options: SettingOptions) -> Entry:

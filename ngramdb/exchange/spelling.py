@@ -7,9 +7,9 @@ import pyarrow.compute as pc
 
 from ngramdb.errors import InputError
 from ngramdb.runtime.arrays import strings
-from ngramdb.tokenizers.markers import respell
-from ngramdb.tokenizers.settings import FILE_RESERVED, Settings
-from ngramdb.tokenizers.whitespace import Whitespace
+from ngramdb.text.markers import respell
+from ngramdb.text.settings import FILE_RESERVED, Settings
+from ngramdb.text.tokenizers.whitespace import Whitespace
 
 
 def for_file(words: pa.Array, settings: Settings) -> pa.Array:

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 
-from ngramdb.tokenizers.registry import TOKENIZERS
-from ngramdb.tokenizers.wordlists import Language
+from ngramdb.text.tokenizers.registry import TOKENIZERS
+from ngramdb.text.wordlists import Language
 
 _Names = str | list[str]
 # A parameter that takes a path or an object is left out, unless it has a narrower type here.

@@ -10,8 +10,8 @@ from ngramdb.api.model import Model
 from ngramdb.explorer.answers import Answer
 from ngramdb.explorer.arguments import arguments_of
 from ngramdb.explorer.uploads import Uploads
-from ngramdb.inputs import Upload
 from ngramdb.runtime.files.paths import shipped
+from ngramdb.text.input import Upload
 
 Db = Database[Answer]
 Given = dict[str, Any]

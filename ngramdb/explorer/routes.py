@@ -26,7 +26,7 @@ from ngramdb.explorer.workspace import Workspace
 from ngramdb.models.methods.registry import METHODS, options_of
 from ngramdb.runtime import limits
 from ngramdb.runtime.calls import Deadline
-from ngramdb.tokenizers.registry import TOKENIZERS
+from ngramdb.text.tokenizers.registry import TOKENIZERS
 from ngramdb.version import __version__
 
 _PAGE = Path(__file__).parent / "page"

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.cleaning import clean_text
 from ngramdb.errors import CorpusError, OptionError, UsageError, check_choice, check_whole
+from ngramdb.formats.cleaning import clean_text
 from ngramdb.ingest.ingestion import IngestReport
 from ngramdb.ingest.replacing import replacing
 from ngramdb.ingest.writer import CorpusWriter

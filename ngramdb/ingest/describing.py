@@ -11,17 +11,17 @@ from typing import Any
 import pyarrow as pa
 
 from ngramdb.errors import InputError, OptionError, did_you_mean
+from ngramdb.formats.metadata import field_name, to_json, year_first
+from ngramdb.formats.records.delimited import DELIMITED, delimited_records
+from ngramdb.formats.records.excel import EXCEL, report_hidden, tabs_of
+from ngramdb.formats.records.frames import Frame, frame_records
+from ngramdb.formats.records.header import USUAL_KEYS, SheetClues
+from ngramdb.formats.records.records import Records, Runs
+from ngramdb.formats.records.sheets import as_name
+from ngramdb.formats.registry import reader_for
 from ngramdb.ingest.naming import Named, Rows, matched_rows, name_test, rows_by_field
 from ngramdb.ingest.sheet_values import BY_NAME, store_values, with_row
 from ngramdb.ingest.sources import load_sources, save_sources
-from ngramdb.readers.delimited import DELIMITED, delimited_records
-from ngramdb.readers.excel import EXCEL, report_hidden, tabs_of
-from ngramdb.readers.frames import Frame, frame_records
-from ngramdb.readers.header import USUAL_KEYS, SheetClues
-from ngramdb.readers.metadata import field_name, to_json, year_first
-from ngramdb.readers.records import Records, Runs
-from ngramdb.readers.registry import reader_for
-from ngramdb.readers.sheets import as_name
 from ngramdb.runtime.arrays import strings
 from ngramdb.runtime.files.finding import find_files
 from ngramdb.runtime.files.paths import StrPath

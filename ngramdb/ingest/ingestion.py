@@ -6,15 +6,13 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from ngramdb.errors import InputError, OptionError
+from ngramdb.formats.skipping import Skipped
 from ngramdb.ingest import known_files, repeats
 from ngramdb.ingest.describing import Sheet, apply_sheet
 from ngramdb.ingest.sheet_values import Carrier
 from ngramdb.ingest.sources import load_sources, save_sources
 from ngramdb.ingest.uploaded_again import UploadedAgain
 from ngramdb.ingest.writer import CorpusWriter
-from ngramdb.inputs import Input
-from ngramdb.passages import Passages, Reading
-from ngramdb.readers.skipping import Skipped
 from ngramdb.runtime.arrays import strings
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.files.paths import printable_path
@@ -26,10 +24,12 @@ from ngramdb.store.layout import FIRST_WORD
 from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS, WORDS
 from ngramdb.store.vocabulary import add_words
-from ngramdb.tokenizers.sentences import SentenceReader
-from ngramdb.tokenizers.settings import SettingOptions, Settings
-from ngramdb.tokenizers.tokenizer import UNKNOWN_TOKEN
-from ngramdb.tokenizers.wordlists import WordList, read_words
+from ngramdb.text.input import Input
+from ngramdb.text.passages import Passages, Reading
+from ngramdb.text.sentences import SentenceReader
+from ngramdb.text.settings import SettingOptions, Settings
+from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN
+from ngramdb.text.wordlists import WordList, read_words
 
 log = logging.getLogger("ngramdb")
 

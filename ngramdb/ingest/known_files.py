@@ -9,11 +9,11 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ngramdb.errors import InputError
+from ngramdb.formats.metadata import Metadata
 from ngramdb.ingest.sources import UPLOADED, FileSettings, Source
-from ngramdb.inputs import Input
-from ngramdb.readers.metadata import Metadata
 from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.files.reading import File
+from ngramdb.text.input import Input
 
 log = logging.getLogger("ngramdb")
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ngramdb.errors import InputError
-from ngramdb.readers.sheets import as_name, shorter_names
+from ngramdb.formats.records.sheets import as_name, shorter_names
 
 _RECORD = re.compile(r":\d+(#\d+)?$")  # How a record's name ends.
 _LONGEST_NAME = 1000

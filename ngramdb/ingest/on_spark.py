@@ -8,15 +8,15 @@ from ngramdb.counting.spark_results import store_results
 from ngramdb.counting.thresholds import thresholds
 from ngramdb.errors import OptionError
 from ngramdb.ingest.ingestion import IngestReport, no_tokens
-from ngramdb.inputs import Input
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.files.paths import StrPath
 from ngramdb.runtime.files.scratch import scratch_folder
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import COUNTED
 from ngramdb.store.session import Session
-from ngramdb.tokenizers.settings import SettingOptions, Settings
-from ngramdb.tokenizers.wordlists import WordList, read_words
+from ngramdb.text.input import Input
+from ngramdb.text.settings import SettingOptions, Settings
+from ngramdb.text.wordlists import WordList, read_words
 
 NO_METADATA = "`engine='spark'` stores counts and no documents, so it takes no metadata."
 

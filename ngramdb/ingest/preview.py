@@ -6,13 +6,13 @@ import pyarrow as pa
 
 from ngramdb.errors import check_whole
 from ngramdb.ingest.ingestion import no_tokens, settings_for
-from ngramdb.inputs import Input
 from ngramdb.runtime.files.paths import StrPath
 from ngramdb.runtime.prefetch import prefetch
 from ngramdb.store import catalogue
 from ngramdb.store.session import Session
-from ngramdb.tokenizers.sentences import SentenceReader
-from ngramdb.tokenizers.settings import SettingOptions
+from ngramdb.text.input import Input
+from ngramdb.text.sentences import SentenceReader
+from ngramdb.text.settings import SettingOptions
 
 _CHARACTERS_AT_ONCE = 100_000
 

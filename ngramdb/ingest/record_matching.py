@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 
-from ngramdb.readers.metadata import Metadata
-from ngramdb.readers.sheets import as_name
+from ngramdb.formats.metadata import Metadata
+from ngramdb.formats.records.sheets import as_name
 
 _DISTINCTIVE_TOKENS = 6  # A shorter text, such as "Yes.", may well be another record's too.
 _LEAST_LIKENESS = 0.6  # The share of their words that a text and its edited form have in common.

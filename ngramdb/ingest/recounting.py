@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from ngramdb.counting.counter import count_afresh
 from ngramdb.errors import CorpusError
+from ngramdb.formats.wording import HYPHENS, SOFT_HYPHEN, Wording
 from ngramdb.ingest.writer import CorpusWriter
-from ngramdb.passages import Passages
 from ngramdb.runtime.arrays import as_lists, strings
 from ngramdb.runtime.calls import report
 from ngramdb.store import catalogue
@@ -21,10 +21,10 @@ from ngramdb.store.session import Session
 from ngramdb.store.stored_text import stored_batches
 from ngramdb.store.tables import SOURCES, WORDS
 from ngramdb.store.vocabulary import add_words
-from ngramdb.tokenizers.sentences import SentenceReader
-from ngramdb.tokenizers.settings import SettingOptions, Settings
-from ngramdb.tokenizers.tokenizer import compiled
-from ngramdb.wording import HYPHENS, SOFT_HYPHEN, Wording
+from ngramdb.text.passages import Passages
+from ngramdb.text.sentences import SentenceReader
+from ngramdb.text.settings import SettingOptions, Settings
+from ngramdb.text.tokenizers.tokenizer import compiled
 
 # What a line's end left of a word, in a corpus that did not rejoin it.
 _BROKEN = rf"\b ( \w++ ) ( [{HYPHENS}] ) [ ] (?= ( \w++ ) )"

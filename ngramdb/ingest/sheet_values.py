@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
+from ngramdb.formats.metadata import Metadata
 from ngramdb.ingest.record_matching import Record, matched_records, renumbered
 from ngramdb.ingest.sources import Source
 from ngramdb.ingest.writer import FINGERPRINT, CorpusWriter
-from ngramdb.readers.metadata import Metadata
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS, SENTENCES

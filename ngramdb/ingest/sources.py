@@ -11,12 +11,12 @@ from typing import Any
 import pyarrow as pa
 
 from ngramdb.errors import InputError
-from ngramdb.inputs import FILE_OPTIONS, Input
-from ngramdb.readers.metadata import Metadata, template_fields, to_json
+from ngramdb.formats.metadata import Metadata, template_fields, to_json
 from ngramdb.runtime.files.reading import File
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS, SOURCES
+from ngramdb.text.input import FILE_OPTIONS, Input
 
 log = logging.getLogger("ngramdb")
 

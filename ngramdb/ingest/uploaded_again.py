@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from ngramdb.formats.registry import reader_for
 from ngramdb.ingest import repeats
 from ngramdb.ingest.known_files import Plan
 from ngramdb.ingest.record_matching import Record, renumbered
 from ngramdb.ingest.sheet_values import field_names, load_records
 from ngramdb.ingest.sources import UPLOADED, Source, save_sources
 from ngramdb.ingest.writer import CorpusWriter
-from ngramdb.readers.registry import reader_for
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.fields import settled
 from ngramdb.store.session import Session

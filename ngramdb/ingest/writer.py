@@ -16,7 +16,7 @@ from ngramdb.store.selection import in_selection
 from ngramdb.store.session import Session
 from ngramdb.store.tables import COUNTS, DOCUMENTS, LENGTHS, SENTENCES, SOURCES, WORDS
 from ngramdb.store.vocabulary import add_words, look_up
-from ngramdb.tokenizers.sentences import Batch
+from ngramdb.text.sentences import Batch
 
 _ROWS_AT_ONCE = 60_000
 # An aggregate of a document's sentences. The outer hash keeps their parts from cancelling out.

@@ -10,8 +10,8 @@ from ngramdb.models.prediction import history, likeliest
 from ngramdb.runtime.calls import report
 from ngramdb.store.layout import ABSENT
 from ngramdb.store.vocabulary import look_up
-from ngramdb.tokenizers.queries import context_tokens
-from ngramdb.tokenizers.tokenizer import Tokenizer
+from ngramdb.text.queries import context_tokens
+from ngramdb.text.tokenizers.tokenizer import Tokenizer
 
 _LEAST_BEAM, _MOST_BEAM = 8, 200
 COMPLETIONS = pa.schema([("completion", pa.string()), ("probability", pa.float64())])

@@ -9,7 +9,7 @@ import pyarrow as pa
 from ngramdb.models.scorer import Scorer
 from ngramdb.models.scoring import by_unit, exp, nats
 from ngramdb.runtime.arrays import Floats, Ints
-from ngramdb.tokenizers.sentences import SentenceReader
+from ngramdb.text.sentences import SentenceReader
 
 
 class Totals(NamedTuple):

@@ -18,7 +18,7 @@ from ngramdb.runtime.pool import in_parallel
 from ngramdb.store.catalogue import ARPA
 from ngramdb.store.layout import ABSENT, NONE, columns, context, key
 from ngramdb.store.sql import Steps, exact_sum, with_steps
-from ngramdb.tokenizers.tokens import Tokens
+from ngramdb.text.tokens import Tokens
 
 _CONTEXTS_AT_ONCE = 200_000
 _LOST_MASS = 0.01  # ARPA files round their numbers.

@@ -14,7 +14,7 @@ from ngramdb.models.prediction import history
 from ngramdb.runtime.arrays import strings
 from ngramdb.runtime.calls import report
 from ngramdb.store.layout import END
-from ngramdb.tokenizers.queries import context_tokens
+from ngramdb.text.queries import context_tokens
 
 _MOST_TEXTS, _MOST_TOKENS = 10_000_000, 1_000_000
 _TEXTS_AT_ONCE, _TOKENS_AT_ONCE = 5000, 10_000_000

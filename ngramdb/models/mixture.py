@@ -22,7 +22,7 @@ from ngramdb.store.layout import ABSENT, START, UNKNOWN
 from ngramdb.store.session import Session
 from ngramdb.store.tables import WORDS
 from ngramdb.store.vocabulary import joint_vocabulary, look_up, spellings, words_for
-from ngramdb.tokenizers.settings import Settings
+from ngramdb.text.settings import Settings
 
 _FEW_WINDOWS = 60
 

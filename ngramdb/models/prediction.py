@@ -16,8 +16,8 @@ from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.store import catalogue
 from ngramdb.store.layout import FIRST_WORD, START
 from ngramdb.store.session import Session
-from ngramdb.tokenizers.queries import Query, context_tokens, query_tokens
-from ngramdb.tokenizers.settings import Settings
+from ngramdb.text.queries import Query, context_tokens, query_tokens
+from ngramdb.text.settings import Settings
 
 
 @dataclass(frozen=True)

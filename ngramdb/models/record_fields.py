@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.runtime.arrays import Ints, strings
-from ngramdb.tokenizers.sentences import Batch
+from ngramdb.text.sentences import Batch
 
 FIELDS = " fields"  # A column of JSON, for `with_fields` to spread out.
 

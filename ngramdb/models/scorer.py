@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from ngramdb.runtime.arrays import Flags, Floats, Ints
 from ngramdb.store.layout import UNKNOWN
-from ngramdb.tokenizers.settings import Settings
-from ngramdb.tokenizers.subwords import Subwords
-from ngramdb.tokenizers.tokens import Tokens
+from ngramdb.text.settings import Settings
+from ngramdb.text.tokenizers.subwords import Subwords
+from ngramdb.text.tokens import Tokens
 
 
 class Scores(NamedTuple):

@@ -21,7 +21,7 @@ from ngramdb.models.scorer import Scorer, Scores
 from ngramdb.models.surprisal import token_rows, word_rows
 from ngramdb.runtime.arrays import Ints, as_lists, as_numpy, offsets_of
 from ngramdb.runtime.pool import in_parallel
-from ngramdb.tokenizers.sentences import Batch
+from ngramdb.text.sentences import Batch
 
 UNITS = ("sentence", "line", "document", "token", "word")
 

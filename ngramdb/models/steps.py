@@ -14,7 +14,7 @@ from ngramdb.runtime.arrays import as_numpy, strings
 from ngramdb.store.catalogue import ARPA
 from ngramdb.store.layout import START, key
 from ngramdb.store.sql import with_steps
-from ngramdb.tokenizers.queries import Query
+from ngramdb.text.queries import Query
 
 log = logging.getLogger("ngramdb")
 

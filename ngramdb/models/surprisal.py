@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from ngramdb.models.record_fields import Documents
 from ngramdb.models.scorer import Scores
 from ngramdb.runtime.arrays import Floats, Ints, as_lists, offsets_of, ranges, strings, sum_runs
-from ngramdb.tokenizers.places import Places, chunk_places, token_places
-from ngramdb.tokenizers.sentences import Batch
-from ngramdb.tokenizers.settings import Settings
+from ngramdb.text.places import Places, chunk_places, token_places
+from ngramdb.text.sentences import Batch
+from ngramdb.text.settings import Settings
 
 
 class Units(NamedTuple):

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ngramdb.errors import CorpusError
+from ngramdb.formats.registry import has_fields
 from ngramdb.ingest.ingestion import no_tokens
-from ngramdb.inputs import Input
-from ngramdb.readers.registry import has_fields
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.limits import BATCH_CHARACTERS
@@ -17,8 +16,9 @@ from ngramdb.store.layers import through
 from ngramdb.store.pages import TOKENS_AT_ONCE
 from ngramdb.store.session import Session
 from ngramdb.store.stored_text import stored_batches
-from ngramdb.tokenizers.sentences import Batch, SentenceReader
-from ngramdb.tokenizers.settings import Settings
+from ngramdb.text.input import Input
+from ngramdb.text.sentences import Batch, SentenceReader
+from ngramdb.text.settings import Settings
 
 # Text from outside, or the name of a stored corpus.
 Text = Input | str

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.errors import OptionError, UsageError, check_whole
+from ngramdb.formats.skipping import Skipped
 from ngramdb.models.documents import Totals, totals_of
 from ngramdb.models.scorer import Scorer
 from ngramdb.pipelines.formats.format import Block, Format
-from ngramdb.readers.skipping import Skipped
 from ngramdb.runtime.arrays import Flags, Floats, Ints, as_numpy
 
 MAX_BUCKETS = 10_000

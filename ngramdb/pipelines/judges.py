@@ -18,7 +18,7 @@ from ngramdb.runtime.files.atomic import write_protect
 from ngramdb.store.catalogue import ARPA
 from ngramdb.store.session import Session
 from ngramdb.store.tables import ARPA_LINES, COUNTS, DROPPED, WORDS
-from ngramdb.tokenizers.settings import Settings
+from ngramdb.text.settings import Settings
 
 # Freezing an n-gram takes as long as the live model does over so many bytes of text.
 _BYTES_AN_NGRAM = 1

@@ -10,6 +10,7 @@ from typing import IO, Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from ngramdb.errors import NgramdbError
+from ngramdb.formats.skipping import Skipped
 from ngramdb.models.documents import Totals
 from ngramdb.models.scorer import Scorer
 from ngramdb.pipelines import job, ranking
@@ -18,7 +19,6 @@ from ngramdb.pipelines.job import Rank, Tally, Task
 from ngramdb.pipelines.outputs import Output
 from ngramdb.pipelines.receipts import Finished
 from ngramdb.pipelines.sinks import Sink, sink
-from ngramdb.readers.skipping import Skipped
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.pool import cores, in_parallel
 from ngramdb.runtime.prefetch import prefetch

@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from ngramdb.formats.skipping import Skipped
 from ngramdb.pipelines.job import Rank, Tally
-from ngramdb.readers.skipping import Skipped
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.files.scratch import inherit_access
 

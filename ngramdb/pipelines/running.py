@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import IO, Any, Protocol
 
 from ngramdb.errors import InputError, OptionError, UsageError, check_choice
-from ngramdb.inputs import Input
+from ngramdb.formats.registry import READERS
+from ngramdb.formats.skipping import Skipped
 from ngramdb.models.scorer import Scorer
 from ngramdb.pipelines import ranking
 from ngramdb.pipelines.destination import Destination
@@ -27,14 +28,13 @@ from ngramdb.pipelines.receipts import Finished
 from ngramdb.pipelines.reserving import reserved
 from ngramdb.pipelines.shards import shard_files
 from ngramdb.pipelines.spark import on_spark
-from ngramdb.readers.registry import READERS
-from ngramdb.readers.skipping import Skipped
 from ngramdb.runtime.files.atomic import check_replaceable, is_stream, replacing
 from ngramdb.runtime.files.paths import BINARY_SUFFIXES, StrPath, format_suffix, printable_path
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.files.scratch import scratch_folder
-from ngramdb.tokenizers.settings import Settings
-from ngramdb.tokenizers.subwords import Subwords
+from ngramdb.text.input import Input
+from ngramdb.text.settings import Settings
+from ngramdb.text.tokenizers.subwords import Subwords
 from ngramdb.version import __version__
 
 log = logging.getLogger("ngramdb")

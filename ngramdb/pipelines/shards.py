@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ngramdb.errors import InputError
-from ngramdb.inputs import Input
 from ngramdb.pipelines.formats.registry import format_for
 from ngramdb.pipelines.receipts import Origin, Receipt
 from ngramdb.runtime.files.reading import File
+from ngramdb.text.input import Input
 
 log = logging.getLogger("ngramdb")
 

@@ -2,14 +2,14 @@
 
 from dataclasses import astuple, dataclass, replace
 
-from ngramdb.cleaning import clean_text
 from ngramdb.errors import CorpusError, OptionError, check_whole, did_you_mean
+from ngramdb.formats.cleaning import clean_text
 from ngramdb.store import tables
 from ngramdb.store.layout import END, START, UNKNOWN
 from ngramdb.store.session import Session
 from ngramdb.store.tables import CORPORA, COUNTS, DOCUMENTS, WORDS
-from ngramdb.tokenizers.settings import SettingOptions, Settings
-from ngramdb.tokenizers.tokenizer import UNKNOWN_TOKEN
+from ngramdb.text.settings import SettingOptions, Settings
+from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN
 
 TEXT, COUNTED, ARPA = "text", "counts", "arpa"
 _COLUMNS = """id, name, kind, max_order, tokenizer, lowercase, sentence_mode, language, start_token,

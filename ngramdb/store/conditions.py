@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ngramdb.cleaning import clean_text
 from ngramdb.errors import OptionError
+from ngramdb.formats.cleaning import clean_text
 from ngramdb.store.session import Session
 
 _TIMESTAMP_TYPES = {

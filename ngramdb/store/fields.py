@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ngramdb.readers.metadata import LAST_SHORT_YEAR
+from ngramdb.formats.metadata import LAST_SHORT_YEAR
 from ngramdb.store import month_names
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.session import Session

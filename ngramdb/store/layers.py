@@ -15,7 +15,7 @@ from ngramdb.store.session import Session
 from ngramdb.store.sql import union_all
 from ngramdb.store.tables import LABELS, SENTENCES
 from ngramdb.store.vocabulary import add_words
-from ngramdb.tokenizers.tokens import Tokens
+from ngramdb.text.tokens import Tokens
 
 log = logging.getLogger("ngramdb")
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from ngramdb.cleaning import clean_text
 from ngramdb.errors import CorpusError, OptionError, QueryError, did_you_mean
+from ngramdb.formats.cleaning import clean_text
 from ngramdb.runtime.files.paths import printable_path
 from ngramdb.store import fields, zones
 from ngramdb.store.catalogue import Entry

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import duckdb
 import pyarrow as pa
 
-from ngramdb.cleaning import clean_text
 from ngramdb.errors import QueryError
+from ngramdb.formats.cleaning import clean_text
 from ngramdb.store.read_only import require_no_file, require_reading
 from ngramdb.store.session import Session
 from ngramdb.store.sql import identifier, literal

@@ -15,8 +15,8 @@ from ngramdb.store.selection import in_selection, named
 from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS, LABELS, SENTENCES, WORDS
 from ngramdb.store.vocabulary import spellings, words_for
-from ngramdb.tokenizers.sentences import Batch
-from ngramdb.tokenizers.tokens import Tokens
+from ngramdb.text.sentences import Batch
+from ngramdb.text.tokens import Tokens
 
 
 def stored_batches(

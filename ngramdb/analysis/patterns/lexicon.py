@@ -20,8 +20,8 @@ from ngramdb.store.pages import WORD
 from ngramdb.store.session import Session
 from ngramdb.store.tables import WORDS
 from ngramdb.store.vocabulary import look_up, spellings
-from ngramdb.tokenizers.markers import escaped
-from ngramdb.tokenizers.settings import Settings
+from ngramdb.text.markers import escaped
+from ngramdb.text.settings import Settings
 
 Glob = tuple[str, ...]  # The text before, between and after its wildcards.
 

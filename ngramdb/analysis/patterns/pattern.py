@@ -17,7 +17,7 @@ from ngramdb.store.catalogue import TEXT, Entry
 from ngramdb.store.layout import END, columns
 from ngramdb.store.pages import WORD
 from ngramdb.store.session import Session
-from ngramdb.tokenizers.queries import Query
+from ngramdb.text.queries import Query
 
 FEW_IDS = 16
 

@@ -15,9 +15,9 @@ from ngramdb.analysis.patterns.lexicon import ANY, Glob, Lexicon, Regex
 from ngramdb.errors import CorpusError, InputError, OptionError, did_you_mean
 from ngramdb.store.layout import END, START
 from ngramdb.store.pages import WORD
-from ngramdb.tokenizers.languages import TITLES
-from ngramdb.tokenizers.queries import Query, query_tokens
-from ngramdb.tokenizers.tokenizer import compiled
+from ngramdb.text.queries import Query, query_tokens
+from ngramdb.text.tokenizers.languages import TITLES
+from ngramdb.text.tokenizers.tokenizer import compiled
 
 _MOST_SEQUENCES = 64
 _AFTER_STOP = rf"""(?<= (?<! \b (?i: {TITLES} ) ) [.!?…؟।] (?: \s? ["'’”»)\]] )* ) (?= \s )

@@ -27,7 +27,7 @@ from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.runtime.pool import cores, in_parallel
 from ngramdb.store.layout import FIRST_WORD
-from ngramdb.tokenizers.settings import Settings
+from ngramdb.text.settings import Settings
 
 log = logging.getLogger("ngramdb")
 

@@ -18,7 +18,7 @@ from ngramdb.models.scorer import Scorer
 from ngramdb.runtime.arrays import Flags, Floats, Ints, are_filled, as_numpy
 from ngramdb.runtime.pool import cores
 from ngramdb.store.layout import NONE, START, UNKNOWN
-from ngramdb.tokenizers.settings import Settings
+from ngramdb.text.settings import Settings
 
 State = tuple[tuple[int, ...], ...]
 

@@ -7,13 +7,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.cleaning import clean_text
 from ngramdb.display.serialising import quoted_where
 from ngramdb.errors import InputError
+from ngramdb.formats.cleaning import clean_text
+from ngramdb.formats.records.delimited import DELIMITED, Table
+from ngramdb.formats.records.records import holder_of, text_of_cell
 from ngramdb.pipelines.formats import format
 from ngramdb.pipelines.formats.format import Block, Format, Texts, as_cells, joined, line_ends
-from ngramdb.readers.delimited import DELIMITED, Table
-from ngramdb.readers.records import holder_of, text_of_cell
 from ngramdb.runtime.arrays import Flags, regex_quoted, strings
 
 

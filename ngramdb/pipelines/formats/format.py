@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.errors import InputError, OptionError
-from ngramdb.readers.metadata import field_name
+from ngramdb.formats.metadata import field_name
 from ngramdb.runtime.arrays import Flags, strings
 from ngramdb.runtime.files.reading import File
 

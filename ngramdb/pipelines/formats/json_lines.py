@@ -7,7 +7,9 @@ from json import dumps
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.cleaning import clean_text
+from ngramdb.formats.cleaning import clean_text
+from ngramdb.formats.records.json_lines import JSON_LINES, json_row
+from ngramdb.formats.records.records import holder_of, text_of_cell
 from ngramdb.pipelines.formats.format import (
     Block,
     Format,
@@ -19,8 +21,6 @@ from ngramdb.pipelines.formats.format import (
     lines_of,
     not_text,
 )
-from ngramdb.readers.json_lines import JSON_LINES, json_row
-from ngramdb.readers.records import holder_of, text_of_cell
 from ngramdb.runtime.arrays import Flags, regex_quoted
 from ngramdb.runtime.limits import MAX_RECORD_BYTES
 

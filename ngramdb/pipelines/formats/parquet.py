@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.formats.records.parquet import PARQUET, open_parquet
+from ngramdb.formats.records.records import field_names, holder_of, text_of_cell
 from ngramdb.pipelines.formats import format
 from ngramdb.pipelines.formats.format import Block, Format, Texts
-from ngramdb.readers.parquet import PARQUET, open_parquet
-from ngramdb.readers.records import field_names, holder_of, text_of_cell
 from ngramdb.runtime.arrays import Flags
 
 _ROWS_AT_ONCE = 2**10

@@ -1,15 +1,15 @@
 """The format of a shard."""
 
+from ngramdb.formats.reader import Reader
+from ngramdb.formats.records.delimited import DELIMITED
+from ngramdb.formats.records.json_lines import JSON_LINES
+from ngramdb.formats.records.parquet import PARQUET
+from ngramdb.formats.registry import PLAIN_TEXT, reader_for
 from ngramdb.pipelines.formats.delimited import Delimited
 from ngramdb.pipelines.formats.format import Format
 from ngramdb.pipelines.formats.json_lines import JsonLines
 from ngramdb.pipelines.formats.parquet import Parquet
 from ngramdb.pipelines.formats.text import Text
-from ngramdb.readers.delimited import DELIMITED
-from ngramdb.readers.json_lines import JSON_LINES
-from ngramdb.readers.parquet import PARQUET
-from ngramdb.readers.reader import Reader
-from ngramdb.readers.registry import PLAIN_TEXT, reader_for
 from ngramdb.runtime.files.reading import File
 
 _FORMATS: dict[Reader, type[Format]] = {

@@ -1,0 +1,1 @@
+"""Formats that hold one document: Word, web pages, books, XML, PDF and subtitles."""

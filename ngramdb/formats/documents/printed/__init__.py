@@ -1,0 +1,1 @@
+"""The stages of reading a PDF, from its glyphs to its paragraphs."""

@@ -1,0 +1,1 @@
+"""Formats that hold records: tables, workbooks and JSON."""

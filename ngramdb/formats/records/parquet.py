@@ -1,0 +1,104 @@
+"""Parquet files, in batches of bounded size however tightly their rows are packed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ngramdb.errors import InputError
+from ngramdb.formats.reader import Reader
+from ngramdb.formats.records.frames import arrow_records
+from ngramdb.formats.records.records import Runs
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import MAX_RECORD_BYTES, RECORDS_AT_ONCE
+
+_MOST_BYTES = 2 * MAX_RECORD_BYTES
+
+
+class Parquet:
+    def __init__(self, origin: str, binary: IO[bytes]) -> None:
+        import pyarrow.parquet as pq
+
+        self._origin = origin
+        self._file = pq.ParquetFile(binary, buffer_size=2**20, pre_buffer=False)
+        leaves = [self._file.schema.column(i) for i in range(self._file.metadata.num_columns)]
+        paths = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
+        self._coded = pq.ParquetFile(
+            binary, buffer_size=2**20, pre_buffer=False, read_dictionary=paths
+        )
+        self.schema: pa.Schema = self._file.schema_arrow
+        self.names: list[str] = self.schema.names
+
+    @property
+    def compression(self) -> str:
+        """The first column's, as a writer names it."""
+        facts = self._file.metadata
+        found = facts.row_group(0).column(0).compression.lower() if facts.num_row_groups else ""
+        return (
+            found
+            if found in ("gzip", "brotli", "zstd", "lz4")
+            else "none"
+            if found == "uncompressed"
+            else "snappy"
+        )
+
+    def batches(self, most_rows: int, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+        for group in range(self._file.num_row_groups):
+            rows = self._rows_at_once(group, most_rows)
+            yield from self._file.iter_batches(rows, [group], columns, use_threads=False)
+
+    def _rows_at_once(self, group: int, most_rows: int) -> int:
+        facts = self._file.metadata.row_group(group)
+        chunks = [facts.column(index) for index in range(facts.num_columns)]
+        size = sum(chunk.total_uncompressed_size for chunk in chunks)
+        # Each row may repeat a dictionary's longest value, or the whole of the value before it.
+        repeated = sum(
+            self._longest_repeated(group, chunk) * chunk.num_values
+            for chunk in chunks
+            if chunk.physical_type == "BYTE_ARRAY"
+        )
+        row = max(size, repeated) // max(facts.num_rows, 1)
+        if row > 2 * MAX_RECORD_BYTES:
+            raise InputError(
+                f"{self._origin} has a row longer than the limit of {MAX_RECORD_BYTES >> 20} MiB."
+            )
+        # A large group's bulk may lie in a few rows.
+        return max(
+            1, min(most_rows, _MOST_BYTES // (row + 1), most_rows * _MOST_BYTES // (size + 1))
+        )
+
+    def _longest_repeated(self, group: int, chunk: Any) -> int:
+        if "DELTA_BYTE_ARRAY" in chunk.encodings:
+            return min(int(chunk.total_uncompressed_size), MAX_RECORD_BYTES)
+        if not chunk.has_dictionary_page:
+            return 0
+        first = next(self._coded.iter_batches(1, [group], [chunk.path_in_schema]), None)
+        return max(map(_longest, first.columns if first else ()), default=0)
+
+
+@contextmanager
+def open_parquet(file: File) -> Iterator[Parquet]:
+    with file.seekable() as binary:
+        try:
+            yield Parquet(str(file), binary)
+        except (pa.ArrowException, ValueError) as error:
+            raise InputError(f"cannot read {file} as Parquet: {error}") from None
+
+
+def _longest(values: pa.Array) -> int:
+    """The longest value in a column's dictionary, at any depth."""
+    if pa.types.is_dictionary(values.type):
+        return pc.max(pc.binary_length(values.dictionary)).as_py() or 0
+    if pa.types.is_struct(values.type):
+        return max(map(_longest, values.flatten()), default=0)
+    return _longest(values.values) if pa.types.is_nested(values.type) else 0
+
+
+def _parquet_records(file: File, column: str | None) -> Runs:
+    with open_parquet(file) as parquet:
+        yield from arrow_records(parquet.batches(RECORDS_AT_ONCE), column, str(file))
+
+
+PARQUET = Reader((".parquet",), records=_parquet_records)

@@ -1,0 +1,74 @@
+"""Metadata sheets: tables with a row a document, which they name as people name files."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from ngramdb.errors import InputError
+from ngramdb.formats.cleaning import clean_text
+from ngramdb.formats.metadata import field_name
+from ngramdb.formats.records.delimited import DELIMITED, delimited_records
+from ngramdb.formats.records.excel import EXCEL, workbook_records
+from ngramdb.formats.records.header import SheetClues
+from ngramdb.formats.records.records import Records, holder_of
+from ngramdb.runtime.files.compression import COMPRESSIONS
+from ngramdb.runtime.files.paths import StrPath
+from ngramdb.runtime.files.reading import File
+
+log = logging.getLogger("ngramdb")
+
+_SHEET_SUFFIXES = (*DELIMITED.suffixes, *EXCEL.suffixes)
+_EXTENSION = re.compile(rf"(?i)\.[a-z][a-z0-9]{{1,6}}({'|'.join(map(re.escape, COMPRESSIONS))})?$")
+
+
+def as_name(cell: object) -> str:
+    name = clean_text("" if cell is None else str(cell)).strip()
+    return name.replace("\\", "/").removeprefix("./")
+
+
+def shorter_names(name: str) -> Iterator[str]:
+    """The name with fewer and fewer folders, each with its extension and without."""
+    while name:
+        yield name
+        if found := _EXTENSION.search(name):
+            if found[1]:
+                yield name.removesuffix(found[1])
+            yield name[: found.start()]
+        name = name.partition("/")[2] if name[0] != "/" else name[1:]
+
+
+def without_sheets(files: list[File], sheet: StrPath | None) -> list[File]:
+    """Leave out the given sheet, and any table in a folder that lists the files beside it."""
+    if sheet is not None and os.path.exists(sheet := os.path.expanduser(sheet)):
+        files = [f for f in files if f.member or not (f.path and f.path.samefile(sheet))]
+    tables = [file for file in files if not file.is_named and file.suffix in _SHEET_SUFFIXES]
+    others = (file for file in files if tables and file.suffix not in _SHEET_SUFFIXES)
+    names = {each for file in others for each in shorter_names(as_name(file.name).casefold())}
+    sheets = {id(file): file for file in tables if names and _lists(file, names)}
+    for file in (each for each in sheets.values() if each.path != Path(sheet or "")):
+        log.warning("Passed over %s: it lists files. To use it, give it as `meta_table`.", file)
+    return [file for file in files if id(file) not in sheets]
+
+
+def _lists(table: File, names: set[str]) -> bool:
+    """One that has a text column is text, unless that column is the one with the names."""
+    read = workbook_records if table.suffix in EXCEL.suffixes else delimited_records
+    clues = SheetClues(names_document=lambda cell: _names_one(cell, names))
+    with suppress(InputError), closing(read(replace(table, skip_bad=True), None, clues)) as runs:
+        first = next((run for run in runs if isinstance(run, Records)), Records([], {}))
+        text = holder_of(field_name(table.text_column or "text"), list(first.columns))
+        for cells in [first.columns[text]] if text else first.columns.values():
+            found = sum(_names_one(cell, names) for cell in cells)
+            if 2 * found > len(cells) if text else found:
+                return True
+    return False
+
+
+def _names_one(cell: object, names: set[str]) -> bool:
+    with suppress(InputError):
+        return not names.isdisjoint(shorter_names(as_name(cell)[-1000:].casefold()))
+    return False

@@ -1,0 +1,160 @@
+"""Text as a caller gives it: files, strings, tokens or a table."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from ngramdb.errors import InputError, OptionError, UsageError, check_choice
+from ngramdb.formats.metadata import DATE_ORDERS, Metadata, given_metadata, metadata_from_name
+from ngramdb.formats.records.frames import Frame, frame_records
+from ngramdb.formats.records.quoting import QUOTINGS
+from ngramdb.formats.records.sheets import without_sheets
+from ngramdb.formats.registry import READERS, reader_for
+from ngramdb.formats.skipping import Skipped
+from ngramdb.runtime.files.finding import find_files
+from ngramdb.runtime.files.paths import StrPath, printable_path
+from ngramdb.runtime.files.reading import File
+from ngramdb.text.passages import Passages, Reading
+from ngramdb.text.queries import checked_tokens
+from ngramdb.text.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TokenInput = Sequence[str] | Iterable[Sequence[str]]
+
+# What a corpus remembers of how each file was read, beside its encoding.
+FILE_OPTIONS = ("text_column", "quoting", "dates", "tagged")
+
+
+def check_file_options(quoting: str | None, dates: str | None) -> None:
+    check_choice("`quoting`", quoting or "csv", QUOTINGS)
+    check_choice("`dates`", dates or "dmy", DATE_ORDERS)
+
+
+@dataclass(frozen=True)
+class Upload:
+    """As `paths`: a passing folder of copies, whose own path means nothing to their owner."""
+
+    folder: Path
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    def name_of(self, path: Path) -> str:
+        """A file's name within the upload."""
+        return printable_path(path.relative_to(self.folder).as_posix())
+
+
+@dataclass(frozen=True)
+class Input:
+    paths: StrPath | Iterable[StrPath] | None = None
+    texts: str | Iterable[str] | None = None
+    tokens: TokenInput | None = None
+    frame: "pd.DataFrame | Frame | None" = None
+    text_column: str | None = None
+    encoding: str | None = None
+    meta: Mapping[str, Any] | None = None
+    meta_from_name: str | None = None
+    quoting: str | None = None
+    dates: str | None = None
+    tagged: bool = False
+    skip_bad: bool = False
+    skipped: Skipped = field(default_factory=Skipped)
+
+    def __post_init__(self) -> None:
+        check_file_options(self.quoting, self.dates)
+        kinds = (self.paths, self.texts, self.tokens, self.frame)
+        if sum(kind is not None for kind in kinds) != 1:
+            raise UsageError("give the text in one way: as paths, or as `text`.")
+        if self.meta_from_name is not None and self.paths is None:
+            raise UsageError("`meta_from_name` needs files.")
+        if self.tokens is not None:
+            if isinstance(self.tokens, str):
+                raise InputError("tokens= takes a list. Give a string as text.")
+            object.__setattr__(self, "tokens", list(self.tokens))
+
+    @property
+    def is_token_stream(self) -> bool:
+        """Whether `tokens` is one flat list."""
+        return isinstance(next(iter(self.tokens or ()), None), str)
+
+    @property
+    def upload(self) -> Upload | None:
+        return self.paths if isinstance(self.paths, Upload) else None
+
+    def settings_for(self, settings: Settings) -> Settings:
+        return settings if self.tokens is None else settings.for_tokens
+
+    def files(
+        self, store: Path | None, sheet: StrPath | None = None, outside: Path | None = None
+    ) -> list[File]:
+        """`sheet` holds metadata, and so is no text."""
+        if self.paths is None:
+            return []
+        found = find_files(
+            self.paths,
+            self.encoding,
+            store,
+            readable=READERS,
+            skip_bad=self.skip_bad,
+            outside=outside,
+        )
+        for file in found:
+            if self.upload and file.path:
+                file.name = self.upload.name_of(file.path)
+        files = without_sheets([self._with_options(file) for file in found], sheet)
+        if self.text_column is not None and files and not any(reader_for(f).records for f in files):
+            tables = ", ".join(suffix for suffix, reader in READERS.items() if reader.records)
+            raise OptionError(
+                f"`text_column` applies to {tables} files, but {files[0]} is read as "
+                "running text. Give it one of those extensions."
+            )
+        return files
+
+    def file_metadata(self, file: File) -> Metadata:
+        metadata = given_metadata(self.meta)
+        if self.meta_from_name is not None:
+            name = file.name
+            if file.path and not self.upload:
+                name = file.path.absolute().as_posix()
+            metadata |= metadata_from_name(self.meta_from_name, name)
+        return metadata
+
+    def passages(
+        self, files: Iterable[File], settings: Settings, whole: bool
+    ) -> Iterator[Passages]:
+        """All of them, with no sources. If `whole`, a document is always one passage."""
+        yield from self.memory_passages(settings)
+        for file in files:
+            yield from Reading(file, settings.rules, self.skipped, exact=True).of_file(whole)
+
+    def memory_passages(self, settings: Settings) -> Iterator[Passages]:
+        """The passages of the text that comes from no file."""
+        nameless = self._with_options(File(None, "", skip_bad=self.skip_bad))
+        reading = Reading(nameless, settings.rules, self.skipped, given_metadata(self.meta))
+        if self.frame is not None:
+            yield from reading.of_records(frame_records(self.frame, reading.column))
+        if self.texts is not None:
+            texts = self.texts
+            if isinstance(texts, pa.Array | pa.ChunkedArray):
+                texts = (each.as_py() for each in texts)
+            for text in [texts] if isinstance(texts, str) else texts:
+                yield reading.of_text(settings.rules.clean(text).removesuffix("\n"))
+        if self.tokens is not None:
+            sentences: Any = [self.tokens] if self.is_token_stream else self.tokens
+            if any(isinstance(sentence, str) for sentence in sentences):
+                raise InputError("tokens= takes a list of tokens, or a list of such lists.")
+            lines = (" ".join(checked_tokens(sentence, settings.rules)) for sentence in sentences)
+            if settings.marked:
+                yield reading.of_text("\n".join(lines))
+            else:  # With no markers between them, sentences are kept apart as documents.
+                yield from map(reading.of_text, lines)
+
+    def _with_options(self, file: File) -> File:
+        for option in FILE_OPTIONS:
+            setattr(file, option, getattr(self, option))
+        return file

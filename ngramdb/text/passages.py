@@ -1,0 +1,221 @@
+"""Files and records as one stream of passages: runs of whole lines of a document."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import repeat
+from typing import NamedTuple
+
+from ngramdb.errors import InputError
+from ngramdb.formats.metadata import Metadata, each_to_json, field_name, to_json, year_first
+from ngramdb.formats.records.records import Records, Runs
+from ngramdb.formats.registry import reader_for
+from ngramdb.formats.skipping import Skipped
+from ngramdb.formats.tagged import annotated
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import (
+    BATCH_CHARACTERS,
+    MAX_LINE_BYTES,
+    MAX_RECORD_BYTES,
+    MAX_TOKEN_CHARACTERS,
+)
+from ngramdb.text.tokenizers.tokenizer import Tokenizer
+
+
+class Passages(NamedTuple):
+    """Each begins a document, or else there is one, which continues the document before."""
+
+    texts: list[str]  # Lines joined by \n, with no final line end.
+    names: Sequence[str | None]  # Text from no file has none, and is numbered.
+    metadata: Sequence[str]
+    source: int | None = None
+    begin: bool = True
+    are_records: bool = False
+    are_annotated: bool = False  # Whether each line is an `annotated_line`.
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.texts)) + sum(map(len, self.metadata))
+
+    def within(self, size: int) -> Iterator["Passages"]:
+        """The same, in parts that have at most so many characters or only one text."""
+        half = len(self.texts) // 2
+        if not half or self.size <= size:
+            yield self
+            return
+        for part in (slice(half), slice(half, None)):
+            own = self._replace(
+                texts=self.texts[part], names=self.names[part], metadata=self.metadata[part]
+            )
+            yield from own.within(size)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Makes the passages of one file, or of text in memory, for which a nameless file stands."""
+
+    file: File
+    rules: Tokenizer
+    skipped: Skipped
+    metadata: Metadata = field(default_factory=dict)
+    source: int | None = None
+    exact: bool = False  # Whether fields are only passed on, and so stay as they were written.
+
+    def of_file(self, whole: bool) -> Iterator[Passages]:
+        """If `whole`, a document is always one passage."""
+        passages = self._of_file(whole)
+        if self.file.skip_bad:
+            held, size = [], 0  # So much is held back, so that a bad file leaves nothing behind.
+            try:
+                while size < MAX_RECORD_BYTES and (each := next(passages, None)):
+                    held.append(each)
+                    size += each.size
+            except InputError as error:
+                self.skipped.add(error, is_file=True)
+                return
+            yield from held
+            del held
+        yield from passages
+        self.file.bytes_read = self.file.size
+
+    def of_text(self, text: str) -> Passages:
+        if len(text) > MAX_LINE_BYTES:
+            raise InputError(
+                f"a text is longer than the limit of {MAX_LINE_BYTES >> 20} MiB. Give it in parts."
+            )
+        fields, is_tagged = self._fields({}, "`meta`"), bool(self.file.tagged)
+        return Passages([self._clean(text, "the text")], [None], [fields], are_annotated=is_tagged)
+
+    def of_records(self, runs: Runs) -> Iterator[Passages]:
+        done = 0
+        for run in runs:
+            yield from self._of_run(run, done)
+            done += len(run.origins) if isinstance(run, Records) else 1
+
+    @property
+    def column(self) -> str:
+        return field_name(self.file.text_column or "text")
+
+    def _of_file(self, whole: bool) -> Iterator[Passages]:
+        file, reader, origin = self.file, reader_for(self.file), str(self.file)
+        if reader.records:
+            yield from self.of_records(reader.records(file, self.column))
+            return
+        is_annotated = bool(reader.annotated or file.tagged)
+        documents: Iterable[tuple[Metadata | None, Iterable[str]]] = []
+        if reader.annotated:
+            documents = ((own, self._sound(lines)) for own, lines in reader.annotated(file))
+        elif reader.text:
+            documents = [(None, reader.text(file))]
+        clean = self.rules.clean if reader.annotated else self._clean
+        for number, (own, blocks) in enumerate(documents, 1):
+            names = self._names([number]) if own is not None else [self._name]
+            fields, kinds = [self._fields(own or {}, origin)], (own is not None, is_annotated)
+            texts = _whole(blocks, origin) if whole else _paragraph_blocks(blocks)
+            for place, text in enumerate(texts):
+                yield Passages([clean(text, origin)], names, fields, self.source, not place, *kinds)
+
+    def _of_run(self, run: Records | InputError, done: int) -> Iterator[Passages]:
+        try:
+            if isinstance(run, InputError):
+                raise run
+            passages = self._of_sound_run(run, done)
+        except InputError as error:
+            if not self.file.skip_bad:
+                raise
+            if isinstance(run, InputError) or not (half := len(run.origins) // 2):
+                self.skipped.add(error)
+                return
+            yield from self._of_run(run.part(slice(half)), done)
+            yield from self._of_run(run.part(slice(half, None)), done + half)
+        else:
+            yield passages
+
+    def _of_sound_run(self, run: Records, done: int) -> Passages:
+        file, origins = self.file, run.origins
+        texts, fields = run.texts_and_fields(self.column, exact=self.exact)
+        fields |= {key: [value] * len(texts) for key, value in self.metadata.items()}
+        for key, values in fields.items() if file.dates else ():
+            fields[key] = list(map(year_first, values, repeat(file.dates), origins))
+        clean = self._clean if file.tagged else self.rules.clean
+        texts = [text.removesuffix("\n") for text in map(clean, texts, origins)]
+        for text, origin in zip(texts, origins, strict=True) if file.skip_bad else ():
+            is_long = len(text) > MAX_TOKEN_CHARACTERS
+            if is_long and max(map(len, self.rules.split(text)), default=0) > MAX_TOKEN_CHARACTERS:
+                raise token_too_long(origin)
+        names = self._names(range(done + 1, done + 1 + len(texts)))
+        metadata = each_to_json(fields, origins)
+        return Passages(texts, names, metadata, self.source, True, True, bool(file.tagged))
+
+    @cached_property
+    def _name(self) -> str | None:
+        return self.file.name if self.file.is_regular else None
+
+    def _names(self, numbers: Iterable[int]) -> list[str | None]:
+        name = self._name
+        return [name and f"{name}:{number}" for number in numbers]
+
+    def _clean(self, text: str, origin: str) -> str:
+        text = self.rules.clean(text, origin)
+        return "\n".join(self._sound(annotated(text, origin))) if self.file.tagged else text
+
+    def _sound(self, lines: Iterable[str | InputError]) -> Iterator[str]:
+        for line in lines:
+            if isinstance(line, str):
+                yield line
+            elif self.file.skip_bad:
+                self.skipped.add(line)
+            else:
+                raise line
+
+    def _fields(self, own: Metadata, origin: str) -> str:
+        fields = own | self.metadata
+        return to_json(
+            {k: year_first(v, self.file.dates, origin) for k, v in fields.items()}, "`meta`"
+        )
+
+
+def token_too_long(origin: str) -> InputError:
+    return InputError(
+        f"{origin}: a token is longer than the limit of {MAX_TOKEN_CHARACTERS:,} characters. "
+        "Is it really text?"
+    )
+
+
+def _paragraph_blocks(blocks: Iterable[str]) -> Iterator[str]:
+    """A file in blocks that end, where they can, at the end of a paragraph or a sentence."""
+    text, is_first = "", True
+    for block in blocks:
+        if len(text) >= BATCH_CHARACTERS // 3:
+            floor = len(text) // 2
+            cut = _last(r"\n[^\S\n]*\n", text, floor) or _last(r"\w{4}[.!?]\W?\n", text, floor)
+            cut = cut or len(text)
+            yield text[: cut - 1]
+            text, is_first = text[cut:], False
+        text += block
+        del block
+    if text or is_first:
+        text = text.removesuffix("\n")
+        yield text
+
+
+def _last(pattern: str, text: str, floor: int) -> int:
+    """Where a match near the end of the text ends, or 0."""
+    matches = list(re.compile(pattern).finditer(text, max(floor, len(text) - 2**15)))
+    return matches[-1].end() if matches else 0
+
+
+def _whole(read: Iterable[str], origin: str) -> Iterator[str]:
+    blocks, size = [], 0
+    for block in read:
+        blocks.append(block)
+        size += len(block) if block.isascii() else len(block.encode())
+        if size > MAX_LINE_BYTES:
+            raise InputError(
+                f"{origin} is longer than {MAX_LINE_BYTES >> 20} MiB, the limit for a document "
+                "under `sentences='none'`. Split it into several files."
+            )
+    text = "".join(blocks).removesuffix("\n")
+    del blocks
+    yield text

@@ -1,0 +1,71 @@
+"""Typed contexts, phrases and patterns become the tokens that ingest stored."""
+
+import re
+from collections.abc import Sequence
+
+from ngramdb.errors import InputError
+from ngramdb.text.markers import escaped
+from ngramdb.text.settings import Settings
+from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN, Tokenizer
+
+Query = str | Sequence[str]
+
+
+def checked_tokens(tokens: Sequence[str], rules: Tokenizer) -> list[str]:
+    """Tokens that a caller made, which must each be one token."""
+    cleaned = [rules.clean(token, "a token") for token in tokens]
+    for token in cleaned:
+        if rules.chunks(token) != [token]:
+            raise InputError(f"{token!r} cannot be a token: it is empty or holds white space.")
+    return cleaned
+
+
+def query_tokens(query: Query, settings: Settings, *, inside: bool = False) -> list[str]:
+    """Tokenise a query, in which markers, escaped markers and `<unk>` stand for themselves.
+
+    `inside` says that other words come before it, which some tokenizers spell differently.
+    """
+    if isinstance(query, str):
+        tokens = _split_around_markers(settings.rules.clean(query, "the query"), settings, inside)
+    else:
+        tokens = checked_tokens(query, settings.rules)
+    while tokens[:2] == [settings.start_token] * 2:
+        del tokens[0]
+    return tokens
+
+
+def context_tokens(query: Query, settings: Settings, *, opens: bool = False) -> list[str]:
+    """As `query_tokens`. In a corpus with no markers, a leading start marker means nothing.
+
+    Unless it `opens` a sentence, a context that starts in lower case is inside one.
+    """
+    is_inside = not opens and isinstance(query, str) and query.lstrip()[:1].islower()
+    tokens = query_tokens(query, settings, inside=is_inside)
+    return tokens[not settings.marked and tokens[:1] == [settings.start_token] :]
+
+
+def _split_around_markers(text: str, settings: Settings, inside: bool) -> list[str]:
+    rules = settings.rules
+    spellings = []
+    for marker in sorted(settings.markers, key=len, reverse=True):
+        spellings.append(rf"\\*{re.escape(marker)}")
+    spellings.append(UNKNOWN_TOKEN)
+    # A marker in angle brackets is plain to see inside a chunk; any other stands alone.
+    special = "|".join(
+        spelling
+        if rules.space or (spelling.endswith(">") and not rules.keeps_chunks)
+        else rf"(?<!\S){spelling}(?!\S)"
+        for spelling in spellings
+    )
+    tokens: list[str] = []
+    for index, part in enumerate(re.split(f"({special})", text)):
+        if index % 2:
+            if part == settings.end_token and tokens[-1:] == [rules.space]:
+                tokens.pop()
+            tokens.append(part)
+            continue
+        if tokens[-1:] and tokens[-1] in settings.markers:
+            part = part.lstrip(rules.separators)
+        is_inside = tokens[-1] != settings.start_token if tokens else inside
+        tokens += [escaped(token, settings.markers) for token in rules.query(part, is_inside)]
+    return tokens

@@ -1,0 +1,1 @@
+"""The tokenizers. `registry.py` lists them."""

@@ -1,0 +1,206 @@
+"""Tokens from a trained subword model, which the definition holds whole."""
+
+import base64
+import hashlib
+import re
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import chain, groupby
+from pathlib import Path
+from typing import ClassVar, Self
+
+import numpy as np
+import pyarrow as pa
+
+from ngramdb.errors import InputError, NgramdbError
+from ngramdb.runtime.arrays import Ints, offsets_of, strings
+from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import MAX_TOKENIZER_BYTES
+from ngramdb.text.tokenizers.alignment import aligned
+from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN, Span, Tokenizer
+
+_TEXTS_AT_ONCE = 10_000
+_LEAD = "a"  # Some text to go before, since a first piece is treated differently.
+_LONGEST_CHARACTER = 4  # In bytes, each of which may be a piece.
+
+
+class Model(ABC):
+    """A library's tokenizer. `pieces` are by id, with UNKNOWN_TOKEN for its unknown one."""
+
+    pieces: list[str]
+
+    @abstractmethod
+    def __init__(self, data: bytes) -> None: ...
+
+    @abstractmethod
+    def encode(self, texts: list[str]) -> list[list[int]]: ...
+
+    @abstractmethod
+    def decode(self, ids: list[int]) -> str: ...
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        """The pieces as they are stored, which is with no white space."""
+        space = re.compile(r"\s")
+        return [space.sub(lambda found: f"<U+{ord(found[0]):04X}>", each) for each in self.pieces]
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {token: id for id, token in enumerate(self.tokens)}
+
+    def after(self, before: list[int], ids: list[int]) -> str:
+        """What the ids add to a text."""
+        return self.decode(before + ids)[len(self.decode(before)) :]
+
+
+@dataclass(frozen=True)
+class Subwords(Tokenizer):
+    kind: ClassVar[type[Model]]
+    described: ClassVar[str]
+    marks_spaces = True
+
+    packed: str = ""  # The model's file, compressed, in Base64.
+
+    @classmethod
+    def fetch(cls, source: str) -> bytes:
+        with File(Path(source).expanduser(), source).binary() as binary:
+            return binary.read(MAX_TOKENIZER_BYTES + 1)
+
+    def holding(self, source: str) -> Self:
+        data = self.fetch(source)
+        if len(data) > MAX_TOKENIZER_BYTES:
+            raise InputError(f"'{source}' is over the limit of {MAX_TOKENIZER_BYTES >> 20} MiB.")
+        packed = base64.b64encode(zlib.compress(data, 1)).decode()
+        _loaded(type(self), packed, f"'{source}'")
+        return replace(self, packed=packed)
+
+    @cached_property
+    def model(self) -> Model:
+        return _loaded(type(self), self.packed, "the stored tokenizer")
+
+    @property
+    def data(self) -> bytes:
+        return _unpacked(self.packed)
+
+    @cached_property
+    def identity(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+    def lower_token(self, token: str) -> str:
+        return token  # Case is folded before the text is split.
+
+    def split(self, text: str) -> list[str]:
+        return [self.model.tokens[id] for id in self._encode([text])[0]]
+
+    def split_texts(self, texts: pa.Array) -> tuple[pa.Array, Ints, Ints]:
+        """The distinct tokens, each use's index among them, and the offsets that part the texts."""
+        ids, lengths = [np.zeros(0, np.int32)], [np.zeros(0, np.int64)]
+        for first in range(0, len(texts), _TEXTS_AT_ONCE):
+            lists = self._encode(texts[first : first + _TEXTS_AT_ONCE].to_pylist())
+            ids.append(np.fromiter(chain.from_iterable(lists), np.int32))
+            lengths.append(np.fromiter(map(len, lists), np.int64))
+        uses = np.concatenate(ids)
+        is_used = np.bincount(uses) > 0
+        words = strings([self.model.tokens[id] for id in np.flatnonzero(is_used).tolist()])
+        indices = (np.cumsum(is_used, dtype=np.int32) - 1).take(uses)
+        return words, indices, offsets_of(np.concatenate(lengths))
+
+    def query(self, text: str, inside: bool) -> list[str]:
+        """Pieces may be typed as results show them, if one has a mark such as `Ġ`."""
+        chunks = text.split()
+        are_pieces = all(chunk in self.model.ids for chunk in chunks)
+        if are_pieces and (not chunks or any(map(self._is_marked, chunks))):
+            return chunks
+        text, lead = text.strip(), self.split(_LEAD)
+        if inside:
+            following = self.split(
+                _LEAD + " " * (not self.clings(text[0])[0] and text[0] != "'") + text
+            )
+            if following[: len(lead)] == lead:
+                return following[len(lead) :]
+        return self.split(text)
+
+    def forms(self, word: str) -> list[str]:
+        return [word, "".join(self.query(word, inside=True)).replace("##", "")]
+
+    def spans(self, text: str) -> list[Span]:
+        """The pieces of one character all have its place."""
+        [ids] = self._encode([text])
+        groups: list[list[int]] = []
+        surfaces: list[str] = []
+        for id in ids:
+            if not groups or surfaces[-1][-1:] != "\ufffd" or len(groups[-1]) == _LONGEST_CHARACTER:
+                groups.append([])
+                surfaces.append("")
+            groups[-1].append(id)
+            surfaces[-1] = self._surface(groups[-1])
+        places = zip(groups, aligned(surfaces, text), strict=True)
+        return [(self.model.tokens[id], *place) for group, place in places for id in group]
+
+    def join(self, tokens: Sequence[str]) -> str:
+        ids = self.model.ids
+        runs = groupby(tokens, lambda token: token in ids and token != UNKNOWN_TOKEN)
+        return " ".join(
+            self.model.decode([ids[token] for token in run]) if are_pieces else " ".join(run)
+            for are_pieces, run in runs
+        )
+
+    def continuation(self, before: Sequence[str], tokens: Sequence[str]) -> str:
+        lead = before[-_LONGEST_CHARACTER:]
+        return self.join([*lead, *tokens])[len(self.join(lead)) :]
+
+    def _encode(self, texts: list[str]) -> list[list[int]]:
+        with _explained("the tokenizer cannot read the text"):
+            return self.model.encode([*map(self.lower, texts)] if self.lowercase else texts)
+
+    def _is_marked(self, piece: str) -> bool:
+        """A byte may be shown as a letter such as `é`, and that is typed as text."""
+        surface = self._surface([self.model.ids[piece]])
+        return surface != piece and "\ufffd" not in surface
+
+    def _surface(self, ids: list[int]) -> str:
+        """The characters that the pieces stand for, without white space."""
+        if self.model.tokens[ids[0]] == UNKNOWN_TOKEN:
+            return "\0"
+        return "".join(self.model.after(self._lead, ids).split())
+
+    @cached_property
+    def _lead(self) -> list[int]:
+        return self._encode([_LEAD])[0]
+
+
+def _unpacked(packed: str) -> bytes:
+    return zlib.decompressobj().decompress(base64.b64decode(packed), MAX_TOKENIZER_BYTES)
+
+
+def _loaded(tokenizer: type[Subwords], packed: str, origin: str) -> Model:
+    with _explained(f"{origin} is not {tokenizer.described}"):
+        return _cached(tokenizer.kind, packed)
+
+
+@lru_cache(4)
+def _cached(kind: type[Model], packed: str) -> Model:
+    return kind(_unpacked(packed))
+
+
+@contextmanager
+def _explained(problem: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError:
+        raise needs_extra() from None
+    except (NgramdbError, MemoryError):
+        raise
+    except Exception as error:  # The libraries have no class of their own for it.
+        raise InputError(f"{problem}: {str(error)[:200]}") from None
+
+
+def needs_extra() -> NgramdbError:
+    return NgramdbError(
+        "a subword tokenizer needs more libraries. Install ngramdb with its extra: "
+        "pip install '.[subwords]'"
+    )
