@@ -12,11 +12,11 @@ from sqlalchemy.dialects.postgresql import INTERVAL
 from sqlalchemy.dialects.postgresql.base import PGIdentifierPreparer
 from sqlalchemy.engine.default import DefaultDialect
 
-from ngramdb.alchemy_sql import Compiler, JsonPath, TypeCompiler, with_shared_parameters
 from ngramdb.api.database import Database
 from ngramdb.api.front import Tables
 from ngramdb.errors import NgramdbError, OptionError
-from ngramdb.store.store import Store, resolved
+from ngramdb.store.alchemy_sql import Compiler, JsonPath, TypeCompiler, with_shared_parameters
+from ngramdb.store.connection.store import Store, resolved
 
 _TYPES: dict[str, Any] = {
     "VARCHAR": types.Text,

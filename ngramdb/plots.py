@@ -23,7 +23,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from ngramdb.analysis.matrix import Matrix
 from ngramdb.display.fonts import text_style
 from ngramdb.errors import OptionError
-from ngramdb.models.methods.simple_good_turing import smoothed_counts
+from ngramdb.models.live.methods.simple_good_turing import smoothed_counts
 from ngramdb.runtime.files.atomic import replacing
 from ngramdb.runtime.files.paths import StrPath
 

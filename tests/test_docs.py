@@ -11,7 +11,7 @@ import pytest
 
 import ngramdb
 from ngramdb.cli.reference import reference
-from ngramdb.models.methods.registry import METHODS
+from ngramdb.models.live.methods.registry import METHODS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

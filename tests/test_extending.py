@@ -6,8 +6,8 @@ from pytest import approx
 
 from ngramdb.formats.reader import Reader
 from ngramdb.formats.registry import READERS
-from ngramdb.models.methods.method import Interpolated
-from ngramdb.models.methods.registry import METHODS
+from ngramdb.models.live.methods.method import Interpolated
+from ngramdb.models.live.methods.registry import METHODS
 from ngramdb.text.tokenizers.registry import TOKENIZERS
 from ngramdb.text.tokenizers.tokenizer import Tokenizer
 from tests.corpora import FOXES, pairs, write

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.models.mixture import Mixture
+from ngramdb.models.live.mixture import Mixture
 from ngramdb.models.record_fields import FIELDS, with_fields
 from ngramdb.runtime.arrays import strings
 from ngramdb.text.sentences import Batch

@@ -8,14 +8,15 @@ import pyarrow as pa
 
 from ngramdb.analysis.association import MEASURES, measures, ranking
 from ngramdb.analysis.collocations import MAX_WINDOW
-from ngramdb.analysis.patterns.matching import Hits, matches
-from ngramdb.analysis.patterns.pattern import Pattern
 from ngramdb.analysis.ranking import Listing, Ranks
 from ngramdb.errors import OptionError, check_whole
 from ngramdb.runtime.arrays import ranges
 from ngramdb.runtime.pool import in_parallel
-from ngramdb.store import ngrams, selection
+from ngramdb.search.matching import Hits, matches
+from ngramdb.search.pattern import Pattern
+from ngramdb.store import ngrams
 from ngramdb.store.layout import columns
+from ngramdb.store.metadata import selection
 from ngramdb.store.pages import WORD
 from ngramdb.store.tables import WORDS
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from ngramdb.analysis.association import MEASURES, measures, ranking
-from ngramdb.analysis.patterns.pattern import Pattern
 from ngramdb.analysis.ranking import Listing, Ranks
 from ngramdb.errors import InputError, check_whole
-from ngramdb.store import ngrams, selection
+from ngramdb.search.pattern import Pattern
+from ngramdb.store import ngrams
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import ABSENT, END, columns, key
-from ngramdb.store.session import Session
+from ngramdb.store.metadata import selection
 from ngramdb.store.tables import WORDS
 
 MAX_WINDOW = 50

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.models.mixture import Mixture, resolve
-from ngramdb.models.recipe import Recipe
+from ngramdb.models.live.mixture import Mixture, resolve
+from ngramdb.models.live.recipe import Recipe
 from ngramdb.models.scoring import by_unit, nats
 from ngramdb.runtime.arrays import Ints, offsets_of
 from ngramdb.runtime.calls import report
 from ngramdb.store.catalogue import TEXT
+from ngramdb.store.connection.session import Session
 from ngramdb.store.pages import WORD, pages
-from ngramdb.store.session import Session
 
 _TOKENS_AT_ONCE = 1_000_000
 

@@ -12,19 +12,19 @@ import pyarrow.compute as pc
 
 from ngramdb.analysis.collocates import check_span
 from ngramdb.analysis.contexts import Contexts
-from ngramdb.analysis.patterns.lexicon import ANY, fits
-from ngramdb.analysis.patterns.matching import Hits, matches, stored_uses
-from ngramdb.analysis.patterns.misses import explain_doubts, explain_misses, plain_tokens
-from ngramdb.analysis.patterns.pattern import Pattern
-from ngramdb.analysis.patterns.syntax import Mark, Slot
 from ngramdb.errors import OptionError, UsageError, check_whole
 from ngramdb.runtime.arrays import Flags, Ints, as_lists, as_numpy, offsets_of, ranges, strings
 from ngramdb.runtime.pool import in_parallel
-from ngramdb.store import selection
+from ngramdb.search.lexicon import ANY, fits
+from ngramdb.search.matching import Hits, matches, stored_uses
+from ngramdb.search.misses import explain_doubts, explain_misses, plain_tokens
+from ngramdb.search.pattern import Pattern
+from ngramdb.search.syntax import Mark, Slot
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.fields import ID
+from ngramdb.store.connection.session import Session
+from ngramdb.store.metadata import selection
+from ngramdb.store.metadata.fields import ID
 from ngramdb.store.pages import WORD
-from ngramdb.store.session import Session
 from ngramdb.store.sql import identifier, limit_clause
 from ngramdb.store.tables import WORDS
 from ngramdb.store.vocabulary import spellings

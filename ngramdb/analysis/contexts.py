@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from ngramdb.runtime.arrays import Ints, as_numpy, strings
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
 from ngramdb.store.stored_text import as_written, tokens_of
 from ngramdb.store.tables import SENTENCES
 from ngramdb.text.places import Places, chunk_places, token_places

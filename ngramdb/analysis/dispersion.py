@@ -2,10 +2,10 @@
 
 import pyarrow as pa
 
-from ngramdb.analysis.patterns.matching import matches
-from ngramdb.analysis.patterns.pattern import Pattern
 from ngramdb.errors import check_whole
-from ngramdb.store import selection
+from ngramdb.search.matching import matches
+from ngramdb.search.pattern import Pattern
+from ngramdb.store.metadata import selection
 from ngramdb.store.sql import limit_clause
 from ngramdb.store.tables import DOCUMENTS
 

@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 from ngramdb.errors import CorpusError
 from ngramdb.runtime.arrays import Flags, Floats, Ints, as_numpy, offsets_of, sort_order
 from ngramdb.runtime.pool import in_parallel
-from ngramdb.store import fields, selection
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import FIRST_WORD
+from ngramdb.store.metadata import fields, selection
 from ngramdb.store.pages import WORD, Page, pages
-from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS, WORDS
 from ngramdb.store.vocabulary import spellings
 from ngramdb.text.tokenizers.words import Words

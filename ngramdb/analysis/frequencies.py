@@ -4,14 +4,14 @@ import logging
 
 import pyarrow as pa
 
-from ngramdb.models.methods.katz import Katz
-from ngramdb.models.methods.kneser_ney import KneserNey
-from ngramdb.models.methods.simple_good_turing import smoothed_counts
-from ngramdb.models.part import levels_of
+from ngramdb.models.live.methods.katz import Katz
+from ngramdb.models.live.methods.kneser_ney import KneserNey
+from ngramdb.models.live.methods.simple_good_turing import smoothed_counts
+from ngramdb.models.live.part import levels_of
 from ngramdb.store import ngrams
 from ngramdb.store.catalogue import ARPA, Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import START
-from ngramdb.store.session import Session
 from ngramdb.store.tables import ARPA_LINES, COUNTS, SPECTRA
 
 log = logging.getLogger("ngramdb")

@@ -7,10 +7,11 @@ import pyarrow as pa
 from ngramdb.analysis.association import log_likelihood
 from ngramdb.analysis.ranking import Listing, Ranks
 from ngramdb.errors import CorpusError
-from ngramdb.store import ngrams, selection
+from ngramdb.store import ngrams
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import columns, key
-from ngramdb.store.session import Session
+from ngramdb.store.metadata import selection
 from ngramdb.store.tables import DOCUMENTS, WORDS
 from ngramdb.store.vocabulary import joint_vocabulary
 

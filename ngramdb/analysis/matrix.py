@@ -8,12 +8,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ngramdb.errors import OptionError, check_whole
-from ngramdb.models.mixture import Mixture
+from ngramdb.models.live.mixture import Mixture
 from ngramdb.runtime.arrays import Ints, as_numpy, strings
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import ABSENT, NONE, START, UNKNOWN, columns, context
 from ngramdb.store.ngrams import padded, spelled
-from ngramdb.store.session import Session
 from ngramdb.store.sql import limit_clause
 from ngramdb.store.tables import COUNTS, WORDS
 from ngramdb.store.vocabulary import look_up

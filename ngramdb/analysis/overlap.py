@@ -15,9 +15,9 @@ from ngramdb.runtime.calls import report
 from ngramdb.runtime.pool import in_parallel
 from ngramdb.store import catalogue, ngrams
 from ngramdb.store.catalogue import TEXT, Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import ABSENT, NONE, UNKNOWN, columns, key
 from ngramdb.store.pages import WORD, pages
-from ngramdb.store.session import Session
 from ngramdb.store.sql import union_all
 from ngramdb.store.tables import DOCUMENTS, WORDS
 from ngramdb.store.vocabulary import look_up

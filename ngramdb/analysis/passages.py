@@ -15,8 +15,8 @@ from ngramdb.models.record_fields import FIELDS
 from ngramdb.runtime.arrays import as_numpy, offsets_of, ranges, strings
 from ngramdb.runtime.calls import report
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import NONE, columns, key
-from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS
 from ngramdb.text.places import chunk_places, token_places
 from ngramdb.text.tokens import Tokens

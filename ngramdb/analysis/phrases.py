@@ -6,15 +6,15 @@ from itertools import compress
 import pyarrow as pa
 
 from ngramdb.analysis.diversity import words_by_document
-from ngramdb.analysis.patterns.matching import matches, stored_uses
-from ngramdb.analysis.patterns.misses import explain_doubts, explain_misses
-from ngramdb.analysis.patterns.pattern import Pattern
 from ngramdb.analysis.smoothing import scale_of
 from ngramdb.errors import UsageError, check_whole
 from ngramdb.runtime.arrays import strings
-from ngramdb.store import selection
+from ngramdb.search.matching import matches, stored_uses
+from ngramdb.search.misses import explain_doubts, explain_misses
+from ngramdb.search.pattern import Pattern
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
+from ngramdb.store.metadata import selection
 from ngramdb.text.queries import Query
 
 

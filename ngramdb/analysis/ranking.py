@@ -7,11 +7,11 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ngramdb.runtime.arrays import strings
-from ngramdb.store import selection
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import ABSENT, UNKNOWN, columns, key
+from ngramdb.store.metadata import selection
 from ngramdb.store.ngrams import spelled
-from ngramdb.store.session import Session
 from ngramdb.store.sql import exact_sum, limit_clause, literal, with_steps
 from ngramdb.store.tables import DOCUMENTS
 from ngramdb.text.wordlists import WordList, read_stop_list

@@ -4,7 +4,7 @@ import logging
 from typing import NamedTuple
 
 from ngramdb.errors import OptionError
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
 
 log = logging.getLogger("ngramdb")
 

@@ -7,17 +7,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.analysis.patterns.matching import Hits, matches
-from ngramdb.analysis.patterns.misses import has_hits
-from ngramdb.analysis.patterns.pattern import Pattern
-from ngramdb.analysis.patterns.syntax import Mark
 from ngramdb.analysis.ranking import Listing, Ranks, Spread
 from ngramdb.errors import OptionError, check_whole
-from ngramdb.store import ngrams, selection
+from ngramdb.search.matching import Hits, matches
+from ngramdb.search.misses import has_hits
+from ngramdb.search.pattern import Pattern
+from ngramdb.search.syntax import Mark
+from ngramdb.store import ngrams
 from ngramdb.store.catalogue import TEXT, Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import NONE, START, columns, key
+from ngramdb.store.metadata import selection
 from ngramdb.store.pages import WORD
-from ngramdb.store.session import Session
 from ngramdb.store.tables import SPECTRA, WORDS
 
 log = logging.getLogger("ngramdb")

@@ -13,8 +13,6 @@ from ngramdb.analysis.concordance import Search, concordance
 from ngramdb.analysis.dispersion import dispersion
 from ngramdb.analysis.diversity import with_diversity
 from ngramdb.analysis.matrix import matrix
-from ngramdb.analysis.patterns.misses import explained_if_empty
-from ngramdb.analysis.patterns.pattern import Pattern
 from ngramdb.analysis.ranking import Listing, Spread
 from ngramdb.analysis.top import top
 from ngramdb.api.front import OnStore, Rows, Shown, reads, rows
@@ -28,13 +26,16 @@ from ngramdb.exchange.counts_export import export_counts
 from ngramdb.exchange.formats import format_of
 from ngramdb.exchange.model_export import MODEL_FILES, export_model
 from ngramdb.ingest.ingestion import IngestReport
-from ngramdb.models.mixture import resolve
-from ngramdb.models.pruning import Pruning
+from ngramdb.models.frozen.pruning import Pruning
+from ngramdb.models.live.mixture import resolve
 from ngramdb.runtime.files.paths import StrPath
-from ngramdb.store import catalogue, selection
+from ngramdb.search.misses import explained_if_empty
+from ngramdb.search.pattern import Pattern
+from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layers import through
-from ngramdb.store.session import Session
+from ngramdb.store.metadata import selection
 from ngramdb.store.sql import limit_clause
 from ngramdb.store.stored_text import written_sentences
 from ngramdb.text.queries import Query

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, cast, overload
 
-from ngramdb import functions
 from ngramdb.analysis.classification import classify
 from ngramdb.analysis.comparison import compare
+from ngramdb.api import sql_functions as functions
 from ngramdb.api.corpus import Corpus, Named, name_of
 from ngramdb.api.front import Frames, OnStore, Rows, Shown, reads, rows, writes
 from ngramdb.api.frozen_model import FrozenModel, is_frozen, opened
@@ -31,21 +31,21 @@ from ngramdb.formats.records.frames import Frame
 from ngramdb.ingest import derivation, ingestion, recounting, removal
 from ngramdb.ingest.describing import Sheet, SheetReport, apply_sheet, sheet_changes
 from ngramdb.ingest.ingestion import IngestReport
-from ngramdb.ingest.on_spark import NO_METADATA, ingest_on_spark
 from ngramdb.ingest.preview import preview
 from ngramdb.ingest.replacing import replacing
+from ngramdb.ingest.spark.ingestion import NO_METADATA, ingest_on_spark
 from ngramdb.models.frozen.file import NGM_FILE
-from ngramdb.models.mixture import resolve
-from ngramdb.models.recipe import Recipe
+from ngramdb.models.live.mixture import resolve
+from ngramdb.models.live.recipe import Recipe
 from ngramdb.models.texts import text_batches
 from ngramdb.pipelines.running import ENGINES
 from ngramdb.runtime.calls import Progress
 from ngramdb.runtime.files.finding import find_files
 from ngramdb.runtime.files.paths import StrPath
 from ngramdb.store import catalogue, compaction
-from ngramdb.store.session import Session
-from ngramdb.store.statements import Parameters, run_sql
-from ngramdb.store.store import WAIT_SECONDS, Store, resolved
+from ngramdb.store.connection.session import Session
+from ngramdb.store.connection.statements import Parameters, run_sql
+from ngramdb.store.connection.store import WAIT_SECONDS, Store, resolved
 from ngramdb.text.input import Input, TokenInput, check_file_options
 from ngramdb.text.settings import ReadingOptions, SettingOptions
 from ngramdb.text.wordlists import WordList

@@ -18,9 +18,9 @@ from ngramdb.analysis.matrix import Matrix
 from ngramdb.display.serialising import converting_values
 from ngramdb.errors import check_choice
 from ngramdb.runtime.files.paths import StrPath
-from ngramdb.store.session import Session
-from ngramdb.store.statements import Bounds
-from ngramdb.store.store import Store
+from ngramdb.store.connection.session import Session
+from ngramdb.store.connection.statements import Bounds
+from ngramdb.store.connection.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,18 +12,18 @@ from ngramdb.display.notebook import html_table
 from ngramdb.exchange.model_export import export_model
 from ngramdb.models import completion as completing
 from ngramdb.models import generation, prediction
-from ngramdb.models.freezing import write_frozen
 from ngramdb.models.frozen.mapping import mapped
-from ngramdb.models.methods.method import Method
-from ngramdb.models.mixture import Mixture, check, resolve
-from ngramdb.models.pruning import Pruning, PruningOptions
-from ngramdb.models.recipe import Recipe
-from ngramdb.models.steps import steps
+from ngramdb.models.frozen.pruning import Pruning, PruningOptions
+from ngramdb.models.live.freezing import write_frozen
+from ngramdb.models.live.methods.method import Method
+from ngramdb.models.live.mixture import Mixture, check, resolve
+from ngramdb.models.live.recipe import Recipe
+from ngramdb.models.live.steps import steps
 from ngramdb.models.texts import Text, text_batches
 from ngramdb.pipelines.judges import LiveJudges
 from ngramdb.runtime.files.paths import StrPath
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
 from ngramdb.text.queries import Query
 from ngramdb.text.sentences import Batch
 from ngramdb.text.settings import Settings

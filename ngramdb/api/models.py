@@ -9,12 +9,12 @@ import pyarrow as pa
 from ngramdb.api.front import OnStore, Rows, Shown, rows
 from ngramdb.api.questions import Paths, TextOptions, given_text
 from ngramdb.models import prediction, scoring
-from ngramdb.models.mixture import resolve
-from ngramdb.models.recipe import Recipe
-from ngramdb.models.steps import steps
+from ngramdb.models.live.mixture import resolve
+from ngramdb.models.live.recipe import Recipe
+from ngramdb.models.live.steps import steps
 from ngramdb.models.texts import text_batches
 from ngramdb.runtime.arrays import strings
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
 from ngramdb.text.queries import Query
 
 

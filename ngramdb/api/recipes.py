@@ -5,15 +5,15 @@ from typing import Any, TypedDict, cast
 
 from ngramdb.api.front import OnStore
 from ngramdb.errors import UsageError, check_options
-from ngramdb.models.methods.jelinek_mercer import JelinekMercer
-from ngramdb.models.methods.method import Method
-from ngramdb.models.methods.registry import METHODS, make_method, options_of
-from ngramdb.models.mixture import check
-from ngramdb.models.recipe import Mix, Recipe, mixing_weights
-from ngramdb.models.tuning import tune
+from ngramdb.models.live.methods.jelinek_mercer import JelinekMercer
+from ngramdb.models.live.methods.method import Method
+from ngramdb.models.live.methods.registry import METHODS, make_method, options_of
+from ngramdb.models.live.mixture import check
+from ngramdb.models.live.recipe import Mix, Recipe, mixing_weights
+from ngramdb.models.live.tuning import tune
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import ARPA
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
 from ngramdb.text.input import Input
 
 

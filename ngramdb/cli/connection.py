@@ -17,8 +17,8 @@ from ngramdb.cli.terminal import note, progress, respelled
 from ngramdb.errors import NgramdbError
 from ngramdb.models.frozen.file import NGM_FILE
 from ngramdb.runtime.files.claims import claim
-from ngramdb.store import opening
-from ngramdb.store.store import WAIT_SECONDS, Store
+from ngramdb.store.connection import opening
+from ngramdb.store.connection.store import WAIT_SECONDS, Store
 
 Db = Database[None]
 

@@ -12,7 +12,7 @@ from ngramdb.api.questions import Questions
 from ngramdb.cli.connection import Db
 from ngramdb.cli.declaring import argument, flag, option
 from ngramdb.errors import OptionError, UsageError
-from ngramdb.models.methods.registry import METHODS
+from ngramdb.models.live.methods.registry import METHODS
 from ngramdb.text.tokenizers.registry import TOKENIZERS
 
 T = TypeVar("T")

@@ -32,7 +32,7 @@ from ngramdb.cli.terminal import note
 from ngramdb.errors import NgramdbError, UsageError
 from ngramdb.formats.metadata import field_name, typed
 from ngramdb.runtime.files.claims import claim
-from ngramdb.store.read_only import named_files
+from ngramdb.store.connection.read_only import named_files
 
 NewName = Annotated[str, argument("NEW", "The new corpus's name.")]
 Key = Annotated[

@@ -10,11 +10,11 @@ import pyarrow as pa
 from ngramdb.errors import CorpusError
 from ngramdb.exchange.spelling import for_file
 from ngramdb.exchange.writing import Speller, last_field, write_lines
-from ngramdb.models.freezing import one_form
 from ngramdb.models.frozen.form import Form
+from ngramdb.models.frozen.pruning import Pruning
 from ngramdb.models.frozen.workspace import Workspace
-from ngramdb.models.mixture import Mixture
-from ngramdb.models.pruning import Pruning
+from ngramdb.models.live.freezing import one_form
+from ngramdb.models.live.mixture import Mixture
 from ngramdb.runtime.arrays import Floats, Ints, are_filled
 from ngramdb.runtime.calls import report
 from ngramdb.store.layout import START, key

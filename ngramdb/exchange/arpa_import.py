@@ -20,8 +20,8 @@ from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.runtime.prefetch import prefetch
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import ARPA, Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import ABSENT, END, NONE, START, UNKNOWN, columns, key, storage_order
-from ngramdb.store.session import Session
 from ngramdb.store.tables import ARPA_LINES
 from ngramdb.store.vocabulary import add_words, look_up
 from ngramdb.text.settings import SettingOptions

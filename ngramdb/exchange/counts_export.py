@@ -6,17 +6,17 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.counting.thresholds import thresholds
 from ngramdb.exchange.formats import PARQUET_FILE, format_of
 from ngramdb.exchange.spelling import for_file
 from ngramdb.exchange.writing import Speller, last_field, write_lines
+from ngramdb.ingest.counting.thresholds import thresholds
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.files.atomic import replacing
 from ngramdb.runtime.files.paths import StrPath
 from ngramdb.store import ngrams
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import FIRST_WORD, columns, key
-from ngramdb.store.session import Session
 from ngramdb.store.tables import COUNTS, WORDS
 from ngramdb.store.vocabulary import spellings
 

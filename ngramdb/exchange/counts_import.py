@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.counting.given_counts import store_given_counts
 from ngramdb.errors import InputError
 from ngramdb.exchange import imported_corpus
 from ngramdb.exchange.formats import PARQUET_FILE, Lines, read_lines
@@ -15,6 +14,7 @@ from ngramdb.exchange.spelling import Capitals, from_file
 from ngramdb.formats.cleaning import clean_text
 from ngramdb.formats.metadata import field_name
 from ngramdb.formats.records.parquet import open_parquet
+from ngramdb.ingest.counting.given_counts import store_given_counts
 from ngramdb.runtime.arrays import Ints, as_numpy, ranges, sum_runs
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.files.reading import File
@@ -22,8 +22,8 @@ from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.runtime.prefetch import prefetch
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import COUNTED, Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import END, NONE, START, columns, key
-from ngramdb.store.session import Session
 from ngramdb.store.tables import WORDS
 from ngramdb.store.vocabulary import add_words
 from ngramdb.text.settings import SettingOptions

@@ -5,8 +5,8 @@ from dataclasses import replace
 from ngramdb.errors import OptionError
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import END, START
-from ngramdb.store.session import Session
 from ngramdb.store.tables import WORDS
 from ngramdb.text.settings import SettingOptions, Settings
 from ngramdb.text.tokenizers.sentence_piece import SentencePiece

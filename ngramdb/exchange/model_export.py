@@ -3,11 +3,11 @@
 from ngramdb.errors import OptionError
 from ngramdb.exchange.arpa_export import write_arpa
 from ngramdb.exchange.formats import ARPA_FILE, format_of
-from ngramdb.models.backoff_form import workspace_for
-from ngramdb.models.freezing import write_frozen
 from ngramdb.models.frozen import file as ngm
-from ngramdb.models.mixture import Mixture
-from ngramdb.models.pruning import Pruning
+from ngramdb.models.frozen.pruning import Pruning
+from ngramdb.models.live.backoff_form import workspace_for
+from ngramdb.models.live.freezing import write_frozen
+from ngramdb.models.live.mixture import Mixture
 from ngramdb.runtime.files.atomic import replacing
 from ngramdb.runtime.files.paths import StrPath
 

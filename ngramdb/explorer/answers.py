@@ -17,7 +17,7 @@ from ngramdb.display.serialising import SERIALISERS
 from ngramdb.errors import OptionError
 from ngramdb.runtime import calls, limits
 from ngramdb.runtime.files.paths import StrPath
-from ngramdb.store.statements import Bounds
+from ngramdb.store.connection.statements import Bounds
 
 Format = Literal["json", "csv", "tsv", "png", "svg", "pdf"]
 

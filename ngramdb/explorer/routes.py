@@ -23,7 +23,7 @@ from ngramdb.explorer.arguments import request_type
 from ngramdb.explorer.commands import COMMANDS, Command, Given, with_files
 from ngramdb.explorer.guard import PAGE_FILES, UPLOADS, refusal
 from ngramdb.explorer.workspace import Workspace
-from ngramdb.models.methods.registry import METHODS, options_of
+from ngramdb.models.live.methods.registry import METHODS, options_of
 from ngramdb.runtime import limits
 from ngramdb.runtime.calls import Deadline
 from ngramdb.text.tokenizers.registry import TOKENIZERS

@@ -16,8 +16,8 @@ from ngramdb.runtime import limits
 from ngramdb.runtime.calls import Deadline
 from ngramdb.runtime.files.paths import log_paths
 from ngramdb.runtime.files.scratch import scratch_folder
-from ngramdb.store.file import file_at
-from ngramdb.store.store import Store
+from ngramdb.store.connection.file import file_at
+from ngramdb.store.connection.store import Store
 
 
 class Options(TypedDict, total=False):

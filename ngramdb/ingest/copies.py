@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ngramdb.store import catalogue, layers
 from ngramdb.store.catalogue import TEXT, Entry
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
 from ngramdb.store.sql import union_all
 from ngramdb.store.tables import DOCUMENTS, SENTENCES, WORDS
 

@@ -13,12 +13,13 @@ from ngramdb.ingest.ingestion import IngestReport
 from ngramdb.ingest.replacing import replacing
 from ngramdb.ingest.writer import CorpusWriter
 from ngramdb.runtime.calls import report
-from ngramdb.store import catalogue, layers, selection
+from ngramdb.store import catalogue, layers
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.fields import settled
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import FIRST_WORD
+from ngramdb.store.metadata import selection
+from ngramdb.store.metadata.fields import settled
 from ngramdb.store.ngrams import counted
-from ngramdb.store.session import Session
 from ngramdb.store.sql import union_all
 from ngramdb.store.stored_text import stored_batches
 from ngramdb.store.tables import DOCUMENTS, SENTENCES, SOURCES, WORDS

@@ -27,7 +27,7 @@ from ngramdb.runtime.files.finding import find_files
 from ngramdb.runtime.files.paths import StrPath
 from ngramdb.runtime.files.reading import File
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
 from ngramdb.store.tables import DOCUMENTS, SOURCES
 
 log = logging.getLogger("ngramdb")

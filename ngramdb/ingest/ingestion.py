@@ -20,8 +20,8 @@ from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.prefetch import prefetch
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import FIRST_WORD
-from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS, WORDS
 from ngramdb.store.vocabulary import add_words
 from ngramdb.text.input import Input

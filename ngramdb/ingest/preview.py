@@ -9,7 +9,7 @@ from ngramdb.ingest.ingestion import no_tokens, settings_for
 from ngramdb.runtime.files.paths import StrPath
 from ngramdb.runtime.prefetch import prefetch
 from ngramdb.store import catalogue
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
 from ngramdb.text.input import Input
 from ngramdb.text.sentences import SentenceReader
 from ngramdb.text.settings import SettingOptions

@@ -7,17 +7,17 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from ngramdb.counting.counter import count_afresh
 from ngramdb.errors import CorpusError
 from ngramdb.formats.wording import HYPHENS, SOFT_HYPHEN, Wording
+from ngramdb.ingest.counting.counter import count_afresh
 from ngramdb.ingest.writer import CorpusWriter
 from ngramdb.runtime.arrays import as_lists, strings
 from ngramdb.runtime.calls import report
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layers import layers_of
 from ngramdb.store.layout import FIRST_WORD
-from ngramdb.store.session import Session
 from ngramdb.store.stored_text import stored_batches
 from ngramdb.store.tables import SOURCES, WORDS
 from ngramdb.store.vocabulary import add_words

@@ -9,10 +9,11 @@ import pyarrow as pa
 from ngramdb.errors import CorpusError
 from ngramdb.ingest.copies import copies_of
 from ngramdb.ingest.writer import CorpusWriter
-from ngramdb.store import catalogue, selection
+from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.compaction import CannotCopy, wiping_transaction
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
+from ngramdb.store.metadata import selection
 from ngramdb.store.tables import DOCUMENTS, SOURCES
 
 log = logging.getLogger("ngramdb")

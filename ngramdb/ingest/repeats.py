@@ -9,7 +9,7 @@ import pyarrow as pa
 from ngramdb.ingest.known_files import Plan
 from ngramdb.ingest.sources import Source
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
 from ngramdb.store.tables import DOCUMENTS, SENTENCES
 
 log = logging.getLogger("ngramdb")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ngramdb.store import catalogue
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
 
 log = logging.getLogger("ngramdb")
 

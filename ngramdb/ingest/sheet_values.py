@@ -16,7 +16,7 @@ from ngramdb.ingest.record_matching import Record, matched_records, renumbered
 from ngramdb.ingest.sources import Source
 from ngramdb.ingest.writer import FINGERPRINT, CorpusWriter
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
 from ngramdb.store.tables import DOCUMENTS, SENTENCES
 
 log = logging.getLogger("ngramdb")

@@ -14,7 +14,7 @@ from ngramdb.errors import InputError
 from ngramdb.formats.metadata import Metadata, template_fields, to_json
 from ngramdb.runtime.files.reading import File
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
 from ngramdb.store.tables import DOCUMENTS, SOURCES
 from ngramdb.text.input import FILE_OPTIONS, Input
 

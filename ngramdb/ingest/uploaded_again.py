@@ -13,8 +13,8 @@ from ngramdb.ingest.sheet_values import field_names, load_records
 from ngramdb.ingest.sources import UPLOADED, Source, save_sources
 from ngramdb.ingest.writer import CorpusWriter
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.fields import settled
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
+from ngramdb.store.metadata.fields import settled
 from ngramdb.store.tables import DOCUMENTS
 
 log = logging.getLogger("ngramdb")

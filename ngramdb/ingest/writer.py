@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.counting.counter import count_afresh, count_difference, difference_is_cheaper
+from ngramdb.ingest.counting.counter import count_afresh, count_difference, difference_is_cheaper
 from ngramdb.runtime.arrays import as_lists
 from ngramdb.store import blocks, catalogue, layers
 from ngramdb.store.catalogue import Entry
-from ngramdb.store.fields import settled
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import ABSENT, FIRST_WORD, UNKNOWN
-from ngramdb.store.selection import in_selection
-from ngramdb.store.session import Session
+from ngramdb.store.metadata.fields import settled
+from ngramdb.store.metadata.selection import in_selection
 from ngramdb.store.tables import COUNTS, DOCUMENTS, LENGTHS, SENTENCES, SOURCES, WORDS
 from ngramdb.store.vocabulary import add_words, look_up
 from ngramdb.text.sentences import Batch

@@ -5,7 +5,7 @@ from functools import cache
 import pyarrow as pa
 
 from ngramdb.errors import check_whole
-from ngramdb.models.mixture import Mixture
+from ngramdb.models.live.mixture import Mixture
 from ngramdb.models.prediction import history, likeliest
 from ngramdb.runtime.calls import report
 from ngramdb.store.layout import ABSENT

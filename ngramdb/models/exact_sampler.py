@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from ngramdb.models import followers
-from ngramdb.models.followers import Context
-from ngramdb.models.mixture import Mixture
+from ngramdb.models.live import followers
+from ngramdb.models.live.followers import Context
+from ngramdb.models.live.mixture import Mixture
 from ngramdb.runtime.arrays import Floats, Ints, as_numpy, top_places
 from ngramdb.store.layout import END, UNKNOWN
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from ngramdb.errors import OptionError, check_whole
 from ngramdb.models.exact_sampler import ExactSampler
-from ngramdb.models.level_sampler import LevelSampler
-from ngramdb.models.mixture import Mixture
+from ngramdb.models.live.level_sampler import LevelSampler
+from ngramdb.models.live.mixture import Mixture
 from ngramdb.models.prediction import history
 from ngramdb.runtime.arrays import strings
 from ngramdb.runtime.calls import report

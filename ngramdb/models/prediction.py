@@ -8,14 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.errors import InputError, check_whole
-from ngramdb.models.mixture import Mixture, resolve
-from ngramdb.models.recipe import Recipe
+from ngramdb.models.live.mixture import Mixture, resolve
+from ngramdb.models.live.recipe import Recipe
 from ngramdb.models.scorer import Scorer
 from ngramdb.runtime.arrays import as_numpy, top_places
 from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.store import catalogue
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import FIRST_WORD, START
-from ngramdb.store.session import Session
 from ngramdb.text.queries import Query, context_tokens, query_tokens
 from ngramdb.text.settings import Settings
 

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from ngramdb.display.notebook import html_table
 from ngramdb.errors import OptionError
-from ngramdb.models.entropy import entropies
+from ngramdb.models.live.entropy import entropies
 from ngramdb.models.record_fields import FIELDS, Documents, with_fields
 from ngramdb.models.scorer import Scorer, Scores
 from ngramdb.models.surprisal import token_rows, word_rows

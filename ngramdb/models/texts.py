@@ -12,9 +12,9 @@ from ngramdb.runtime.limits import BATCH_CHARACTERS
 from ngramdb.runtime.prefetch import prefetch
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layers import through
 from ngramdb.store.pages import TOKENS_AT_ONCE
-from ngramdb.store.session import Session
 from ngramdb.store.stored_text import stored_batches
 from ngramdb.text.input import Input
 from ngramdb.text.sentences import Batch, SentenceReader

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ngramdb.models.backoff_form import size_of
-from ngramdb.models.freezing import write_frozen
 from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.model import Frozen
-from ngramdb.models.mixture import resolve
-from ngramdb.models.pruning import Pruning
-from ngramdb.models.recipe import Recipe
+from ngramdb.models.frozen.pruning import Pruning
+from ngramdb.models.live.backoff_form import size_of
+from ngramdb.models.live.freezing import write_frozen
+from ngramdb.models.live.mixture import resolve
+from ngramdb.models.live.recipe import Recipe
 from ngramdb.models.scorer import Scorer
 from ngramdb.runtime.files.atomic import write_protect
 from ngramdb.store.catalogue import ARPA
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
 from ngramdb.store.tables import ARPA_LINES, COUNTS, DROPPED, WORDS
 from ngramdb.text.settings import Settings
 

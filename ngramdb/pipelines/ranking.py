@@ -13,7 +13,7 @@ import pyarrow as pa
 from ngramdb.models.documents import Totals
 from ngramdb.pipelines.job import Rank, Task
 from ngramdb.runtime.calls import check, interruptible
-from ngramdb.store.opening import LEAST_MEMORY
+from ngramdb.store.connection.opening import LEAST_MEMORY
 
 _SCORES = pa.schema({"log10": pa.float64(), "tokens": pa.int64(), "oov": pa.int64()})
 _RANKS = pa.schema({"nats": pa.float64(), "shard": pa.int64(), "row": pa.int64()})

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ngramdb.counting.spark_session import spark_context
+from ngramdb.ingest.spark.session import spark_context
 from ngramdb.models.frozen import file as ngm
 from ngramdb.pipelines.passes import Pass, Shard
 from ngramdb.runtime.calls import report

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 
 from ngramdb.runtime.arrays import Ints
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import columns
-from ngramdb.store.session import Session
 from ngramdb.store.tables import SENTENCES, USES
 
 BLOCK_TOKENS = 2**16

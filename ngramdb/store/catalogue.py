@@ -5,8 +5,8 @@ from dataclasses import astuple, dataclass, replace
 from ngramdb.errors import CorpusError, OptionError, check_whole, did_you_mean
 from ngramdb.formats.cleaning import clean_text
 from ngramdb.store import tables
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import END, START, UNKNOWN
-from ngramdb.store.session import Session
 from ngramdb.store.tables import CORPORA, COUNTS, DOCUMENTS, WORDS
 from ngramdb.text.settings import SettingOptions, Settings
 from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN

@@ -19,10 +19,10 @@ from ngramdb.runtime import calls
 from ngramdb.runtime.files.paths import log_paths
 from ngramdb.runtime.files.scratch import copy_access, scratch_folder
 from ngramdb.store import tables, users_tables
+from ngramdb.store.connection.locking import lasting_lock
+from ngramdb.store.connection.opening import STORAGE_VERSION
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import columns, storage_order
-from ngramdb.store.locking import lasting_lock
-from ngramdb.store.opening import STORAGE_VERSION
-from ngramdb.store.session import Session
 from ngramdb.store.sql import identifier, literal
 
 log = logging.getLogger("ngramdb")

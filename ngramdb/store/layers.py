@@ -10,8 +10,8 @@ from ngramdb.errors import CorpusError
 from ngramdb.runtime.arrays import as_lists
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import FIRST_WORD
-from ngramdb.store.session import Session
 from ngramdb.store.sql import union_all
 from ngramdb.store.tables import LABELS, SENTENCES
 from ngramdb.store.vocabulary import add_words

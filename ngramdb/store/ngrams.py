@@ -10,7 +10,7 @@ from ngramdb.store.layout import (
     unpadded,
     without_markers,
 )
-from ngramdb.store.selection import in_selection
+from ngramdb.store.metadata.selection import in_selection
 from ngramdb.store.sql import union_all
 from ngramdb.store.tables import COUNTS, LENGTHS, SENTENCES
 

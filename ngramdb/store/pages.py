@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from ngramdb.runtime.arrays import Ints, as_numpy, offsets_of
 from ngramdb.runtime.calls import report
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import NONE
-from ngramdb.store.selection import in_selection
-from ngramdb.store.session import Session
+from ngramdb.store.metadata.selection import in_selection
 from ngramdb.store.tables import DOCUMENTS, SENTENCES
 
 WORD = "ids"  # The column of the words. The others are named for their layers.

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from ngramdb.errors import CorpusError, check_whole
 from ngramdb.runtime.arrays import Ints, as_numpy, offsets_of
 from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
+from ngramdb.store.metadata.selection import in_selection, named
 from ngramdb.store.pages import stretches
-from ngramdb.store.selection import in_selection, named
-from ngramdb.store.session import Session
 from ngramdb.store.tables import DOCUMENTS, LABELS, SENTENCES, WORDS
 from ngramdb.store.vocabulary import spellings, words_for
 from ngramdb.text.sentences import Batch

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import pyarrow as pa
 
 from ngramdb.runtime.limits import MAX_ORDER
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
 
 _BYTES_A_DELETE = 20  # Ten times what it takes, since a corpus has many tables.
 

@@ -1,7 +1,7 @@
 """Copy the tables that users have made in a store, with whatever constraints they have."""
 
 from ngramdb.errors import QueryError
-from ngramdb.store.session import Session
+from ngramdb.store.connection.session import Session
 from ngramdb.store.sql import identifier
 
 _THIS_TABLE = "database_name = current_database() AND schema_name = $schema AND table_name = $table"

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from ngramdb.runtime.arrays import Ints, as_numpy, strings
 from ngramdb.store.catalogue import ARPA, Entry
+from ngramdb.store.connection.session import Kept, Session
 from ngramdb.store.layout import ABSENT, FIRST_WORD, UNKNOWN
-from ngramdb.store.session import Kept, Session
 from ngramdb.store.sql import union_all
 from ngramdb.store.tables import WORDS, Table
 

@@ -46,7 +46,7 @@ def test_a_sample_is_even_repeatable_and_sorted(db, monkeypatch):
     assert all(each == sorted(set(each)) and len(each) == 3 for each in draws)
     assert all(6 <= count <= 24 for count in Counter(n for each in draws for n in each).values())
     monkeypatch.setattr("ngramdb.store.pages.TOKENS_AT_ONCE", 4)
-    monkeypatch.setattr("ngramdb.analysis.patterns.matching._RARE_USES", 0)
+    monkeypatch.setattr("ngramdb.search.matching._RARE_USES", 0)
     found = corpus.concordance("x", sample=3, seed=1, sort="R1")
     assert (list(found.sentence), found.attrs["hits"]) == (draws[1], 8)
 

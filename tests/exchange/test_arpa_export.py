@@ -6,7 +6,7 @@ from pytest import approx
 
 import ngramdb
 from ngramdb import CorpusError, OptionError
-from ngramdb.models.methods.registry import METHODS
+from ngramdb.models.live.methods.registry import METHODS
 from tests.corpora import FOXES, as_text, counts_of, pairs, random_sentences
 from tests.reference import arpa_prob, read_arpa
 

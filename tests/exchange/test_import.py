@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from ngramdb import CorpusError, InputError, NgramdbError
-from ngramdb.models.methods.registry import METHODS
+from ngramdb.models.live.methods.registry import METHODS
 from tests.corpora import (
     FOXES,
     as_text,

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from ngramdb import CorpusError, UsageError
-from ngramdb.store import migrate
+from ngramdb.store.connection import migrate
 from tests.corpora import counts_of, pairs, sentences_of, write
 
 TEXT = """L’école of the U.S. govern-

@@ -47,7 +47,7 @@ def test_any_history_ends_as_a_fresh_ingest(request, monkeypatch, seed, path):
     options = {"tokenizer": "whitespace", "sentences": "none" if seed % 2 else "lines"}
     if seed >= 6:
         options["vocabulary"] = ["w0", "w1", "w3", "unused"]
-    monkeypatch.setattr("ngramdb.counting.partitions._MOST_ROWS", 60)
+    monkeypatch.setattr("ngramdb.ingest.counting.partitions._MOST_ROWS", 60)
     for name, limit in PATHS.get(path, {}).items():
         monkeypatch.setattr(f"ngramdb.{name}", limit)
     db.ingest("neighbour", texts=as_text(random_sentences(seed, 20, 5)), order=4)
@@ -110,8 +110,8 @@ def test_retired_rows_are_cleared_away_by_many_additions_and_by_compaction(monke
 
 
 def test_a_small_change_rewrites_only_a_stretch_of_the_counts(db, monkeypatch):
-    monkeypatch.setattr("ngramdb.counting.retirement._PART_ROWS", 50)
-    monkeypatch.setattr("ngramdb.counting.retirement._MOST_RETIRED", 0)
+    monkeypatch.setattr("ngramdb.ingest.counting.retirement._PART_ROWS", 50)
+    monkeypatch.setattr("ngramdb.ingest.counting.retirement._MOST_RETIRED", 0)
     db.ingest("c", tokens=random_sentences(1, 2000, 100), order=2)
     rows = "SELECT rowid FROM _counts_2"
     before = set(db.sql(rows).rowid)

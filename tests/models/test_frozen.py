@@ -14,8 +14,8 @@ from pytest import approx
 
 import ngramdb
 from ngramdb import InputError, OptionError
-from ngramdb.models import copies
-from ngramdb.models.methods.registry import METHODS
+from ngramdb.models.live import copies
+from ngramdb.models.live.methods.registry import METHODS
 from tests.corpora import FOXES, as_text, pairs, random_sentences, write
 
 TESTS = [*random_sentences(7, 25, 45), ["w0"] * 12, ["<unk>", "w1"], ["x", "w1", "y"]]

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from ngramdb import OptionError
-from ngramdb.models.methods.registry import METHODS
+from ngramdb.models.live.methods.registry import METHODS
 from tests.corpora import FOXES, pairs, random_sentences
 
 DRAWS = 6000

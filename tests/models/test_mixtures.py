@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 from ngramdb import CorpusError, OptionError
-from ngramdb.models.methods.registry import METHODS
+from ngramdb.models.live.methods.registry import METHODS
 from tests.corpora import FOXES, as_text, pairs, random_sentences, write
 from tests.reference import Reference
 

@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from ngramdb.models.mixture import resolve
+from ngramdb.models.live.mixture import resolve
 
 
 @pytest.mark.parametrize(

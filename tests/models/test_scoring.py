@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from ngramdb import CorpusError, InputError, UsageError
-from ngramdb.models.bulk import _distinct
+from ngramdb.models.live.bulk import _distinct
 from tests.corpora import FOXES, pairs, write
 from tests.reference import Reference
 

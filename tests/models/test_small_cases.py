@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from ngramdb import OptionError
-from ngramdb.models.methods.registry import METHODS
+from ngramdb.models.live.methods.registry import METHODS
 from tests.corpora import FOXES, pairs
 
 PROPER = [name for name in METHODS if METHODS[name].sums_to_one and name != "mle"]

@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from ngramdb import OptionError
-from ngramdb.models.methods.registry import METHODS
+from ngramdb.models.live.methods.registry import METHODS
 from tests.corpora import FOXES, as_text, random_sentences, write
 
 TEXT = "Mr. Poe’s  _ﬁne_ boats, 123 of them, “left”. 我爱 U.S.\nNext <unk>"

@@ -23,7 +23,7 @@ from pytest import approx
 import ngramdb
 from ngramdb import InputError, OptionError, PipelineReport
 from tests.corpora import FOXES, write
-from tests.counting.test_spark import needs_spark
+from tests.ingest.counting.test_spark import needs_spark
 
 TEXTS = ["Red fox runs. Blue fox\nsleeps", "", 'an "owl", é\t😀', "fox", " "]
 ADDED = ["perplexity", "log10", "tokens", "oov"]

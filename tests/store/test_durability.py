@@ -13,14 +13,14 @@ from pathlib import Path
 import pytest
 
 import ngramdb
-from ngramdb.store import migrate
+from ngramdb.store.connection import migrate
 from tests.corpora import FOXES, as_text, random_sentences, write
 from tests.processes import run, start, wait_for
 
 # The child says when its imports are done, so that the kills fall inside the work.
 CHILD = """
 import pathlib, sys, alembic.command, pandas, ngramdb.api.database
-ngramdb.store.migrate.FOLDER = pathlib.Path(sys.argv[2])
+ngramdb.store.connection.migrate.FOLDER = pathlib.Path(sys.argv[2])
 print("ready", flush=True)
 with ngramdb.connect("s.duckdb") as db:
     eval(sys.argv[1])

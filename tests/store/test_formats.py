@@ -13,8 +13,9 @@ import pytest
 from pytest import approx
 
 import ngramdb
-from ngramdb import stored_sql
-from ngramdb.store import migrate, schema
+from ngramdb.models.live import stored_sql
+from ngramdb.store import schema
+from ngramdb.store.connection import migrate
 from tests.corpora import check_index, write
 
 FROZEN = {

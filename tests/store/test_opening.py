@@ -10,7 +10,7 @@ from pytest import approx
 
 import ngramdb
 from ngramdb import OptionError, StoreError
-from ngramdb.store import migrate
+from ngramdb.store.connection import migrate
 from tests.corpora import FOXES, counts_of, write
 from tests.processes import run
 

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.counting.windows import Padded
 from ngramdb.errors import InputError
+from ngramdb.ingest.counting.windows import Padded
 from ngramdb.models.frozen.mapping import Mapping
 from ngramdb.models.frozen.tables import Rows, Tables
 from ngramdb.models.scorer import Scorer

@@ -1,1 +1,0 @@
-"""The language in which every command searches: its syntax, its words' ids, and its matches."""

@@ -1,0 +1,1 @@
+"""Sentences become counts: windows, groups, the merge with stored counts, and the write."""

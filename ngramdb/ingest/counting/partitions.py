@@ -1,0 +1,133 @@
+"""Deal windows out by the two words before the last, so that each share can be counted alone.
+
+An n-gram and its lower orders down to the trigram have the same `w1` and `w2`. Counting one range
+of those at a time bounds memory, keeps hash tables in the cache, and leaves the rows in the order
+in which they are stored.
+"""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import IO, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ngramdb.ingest.counting.windows import Padded, Windows
+from ngramdb.runtime.arrays import Ints, as_numpy, offsets_of
+from ngramdb.runtime.calls import report
+from ngramdb.runtime.prefetch import prefetch
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
+from ngramdb.store.layout import NONE, START, key
+from ngramdb.store.tables import WORDS
+
+_MOST_ROWS = 2_000_000  # Larger shares are no faster, and smaller ones compress worse.
+_BATCH_ROWS = 122_880
+_SAMPLED_ABOVE = 500_000  # Sentences; a sample of so many gives the frequencies well enough.
+
+
+class Partition(NamedTuple):
+    windows: pa.RecordBatchReader
+    is_overfull: bool  # A very frequent context can make one too large to hold in memory.
+
+
+@contextmanager
+def partitioned_windows(
+    session: Session, entry: Entry, sentences: str, *, signed: bool
+) -> Iterator[list[Partition]]:
+    """Each partition's windows, to be read one after another.
+
+    `sentences` is a query for `ids` and, if `signed`, a `sign` of 1 or -1 that the windows carry.
+    """
+    names, marked = key(entry.order) + ["sign"] * signed, entry.settings.marked
+    [(rows, tokens)] = session.rows(
+        f"SELECT count(*), coalesce(sum(len(ids)), 0) FROM ({sentences})"
+    )
+    size = min(_MOST_ROWS, session.memory // (80 * (len(names) + 1)))
+    # Bigrams are never stored a partition at a time, so they need no dealing.
+    is_large = tokens + rows > size and entry.order > 2
+    dealer = _Dealer(session, entry, sentences, rows, tokens, size) if is_large else None
+
+    def blocks(parts: Iterable[pa.Table]) -> Iterator[tuple[int, Windows, list[Ints], Ints]]:
+        done = 0
+        for part in parts:
+            ids = as_numpy(pc.list_flatten(part["ids"]))
+            offsets = offsets_of(as_numpy(pc.list_value_length(part["ids"])))
+            laid = Padded.of(ids, offsets, entry.order, start=marked, end=marked)
+            for places in laid.places(with_start=True):
+                partition = dealer(laid, places) if dealer else np.zeros(len(places), np.uint8)
+                order = np.argsort(partition, kind="stable")
+                bounds = np.searchsorted(partition[order], np.arange(int(partition.max()) + 2))
+                signs = [as_numpy(part["sign"])[laid.sentence_of(places)][order]] if signed else []
+                yield done, laid.windows(places[order]), signs, bounds
+            done += part.num_rows
+
+    pieces: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    with tempfile.SpooledTemporaryFile(2**25, dir=str(session.file.spill_folder)) as spill:
+        parts = session.stream(sentences, rows=max(1, 2**19 * rows // max(tokens, 1)))
+        with closing(prefetch(blocks(parts), 2, join=True)) as laid_out:
+            for done, windows, signs, bounds in laid_out:
+                report("Preparing to count", done / rows)
+                _write(spill, [*windows.columns().values(), *signs], bounds, pieces)
+        schema = pa.schema([(name, pa.int32()) for name in names])
+        yield [
+            Partition(
+                pa.RecordBatchReader.from_batches(schema, _read(spill, located, schema)),
+                sum(rows for _, rows in located) > 2 * size,
+            )
+            for _, located in sorted(pieces.items())
+        ]
+
+
+class _Dealer:
+    """Estimates a window's rank in the order of `w1` and `w2`, from the words' frequencies."""
+
+    def __init__(
+        self, session: Session, entry: Entry, sentences: str, rows: int, tokens: int, size: int
+    ) -> None:
+        sample = "USING SAMPLE 15% (system, 1)" if rows > _SAMPLED_ABOVE else ""
+        ids, counts = session.arrays(
+            f"""SELECT id, count(*)
+            FROM (SELECT unnest(ids) AS id FROM (FROM ({sentences}) {sample}))
+            GROUP BY id"""
+        )
+        last = session.value(f"SELECT max(id) FROM {WORDS.of(entry)}")
+        uses = np.bincount(ids, counts * (tokens / max(counts.sum(), 1)), last + 1)
+        uses[[NONE, START]] = rows
+        before = np.cumsum(uses) - uses
+        # In units of a partition, for w1; and as a share of all, for w2.
+        self._first, self._width = (
+            (before / size).astype(np.float32),
+            (uses / size).astype(np.float32),
+        )
+        self._share = (before / uses.sum()).astype(np.float32)
+        self._kind = np.min_scalar_type(int(uses.sum() / size) + 2)
+
+    def __call__(self, laid: Padded, places: Ints) -> Ints:
+        w1, w2 = laid.flat.take(places - 1), laid.flat.take(places - 2)
+        rank = self._first.take(w1) + self._width.take(w1) * self._share.take(w2)
+        partition: Ints = rank.astype(self._kind)
+        return partition
+
+
+def _write(
+    spill: IO[bytes], block: list[Ints], bounds: Ints, pieces: dict[int, list[tuple[int, int]]]
+) -> None:
+    for partition in np.flatnonzero(np.diff(bounds)):
+        first, last = bounds[partition : partition + 2]
+        pieces[int(partition)].append((spill.tell(), int(last - first)))
+        for column in block:
+            spill.write(column[first:last].data)
+
+
+def _read(
+    spill: IO[bytes], located: list[tuple[int, int]], schema: pa.Schema
+) -> Iterator[pa.RecordBatch]:
+    for position, rows in located:
+        spill.seek(position)
+        block = np.frombuffer(spill.read(4 * rows * len(schema)), np.int32).reshape(-1, rows)
+        for first in range(0, rows, _BATCH_ROWS):
+            yield pa.record_batch(list(block[:, first : first + _BATCH_ROWS]), schema=schema)

@@ -1,0 +1,1 @@
+"""Models that are queries over a store's counts."""

@@ -1,0 +1,1 @@
+"""The smoothing methods. `registry.py` lists them."""

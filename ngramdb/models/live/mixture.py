@@ -1,0 +1,183 @@
+"""A recipe as the store now stands, ready to query: a weighted sum of parts, usually of one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from ngramdb.ingest.counting.windows import Padded, Windows
+from ngramdb.models.live import followers
+from ngramdb.models.live.bulk import climb
+from ngramdb.models.live.copies import frozen_copy
+from ngramdb.models.live.methods.arpa_table import ArpaTable
+from ngramdb.models.live.methods.method import Method
+from ngramdb.models.live.part import Part
+from ngramdb.models.live.recipe import Recipe
+from ngramdb.models.scorer import Scorer
+from ngramdb.runtime.arrays import Flags, Floats, Ints, as_numpy
+from ngramdb.store import catalogue
+from ngramdb.store.catalogue import ARPA, Entry
+from ngramdb.store.connection.session import Session
+from ngramdb.store.layout import ABSENT, START, UNKNOWN
+from ngramdb.store.tables import WORDS
+from ngramdb.store.vocabulary import joint_vocabulary, look_up, spellings, words_for
+from ngramdb.text.settings import Settings
+
+_FEW_WINDOWS = 60
+
+
+@dataclass(frozen=True)
+class Mixture(Scorer):
+    """Ids are those of `vocabulary`: the corpus's own, or the joint vocabulary's."""
+
+    session: Session
+    parts: tuple[Part, ...]
+    vocabulary: str  # A relation of `id` and `word`.
+
+    @property
+    def settings(self) -> Settings:
+        return self.parts[0].entry.settings
+
+    @property
+    def order(self) -> int:
+        return max(part.order for part in self.parts)
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return all(part.method.gives_probabilities for part in self.parts)
+
+    @property
+    def words(self) -> pa.Array:
+        return spellings(self.session, self.vocabulary)
+
+    @property
+    def predictable(self) -> Ints:
+        """The ids of all that can be predicted, in order."""
+        query = f"SELECT id FROM {self.vocabulary} WHERE id <> {START} ORDER BY id"
+        return as_numpy(self.session.kept("predictable", query).rows["id"])
+
+    def words_for(self, ids: Ints) -> pa.Array:
+        return words_for(self.session, self.vocabulary, ids)
+
+    def only(self, index: int) -> "Mixture":
+        """One part by itself, still over the joint vocabulary."""
+        return replace(self, parts=(replace(self.parts[index], weight=1.0),))
+
+    def ids(self, words: pa.Array | Sequence[str]) -> tuple[Ints, Flags]:
+        found = look_up(self.session, self.vocabulary, words)
+        ids = np.where(found == ABSENT, UNKNOWN, found)
+        return ids, (found == ABSENT) | self.lacks(ids)
+
+    def lacks(self, ids: Ints) -> Flags:
+        """One part of a joint vocabulary does not know the others' words."""
+        own = self.parts[0].own(ids) if len(self.parts) == 1 else ids
+        lacked: Flags = (own == ABSENT) | ((own == UNKNOWN) & (ids != UNKNOWN))
+        return lacked
+
+    def by_part(self, windows: Windows) -> tuple[list[Floats], Ints]:
+        """Each part's probability for each window, and the length of the longest n-gram found."""
+        probabilities, matched = [], []
+        for part in self.parts:
+            own = replace(windows, flat=part.own(windows.flat))
+            if tables := frozen_copy(self.session, part, len(own), len(own) <= _FEW_WINDOWS):
+                first, last = own.starts[0], own.starts[-1] + own.width
+                found = tables.climb(own.flat[first:last] % len(tables.log10[0]), own.width)
+                log10, lengths = (each.take(own.starts - first + own.width - 1) for each in found)
+                probability = 10.0**log10
+            elif len(own) <= _FEW_WINDOWS:
+                rows = np.column_stack(list(own.columns().values()))
+                probability, lengths = followers.score_few(self.session, part, rows)
+            else:
+                probability, lengths = climb(self.session, part, own)
+            probabilities.append(part.shared(own.column(0), probability))
+            matched.append(lengths)
+        return probabilities, np.maximum.reduce(matched)
+
+    def score(self, windows: Windows) -> tuple[Floats, Ints]:
+        probabilities, matched = self.by_part(windows)
+        pairs = zip(self.parts, probabilities, strict=True)
+        return np.add.reduce([part.weight * each for part, each in pairs]), matched
+
+    def probability(self, word: int, context: Sequence[int]) -> float:
+        return float(self.score(Windows.of_rows(np.array([[word, *context]], np.int32)))[0][0])
+
+    def windows(self, ids: Ints, offsets: Ints, start: bool, end: bool) -> Iterator[Windows]:
+        """Each token with the tokens before it, a bounded number at a time."""
+        laid = Padded.of(ids, offsets, self.order, start=start, end=end)
+        return map(laid.windows, laid.places(with_start=False))
+
+    def sentences(
+        self, ids: Ints, offsets: Ints, start: bool, end: bool, lengths: bool
+    ) -> tuple[Floats, Ints, Floats]:
+        found = [*map(self.score, self.windows(ids, offsets, start, end))]
+        probability = np.concatenate([np.zeros(0), *(each for each, _ in found)])
+        matched = np.concatenate([np.zeros(0, np.int32), *(each for _, each in found)])
+        with np.errstate(divide="ignore"):
+            return np.log10(probability), matched, probability
+
+    def grid(self, contexts: Ints, words: Ints) -> Floats:
+        """Each word's probability (columns) after each context (rows, nearest word first)."""
+        grid = [np.tile(words, len(contexts)), np.repeat(contexts, len(words), axis=0)]
+        windows = Windows.of_rows(np.column_stack(grid))
+        return self.score(windows)[0].reshape(len(contexts), len(words))
+
+    def distribution(self, context: Sequence[int], words: Ints) -> Floats:
+        mixed = np.zeros(len(words))
+        for part in self.parts:
+            before, own = tuple(part.own(np.array(context, int)).tolist()), part.own(words)
+            mixed += part.weight * part.shared(
+                own, followers.distribution(self.session, part, before, own)
+            )
+        return mixed
+
+    def candidates(self, context: Sequence[int], best: int | None) -> Ints:
+        part = self.parts[0]
+        if not best or part.own_ids is not None or not part.method.ranks_by_unigram_counts:
+            return self.predictable
+        # A word that was never seen here cannot overtake one with a likelier unigram.
+        if not len(unigrams := part.likeliest_words(self.session, best)):
+            return self.predictable
+        seen = followers.blocks(self.session, part, [tuple(context[:1])]).values()
+        words = np.union1d(unigrams, next((block.words for block in seen if block), unigrams))
+        return words.compress(words != START)
+
+
+def resolve(session: Session, recipe: Recipe, highest: int | None = None) -> Mixture:
+    """`highest` lowers the order of a model of counts."""
+    built = session.cached((recipe, highest), lambda: _build(session, recipe, highest))
+    return Mixture(session, *built)
+
+
+def check(session: Session, recipe: Recipe) -> list[tuple[Entry, Method, int]]:
+    """Each part's corpus, method and order, if they make a model."""
+    parts = []
+    for name, method in zip(recipe.corpora, recipe.methods, strict=True):
+        entry = catalogue.get(session, name)
+        method = ArpaTable() if entry.kind == ARPA else method
+        order = recipe.order or (1 if method.unigram_only else entry.order)
+        method.check_order(order)
+        entry.require_order("`order`", order)
+        parts.append((entry, method, int(order)))
+        parts[0][0].require_like(entry, "mixed or compared")
+    return parts
+
+
+def _build(session: Session, recipe: Recipe, highest: int | None) -> tuple[tuple[Part, ...], str]:
+    checked = check(session, recipe)
+    entries = [entry for entry, _, _ in checked]
+    joint = joint_vocabulary(session, entries) if len(entries) > 1 else None
+    size = joint.rows.num_rows - entries[0].settings.marked if joint else entries[0].vocabulary_size
+
+    parts = []
+    for index, (entry, method, order) in enumerate(checked):
+        order = min(order, highest) if highest and entry.kind != ARPA else order
+        part = Part.build(session, entry, method, order, recipe.vocabulary_size or size)
+        if joint:
+            ids, column = as_numpy(joint.rows["id"]), f"id_{index}"
+            own = np.arange(ids.max() + 1, dtype=np.int32)
+            own[ids] = as_numpy(joint.rows[column])
+            unknown = size - entry.vocabulary_size + 1 if entry.kind == ARPA else 1
+            part = replace(part, column=column, own_ids=own, unknown_words=unknown)
+        parts.append(replace(part, weight=recipe.weights[index]))
+    return tuple(parts), joint or WORDS.of(entries[0])

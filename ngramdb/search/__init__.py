@@ -1,0 +1,1 @@
+"""A pattern is parsed, bound to a corpus's ids, and matched."""

@@ -1,0 +1,170 @@
+"""Which of a corpus's words, lemmas and tags a part of a pattern stands for."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ngramdb.runtime.arrays import Flags, Ints, are_filled, as_numpy, regex_quoted
+from ngramdb.runtime.expressions import Expression
+from ngramdb.store import catalogue
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
+from ngramdb.store.layers import layers_of, through
+from ngramdb.store.layout import END, UNKNOWN
+from ngramdb.store.pages import WORD
+from ngramdb.store.tables import WORDS
+from ngramdb.store.vocabulary import look_up, spellings
+from ngramdb.text.markers import escaped
+from ngramdb.text.settings import Settings
+
+Glob = tuple[str, ...]  # The text before, between and after its wildcards.
+
+ANY: Glob = ("", "")
+
+_SUGGESTED_IDS = 100_000  # Frequent words have low ids, and only those are suggested.
+
+
+@dataclass(frozen=True)
+class Regex:
+    source: str
+
+    def compiled(self, *, ignore_case: bool) -> Expression:
+        advice = "With `regex`, each part between spaces matches one whole token."
+        return Expression(self.source, advice, ignore_case=ignore_case)
+
+
+def fits(wanted: Glob | Regex, words: pa.Array, *, ignore_case: bool = False) -> Flags:
+    if isinstance(wanted, Regex):
+        matches = wanted.compiled(ignore_case=ignore_case).matches
+        return np.fromiter(map(matches, words.to_pylist()), bool, len(words))
+    source = f"^{'.*'.join(map(regex_quoted, wanted))}$"
+    return as_numpy(pc.match_substring_regex(words, source, ignore_case=ignore_case))
+
+
+def _with_other_quotes(wanted: Glob) -> Iterator[Glob]:
+    """The same, with its apostrophes or its quotation marks in each of their other shapes."""
+    for shapes in ("'’‘", '"“”„'):
+        for shape in shapes:
+            other = tuple(re.sub(f"[{shapes}]", shape, part) for part in wanted)
+            if other != wanted:
+                yield other
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """A column is WORD, or a layer."""
+
+    session: Session
+    entry: Entry  # It may be seen through a layer, which is then the column that is counted.
+    ignore_case: bool = False
+    any_quotes: bool = False  # Whether a straight quotation mark stands for curly ones, and back.
+
+    @cached_property
+    def plain(self) -> Entry:
+        return catalogue.get(self.session, self.entry.name)
+
+    @property
+    def counted(self) -> str:
+        return self.entry.layer or WORD
+
+    @property
+    def layers(self) -> list[str]:
+        return layers_of(self.session, self.plain)
+
+    def require(self, layer: str) -> None:
+        self._entry(layer)
+
+    def settings(self, column: str) -> Settings:
+        return self._entry(column).settings
+
+    def words(self, column: str) -> pa.Array:
+        return spellings(self.session, WORDS.of(self._entry(column)))
+
+    def has(self, text: str) -> bool:
+        """Whether the text, as it stands, is one of the words."""
+        spelled = self.settings(WORD).rules.fold(text)
+        is_whole = len(spelled) >= len(text)  # Folding may drop a full stop.
+        vocabulary, ignore_case = WORDS.of(self.plain), self._ignores_case(WORD)
+        return is_whole and bool((self._spelled_so(vocabulary, spelled, ignore_case) > END).any())
+
+    def has_each(self, words: list[str]) -> Flags:
+        """Whether each is one of the words, in the case in which the corpus would store it."""
+        spelled = [self.settings(WORD).rules.fold(word) for word in words]
+        found: Flags = look_up(self.session, WORDS.of(self.plain), spelled) > END
+        return found
+
+    def nearest(self, word: str) -> str | None:
+        """The corpus's word that differs least, if only by its case or by a slip of typing."""
+        slips = 0 if len(word) < 4 else 1 if len(word) < 8 else 2
+        nearest: str | None = self.session.value(
+            f"""SELECT word FROM (
+            SELECT id, word, damerau_levenshtein(lower(word), lower($word)) AS slips
+            FROM {WORDS.of(self.plain)}
+            WHERE id > {UNKNOWN} AND id < {_SUGGESTED_IDS} AND lower(word[1]) = lower($word[1])
+            AND abs(length(word) - {len(word)}) <= {slips}
+            )
+            WHERE slips <= {slips}
+            ORDER BY slips, id
+            LIMIT 1""",
+            word=word,
+        )
+        return nearest
+
+    def as_two_words(self, word: str) -> str | None:
+        """The word with a space in it, if that makes two of the corpus's words: `can not`."""
+        cuts = range(2, len(word) - 1)
+        if not cuts:
+            return None
+        halves = [half for cut in cuts for half in (word[:cut], word[cut:])]
+        is_word = self.has_each(halves)
+        are_words = is_word[::2] & is_word[1::2]
+        return next((f"{word[:cut]} {word[cut:]}" for cut in compress(cuts, are_words)), None)
+
+    def ids(self, column: str, wanted: Glob | Regex, *, as_stored: bool = False) -> Ints:
+        """`wanted` has the case in which it was typed, unless it is spelled `as_stored`."""
+        found = self._ids(column, wanted, as_stored)
+        if as_stored or not self.any_quotes or isinstance(wanted, Regex) or column == "pos":
+            return found
+        if len(found) and not self.settings(column).rules.reads_prose:
+            return found  # In tokenised text, two spellings are two words.
+        others = [self._ids(column, each, as_stored) for each in _with_other_quotes(wanted)]
+        return np.unique(np.concatenate([found, *others])) if others else found
+
+    def _ids(self, column: str, wanted: Glob | Regex, as_stored: bool) -> Ints:
+        settings = self.settings(column)
+        ignore_case = self._ignores_case(column)
+        if isinstance(wanted, Regex):
+            ignore_case = self.ignore_case or settings.lowercase
+        elif settings.lowercase and not as_stored:
+            wanted = tuple(map(settings.rules.lower_token, typed := wanted))
+            if len(wanted) == 1 and wanted != typed:
+                wanted = (escaped(wanted[0], settings.markers),)
+        if not isinstance(wanted, Regex) and len(wanted) == 1:
+            found = self._spelled_so(WORDS.of(self._entry(column)), wanted[0], ignore_case)
+            return found[found > END]
+        words = self.words(column)
+        ids = np.flatnonzero(fits(wanted, words, ignore_case=ignore_case) & are_filled(words))
+        return ids[ids > (END if isinstance(wanted, Regex) else UNKNOWN)].astype(np.int32)
+
+    def _ignores_case(self, column: str) -> bool:
+        """Whether a word stands for several stored ones, which differ in case."""
+        return self.ignore_case and column != "pos" and not self.settings(column).lowercase
+
+    def _spelled_so(self, vocabulary: str, word: str, ignore_case: bool) -> Ints:
+        if not ignore_case:
+            return look_up(self.session, vocabulary, [word])
+        # Each case of a letter is one character.
+        rows = self.session.kept(
+            "alike", f"FROM {vocabulary} WHERE length(word) = {len(word)}"
+        ).rows
+        ids: Ints = np.sort(as_numpy(rows["id"])[fits((word,), rows["word"], ignore_case=True)])
+        return ids
+
+    def _entry(self, column: str) -> Entry:
+        return self.plain if column == WORD else through(self.session, self.plain, column)

@@ -1,0 +1,194 @@
+"""Say why a search found nothing: how its pattern was read, and what was probably meant.
+
+The notes are warnings, which Python shows by default. They cost nothing unless a result is empty,
+or its pattern looks like a regular expression.
+"""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+import pyarrow as pa
+
+from ngramdb.errors import CorpusError, InputError, OptionError
+from ngramdb.search.guesses import guesses, is_like_a_regex, regex_guesses
+from ngramdb.search.lexicon import ANY, Lexicon, Regex
+from ngramdb.search.matching import matches, stored_uses
+from ngramdb.search.pattern import Pattern, Test, Typed, tests_of
+from ngramdb.search.syntax import Mark, Slot, Term
+from ngramdb.store.catalogue import TEXT
+
+log = logging.getLogger("ngramdb")
+
+_MOST_EXPLAINED = 3  # Of one call's patterns. The others are only counted.
+_MOST_TOKENS_SHOWN = 8
+_LONGEST_GUESSED = 200  # Characters
+
+
+def explain_misses(patterns: Sequence[Pattern], limits: Mapping[str, object]) -> None:
+    """Warn of patterns that gave nothing.
+
+    `limits` has the options that may have left hits out, by name. Those not in use are false.
+    """
+    if not log.isEnabledFor(logging.WARNING):
+        return
+    in_use = [f"`{name}`" for name, value in limits.items() if value]
+    for pattern in patterns[:_MOST_EXPLAINED]:
+        typed = _quoted(pattern.typed.text)
+        if in_use and has_hits(pattern):
+            log.warning(
+                "The corpus has %s, but nothing is left by %s.", typed, " and ".join(in_use)
+            )
+        else:
+            log.warning("No hits for %s%s.%s", typed, _reading(pattern), _advice(pattern))
+    if others := len(patterns[_MOST_EXPLAINED:]):
+        log.warning("No hits for %s more of the patterns.", f"{others:,}")
+
+
+def explain_doubts(patterns: Iterable[Pattern]) -> None:
+    """Warn of patterns that have hits, but would have more as the regular expressions they seem."""
+    if not log.isEnabledFor(logging.WARNING):
+        return
+    for pattern in islice(filter(_is_in_doubt, patterns), _MOST_EXPLAINED):
+        typed = pattern.typed
+        lexicon = Lexicon(pattern.session, pattern.entry, typed.ignore_case)
+        for guess in dict.fromkeys(regex_guesses(typed.text, lexicon)):
+            if guess != typed.text and _has_more_hits(guess, pattern):
+                log.warning(
+                    "%s is not taken as a regular expression, but%s. Did you mean '%s'?",
+                    _quoted(typed.text),
+                    _reading(pattern).removeprefix(","),
+                    guess,
+                )
+                break
+
+
+def _is_in_doubt(pattern: Pattern) -> bool:
+    """Whether a word with a regular expression's marks was cut into tokens. This asks no query."""
+    typed = pattern.typed
+    if not isinstance(typed.query, str) or typed.literal or typed.regex:
+        return False
+    words = typed.query.split()
+    is_marked = any(is_like_a_regex(word) and re.search(r"\w", word) for word in words)
+    return is_marked and max(pattern.lengths) > len(words) and len(typed.query) <= _LONGEST_GUESSED
+
+
+def _has_more_hits(guess: str, pattern: Pattern) -> bool:
+    with suppress(CorpusError, InputError, OptionError):  # The guess is no pattern.
+        typed = pattern.typed._replace(query=guess)
+        uses = _uses(Pattern.of(pattern.session, pattern.entry, **typed._asdict()))
+        return uses > 0 and uses > _uses(pattern)
+    return False
+
+
+def _uses(pattern: Pattern) -> int:
+    """The number of matches in the whole corpus, or 0 if it has no text to tell that from."""
+    if (stored := stored_uses(pattern)) is not None:
+        return stored
+    if pattern.entry.kind != TEXT:
+        return 0
+    return sum(len(hits.start) for hits in matches(pattern, None))
+
+
+def explained_if_empty(
+    parts: Iterable[pa.Table], pattern: Pattern, limits: Mapping[str, object]
+) -> Iterator[pa.Table]:
+    """A result's parts. If they have no row, `explain_misses` follows, or else `explain_doubts`."""
+    rows = 0
+    for part in parts:
+        rows += len(part)
+        yield part
+    if rows:
+        explain_doubts([pattern])
+    else:
+        explain_misses([pattern], limits)
+
+
+def has_hits(pattern: Pattern) -> bool:
+    """Whether it matches anywhere. The text is read only if the words and counts cannot tell."""
+    possible = [each for each in pattern.sequences if all(map(_can_pass, tests_of(each)))]
+    if not possible:
+        return False
+    pattern = replace(pattern, sequences=possible)
+    if not pattern.entry.layer and (stored := stored_uses(pattern)) is not None:
+        return stored > 0
+    return pattern.entry.kind == TEXT and next(matches(pattern, None), None) is not None
+
+
+def _can_pass(test: Test) -> bool:
+    return any(all(len(demand.ids) for demand in demands) for demands in test)
+
+
+def plain_tokens(pattern: Pattern) -> list[str]:
+    """The tokens of the pattern's first reading, or none if it has more than plain words."""
+    tokens = []
+    for item in pattern.written.sequences[0]:
+        match item:
+            case [Term(word=[word], lemma=None, pos=None)]:
+                tokens.append(word)
+            case _:
+                return []
+    return tokens
+
+
+def _reading(pattern: Pattern) -> str:
+    """How the pattern was read, as the rest of a sentence."""
+    items = [item for item in pattern.written.sequences[0] if item is not Mark.MAY_END]
+    shown = [_quoted(_spelled(item, pattern)) for item in items[:_MOST_TOKENS_SHOWN]]
+    listed = " ".join(shown) + (" …" if len(items) > len(shown) else "")
+    reading = f", read as {len(items):,} tokens in a row: {listed}"
+    if len(items) == 1:
+        reading = f", read as the one token {listed}"
+    if pattern.typed.regex:
+        return f"{reading}, where a token is a regular expression for a whole word"
+    if "*" in pattern.typed.text and not pattern.typed.literal:
+        return f"{reading}, where * is any characters"
+    return reading
+
+
+def _spelled(item: Slot | Mark, pattern: Pattern) -> str:
+    if isinstance(item, Mark):
+        start, end = pattern.entry.settings.markers
+        return start if item is Mark.OPENS else end
+    return "|".join(map(_spelled_term, item))
+
+
+def _spelled_term(term: Term) -> str:
+    if isinstance(term.word, Regex):
+        return term.word.source
+    lemma = "" if term.lemma is None else f"{{{'*'.join(term.lemma)}}}"
+    tag = "" if term.pos is None else f"_{'*'.join(term.pos)}"
+    word = "" if term.word == ANY and (lemma or tag) else "*".join(term.word)
+    return word + lemma + tag
+
+
+def _advice(pattern: Pattern) -> str:
+    """A sentence that offers another search, which does have hits; or nothing."""
+    typed = pattern.typed
+    if not isinstance(typed.query, str) or len(typed.query) > _LONGEST_GUESSED:
+        return ""
+    plain = typed._replace(literal=False, regex=False)
+    if plain != typed:
+        option = "`regex`" if typed.regex else "`literal`"
+        return f" It has hits without {option}." if _would_hit(pattern, plain) else ""
+    tried = {typed.query}
+    for guess in guesses(typed.query, Lexicon(pattern.session, pattern.entry, typed.ignore_case)):
+        if guess not in tried and _would_hit(pattern, typed._replace(query=guess)):
+            return f" Did you mean '{guess}'?"
+        tried.add(guess)
+    if is_like_a_regex(typed.query) and _would_hit(pattern, typed._replace(regex=True)):
+        return " As a regular expression it has hits, which concordance shows with `regex=True`."
+    return ""
+
+
+def _would_hit(pattern: Pattern, other: Typed) -> bool:
+    with suppress(CorpusError, InputError, OptionError):  # The guess is no pattern.
+        return has_hits(Pattern.of(pattern.session, pattern.entry, **other._asdict()))
+    return False
+
+
+def _quoted(text: str) -> str:
+    return f"'{text}'" if len(text) <= 60 else f"'{text[:59]}…'"

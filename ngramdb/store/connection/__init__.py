@@ -1,0 +1,1 @@
+"""Opening, locking and upgrading the store's file, and each call's session on it."""

@@ -1,0 +1,1 @@
+"""Documents' fields: their types, and conditions on them."""

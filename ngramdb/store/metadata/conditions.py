@@ -1,0 +1,89 @@
+"""A user's `where` or `by`, as DuckDB's parser understands it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ngramdb.errors import OptionError
+from ngramdb.formats.cleaning import clean_text
+from ngramdb.store.connection.session import Session
+
+_TIMESTAMP_TYPES = {
+    "DATETIME",
+    "TIMESTAMP",
+    *(f"TIMESTAMP_{unit}" for unit in ("S", "MS", "US", "NS")),
+}
+
+
+class Comparison(NamedTuple):
+    columns: list[str]  # Those that are compared as they are, in lower case.
+    strings: list[str]
+    is_ordering: bool
+
+
+@dataclass(frozen=True)
+class Condition:
+    sql: str
+    nodes: list[dict[str, Any]]
+
+    @classmethod
+    def parse(cls, session: Session, where: str, option: str, example: str) -> "Condition":
+        """Refuse anything but one expression with no query, and ready the session to run it."""
+        where = clean_text(where, option)
+        trees = [
+            json.loads(session.value("SELECT json_serialize_sql($sql)", sql=sql))
+            for sql in (f"SELECT 1 WHERE (\n{where}\n)", f"SELECT CASE WHEN\n{where}\nTHEN 1 END")
+        ]
+        # Text that parses in both places cannot close the bracket, or the CASE.
+        problem = next((tree["error_message"] for tree in trees if tree["error"]), None)
+        nodes = list(_expressions(trees[0]))
+        if any(node["class"] == "SUBQUERY" for node in nodes):
+            problem = problem or "it holds a subquery"
+        if problem is not None:
+            kind = "condition" if option == "`where`" else "expression"
+            raise OptionError(f'{option} must be one {kind}, such as "{example}": {problem}.')
+        # Fields' times are in UTC, and no answer may depend on the machine's own zone.
+        session.run("SET SESSION TimeZone = 'UTC'")
+        return cls(where, nodes)
+
+    def columns(self, known: list[str]) -> list[str]:
+        """Those of the known ones that it may read."""
+        if any(node["class"] == "STAR" for node in self.nodes):
+            return known
+        named = {name.lower() for node in self.nodes for name in node.get("column_names", ())}
+        return [column for column in known if column in named]
+
+    def comparisons(self) -> Iterator[Comparison]:
+        for node in self.nodes:
+            if node["type"].startswith("COMPARE_"):
+                parts = [node.get(side) for side in ("left", "right", "input", "lower", "upper")]
+                operands = [*filter(None, parts), *node.get("children", ())]
+                literals = [each["literal"] for each in operands if "literal" in each]
+                yield Comparison(
+                    [
+                        each["column_names"][-1].lower()
+                        for each in operands
+                        if "column_names" in each
+                    ],
+                    [each["text"] for each in literals if each["kind"] == "STRING"],
+                    "THAN" in node["type"] or "BETWEEN" in node["type"],
+                )
+
+    def timestamps(self) -> Iterator[str]:
+        """The strings that are cast to a time with no zone, as in `TIMESTAMP '…'`."""
+        for node in self.nodes:
+            if node["class"] == "CAST":
+                kind = node["type_expr"].get("type_name", "").upper()
+                constant = node["child"].get("literal", {})
+                if kind in _TIMESTAMP_TYPES and constant.get("kind") == "STRING":
+                    yield constant["text"]
+
+
+def _expressions(tree: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(tree, dict):
+        if "class" in tree:
+            yield tree
+        tree = list(tree.values())
+    for branch in tree if isinstance(tree, list) else ():
+        yield from _expressions(branch)
