@@ -20,8 +20,8 @@ from matplotlib.colors import LogNorm, Normalize, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from ngramdb.analysis.matrix import Matrix
 from ngramdb.display.fonts import text_style
+from ngramdb.display.results import Matrix
 from ngramdb.errors import OptionError
 from ngramdb.models.live.methods.simple_good_turing import smoothed_counts
 from ngramdb.runtime.files.atomic import replacing

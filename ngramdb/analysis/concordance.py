@@ -4,7 +4,6 @@ import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +11,7 @@ import pyarrow.compute as pc
 
 from ngramdb.analysis.collocates import check_span
 from ngramdb.analysis.contexts import Contexts
+from ngramdb.display.results import Concordance
 from ngramdb.errors import OptionError, UsageError, check_whole
 from ngramdb.runtime.arrays import Flags, Ints, as_lists, as_numpy, offsets_of, ranges, strings
 from ngramdb.runtime.pool import in_parallel
@@ -55,11 +55,6 @@ class Search:
     offset: int
     width: int
     show: str | Sequence[str]
-
-
-class Concordance(NamedTuple):
-    parts: Iterator[pa.Table]
-    hits: int | None  # None if the search stopped at its limit.
 
 
 def concordance(session: Session, entry: Entry, search: Search) -> Concordance:

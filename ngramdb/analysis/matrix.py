@@ -1,15 +1,14 @@
 """A table of contexts by words: padded counts, or a model's probabilities."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from ngramdb.display.results import Matrix
 from ngramdb.errors import OptionError, check_whole
 from ngramdb.models.live.mixture import Mixture
-from ngramdb.runtime.arrays import Ints, as_numpy, strings
+from ngramdb.runtime.arrays import Ints, as_numpy
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import ABSENT, NONE, START, UNKNOWN, columns, context
@@ -20,18 +19,6 @@ from ngramdb.store.vocabulary import look_up
 from ngramdb.text.queries import Query, query_tokens
 
 MAX_CELLS = 2_000_000
-
-
-@dataclass(frozen=True)
-class Matrix:
-    contexts: list[str]
-    words: list[str]
-    cells: NDArray[np.float64] | Ints
-
-    def as_table(self) -> pa.Table:
-        """With the contexts as the first column; the word `context` is written `\\context`."""
-        names = ["\\" * (word.lstrip("\\") == "context") + word for word in self.words]
-        return pa.table([strings(self.contexts), *self.cells.T], ["context", *names])
 
 
 def matrix(

@@ -15,11 +15,13 @@ from ngramdb.analysis.diversity import with_diversity
 from ngramdb.analysis.matrix import matrix
 from ngramdb.analysis.ranking import Listing, Spread
 from ngramdb.analysis.top import top
-from ngramdb.api.front import OnStore, Rows, Shown, reads, rows
+from ngramdb.api.front import Rows, Shown
+from ngramdb.api.methods import OnStore
 from ngramdb.api.model import Model
 from ngramdb.api.models import Models
 from ngramdb.api.questions import Paths, TextOptions, given_text
 from ngramdb.api.recipes import MixingOptions, ModelOptions, method_from, recipe_for, recipes_for
+from ngramdb.api.undeclared import reads, rows
 from ngramdb.display.notebook import html_table
 from ngramdb.errors import OptionError, check_options
 from ngramdb.exchange.counts_export import export_counts

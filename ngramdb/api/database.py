@@ -11,10 +11,12 @@ from ngramdb.analysis.classification import classify
 from ngramdb.analysis.comparison import compare
 from ngramdb.api import sql_functions as functions
 from ngramdb.api.corpus import Corpus, Named, name_of
-from ngramdb.api.front import Frames, OnStore, Rows, Shown, reads, rows, writes
+from ngramdb.api.front import Frames, Rows, Shown
 from ngramdb.api.frozen_model import FrozenModel, is_frozen, opened
+from ngramdb.api.methods import OnStore
 from ngramdb.api.questions import Paths, TextOptions, given_text
 from ngramdb.api.recipes import MethodOptions, method_from
+from ngramdb.api.undeclared import reads, rows, writes
 from ngramdb.display.notebook import html_table
 from ngramdb.errors import (
     CorpusError,

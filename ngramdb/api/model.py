@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any, TypeVar, Unpack
 
-from ngramdb.api.front import OnStore, Rows, Shown, reads, rows
+from ngramdb.api.front import Rows, Shown
 from ngramdb.api.frozen_model import FrozenModel
+from ngramdb.api.methods import OnStore
 from ngramdb.api.questions import Questions, Source
+from ngramdb.api.undeclared import reads, rows
 from ngramdb.display.notebook import html_table
 from ngramdb.exchange.model_export import export_model
 from ngramdb.models import completion as completing

@@ -6,8 +6,10 @@ from typing import Any, Unpack
 
 import pyarrow as pa
 
-from ngramdb.api.front import OnStore, Rows, Shown, rows
+from ngramdb.api.front import Rows, Shown
+from ngramdb.api.methods import OnStore
 from ngramdb.api.questions import Paths, TextOptions, given_text
+from ngramdb.api.undeclared import rows
 from ngramdb.models import prediction, scoring
 from ngramdb.models.live.mixture import resolve
 from ngramdb.models.live.recipe import Recipe

@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, TYPE_CHECKING, Any, Generic, Protocol, TypedDict, TypeVar, Unpack
 
-from ngramdb.api.front import Front, Shown, check_keywords
+from ngramdb.api.front import Front, Shown
+from ngramdb.api.undeclared import check_keywords
 from ngramdb.errors import UsageError, check_choice, check_options
 from ngramdb.formats.records.frames import Frame
 from ngramdb.models import prediction, scoring

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, TypedDict, cast
 
-from ngramdb.api.front import OnStore
+from ngramdb.api.methods import OnStore
 from ngramdb.errors import UsageError, check_options
 from ngramdb.models.live.methods.jelinek_mercer import JelinekMercer
 from ngramdb.models.live.methods.method import Method

@@ -12,12 +12,12 @@ from typing import Annotated, Any
 
 import pyarrow as pa
 
-from ngramdb.analysis.concordance import Concordance
 from ngramdb.api.front import Front
 from ngramdb.cli.aligned import as_table, readable
 from ngramdb.cli.declaring import option
 from ngramdb.cli.terminal import harmless, progress
 from ngramdb.display.kwic import Layout
+from ngramdb.display.results import Concordance
 from ngramdb.display.serialising import SERIALISERS
 from ngramdb.errors import UsageError
 from ngramdb.runtime.files.atomic import check_replaceable, replacing

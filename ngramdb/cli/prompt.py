@@ -11,7 +11,8 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
-from ngramdb.api.front import Front, OnStore
+from ngramdb.api.front import Front
+from ngramdb.api.methods import OnStore
 from ngramdb.api.model import Model
 from ngramdb.cli.output import Output
 from ngramdb.cli.terminal import harmless, note, progress

@@ -11,8 +11,8 @@ from typing import Any, Literal, Self
 import pyarrow as pa
 from starlette.responses import Response
 
-from ngramdb.analysis.concordance import Concordance
 from ngramdb.api.front import Front
+from ngramdb.display.results import Concordance
 from ngramdb.display.serialising import SERIALISERS
 from ngramdb.errors import OptionError
 from ngramdb.runtime import calls, limits

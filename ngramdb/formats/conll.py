@@ -23,11 +23,11 @@ class _Document(NamedTuple):
 
 
 def _read(file: File) -> Iterator[Annotated]:
-    for document, sentences in groupby(_sentences(file), lambda each: each[0]):
+    for document, sentences in groupby(_parsed_sentences(file), lambda each: each[0]):
         yield Annotated(document.fields, (line for _, line in sentences))
 
 
-def _sentences(file: File) -> Iterator[tuple[_Document, str | InputError]]:
+def _parsed_sentences(file: File) -> Iterator[tuple[_Document, str | InputError]]:
     """Each sentence, or what is wrong with it, with its document."""
     document, columns, number = _Document(0, None), _USUAL_COLUMNS, 1
     for is_blank, group in groupby(file.lines(), str.isspace):

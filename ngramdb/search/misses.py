@@ -79,12 +79,12 @@ def _is_in_doubt(pattern: Pattern) -> bool:
 def _has_more_hits(guess: str, pattern: Pattern) -> bool:
     with suppress(CorpusError, InputError, OptionError):  # The guess is no pattern.
         typed = pattern.typed._replace(query=guess)
-        uses = _uses(Pattern.of(pattern.session, pattern.entry, **typed._asdict()))
-        return uses > 0 and uses > _uses(pattern)
+        uses = _count_uses(Pattern.of(pattern.session, pattern.entry, **typed._asdict()))
+        return uses > 0 and uses > _count_uses(pattern)
     return False
 
 
-def _uses(pattern: Pattern) -> int:
+def _count_uses(pattern: Pattern) -> int:
     """The number of matches in the whole corpus, or 0 if it has no text to tell that from."""
     if (stored := stored_uses(pattern)) is not None:
         return stored

@@ -175,7 +175,7 @@ def test_an_opening_that_fails_half_way_deletes_nothing(monkeypatch, step, error
     write("notes.txt", FOXES)
     run("ingest", "c", "notes.txt", "--db", "s.duckdb")  # So that this process opens it afresh.
     with monkeypatch.context() as patch, pytest.raises((error, StoreError)):
-        patch.setattr(f"ngramdb.store.{step}", fail)
+        patch.setattr(f"ngramdb.store.connection.{step}", fail)
         ngramdb.connect("s.duckdb")
     assert sorted(os.listdir()) == ["notes.txt", "s.duckdb"]
     assert run("remove", "c", "--yes", "--db", "s.duckdb").returncode == 0

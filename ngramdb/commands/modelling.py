@@ -1,0 +1,353 @@
+"""The commands that make, ask and compare language models."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY
+from typing import Annotated
+
+from ngramdb.commands.declaring import (
+    Job,
+    Subject,
+    argument,
+    arguments,
+    command,
+    flag,
+    option,
+    python_only,
+)
+from ngramdb.commands.groups import (
+    Encoding,
+    Limit,
+    ModelOptions,
+    ModelOrder,
+    Named,
+    Plot,
+    PruningOptions,
+    Query,
+    SettingOptions,
+    SmoothingOptions,
+    StrPath,
+    TextOptions,
+    TextPaths,
+)
+
+Word = Annotated[Query, argument("WORD", "One word.")]
+Context = Annotated[
+    Query, option("TEXT", "The words before it. Begin with <s> to start a sentence.")
+]
+Typed = Annotated[str, argument("[TYPED]", "The start of a sentence.")]
+Partial = Annotated[bool, flag("Finish the last word even if it is a word already.")]
+ModelFile = Annotated[
+    StrPath, argument("FILE", ".arpa or .ngm for a model; .counts or .parquet for counts.")
+]
+
+
+@arguments
+class MakeModel(ModelOptions):
+    """Make a language model over the counts; by default Kneser-Ney, at the corpus's order.
+
+    Returns:
+        A `Model`. It holds no counts, so it sees documents that are added later.
+
+    Example:
+        >>> db["harbour"].model(2, smoothing="witten-bell")
+    """
+
+    order: ModelOrder = None
+
+
+@arguments
+class MakeModels(ModelOptions):
+    """Make a model for each of several methods, to be asked side by side.
+
+    Returns:
+        `Models`, whose `prob`, `steps` and `perplexity` give tables with the column `smoothing`.
+
+    Example:
+        >>> both = db["harbour"].models(2, smoothing=["mle", "laplace"])
+        >>> both.prob("boats", "the")[["smoothing", "probability"]]
+    """
+
+    order: ModelOrder = None
+    _: KW_ONLY
+    smoothing: Annotated[Sequence[str], python_only("The methods.")] = ()  # type: ignore[assignment]
+
+
+@arguments
+class Load(SettingOptions):
+    """Open a model's file. One in the ARPA format takes the options that say how to read text.
+
+    Returns:
+        A `FrozenModel`.
+
+    Example:
+        >>> db["harbour"].export("harbour.ngm")
+        >>> round(ngramdb.load("harbour.ngm").log10("The boats went out."), 3)
+    """
+
+    path: Annotated[StrPath, python_only("An .ngm or ARPA file.")]
+    _: KW_ONLY
+    encoding: Encoding = None
+
+
+@command(
+    Job.ASK,
+    Subject.MODEL,
+    'prob emma glad --context "i am very"',
+    'prob emma glad --context "very" --steps',
+)
+class Prob:
+    """Give a word's probability after a context.
+
+    Returns:
+        `prob` gives the number. `explain` gives `probability` and `log10`, with the `context` and
+        the `word` as they were read.
+
+    Example:
+        >>> round(db["harbour"].model(2).prob("boats", context="the"), 4)
+    """
+
+    word: Word
+    context: Context = ""
+
+
+@command(Job.ASK, Subject.MODEL)
+class Steps:
+    """Show how a word's probability comes about, a level at a time.
+
+    Returns:
+        A row for each level, from the unigram up, with its counts and its `probability`.
+
+    Example:
+        >>> db["harbour"].model(2).steps("boats", "the")[["count", "probability"]]
+    """
+
+    word: Word
+    context: Context = ""
+
+
+@command(Job.ASK, Subject.MODEL, 'next emma "i am very"')
+class Next:
+    """List the likeliest next words.
+
+    The end marker and <unk> are among them.
+
+    Returns:
+        `word` and `probability`.
+
+    Example:
+        >>> db["harbour"].model().next("the boats", limit=2)
+    """
+
+    context: Annotated[Query, argument("[CONTEXT]", "The words so far.")] = ""
+    _: KW_ONLY
+    prefix: Annotated[str, option("P", "Only words that start so.")] = ""
+    limit: Limit = 10
+
+
+@command(Job.ASK, Subject.MODEL, 'complete emma "I am very gl"', "complete emma --words 3")
+class Complete:
+    """Offer ways to go on with a sentence, as a keyboard would.
+
+    In a terminal, it starts a prompt if nothing is typed.
+
+    Returns:
+        `completion` and `probability`.
+
+    Example:
+        >>> db["harbour"].model().complete("the bo", limit=1)
+    """
+
+    typed: Typed = ""
+    _: KW_ONLY
+    words: Annotated[int, option("N", "How many words each suggestion has.")] = 1
+    limit: Limit = 5
+    partial: Partial = False
+
+
+@arguments
+class HalfTyped:
+    """Give the last word, if `complete` would finish it rather than follow it.
+
+    Returns:
+        That word, or else an empty string.
+
+    Example:
+        >>> db["harbour"].model().half_typed("the bo")
+    """
+
+    typed: Typed
+    _: KW_ONLY
+    partial: Partial = False
+
+
+@command(Job.ASK, Subject.MODEL)
+class Completed:
+    """Give the typed text once it has taken one of `complete`'s suggestions.
+
+    Returns:
+        The text.
+
+    Example:
+        >>> db["harbour"].model().completed("The bo", "boats")
+    """
+
+    typed: Typed
+    completion: Annotated[str, argument("COMPLETION", "The suggestion.")]
+    _: KW_ONLY
+    partial: Partial = False
+
+
+@command(
+    Job.ASK,
+    Subject.MODEL,
+    'score emma --text "I am very glad." --per token',
+    "score books candidates.txt --per line",
+)
+class Score(TextOptions):
+    """Score each sentence, line, document, token or word of a text.
+
+    Returns:
+        For sentences, lines and documents: `tokens`, `oov`, `probability`, `log10`, `nats` and
+        `perplexity`. For tokens and words: `probability`, `log10`, `bits` and `oov`. Other columns
+        say where each stands.
+
+    Example:
+        >>> db["harbour"].model().score(text="The boats went out.")[["tokens", "log10"]]
+    """
+
+    paths: TextPaths = None
+    _: KW_ONLY
+    per: Annotated[
+        str, option("UNIT", "A row is a sentence, line, document, token, or word as written.")
+    ] = "sentence"
+    start: Annotated[bool, flag("Leave the start marker out.")] = True
+    end: Annotated[bool, flag("Leave the end marker out.")] = True
+    entropy: Annotated[bool, flag("With each token or word, the entropy of the next one.")] = False
+
+
+@command(
+    Job.ASK,
+    Subject.MODEL,
+    "perplexity books test.txt",
+    "perplexity emma-train --on emma-test --smoothing katz --smoothing witten-bell",
+)
+class Perplexity(TextOptions):
+    """Measure how well a model predicts a text.
+
+    Returns:
+        An object with `sentences`, `tokens`, `oov`, `zeros`, `log10`, `nats`, `bits`,
+        `perplexity` and `perplexity_known`.
+
+    Example:
+        >>> round(db["harbour"].model().perplexity(text="The boats went out.").perplexity, 2)
+    """
+
+    paths: TextPaths = None
+
+
+@command(Job.ASK, Subject.MODEL, 'generate emma --count 3 --prompt "She was" --seed 1')
+class Generate:
+    """Sample text from a model.
+
+    Returns:
+        `text`, with a row for each.
+
+    Example:
+        >>> db["harbour"].model().generate(prompt="The boats", top_k=1, max_tokens=2)
+    """
+
+    count: Annotated[int, option("N", "How many texts.")] = 1
+    _: KW_ONLY
+    prompt: Annotated[str, option("TEXT", "How each begins.")] = ""
+    seed: Annotated[int | None, option("S", "The same seed gives the same text.")] = None
+    temperature: Annotated[
+        float, option("T", "Below 1 favours likely words; above 1, rare ones.")
+    ] = 1.0
+    top_k: Annotated[int | None, option("K", "Draw from the K likeliest words.")] = None
+    max_tokens: Annotated[int, option("N", "The most tokens to add.")] = 50
+
+
+@command(
+    Job.ASK,
+    Subject.MODEL,
+    "export books books.arpa.gz --prune 0,0,1",
+    "export books books.ngm --max-ngrams 1000000",
+    "export books books.counts",
+    is_served=False,
+)
+class Export(PruningOptions):
+    """Write a model as an ARPA or a frozen file, or write the counts.
+
+    Returns:
+        Nothing.
+
+    Example:
+        >>> db["harbour"].model(3).export("harbour.arpa", prune=[0, 0, 1])
+    """
+
+    path: ModelFile
+
+
+@arguments
+class ExportCorpus(PruningOptions, ModelOptions):
+    """Write a corpus's model as an ARPA or a frozen file, or write its counts.
+
+    Returns:
+        Nothing.
+
+    Example:
+        >>> db["harbour"].export("harbour.counts", order=2)
+    """
+
+    path: ModelFile
+
+
+@arguments
+class Freeze(PruningOptions):
+    """Lay the model out for lookup, as it is now.
+
+    Returns:
+        A `FrozenModel`, which needs no store.
+
+    Example:
+        >>> round(db["harbour"].model().freeze().log10("The boats went out."), 3)
+    """
+
+
+@command(Job.COMPARE, Subject.STORE, "compare emma persuasion --plot compare.png")
+class Compare(SmoothingOptions):
+    """Score each corpus under each one's model.
+
+    The models have the corpora's joint vocabulary.
+
+    Returns:
+        `model`, `text`, `perplexity`, `oov`, and whether it is the model's own `training` text.
+
+    Example:
+        >>> db.compare(["harbour", "kitchen"])[["model", "text", "oov"]]
+    """
+
+    corpora: Annotated[Sequence[Named], argument("CORPUS...", "Two corpora or more.", many=True)]
+    _: KW_ONLY
+    plot: Plot = None
+
+
+@command(Job.COMPARE, Subject.STORE, "classify tweets.jsonl --among english --among french")
+class Classify(TextOptions, SmoothingOptions):
+    """Say which model finds each document likeliest.
+
+    That can tell its language or its author.
+
+    Returns:
+        `document`, the likeliest `corpus`, its `probability`, and the document's fields.
+
+    Example:
+        >>> db.classify(text="Melt the butter.")[["document", "corpus"]]
+    """
+
+    paths: TextPaths = None
+    _: KW_ONLY
+    among: Annotated[
+        Named | Sequence[Named] | None,
+        option("CORPUS", "The candidates. Default: all the corpora.", many=True),
+    ] = None

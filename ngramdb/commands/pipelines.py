@@ -1,0 +1,90 @@
+"""The commands that pass records through a model, from shards to shards."""
+
+from dataclasses import KW_ONLY
+from typing import IO, Annotated
+
+from ngramdb.commands.declaring import Job, Subject, argument, command, flag, option, option_group
+from ngramdb.commands.groups import EngineOptions, FileOptions, Named, Paths, StrPath
+
+Shards = Annotated[
+    Paths,
+    argument(
+        "PATH...",
+        "Files or folders of JSON Lines, Parquet, CSV or text; - is standard input.",
+        many=True,
+    ),
+]
+_DESTINATION = option(
+    "DEST",
+    "A file, or a folder to mirror the input. A terminal's default is standard output.",
+    "--output",
+    "-o",
+)
+
+
+@option_group
+class PipelineOptions(FileOptions, EngineOptions):
+    """What every pipeline takes."""
+
+    overwrite: Annotated[
+        bool, flag("Replace files of the output that the same job did not write.")
+    ] = False
+    against: Annotated[
+        Named | None, option("CORPUS", "Divide each perplexity by that under this model.")
+    ] = None
+
+
+@command(
+    Job.COMPARE,
+    Subject.MODEL,
+    "annotate wiki crawl/ --output scored/ --buckets 3",
+    "annotate wiki pages.jsonl.gz --output scored.jsonl.gz --prefix wiki_",
+    is_served=False,
+)
+class Annotate(PipelineOptions):
+    """Add each record's perplexity to it, and change nothing else.
+
+    The new fields are perplexity, log10, tokens and oov.
+
+    Returns:
+        A `PipelineReport` of the shards and the records.
+
+    Example:
+        >>> db["harbour"].model().annotate("examples/shards", "scored").records
+    """
+
+    paths: Shards
+    output: Annotated[StrPath | IO[bytes], _DESTINATION]
+    _: KW_ONLY
+    buckets: Annotated[
+        int | None, option("N", "Add a bucket, of N equal ones over all the input; 1 is likeliest.")
+    ] = None
+    prefix: Annotated[str, option("P", "Start the new fields' names with this.")] = ""
+
+
+@command(
+    Job.COMPARE,
+    Subject.MODEL,
+    "filter books candidates.txt --max-perplexity 500",
+    "filter emma crawl/ --keep 0.1 --against persuasion --output kept/",
+    is_served=False,
+)
+class Filter(PipelineOptions):
+    """Keep the lines or records that a model finds likeliest.
+
+    They stay unchanged, and in order.
+
+    Returns:
+        The kept lines with their line ends; or nothing, if they go to an `output`, which takes
+        bounded memory.
+
+    Example:
+        >>> len(db["harbour"].model().filter("examples/crawl.txt", keep=0.5))
+    """
+
+    path: Shards
+    _: KW_ONLY
+    output: Annotated[StrPath | IO[bytes] | None, _DESTINATION] = None
+    min_perplexity: Annotated[float | None, option("P", "Drop what is below this.")] = None
+    max_perplexity: Annotated[float | None, option("P", "Keep what is below this.")] = None
+    keep: Annotated[float | None, option("SHARE", "Keep this best share of all the input.")] = None
