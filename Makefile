@@ -27,6 +27,7 @@ lint-page:
 # The migration's SQL and the command reference. Tests fail when either is stale.
 generated: $(VENV)/installed
 	$(BIN)/python -m ngramdb.models.live.stored_sql
+	$(BIN)/python -m ngramdb.store.schema > migrations/sql/newest_tables.sql
 	$(BIN)/python -m ngramdb.cli.reference > docs/cli.md
 
 picture: $(INSTALLED)

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from dataclasses import dataclass
@@ -15,6 +16,16 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+
+# The tests start hundreds of processes, which inherit these savings.
+# Without cached bytecode, each would compile the package anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Spark's jobs here are too short to repay Java's optimising compiler or its parallel collector.
+os.environ.setdefault("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Spare the garbage collector from searching all that has been imported.
 
 
 @pytest.hookimpl(wrapper=True)

@@ -15,7 +15,7 @@ from pytest import approx
 import ngramdb
 from ngramdb.models.live import stored_sql
 from ngramdb.store import schema
-from ngramdb.store.connection import migrate
+from ngramdb.store.connection import creation, migrate, opening
 from tests.corpora import check_index, write
 
 FROZEN = {
@@ -77,6 +77,22 @@ def test_a_released_revision_never_changes(revision):
 def test_the_newest_revisions_sql_is_current():
     newest = migrate.FOLDER / "sql" / f"{migrate.revisions()[-1]}_queries.sql"
     assert newest.read_text("utf-8") == stored_sql.script(), "run: make generated"
+
+
+def test_the_sql_for_a_new_stores_tables_is_current():
+    assert creation.TABLES_SCRIPT.read_text("utf-8") == schema.script(), "run: make generated"
+
+
+def test_a_new_store_equals_an_empty_one_that_every_migration_made():
+    config = {"storage_compatibility_version": opening.STORAGE_VERSION}
+    with duckdb.connect("migrated.duckdb", config=config) as plain:
+        migrate.upgrade(plain)
+    ngramdb.connect("new.duckdb").close()
+    assert described("new.duckdb") == described("migrated.duckdb")
+    for path in ("new.duckdb", "migrated.duckdb"):
+        with duckdb.connect(path, read_only=True) as plain:
+            assert plain.execute("FROM _ngramdb_version").fetchall() == [(migrate.revisions()[-1],)]
+            assert plain.execute("SELECT count(id) FROM _revision").fetchall() == [(1,)]
 
 
 def test_a_released_revision_is_never_generated_again(monkeypatch):

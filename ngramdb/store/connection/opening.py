@@ -14,7 +14,7 @@ from ngramdb.errors import OptionError, StoreError
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.files.paths import log_paths
 from ngramdb.runtime.files.scratch import copy_access, inherit_access, scratch_folder
-from ngramdb.store.connection import migrate
+from ngramdb.store.connection import creation, migrate
 from ngramdb.store.connection.locking import Held, NotWritable, lasting_lock
 
 log = logging.getLogger("ngramdb")
@@ -41,7 +41,7 @@ def opened(
     if path is None:
         with closing(duckdb.connect()) as connection:
             set_up(connection)
-            migrate.upgrade(connection)
+            creation.create_in_memory(connection)
             yield connection
         return
     can_write = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
@@ -91,7 +91,7 @@ def create_file(path: Path) -> None:
         with scratch_folder(path.parent) as folder:
             draft, config = folder / "draft", {"storage_compatibility_version": STORAGE_VERSION}
             with closing(duckdb.connect(f"duckdb:{draft}", config={**config})) as connection:
-                migrate.upgrade(connection)
+                creation.create_in_file(connection)
                 connection.execute("CHECKPOINT")
             inherit_access(path.parent, draft)
             if not path.exists():  # A deleted store's logs must not be replayed into this one.
