@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pytest import approx
 
 from ngramdb.formats.reader import Reader
-from ngramdb.formats.registry import READERS
+from ngramdb.formats.registry import FORMATS, Format
 from ngramdb.models.live.methods.method import Interpolated
 from ngramdb.models.live.methods.registry import METHODS
 from ngramdb.text.tokenizers.registry import TOKENIZERS
@@ -30,6 +30,9 @@ class Digits(Tokenizer):
     pattern: str = r"\d"
 
 
+BACKWARDS = Reader(text=lambda file: (f"{line.strip()[::-1]}\n" for line in file.lines()))
+
+
 def test_a_new_method_serves_every_kind_of_query(db, foxes, monkeypatch):
     monkeypatch.setitem(METHODS, OneMore.name, OneMore)
     model, expected = foxes.model(2, smoothing="one-more"), 2 / 4 + (2 + 1 / 7) / 13 / 4
@@ -40,10 +43,7 @@ def test_a_new_method_serves_every_kind_of_query(db, foxes, monkeypatch):
 
 
 def test_a_new_reader_and_a_new_tokenizer_serve_ingest_and_queries(db, monkeypatch):
-    backwards = Reader(
-        (".rev",), text=lambda file: (f"{line.strip()[::-1]}\n" for line in file.lines())
-    )
-    monkeypatch.setitem(READERS, ".rev", backwards)
+    monkeypatch.setitem(FORMATS, ".rev", Format(f"{__name__}:BACKWARDS", (".rev",)))
     monkeypatch.setitem(TOKENIZERS, Digits.name, Digits)
     corpus = db.ingest("c", write("a.rev", "3-21\n21"), tokenizer="digits")
     assert pairs(corpus.count("12", "23", "21")) == {"1 2": 2, "2 3": 1, "2 1": 0}

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.errors import QueryError
+from ngramdb.runtime.arrays import quoted_where
 
 _FORMULA = r"^([\t\r]|\s*[=+\-@＝＋－＠])"
 
@@ -67,11 +68,6 @@ def _delimited(
             if len(cells) == 1:  # An empty line would not be read as a row.
                 cells[0] = pc.if_else(pc.equal(cells[0], ""), '""', cells[0])
             yield _joined(cells, separator, "\n") + "\n"
-
-
-def quoted_where(text: pa.Array, needed: str) -> pa.Array:
-    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
-    return pc.if_else(pc.match_substring_regex(text, needed), quoted, text)
 
 
 def _joined(cells: list[pa.ChunkedArray], between_cells: str, between_rows: str) -> str:

@@ -117,4 +117,4 @@ def _not_conllu(origin: str, columns: list[str]) -> InputError:
     )
 
 
-CONLLU = Reader((".conllu", ".conllup", ".conllx", ".conll", ".cupt"), annotated=_read)
+READER = Reader(annotated=_read)

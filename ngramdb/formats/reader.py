@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from ngramdb.errors import InputError
 from ngramdb.formats.metadata import Metadata
 from ngramdb.formats.records.records import Runs
+from ngramdb.formats.rewriting import Rewriter
 from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.files.unread_formats import UNREAD_FORMATS
 
 
 class Annotated(NamedTuple):
@@ -19,27 +21,32 @@ class Annotated(NamedTuple):
 
 @dataclass(frozen=True)
 class Reader:
-    """It has one of the three functions."""
+    """How one format is read. It has one of `text`, `records` and `annotated`."""
 
-    suffixes: tuple[str, ...]
     # The document in blocks of whole lines, each with its line end.
     text: Callable[[File], Iterable[str]] | None = None
-    # Given the name of a column that they must have, if there is one.
+    # The records. The second argument names a column that they must have, or is None.
     records: Callable[[File, str | None], Runs] | None = None
     annotated: Callable[[File], Iterable[Annotated]] | None = None
+    # For a format that `annotate` and `filter` can write back as it came.
+    rewriter: type[Rewriter] | None = None
 
     @classmethod
-    def of_paragraphs(
-        cls, suffixes: tuple[str, ...], paragraphs: Callable[[File], Iterable[str]]
-    ) -> "Reader":
-        """A blank line parts them, which ends a sentence in every mode."""
+    def of_paragraphs(cls, paragraphs: Callable[[File], Iterable[str]]) -> "Reader":
+        """A reader that puts a blank line, which always ends a sentence, between `paragraphs`."""
 
         def text(file: File) -> Iterator[str]:
             for number, paragraph in enumerate(paragraphs(file)):
                 yield f"\n{paragraph}\n" if number else f"{paragraph}\n"
 
-        return cls(suffixes, text)
+        return cls(text)
 
+
+def _refuse(file: File) -> NoReturn:
+    raise InputError(f"{file} is {UNREAD_FORMATS[file.suffix]}")
+
+
+REFUSING = Reader(text=_refuse)  # For the formats that are recognised, but not read.
 
 NO_LABEL = "_"
 
@@ -47,6 +54,6 @@ NO_LABEL = "_"
 def annotated_line(
     text: str, words: Sequence[str], lemmas: Sequence[str] = (), tags: Sequence[str] = ()
 ) -> str:
-    """The four with tabs between. None of the tokens holds white space."""
+    """A sentence's text, words, lemmas and tags, with tabs between. No token holds white space."""
     blank = [NO_LABEL] * len(words)
     return "\t".join(map(" ".join, (text.split(), words, lemmas or blank, tags or blank)))

@@ -12,13 +12,13 @@ import pyarrow as pa
 
 from ngramdb.errors import InputError, OptionError, did_you_mean
 from ngramdb.formats.metadata import field_name, to_json, year_first
-from ngramdb.formats.records.delimited import DELIMITED, delimited_records
-from ngramdb.formats.records.excel import EXCEL, report_hidden, tabs_of
+from ngramdb.formats.records.delimited import delimited_records
+from ngramdb.formats.records.excel import report_hidden, tabs_of
 from ngramdb.formats.records.frames import Frame, frame_records
 from ngramdb.formats.records.header import USUAL_KEYS, SheetClues
 from ngramdb.formats.records.records import Records, Runs
 from ngramdb.formats.records.sheets import as_name
-from ngramdb.formats.registry import reader_for
+from ngramdb.formats.registry import DELIMITED, EXCEL, format_of, reader_for
 from ngramdb.ingest.naming import Named, Rows, matched_rows, name_test, rows_by_field
 from ngramdb.ingest.sheet_values import BY_NAME, store_values, with_row
 from ngramdb.ingest.sources import load_sources, save_sources
@@ -92,7 +92,7 @@ class Sheet:
             raise InputError(f"'{table}' is no metadata sheet. Give a .csv, .tsv or .xlsx file.")
         file = files[0]
         file.quoting = quoting
-        if reader_for(file) not in (DELIMITED, EXCEL):
+        if format_of(file) not in (DELIMITED, EXCEL):
             tables = [_Table.of(str(file), read(file, None), key)]
         elif key:
             tables = _tables_of(file, SheetClues(key))
@@ -104,7 +104,7 @@ class Sheet:
 
 
 def _tables_of(file: File, clues: SheetClues) -> list[_Table]:
-    if reader_for(file) is DELIMITED:
+    if format_of(file) is DELIMITED:
         return [_Table.of(str(file), delimited_records(file, None, clues), clues.key)]
     tabs, hidden = tabs_of(file)
     report_hidden(file, hidden)

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.errors import OptionError, UsageError, check_whole
+from ngramdb.formats.rewriting import Block, Rewriter
 from ngramdb.formats.skipping import Skipped
 from ngramdb.models.documents import Totals, totals_of
 from ngramdb.models.scorer import Scorer
-from ngramdb.pipelines.formats.format import Block, Format
 from ngramdb.runtime.arrays import Flags, Floats, Ints, as_numpy
 
 MAX_BUCKETS = 10_000
@@ -116,7 +116,7 @@ class Written(NamedTuple):
     tally: Tally
 
 
-def scored(models: Sequence[Scorer], shard: Format, block: Block) -> tuple[Totals, Skipped]:
+def scored(models: Sequence[Scorer], shard: Rewriter, block: Block) -> tuple[Totals, Skipped]:
     texts, faults = shard.texts(block)
     skipped = Skipped()
     for fault in faults:
@@ -130,7 +130,7 @@ def scored(models: Sequence[Scorer], shard: Format, block: Block) -> tuple[Total
     return totals, skipped
 
 
-def written(task: Task, shard: Format, block: Block, totals: Totals, part: Ints) -> Written:
+def written(task: Task, shard: Rewriter, block: Block, totals: Totals, part: Ints) -> Written:
     kept, fields = task.verdict(totals, part)
     counts = (totals.tokens >= 0).sum(), (totals.tokens > 0).sum(), kept.sum()
     return Written(shard.written(block, kept, fields), Tally(*map(int, counts)))

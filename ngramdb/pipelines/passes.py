@@ -10,11 +10,11 @@ from typing import IO, Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from ngramdb.errors import NgramdbError
+from ngramdb.formats.rewriting import Block, Rewriter
 from ngramdb.formats.skipping import Skipped
 from ngramdb.models.documents import Totals
 from ngramdb.models.scorer import Scorer
 from ngramdb.pipelines import job, ranking
-from ngramdb.pipelines.formats.format import Block, Format
 from ngramdb.pipelines.job import Rank, Tally, Task
 from ngramdb.pipelines.outputs import Output
 from ngramdb.pipelines.receipts import Finished
@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 class Shard(NamedTuple):
     number: int
-    format: Format
+    rewriter: Rewriter
     output: Output | None = None
 
 
@@ -72,7 +72,7 @@ class Passes:
                 yield totals
 
         def work(shard: Shard, item: _Item) -> tuple[Totals, Skipped]:
-            return job.scored(models, shard.format, item.block)
+            return job.scored(models, shard.rewriter, item.block)
 
         for shard, results in _by_shard("Scoring", models, shards, _unscored, work):
             ranking.save(self.waiting, shard.number, kept(shard, results))
@@ -94,7 +94,7 @@ class Passes:
     def rehearse(self, models: Sequence[Scorer], shards: Sequence[Shard]) -> list[Finished]:
         """What would become of each shard's records. Nothing is written."""
         return [
-            self._finished(shard, results, lambda format, rows: None)
+            self._finished(shard, results, lambda rewriter, rows: None)
             for shard, results in self._written(models, shards)
         ]
 
@@ -111,15 +111,17 @@ class Passes:
             if self.waiting is None:
                 return _unscored(shard)
             scores = ranking.saved(self.waiting, shard.number)
-            return (_Item(b, *each) for b, each in zip(shard.format.blocks(), scores, strict=True))
+            return (
+                _Item(b, *each) for b, each in zip(shard.rewriter.blocks(), scores, strict=True)
+            )
 
         def work(shard: Shard, item: _Item) -> tuple[job.Written, Skipped]:
             block, first, totals = item
             totals, skipped = (
-                (totals, Skipped()) if totals else job.scored(models, shard.format, block)
+                (totals, Skipped()) if totals else job.scored(models, shard.rewriter, block)
             )
             parts = job.parts_of(totals.nats, shard.number, first, self.cuts)
-            return job.written(self.task, shard.format, block, totals, parts), skipped
+            return job.written(self.task, shard.rewriter, block, totals, parts), skipped
 
         return _by_shard("Writing" if self.waiting else "Scoring", models, shards, items, work)
 
@@ -128,13 +130,13 @@ class Passes:
     ) -> Finished:
         tally, skipped = Tally(), self.skipped.get(shard.number, Skipped())
         for written, more in results:
-            write(shard.format, written.rows)
+            write(shard.rewriter, written.rows)
             tally, skipped = tally + written.tally, skipped + more
         return Finished(tally, skipped, self.cuts)
 
 
 def _unscored(shard: Shard) -> Iterator[_Item]:
-    return map(_Item, shard.format.blocks())
+    return map(_Item, shard.rewriter.blocks())
 
 
 def _by_shard(
@@ -145,7 +147,7 @@ def _by_shard(
     work: Callable[[Shard, _Item], T],
 ) -> Iterator[tuple[Shard, Iterator[T]]]:
     """A fault is raised in its own shard's turn, so that those before it are finished."""
-    before = np.cumsum([0] + [shard.format.file.size for shard in shards])
+    before = np.cumsum([0] + [shard.rewriter.file.size for shard in shards])
 
     def read() -> Iterator[tuple[int, _Item | NgramdbError]]:
         for place, shard in enumerate(shards):
@@ -165,7 +167,7 @@ def _by_shard(
         for place, result in own:
             if isinstance(result, NgramdbError):
                 raise result
-            done = before[place] + shards[place].format.file.bytes_read
+            done = before[place] + shards[place].rewriter.file.bytes_read
             report(doing, float(done / before[-1]) if before[-1] else None)
             yield result
 

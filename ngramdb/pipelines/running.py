@@ -12,15 +12,13 @@ from pathlib import Path
 from typing import IO, Any, Protocol
 
 from ngramdb.errors import InputError, OptionError, UsageError, check_choice
-from ngramdb.formats.registry import READERS
+from ngramdb.formats.plain_text import PlainTextRewriter
+from ngramdb.formats.registry import DELIMITED, FORMATS, PARQUET, PLAIN_TEXT, format_of, reader_for
+from ngramdb.formats.rewriting import Rewriter
 from ngramdb.formats.skipping import Skipped
 from ngramdb.models.scorer import Scorer
 from ngramdb.pipelines import ranking
 from ngramdb.pipelines.destination import Destination
-from ngramdb.pipelines.formats.format import Format
-from ngramdb.pipelines.formats.parquet import Parquet
-from ngramdb.pipelines.formats.registry import format_for
-from ngramdb.pipelines.formats.text import Text
 from ngramdb.pipelines.job import Tally, Task
 from ngramdb.pipelines.outputs import mirrored_outputs, one_output
 from ngramdb.pipelines.passes import Passes, Shard, Threads, Workers
@@ -108,7 +106,7 @@ class _Run:
 
     def into_one(self, target: Target, path: Path | None) -> PipelineReport:
         shards = self._shards()
-        _fit_to_one_file([shard.format for shard in shards], path)
+        _fit_to_one_file([shard.rewriter for shard in shards], path)
         done: list[Finished] = []
         with ExitStack() as stack:
             stream: Any = target
@@ -127,7 +125,7 @@ class _Run:
         return _reported(self.task, done, 0)
 
     def _shards(self) -> list[Shard]:
-        return [Shard(number, _format(file, self.task)) for number, file in enumerate(self.files)]
+        return [Shard(number, _rewriter(file, self.task)) for number, file in enumerate(self.files)]
 
     @contextmanager
     def _prepared(
@@ -149,7 +147,7 @@ class _Run:
             is_written_here = shards[0].output is None
             if task.is_ranked or (uses_spark and is_written_here):
                 for shard in shards:
-                    _make_rereadable(shard.format, scratch)
+                    _make_rereadable(shard.rewriter, scratch)
                 passes = replace(passes, waiting=scratch)
                 passes = replace(passes, skipped=dict(workers.run(passes.score, shards)))
             if task.is_ranked:
@@ -207,7 +205,7 @@ def _write_shards(
 
 def _require_a_record_in_rehearsal(workers: Workers, passes: Passes, shards: list[Shard]) -> None:
     """Under `skip_bad`, a mistyped option would put empty shards in the place of earlier ones."""
-    if not shards[0].format.file.skip_bad:
+    if not shards[0].rewriter.file.skip_bad:
         return
     done: list[Finished] = []
     for shard in shards:
@@ -223,19 +221,19 @@ def _is_folder(target: Any, files: list[File]) -> bool:
         return os.path.isdir(name) or not os.path.exists(name)
     is_one_file = len(files) == 1 and files[0].is_named
     return not is_one_file and format_suffix(name) not in {
-        *READERS,
-        *Text.suffixes,
+        *FORMATS,
+        *PLAIN_TEXT.suffixes,
         *BINARY_SUFFIXES,
     }
 
 
-def _format(file: File, task: Task) -> Format:
-    kind = format_for(file)
+def _rewriter(file: File, task: Task) -> Rewriter:
+    kind = reader_for(file).rewriter
     assert kind is not None
     return kind(file, task.added)
 
 
-def _fit_to_one_file(shards: list[Format], path: Path | None) -> None:
+def _fit_to_one_file(shards: list[Rewriter], path: Path | None) -> None:
     """Records pass through unchanged, so the name must not promise another format."""
     first = shards[0]
     if other := next((each for each in shards if type(each) is not type(first)), None):
@@ -246,18 +244,17 @@ def _fit_to_one_file(shards: list[Format], path: Path | None) -> None:
         return
     check_replaceable(path)
     named = File(None, printable_path(path))
-    own = first.file.suffix if first.file.suffix in first.suffixes else first.suffixes[0]
-    kind = format_for(named)
-    if kind is Text and named.suffix not in BINARY_SUFFIXES and not isinstance(first, Parquet):
+    source, promised = format_of(first.file), format_of(named)
+    own = first.file.suffix if first.file.suffix in source.suffixes else source.suffixes[0]
+    if promised is PLAIN_TEXT:  # Any extension that says nothing else suits a format of lines.
+        if source is not PARQUET and named.suffix not in BINARY_SUFFIXES:
+            return
+    elif promised is source and (source is not DELIMITED or named.suffix == own):
         return
-    if (
-        kind is type(first)
-        and kind is not Text
-        and (own == named.suffix or own not in (".csv", ".tsv"))
-    ):
-        return
+    # Only annotated lines of plain text can become the records of another format.
+    takes_records = promised is not PLAIN_TEXT and promised.reader.rewriter is not None
     for shard in shards:
-        if not (isinstance(shard, Text) and shard.added and kind not in (None, Text)):
+        if not (isinstance(shard, PlainTextRewriter) and shard.added and takes_records):
             raise OptionError(
                 f"the records of {first.file} stay {first.name}, which is not the format of "
                 f"'{named.name}'. End the name in {own}."
@@ -265,7 +262,7 @@ def _fit_to_one_file(shards: list[Format], path: Path | None) -> None:
         shard.target = named.suffix
 
 
-def _make_rereadable(shard: Format, scratch: Path) -> None:
+def _make_rereadable(shard: Rewriter, scratch: Path) -> None:
     file = shard.file
     if not file.is_regular:
         with file.binary() as piped, tempfile.NamedTemporaryFile(dir=scratch, delete=False) as copy:

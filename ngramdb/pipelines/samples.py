@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from ngramdb.errors import InputError
-from ngramdb.pipelines.formats.parquet import Parquet
+from ngramdb.formats.registry import DELIMITED, PARQUET
 from ngramdb.runtime.calls import check
 from ngramdb.runtime.files.reading import File
 
@@ -28,11 +28,11 @@ def is_wholly_other(file: File, sample: tuple[int, ...]) -> bool:
 
 
 def _line_checksums(file: File) -> Iterator[int]:
-    if file.member or file.suffix in Parquet.suffixes:
+    if file.member or file.suffix in PARQUET.suffixes:
         return
     # A fault is reported when the shard is scored. A copy leaves the count of bytes read alone.
     with suppress(InputError), replace(file).binary() as binary:
-        if file.suffix in (".csv", ".tsv"):
+        if file.suffix in DELIMITED.suffixes:
             binary.readline(_LONGEST_LINE_BYTES)  # Unrelated tables share their header.
         while line := binary.readline(_LONGEST_LINE_BYTES):
             check()

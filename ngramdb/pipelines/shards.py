@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ngramdb.errors import InputError
-from ngramdb.pipelines.formats.registry import format_for
+from ngramdb.formats.registry import reader_for
 from ngramdb.pipelines.receipts import Origin, Receipt
 from ngramdb.runtime.files.reading import File
 from ngramdb.text.input import Input
@@ -24,7 +24,7 @@ def shard_files(given: Input, store: Path | None, output: Path | None) -> list[F
     for file in replace(given, paths=paths).files(store, outside=output):
         if not file.is_named and _BESIDE_SHARDS.search(file.name):
             log.warning("Passed over %s: it is about the shards. To score it, name it.", file)
-        elif format_for(file):
+        elif reader_for(file).rewriter:
             files.append(file)
         elif file.is_named:
             raise InputError(

@@ -9,22 +9,21 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.errors import InputError, OptionError
-from ngramdb.pipelines.formats.format import Format
-from ngramdb.pipelines.formats.parquet import Layout
+from ngramdb.formats.rewriting import ParquetLayout, Rewriter
 from ngramdb.runtime.files.reading import File
 
 _ROW_GROUP_BYTES = 2**25
 
-Sink = Callable[[Format, Any], None]
+Sink = Callable[[Rewriter, Any], None]
 
 
 @contextmanager
 def sink(target: IO[bytes] | list[str]) -> Iterator[Sink]:
     """Text goes out in the encoding that the first shard came in."""
-    opened: list[tuple[Format, Callable[[Any], None]]] = []
+    opened: list[tuple[Rewriter, Callable[[Any], None]]] = []
     with ExitStack() as stack:
 
-        def write(shard: Format, rows: Any) -> None:
+        def write(shard: Rewriter, rows: Any) -> None:
             head = shard.head()
             if not (head or len(rows)):
                 return
@@ -41,15 +40,15 @@ def sink(target: IO[bytes] | list[str]) -> Iterator[Sink]:
         yield write
 
 
-def _shape(head: Any) -> Any:
-    return head.schema if isinstance(head, Layout) else head.strip("\ufeff\r\n")
+def _shape(head: str | ParquetLayout) -> Any:
+    return head.schema if isinstance(head, ParquetLayout) else head.strip("\ufeff\r\n")
 
 
 @contextmanager
 def _writer(
-    target: IO[bytes] | list[str], head: Any, source: File
+    target: IO[bytes] | list[str], head: str | ParquetLayout, source: File
 ) -> Iterator[Callable[[Any], None]]:
-    if isinstance(head, Layout):
+    if isinstance(head, ParquetLayout):
         if isinstance(target, list):
             raise OptionError("Parquet has no lines to return. Give `output`.")
         with _parquet(target, head.compression) as add:
@@ -70,11 +69,12 @@ def _writer(
             return
         offsets = np.frombuffer(lines.buffers()[1], np.int32)[lines.offset :]
         data = lines.buffers()[2][offsets[0] : offsets[len(lines)]]
-        for part in (b"\n" * is_open, data):
+        for part in (b"\n" if is_open else b"", data):
             target.write(encoder.encode(bytes(part).decode()) if encoder else part)
         is_open = bytes(data[-1:]) not in b"\r\n"
 
-    write(pa.array([head] * bool(head), pa.string()))
+    if head:
+        write(pa.array([head], pa.string()))
     yield write
 
 

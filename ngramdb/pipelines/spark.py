@@ -22,7 +22,7 @@ class Executors:
     def run(self, work: Pass[T], shards: Sequence[Shard]) -> list[T]:
         paths = self.models
         for shard in shards:
-            shard.format.file.make_absolute()
+            shard.rewriter.file.make_absolute()
 
         def task(shard: Shard) -> list[T]:
             models = list(map(ngm.load, paths))

@@ -93,3 +93,9 @@ def top_places(values: Floats, count: int | None) -> Ints:
 def regex_quoted(text: str) -> str:
     """A pattern for just this text, in Arrow's regular expressions."""
     return "".join(rf"\x{{{ord(character):x}}}" for character in text)
+
+
+def quoted_where(text: pa.Array, needed: str) -> pa.Array:
+    """Each `text`, in CSV's quotation marks if the regular expression `needed` matches it."""
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(text, needed), quoted, text)

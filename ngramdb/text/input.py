@@ -12,7 +12,7 @@ from ngramdb.formats.metadata import DATE_ORDERS, Metadata, given_metadata, meta
 from ngramdb.formats.records.frames import Frame, frame_records
 from ngramdb.formats.records.quoting import QUOTINGS
 from ngramdb.formats.records.sheets import without_sheets
-from ngramdb.formats.registry import READERS, reader_for
+from ngramdb.formats.registry import FORMATS, reader_for
 from ngramdb.formats.skipping import Skipped
 from ngramdb.runtime.files.finding import find_files
 from ngramdb.runtime.files.paths import StrPath, printable_path
@@ -99,7 +99,7 @@ class Input:
             self.paths,
             self.encoding,
             store,
-            readable=READERS,
+            readable=FORMATS,
             skip_bad=self.skip_bad,
             outside=outside,
         )
@@ -108,7 +108,7 @@ class Input:
                 file.name = self.upload.name_of(file.path)
         files = without_sheets([self._with_options(file) for file in found], sheet)
         if self.text_column is not None and files and not any(reader_for(f).records for f in files):
-            tables = ", ".join(suffix for suffix, reader in READERS.items() if reader.records)
+            tables = ", ".join(suffix for suffix, each in FORMATS.items() if each.reader.records)
             raise OptionError(
                 f"`text_column` applies to {tables} files, but {files[0]} is read as "
                 "running text. Give it one of those extensions."

@@ -8,8 +8,8 @@ from itertools import repeat
 from typing import NamedTuple
 
 from ngramdb.errors import InputError
-from ngramdb.formats.metadata import Metadata, each_to_json, field_name, to_json, year_first
-from ngramdb.formats.records.records import Records, Runs
+from ngramdb.formats.metadata import Metadata, each_to_json, to_json, year_first
+from ngramdb.formats.records.records import Records, Runs, text_column_of
 from ngramdb.formats.registry import reader_for
 from ngramdb.formats.skipping import Skipped
 from ngramdb.formats.tagged import annotated
@@ -95,7 +95,7 @@ class Reading:
 
     @property
     def column(self) -> str:
-        return field_name(self.file.text_column or "text")
+        return text_column_of(self.file)
 
     def _of_file(self, whole: bool) -> Iterator[Passages]:
         file, reader, origin = self.file, reader_for(self.file), str(self.file)

@@ -52,7 +52,7 @@ def test_a_file_keeps_its_encoding(foxes):
 
 
 def test_records_are_kept_whole_across_batches(foxes, monkeypatch):
-    monkeypatch.setattr("ngramdb.pipelines.formats.format.BLOCK_BYTES", 100)
+    monkeypatch.setattr("ngramdb.formats.rewriting.BLOCK_BYTES", 100)
     texts = ["red fox runs\nblue fox runs", "owl", "red fox runs\n" * 30] * 10
     lines = [
         json.dumps({"n": n, "body": text}, separators=(" , ", ":")) + "\n"

@@ -5,7 +5,7 @@ from itertools import permutations
 import pytest
 
 from ngramdb import InputError
-from ngramdb.formats.conll import CONLLU
+from ngramdb.formats.conll import READER
 from ngramdb.runtime.files.reading import File
 from tests.corpora import sentences_of, write
 
@@ -19,7 +19,7 @@ CELLS = {
 
 
 def layers(content):
-    [lines] = [list(each.lines) for each in CONLLU.annotated(File(write("a", content), "a"))]
+    [lines] = [list(each.lines) for each in READER.annotated(File(write("a", content), "a"))]
     [line] = lines
     return [layer.split() for layer in line.split("\t")[1:]]
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from ngramdb import InputError, OptionError
-from ngramdb.formats.records.delimited import DELIMITED
+from ngramdb.formats.records.delimited import READER
 from ngramdb.text.input import Input
 from ngramdb.text.sentences import SentenceReader
 from ngramdb.text.settings import Settings
@@ -160,9 +160,7 @@ def test_a_tsv_is_read_as_it_was_written(seed):
         else:
             file.writelines(f"{n}\t{text}\n" for n, text in rows)
     [file] = Input("a.tsv").files(None)
-    assert [
-        text for run in DELIMITED.records(file, "text") for text in run.columns["text"]
-    ] == texts
+    assert [text for run in READER.records(file, "text") for text in run.columns["text"]] == texts
 
 
 def test_quoting_settles_a_table_and_is_remembered(db):

@@ -246,11 +246,11 @@ def test_a_workbook_that_does_not_fit_under_a_memory_cap_is_refused():
     program = """
 import resource, python_calamine, lxml.etree
 from ngramdb.text.input import Input
-from ngramdb.formats.records.excel import EXCEL
+from ngramdb.formats.records.excel import READER
 [file] = Input("t.xlsx").files(None)
 size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (size + 2**27, size + 2**27))
-list(EXCEL.records(file, "text"))
+list(READER.records(file, "text"))
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "InputError: 't.xlsx' needs about" in result.stderr

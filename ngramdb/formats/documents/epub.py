@@ -104,4 +104,4 @@ def _warn(file: File, pages: list[str], reason: str) -> None:
     log.warning("%s: passed over pages that %s: %s.", file, reason, names)
 
 
-EPUB = Reader.of_paragraphs((".epub",), _paragraphs)
+READER = Reader.of_paragraphs(_paragraphs)

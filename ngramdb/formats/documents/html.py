@@ -254,4 +254,4 @@ def _file_paragraphs(file: File) -> Iterator[str]:
     return _paragraphs(file, source)
 
 
-HTML = Reader.of_paragraphs((".html", ".htm", ".xhtml"), _file_paragraphs)
+READER = Reader.of_paragraphs(_file_paragraphs)

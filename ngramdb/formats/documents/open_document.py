@@ -206,4 +206,4 @@ def _paragraphs(file: File) -> Iterator[str]:
         log.warning("%s: left out what could not be read: %s.", file, "; ".join(document.unread))
 
 
-OPEN_DOCUMENT = Reader.of_paragraphs((".odt",), _paragraphs)
+READER = Reader.of_paragraphs(_paragraphs)

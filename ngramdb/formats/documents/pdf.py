@@ -65,4 +65,4 @@ def _listed(numbers: list[int]) -> str:
     return f"page {named}" if len(numbers) == 1 else f"pages {named}"
 
 
-PDF = Reader.of_paragraphs((".pdf",), _paragraphs)
+READER = Reader.of_paragraphs(_paragraphs)

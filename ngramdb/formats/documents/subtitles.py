@@ -84,4 +84,4 @@ def _lines_that_stay(before: Cue, cue: Cue) -> int:
     return 0
 
 
-SUBTITLES = Reader.of_paragraphs((".srt", ".vtt", ".sbv", *_SUBSTATION), _paragraphs)
+READER = Reader.of_paragraphs(_paragraphs)

@@ -140,4 +140,4 @@ def _paragraphs(file: File) -> Iterator[str]:
         log.warning("%s: left out what could not be read: %s.", file, "; ".join(unread))
 
 
-WORD = Reader.of_paragraphs((".docx", ".docm"), _paragraphs)
+READER = Reader.of_paragraphs(_paragraphs)

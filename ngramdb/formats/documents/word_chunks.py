@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from ngramdb.errors import InputError, OptionError
-from ngramdb.formats.documents.html import HTML
+from ngramdb.formats.documents import html
 from ngramdb.runtime.files.reading import File, damaged
 
 
@@ -41,8 +41,8 @@ def embedded_file(document: File, name: str, content: bytes) -> File:
 def chunk_paragraphs(chunk: File, content_type: str) -> Iterator[str]:
     """Yield the paragraphs of a `chunk` whose `content_type` is that of a page, MHT or text."""
     if content_type in ("text/html", "application/xhtml+xml"):
-        assert HTML.text
-        yield from HTML.text(chunk)
+        assert html.READER.text
+        yield from html.READER.text(chunk)
     elif content_type == "text/plain":
         yield from chunk.lines()
     elif content_type in ("message/rfc822", "multipart/related"):

@@ -196,4 +196,4 @@ def _joint(first: str, hyphen: str, second: str, wording: Wording) -> str:
     return ""
 
 
-XML = Reader.of_paragraphs((".xml", ".tei"), _paragraphs)
+READER = Reader.of_paragraphs(_paragraphs)

@@ -201,4 +201,4 @@ def _text(cell: Any) -> str:
     return cell if isinstance(cell, str) else str(_value(cell))
 
 
-EXCEL = Reader((".xlsx", ".xlsm"), records=workbook_records)
+READER = Reader(records=workbook_records)

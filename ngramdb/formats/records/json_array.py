@@ -16,7 +16,7 @@ from ngramdb.formats.metadata import field_name
 from ngramdb.formats.reader import Reader
 from ngramdb.formats.records.json_lines import Row, named, runs_of
 from ngramdb.formats.records.json_scanner import Keys, Scanner, elements, members
-from ngramdb.formats.records.records import Runs, holder_of
+from ngramdb.formats.records.records import Runs, holder_of, text_column_of
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.limits import RECORDS_AT_ONCE
 
@@ -32,7 +32,7 @@ def is_one_value(file: File) -> bool:
         start = binary.read(4096).decode(file.codec, "ignore")
     if re.match(r"[\ufeff\s]*(\[|\{\s*\n)", start):
         return True
-    column = field_name(file.text_column or "text")
+    column = text_column_of(file)
     outline = _outline(file, column)
     return bool(outline.arrays_of_records(column) or outline.arrays_of_records(None))
 
@@ -155,4 +155,4 @@ def _records(file: File, column: str | None) -> Runs:
         yield from runs_of(some, _row, column)
 
 
-JSON_ARRAY = Reader((), records=_records)
+READER = Reader(records=_records)

@@ -2,15 +2,29 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
 from typing import Any, TypeVar
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from ngramdb.errors import InputError
+from ngramdb.formats.cleaning import clean_text
+from ngramdb.formats.lines import (
+    line_blocks,
+    line_ends,
+    lines_of,
+    not_text,
+    with_members,
+)
 from ngramdb.formats.metadata import field_name, too_deep
 from ngramdb.formats.reader import Reader
-from ngramdb.formats.records.records import Records, Runs, field_names
+from ngramdb.formats.records.records import Records, Runs, field_names, holder_of, text_of_cell
+from ngramdb.formats.rewriting import Block, Rewriter, Texts
+from ngramdb.runtime.arrays import Flags, regex_quoted
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.limits import MAX_RECORD_BYTES, RECORDS_AT_ONCE
 
@@ -89,4 +103,72 @@ def _are_field_names(keys: tuple[str, ...]) -> bool:
     return all(field_name(key) == key for key in keys)
 
 
-JSON_LINES = Reader((".jsonl", ".ndjson", ".json"), records=_json_records)
+@dataclass
+class JsonLinesRewriter(Rewriter):
+    """New fields are spliced into each line, so all else stays as it was written."""
+
+    name = "JSON Lines"
+
+    def blocks(self) -> Iterator[Block]:
+        return line_blocks(self.file, MAX_RECORD_BYTES)
+
+    def texts(self, block: Block) -> Texts:
+        lines, column, where = lines_of(block.rows), self.column, str(self.file)
+        if (texts := self._all_at_once(lines)) is not None:
+            return Texts(texts, [])
+
+        def text_of(place: int, line: str | None) -> str | None:
+            origin = f"{where}, line {block.first + place}"
+            if line is None:
+                raise not_text(origin)
+            if not line.strip("\ufeff").strip():
+                return None
+            row = json_row(line, column, origin)
+            self.check_free(list(row), origin)
+            holder = holder_of(column, list(row)) or column
+            return clean_text(
+                text_of_cell(row[holder], holder, column, origin), origin, normalise=False
+            )
+
+        return Texts.one_by_one(lines.to_pylist(), text_of)
+
+    def written(self, block: Block, kept: Flags, fields: pa.Table) -> pa.Array:
+        lines = lines_of(block.rows).filter(kept)
+        if not self.added:
+            return lines
+        objects = pc.binary_slice(pc.utf8_rtrim(lines, "\ufeff \t\r\n").view(pa.binary()), 0, -1)
+        return with_members(objects.view(pa.string()), fields, line_ends(lines))
+
+    def _all_at_once(self, lines: pa.Array) -> pa.Array | None:
+        """The texts by Arrow's fast parser, or None if any line needs a closer look.
+
+        Each line must plainly be one object that has a text, and none of the added fields.
+        """
+        from pyarrow import json as arrow_json
+
+        kind, path = pa.string(), self.column.split(".")
+        for name in reversed(path):
+            kind = pa.struct({name: kind})
+        if lines.null_count or not len(lines) or not pc.all(pc.starts_with(lines, "{")).as_py():
+            return None
+        data = lines.buffers()[2]
+        if self.added:
+            names = "|".join(
+                regex_quoted(json.dumps(name, ensure_ascii=False)) for name in self.added
+            )
+            if pc.any(pc.match_substring_regex(lines, rf"(?i)({names})\s*:")).as_py():
+                return None
+        try:
+            rows = arrow_json.read_json(
+                pa.BufferReader(data),
+                arrow_json.ReadOptions(use_threads=False, block_size=data.size + 1),
+                arrow_json.ParseOptions(pa.schema(kind), unexpected_field_behavior="ignore"),
+            )
+            texts = pc.struct_field(rows.to_struct_array(), path).combine_chunks()
+            texts.validate(full=True)
+        except pa.ArrowException:
+            return None
+        return texts if len(texts) == len(lines) and not texts.null_count else None
+
+
+READER = Reader(records=_json_records, rewriter=JsonLinesRewriter)

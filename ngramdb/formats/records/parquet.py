@@ -1,7 +1,8 @@
 """Parquet files, in batches of bounded size however tightly their rows are packed."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import IO, Any
 
 import pyarrow as pa
@@ -10,14 +11,19 @@ import pyarrow.compute as pc
 from ngramdb.errors import InputError
 from ngramdb.formats.reader import Reader
 from ngramdb.formats.records.frames import arrow_records
-from ngramdb.formats.records.records import Runs
+from ngramdb.formats.records.records import Runs, field_names, holder_of, text_of_cell
+from ngramdb.formats.rewriting import Block, ParquetLayout, Rewriter, Texts, in_blocks
+from ngramdb.runtime.arrays import Flags
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.limits import MAX_RECORD_BYTES, RECORDS_AT_ONCE
 
 _MOST_BYTES = 2 * MAX_RECORD_BYTES
+_ROWS_REWRITTEN_AT_ONCE = 2**10
 
 
 class Parquet:
+    """An open Parquet file. `origin` names it in messages."""
+
     def __init__(self, origin: str, binary: IO[bytes]) -> None:
         import pyarrow.parquet as pq
 
@@ -36,15 +42,12 @@ class Parquet:
         """The first column's, as a writer names it."""
         facts = self._file.metadata
         found = facts.row_group(0).column(0).compression.lower() if facts.num_row_groups else ""
-        return (
-            found
-            if found in ("gzip", "brotli", "zstd", "lz4")
-            else "none"
-            if found == "uncompressed"
-            else "snappy"
-        )
+        if found in ("gzip", "brotli", "zstd", "lz4"):
+            return found
+        return "none" if found == "uncompressed" else "snappy"
 
     def batches(self, most_rows: int, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+        """The given `columns`, or all, in batches of `most_rows`, or fewer if rows are long."""
         for group in range(self._file.num_row_groups):
             rows = self._rows_at_once(group, most_rows)
             yield from self._file.iter_batches(rows, [group], columns, use_threads=False)
@@ -80,6 +83,7 @@ class Parquet:
 
 @contextmanager
 def open_parquet(file: File) -> Iterator[Parquet]:
+    """Open the `file`. A fault that shows while it is read becomes an `InputError`."""
     with file.seekable() as binary:
         try:
             yield Parquet(str(file), binary)
@@ -101,4 +105,51 @@ def _parquet_records(file: File, column: str | None) -> Runs:
         yield from arrow_records(parquet.batches(RECORDS_AT_ONCE), column, str(file))
 
 
-PARQUET = Reader((".parquet",), records=_parquet_records)
+@dataclass
+class ParquetRewriter(Rewriter):
+    """The columns keep their types, and the file its kind of compression."""
+
+    name = "Parquet"
+
+    _layout: ParquetLayout | None = None
+
+    def blocks(self) -> Iterator[Block]:
+        with open_parquet(self.file) as parquet:
+            self.check_free(field_names(parquet.names, self.column, str(self.file)), str(self.file))
+            self._layout = ParquetLayout(parquet.schema, parquet.compression)
+            first = 1
+            batches = parquet.batches(_ROWS_REWRITTEN_AT_ONCE)
+            for held in in_blocks(batches, pa.RecordBatch.get_total_buffer_size):
+                rows = pa.Table.from_batches(held, None if held else parquet.schema)
+                yield Block(first, rows)
+                first += len(rows)
+
+    def texts(self, block: Block) -> Texts:
+        names = field_names(block.rows.column_names, None, str(self.file))
+        holder = holder_of(self.column, names) or self.column
+        values = block.rows[names.index(holder)]
+        with suppress(pa.ArrowException, TypeError):  # A path through a list, or in another case.
+            path = self.column.removeprefix(holder).split(".")[1:]
+            texts = pc.struct_field(values, path) if path else values
+            kind = texts.type.value_type if pa.types.is_dictionary(texts.type) else texts.type
+            if kind in (pa.string(), pa.large_string(), pa.string_view()):
+                return Texts(texts.cast(pa.string()).combine_chunks().fill_null(""), [])
+        where = str(self.file)
+        return Texts.one_by_one(
+            values.to_pylist(),
+            lambda place, value: text_of_cell(
+                value, holder, self.column, f"{where}, row {block.first + place}"
+            ),
+        )
+
+    def head(self) -> str | ParquetLayout:
+        return self._layout or ""
+
+    def written(self, block: Block, kept: Flags, fields: pa.Table) -> pa.Table:
+        rows: pa.Table = block.rows if kept.all() else block.rows.filter(kept)
+        for name, values in zip(fields.column_names, fields.columns, strict=True):
+            rows = rows.append_column(name, values)
+        return rows
+
+
+READER = Reader(records=_parquet_records, rewriter=ParquetRewriter)

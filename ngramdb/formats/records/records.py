@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ngramdb.errors import InputError, did_you_mean
 from ngramdb.formats.metadata import Columns, field_name, typed_column
+from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.limits import MAX_RECORD_BYTES
 
 
@@ -44,6 +45,11 @@ class Records(NamedTuple):
 
 # An error stands in the place of a record that cannot be read.
 Runs: TypeAlias = Generator[Records | InputError, None, None]
+
+
+def text_column_of(file: File) -> str:
+    """The name of the field that holds the text of each of the `file`'s records."""
+    return field_name(file.text_column or "text")
 
 
 def text_of_cell(value: Any, holder: str, column: str, origin: str) -> str:

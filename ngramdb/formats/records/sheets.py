@@ -10,11 +10,8 @@ from pathlib import Path
 
 from ngramdb.errors import InputError
 from ngramdb.formats.cleaning import clean_text
-from ngramdb.formats.metadata import field_name
-from ngramdb.formats.records.delimited import DELIMITED, delimited_records
-from ngramdb.formats.records.excel import EXCEL, workbook_records
-from ngramdb.formats.records.header import SheetClues
-from ngramdb.formats.records.records import Records, holder_of
+from ngramdb.formats.records.records import Records, holder_of, text_column_of
+from ngramdb.formats.registry import DELIMITED, EXCEL
 from ngramdb.runtime.files.compression import COMPRESSIONS
 from ngramdb.runtime.files.paths import StrPath
 from ngramdb.runtime.files.reading import File
@@ -56,11 +53,15 @@ def without_sheets(files: list[File], sheet: StrPath | None) -> list[File]:
 
 def _lists(table: File, names: set[str]) -> bool:
     """One that has a text column is text, unless that column is the one with the names."""
+    from ngramdb.formats.records.delimited import delimited_records
+    from ngramdb.formats.records.excel import workbook_records
+    from ngramdb.formats.records.header import SheetClues
+
     read = workbook_records if table.suffix in EXCEL.suffixes else delimited_records
     clues = SheetClues(names_document=lambda cell: _names_one(cell, names))
     with suppress(InputError), closing(read(replace(table, skip_bad=True), None, clues)) as runs:
         first = next((run for run in runs if isinstance(run, Records)), Records([], {}))
-        text = holder_of(field_name(table.text_column or "text"), list(first.columns))
+        text = holder_of(text_column_of(table), list(first.columns))
         for cells in [first.columns[text]] if text else first.columns.values():
             found = sum(_names_one(cell, names) for cell in cells)
             if 2 * found > len(cells) if text else found:

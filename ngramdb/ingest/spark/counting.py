@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.formats.registry import PLAIN_TEXT, reader_for
+from ngramdb.formats.registry import PLAIN_TEXT, format_of
 from ngramdb.formats.skipping import Skipped
 from ngramdb.ingest.counting.windows import Padded
 from ngramdb.ingest.spark.session import spark_context
@@ -64,7 +64,7 @@ def count(job: Job, master: str | None) -> int:
 def _pieces(file: File, settings: Settings) -> list[File]:
     """A file is one task, unless its lines stand alone and it can be entered in the middle."""
     file.make_absolute()
-    plain = file.encoding is None and not file.is_compressed and reader_for(file) is PLAIN_TEXT
+    plain = file.encoding is None and not file.is_compressed and format_of(file) is PLAIN_TEXT
     if settings.sentences != "lines" or not plain or file.member or file.skip_bad:
         return [file]
     if file.codec != "utf-8":  # In UTF-16, the byte of a line end may be half of a character.

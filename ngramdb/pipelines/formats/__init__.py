@@ -1,1 +1,0 @@
-"""The formats whose records can be passed on exactly as they came."""
