@@ -9,17 +9,21 @@ import pyarrow as pa
 from ngramdb.analysis.association import MEASURES, measures, ranking
 from ngramdb.analysis.collocations import MAX_WINDOW
 from ngramdb.analysis.ranking import Listing, Ranks
+from ngramdb.commands import counting
 from ngramdb.errors import OptionError, check_whole
 from ngramdb.runtime.arrays import ranges
 from ngramdb.runtime.pool import in_parallel
 from ngramdb.search.matching import Hits, matches
+from ngramdb.search.misses import explained_if_empty
 from ngramdb.search.pattern import Pattern
 from ngramdb.store import ngrams
-from ngramdb.store.layout import columns
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.metadata import selection
 from ngramdb.store.pages import WORD
 from ngramdb.store.tables import WORDS
 
+# Where a token stands. One between two matches may be on both sides, so these are bits.
 _LEFT, _RIGHT, _IN_MATCH = 1, 2, 4
 
 
@@ -28,28 +32,30 @@ def check_span(left: int, right: int) -> None:
     check_whole("`right`", right, 0, MAX_WINDOW)
 
 
-def collocates(
-    pattern: Pattern, left: int, right: int, by: str, min_count: int, listing: Listing
-) -> Iterator[pa.Table]:
-    session, entry, by = pattern.session, pattern.entry, ranking(by)
+def collocates(session: Session, entry: Entry, options: counting.Collocates) -> Iterator[pa.Table]:
+    """The words within the span of a pattern's matches, ranked by a measure of association."""
+    entry.require_sentences("collocates")
+    pattern = Pattern.of(session, entry, options.pattern, literal=options.literal)
+    left, right, by = options.left, options.right, ranking(options.by)
+    listing = Listing(session, entry, options)
     check_span(left, right)
-    check_whole("`min_count`", min_count, 0)
+    check_whole("`min_count`", options.min_count, 0)
     if not left + right:
         raise OptionError("`left` and `right` cannot both be 0.")
-    documents, found = selection.matching(session, entry, listing.where), 0
+    documents, found = selection.matching(session, entry, options.where), 0
     session.temporary("near", "SELECT 0 AS w0, 0 AS side, 0 AS document, 0::BIGINT AS uses LIMIT 0")
-    spans = partial(_spans, entry.layer or WORD, left, right, listing.documents)
+    spans = partial(_spans, entry.layer or WORD, left, right, options.documents)
     for size, tokens in in_parallel(spans, matches(pattern, documents), session.threads):
         found += size
         session.run(
             f"""INSERT INTO near
-            SELECT w0, side, {"document" if listing.documents else 0}, count(*)
+            SELECT w0, side, {"document" if options.documents else 0}, count(*)
             FROM tokens GROUP BY ALL""",
             tokens=tokens,
         )
 
     vocabulary = WORDS.of(entry)
-    allowed = listing.allowed(session, entry, vocabulary, ["w0"])
+    allowed = listing.allowed(vocabulary, ["w0"])
     rows = f"""WITH words AS (
         SELECT w0, any_value(count) - coalesce(sum(uses) FILTER (side = {_IN_MATCH}), 0) AS outside,
         coalesce(sum(uses) FILTER (side < {_IN_MATCH}), 0)::BIGINT AS count,
@@ -62,13 +68,14 @@ def collocates(
         SELECT w0, count, "left", "right",
         {measures("count", "span", "outside::DOUBLE", "total", f"{found} + outside")}
         FROM words, (SELECT sum(count)::DOUBLE AS span, sum(outside)::DOUBLE AS total FROM words)
-        WHERE count >= {max(min_count, 1)} AND {allowed}"""
+        WHERE count >= {max(options.min_count, 1)} AND {allowed}"""
     # G² is as high for a word that shuns the pattern, which belongs at the other end.
     score = "sign(pmi) * log_likelihood" if by == "log_likelihood" else by
-    shown = columns(["count", '"left"', '"right"', *MEASURES])
+    shown = ["count", '"left"', '"right"', *MEASURES]
     places = f"FROM near WHERE side < {_IN_MATCH}"
     ranks = Ranks(1, rows, score, shown, places, documents, "collocate")
-    return listing.ranked(session, entry, vocabulary, ranks)
+    ranked = listing.ranked(vocabulary, ranks, options.limit)
+    return explained_if_empty(ranked, pattern, {"min_count": True} | listing.limits)
 
 
 def _spans(

@@ -6,7 +6,9 @@ import pyarrow as pa
 
 from ngramdb.analysis.association import MEASURES, measures, ranking
 from ngramdb.analysis.ranking import Listing, Ranks
+from ngramdb.commands import counting
 from ngramdb.errors import InputError, check_whole
+from ngramdb.search.misses import explained_if_empty
 from ngramdb.search.pattern import Pattern
 from ngramdb.store import ngrams
 from ngramdb.store.catalogue import Entry
@@ -19,28 +21,25 @@ MAX_WINDOW = 50
 
 
 def collocations(
-    session: Session,
-    entry: Entry,
-    word: Pattern | None,
-    by: str,
-    min_count: int,
-    window: int,
-    listing: Listing,
+    session: Session, entry: Entry, options: counting.Collocations
 ) -> Iterator[pa.Table]:
+    """The pairs within a window, of all words or with one word, ranked by their association."""
+    word = None if options.word is None else Pattern.of_word(session, entry, options.word)
     entry.require_counts("collocations")
-    by = ranking(by)
+    by, min_count, window = ranking(options.by), options.min_count, options.window
+    listing = Listing(session, entry, options)
     check_whole("`min_count`", min_count, 0)
     check_whole("`window`", window, 1, MAX_WINDOW)
-    if window > 1 or listing.documents or entry.order < 2:
-        entry.require_sentences("`documents`" if listing.documents else "this `window`")
-    vocabulary, documents = WORDS.of(entry), selection.matching(session, entry, listing.where)
+    if window > 1 or options.documents or entry.order < 2:
+        entry.require_sentences("`documents`" if options.documents else "this `window`")
+    vocabulary, documents = WORDS.of(entry), selection.matching(session, entry, options.where)
     in_sentences = selection.in_selection(documents)
 
     if word is None:
-        wanted = listing.allowed(session, entry, vocabulary, key(2))
+        wanted = listing.allowed(vocabulary, key(2))
     else:
         word_id = _id_of(word)
-        partner = listing.allowed(session, entry, vocabulary, [f"if(w0 = {word_id}, w1, w0)"])
+        partner = listing.allowed(vocabulary, [f"if(w0 = {word_id}, w1, w0)"])
         wanted = f"(w0 = {word_id} OR w1 = {word_id}) AND {partner}"
         in_sentences += f" AND list_contains(ids, {word_id})"
 
@@ -74,8 +73,11 @@ def collocations(
         {measures("together", "firsts", "seconds", "total", "firsts + seconds")}
         FROM tables
         WHERE together > firsts * seconds / total"""
-    ranks = Ranks(2, rows, by, columns(["count", *MEASURES]), places, documents)
-    return listing.ranked(session, entry, vocabulary, ranks)
+    ranks = Ranks(2, rows, by, ["count", *MEASURES], places, documents)
+    ranked = listing.ranked(vocabulary, ranks, options.limit)
+    if word is None:
+        return ranked
+    return explained_if_empty(ranked, word, {"min_count": True} | listing.limits)
 
 
 def _id_of(word: Pattern) -> int:

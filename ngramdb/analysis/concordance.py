@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from ngramdb.analysis.collocates import check_span
 from ngramdb.analysis.contexts import Contexts
+from ngramdb.commands import counting
 from ngramdb.display.results import Concordance
 from ngramdb.errors import OptionError, UsageError, check_whole
 from ngramdb.runtime.arrays import Flags, Ints, as_lists, as_numpy, offsets_of, ranges, strings
@@ -28,7 +29,6 @@ from ngramdb.store.pages import WORD
 from ngramdb.store.sql import identifier, limit_clause
 from ngramdb.store.tables import WORDS
 from ngramdb.store.vocabulary import spellings
-from ngramdb.text.queries import Query
 
 log = logging.getLogger("ngramdb")
 
@@ -38,76 +38,57 @@ _IN_TEXT = "document, sentence, place, last, stop"
 _HITS_AT_ONCE, _SIFTED_AT_ONCE = 50_000, 5_000
 
 
-@dataclass(frozen=True)
-class Search:
-    phrase: Query
-    regex: bool
-    literal: bool
-    case_sensitive: bool
-    where: str | None
-    near: Query | None
-    left: int
-    right: int
-    sort: str | Sequence[str]
-    sample: int | None
-    seed: int
-    limit: int | None
-    offset: int
-    width: int
-    show: str | Sequence[str]
-
-
-def concordance(session: Session, entry: Entry, search: Search) -> Concordance:
+def concordance(session: Session, entry: Entry, options: counting.Concordance) -> Concordance:
     entry.require_sentences("concordance")
-    check_whole("`width`", search.width, 0, 100_000)
-    check_whole("`seed`", search.seed, 0, 2**64)
-    check_whole("`offset`", search.offset, 0)
-    if search.sample is not None:
-        check_whole("`sample`", search.sample, 1)
-    if search.regex and search.literal:
+    check_whole("`width`", options.width, 0, 100_000)
+    check_whole("`seed`", options.seed, 0, 2**64)
+    check_whole("`offset`", options.offset, 0)
+    if options.sample is not None:
+        check_whole("`sample`", options.sample, 1)
+    if options.regex and options.literal:
         raise UsageError("give one of `regex` and `literal`.")
-    keys, cut = _sort_keys(search.sort), limit_clause(search.limit)
-    shown = [search.show] if isinstance(search.show, str) else search.show
+    keys, cut = _sort_keys(options.sort), limit_clause(options.limit)
+    shown = [options.show] if isinstance(options.show, str) else options.show
     fields = selection.shown_fields(session, entry, shown)
-    kinds = {"literal": search.literal, "regex": search.regex}
+    kinds = {"literal": options.literal, "regex": options.regex}
     pattern = Pattern.of(
-        session, entry, search.phrase, ignore_case=not search.case_sensitive, **kinds
+        session, entry, options.phrase, ignore_case=not options.case_sensitive, **kinds
     )
 
-    near = _near_word(session, entry, search)
+    near = _near_word(session, entry, options)
 
     order = "".join(f"key_{place}, " for place in range(len(keys))) + _IN_TEXT
-    reach = search.limit and search.limit + search.offset
-    first_order, enough = ("lot", search.sample) if search.sample else (order, reach)
+    reach = options.limit and options.limit + options.offset
+    first_order, enough = ("lot", options.sample) if options.sample else (order, reach)
     # Where the corpus folds case, only the written text has it.
-    is_sifted = search.case_sensitive and entry.settings.lowercase
+    is_sifted = options.case_sensitive and entry.settings.lowercase
     hits: int | None = _collect(
-        pattern, near, search, keys, first_order, None if is_sifted else enough
+        pattern, near, options, keys, first_order, None if is_sifted else enough
     )
     if is_sifted:
-        hits = _sift(pattern, near, search, first_order, enough)
-    sample = f"ORDER BY lot LIMIT {search.sample}" if search.sample else ""
+        hits = _sift(pattern, near, options, first_order, enough)
+    sample = f"ORDER BY lot LIMIT {options.sample}" if options.sample else ""
     session.temporary(
         "hits",
         f"""SELECT row_number() OVER (ORDER BY {order}) - 1 AS hit, {_IN_TEXT}
-        FROM (FROM (FROM hits {sample}) ORDER BY {order} {cut} OFFSET {search.offset})""",
+        FROM (FROM (FROM hits {sample}) ORDER BY {order} {cut} OFFSET {options.offset})""",
     )
     size = session.value("SELECT count(*) FROM hits")
     if hits == 0:
-        _explain(pattern, near, search, is_sifted)
+        _explain(pattern, near, options, is_sifted)
     else:
         explain_doubts([pattern])
         of = "more" if hits is None else f"{hits:,} hit{'s' * (hits != 1)}"
         log.info("%s.", of if size == hits else f"{size:,} of {of}")
-    return Concordance(_lines(session, entry, size, search.width, *fields), hits)
+    return Concordance(_lines(session, entry, size, options.width, *fields), hits)
 
 
-def _near_word(session: Session, entry: Entry, search: Search) -> Pattern | None:
+def _near_word(session: Session, entry: Entry, options: counting.Concordance) -> Pattern | None:
     """The word that hits must have nearby. Its case matters just when the pattern's does."""
-    if search.near is None:
+    if options.near is None:
         return None
-    check_span(search.left, search.right)
-    near = Pattern.of_word(session, entry, search.near, ignore_case=not search.case_sensitive)
+    check_span(options.left, options.right)
+    near = Pattern.of_word(session, entry, options.near, ignore_case=not options.case_sensitive)
     if len(tokens := plain_tokens(near)) > 1:
         listed = " ".join(f"'{token}'" for token in tokens)
         raise OptionError(
@@ -123,12 +104,14 @@ def _near_word(session: Session, entry: Entry, search: Search) -> Pattern | None
     return near
 
 
-def _explain(pattern: Pattern, near: Pattern | None, search: Search, is_sifted: bool) -> None:
+def _explain(
+    pattern: Pattern, near: Pattern | None, options: counting.Concordance, is_sifted: bool
+) -> None:
     """Say why there are no hits."""
     if near and not len(near.word_ids.ids):
         explain_misses([near], {})
     else:
-        limits = {"where": search.where, "near": near, "case_sensitive": is_sifted}
+        limits = {"where": options.where, "near": near, "case_sensitive": is_sifted}
         explain_misses([pattern], limits)
 
 
@@ -150,18 +133,18 @@ def _sort_keys(sort: str | Sequence[str]) -> list[int | None]:
 def _collect(
     pattern: Pattern,
     near: Pattern | None,
-    search: Search,
+    options: counting.Concordance,
     keys: list[int | None],
     order: str,
     enough: int | None,
 ) -> int:
     """Fill the table `hits`, with only so many of each page. Gives the number of all."""
-    session, total, lots = pattern.session, 0, np.random.default_rng(search.seed)
+    session, total, lots = pattern.session, 0, np.random.default_rng(options.seed)
     keyed = "".join(f", {'[0]' if key is None else 0} AS key_{i}" for i, key in enumerate(keys))
     places = ", ".join(f"0 AS {name}" for name in _IN_TEXT.split(", "))
     session.temporary("hits", f"SELECT {places}, 0e0 AS lot{keyed} LIMIT 0")
-    found_in = matches(pattern, selection.matching(session, pattern.entry, search.where))
-    for hits in found_in if near is None else _near(near, found_in, search):
+    found_in = matches(pattern, selection.matching(session, pattern.entry, options.where))
+    for hits in found_in if near is None else _near(near, found_in, options):
         is_idle = enough and order == _IN_TEXT and total >= enough
         total += len(hits.start)
         if is_idle:
@@ -179,27 +162,27 @@ def _collect(
         session.run(f"INSERT INTO hits FROM found {best}", found=pa.table(found))
         # A first page stops early, if the counts can say how many hits there are in all.
         is_full = enough and order == _IN_TEXT and total >= enough
-        is_whole = search.where is None and search.near is None
+        is_whole = options.where is None and options.near is None
         if is_full and is_whole and (stored := stored_uses(pattern)):
             return stored
     return total
 
 
-def _near(word: Pattern, found: Iterator[Hits], search: Search) -> Iterator[Hits]:
+def _near(word: Pattern, found: Iterator[Hits], options: counting.Concordance) -> Iterator[Hits]:
     """The hits that have the word within the span, in their sentence."""
     for hits in found:
         uses = np.flatnonzero(word.word_ids.holds(hits.page.columns[WORD]))
         sentences = hits.page.offsets.take(hits.sentence), hits.page.offsets.take(hits.last + 1)
-        yield hits.only(_have_in_span(uses, (hits.start, hits.stop), sentences, search))
+        yield hits.only(_have_in_span(uses, (hits.start, hits.stop), sentences, options))
 
 
 def _have_in_span(
-    uses: Ints, hits: tuple[Ints, Ints], sentences: tuple[Ints, Ints], search: Search
+    uses: Ints, hits: tuple[Ints, Ints], sentences: tuple[Ints, Ints], options: counting.Concordance
 ) -> Flags:
     """Whether each hit has one of the places `uses` near it. Each pair is of starts and stops."""
     start, stop = hits
-    first = np.maximum(start - search.left, sentences[0])
-    last = np.minimum(stop + search.right, sentences[1])
+    first = np.maximum(start - options.left, sentences[0])
+    last = np.minimum(stop + options.right, sentences[1])
     on_left = uses.searchsorted(first) < uses.searchsorted(start)
     on_right = uses.searchsorted(stop) < uses.searchsorted(last)
     return on_left | on_right
@@ -229,7 +212,11 @@ def _ranks(pattern: Pattern, hits: Hits, key: int | None) -> Ints | pa.Array:
 
 
 def _sift(
-    pattern: Pattern, near: Pattern | None, search: Search, order: str, enough: int | None
+    pattern: Pattern,
+    near: Pattern | None,
+    options: counting.Concordance,
+    order: str,
+    enough: int | None,
 ) -> int | None:
     """Keep the hits that have the pattern's case. Gives their number, if all were looked at."""
     session, kept, done = pattern.session, [np.zeros(0, np.int64)], 0
@@ -241,8 +228,8 @@ def _sift(
         step = max(_SIFTED_AT_ONCE, min(done, _HITS_AT_ONCE))
         contexts = Contexts.fetch(session, pattern.entry, done, done + step, 0)()
         passes = _in_case(pattern, contexts)
-        if near and isinstance(search.near, str):  # A list has the token as it is stored.
-            passes &= _near_in_case(near, contexts, search)
+        if near and isinstance(options.near, str):  # A list has the token as it is stored.
+            passes &= _near_in_case(near, contexts, options)
         kept.append(done + np.flatnonzero(passes))
         done += step
     passed = pa.table({"hit": np.concatenate(kept)})
@@ -268,7 +255,7 @@ def _in_case(pattern: Pattern, contexts: Contexts) -> Flags:
     return passes
 
 
-def _near_in_case(near: Pattern, contexts: Contexts, search: Search) -> Flags:
+def _near_in_case(near: Pattern, contexts: Contexts, options: counting.Concordance) -> Flags:
     """Whether each hit has the word nearby in the case in which it was typed."""
     slot, tokens = near.written.sequences[0][0], contexts.tokens
     assert not isinstance(slot, Mark)
@@ -276,7 +263,7 @@ def _near_in_case(near: Pattern, contexts: Contexts, search: Search) -> Flags:
     uses = np.flatnonzero(is_word.take(tokens.indices))
     uses = uses[_written_so(near, slot, contexts, uses)]
     sentences = contexts.sentence_first, contexts.sentence_stop
-    return _have_in_span(uses, (contexts.first, contexts.stop), sentences, search)
+    return _have_in_span(uses, (contexts.first, contexts.stop), sentences, options)
 
 
 def _written_so(pattern: Pattern, slot: Slot, contexts: Contexts, tokens: Ints) -> Flags:

@@ -1,23 +1,31 @@
 """Where in each document a pattern's matches fall."""
 
+from collections.abc import Iterator
+
 import pyarrow as pa
 
+from ngramdb.commands import counting
 from ngramdb.errors import check_whole
 from ngramdb.search.matching import matches
+from ngramdb.search.misses import explained_if_empty
 from ngramdb.search.pattern import Pattern
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.metadata import selection
 from ngramdb.store.sql import limit_clause
 from ngramdb.store.tables import DOCUMENTS
 
 
-def dispersion(pattern: Pattern, slices: int, where: str | None, limit: int | None) -> pa.Table:
-    """A document is sliced by its sentences, and a sentence by its tokens."""
+def dispersion(session: Session, entry: Entry, options: counting.Dispersion) -> Iterator[pa.Table]:
+    """The hits in each slice. A document is sliced by sentences, and a sentence by tokens."""
+    entry.require_sentences("dispersion")
+    pattern = Pattern.of(session, entry, options.pattern, literal=options.literal)
+    slices, documents, cut = options.slices, DOCUMENTS.of(entry), limit_clause(options.limit)
     check_whole("`slices`", slices, 1, 10_000)
-    session, documents, cut = pattern.session, DOCUMENTS.of(pattern.entry), limit_clause(limit)
     session.temporary(
         "sliced", "SELECT 0 AS id, 0 AS slice, 0::BIGINT AS count, 0 AS first LIMIT 0"
     )
-    for hits in matches(pattern, selection.matching(session, pattern.entry, where)):
+    for hits in matches(pattern, selection.matching(session, entry, options.where)):
         begins, ends = (hits.page.offsets.take(hits.sentence + step) for step in (0, 1))
         found = {
             "id": hits.document,
@@ -33,7 +41,7 @@ def dispersion(pattern: Pattern, slices: int, where: str | None, limit: int | No
             GROUP BY id, slice""",
             found=pa.table(found),
         )
-    return session.table(
+    table = session.table(
         f"""WITH most AS (
         SELECT id, sum(count) AS hits FROM sliced GROUP BY id ORDER BY hits DESC, id {cut}
         )
@@ -42,3 +50,4 @@ def dispersion(pattern: Pattern, slices: int, where: str | None, limit: int | No
         GROUP BY id, d.name, hits, slice
         ORDER BY hits DESC, id, slice"""
     )
+    return explained_if_empty([table], pattern, {"where": options.where})

@@ -4,6 +4,7 @@ import logging
 
 import pyarrow as pa
 
+from ngramdb.commands import counting
 from ngramdb.models.live.methods.katz import Katz
 from ngramdb.models.live.methods.kneser_ney import KneserNey
 from ngramdb.models.live.methods.simple_good_turing import smoothed_counts
@@ -18,6 +19,7 @@ log = logging.getLogger("ngramdb")
 
 
 def info(session: Session, entry: Entry) -> pa.Table:
+    """For each `n`: `types`, `total` and `singletons`. An ARPA file gives only its types."""
     if entry.kind == ARPA:
         return session.table(
             f"""SELECT n, count(*) AS types, NULL::BIGINT AS total, NULL::BIGINT AS singletons
@@ -45,19 +47,22 @@ def info(session: Session, entry: Entry) -> pa.Table:
     )
 
 
-def spectrum(session: Session, entry: Entry, n: int, markers: bool, fit: bool = False) -> pa.Table:
+def spectrum(session: Session, entry: Entry, options: counting.Spectrum) -> pa.Table:
+    """How many n-grams have each count, with the counts that Good-Turing puts in its place."""
     entry.require_counts("spectrum")
-    entry.require_order("`n`", n)
+    entry.require_order("`n`", options.n)
     counts = f"""SELECT count, count(*) AS types
-        FROM (\n{ngrams.counted(entry, n, markers=markers)}\n)
+        FROM (\n{ngrams.counted(entry, options.n, markers=options.markers)}\n)
         WHERE w0 <> {START}
         GROUP BY count"""
-    columns = "count, types, turing, smoothed" + ", averaged, line, slope" * fit
+    columns = "count, types, turing, smoothed"
+    if options.fit:
+        columns += ", averaged, line, slope"
     return session.table(f"SELECT {columns} FROM (\n{smoothed_counts(counts)}\n) ORDER BY count")
 
 
 def unseen_mass(spectrum: pa.Table) -> float:
-    """N_1 / N"""
+    """N_1 / N: the share of a spectrum's n-grams that were seen once."""
     pairs = dict(zip(spectrum["count"].to_pylist(), spectrum["types"].to_pylist(), strict=True))
     total = sum(count * types for count, types in pairs.items())
     return float(pairs.get(1, 0) / total) if total else 0.0

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from ngramdb.analysis.association import log_likelihood
 from ngramdb.analysis.ranking import Listing, Ranks
+from ngramdb.commands import counting
 from ngramdb.errors import CorpusError
 from ngramdb.store import ngrams
 from ngramdb.store.catalogue import Entry
@@ -20,22 +21,18 @@ _HALF = "0.5e0"
 
 
 def keywords(
-    session: Session,
-    entry: Entry,
-    reference: Entry,
-    n: int,
-    reference_where: str | None,
-    under_used: bool,
-    listing: Listing,
+    session: Session, entry: Entry, reference: Entry, options: counting.Keywords
 ) -> Iterator[pa.Table]:
+    """The n-grams of `entry` and `reference`, ranked by how much more the first uses them."""
+    n, listing = options.n, Listing(session, entry, options)
     for each in (entry, reference):
         each.require_counts("keywords")
         each.require_order("`n`", n)
-    if listing.documents:
+    if options.documents:
         entry.require_sentences("`documents`")
     entry.require_like(reference, "compared", markers=False)
-    ours = selection.matching(session, entry, listing.where)
-    theirs = selection.matching(session, reference, reference_where, "chosen_for_reference")
+    ours = selection.matching(session, entry, options.where)
+    theirs = selection.matching(session, reference, options.reference_where, "chosen_for_reference")
     if entry == reference and ours and not theirs:
         theirs = session.temporary(
             "chosen_for_reference",
@@ -60,7 +57,7 @@ def keywords(
         table = session.temporary(f"side_{side}", in_joint_ids(counted, side, "count"))
         sizes.append(session.value(f"SELECT sum(count) FROM {table}"))
         if not sizes[-1]:
-            which = "the chosen documents of " * bool(documents)
+            which = "the chosen documents of " if documents else ""
             raise CorpusError(f"there are no {n}-grams in {which}corpus '{corpus.name}'.")
     size, reference_size = (f"{each}::DOUBLE" for each in sizes)
 
@@ -74,10 +71,12 @@ def keywords(
         FROM side_0
         FULL JOIN side_1 USING ({columns(key(n))})
         )
-        WHERE {listing.allowed(session, entry, vocabulary, key(n))}"""
+        WHERE {listing.allowed(vocabulary, key(n))}"""
     direction = f"sign(count * {reference_size} - reference_count * {size})"
     places = ngrams.occurrences(entry, n, condition=selection.in_selection(ours))
-    score = f"{'-' * under_used}{direction} * log_likelihood"
-    shown = "count, reference_count, log_likelihood, log_ratio"
+    score = f"{direction} * log_likelihood"
+    if options.under_used:
+        score = f"-{score}"
+    shown = ["count", "reference_count", "log_likelihood", "log_ratio"]
     ranks = Ranks(n, rows, score, shown, in_joint_ids(places, 0, "document"), ours)
-    return listing.ranked(session, entry, vocabulary, ranks)
+    return listing.ranked(vocabulary, ranks, options.limit)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from ngramdb.commands import counting
 from ngramdb.display.results import Matrix
 from ngramdb.errors import OptionError, check_whole
 from ngramdb.models.live.mixture import Mixture
@@ -26,10 +27,10 @@ def matrix(
     entry: Entry,
     order: int,
     model: Mixture | None,
-    contexts: Sequence[Query] | None,
-    words: Sequence[str] | None,
-    top: int | None,
+    options: counting.Matrix,
 ) -> Matrix:
+    """The probabilities of the `model` at this `order`, or the counts if there is no model."""
+    contexts, words, top = options.contexts, options.words, options.top
     entry.require_counts("matrix")
     entry.require_order("`order`", order)
     if top is not None:

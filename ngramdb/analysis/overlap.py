@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.analysis.passages import as_written, find_runs
+from ngramdb.commands import counting
 from ngramdb.errors import check_whole
 from ngramdb.models.record_fields import FIELDS, with_fields
 from ngramdb.models.texts import Text, text_batches
@@ -79,8 +80,10 @@ class _Run(NamedTuple):
 
 
 def overlap(
-    session: Session, entry: Entry, text: Text, n: int, passages: bool
+    session: Session, entry: Entry, text: Text, options: counting.Overlap
 ) -> Iterator[pa.Table]:
+    """A row for each document of the `text`, or for each passage that the corpus shares."""
+    n, passages = options.n, options.passages
     entry.require_counts("overlap")
     check_whole("`n`", n, 1, MAX_N)
     if n > entry.order or passages:

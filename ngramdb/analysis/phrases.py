@@ -1,12 +1,12 @@
 """Count patterns: in all, or for each value of a metadata field."""
 
-from collections.abc import Sequence
 from itertools import compress
 
 import pyarrow as pa
 
 from ngramdb.analysis.diversity import words_by_document
 from ngramdb.analysis.smoothing import scale_of
+from ngramdb.commands import counting
 from ngramdb.errors import UsageError, check_whole
 from ngramdb.runtime.arrays import strings
 from ngramdb.search.matching import matches, stored_uses
@@ -15,18 +15,20 @@ from ngramdb.search.pattern import Pattern
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
 from ngramdb.store.metadata import selection
-from ngramdb.text.queries import Query
 
 
-def patterns_of(
-    session: Session, entry: Entry, phrases: Sequence[Query], literal: bool
+def _patterns(
+    session: Session, entry: Entry, options: counting.Count | counting.Trend
 ) -> list[Pattern]:
-    if not phrases:
+    if not options.phrase:
         raise UsageError("give at least one phrase.")
-    return [Pattern.of(session, entry, phrase, literal=literal) for phrase in phrases]
+    return [Pattern.of(session, entry, each, literal=options.literal) for each in options.phrase]
 
 
-def count(session: Session, entry: Entry, patterns: list[Pattern], where: str | None) -> pa.Table:
+def count(session: Session, entry: Entry, options: counting.Count) -> pa.Table:
+    """Each pattern's label, as `ngram`, and its `count`."""
+    entry.require_counts("count")
+    patterns, where = _patterns(session, entry, options), options.where
     documents = selection.matching(session, entry, where)
 
     def uses(pattern: Pattern) -> int:
@@ -42,16 +44,16 @@ def count(session: Session, entry: Entry, patterns: list[Pattern], where: str | 
     return pa.table({"ngram": labels, "count": pa.array(counts, pa.int64())})
 
 
-def trend(
-    session: Session, entry: Entry, patterns: list[Pattern], by: str, where: str | None, smooth: int
-) -> pa.Table:
+def trend(session: Session, entry: Entry, options: counting.Trend) -> pa.Table:
     """Each pattern's count and rates for each value of `by`.
 
     A rate is averaged with those of the values within `smooth` of its own. The table's metadata
     then says so, under `smoothing`.
     """
+    entry.require_sentences("trend")
+    patterns, where, smooth = _patterns(session, entry, options), options.where, options.smooth
     check_whole("`smooth`", smooth, 0, 10**6)
-    field, values = selection.grouped_by(session, entry, by)
+    field, values = selection.grouped_by(session, entry, options.by)
     documents = selection.matching(session, entry, where)
     chosen = f"(FROM {values} WHERE {selection.in_selection(documents, 'id')})"
     place, metadata = "row_number() OVER ()", {}

@@ -1,11 +1,13 @@
 """Lists of n-grams, best first: what they leave out, and how they are cut and spelled."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import pyarrow as pa
 
+from ngramdb.commands.groups import RankingOptions
 from ngramdb.runtime.arrays import strings
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
@@ -14,79 +16,102 @@ from ngramdb.store.metadata import selection
 from ngramdb.store.ngrams import spelled
 from ngramdb.store.sql import exact_sum, limit_clause, literal, with_steps
 from ngramdb.store.tables import DOCUMENTS
-from ngramdb.text.wordlists import WordList, read_stop_list
+from ngramdb.text.wordlists import read_stop_list
+
+
+class Ranks(NamedTuple):
+    """What is ranked, as pieces of SQL."""
+
+    n: int
+    rows: str  # A query that has the key of each n-gram.
+    score: str  # An expression on those rows. The highest comes first.
+    shown: list[str]  # The columns that follow the spelled n-gram.
+    places: str  # A query for the key and `document` of each use.
+    documents: str | None = None  # The selection that those are in.
+    label: str = "ngram"  # The name of the column that spells the n-gram.
+    shown_last: tuple[str, ...] = ()  # The columns that follow `documents`.
 
 
 @dataclass(frozen=True)
 class Listing:
-    """The options that `top`, `keywords`, `collocations` and `collocates` share."""
+    """Makes the list of one call of `top`, `keywords`, `collocations` or `collocates`."""
 
-    limit: int | None = 20
-    where: str | None = None
-    punctuation: bool = False
-    stop_words: WordList | None = None
-    documents: bool = False
-    layer: str | None = None
-    _stop_list: list[list[str]] = field(default_factory=list, init=False, compare=False)
+    session: Session
+    entry: Entry
+    options: RankingOptions
 
     @property
     def limits(self) -> dict[str, object]:
         """The options that can leave a list empty, by name. Those not in use are false."""
-        return {"where": self.where, "stop_words": self.stop_words is not None}
+        return {"where": self.options.where, "stop_words": self.options.stop_words is not None}
 
-    def allowed(self, session: Session, entry: Entry, vocabulary: str, names: list[str]) -> str:
+    @cached_property
+    def _stop_list(self) -> list[list[str]]:
+        """Each entry's tokens. The list may come from a pipe, which can be read only once."""
+        if self.options.stop_words is None:
+            return []
+        return read_stop_list(self.options.stop_words, self.entry.settings, self.session.path)
+
+    def allowed(self, vocabulary: str, names: list[str]) -> str:
         """A condition that none of the named columns holds a word or phrase that is left out."""
-        reasons, tables, phrases = [], {}, []
-        if (punctuation := entry.settings.rules.punctuation) and not self.punctuation:
+        reasons, tables = [], {}
+        punctuation = self.entry.settings.rules.punctuation
+        if punctuation and not self.options.punctuation:
             reasons.append(f"(id > {UNKNOWN} AND regexp_full_match(word, {literal(punctuation)}))")
-        if self.stop_words is not None:
-            listed = self._stop_list
-            if not listed:  # It may be a pipe, which can be read only once.
-                listed += read_stop_list(self.stop_words, entry.settings, session.path)
-            words = [tokens[0] for tokens in listed if len(tokens) == 1]
-            phrases = [tokens for tokens in listed if 1 < len(tokens) <= len(names)]
+        if self._stop_list:
+            words = [tokens[0] for tokens in self._stop_list if len(tokens) == 1]
             tables["stop_words"] = pa.table({"word": strings(words)})
             reasons.append("word IN (SELECT word FROM stop_words)")
         if not reasons or not names:
             return "true"
-        session.temporary(
+        self.session.temporary(
             "left_out", f"SELECT id FROM {vocabulary} WHERE {' OR '.join(reasons)}", **tables
         )
         conditions = [f"{name} NOT IN (SELECT id FROM left_out)" for name in names]
-        if phrases:
-            conditions += _without_phrases(session, vocabulary, phrases, names)
+        if phrases := [tokens for tokens in self._stop_list if 1 < len(tokens) <= len(names)]:
+            conditions += _without_phrases(self.session, vocabulary, phrases, names)
         return " AND ".join(conditions)
 
     def ranked(
         self,
-        session: Session,
-        entry: Entry,
         vocabulary: str,
-        ranks: "Ranks",
-        spread: "Spread | None" = None,
+        ranks: Ranks,
+        limit: int | None,
+        *,
+        dispersion: bool = False,
+        min_documents: int = 0,
     ) -> Iterator[pa.Table]:
-        """The best rows, spelled."""
-        spread, limit, n = spread or Spread(), limit_clause(self.limit), ranks.n
+        """The best `limit` rows, spelled from `vocabulary`. Only `top` has the last options."""
+        cut = limit_clause(limit)
         scored = f"SELECT *, {ranks.score} AS score FROM (\n{ranks.rows}\n)"
-        best, shown = _best(scored, self.limit), ranks.shown
-        if self.documents or spread.dispersion or spread.min_documents > 1:
-            best = f"FROM {self._with_spread(session, entry, ranks, scored, spread)}"
-            shown += ", documents" * (self.documents or spread.dispersion)
-        return session.stream(
-            f"""SELECT {ranks.label}, {shown}{ranks.after}{", dp" * spread.dispersion}
-            FROM (\n{spelled(vocabulary, best, key(n), ranks.label)}\n)
-            ORDER BY score DESC, {ranks.label} {limit}"""
+        shows_documents = self.options.documents or dispersion
+        if shows_documents or min_documents > 1:
+            best = f"FROM {self._with_spread(ranks, scored, limit or 0, min_documents)}"
+        else:
+            best = _best(scored, limit)
+        shown = [ranks.label, *ranks.shown]
+        if shows_documents:
+            shown.append("documents")
+        shown += ranks.shown_last
+        if dispersion:
+            shown.append("dp")
+        return self.session.stream(
+            f"""SELECT {columns(shown)}
+            FROM (\n{spelled(vocabulary, best, key(ranks.n), ranks.label)}\n)
+            ORDER BY score DESC, {ranks.label} {cut}"""
         )
 
-    def _with_spread(
-        self, session: Session, entry: Entry, ranks: "Ranks", scored: str, spread: "Spread"
-    ) -> str:
-        """A table of the best rows that are in enough documents, among as few as must be tried."""
+    def _with_spread(self, ranks: Ranks, scored: str, limit: int, min_documents: int) -> str:
+        """A table of the best rows that are in enough documents, with `documents` and `dp`.
+
+        Documents are counted only for a pool of the best rows, which grows until enough are left.
+        """
+        session, entry = self.session, self.entry
         names, documents = columns(key(ranks.n)), DOCUMENTS.of(entry)
         chosen = selection.in_selection(ranks.documents, "id")
         # Gries's DP is half the sum of |v - s| over all documents, where s sums to one.
         dp = f"(1 + {exact_sum('abs(uses / count - size) - size')}) / 2"
-        pool = self.limit and self.limit * (4 if spread.min_documents > 1 else 1)
+        pool = 4 * limit if min_documents > 1 else limit
         while True:
             session.temporary("best", _best(scored, pool))
             session.temporary(
@@ -110,32 +135,14 @@ class Listing:
                 SELECT best.*, coalesce(documents, 0) AS documents, dp
                 FROM best
                 LEFT JOIN found USING ({names})
-                WHERE coalesce(documents, 0) >= {spread.min_documents}""",
+                WHERE coalesce(documents, 0) >= {min_documents}""",
             )
-            tried, kept = session.rows("SELECT (SELECT count(*) FROM best), count(*) FROM spread")[
-                0
-            ]
-            if not pool or tried < pool or kept >= (self.limit or 0):
+            [(tried, kept)] = session.rows(
+                "SELECT (FROM best SELECT count(*)), count(*) FROM spread"
+            )
+            if not pool or tried < pool or kept >= limit:
                 return "spread"
             pool *= 100
-
-
-class Ranks(NamedTuple):
-    """What is ranked: `rows` with the key of an n-gram, by a `score`."""
-
-    n: int
-    rows: str
-    score: str
-    shown: str
-    places: str  # A query for the key and `document` of each use.
-    documents: str | None = None  # The selection that those are in.
-    label: str = "ngram"
-    after: str = ""  # Columns that follow `documents`.
-
-
-class Spread(NamedTuple):
-    dispersion: bool = False
-    min_documents: int = 0
 
 
 def _best(scored: str, limit: int | None) -> str:

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.analysis.ranking import Listing, Ranks, Spread
+from ngramdb.analysis.ranking import Listing, Ranks
+from ngramdb.commands import counting
 from ngramdb.errors import OptionError, check_whole
 from ngramdb.search.matching import Hits, matches
-from ngramdb.search.misses import has_hits
+from ngramdb.search.misses import explained_if_empty, has_hits
 from ngramdb.search.pattern import Pattern
 from ngramdb.search.syntax import Mark
 from ngramdb.store import ngrams
@@ -23,77 +24,97 @@ from ngramdb.store.tables import SPECTRA, WORDS
 
 log = logging.getLogger("ngramdb")
 
-_POOLS = (20, 2000)  # Times the limit.
+# The first rows are looked for among the most frequent n-grams: so many times the limit, in turn.
+POOLS = (20, 2000)
+
+_ROWS_IN_FIGURE = 30
 
 
 @dataclass(frozen=True)
-class Top:
+class TopNgrams:
     """The n-grams that a call of `top` ranks."""
 
-    session: Session
-    entry: Entry
     listing: Listing
+    options: counting.Top
+    pattern: Pattern | None
     ranks: Ranks
-    spread: Spread
     is_stored: bool  # Whether the rows are the stored counts, whose spectrum is known.
 
-    def ranked(self) -> Iterator[pa.Table]:
-        """The first rows are looked for among the frequent n-grams alone."""
-        session, names = self.session, columns(key(self.ranks.n))
-        for least in self._thresholds():
-            session.temporary("frequent", f"FROM (\n{self.ranks.rows}\n) WHERE count >= {least}")
-            session.temporary(
-                "frequent_words",
-                f"FROM {WORDS.of(self.entry)} WHERE id IN (SELECT unnest([{names}]) FROM frequent)",
-            )
-            found = pa.concat_tables(self._ranked("FROM frequent", "frequent_words"))
-            if len(found) == self.listing.limit:
-                return iter([found])
-        return self._ranked(self.ranks.rows, WORDS.of(self.entry))
+    def rows(self) -> Iterator[pa.Table]:
+        """The result. If a pattern leaves it empty, a warning says why."""
+        if self.pattern is None:
+            return self._best(self.options.limit)
+        limits = self.listing.limits | {
+            "n": self.options.n,
+            "min_count": self.options.min_count > 1,
+            "max_count": self.options.max_count,
+            "min_documents": self.options.min_documents > 1,
+        }
+        return explained_if_empty(self._best(self.options.limit), self.pattern, limits)
 
-    def _ranked(self, rows: str, words: str) -> Iterator[pa.Table]:
-        ranks = self.ranks._replace(rows=self._allowed(rows, words))
-        return self.listing.ranked(self.session, self.entry, words, ranks, self.spread)
-
-    def _allowed(self, rows: str, words: str) -> str:
-        allowed = self.listing.allowed(self.session, self.entry, words, key(self.ranks.n))
-        return f"FROM (\n{rows}\n) WHERE {allowed}"
-
-    def _thresholds(self) -> list[int]:
-        """Counts that ever more n-grams reach, since markers and stop words may take most away."""
-        if not (self.is_stored and self.listing.limit):
-            return []
-        counts, types = self.session.arrays(
-            f"""SELECT count, types FROM {SPECTRA.of(self.entry)}
-            WHERE n = {self.ranks.n} AND count > 1 AND types > 0
-            ORDER BY count DESC"""
-        )
-        places = types.cumsum().searchsorted(np.array(_POOLS, float) * self.listing.limit)
-        return list(dict.fromkeys(counts[places[places < len(counts)]].tolist()))
+    def first_rows(self) -> pa.Table:
+        """As much of the result as a figure has room for."""
+        limit = min(self.options.limit or _ROWS_IN_FIGURE, _ROWS_IN_FIGURE)
+        return pa.concat_tables(self._best(limit))
 
     def spectrum(self) -> pa.Table:
-        rows = self._allowed(self.ranks.rows, WORDS.of(self.entry))
-        return self.session.table(
+        """How many of the n-grams (`types`) have each `count`."""
+        rows = self._allowed(self.ranks.rows, WORDS.of(self.listing.entry))
+        return self.listing.session.table(
             f"SELECT count, count(*) AS types FROM (\n{rows}\n) GROUP BY count"
         )
 
+    def _best(self, limit: int | None) -> Iterator[pa.Table]:
+        session, vocabulary = self.listing.session, WORDS.of(self.listing.entry)
+        names = columns(key(self.ranks.n))
+        for least in self._thresholds(limit):
+            session.temporary("frequent", f"FROM (\n{self.ranks.rows}\n) WHERE count >= {least}")
+            session.temporary(
+                "frequent_words",
+                f"FROM {vocabulary} WHERE id IN (SELECT unnest([{names}]) FROM frequent)",
+            )
+            found = pa.concat_tables(self._ranked("FROM frequent", "frequent_words", limit))
+            if len(found) == limit:
+                return iter([found])
+        return self._ranked(self.ranks.rows, vocabulary, limit)
 
-def top(
-    session: Session,
-    entry: Entry,
-    n: int | None,
-    pattern: Pattern | None,
-    markers: bool,
-    padded: bool,
-    counts: tuple[int, int | None],
-    spread: Spread,
-    listing: Listing,
-) -> Top:
-    min_count, max_count = counts
+    def _ranked(self, rows: str, vocabulary: str, limit: int | None) -> Iterator[pa.Table]:
+        return self.listing.ranked(
+            vocabulary,
+            self.ranks._replace(rows=self._allowed(rows, vocabulary)),
+            limit,
+            dispersion=self.options.dispersion,
+            min_documents=self.options.min_documents,
+        )
+
+    def _allowed(self, rows: str, vocabulary: str) -> str:
+        return f"FROM (\n{rows}\n) WHERE {self.listing.allowed(vocabulary, key(self.ranks.n))}"
+
+    def _thresholds(self, limit: int | None) -> list[int]:
+        """Counts that ever more n-grams reach, since markers and stop words may take most away."""
+        if not (self.is_stored and limit):
+            return []
+        counts, types = self.listing.session.arrays(
+            f"""SELECT count, types FROM {SPECTRA.of(self.listing.entry)}
+            WHERE n = {self.ranks.n} AND count > 1 AND types > 0
+            ORDER BY count DESC"""
+        )
+        places = types.cumsum().searchsorted(np.array(POOLS, float) * limit)
+        return list(dict.fromkeys(counts[places[places < len(counts)]].tolist()))
+
+
+def top(session: Session, entry: Entry, options: counting.Top) -> TopNgrams:
+    """Check the options, and prepare the queries for a corpus's commonest n-grams."""
+    entry.require_counts("top")
+    n, markers, padded = options.n, options.markers, options.padded
+    min_count, max_count = options.min_count, options.max_count
+    asked = pattern = None
+    if options.match is not None:
+        asked = pattern = Pattern.of(session, entry, options.match, literal=options.literal)
     check_whole("`min_count`", min_count, 0)
     check_whole("`max_count`", min_count if max_count is None else max_count, min_count)
-    check_whole("`min_documents`", spread.min_documents, 0)
-    by_document = listing.documents or spread.dispersion or spread.min_documents > 1
+    check_whole("`min_documents`", options.min_documents, 0)
+    by_document = options.documents or options.dispersion or options.min_documents > 1
     if by_document:
         entry.require_sentences("counting documents")
     any_marker = markers or padded  # Whether * may stand for one, which only n-grams can show.
@@ -107,12 +128,14 @@ def top(
                 ],
             )
         pattern, n = _of_length(pattern, n, padded)
-        markers, listing = markers or pattern.has_markers, replace(listing, punctuation=True)
+        markers = markers or pattern.has_markers
+        options = replace(options, punctuation=True)  # The pattern says which tokens are wanted.
     n, markers = 1 if n is None else n, markers or padded
     entry.require_order("`n`", n)
 
-    documents = selection.matching(session, entry, listing.where)
-    chosen, margin = selection.in_selection(documents), (n - 1) * (padded and entry.settings.marked)
+    documents = selection.matching(session, entry, options.where)
+    chosen = selection.in_selection(documents)
+    margin = n - 1 if padded and entry.settings.marked else 0
     counted = ngrams.counted(entry, n, markers=markers, documents=documents)
     places = ngrams.occurrences(entry, n, markers=markers, margin=margin, condition=chosen)
     if margin:
@@ -125,8 +148,9 @@ def top(
     if not documents:
         total = session.cached(("total", total), lambda: f"{session.value(f'SELECT {total}') or 0}")
 
-    conditions = [f"count >= {max(min_count, spread.min_documents)}"]
-    conditions += [] if max_count is None else [f"count <= {max_count}"]
+    conditions = [f"count >= {max(min_count, options.min_documents)}"]
+    if max_count is not None:
+        conditions.append(f"count <= {max_count}")
     if pattern and (not pattern.is_in_ngrams or ((documents or by_document) and not any_marker)):
         places = f"FROM {_matched(pattern, n, documents)}"
         counted = f"SELECT {columns(key(n))}, count(*) AS count FROM ({places}) GROUP BY ALL"
@@ -137,9 +161,11 @@ def top(
         SELECT *, count / {total} AS share, count * 1e6 / {tokens} AS per_million
         FROM counted
         WHERE {" AND ".join(conditions)}"""
-    ranks = Ranks(n, rows, "count", "count, share", places, documents, after=", per_million")
+    ranks = Ranks(
+        n, rows, "count", ["count", "share"], places, documents, shown_last=("per_million",)
+    )
     is_stored = not (pattern or documents or entry.layer or margin or by_document)
-    return Top(session, entry, listing, ranks, spread, is_stored)
+    return TopNgrams(Listing(session, entry, options), options, asked, ranks, is_stored)
 
 
 def _of_length(pattern: Pattern, n: int | None, padded: bool) -> tuple[Pattern, int]:

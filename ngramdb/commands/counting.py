@@ -20,9 +20,9 @@ from ngramdb.commands.groups import (
     Where,
 )
 
-Pattern = Annotated[Query, argument("PATTERN", PATTERN_HELP)]
-Patterns = Annotated[Sequence[Query], argument("PATTERN...", PATTERN_HELP, many=True)]
-Literal = Annotated[bool, flag("Take * | { and _ as text.")]
+PatternArgument = Annotated[Query, argument("PATTERN", PATTERN_HELP)]
+PatternArguments = Annotated[Sequence[Query], argument("PATTERN...", PATTERN_HELP, many=True)]
+Literally = Annotated[bool, flag("Take * | { and _ as text.")]
 Markers = Annotated[bool, flag("Include n-grams that hold a marker.")]
 Measure = Annotated[
     str, option("MEASURE", "What to rank by.", choices="ngramdb.analysis.association:RANKINGS")
@@ -61,7 +61,7 @@ class Top(RankingOptions):
     )
     _: KW_ONLY
     match: Annotated[Query | None, option("PATTERN", PATTERN_HELP)] = None
-    literal: Literal = False
+    literal: Literally = False
     min_count: Annotated[int, option("N", "Only those seen this often.")] = 1
     max_count: Annotated[int | None, option("N", "Only those seen at most this often.")] = None
     min_documents: Annotated[int, option("N", "Only those in this many documents.")] = 0
@@ -84,10 +84,10 @@ class Count:
         >>> db["harbour"].count("the boats", "wind|rain")
     """
 
-    phrase: Patterns
+    phrase: PatternArguments
     _: KW_ONLY
     where: Where = None
-    literal: Literal = False
+    literal: Literally = False
 
 
 @command(
@@ -107,13 +107,13 @@ class Concordance:
         >>> db["harbour"].concordance("the boats", width=12, limit=1).iloc[0].to_dict()
     """
 
-    phrase: Pattern
+    phrase: PatternArgument
     _: KW_ONLY
     width: Annotated[
         int, option("N", "Characters on each side. A terminal shows as many as it holds.")
     ] = 60
     regex: Annotated[bool, flag("Each word of the pattern is a regular expression.")] = False
-    literal: Literal = False
+    literal: Literally = False
     case_sensitive: Annotated[bool, flag("Match capitals as they were written.")] = False
     sort: Annotated[
         str | Sequence[str], option("BY", "position, left, right, or a list such as R1,L2,match.")
@@ -148,13 +148,13 @@ class Collocates(RankingOptions):
         >>> db["harbour"].collocates("boats", min_count=2, limit=2)[["collocate", "count"]]
     """
 
-    pattern: Pattern
+    pattern: PatternArgument
     _: KW_ONLY
     left: Left = 5
     right: Right = 5
     min_count: Annotated[int, option("N", "Only words seen there this often.")] = 5
     by: Measure = "log_likelihood"
-    literal: Literal = False
+    literal: Literally = False
 
 
 @command(
@@ -196,14 +196,14 @@ class Trend:
         >>> db["harbour"].trend("boats", by="year")[["year", "count"]]
     """
 
-    phrase: Patterns
+    phrase: PatternArguments
     _: KW_ONLY
     by: Annotated[str, option("FIELD", "A metadata field, document, or an expression in SQL.")]
     smooth: Annotated[
         int, option("N", "Average each rate with those within N: years or other numbers, or days.")
     ] = 0
     where: Where = None
-    literal: Literal = False
+    literal: Literally = False
     plot: Plot = None
 
 
@@ -219,11 +219,11 @@ class Dispersion:
         >>> db["harbour"].dispersion("boats", slices=2, limit=1)
     """
 
-    pattern: Pattern
+    pattern: PatternArgument
     _: KW_ONLY
     slices: Annotated[int, option("N", "Cut each document into so many, by sentences.")] = 100
     where: Where = None
-    literal: Literal = False
+    literal: Literally = False
     limit: Annotated[int | None, option("N", "How many documents; 0 for all.")] = 20
 
 

@@ -253,7 +253,7 @@ def test_near_keeps_the_matches_with_a_word_in_their_span_and_sentence(db):
 
 @pytest.mark.parametrize("options", [{}, {"markers": True}, {"stop_words": ["w0", "w1", "w2"]}])
 def test_a_lists_first_rows_are_those_of_the_whole_list(db, monkeypatch, options):
-    monkeypatch.setattr("ngramdb.analysis.top._POOLS", (1, 5))
+    monkeypatch.setattr("ngramdb.analysis.top.POOLS", (1, 5))
     corpus = db.ingest("c", texts=as_text(random_sentences(1, 300, 12)), order=3)
     for n in (1, 2, 3):
         whole = corpus.top(n, limit=0, **options)
