@@ -20,7 +20,7 @@ from ngramdb.runtime.files.claims import claim
 from ngramdb.store.connection import opening
 from ngramdb.store.connection.store import WAIT_SECONDS, Store
 
-Db = Database[None]
+Db = Database[Any]
 
 
 class Access(Enum):
