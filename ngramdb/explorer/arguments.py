@@ -39,7 +39,7 @@ def arguments_of(method: Callable[..., Any]) -> dict[str, Any]:
             options = get_args(kind)[0].__annotations__
             found |= {name: (kind, _AS_IN_PYTHON) for name, kind in options.items()}
         elif parameter.kind is parameter.VAR_POSITIONAL:
-            found[name] = str | list[kind], ...  # type: ignore[valid-type]
+            found[name] = str | kind, ...
         else:
             found[name] = kind, ... if default is parameter.empty else default
     return {
