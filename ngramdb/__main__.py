@@ -5,7 +5,6 @@ import os
 import signal
 import sys
 from contextlib import suppress
-from importlib import import_module
 
 
 class _PandasOnlyForSpark:
@@ -27,10 +26,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     status: object = 130
     try:
-        from ngramdb.runtime import calls
+        from ngramdb.cli.app import make_app
 
-        # Ctrl-C must not land in a library's loading, which might swallow it.
-        app = calls.run(lambda: import_module("ngramdb.cli.app")).make_app()
+        app = make_app()
         # On Windows, Typer would turn a pattern such as "engine*" into file names. Each command
         # expands its own paths instead.
         app(windows_expand_args=False)

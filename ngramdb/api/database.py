@@ -1,60 +1,40 @@
-"""The public Database: one store, and the commands that span or change its corpora."""
+"""The public Database: one store, and the commands that span or change its corpora.
+
+A method imports the code that does its work, so that a command loads only what it uses.
+"""
 
 import dataclasses
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, cast, overload
+from typing import TYPE_CHECKING, Any, Self, cast
 
-from ngramdb.analysis.classification import classify
-from ngramdb.analysis.comparison import compare
-from ngramdb.api import sql_functions as functions
-from ngramdb.api.corpus import Corpus, Named, name_of
+from ngramdb.api.corpus import Corpus
 from ngramdb.api.front import Frames, Rows, Shown
-from ngramdb.api.frozen_model import FrozenModel, is_frozen, opened
-from ngramdb.api.methods import OnStore
-from ngramdb.api.questions import Paths, TextOptions, given_text
-from ngramdb.api.recipes import MethodOptions, method_from
-from ngramdb.api.undeclared import reads, rows, writes
-from ngramdb.display.notebook import html_table
-from ngramdb.errors import (
-    CorpusError,
-    InputError,
-    OptionError,
-    UsageError,
-    check_choice,
-    check_options,
+from ngramdb.api.methods import OnStore, function, rows, takes, writes
+from ngramdb.commands import keeping, modelling
+from ngramdb.commands.declaring import values_of
+from ngramdb.commands.groups import (
+    SettingOptions,
+    SmoothingOptions,
+    StoreOptions,
+    TextOptions,
+    name_of,
+    names_of,
 )
-from ngramdb.exchange.arpa_import import import_arpa
-from ngramdb.exchange.counts_import import import_counts
-from ngramdb.exchange.formats import ARPA_FILE, format_of
-from ngramdb.formats.records.frames import Frame
-from ngramdb.ingest import derivation, ingestion, recounting, removal
-from ngramdb.ingest.describing import Sheet, SheetReport, apply_sheet, sheet_changes
-from ngramdb.ingest.ingestion import IngestReport
-from ngramdb.ingest.preview import preview
-from ngramdb.ingest.replacing import replacing
-from ngramdb.ingest.spark.ingestion import NO_METADATA, ingest_on_spark
-from ngramdb.models.frozen.file import NGM_FILE
-from ngramdb.models.live.mixture import resolve
-from ngramdb.models.live.recipe import Recipe
-from ngramdb.models.texts import text_batches
-from ngramdb.pipelines.running import ENGINES
-from ngramdb.runtime.calls import Progress
-from ngramdb.runtime.files.finding import find_files
-from ngramdb.runtime.files.paths import StrPath
-from ngramdb.store import catalogue, compaction
+from ngramdb.display.notebook import html_table
+from ngramdb.errors import CorpusError, InputError, OptionError, UsageError, check_choice
+from ngramdb.store import catalogue
 from ngramdb.store.connection.session import Session
-from ngramdb.store.connection.statements import Parameters, run_sql
-from ngramdb.store.connection.store import WAIT_SECONDS, Store, resolved
-from ngramdb.text.input import Input, TokenInput, check_file_options
-from ngramdb.text.settings import ReadingOptions, SettingOptions
-from ngramdb.text.wordlists import WordList
+from ngramdb.store.connection.store import Store, resolved
 
 if TYPE_CHECKING:
     import duckdb
-    import pandas as pd
+
+    from ngramdb.api.frozen_model import FrozenModel
+    from ngramdb.ingest.ingestion import IngestReport
+    from ngramdb.models.live.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -65,37 +45,23 @@ class Sizes:
     after: int
 
 
-class ClassifyOptions(TextOptions, MethodOptions, total=False):
-    order: int | None
-
-
-def connect(
-    path: StrPath | None = None,
-    *,
-    read_only: bool = False,
-    memory: str | int | None = None,
-    threads: int | None = None,
-    wait: float = WAIT_SECONDS,
-    show_sql: bool = False,
-    progress: Progress | None = None,
-) -> "Database":
-    """Open a store, creating it if need be. With no path it is in memory.
-
-    `memory` is a size such as "2GB", and `wait` the seconds to wait for another process.
-    `progress` is called during long work with its name and the share that is done, or None.
-    """
-    store = Store(resolved(path), read_only, memory, threads, wait, show_sql, progress)
+@function(keeping.Connect)
+def connect(options: keeping.Connect) -> "Database":
+    opening = values_of(options, StoreOptions)
+    store = Store(resolved(options.path), options.read_only, progress=options.progress, **opening)
     return Database(store, Frames())
 
 
-def load(
-    path: StrPath, *, encoding: str | None = None, **settings: Unpack[SettingOptions]
-) -> "FrozenModel":
-    """Map an `.ngm` file, or read an ARPA file as `import_` does, with its reading settings."""
-    path = Path(os.path.expanduser(path))
+@function(modelling.Load)
+def load(options: modelling.Load) -> "FrozenModel":
+    from ngramdb.api.frozen_model import is_frozen, opened
+    from ngramdb.exchange.arpa_import import import_arpa
+    from ngramdb.runtime.files.finding import find_files
+
+    path, settings = Path(os.path.expanduser(options.path)), _settings(options)
     if not is_frozen(path):
         with connect() as db:
-            [arpa] = find_files(path, encoding)
+            [arpa] = find_files(path, options.encoding)
             db._store.call(lambda session: import_arpa(session, "m", arpa, settings), writes=True)
             return db["m"].model().freeze()
     if any(value is not None for value in settings.values()):
@@ -106,331 +72,179 @@ def load(
 class Database(OnStore[Shown]):
     """Made by `connect`. `db[name]` is a corpus. Threads and processes may share it."""
 
-    @writes
-    def ingest(
-        self,
-        session: Session,
-        name: str,
-        paths: Paths | None = None,
-        *,
-        texts: str | Iterable[str] | None = None,
-        tokens: TokenInput | None = None,
-        frame: "pd.DataFrame | Frame | None" = None,
-        text_column: str | None = None,
-        encoding: str | None = None,
-        meta: Mapping[str, Any] | None = None,
-        meta_from_name: str | None = None,
-        meta_table: "StrPath | pd.DataFrame | Frame | None" = None,
-        key: str | None = None,
-        vocabulary: WordList | None = None,
-        quoting: str | None = None,
-        dates: str | None = None,
-        tagged: bool = False,
-        skip_bad: bool = False,
-        allow_duplicates: bool = False,
-        replace: bool = False,
-        engine: str = "duckdb",
-        master: str | None = None,
-        prune: Sequence[int] | None = None,
-        staging: StrPath | None = None,
-        **settings: Unpack[SettingOptions],
-    ) -> Corpus[Shown]:
-        """Add files, folders, `texts`, `tokens` or a `frame`'s rows to a corpus, or create it.
+    @writes(keeping.Ingest)
+    def ingest(self, session: Session, options: keeping.Ingest) -> Corpus[Shown]:
+        from ngramdb.ingest.replacing import replacing
 
-        With `replace` the corpus is made anew, of this text and these settings alone.
-        """
-        check_choice("`engine`", engine, ENGINES)
-        reading = text_column, encoding, meta, meta_from_name, quoting, dates, tagged, skip_bad
-        given = Input(paths, texts, tokens, frame, *reading)
-        if meta_table is None and key is not None:
+        check_choice("`engine`", options.engine, ("duckdb", "spark"))
+        if options.meta_table is None and options.key is not None:
             raise UsageError("`key` names a column of `meta_table`. Give that too.")
-        if meta_table is not None and engine == "spark":
-            raise OptionError(NO_METADATA)
-        if engine != "spark" and (master, prune, staging) != (None, None, None):
+        if options.engine == "spark":
+            from ngramdb.ingest.spark.ingestion import ingest_on_spark as ingest
+        elif (options.master, options.prune, options.staging) != (None, None, None):
             raise UsageError("`master`, `prune` and `staging` need `engine='spark'`.")
-        sheet = None if meta_table is None else Sheet.read(meta_table, key, encoding, quoting)
-        with replacing(session, name, replace=replace):
-            if engine == "spark":
-                report = ingest_on_spark(
-                    session, name, given, settings, vocabulary, master, prune, staging
-                )
-            else:
-                report = ingestion.ingest(
-                    session, name, given, settings, vocabulary, allow_duplicates, sheet
-                )
+        else:
+            from ngramdb.ingest.ingestion import ingest
+        with replacing(session, options.name, replace=options.replace):
+            report = ingest(session, options)
         return self._made(report)
 
-    @rows
-    def preview(
-        self,
-        session: Session,
-        name: str,
-        paths: Paths | None = None,
-        *,
-        texts: str | Iterable[str] | None = None,
-        text_column: str | None = None,
-        encoding: str | None = None,
-        meta_table: StrPath | None = None,
-        quoting: str | None = None,
-        tagged: bool = False,
-        skip_bad: bool = False,
-        limit: int = 20,
-        **settings: Unpack[SettingOptions],
-    ) -> Rows:
-        """The first sentences as `ingest` would read them: `document`, `text`, `tokens`."""
-        reading = Input(paths, texts, text_column=text_column, encoding=encoding, quoting=quoting)
-        given = dataclasses.replace(reading, tagged=tagged, skip_bad=skip_bad)
-        return preview(session, name, given, settings, meta_table, limit)
+    @rows(keeping.Preview)
+    def preview(self, session: Session, options: keeping.Preview) -> Rows:
+        from ngramdb.ingest.preview import preview
 
-    @overload
-    def metadata(
-        self,
-        corpus: Named,
-        table: "StrPath | pd.DataFrame | Frame",
-        *,
-        key: str | None = None,
-        encoding: str | None = None,
-        quoting: str | None = None,
-        dates: str | None = None,
-        dry_run: Literal[False] = False,
-    ) -> SheetReport: ...
+        return preview(session, options)
 
-    @overload
-    def metadata(
-        self,
-        corpus: Named,
-        table: "StrPath | pd.DataFrame | Frame",
-        *,
-        key: str | None = None,
-        encoding: str | None = None,
-        quoting: str | None = None,
-        dates: str | None = None,
-        dry_run: Literal[True],
-    ) -> Shown: ...
+    @takes(keeping.Metadata)
+    def metadata(self, options: keeping.Metadata) -> Any:
+        from ngramdb.ingest.describing import Sheet, apply_sheet, sheet_changes
+        from ngramdb.text.input import check_file_options
 
-    def metadata(
-        self,
-        corpus: Named,
-        table: "StrPath | pd.DataFrame | Frame",
-        *,
-        key: str | None = None,
-        encoding: str | None = None,
-        quoting: str | None = None,
-        dates: str | None = None,
-        dry_run: bool = False,
-    ) -> SheetReport | Shown:
-        """Give documents the fields of a sheet, whose column `key` names them.
-
-        With `dry_run` nothing changes. It gives a row for each `field`: how many values would be
-        `added`, `changed` and `removed`, and one `document` with its `old` and `new` value.
-        """
-
-        def work(session: Session) -> SheetReport | Shown:
-            entry = catalogue.get(session, name_of(corpus))
+        def work(session: Session) -> Any:
+            entry = catalogue.get(session, name_of(options.corpus))
             entry.require_sentences("metadata")
-            check_file_options(quoting, dates)
-            sheet = Sheet.read(table, key, encoding, quoting)
-            if dry_run:
-                return self._front.show(sheet_changes(session, entry, sheet, dates))
+            check_file_options(options.quoting, options.dates)
+            sheet = Sheet.read(options.table, options.key, options.encoding, options.quoting)
+            if options.dry_run:
+                return self._front.show(sheet_changes(session, entry, sheet, options.dates))
             with session.transaction():
-                return apply_sheet(session, entry, sheet, dates)
+                return apply_sheet(session, entry, sheet, options.dates)
 
-        return self._store.call(work, writes=not dry_run)
+        return self._store.call(work, writes=not options.dry_run)
 
-    @writes
-    def import_(
-        self,
-        session: Session,
-        name: str,
-        paths: Paths,
-        *,
-        encoding: str | None = None,
-        replace: bool = False,
-        **settings: Unpack[SettingOptions],
-    ) -> Corpus[Shown]:
-        """Make a corpus of one `.arpa` model, or of the sum of `.counts` and `.parquet` files.
+    @writes(keeping.Import)
+    def import_(self, session: Session, options: keeping.Import) -> Corpus[Shown]:
+        from ngramdb.exchange.arpa_import import import_arpa
+        from ngramdb.exchange.counts_import import import_counts
+        from ngramdb.exchange.formats import ARPA_FILE, format_of
+        from ngramdb.ingest.ingestion import IngestReport
+        from ngramdb.ingest.replacing import replacing
+        from ngramdb.models.frozen.file import NGM_FILE
+        from ngramdb.runtime.files.finding import find_files
 
-        With `replace` it takes the place of any corpus of that name.
-        """
-        files = find_files(paths, encoding, session.path)
+        files = find_files(options.paths, options.encoding, session.path)
+        formats = {format_of(file.name) for file in files}
         if not files:
             raise InputError("there are no files to import in the given paths.")
-        if NGM_FILE in [format_of(file.name) for file in files]:
+        if NGM_FILE in formats:
             raise OptionError("an .ngm file needs no store. Give its path in place of a corpus.")
-        with replacing(session, name, replace=replace):
-            if ARPA_FILE not in [format_of(file.name) for file in files]:
-                entry = import_counts(session, name, files, settings)
-            elif len(files) == 1:
-                entry = import_arpa(session, name, files[0], settings)
+        if ARPA_FILE in formats and len(files) > 1:
+            raise OptionError("an ARPA model is imported alone. To combine models, use `mix`.")
+        with replacing(session, options.name, replace=options.replace):
+            if ARPA_FILE in formats:
+                entry = import_arpa(session, options.name, files[0], _settings(options))
             else:
-                raise OptionError("an ARPA model is imported alone. To combine models, use `mix`.")
+                entry = import_counts(session, options.name, files, _settings(options))
         return self._made(IngestReport.of(entry, 0))
 
-    @writes
-    def derive(
-        self,
-        session: Session,
-        name: str,
-        corpora: Named | Sequence[Named],
-        *,
-        where: str | None = None,
-        min_count: int | None = None,
-        vocabulary_from: Named | None = None,
-        order: int | None = None,
-        layer: str | None = None,
-        replace: bool = False,
-    ) -> Corpus[Shown]:
-        """A new corpus from stored ones: some documents, a closed vocabulary, or a `layer`.
+    @writes(keeping.Derive)
+    def derive(self, session: Session, options: keeping.Derive) -> Corpus[Shown]:
+        from ngramdb.ingest.derivation import derive
 
-        With `replace` it takes the place of any corpus of that name, even one of `corpora`.
-        """
-        lender = None if vocabulary_from is None else name_of(vocabulary_from)
-        return self._made(
-            derivation.derive(
-                session, name, _names(corpora), where, min_count, lender, order, layer, replace
-            )
-        )
+        return self._made(derive(session, options))
 
-    @writes
+    @writes(keeping.Split)
     def split(
-        self,
-        session: Session,
-        corpus: Named,
-        train: str,
-        test: str,
-        *,
-        fraction: float = 0.1,
-        by: str = "sentence",
-        seed: int = 0,
-        replace: bool = False,
+        self, session: Session, options: keeping.Split
     ) -> tuple[Corpus[Shown], Corpus[Shown]]:
-        """Two new corpora; `test` has the `fraction` of the sentences or documents.
+        from ngramdb.ingest.derivation import split
 
-        With `replace` they take the place of any corpora of those names.
-        """
-        made = derivation.split(session, name_of(corpus), train, test, fraction, by, seed, replace)
-        return self._made(made[0]), self._made(made[1])
+        train, test = split(session, options)
+        return self._made(train), self._made(test)
 
-    def remove(
-        self,
-        corpus: Named,
-        *,
-        document: str | Sequence[str] | None = None,
-        where: str | None = None,
-        wipe: bool = True,
-        dry_run: bool = False,
-        confirm: Callable[[int], bool] | None = None,
-    ) -> int:
-        """Remove documents by name, path or condition; with neither, the whole corpus.
+    @takes(keeping.Remove)
+    def remove(self, options: keeping.Remove) -> int:
+        from ngramdb.ingest import removal
 
-        Gives the number of documents. With `dry_run` they are only counted. `confirm` is told their
-        number first, and exactly those are removed if it agrees. With `wipe`, the store is written
-        anew, so that none of their text stays in its file; otherwise it stays until `compact`.
-        """
-        names = [document] if isinstance(document, str | os.PathLike) else document
-        chosen = self._store.call(
-            lambda session: removal.choose(
-                session, catalogue.get(session, name_of(corpus)), names, where
-            )
-        )
-        if confirm and not confirm(len(chosen)):
+        # Two calls, so that the store is free while the user is asked.
+        chosen = self._store.call(lambda session: removal.choose(session, options))
+        if options.confirm and not options.confirm(len(chosen)):
             return 0
-        if not dry_run:
+        if not options.dry_run:
+            wipe = options.wipe
             self._store.call(lambda session: removal.remove(session, chosen, wipe), writes=True)
         return len(chosen)
 
-    @writes
-    def rename(self, session: Session, old: Named, new: str) -> Corpus[Shown]:
-        """Give a corpus another name. Objects that hold the old name no longer find it."""
-        entry = catalogue.get(session, name_of(old))
-        new = catalogue.free_name(session, new, "remove it")
+    @writes(keeping.Rename)
+    def rename(self, session: Session, options: keeping.Rename) -> Corpus[Shown]:
+        entry = catalogue.get(session, name_of(options.old))
+        name = catalogue.free_name(session, options.new, "remove it")
         with session.transaction():
-            catalogue.save(session, dataclasses.replace(entry, name=new))
-        return Corpus(self, new)
+            catalogue.save(session, dataclasses.replace(entry, name=name))
+        return Corpus(self, name)
 
-    @writes
-    def recount(
-        self,
-        session: Session,
-        corpus: Named,
-        order: int | None = None,
-        *,
-        retokenize: bool = False,
-        **settings: Unpack[ReadingOptions],
-    ) -> Corpus[Shown]:
-        """Count the stored text again, up to another order or with today's tokenizer."""
-        entry = catalogue.get(session, name_of(corpus))
-        check_options(settings, ReadingOptions)
-        if retokenize:
-            recounting.retokenize(session, entry, {"order": order, **settings})
-        elif order is None or any(value is not None for value in settings.values()):
-            raise UsageError("give `order`, or `retokenize=True` with any settings to change.")
+    @writes(keeping.Recount)
+    def recount(self, session: Session, options: keeping.Recount) -> Corpus[Shown]:
+        from ngramdb.ingest import recounting
+
+        entry, settings = catalogue.get(session, name_of(options.corpus)), _settings(options)
+        given = {name for name, value in settings.items() if value is not None}
+        if options.retokenize:
+            recounting.retokenize(session, entry, settings)
+        elif options.order is not None and given == {"order"}:
+            recounting.recount(session, entry, options.order)
         else:
-            recounting.recount(session, entry, order)
+            raise UsageError("give `order`, or `retokenize=True` with any settings to change.")
         return Corpus(self, entry.name)
 
-    @writes
-    def compact(self, session: Session) -> Sizes:
-        """Give back the space of what was removed. It needs room for a second copy."""
-        return Sizes(*compaction.compact(session))
+    @writes(keeping.Compact)
+    def compact(self, session: Session, options: keeping.Compact) -> Sizes:
+        from ngramdb.store.compaction import compact
 
-    @rows
-    def corpora(self, session: Session) -> Rows:
-        """A row for each corpus: its totals and its settings."""
+        return Sizes(*compact(session))
+
+    @rows(keeping.Corpora)
+    def corpora(self, session: Session, options: keeping.Corpora) -> Rows:
         return session.table("SELECT * FROM corpora ORDER BY corpus")
 
-    @rows
-    def compare(
-        self,
-        session: Session,
-        corpora: Sequence[Named],
-        *,
-        order: int | None = None,
-        plot: StrPath | None = None,
-        **options: Unpack[MethodOptions],
-    ) -> Rows:
-        """Each corpus under each one's model: `model`, `text`, `perplexity`, `oov`, `training`."""
-        table = compare(session, _each_alone(session, _names(corpora), "compare", order, options))
-        self._front.figure(plot, "compare", lambda: table)
+    @rows(modelling.Compare)
+    def compare(self, session: Session, options: modelling.Compare) -> Rows:
+        from ngramdb.analysis.comparison import compare
+
+        table = compare(
+            session, _each_alone(session, names_of(options.corpora), "compare", options)
+        )
+        self._front.figure(options.plot, "compare", lambda: table)
         return table
 
-    @rows
-    def classify(
-        self,
-        session: Session,
-        paths: Paths | None = None,
-        *,
-        among: Named | Sequence[Named] | None = None,
-        **options: Unpack[ClassifyOptions],
-    ) -> Rows:
-        """For each document: `document`, the likeliest `corpus`, its `probability`, and fields."""
-        listed = catalogue.entries(session) if among is None else _names(among)
-        check_options(options, ClassifyOptions)
-        text: dict[str, Any] = dict(options)
-        method = {name: text.pop(name, None) for name in MethodOptions.__annotations__}
-        order = text.pop("order", None)
-        recipe = _each_alone(session, listed, "classify", order, cast(MethodOptions, method))
+    @rows(modelling.Classify)
+    def classify(self, session: Session, options: modelling.Classify) -> Rows:
+        from ngramdb.analysis.classification import classify
+        from ngramdb.api.questions import given_text
+        from ngramdb.models.live.mixture import resolve
+        from ngramdb.models.texts import text_batches
+
+        among = catalogue.entries(session) if options.among is None else names_of(options.among)
+        recipe = _each_alone(session, among, "classify", options)
         try:
             joint = resolve(session, recipe)
         except CorpusError as error:
             raise CorpusError(f"{error}\nChoose the corpora with `among`.") from None
-        given = given_text(paths, cast(TextOptions, text))
+        given = given_text(options.paths, cast(Any, values_of(options, TextOptions)))
         return classify(joint, text_batches(session, joint.parts[0].entry, given))
 
-    def sql(self, query: str, parameters: Parameters = None, *, write: bool = False) -> Shown:
-        """Run SQL on the public views, macros and functions. It changes nothing unless `write`."""
+    @takes(keeping.Sql)
+    def sql(self, options: keeping.Sql) -> Shown:
+        from ngramdb.api import sql_functions
+        from ngramdb.store.connection.statements import run_sql
 
         def work(session: Session) -> Shown:
-            functions.register_in_store(session.file)
-            return self._front.show(run_sql(session, query, parameters, write, self._front.bounds))
+            sql_functions.register_in_store(session.file)
+            query, bounds = options.query, self._front.bounds
+            return self._front.show(
+                run_sql(session, query, options.parameters, options.write, bounds)
+            )
 
-        return self._store.call(work, writes=write)
+        return self._store.call(work, writes=options.write)
 
     def register(self, connection: "duckdb.DuckDBPyConnection") -> None:
-        """Give any DuckDB connection `tokenize`, `perplexity` and `log10_probability`."""
-        functions.register(connection, self._store.call)
+        """Give any DuckDB `connection` the functions tokenize, perplexity and log10_probability."""
+        from ngramdb.api import sql_functions
+
+        sql_functions.register(connection, self._store.call)
 
     def close(self) -> None:
+        """Let the store's file go. The connection cannot be used afterwards."""
         self._store.close()
 
     def __enter__(self) -> Self:
@@ -439,13 +253,11 @@ class Database(OnStore[Shown]):
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    @reads
-    def __getitem__(self, session: Session, name: str) -> Corpus[Shown]:
-        return Corpus(self, catalogue.get(session, name).name)
+    def __getitem__(self, name: str) -> Corpus[Shown]:
+        return Corpus(self, self._store.call(lambda session: catalogue.get(session, name)).name)
 
-    @reads
-    def __contains__(self, session: Session, name: str) -> bool:
-        return catalogue.find(session, name) is not None
+    def __contains__(self, name: str) -> bool:
+        return self._store.call(lambda session: catalogue.find(session, name)) is not None
 
     def __iter__(self) -> Iterator[str]:
         return iter(list(self._store.call(catalogue.entries)))
@@ -456,23 +268,27 @@ class Database(OnStore[Shown]):
     def _repr_html_(self) -> str:
         return html_table(repr(self), {name: f"{self[name].tokens:,} tokens" for name in self})
 
-    def _made(self, report: IngestReport) -> Corpus[Shown]:
+    def _made(self, report: "IngestReport") -> Corpus[Shown]:
         return Corpus(self, report.corpus, report)
 
 
+def _settings(options: object) -> Any:
+    return values_of(options, SettingOptions)
+
+
 def _each_alone(
-    session: Session, names: Iterable[str], purpose: str, order: int | None, options: MethodOptions
-) -> Recipe:
+    session: Session, names: Iterable[str], purpose: str, options: SmoothingOptions
+) -> "Recipe":
     """A part for each corpus, over their joint vocabulary."""
+    from ngramdb.api.recipes import method_from
+    from ngramdb.models.live.recipe import Recipe
+
     corpora = dict.fromkeys(catalogue.get(session, name).name for name in names)
     if len(corpora) < 2:
         raise UsageError(f"{purpose} needs at least two corpora.")
-    recipe = Recipe((), (), (), order, options.get("vocabulary_size")).beside(
-        method_from(options), *corpora
-    )
+    method: Any = values_of(options, SmoothingOptions)
+    del method["order"]
+    recipe = Recipe((), (), (), options.order, options.vocabulary_size)
+    recipe = recipe.beside(method_from(method), *corpora)
     recipe.require_distribution(purpose)
     return recipe
-
-
-def _names(corpora: Named | Sequence[Named]) -> list[str]:
-    return [name_of(each) for each in ([corpora] if isinstance(corpora, Corpus | str) else corpora)]

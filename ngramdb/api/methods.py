@@ -157,9 +157,6 @@ def _parameter(option: Option) -> inspect.Parameter:
 
 
 def _entry(option: Option) -> str:
-    meaning = option.spec.help
-    if option.default is True:  # Its help is that of `--no-…`.
-        meaning = f"If false: {meaning[0].lower()}{meaning[1:]}"
     return textwrap.fill(
-        f"{option.name}: {meaning}", 96, initial_indent=" " * 4, subsequent_indent=" " * 8
+        f"{option.name}: {option.meaning}", 96, initial_indent=" " * 4, subsequent_indent=" " * 8
     )

@@ -1,22 +1,22 @@
-"""The `ngramdb` program."""
+"""The `ngramdb` program. A command is built, and its code loaded, only when it is named."""
 
-from typing import Annotated
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from ngramdb.cli import analysis, counts, exchange, exploring, models, pipelines, storing
-from ngramdb.cli.commands import COMMANDS
+from ngramdb.cli.options import TERMINAL_COMMANDS
+from ngramdb.commands.declaring import Job
 from ngramdb.version import __version__
-
-_FAMILIES = [
-    family.__name__
-    for family in (exploring, storing, counts, models, analysis, pipelines, exchange)
-]
 
 
 def make_app() -> typer.Typer:
+    """The program, which is run by calling it."""
     app = typer.Typer(
         name="ngramdb",
+        cls=_Program,
         help="A corpus store in which every n-gram language model is a SQL query.",
         epilog="Run ngramdb COMMAND --help for a command's options and an example.",
         no_args_is_help=True,
@@ -26,9 +26,42 @@ def make_app() -> typer.Typer:
         context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
     )
     app.callback()(_options)
-    for name in sorted(COMMANDS, key=lambda n: _FAMILIES.index(COMMANDS[n].action.__module__)):
-        COMMANDS[name].add_to(app, name)
     return app
+
+
+class _Program(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        commands: Any = _Commands()
+        self.commands = commands
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """List the commands under their jobs, each with its whole summary."""
+        width = max(map(len, TERMINAL_COMMANDS))
+        for job in Job:
+            listed = [each for each in TERMINAL_COMMANDS.values() if each.job is job]
+            with formatter.section(job.value):
+                formatter.write_dl([(each.name.ljust(width), each.summary) for each in listed])
+
+
+class _Commands(Mapping[str, Any]):
+    """Typer's commands by name, each made when it is first wanted."""
+
+    def __getitem__(self, name: str) -> Any:
+        return _built(TERMINAL_COMMANDS[name].name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(TERMINAL_COMMANDS)
+
+    def __len__(self) -> int:
+        return len(TERMINAL_COMMANDS)
+
+
+@cache
+def _built(name: str) -> Any:
+    from ngramdb.cli.building import typer_command
+
+    return typer_command(TERMINAL_COMMANDS[name])
 
 
 def _show_version(wanted: bool) -> None:

@@ -5,16 +5,14 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from enum import StrEnum
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import pyarrow as pa
 
 from ngramdb.api.front import Front
 from ngramdb.cli.aligned import as_table, readable
-from ngramdb.cli.declaring import option
 from ngramdb.cli.terminal import harmless, progress
 from ngramdb.display.kwic import Layout
 from ngramdb.display.results import Concordance
@@ -35,31 +33,18 @@ _BY_EXTENSION = {
 }
 
 
-class Format(StrEnum):
-    table = "table"
-    json = "json"
-    jsonl = "jsonl"
-    tsv = "tsv"
-    csv = "csv"
-
-
 @dataclass(frozen=True)
 class Output(Front[None]):
-    format: Annotated[
-        Format | None, option("FORMAT", "table (the default), json, jsonl, tsv or csv.")
-    ] = None
-    output: Annotated[
-        Path | None,
-        option(
-            "FILE",
-            "Write to a .csv, .tsv, .json, .jsonl, .parquet or .txt file, with no default limit. "
-            "Add .gz or .zst to compress it.",
-            "--output",
-            "-o",
-        ),
-    ] = None
+    """Writes rows in a `format` to the file `output`, or else to standard output."""
+
+    format: str | None = None
+    output: Path | None = None
 
     def __post_init__(self) -> None:
+        if self.format is not None and self.format not in FORMATS:
+            raise UsageError(
+                f"`format` cannot be '{self.format}'. Choose from: {', '.join(FORMATS)}."
+            )
         if self._file and self._kind is None:
             raise UsageError(
                 f"cannot tell the format of '{self.output}'. End its name in "
@@ -87,9 +72,6 @@ class Output(Front[None]):
     @property
     def is_file(self) -> bool:
         return self._file is not None
-
-    def limit(self, given: int | None, default: int) -> int:
-        return given if given is not None else 0 if self._file else default
 
     @property
     def terminal_width(self) -> int | None:

@@ -12,35 +12,37 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
 from ngramdb.api.front import Front
-from ngramdb.api.methods import OnStore
-from ngramdb.api.model import Model
 from ngramdb.cli.output import Output
 from ngramdb.cli.terminal import harmless, note, progress
+from ngramdb.commands.declaring import values_of
+from ngramdb.commands.modelling import Complete
 from ngramdb.errors import NgramdbError
 from ngramdb.models.completion import COMPLETIONS, rest_of
 
 
-class _Listed(Front[list[dict[str, Any]]]):
+class Listed(Front[list[dict[str, Any]]]):
+    """The front end of the prompt's model, which gives its rows as dictionaries."""
+
     def tables(self, parts: Iterator[pa.Table]) -> list[dict[str, Any]]:
         return [row for part in parts for row in part.to_pylist()]
 
 
 class Suggestions(Completer):
-    def __init__(self, model: Model[Any], words: int, limit: int, partial: bool) -> None:
-        self._model: Model[list[dict[str, Any]]] = Model(
-            OnStore(model._store, _Listed()), model._recipe
-        )
-        self._words, self._limit, self._partial = words, limit, partial
+    """Completes what is typed from a `model` whose front end is `Listed`."""
+
+    def __init__(self, model: Any, options: Complete) -> None:
+        self._model, self._options = model, options
 
     def rows(self, typed: str) -> list[dict[str, Any]]:
-        return self._model.complete(
-            typed, words=self._words, limit=self._limit, partial=self._partial
-        )
+        """The suggestions for the text: each `completion` and its `probability`."""
+        arguments = values_of(self._options, Complete) | {"typed": typed}
+        rows: list[dict[str, Any]] = self._model.complete(**arguments)
+        return rows
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
         typed = document.text_before_cursor
         with suppress(NgramdbError):
-            half = self._model.half_typed(typed, partial=self._partial)
+            half = self._model.half_typed(typed, partial=self._options.partial)
             rules = self._model.settings.rules
             for row in self.rows(typed):
                 text = harmless(str(row["completion"]))
@@ -48,8 +50,9 @@ class Suggestions(Completer):
                 yield Completion(rest, display=text, display_meta=f"{row['probability']:.3g}")
 
 
-def prompt(model: Model[None], out: Output, words: int, limit: int, partial: bool) -> None:
-    suggestions = Suggestions(model, words, limit, partial)
+def prompt(model: Any, options: Complete, out: Output) -> None:
+    """Offer completions as the user types or, from a pipe, write those of each line to `out`."""
+    suggestions = Suggestions(model, options)
     if not sys.stdin.isatty():  # Each line of a pipe is one typed text.
         answers = (
             pa.Table.from_pylist(suggestions.rows(line.rstrip("\r\n")), COMPLETIONS)

@@ -1,16 +1,19 @@
 """Print the command reference, docs/cli.md: `python -m ngramdb.cli.reference`."""
 
 from collections.abc import Iterable
-from dataclasses import fields
-from typing import Any
 
-from typer.main import get_command
-
-from ngramdb.cli.app import make_app
-from ngramdb.cli.commands import COMMANDS
-from ngramdb.cli.connection import Connection
-from ngramdb.cli.options import Modelling, Ranking, Reading, Smoothing, Text
-from ngramdb.cli.output import Output
+from ngramdb.cli.building import help_of
+from ngramdb.cli.options import (
+    TERMINAL_COMMANDS,
+    ConnectionOptions,
+    OutputOptions,
+    groups_of,
+    names_of,
+    terminal_options,
+)
+from ngramdb.cli.terminal import respelled
+from ngramdb.commands import groups
+from ngramdb.commands.declaring import Command, Job, Option, options_of
 
 _INTRODUCTION = """# Commands
 
@@ -40,55 +43,66 @@ _INTRODUCTION = """# Commands
 """
 
 # Groups of options that several commands have, the larger of two that overlap first.
-_GROUPS: dict[str, Any] = {
-    "Store options": Connection,
-    "Output options": Output,
-    "Reading options": Reading,
-    "Text options": Text,
-    "Ranking options": Ranking,
-    "Model options": Modelling,
-    "Smoothing options": Smoothing,
+_GROUPS: dict[str, type] = {
+    "Store options": ConnectionOptions,
+    "Output options": OutputOptions,
+    "Reading options": groups.ReadingOptions,
+    "Text options": groups.TextOptions,
+    "Ranking options": groups.RankingOptions,
+    "Model options": groups.ModelOptions,
+    "Smoothing options": groups.SmoothingOptions,
 }
 
 
 def reference() -> str:
-    program: Any = get_command(make_app())
-    sections, groups = [_INTRODUCTION], {}
-    for name, command in program.commands.items():
-        own = {parameter.name: parameter for parameter in command.params}
-        usage = " ".join(_spelled(each) for each in own.values() if _is_argument(each))
-        links = []
-        for title, group in _GROUPS.items():
-            if group in COMMANDS[name].groups.values():
-                groups[title] = _table(own.pop(field.name) for field in fields(group))
-                links.append(f"[{title.lower()}](#{title.lower().replace(' ', '-')})")
-        examples = "".join(f"ngramdb {example}\n" for example in COMMANDS[name].examples)
-        sections.append(
-            f"## {name}\n\n`{f'ngramdb {name} {usage}'.strip()}`\n\n{command.help}\n\n"
-            f"```sh\n{examples}```\n\n{_table(own.values())}It takes the {', '.join(links)}.\n"
-        )
-    sections += [f"## {title}\n\n{groups[title].strip()}\n" for title in _GROUPS]
+    """The whole page, in Markdown."""
+    by_job = {job: [c for c in TERMINAL_COMMANDS.values() if c.job is job] for job in Job}
+    contents = "| To | Run |\n|---|---|\n"
+    for job, commands in by_job.items():
+        links = ", ".join(f"[{each.name}](#{each.name})" for each in commands)
+        contents += f"| {job.value} | {links} |\n"
+    sections = [_INTRODUCTION, contents]
+    sections += [_section(command) for commands in by_job.values() for command in commands]
+    for title, group in _GROUPS.items():
+        typed = (each for each in options_of(group) if each.spec.is_in_terminal)
+        sections.append(f"## {title}\n\n{_table(typed).strip()}\n")
     return "\n".join(sections)
 
 
-def _is_argument(parameter: Any) -> bool:
-    return not parameter.opts[0].startswith("-")
+def _section(command: Command) -> str:
+    own = {option.name: option for option in terminal_options(command)}
+    arguments = [_spelled(each) for each in own.values() if each.spec.is_argument]
+    links = []
+    for title, group in _GROUPS.items():
+        shared = [each for each in options_of(group) if each.spec.is_in_terminal]
+        is_taken = any(issubclass(each, group) for each in groups_of(command))
+        if is_taken and all(each.name in own for each in shared):
+            links.append(f"[{title.lower()}](#{title.lower().replace(' ', '-')})")
+            # An option that the command declares anew stays in its own table.
+            for option in shared:
+                if own[option.name].spec == option.spec:
+                    del own[option.name]
+    usage = " ".join(["ngramdb", command.name, *arguments])
+    examples = "".join(f"ngramdb {example}\n" for example in command.examples)
+    return (
+        f"## {command.name}\n\n`{usage}`\n\n{_escaped(respelled(command.description))}\n\n"
+        f"```sh\n{examples}```\n\n{_table(own.values())}It takes the {', '.join(links)}.\n"
+    )
 
 
-def _spelled(parameter: Any) -> str:
-    if _is_argument(parameter):
-        return str(parameter.metavar)
-    names = " / ".join([parameter.opts[0], *parameter.secondary_opts])
-    return names if parameter.is_flag else f"{names} {parameter.metavar}"
+def _spelled(option: Option) -> str:
+    if option.spec.is_argument:
+        return option.spec.metavar
+    return f"{names_of(option)[0].replace('/', ' / ')} {option.spec.metavar}".strip()
 
 
-def _table(parameters: Iterable[Any]) -> str:
-    rows = ""
-    for each in parameters:
-        default = f" Default: {each.default}." if each.default else ""
-        meaning = each.help.replace("<", "\\<").replace("*", "\\*")
-        rows += f"| `{_spelled(each)}` | {meaning}{default} |\n"
+def _table(options: Iterable[Option]) -> str:
+    rows = "".join(f"| `{_spelled(each)}` | {_escaped(help_of(each))} |\n" for each in options)
     return f"| | |\n|---|---|\n{rows}\n" if rows else ""
+
+
+def _escaped(text: str) -> str:
+    return text.replace("<", "\\<").replace("*", "\\*").replace("|", "\\|")
 
 
 if __name__ == "__main__":

@@ -61,6 +61,12 @@ class Option(NamedTuple):
     def is_required(self) -> bool:
         return self.default is MISSING
 
+    @property
+    def meaning(self) -> str:
+        """Its help, for anywhere but a terminal, where a switch that is on is `--no-…`."""
+        text = self.spec.help
+        return f"If false: {text[0].lower()}{text[1:]}" if self.default is True else text
+
 
 def options_of(declaration: type) -> list[Option]:
     """The options of a command or a group: its own first, and then those that it inherits."""
@@ -127,6 +133,10 @@ class Command(NamedTuple):
     examples: tuple[str, ...]  # As typed after `ngramdb`. With none, a terminal does not have it.
     access: Access = Access.READ
     is_served: bool = False  # Whether the HTTP API has it.
+    compares_methods: bool = False  # Whether it takes several smoothing methods, side by side.
+
+    def has_option(self, name: str) -> bool:
+        return any(field.name == name for field in dataclasses.fields(self.options))
 
     @property
     def method(self) -> str:
@@ -153,6 +163,7 @@ def command(
     *examples: str,
     access: Access = Access.READ,
     is_served: bool = True,
+    compares_methods: bool = False,
 ) -> Callable[[type[T]], type[T]]:
     """Declare the command that has the class's name, in lower case.
 
@@ -162,7 +173,9 @@ def command(
 
     def declare(options: type[T]) -> type[T]:
         name = options.__name__.lower()
-        COMMANDS[name] = Command(name, options, job, subject, examples, access, is_served)
+        COMMANDS[name] = Command(
+            name, options, job, subject, examples, access, is_served, compares_methods
+        )
         return arguments(options)
 
     return declare

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, Union, cast
 
 from ngramdb.commands import typed_values
 from ngramdb.commands.declaring import argument, flag, option, option_group, python_only
@@ -19,6 +19,21 @@ Query: TypeAlias = str | Sequence[str]  # Text, or tokens that are taken as they
 WordList: TypeAlias = StrPath | Iterable[str]
 Named: TypeAlias = Union[str, "Corpus[Any]"]
 Table: TypeAlias = Union["pd.DataFrame", "Frame"]
+
+
+def name_of(corpus: Named) -> str:
+    """The name of a corpus that is given by its name, or as a `Corpus`."""
+    if isinstance(corpus, os.PathLike) or not hasattr(corpus, "name"):
+        return cast(str, corpus)  # What is no name is refused where it is looked up.
+    return corpus.name
+
+
+def names_of(corpora: Named | Sequence[Named]) -> list[str]:
+    """The names of one corpus, or of several."""
+    if isinstance(corpora, Iterable) and not isinstance(corpora, str):
+        return [name_of(each) for each in corpora]
+    return [name_of(corpora)]
+
 
 PATTERN_HELP = "Words, with * for any word, free* or *ness, happy|glad, {lemma} and _TAG."
 

@@ -94,6 +94,7 @@ class Load(SettingOptions):
     Subject.MODEL,
     'prob emma glad --context "i am very"',
     'prob emma glad --context "very" --steps',
+    compares_methods=True,
 )
 class Prob:
     """Give a word's probability after a context.
@@ -110,7 +111,7 @@ class Prob:
     context: Context = ""
 
 
-@command(Job.ASK, Subject.MODEL)
+@command(Job.ASK, Subject.MODEL, compares_methods=True)
 class Steps:
     """Show how a word's probability comes about, a level at a time.
 
@@ -230,6 +231,7 @@ class Score(TextOptions):
     Subject.MODEL,
     "perplexity books test.txt",
     "perplexity emma-train --on emma-test --smoothing katz --smoothing witten-bell",
+    compares_methods=True,
 )
 class Perplexity(TextOptions):
     """Measure how well a model predicts a text.

@@ -1,20 +1,28 @@
-"""A request's arguments are its method's own, but for those that could name a path or a host."""
+"""A request's arguments are its command's options, but for those that could name a path or a host.
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
+An option of a plain type, such as a number or text, needs nothing here.
+"""
+
+from collections.abc import Mapping, Sequence
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 
+from ngramdb.commands.declaring import Command, Option, Subject, options_of
+from ngramdb.commands.groups import ModelOptions
 from ngramdb.text.tokenizers.registry import TOKENIZERS
 from ngramdb.text.wordlists import Language
 
+# Each argument's type and its `Field`, by name, as pydantic takes them.
+Arguments = dict[str, tuple[Any, Any]]
+
 _Names = str | list[str]
-# A parameter that takes a path or an object is left out, unless it has a narrower type here.
+# An option that takes a path or an object is left out, unless it has a narrower type here.
 _NARROWED: dict[str, Any] = {
     "among": _Names | None,
     "corpora": _Names,
+    "corpus": str,
     "meta": dict[str, str | int | float | bool | None] | None,
     "on": str | None,
     "parameters": list[Any] | dict[str, Any] | None,
@@ -27,33 +35,43 @@ _NARROWED: dict[str, Any] = {
     "vocabulary": list[str] | None,
     "vocabulary_from": str | None,
 }
-_WITHHELD = {"self", "name", "engine", "master", "prune", "write"}
+# These are plain, but would start Spark or let SQL write.
+_WITHHELD = {"engine", "master", "prune", "write"}
 
 
-def arguments_of(method: Callable[..., Any]) -> dict[str, Any]:
-    """Each one's type and default, as pydantic takes them."""
-    found: dict[str, tuple[Any, Any]] = {}
-    for name, parameter in inspect.signature(method).parameters.items():
-        kind, default = parameter.annotation, parameter.default
-        if parameter.kind is parameter.VAR_KEYWORD:
-            options = get_args(kind)[0].__annotations__
-            found |= {name: (kind, _AS_IN_PYTHON) for name, kind in options.items()}
-        elif parameter.kind is parameter.VAR_POSITIONAL:
-            found[name] = str | kind, ...
-        else:
-            found[name] = kind, ... if default is parameter.empty else default
-    return {
-        name: (_NARROWED.get(name, kind), default)
-        for name, (kind, default) in found.items()
-        if name in _NARROWED or (_is_plain(kind) and name not in _WITHHELD)
-    }
+def arguments_of(command: Command) -> Arguments:
+    """What a request for the command may give. It names a corpus, old or new, as `corpus`."""
+    options = options_of(command.options)
+    arguments: Arguments = {}
+    if command.subject is not Subject.STORE:
+        arguments["corpus"] = str, Field(description="The corpus's name.")
+    if command.subject is Subject.MODEL:
+        options += options_of(ModelOptions)
+    for option in options:
+        name = "corpus" if option.name == "name" else option.name
+        if name in _NARROWED or (_is_plain(option.type) and name not in _WITHHELD):
+            arguments[name] = _type_in_a_request(name, option, command), _field(option)
+    return arguments
 
 
-def request_type(name: str, arguments: dict[str, Any]) -> type[BaseModel]:
-    return create_model(name, __config__=ConfigDict(extra="forbid", strict=True), **arguments)
+def request_type(name: str, arguments: Arguments) -> type[BaseModel]:
+    """The model that checks a request's body, and describes it in `/openapi.json`."""
+    fields: dict[str, Any] = arguments
+    return create_model(name, __config__=ConfigDict(extra="forbid", strict=True), **fields)
 
 
-_AS_IN_PYTHON = Field(default_factory=NoneType)  # What a request leaves out is not passed on.
+def _type_in_a_request(name: str, option: Option, command: Command) -> Any:
+    if name == "smoothing" and command.compares_methods:
+        return _Names | None
+    if name == "phrase" and option.spec.many:  # One pattern needs no list around it.
+        return str | option.type
+    return _NARROWED.get(name, option.type)
+
+
+def _field(option: Option) -> Any:
+    if option.is_required:
+        return Field(description=option.meaning)
+    return Field(option.default, description=option.meaning)
 
 
 def _is_plain(kind: Any) -> bool:

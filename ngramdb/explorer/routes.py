@@ -17,10 +17,11 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Scope
 
 from ngramdb.api.database import Database
+from ngramdb.api.dispatch import Values
 from ngramdb.errors import NgramdbError, StoreError
 from ngramdb.explorer.answers import Answer, Format
 from ngramdb.explorer.arguments import request_type
-from ngramdb.explorer.commands import COMMANDS, Command, Given, with_files
+from ngramdb.explorer.commands import COMMANDS, Endpoint, with_files
 from ngramdb.explorer.guard import PAGE_FILES, UPLOADS, refusal
 from ngramdb.explorer.workspace import Workspace
 from ngramdb.models.live.methods.registry import METHODS, options_of
@@ -68,10 +69,10 @@ def make_app(workspace: Workspace) -> FastAPI:
     return app
 
 
-def _add_command(app: FastAPI, workspace: Workspace, name: str, command: Command) -> None:
+def _add_command(app: FastAPI, workspace: Workspace, name: str, command: Endpoint) -> None:
     arguments = request_type(name, command.arguments)
 
-    def work(answer: Answer, given: Given, deadline: Deadline) -> None:
+    def work(answer: Answer, given: Values, deadline: Deadline) -> None:
         answer.listen()
         if command.writes and not given.get("dry_run"):
             with workspace.writing(answer) as db:
@@ -101,7 +102,7 @@ def _add_command(app: FastAPI, workspace: Workspace, name: str, command: Command
             uploads.discard(key)
         return answer.response(workspace.uploads.without_folders)
 
-    app.post(f"/api/{name}", name=name, description=command.summary)(route)
+    app.post(f"/api/{name}", name=name, description=command.description)(route)
 
 
 def _add_state(app: FastAPI, workspace: Workspace) -> None:

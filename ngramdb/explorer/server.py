@@ -4,11 +4,11 @@ import os
 import socket
 import threading
 import webbrowser
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import uvicorn
 
@@ -16,7 +16,7 @@ from ngramdb.errors import OptionError, check_whole
 from ngramdb.explorer.answers import Notes
 from ngramdb.explorer.guard import Guard
 from ngramdb.explorer.routes import make_app
-from ngramdb.explorer.workspace import Options, Workspace
+from ngramdb.explorer.workspace import Workspace
 from ngramdb.runtime.notes import noting
 
 _HOST = "127.0.0.1"
@@ -37,7 +37,7 @@ class Served(NamedTuple):
 
 
 @contextmanager
-def serving(path: Path, port: int, read_only: bool, options: Options) -> Iterator[Served]:
+def serving(path: Path, port: int, read_only: bool, options: Mapping[str, Any]) -> Iterator[Served]:
     check_whole("`port`", port, 0, 65_535)
     with ExitStack() as stack:
         try:

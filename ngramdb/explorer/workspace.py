@@ -2,10 +2,10 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 from starlette.exceptions import HTTPException
 
@@ -20,15 +20,8 @@ from ngramdb.store.connection.file import file_at
 from ngramdb.store.connection.store import Store
 
 
-class Options(TypedDict, total=False):
-    memory: str | None
-    threads: int | None
-    wait: float
-    show_sql: bool
-
-
 class Workspace:
-    def __init__(self, path: Path, read_only: bool, options: Options) -> None:
+    def __init__(self, path: Path, read_only: bool, options: Mapping[str, Any]) -> None:
         self.path, self.read_only, self._options = path, read_only, options
         self.task: tuple[str, float | None] | None = None
         self._readers: dict[Path | None, Store] = {}

@@ -1,12 +1,13 @@
 """Make new corpora from stored ones: sub-corpora, unions, closed vocabularies and splits."""
 
 import dataclasses
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.commands.groups import name_of, names_of
+from ngramdb.commands.keeping import Derive, Split
 from ngramdb.errors import CorpusError, OptionError, UsageError, check_choice, check_whole
 from ngramdb.formats.cleaning import clean_text
 from ngramdb.ingest.ingestion import IngestReport
@@ -35,21 +36,13 @@ class _Share:
     condition: str = "true"
 
 
-def derive(
-    session: Session,
-    name: str,
-    parents: Sequence[str],
-    where: str | None,
-    min_count: int | None,
-    vocabulary_from: str | None,
-    order: int | None,
-    layer: str | None,
-    replace: bool,
-) -> IngestReport:
+def derive(session: Session, options: Derive) -> IngestReport:
+    """Make a corpus of the chosen documents of its parents."""
+    name, parents, where = options.name, names_of(options.corpora), options.where
     if not parents:
         raise UsageError("name at least one corpus to derive from.")
     entries = [
-        layers.through(session, catalogue.get(session, parent), layer)
+        layers.through(session, catalogue.get(session, parent), options.layer)
         for parent in dict.fromkeys(parents)
     ]
     shares = []
@@ -63,38 +56,32 @@ def derive(
 
     with session.transaction():
         lists = []
-        if min_count is not None:
-            check_whole("`min_count`", min_count, 1)
-            lists.append(_frequent_words(shares, min_count))
-        if vocabulary_from is not None:
-            lender = catalogue.get(session, vocabulary_from)
+        if options.min_count is not None:
+            check_whole("`min_count`", options.min_count, 1)
+            lists.append(_frequent_words(shares, options.min_count))
+        if options.vocabulary_from is not None:
+            lender = catalogue.get(session, name_of(options.vocabulary_from))
             entries[0].require_like(lender, "given one vocabulary", markers=False)
             lists.append(_listed_words([lender]))
         vocabulary = "\nINTERSECT\n".join(f"({each})" for each in lists) or None
-        order = max(entry.order for entry in entries) if order is None else order
-        with replacing(session, name, replace=replace):
+        order = max(entry.order for entry in entries) if options.order is None else options.order
+        with replacing(session, name, replace=options.replace):
             return _build(session, name, shares, order, vocabulary)
 
 
-def split(
-    session: Session,
-    name: str,
-    train: str,
-    test: str,
-    fraction: float,
-    by: str,
-    seed: int,
-    replace: bool,
-) -> list[IngestReport]:
+def split(session: Session, options: Split) -> list[IngestReport]:
+    """Make the training corpus and the held-out one, and give their reports in that order."""
+    train, test = options.train, options.test
+    fraction, by, seed = options.fraction, options.by, options.seed
     check_choice("`by`", by, ("sentence", "document"))
     check_whole("`seed`", seed, 0)
     if not 0 < fraction < 1:
         raise OptionError(f"`fraction` must be above 0 and below 1, not {fraction}.")
     if clean_text(train) == clean_text(test):
         raise CorpusError(f"the two parts need different names, but both are '{train}'.")
-    entry = catalogue.get(session, name)
+    entry = catalogue.get(session, name_of(options.corpus))
     entry.require_sentences("split")
-    with replacing(session, train, test, replace=replace), session.transaction():
+    with replacing(session, train, test, replace=options.replace), session.transaction():
         catalogue.free_name(session, test)
         # MD5, unlike DuckDB's own hash, is the same in every version.
         unit = "document || ':' || position" if by == "sentence" else "document"

@@ -3,8 +3,12 @@
 import logging
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
+from ngramdb.commands import groups
+from ngramdb.commands.declaring import values_of
+from ngramdb.commands.keeping import Ingest, Preview
 from ngramdb.errors import InputError, OptionError
 from ngramdb.formats.skipping import Skipped
 from ngramdb.ingest import known_files, repeats
@@ -52,24 +56,19 @@ class IngestReport:
         return cls(entry.name, added, replaced, unchanged, *totals)
 
 
-def ingest(
-    session: Session,
-    name: str,
-    given: Input,
-    options: SettingOptions,
-    vocabulary: WordList | None = None,
-    allow_duplicates: bool = False,
-    sheet: Sheet | None = None,
-) -> IngestReport:
-    """Add the `given` text to the corpus `name`, and then the `sheet`'s fields, in one write."""
+def ingest(session: Session, options: Ingest) -> IngestReport:
+    """Add the text to the corpus, and then any sheet's fields, in one write."""
+    name, given, sheet = options.name, input_of(options), None
+    if options.meta_table is not None:
+        sheet = Sheet.read(options.meta_table, options.key, options.encoding, options.quoting)
     files = given.files(session.path, sheet.path if sheet else None)
     entry = catalogue.find(session, name)
-    settings = settings_for(entry, given, options)
-    listed = _listed_words(session, entry, settings, vocabulary)
+    settings = settings_for(entry, given, settings_of(options))
+    listed = _listed_words(session, entry, settings, options.vocabulary)
     reading = given.settings_for(settings)
     known = load_sources(session, entry) if entry else []
     plan = known_files.plan_files(
-        known, given, files, allow_duplicates, lambda file: _has_tokens(file, reading)
+        known, given, files, options.allow_duplicates, lambda file: _has_tokens(file, reading)
     )
 
     def passages() -> Iterator[Passages]:
@@ -110,7 +109,9 @@ def ingest(
 
         replaced, emptied = _replacements(writer, plan)
         again = UploadedAgain(session, entry, known, plan) if given.upload else None
-        doubled = again.leave_out_stored_records(writer) if again and not allow_duplicates else 0
+        doubled = (
+            again.leave_out_stored_records(writer) if again and not options.allow_duplicates else 0
+        )
         carrier = Carrier(session, entry)
         carrier.take(plan.new, plan.replaced)
         entry = writer.finish(
@@ -122,12 +123,22 @@ def ingest(
             again.report()
         added = writer.documents - emptied - replaced - doubled
         describe(entry, earlier, added)
-        if earlier and not allow_duplicates:
+        if earlier and not options.allow_duplicates:
             if not plan.to_read or any(each.source is None for each in plan.to_read):
                 repeats.report_repeated_texts(session, entry, earlier)
             if known and not given.upload:
                 repeats.report_renamed_files(session, entry, known, plan)
         return IngestReport.of(entry, added, replaced, plan.unchanged + doubled)
+
+
+def input_of(options: Ingest | Preview) -> Input:
+    """The text that the options give, and how they say to read it."""
+    names = {field.name for field in fields(Input)} & {field.name for field in fields(options)}
+    return Input(**{name: getattr(options, name) for name in names})
+
+
+def settings_of(options: Ingest | Preview) -> Any:
+    return values_of(options, groups.SettingOptions)
 
 
 def _has_tokens(file: File, settings: Settings) -> bool:

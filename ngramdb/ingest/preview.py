@@ -4,30 +4,24 @@ from contextlib import closing
 
 import pyarrow as pa
 
+from ngramdb.commands.keeping import Preview
 from ngramdb.errors import check_whole
-from ngramdb.ingest.ingestion import no_tokens, settings_for
-from ngramdb.runtime.files.paths import StrPath
+from ngramdb.ingest.ingestion import input_of, no_tokens, settings_for, settings_of
 from ngramdb.runtime.prefetch import prefetch
 from ngramdb.store import catalogue
 from ngramdb.store.connection.session import Session
-from ngramdb.text.input import Input
 from ngramdb.text.sentences import SentenceReader
-from ngramdb.text.settings import SettingOptions
 
 _CHARACTERS_AT_ONCE = 100_000
 
 
-def preview(
-    session: Session,
-    name: str,
-    given: Input,
-    options: SettingOptions,
-    sheet: StrPath | None,
-    limit: int,
-) -> pa.Table:
+def preview(session: Session, options: Preview) -> pa.Table:
+    """The first sentences' `document`, `text` and `tokens`."""
+    limit, given = options.limit, input_of(options)
     check_whole("`limit`", limit, 1, 10_000)
-    settings = given.settings_for(settings_for(catalogue.find(session, name), given, options))
-    files, names, parts = given.files(session.path, sheet), [], []
+    entry = catalogue.find(session, options.name)
+    settings = given.settings_for(settings_for(entry, given, settings_of(options)))
+    files, names, parts = given.files(session.path, options.meta_table), [], []
     passages = given.passages(files, settings, whole=not settings.marked)
     with closing(prefetch(SentenceReader(settings).read(passages, _CHARACTERS_AT_ONCE))) as batches:
         for batch in batches:

@@ -1,11 +1,13 @@
 """Choose documents, and later remove exactly those."""
 
 import logging
-from collections.abc import Sequence
+import os
 from dataclasses import dataclass
 
 import pyarrow as pa
 
+from ngramdb.commands.groups import name_of
+from ngramdb.commands.keeping import Remove
 from ngramdb.errors import CorpusError
 from ngramdb.ingest.copies import copies_of
 from ngramdb.ingest.writer import CorpusWriter
@@ -31,10 +33,12 @@ class Choice:
         return int(self.documents.num_rows)
 
 
-def choose(
-    session: Session, entry: Entry, names: Sequence[str] | None, where: str | None
-) -> Choice:
+def choose(session: Session, options: Remove) -> Choice:
     """The documents that are named or meet the condition; with neither, the whole corpus."""
+    entry, where = catalogue.get(session, name_of(options.corpus)), options.where
+    names = options.document
+    if isinstance(names, str | os.PathLike):
+        names = [names]
     if names is None and where is None:
         return Choice(entry, _described(session, entry), True)
     entry.require_sentences("removing documents")

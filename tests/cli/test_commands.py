@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 import ngramdb
-from ngramdb.cli.commands import COMMANDS
+from ngramdb.cli.options import TERMINAL_COMMANDS as COMMANDS
 from tests.corpora import FOXES, write
 
 INGEST = "corpus added replaced unchanged sentences tokens types"

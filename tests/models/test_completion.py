@@ -2,8 +2,9 @@ import pytest
 from prompt_toolkit.document import Document
 from pytest import approx
 
-from ngramdb import OptionError
-from ngramdb.cli.prompt import Suggestions
+from ngramdb import Database, OptionError
+from ngramdb.cli.prompt import Listed, Suggestions
+from ngramdb.commands.modelling import Complete
 from tests.corpora import pairs
 
 TEXT = "the cat sat down\nthe cat sat up\nthe cattle don't\nthen the <unk>\n"
@@ -46,8 +47,9 @@ def test_several_words_have_their_joint_probability(model):
 @pytest.mark.parametrize(
     ("typed", "expected"), [("The Ca", "The Cat"), ("the cat", "the cat sat"), ("the ", "the cat")]
 )
-def test_the_prompt_inserts_a_suggestion_where_it_belongs(model, typed, expected):
-    first = next(Suggestions(model, 1, 5, False).get_completions(Document(typed), None))
+def test_the_prompt_inserts_a_suggestion_where_it_belongs(db, model, typed, expected):
+    listing = Database(db._store, Listed())["c"].model()
+    first = next(Suggestions(listing, Complete()).get_completions(Document(typed), None))
     assert typed + first.text == expected
 
 
