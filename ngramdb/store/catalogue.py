@@ -1,9 +1,11 @@
 """The corpora: look them up, create, change and remove them."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 from ngramdb.errors import CorpusError, OptionError, check_whole, did_you_mean
 from ngramdb.formats.cleaning import clean_text
+from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.store import tables
 from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import END, START, UNKNOWN
@@ -11,10 +13,33 @@ from ngramdb.store.tables import CORPORA, COUNTS, DOCUMENTS, WORDS
 from ngramdb.text.settings import SettingOptions, Settings
 from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN
 
+# The kinds of corpus: ingested text, imported counts, and an imported ARPA model.
 TEXT, COUNTED, ARPA = "text", "counts", "arpa"
-_COLUMNS = """id, name, kind, max_order, tokenizer, lowercase, sentence_mode, language, start_token,
-    end_token, definition, closed, documents, sentences, tokens, types, vocabulary_size,
-    last_document"""
+
+# The columns that hold the `Entry` field of the same name.
+_ENTRY_COLUMNS = (
+    "id",
+    "name",
+    "kind",
+    "closed",
+    "documents",
+    "sentences",
+    "tokens",
+    "types",
+    "vocabulary_size",
+    "last_document",
+)
+# The column that holds each field of its `Settings`.
+_SETTING_COLUMNS = {
+    "order": "max_order",
+    "tokenizer": "tokenizer",
+    "lowercase": "lowercase",
+    "sentences": "sentence_mode",
+    "language": "language",
+    "start_token": "start_token",
+    "end_token": "end_token",
+    "definition": "definition",
+}
 
 
 @dataclass(frozen=True)
@@ -25,14 +50,14 @@ class Entry:
     name: str
     kind: str
     settings: Settings
-    closed: bool = False
+    closed: bool = False  # Whether its vocabulary is fixed, so that other words are unknown.
     documents: int = 0
     sentences: int = 0
     tokens: int = 0
     types: int = 0
     vocabulary_size: int = 0
-    last_document: int = 0
-    layer: str | None = None  # Not stored: see `through`.
+    last_document: int = 0  # The highest id that a document has had.
+    layer: str | None = None  # Not stored: the layer whose labels are read in place of the words.
 
     @property
     def order(self) -> int:
@@ -59,7 +84,7 @@ class Entry:
             advice = f"\nRun: `recount({self.name!r}, order={order})`"
             raise OptionError(
                 f"corpus '{self.name}' is counted up to order {self.order}, but {option} is "
-                f"{order}.{advice if self.kind == TEXT and order <= 10 else ''}"
+                f"{order}.{advice if self.kind == TEXT and order <= MAX_ORDER else ''}"
             )
 
     def require_settings(self, options: SettingOptions) -> None:
@@ -95,20 +120,36 @@ class Entry:
 
 
 def entries(session: Session) -> dict[str, Entry]:
+    """Every corpus, by name and in the order of the names."""
+
     def load() -> dict[str, Entry]:
-        rows = session.rows(f"SELECT {_COLUMNS} FROM {CORPORA} ORDER BY name")
-        return {
-            row[1]: Entry(row[0], row[1], row[2], Settings(*row[3:11]), *row[11:]) for row in rows
-        }
+        names = [*_ENTRY_COLUMNS, *_SETTING_COLUMNS.values()]
+        rows = session.rows(f"SELECT {', '.join(names)} FROM {CORPORA} ORDER BY name")
+        found = [_from_row(dict(zip(names, row, strict=True))) for row in rows]
+        return {entry.name: entry for entry in found}
 
     return session.cached("corpora", load)
 
 
+def _from_row(row: dict[str, Any]) -> Entry:
+    settings = Settings(**{field: row[column] for field, column in _SETTING_COLUMNS.items()})
+    return Entry(settings=settings, **{column: row[column] for column in _ENTRY_COLUMNS})
+
+
+def _as_row(entry: Entry) -> dict[str, Any]:
+    row = {column: getattr(entry, column) for column in _ENTRY_COLUMNS}
+    for field, column in _SETTING_COLUMNS.items():
+        row[column] = getattr(entry.settings, field)
+    return row
+
+
 def find(session: Session, name: str) -> Entry | None:
+    """The corpus of that name, or None."""
     return entries(session).get(clean_text(name, "a corpus's name"))
 
 
 def get(session: Session, name: str) -> Entry:
+    """The corpus of that name. If there is none, the error suggests what was meant."""
     entry = find(session, name)
     if entry is None:
         advice = did_you_mean(name, entries(session)) or " List them with: `corpora()`"
@@ -133,6 +174,7 @@ def free_name(session: Session, name: str, remedy: str = "give `replace=True`") 
 def create(
     session: Session, name: str, settings: Settings, *, kind: str = TEXT, closed: bool = False
 ) -> Entry:
+    """Add an empty corpus, whose name must be free."""
     id = session.value(f"SELECT coalesce(max(id), 0) + 1 FROM {CORPORA}")
     entry = save(session, Entry(id, free_name(session, name), kind, settings, closed))
     add_special_words(session, entry, WORDS)
@@ -140,20 +182,24 @@ def create(
 
 
 def add_special_words(session: Session, entry: Entry, table: tables.Table) -> None:
-    words = [*entry.settings.markers] * entry.settings.marked + [UNKNOWN_TOKEN]
-    ids = [START, END, UNKNOWN][-len(words) :]
+    """Put the unknown token, and the markers if the corpus has them, in a table of words."""
+    ids, words = [UNKNOWN], [UNKNOWN_TOKEN]
+    if entry.settings.marked:
+        ids, words = [START, END, *ids], [*entry.settings.markers, *words]
     table.insert(session, entry, f"SELECT unnest({ids}) AS id, unnest($words) AS word", words=words)
 
 
 def save(session: Session, entry: Entry) -> Entry:
-    id, name, kind, settings, *totals, _ = astuple(entry)
-    row = {f"v{index}": value for index, value in enumerate([id, name, kind, *settings, *totals])}
-    session.run(f"DELETE FROM {CORPORA} WHERE id = {id}")
-    session.run(f"INSERT INTO {CORPORA} ({_COLUMNS})\nVALUES (${', $'.join(row)})", **row)
+    """Write the entry as its corpus's row, and give it back."""
+    row = _as_row(entry)
+    parameters = ", ".join(f"${column}" for column in row)
+    session.run(f"DELETE FROM {CORPORA} WHERE id = {entry.id}")
+    session.run(f"INSERT INTO {CORPORA} ({', '.join(row)})\nVALUES ({parameters})", **row)
     return entry
 
 
 def remove(session: Session, entry: Entry) -> None:
+    """Delete the corpus and its rows in every table."""
     for table in tables.ALL:
         table.clear(session, entry)
     session.run(f"DELETE FROM {CORPORA} WHERE id = {entry.id}")
@@ -161,7 +207,7 @@ def remove(session: Session, entry: Entry) -> None:
 
 def save_with_totals(session: Session, entry: Entry) -> Entry:
     """Bring the corpus's totals into line with its rows."""
-    [(documents, streams, sentences, tokens, types, size)] = session.rows(
+    [(documents, stored_sentences, end_markers, tokens, types, size)] = session.rows(
         f"""FROM (SELECT count(*), coalesce(sum(sentences), 0) FROM {DOCUMENTS.of(entry)}), (
         SELECT coalesce(sum(count) FILTER (w0 = {END}), 0),
         coalesce(sum(count) FILTER (w0 > {END}), 0), count(*) FILTER (w0 > {END})
@@ -169,6 +215,14 @@ def save_with_totals(session: Session, entry: Entry) -> Entry:
         ), (SELECT count(*) FROM {WORDS.of(entry)} WHERE id <> {START})"""
     )
     marked = entry.settings.marked
-    entry = replace(entry, documents=documents, sentences=sentences if marked else streams)
-    types = size - 1 - marked if entry.kind == ARPA else types
-    return save(session, replace(entry, tokens=tokens, types=types, vocabulary_size=size))
+    if entry.kind == ARPA:  # It has no counts, so its types are its words but the special ones.
+        types = size - (2 if marked else 1)
+    totalled = replace(
+        entry,
+        documents=documents,
+        sentences=end_markers if marked else stored_sentences,
+        tokens=tokens,
+        types=types,
+        vocabulary_size=size,
+    )
+    return save(session, totalled)

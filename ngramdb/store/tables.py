@@ -8,7 +8,8 @@ import pyarrow as pa
 from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.store.connection.session import Session
 
-_BYTES_A_DELETE = 20  # Ten times what it takes, since a corpus has many tables.
+# The memory to allow for each deleted row: ten times what it takes, as a corpus has many tables.
+BYTES_PER_DELETED_ROW = 20
 
 
 class Owner(Protocol):
@@ -54,7 +55,7 @@ class Table:
     def clear(self, session: Session, corpus: Owner) -> None:
         """DuckDB holds deletes in memory, so too many are avoided by copying the other rows."""
         ours = session.value(f"SELECT count(*) FROM {self.name} WHERE corpus = {corpus.id}")
-        if ours * _BYTES_A_DELETE < session.memory:
+        if ours * BYTES_PER_DELETED_ROW < session.memory:
             self.delete(session, corpus)
             return
         definition = session.value(

@@ -26,11 +26,17 @@ def changes(corpus):
 
 # Limits at which a small corpus takes a large one's paths.
 PATHS = {
-    "whole scans": {"counting.merging.FEW_CONTEXTS": 0, "counting.partitions._SAMPLED_ABOVE": 0},
-    "overfull partitions": {"counting.partitions._MOST_ROWS": 4},
-    "recounts": {"counting.counter._FEW": 0, "store.tables._BYTES_A_DELETE": 10**7},
-    "small parts": {"counting.retirement._PART_ROWS": 4, "store.blocks.BLOCK_TOKENS": 6},
-    "no sweeps": {"counting.retirement._MOST_RETIRED": 1},
+    "whole scans": {
+        "ingest.counting.merging.FEW_CONTEXTS": 0,
+        "ingest.counting.partitions.SAMPLED_ABOVE_SENTENCES": 0,
+    },
+    "overfull partitions": {"ingest.counting.partitions.PARTITION_ROWS": 4},
+    "recounts": {
+        "ingest.counting.counter.SMALL_CHANGE_TOKENS": 0,
+        "store.tables.BYTES_PER_DELETED_ROW": 10**7,
+    },
+    "small parts": {"ingest.counting.retirement.ROW_GROUP_ROWS": 4, "store.blocks.BLOCK_TOKENS": 6},
+    "no sweeps": {"ingest.counting.retirement.MOST_RETIRED_SHARE": 1},
 }
 
 
@@ -47,7 +53,7 @@ def test_any_history_ends_as_a_fresh_ingest(request, monkeypatch, seed, path):
     options = {"tokenizer": "whitespace", "sentences": "none" if seed % 2 else "lines"}
     if seed >= 6:
         options["vocabulary"] = ["w0", "w1", "w3", "unused"]
-    monkeypatch.setattr("ngramdb.ingest.counting.partitions._MOST_ROWS", 60)
+    monkeypatch.setattr("ngramdb.ingest.counting.partitions.PARTITION_ROWS", 60)
     for name, limit in PATHS.get(path, {}).items():
         monkeypatch.setattr(f"ngramdb.{name}", limit)
     db.ingest("neighbour", texts=as_text(random_sentences(seed, 20, 5)), order=4)
@@ -110,8 +116,8 @@ def test_retired_rows_are_cleared_away_by_many_additions_and_by_compaction(monke
 
 
 def test_a_small_change_rewrites_only_a_stretch_of_the_counts(db, monkeypatch):
-    monkeypatch.setattr("ngramdb.ingest.counting.retirement._PART_ROWS", 50)
-    monkeypatch.setattr("ngramdb.ingest.counting.retirement._MOST_RETIRED", 0)
+    monkeypatch.setattr("ngramdb.ingest.counting.retirement.ROW_GROUP_ROWS", 50)
+    monkeypatch.setattr("ngramdb.ingest.counting.retirement.MOST_RETIRED_SHARE", 0)
     db.ingest("c", tokens=random_sentences(1, 2000, 100), order=2)
     rows = "SELECT rowid FROM _counts_2"
     before = set(db.sql(rows).rowid)

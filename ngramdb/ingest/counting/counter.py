@@ -10,7 +10,7 @@ from contextlib import closing
 import pyarrow as pa
 
 from ngramdb.ingest.counting.grouping import shared_order
-from ngramdb.ingest.counting.merging import Difference, Fresh
+from ngramdb.ingest.counting.merging import Difference, Fresh, Merge
 from ngramdb.ingest.counting.partitions import Partition, partitioned_windows
 from ngramdb.runtime.arrays import sorted_by
 from ngramdb.runtime.calls import report
@@ -20,10 +20,12 @@ from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import columns, key, storage_order
 from ngramdb.store.tables import COUNTS, SENTENCES, SPECTRA
 
-_FEW = 100_000  # Tokens, too few to call for a recount of even a small corpus.
+# A change of up to this many tokens is merged into the stored counts, however small the corpus.
+SMALL_CHANGE_TOKENS = 100_000
 
 
 def count_afresh(session: Session, entry: Entry) -> None:
+    """Replace the corpus's counts and spectra with those of its stored sentences."""
     for table in (SPECTRA, *COUNTS.values()):
         table.clear(session, entry)
     _count(session, Fresh(session, entry), f"SELECT ids FROM {SENTENCES.of(entry)}")
@@ -38,12 +40,13 @@ def count_difference(session: Session, entry: Entry, sentences: str, tokens: int
 
 
 def difference_is_cheaper(entry: Entry, changed_tokens: int) -> bool:
-    return bool(entry.tokens) and changed_tokens <= max(entry.tokens // 4, _FEW)
+    """Whether `count_difference` would take a change of this size sooner than `count_afresh`."""
+    return bool(entry.tokens) and changed_tokens <= max(entry.tokens // 4, SMALL_CHANGE_TOKENS)
 
 
-def _count(session: Session, merge: Fresh, sentences: str) -> None:
+def _count(session: Session, merge: Merge, sentences: str) -> None:
     """One thread groups while another writes, since neither keeps every core busy."""
-    short = min(merge.entry.order, 2)
+    short = min(merge.entry.order, 2)  # The highest order that is summed across partitions.
     zeros = columns(f"0 AS {w}" for w in key(short))
     session.temporary(
         "shares", f"SELECT {zeros}, 0::BIGINT AS count, count AS predecessors LIMIT 0"
@@ -67,7 +70,7 @@ def _count(session: Session, merge: Fresh, sentences: str) -> None:
 
 
 def _levels(
-    session: Session, merge: Fresh, partitions: list[Partition], short: int
+    session: Session, merge: Merge, partitions: list[Partition], short: int
 ) -> Iterator[tuple[int, pa.Table]]:
     """Each partition's longer orders as they are to be stored, and then its shares.
 
@@ -77,9 +80,10 @@ def _levels(
         report("Counting", index / len(partitions))
         above = partition.windows if partition.is_overfull else partition.windows.read_all()
         for n in range(merge.entry.order, short, -1):
-            grouped, above = merge.sieved(n, above)
+            grouped, above = merge.grouped_from_arrow(n, above)
             above = session.table(merge.merged(n, grouped), above=above)
-            yield n, (above := sorted_by(above, storage_order(n)))
+            above = sorted_by(above, storage_order(n))
+            yield n, above
         grouped = merge.grouped(short, "above")
         if isinstance(above, pa.Table):
             yield short, session.table(grouped, above=above)

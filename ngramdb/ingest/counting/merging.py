@@ -1,5 +1,6 @@
 """How an order's groups become its rows: in an empty corpus, or on top of stored counts."""
 
+from abc import ABC, abstractmethod
 from typing import Any
 
 import pyarrow as pa
@@ -14,23 +15,50 @@ from ngramdb.store.layout import FEW_CONTEXTS, columns, in_zones_of, key
 from ngramdb.store.tables import COUNTS
 
 
-class Fresh:
-    is_signed = False
+class Merge(ABC):
+    """The steps that counting takes for each order `n`: group, merge and write."""
+
+    is_signed = False  # Whether each window has a `sign`: 1 to add it, or -1 to take it away.
 
     def __init__(self, session: Session, entry: Entry) -> None:
-        self.entry, self.tally = entry, Tally(session, entry)
+        self.entry = entry
+        self.tally = Tally(session, entry)
+
+    @abstractmethod
+    def grouped(self, n: int, above: str) -> str:
+        """A query that groups `above`: the windows, or the merged rows of the order above."""
+
+    def grouped_from_arrow(self, n: int, above: Any) -> tuple[str, Any]:
+        """As `grouped`, for Arrow rows. Gives the query, and the rows to bind to it as `above`."""
+        return self.grouped(n, "above"), above
+
+    @abstractmethod
+    def merged(self, n: int, grouped: str) -> str:
+        """A query for the new `count` and `continuation` of each n-gram in the query `grouped`."""
+
+    @abstractmethod
+    def write(self, n: int, level: str, /, is_sorted: bool = False, **tables: Any) -> None:
+        """Store the merged rows in the table `level`, which may be one of the Arrow `tables`."""
+
+    def finish(self) -> None:
+        """Bring the spectra up to date, once every order has been written."""
+        self.tally.finish()
+
+
+class Fresh(Merge):
+    """Counts for a corpus that has none."""
 
     def grouped(self, n: int, above: str) -> str:
-        """From the windows, or from the merged rows of the order above."""
         return highest_order(n, above) if n == self.entry.order else lower_order(n, above)
 
-    def sieved(self, n: int, above: Any) -> tuple[str, Any]:
-        """As `grouped`, with its table `above`. Rows that are alone go round the grouping."""
+    def grouped_from_arrow(self, n: int, above: Any) -> tuple[str, Any]:
+        """A row that is known to be alone in its group skips the GROUP BY."""
         if not isinstance(above, pa.Table):
-            return self.grouped(n, "above"), above
+            return super().grouped_from_arrow(n, above)
+        count_and_predecessors = "1, 0" if n == self.entry.order else "count, 1"
         query = f"""{self.grouped(n, "(FROM above WHERE NOT alone)")}
             UNION ALL
-            SELECT {columns(key(n))}, {"1, 0" if n == self.entry.order else "count, 1"}
+            SELECT {columns(key(n))}, {count_and_predecessors}
             FROM above
             WHERE alone"""
         return query, with_alone(above, n)
@@ -41,27 +69,25 @@ class Fresh:
     def write(self, n: int, level: str, /, is_sorted: bool = False, **tables: Any) -> None:
         self.tally.insert(n, level, is_sorted=is_sorted, **tables)
 
-    def finish(self) -> None:
-        self.tally.finish()
 
+class Difference(Merge):
+    """A change of `tokens` tokens to stored counts.
 
-class Difference(Fresh):
-    """Rows that appear or vanish change the continuation counts of the order below."""
+    Rows that appear or vanish change the continuation counts of the order below.
+    """
 
     is_signed = True
 
     def __init__(self, session: Session, entry: Entry, tokens: int) -> None:
         super().__init__(session, entry)
-        self._retirement, self._is_small = Retirement(session, entry), tokens < FEW_CONTEXTS
+        self._retirement = Retirement(session, entry)
+        self._is_small = tokens < FEW_CONTEXTS
 
     def grouped(self, n: int, above: str) -> str:
         if n == self.entry.order:
             return highest_order(n, above, "sum(sign)")
         appeared = "sum((count > 0)::INTEGER - (row_id IS NOT NULL)::INTEGER)"
         return lower_order(n, above, "count - old_count", appeared)
-
-    def sieved(self, n: int, above: Any) -> tuple[str, Any]:
-        return self.grouped(n, "above"), above
 
     def merged(self, n: int, grouped: str) -> str:
         names = columns(key(n))
@@ -97,4 +123,5 @@ class Difference(Fresh):
         self._retirement.sweep()
 
     def _touched(self, n: int, rows: str) -> str:
+        """A condition that lets a small change skip the stored rows that are far from `rows`."""
         return in_zones_of(n, rows) if self._is_small else "true"

@@ -24,9 +24,15 @@ from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import NONE, START, key
 from ngramdb.store.tables import WORDS
 
-_MOST_ROWS = 2_000_000  # Larger shares are no faster, and smaller ones compress worse.
+# The most windows that a partition aims at. Larger ones are no faster; smaller ones compress worse.
+PARTITION_ROWS = 2_000_000
+# With more sentences than this, a sample gives the words' frequencies well enough.
+SAMPLED_ABOVE_SENTENCES = 500_000
+
 _BATCH_ROWS = 122_880
-_SAMPLED_ABOVE = 500_000  # Sentences; a sample of so many gives the frequencies well enough.
+_BYTES_A_CELL = 80  # The memory to allow for each column of each window, while it is counted.
+_TOKENS_AT_ONCE = 2**19
+_SPILLED_ABOVE_BYTES = 2**25
 
 
 class Partition(NamedTuple):
@@ -42,16 +48,18 @@ def partitioned_windows(
 
     `sentences` is a query for `ids` and, if `signed`, a `sign` of 1 or -1 that the windows carry.
     """
-    names, marked = key(entry.order) + ["sign"] * signed, entry.settings.marked
+    names = [*key(entry.order), "sign"] if signed else key(entry.order)
+    marked = entry.settings.marked
     [(rows, tokens)] = session.rows(
         f"SELECT count(*), coalesce(sum(len(ids)), 0) FROM ({sentences})"
     )
-    size = min(_MOST_ROWS, session.memory // (80 * (len(names) + 1)))
+    size = min(PARTITION_ROWS, session.memory // (_BYTES_A_CELL * (len(names) + 1)))
     # Bigrams are never stored a partition at a time, so they need no dealing.
     is_large = tokens + rows > size and entry.order > 2
     dealer = _Dealer(session, entry, sentences, rows, tokens, size) if is_large else None
 
     def blocks(parts: Iterable[pa.Table]) -> Iterator[tuple[int, Windows, list[Ints], Ints]]:
+        """Yield the sentences done, windows and signs by partition, and where each one begins."""
         done = 0
         for part in parts:
             ids = as_numpy(pc.list_flatten(part["ids"]))
@@ -65,9 +73,11 @@ def partitioned_windows(
                 yield done, laid.windows(places[order]), signs, bounds
             done += part.num_rows
 
+    # For each partition, the position in the file and the number of rows of each of its pieces.
     pieces: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    with tempfile.SpooledTemporaryFile(2**25, dir=str(session.file.spill_folder)) as spill:
-        parts = session.stream(sentences, rows=max(1, 2**19 * rows // max(tokens, 1)))
+    spill_folder = str(session.file.spill_folder)
+    with tempfile.SpooledTemporaryFile(_SPILLED_ABOVE_BYTES, dir=spill_folder) as spill:
+        parts = session.stream(sentences, rows=max(1, _TOKENS_AT_ONCE * rows // max(tokens, 1)))
         with closing(prefetch(blocks(parts), 2, join=True)) as laid_out:
             for done, windows, signs, bounds in laid_out:
                 report("Preparing to count", done / rows)
@@ -88,7 +98,7 @@ class _Dealer:
     def __init__(
         self, session: Session, entry: Entry, sentences: str, rows: int, tokens: int, size: int
     ) -> None:
-        sample = "USING SAMPLE 15% (system, 1)" if rows > _SAMPLED_ABOVE else ""
+        sample = "USING SAMPLE 15% (system, 1)" if rows > SAMPLED_ABOVE_SENTENCES else ""
         ids, counts = session.arrays(
             f"""SELECT id, count(*)
             FROM (SELECT unnest(ids) AS id FROM (FROM ({sentences}) {sample}))
@@ -98,18 +108,18 @@ class _Dealer:
         uses = np.bincount(ids, counts * (tokens / max(counts.sum(), 1)), last + 1)
         uses[[NONE, START]] = rows
         before = np.cumsum(uses) - uses
-        # In units of a partition, for w1; and as a share of all, for w2.
-        self._first, self._width = (
-            (before / size).astype(np.float32),
-            (uses / size).astype(np.float32),
-        )
+        # Where the windows with each word as w1 begin, and how far they reach, in partitions.
+        self._first = (before / size).astype(np.float32)
+        self._width = (uses / size).astype(np.float32)
+        # How far into that reach the windows with each word as w2 begin, from 0 to 1.
         self._share = (before / uses.sum()).astype(np.float32)
-        self._kind = np.min_scalar_type(int(uses.sum() / size) + 2)
+        self._number_type = np.min_scalar_type(int(uses.sum() / size) + 2)
 
     def __call__(self, laid: Padded, places: Ints) -> Ints:
+        """The number of the partition for the window that ends at each place."""
         w1, w2 = laid.flat.take(places - 1), laid.flat.take(places - 2)
         rank = self._first.take(w1) + self._width.take(w1) * self._share.take(w2)
-        partition: Ints = rank.astype(self._kind)
+        partition: Ints = rank.astype(self._number_type)
         return partition
 
 

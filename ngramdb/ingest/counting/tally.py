@@ -38,8 +38,9 @@ def spectra_of(tallies: str, earlier: str | None = None) -> str:
     rows = [
         f"SELECT n, count, types, 0 AS continuation_types FROM {tallies}",
         f"SELECT n, continuation, 0, types FROM {tallies} WHERE continuation > 0",
-        *([f"SELECT n, count, types, continuation_types FROM {earlier}"] if earlier else []),
     ]
+    if earlier:
+        rows.append(f"SELECT n, count, types, continuation_types FROM {earlier}")
     return f"""SELECT n, count, sum(types) AS types, sum(continuation_types) AS continuation_types
         FROM (\n{union_all(rows)}\n)
         GROUP BY n, count
@@ -48,6 +49,8 @@ def spectra_of(tallies: str, earlier: str | None = None) -> str:
 
 
 class Tally:
+    """Writes a corpus's counts, and notes how they change its spectra."""
+
     def __init__(self, session: Session, entry: Entry) -> None:
         self._session, self._entry = session, entry
         self._changes: list[pa.Table] = []
@@ -72,6 +75,7 @@ class Tally:
         self._note(n, rows, "-count(*)", **tables)
 
     def finish(self) -> None:
+        """Apply the noted changes to the stored spectra."""
         session, entry = self._session, self._entry
         spectra = session.table(
             spectra_of("changes", SPECTRA.of(entry)), changes=pa.concat_tables(self._changes)

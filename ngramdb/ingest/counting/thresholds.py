@@ -17,4 +17,4 @@ def thresholds(prune: Sequence[int] | None, order: int) -> list[int]:
             "`prune` cannot fall from one order to the next, since an n-gram that is kept needs "
             "its shorter forms. Give it as in 0,0,1."
         )
-    return given + given[-1:] * (order - len(given))
+    return given + [given[-1]] * (order - len(given))

@@ -3,7 +3,6 @@
 import itertools
 import re
 import sys
-import threading
 import uuid
 import weakref
 from collections.abc import Callable, Generator, Hashable, Iterator, Mapping
@@ -17,12 +16,12 @@ from ngramdb import errors
 from ngramdb.errors import NgramdbError, QueryError, StoreError
 from ngramdb.runtime import calls
 from ngramdb.store.connection import opening
+from ngramdb.store.connection.arrow_streams import BATCH_ROWS, Loan, OpenResult
 from ngramdb.store.connection.file import StoreFile
 from ngramdb.store.sql import tidy
 
 T = TypeVar("T")
 
-_VECTOR_ROWS = 122_880  # DuckDB gives a thread one Arrow batch at a time.
 _STREAMED_ROWS = 65_536
 _MOST_CACHED = 200
 
@@ -37,56 +36,29 @@ _kept: weakref.WeakValueDictionary[str, Kept] = weakref.WeakValueDictionary()
 _numbers = itertools.count(1)
 
 
-class _Loan:
-    """Arrow data that can be taken back: DuckDB holds what is registered until the commit."""
-
-    def __init__(self, rows: pa.Table | pa.RecordBatchReader) -> None:
-        if getattr(rows, "num_rows", 0) > _VECTOR_ROWS:
-            rows = rows.from_batches(rows.to_batches(_VECTOR_ROWS))
-        self.rows = rows
-        self.__arrow_c_schema__ = rows.schema.__arrow_c_schema__
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self.rows.__arrow_c_stream__(requested_schema)
-
-
-class _Result:
-    """A result that is being read. One thread may close it while another is reading."""
-
-    def __init__(self, reader: pa.RecordBatchReader) -> None:
-        self.schema = reader.schema
-        self._reader: pa.RecordBatchReader | None = reader
-        self._reading = threading.Lock()
-
-    def next_batch(self) -> pa.RecordBatch | None:
-        with self._reading:
-            if self._reader is None:
-                raise errors.CancelledError("the call has ended.")
-            return next(self._reader, None)
-
-    def close(self) -> None:
-        with self._reading:
-            if self._reader is not None:
-                self._reader.close()
-                self._reader = None
-
-
 class Session:
-    """In a query, Arrow values become tables of their name, and others `$name` parameters.
+    """Runs one call's queries.
+
+    Each method that takes `sql` takes its `values` by keyword. An Arrow value becomes a table of
+    that name, and any other becomes the parameter `$name`.
 
     Close a session when its call ends. A half-read result would keep DuckDB's hold on the file for
     as long as anything refers to it, such as an error's traceback.
     """
 
     def __init__(self, file: StoreFile, cursor: duckdb.DuckDBPyConnection, show_sql: bool) -> None:
-        self.file, self.cursor, self._show_sql = file, cursor, show_sql
+        self.file = file
+        self.cursor = cursor
+        self._show_sql = show_sql
         self.path, self.memory, self.threads = file.path, file.memory, file.threads
         self.has_written = False
         self._is_in_transaction = False
-        self._unfinished: set[_Result | ExitStack] = set()
-        self.batches_ahead = 0.0  # Of a text that is being scored, so far as its size is known.
+        self._unfinished: set[OpenResult | ExitStack] = set()
+        # How many more batches of a text are still to be scored, so far as its size is known.
+        # A model judges by this whether a copy of its counts would repay its cost.
+        self.batches_ahead = 0.0
         self._cache: dict[Hashable, Any] | None = None
-        self._used: list[object] = []  # What the cache gave stays alive, though it be evicted.
+        self._used: list[object] = []  # Keeps cached results alive here, even once evicted.
 
     def begin_reading(self) -> None:
         """See the store as it is now, whatever is written to it before the session ends."""
@@ -143,9 +115,11 @@ class Session:
             yield other
 
     def run(self, sql: str, /, **values: Any) -> None:
+        """Run a statement for its effect."""
         self.rows(sql, **values)
 
     def rows(self, sql: str, /, **values: Any) -> list[tuple[Any, ...]]:
+        """The whole result, as a tuple for each row."""
         with self._bound(sql, values) as given:
             return self.cursor.execute(sql, given).fetchall()
 
@@ -160,8 +134,9 @@ class Session:
             return list(self.cursor.execute(sql, given).fetchnumpy().values())
 
     def table(self, sql: str, /, **values: Any) -> pa.Table:
+        """The whole result, as an Arrow table."""
         with self._bound(sql, values) as given:
-            return self.cursor.sql(sql, params=given).to_arrow_table(_VECTOR_ROWS)
+            return self.cursor.sql(sql, params=given).to_arrow_table(BATCH_ROWS)
 
     def stream(
         self, sql: str, /, *, rows: int = _STREAMED_ROWS, **values: Any
@@ -172,7 +147,7 @@ class Session:
 
     def parts_of(self, reader: pa.RecordBatchReader) -> Iterator[pa.Table]:
         """A result of this session's cursor in parts: at least one, to carry the columns."""
-        result, is_empty = _Result(reader), True
+        result, is_empty = OpenResult(reader), True
         self._unfinished.add(result)
         try:
             while (batch := result.next_batch()) is not None:
@@ -191,32 +166,40 @@ class Session:
         return name
 
     def cached(self, key: Hashable, make: Callable[[], T]) -> T:
-        """Keep a result until the store changes. A session that writes keeps nothing."""
+        """What `make` gives, kept under `key` until the store changes. A writer keeps nothing."""
         if self._cache is None:
             result = make()
         else:
             result = self._cache.pop(key, None)  # It goes back in as the newest.
-            self._cache[key] = result = make() if result is None else result
+            if result is None:
+                result = make()
+            self._cache[key] = result
             for oldest in list(self._cache)[:-_MOST_CACHED]:
                 self._cache.pop(oldest, None)
         self._used.append(result)
         return result
 
     def is_among_first(self, key: Hashable, times: int) -> bool:
-        """Whether a thing has been asked for too seldom to repay a copy that would speed it up."""
-        return next(self.cached(("asked", key), itertools.count)) < times
+        """Count one more request for `key`, and say whether it is among the first `times`.
+
+        Callers use this to put off making a copy until it has been wanted often enough to pay.
+        """
+        requests = self.cached(("asked", key), itertools.count)
+        return next(requests) < times
 
     def kept(self, role: str, query: str) -> Kept:
         """A query's rows, cached under a name that later queries can read."""
 
         def make() -> Kept:
             name = Kept(f"kept_{role}_{next(_numbers)}")
-            name.rows, _kept[str(name)] = self.table(query).combine_chunks(), name
+            name.rows = self.table(query).combine_chunks()
+            _kept[str(name)] = name
             return name
 
         return self.cached((role, query), make)
 
     def show(self, sql: str, parameters: object = None) -> None:
+        """Print a query to standard error, if the connection has `show_sql`."""
         if self._show_sql:
             values = f"-- with {parameters!r}\n" if parameters else ""
             lines = f"{values}{tidy(sql)};\n".split("\n")
@@ -225,6 +208,7 @@ class Session:
 
     @contextmanager
     def explained(self) -> Iterator[None]:
+        """Turn what DuckDB or Arrow raises in the block into one of ngramdb's errors."""
         calls.check()
         try:
             yield
@@ -237,6 +221,7 @@ class Session:
         first_line = message.partition("\n")[0]
         if isinstance(error, duckdb.FatalException):
             self.file.retire()
+        # DuckDB wraps an error that one of our own SQL functions raised.
         if ours := re.search(r"(?s)executing the UDF: (\w+Error): (.*?)(\n\nAt:|$)", message):
             kind: type[NgramdbError] = getattr(errors, ours[1], QueryError)
             return kind(ours[2])
@@ -253,10 +238,11 @@ class Session:
 
     @contextmanager
     def _bound(self, sql: str, values: Mapping[str, Any]) -> Iterator[dict[str, Any] | None]:
+        """Register the query's Arrow tables for the block, and yield its other parameters."""
         tables = {name: each for name, each in values.items() if hasattr(each, "schema")}
         tables |= {name: _kept[name].rows for name in re.findall(r"kept_\w+", sql) if name in _kept}
         given = {name: each for name, each in values.items() if re.search(rf"\${name}\b", sql)}
-        loans = {name: _Loan(table) for name, table in tables.items()}
+        loans = {name: Loan(table) for name, table in tables.items()}
         self.show(sql, given)
         try:
             with self.explained():
@@ -265,6 +251,6 @@ class Session:
                 yield given or None
         finally:
             for name, loan in loans.items():
-                del loan.rows
+                loan.take_back()
                 with suppress(duckdb.Error):  # The transaction may have been aborted.
                     self.cursor.unregister(name)

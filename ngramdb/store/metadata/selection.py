@@ -14,7 +14,8 @@ from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
 from ngramdb.store.metadata import fields, zones
 from ngramdb.store.metadata.conditions import Condition
-from ngramdb.store.metadata.fields import ID, OWN_COLUMNS, Field
+from ngramdb.store.metadata.field_types import Field, unread_date
+from ngramdb.store.metadata.fields import ID, OWN_COLUMNS
 from ngramdb.store.sql import identifier, literal
 from ngramdb.store.tables import DOCUMENTS, SOURCES
 
@@ -162,7 +163,7 @@ def _checked_dates(condition: Condition, typed: dict[str, Field]) -> Iterator[st
             if field.is_ambiguous or (field.doubt and (is_ordering or is_with_date)):
                 raise OptionError(field.doubt)
             if field.unread_date and is_ordering and is_with_date:
-                raise OptionError(fields.unread_date(field.key, field.unread_date))
+                raise OptionError(unread_date(field.key, field.unread_date))
             for text in strings if field.is_date else ():
                 if not re.fullmatch(_ISO_DATE, text):
                     raise OptionError(

@@ -16,8 +16,8 @@ def test_the_sieve_passes_most_lone_rows_and_no_repeated_one():
 
 
 def test_small_overfull_and_sampled_partitions_count_exactly(db, monkeypatch):
-    monkeypatch.setattr("ngramdb.ingest.counting.partitions._MOST_ROWS", 400)
-    monkeypatch.setattr("ngramdb.ingest.counting.partitions._SAMPLED_ABOVE", 0)
+    monkeypatch.setattr("ngramdb.ingest.counting.partitions.PARTITION_ROWS", 400)
+    monkeypatch.setattr("ngramdb.ingest.counting.partitions.SAMPLED_ABOVE_SENTENCES", 0)
     sentences = random_sentences(1, 400, 200) + [["w0", "w1"] * 20] * 60
     db.ingest("c", tokens=sentences, order=4)
     expected = {" ".join(gram): count for gram, count in count_ngrams(sentences, 4).items()}
