@@ -12,7 +12,7 @@ demo: $(VENV)/installed
 	@PATH="$(abspath $(BIN)):$$PATH" sh examples/demo.sh
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n auto $(TESTS)
+	$(BIN)/pytest -n auto --dist worksteal $(TESTS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

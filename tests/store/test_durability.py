@@ -15,7 +15,7 @@ import pytest
 import ngramdb
 from ngramdb.store.connection import migrate
 from tests.corpora import FOXES, as_text, random_sentences, write
-from tests.processes import run, start, wait_for
+from tests.processes import run, start, wait_for, wait_until_busy
 
 # The child says when its imports are done, so that the kills fall inside the work.
 CHILD = """
@@ -113,7 +113,7 @@ def test_ctrl_c_ends_a_query_that_would_never_finish(prepared, stop):
     endless = "DELETE FROM _counts_2; SELECT sum(hash(range)) FROM range(1000000000000000)"
     with start("sql", endless, "--write", "--show-sql", "--db", "s.duckdb") as child:
         wait_for(child.stderr, "range(")
-        time.sleep(1.5)
+        wait_until_busy(child)
         child.send_signal(stop)
         assert child.wait(60) == 130
         assert "Traceback" not in child.stderr.read()

@@ -113,17 +113,29 @@ def test_a_deadline_stops_a_query_and_undoes_a_write(db):
 
 
 def test_another_thread_cancels_one_call_and_no_other(db, pool):
-    def ask(deadline):
-        with deadline:
-            db.sql(ENDLESS)
-
     deadlines = Deadline(), Deadline()
+    is_querying = {deadline: threading.Event() for deadline in deadlines}
+    here = threading.local()
+
+    def ask(deadline):
+        here.is_querying = is_querying[deadline]
+        with deadline:
+            watched.sql(ENDLESS)
+
+    def progress(*_):  # It is called on the thread that asked.
+        if hasattr(here, "is_querying"):
+            here.is_querying.set()
+
+    watched = ngramdb.connect("ngramdb.duckdb", progress=progress)
     first, second = (pool.submit(ask, each) for each in deadlines)
     for deadline, asked in zip(deadlines, (first, second), strict=True):
-        time.sleep(0.3)
+        for _ in range(2):  # The first report may have been on its way before the last cancel.
+            is_querying[deadline].clear()
+            assert is_querying[deadline].wait(60)
         assert not asked.done()
         deadline.cancel()
         assert "was cancelled" in str(asked.exception(60))
+    watched.close()
 
 
 def test_an_error_that_is_kept_does_not_keep_the_store(db):
@@ -190,8 +202,15 @@ def test_a_forked_worker_reads_and_writes_through_what_it_inherits(db, model):
 
 
 def test_a_fork_waits_for_other_threads_calls(db, model, pool):
-    slow = pool.submit(db.sql, "SELECT sleep_ms(500)")
-    time.sleep(0.1)
+    has_begun = threading.Event()
+
+    def slow_texts():
+        has_begun.set()
+        time.sleep(0.5)  # The call's work, which is under way when the fork comes.
+        yield "red fox"
+
+    slow = pool.submit(model.score, texts=slow_texts())
+    assert has_begun.wait(60)
     assert in_a_fork(lambda: answer(model)) == approx(2 / 3) and len(slow.result()) == 1
 
 
