@@ -114,8 +114,8 @@ def test_batch_boundaries_change_nothing(db, monkeypatch, mode, tokenizer):
 
     monkeypatch.setattr("ngramdb.runtime.files.reading._READ_CHARACTERS", 700)
     monkeypatch.setattr("ngramdb.text.sentences._PASSAGES_AT_ONCE", 2)
-    monkeypatch.setattr("ngramdb.ingest.counting.windows._ROWS_AT_ONCE", 9000)
-    monkeypatch.setattr("ngramdb.ingest.counting.partitions._MOST_ROWS", 3000)
+    monkeypatch.setattr("ngramdb.ingest.counting.windows.WINDOWS_AT_ONCE", 9000)
+    monkeypatch.setattr("ngramdb.ingest.counting.partitions.PARTITION_ROWS", 3000)
     for module in (sources, tokens, segmenter):
         monkeypatch.setattr(module, "BATCH_CHARACTERS", 6000)
     db.ingest("parts", paths, sentences=mode, tokenizer=tokenizer, order=3)

@@ -8,7 +8,8 @@ import numpy as np
 from ngramdb.runtime.arrays import Ints
 from ngramdb.store.layout import END, NONE, START, key
 
-_ROWS_AT_ONCE = 2**21
+# The most windows that are laid out in memory at a time.
+WINDOWS_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,8 @@ class Padded:
 
     def places(self, *, with_start: bool) -> Iterator[Ints]:
         """Where the tokens are, a bounded number at a time."""
-        for first in range(0, len(self.flat), _ROWS_AT_ONCE):
-            part = self.flat[first : first + _ROWS_AT_ONCE]
+        for first in range(0, len(self.flat), WINDOWS_AT_ONCE):
+            part = self.flat[first : first + WINDOWS_AT_ONCE]
             wanted = part != NONE if with_start else (part != NONE) & (part != START)
             if wanted.any():
                 places = np.flatnonzero(wanted)
