@@ -16,7 +16,6 @@ from ngramdb.api.methods import OnStore, function, rows, takes, writes
 from ngramdb.commands import keeping, modelling
 from ngramdb.commands.declaring import values_of
 from ngramdb.commands.groups import (
-    SettingOptions,
     SmoothingOptions,
     StoreOptions,
     TextOptions,
@@ -25,6 +24,7 @@ from ngramdb.commands.groups import (
 )
 from ngramdb.display.notebook import html_table
 from ngramdb.errors import CorpusError, InputError, OptionError, UsageError, check_choice
+from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.store import catalogue
 from ngramdb.store.connection.session import Session
 from ngramdb.store.connection.store import Store, resolved
@@ -57,14 +57,15 @@ def load(options: modelling.Load) -> "FrozenModel":
     from ngramdb.api.frozen_model import is_frozen, opened
     from ngramdb.exchange.arpa_import import import_arpa
     from ngramdb.runtime.files.finding import find_files
+    from ngramdb.text.settings import given_settings
 
-    path, settings = Path(os.path.expanduser(options.path)), _settings(options)
+    path = Path(os.path.expanduser(options.path))
     if not is_frozen(path):
         with connect() as db:
-            [arpa] = find_files(path, options.encoding)
-            db._store.call(lambda session: import_arpa(session, "m", arpa, settings), writes=True)
+            [arpa] = find_files(path, SourceOptions.of(options))
+            db._store.call(lambda session: import_arpa(session, "m", arpa, options), writes=True)
             return db["m"].model().freeze()
-    if any(value is not None for value in settings.values()):
+    if given_settings(options):
         raise OptionError("an .ngm file has its own reading settings. Leave them out.")
     return opened(path, Frames())
 
@@ -103,8 +104,8 @@ class Database(OnStore[Shown]):
         def work(session: Session) -> Any:
             entry = catalogue.get(session, name_of(options.corpus))
             entry.require_sentences("metadata")
-            check_file_options(options.quoting, options.dates)
-            sheet = Sheet.read(options.table, options.key, options.encoding, options.quoting)
+            check_file_options(SourceOptions.of(options))
+            sheet = Sheet.read(options.table, options.key, SourceOptions.of(options))
             if options.dry_run:
                 return self._front.show(sheet_changes(session, entry, sheet, options.dates))
             with session.transaction():
@@ -122,7 +123,7 @@ class Database(OnStore[Shown]):
         from ngramdb.models.frozen.file import NGM_FILE
         from ngramdb.runtime.files.finding import find_files
 
-        files = find_files(options.paths, options.encoding, session.path)
+        files = find_files(options.paths, SourceOptions.of(options), session.path)
         formats = {format_of(file.name) for file in files}
         if not files:
             raise InputError("there are no files to import in the given paths.")
@@ -132,9 +133,9 @@ class Database(OnStore[Shown]):
             raise OptionError("an ARPA model is imported alone. To combine models, use `mix`.")
         with replacing(session, options.name, replace=options.replace):
             if ARPA_FILE in formats:
-                entry = import_arpa(session, options.name, files[0], _settings(options))
+                entry = import_arpa(session, options.name, files[0], options)
             else:
-                entry = import_counts(session, options.name, files, _settings(options))
+                entry = import_counts(session, options.name, files, options)
         return self._made(IngestReport.of(entry, 0))
 
     @writes(keeping.Derive)
@@ -176,12 +177,12 @@ class Database(OnStore[Shown]):
     @writes(keeping.Recount)
     def recount(self, session: Session, options: keeping.Recount) -> Corpus[Shown]:
         from ngramdb.ingest import recounting
+        from ngramdb.text.settings import given_settings
 
-        entry, settings = catalogue.get(session, name_of(options.corpus)), _settings(options)
-        given = {name for name, value in settings.items() if value is not None}
+        entry = catalogue.get(session, name_of(options.corpus))
         if options.retokenize:
-            recounting.retokenize(session, entry, settings)
-        elif options.order is not None and given == {"order"}:
+            recounting.retokenize(session, entry, options)
+        elif options.order is not None and set(given_settings(options)) == {"order"}:
             recounting.recount(session, entry, options.order)
         else:
             raise UsageError("give `order`, or `retokenize=True` with any settings to change.")
@@ -270,10 +271,6 @@ class Database(OnStore[Shown]):
 
     def _made(self, report: "IngestReport") -> Corpus[Shown]:
         return Corpus(self, report.corpus, report)
-
-
-def _settings(options: object) -> Any:
-    return values_of(options, SettingOptions)
 
 
 def _each_alone(

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ngramdb.commands.groups import SettingOptions
 from ngramdb.errors import InputError, OptionError
 from ngramdb.exchange import imported_corpus
 from ngramdb.exchange.formats import Lines, read_lines
@@ -24,7 +25,6 @@ from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import ABSENT, END, NONE, START, UNKNOWN, columns, key, storage_order
 from ngramdb.store.tables import ARPA_LINES
 from ngramdb.store.vocabulary import add_words, look_up
-from ngramdb.text.settings import SettingOptions
 from ngramdb.text.tokenizers.whitespace import Whitespace
 
 _NUMBER = r"(?i)^([-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|-inf(inity)?)$"

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.commands.groups import SettingOptions
 from ngramdb.errors import InputError
 from ngramdb.exchange import imported_corpus
 from ngramdb.exchange.formats import PARQUET_FILE, Lines, read_lines
@@ -26,7 +27,6 @@ from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import END, NONE, START, columns, key
 from ngramdb.store.tables import WORDS
 from ngramdb.store.vocabulary import add_words
-from ngramdb.text.settings import SettingOptions
 
 _NUMBER = r"(?i)^\d{1,15}(\.\d*)?(e[-+]?\d\d?)?$"
 _HIGHEST_COUNT = 1e15  # Sums of counts must fit 64 bits.

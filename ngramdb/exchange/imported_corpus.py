@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
+from ngramdb.commands.groups import SettingOptions
 from ngramdb.errors import OptionError
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import END, START
 from ngramdb.store.tables import WORDS
-from ngramdb.text.settings import SettingOptions, Settings
+from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.sentence_piece import SentencePiece
 from ngramdb.text.tokenizers.whitespace import Whitespace
 
@@ -34,7 +35,7 @@ def settle(
     session: Session, entry: Entry, options: SettingOptions, longest: int, has_markers: bool
 ) -> Entry:
     """Fix the settings that the file decides."""
-    order, mode = options.get("order") or longest, options.get("sentences")
+    order, mode = options.order or longest, options.sentences
     if order > longest:
         raise OptionError(
             f"`order` is {order}, but the longest n-grams given have {longest} words."

@@ -17,7 +17,7 @@ from ngramdb.runtime.files.reading import File
 def line_blocks(file: File, limit: int) -> Iterator[Block]:
     """The `file` in blocks whose rows are one string. No line may have over `limit` bytes."""
     first = 1
-    for parts in in_blocks(file.blocks(limit, raw=True, lenient=file.skip_bad), len):
+    for parts in in_blocks(file.blocks(limit, raw=True, lenient=file.options.skip_bad), len):
         text = "".join(parts)
         yield Block(first, text)
         first += text.count("\n") or text.count("\r")

@@ -65,7 +65,7 @@ def format_of(file: File) -> Format:
     if file.suffix in FORMATS:
         return FORMATS[file.suffix]
     # A pipe has no extension. Naming a text column says that it carries JSON Lines.
-    if file.text_column is not None and not file.is_regular:
+    if file.options.text_column is not None and not file.is_regular:
         return JSON_LINES
     return PLAIN_TEXT
 

@@ -24,6 +24,7 @@ from ngramdb.ingest.sheet_values import BY_NAME, store_values, with_row
 from ngramdb.ingest.sources import load_sources, save_sources
 from ngramdb.runtime.arrays import strings
 from ngramdb.runtime.files.finding import find_files
+from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.paths import StrPath
 from ngramdb.runtime.files.reading import File
 from ngramdb.store.catalogue import Entry
@@ -79,19 +80,17 @@ class Sheet:
     tables: Callable[[list[Named]], list[_Table]]
 
     @classmethod
-    def read(
-        cls, table: StrPath | Frame, key: str | None, encoding: str | None, quoting: str | None
-    ) -> "Sheet":
+    def read(cls, table: StrPath | Frame, key: str | None, options: SourceOptions) -> "Sheet":
         """Read a file or a frame. `key` is the column that names documents, if the user gave it."""
         key = key and field_name(key)
         if not isinstance(table, str | os.PathLike):
             frame = _Table.of("the frame", frame_records(table, None), key)
             return cls(None, "the frame", lambda documents: [frame])
-        files = find_files(table, encoding)
+        # A bad row of a sheet is never passed over, even if a bad record of the text is.
+        files = find_files(table, replace(options, text_column=None, skip_bad=False))
         if len(files) != 1 or not (read := reader_for(files[0]).records):
             raise InputError(f"'{table}' is no metadata sheet. Give a .csv, .tsv or .xlsx file.")
         file = files[0]
-        file.quoting = quoting
         if format_of(file) not in (DELIMITED, EXCEL):
             tables = [_Table.of(str(file), read(file, None), key)]
         elif key:

@@ -3,12 +3,10 @@
 import logging
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass, replace
 
-from ngramdb.commands import groups
-from ngramdb.commands.declaring import values_of
-from ngramdb.commands.keeping import Ingest, Preview
+from ngramdb.commands.groups import SettingOptions
+from ngramdb.commands.keeping import Ingest
 from ngramdb.errors import InputError, OptionError
 from ngramdb.formats.skipping import Skipped
 from ngramdb.ingest import known_files, repeats
@@ -19,6 +17,7 @@ from ngramdb.ingest.uploaded_again import UploadedAgain
 from ngramdb.ingest.writer import CorpusWriter
 from ngramdb.runtime.arrays import strings
 from ngramdb.runtime.calls import report
+from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.prefetch import prefetch
@@ -31,7 +30,7 @@ from ngramdb.store.vocabulary import add_words
 from ngramdb.text.input import Input
 from ngramdb.text.passages import Passages, Reading
 from ngramdb.text.sentences import SentenceReader
-from ngramdb.text.settings import SettingOptions, Settings
+from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN
 from ngramdb.text.wordlists import WordList, read_words
 
@@ -58,12 +57,12 @@ class IngestReport:
 
 def ingest(session: Session, options: Ingest) -> IngestReport:
     """Add the text to the corpus, and then any sheet's fields, in one write."""
-    name, given, sheet = options.name, input_of(options), None
+    name, given, sheet = options.name, Input.given_to(options), None
     if options.meta_table is not None:
-        sheet = Sheet.read(options.meta_table, options.key, options.encoding, options.quoting)
+        sheet = Sheet.read(options.meta_table, options.key, SourceOptions.of(options))
     files = given.files(session.path, sheet.path if sheet else None)
     entry = catalogue.find(session, name)
-    settings = settings_for(entry, given, settings_of(options))
+    settings = settings_for(entry, given, options)
     listed = _listed_words(session, entry, settings, options.vocabulary)
     reading = given.settings_for(settings)
     known = load_sources(session, entry) if entry else []
@@ -131,16 +130,6 @@ def ingest(session: Session, options: Ingest) -> IngestReport:
         return IngestReport.of(entry, added, replaced, plan.unchanged + doubled)
 
 
-def input_of(options: Ingest | Preview) -> Input:
-    """The text that the options give, and how they say to read it."""
-    names = {field.name for field in fields(Input)} & {field.name for field in fields(options)}
-    return Input(**{name: getattr(options, name) for name in names})
-
-
-def settings_of(options: Ingest | Preview) -> Any:
-    return values_of(options, groups.SettingOptions)
-
-
 def _has_tokens(file: File, settings: Settings) -> bool:
     passages = Reading(file, settings.rules, Skipped()).of_file(whole=not settings.marked)
     with closing(prefetch(SentenceReader(settings).read(passages))) as batches:
@@ -172,9 +161,9 @@ def no_tokens(given: Input, settings: Settings, files: list[str]) -> InputError:
 
 def settings_for(entry: Entry | None, given: Input, options: SettingOptions) -> Settings:
     if given.is_token_stream:
-        if options.get("sentences") not in (None, "none"):
+        if options.sentences not in (None, "none"):
             raise OptionError("a flat list of tokens has no sentences. Give a list of lists.")
-        options = options | {"sentences": "none"}
+        options = replace(options, sentences="none")
     if entry is None:
         return Settings.choose(options, "words" if given.tokens is None else "whitespace")
     entry.require_sentences("ingest")

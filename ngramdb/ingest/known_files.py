@@ -214,7 +214,7 @@ def _identified(file: File, given: Input) -> _Found:
     try:
         return _Found(file, path, file.digest())
     except InputError:
-        if not file.skip_bad:
+        if not file.options.skip_bad:
             raise
         return _Found(file)  # Reading it will report it, and skip it.
 

@@ -6,10 +6,11 @@ import pyarrow as pa
 
 from ngramdb.commands.keeping import Preview
 from ngramdb.errors import check_whole
-from ngramdb.ingest.ingestion import input_of, no_tokens, settings_for, settings_of
+from ngramdb.ingest.ingestion import no_tokens, settings_for
 from ngramdb.runtime.prefetch import prefetch
 from ngramdb.store import catalogue
 from ngramdb.store.connection.session import Session
+from ngramdb.text.input import Input
 from ngramdb.text.sentences import SentenceReader
 
 _CHARACTERS_AT_ONCE = 100_000
@@ -17,10 +18,10 @@ _CHARACTERS_AT_ONCE = 100_000
 
 def preview(session: Session, options: Preview) -> pa.Table:
     """The first sentences' `document`, `text` and `tokens`."""
-    limit, given = options.limit, input_of(options)
+    limit, given = options.limit, Input.given_to(options)
     check_whole("`limit`", limit, 1, 10_000)
     entry = catalogue.find(session, options.name)
-    settings = given.settings_for(settings_for(entry, given, settings_of(options)))
+    settings = given.settings_for(settings_for(entry, given, options))
     files, names, parts = given.files(session.path, options.meta_table), [], []
     passages = given.passages(files, settings, whole=not settings.marked)
     with closing(prefetch(SentenceReader(settings).read(passages, _CHARACTERS_AT_ONCE))) as batches:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
+from ngramdb.commands.groups import ReadingOptions
 from ngramdb.errors import CorpusError
 from ngramdb.formats.wording import HYPHENS, SOFT_HYPHEN, Wording
 from ngramdb.ingest.counting.counter import count_afresh
@@ -23,7 +24,7 @@ from ngramdb.store.tables import SOURCES, WORDS
 from ngramdb.store.vocabulary import add_words
 from ngramdb.text.passages import Passages
 from ngramdb.text.sentences import SentenceReader
-from ngramdb.text.settings import SettingOptions, Settings
+from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.tokenizer import compiled
 
 # What a line's end left of a word, in a corpus that did not rejoin it.
@@ -37,7 +38,7 @@ def recount(session: Session, entry: Entry, order: int) -> None:
         count_afresh(session, catalogue.save(session, entry))
 
 
-def retokenize(session: Session, old: Entry, options: SettingOptions) -> None:
+def retokenize(session: Session, old: Entry, options: ReadingOptions) -> None:
     """A new corpus is made of the old one's text, and takes its place."""
     old.require_sentences("`retokenize`")
     if layers_of(session, old) or old.settings.rules.layer:

@@ -4,7 +4,7 @@ import json
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +12,18 @@ import pyarrow as pa
 
 from ngramdb.errors import InputError
 from ngramdb.formats.metadata import Metadata, template_fields, to_json
+from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.reading import File
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
 from ngramdb.store.tables import DOCUMENTS, SOURCES
-from ngramdb.text.input import FILE_OPTIONS, Input
+from ngramdb.text.input import Input
 
 log = logging.getLogger("ngramdb")
 
 UPLOADED = "upload:/"  # With its name in the upload, it stands for an uploaded file's path.
-_OPTIONS = ("encoding", *FILE_OPTIONS)
+# The options that a corpus remembers for each file. `skip_bad` holds for one call only.
+_OPTIONS = [option.name for option in fields(SourceOptions) if option.name != "skip_bad"]
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,8 @@ class FileSettings:
         return self.options == other.options and self.meta == other.meta
 
     def set_on(self, file: File) -> None:
-        for name in _OPTIONS:
-            setattr(file, name, self.options.get(name))
+        """Have the `file` read under these options."""
+        file.options = SourceOptions(skip_bad=file.options.skip_bad, **self.options)
 
     def renewed(
         self, given: Input, file: File, *, is_edited: bool = False, is_moved: bool = False

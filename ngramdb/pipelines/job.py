@@ -120,7 +120,7 @@ def scored(models: Sequence[Scorer], shard: Rewriter, block: Block) -> tuple[Tot
     texts, faults = shard.texts(block)
     skipped = Skipped()
     for fault in faults:
-        if not shard.file.skip_bad:
+        if not shard.file.options.skip_bad:
             raise fault
         skipped.add(fault)
     if not len(texts):

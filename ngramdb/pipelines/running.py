@@ -6,11 +6,12 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, Protocol
 
+from ngramdb.commands.groups import FileOptions
 from ngramdb.errors import InputError, OptionError, UsageError, check_choice
 from ngramdb.formats.plain_text import PlainTextRewriter
 from ngramdb.formats.registry import DELIMITED, FORMATS, PARQUET, PLAIN_TEXT, format_of, reader_for
@@ -179,7 +180,7 @@ def run(
     files = shard_files(given, judges.store, path)
     this_run = _Run(judges, task, files, engine, master, overwrite)
     if path and _is_folder(target, files):
-        reading = given.text_column, given.encoding, given.quoting, given.skip_bad
+        reading = tuple(getattr(given, option.name) for option in fields(FileOptions))
         recipe = repr((__version__, task, reading, judges.identity()))
         if task.added and isinstance(judges.settings.rules, Subwords):
             recipe += " Unknown pieces count in oov."  # Shards without this have other numbers.
@@ -205,7 +206,7 @@ def _write_shards(
 
 def _require_a_record_in_rehearsal(workers: Workers, passes: Passes, shards: list[Shard]) -> None:
     """Under `skip_bad`, a mistyped option would put empty shards in the place of earlier ones."""
-    if not shards[0].rewriter.file.skip_bad:
+    if not shards[0].rewriter.file.options.skip_bad:
         return
     done: list[Finished] = []
     for shard in shards:

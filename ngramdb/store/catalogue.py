@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ngramdb.commands.groups import SettingOptions
 from ngramdb.errors import CorpusError, OptionError, check_whole, did_you_mean
 from ngramdb.formats.cleaning import clean_text
 from ngramdb.runtime.limits import MAX_ORDER
@@ -10,7 +11,7 @@ from ngramdb.store import tables
 from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import END, START, UNKNOWN
 from ngramdb.store.tables import CORPORA, COUNTS, DOCUMENTS, WORDS
-from ngramdb.text.settings import SettingOptions, Settings
+from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN
 
 # The kinds of corpus: ingested text, imported counts, and an imported ARPA model.
@@ -91,7 +92,7 @@ class Entry:
         if name := self.settings.first_conflict(options):
             advice = "Leave the option out, or use another corpus."
             if name == "order":
-                advice = f"Run: `recount({self.name!r}, order={options['order']})`"
+                advice = f"Run: `recount({self.name!r}, order={options.order})`"
             raise OptionError(
                 f"corpus '{self.name}' was created with {self.settings.spell(name)}, and its "
                 f"settings are fixed.\n{advice}"

@@ -1,9 +1,9 @@
 """Text as a caller gives it: files, strings, tokens or a table."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pyarrow as pa
 
@@ -15,6 +15,7 @@ from ngramdb.formats.records.sheets import without_sheets
 from ngramdb.formats.registry import FORMATS, reader_for
 from ngramdb.formats.skipping import Skipped
 from ngramdb.runtime.files.finding import find_files
+from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.paths import StrPath, printable_path
 from ngramdb.runtime.files.reading import File
 from ngramdb.text.passages import Passages, Reading
@@ -26,13 +27,11 @@ if TYPE_CHECKING:
 
 TokenInput = Sequence[str] | Iterable[Sequence[str]]
 
-# What a corpus remembers of how each file was read, beside its encoding.
-FILE_OPTIONS = ("text_column", "quoting", "dates", "tagged")
 
-
-def check_file_options(quoting: str | None, dates: str | None) -> None:
-    check_choice("`quoting`", quoting or "csv", QUOTINGS)
-    check_choice("`dates`", dates or "dmy", DATE_ORDERS)
+def check_file_options(options: SourceOptions) -> None:
+    """Refuse `options` with a value that is none of the choices."""
+    check_choice("`quoting`", options.quoting or "csv", QUOTINGS)
+    check_choice("`dates`", options.dates or "dmy", DATE_ORDERS)
 
 
 @dataclass(frozen=True)
@@ -49,24 +48,21 @@ class Upload:
         return printable_path(path.relative_to(self.folder).as_posix())
 
 
-@dataclass(frozen=True)
-class Input:
+@dataclass(eq=False)
+class Input(SourceOptions):
+    """A text, given in exactly one of four ways, with the options under which it is read."""
+
     paths: StrPath | Iterable[StrPath] | None = None
     texts: str | Iterable[str] | None = None
     tokens: TokenInput | None = None
     frame: "pd.DataFrame | Frame | None" = None
-    text_column: str | None = None
-    encoding: str | None = None
+    _: KW_ONLY
     meta: Mapping[str, Any] | None = None
     meta_from_name: str | None = None
-    quoting: str | None = None
-    dates: str | None = None
-    tagged: bool = False
-    skip_bad: bool = False
     skipped: Skipped = field(default_factory=Skipped)
 
     def __post_init__(self) -> None:
-        check_file_options(self.quoting, self.dates)
+        check_file_options(self)
         kinds = (self.paths, self.texts, self.tokens, self.frame)
         if sum(kind is not None for kind in kinds) != 1:
             raise UsageError("give the text in one way: as paths, or as `text`.")
@@ -75,7 +71,13 @@ class Input:
         if self.tokens is not None:
             if isinstance(self.tokens, str):
                 raise InputError("tokens= takes a list. Give a string as text.")
-            object.__setattr__(self, "tokens", list(self.tokens))
+            self.tokens = cast(TokenInput, list(self.tokens))
+
+    @classmethod
+    def given_to(cls, command: object, **changes: Any) -> "Input":
+        """The text and the reading options among a `command`'s arguments, with any `changes`."""
+        names = [each.name for each in fields(cls) if hasattr(command, each.name)]
+        return cls(**{name: getattr(command, name) for name in names} | changes)
 
     @property
     def is_token_stream(self) -> bool:
@@ -84,29 +86,25 @@ class Input:
 
     @property
     def upload(self) -> Upload | None:
+        """The `paths`, if they are an upload."""
         return self.paths if isinstance(self.paths, Upload) else None
 
     def settings_for(self, settings: Settings) -> Settings:
+        """The settings under which this text is read into a corpus that has `settings`."""
         return settings if self.tokens is None else settings.for_tokens
 
     def files(
         self, store: Path | None, sheet: StrPath | None = None, outside: Path | None = None
     ) -> list[File]:
-        """`sheet` holds metadata, and so is no text."""
+        """The files that `paths` lead to, less the `store`, a metadata `sheet` and `outside`."""
         if self.paths is None:
             return []
-        found = find_files(
-            self.paths,
-            self.encoding,
-            store,
-            readable=FORMATS,
-            skip_bad=self.skip_bad,
-            outside=outside,
-        )
+        options = SourceOptions.of(self)
+        found = find_files(self.paths, options, store, readable=FORMATS, outside=outside)
         for file in found:
             if self.upload and file.path:
                 file.name = self.upload.name_of(file.path)
-        files = without_sheets([self._with_options(file) for file in found], sheet)
+        files = without_sheets(found, sheet)
         if self.text_column is not None and files and not any(reader_for(f).records for f in files):
             tables = ", ".join(suffix for suffix, each in FORMATS.items() if each.reader.records)
             raise OptionError(
@@ -116,6 +114,7 @@ class Input:
         return files
 
     def file_metadata(self, file: File) -> Metadata:
+        """The fields that `meta` and `meta_from_name` give to all of a `file`'s documents."""
         metadata = given_metadata(self.meta)
         if self.meta_from_name is not None:
             name = file.name
@@ -127,14 +126,14 @@ class Input:
     def passages(
         self, files: Iterable[File], settings: Settings, whole: bool
     ) -> Iterator[Passages]:
-        """All of them, with no sources. If `whole`, a document is always one passage."""
+        """Those of the text in memory and of `files`. If `whole`, a document is one passage."""
         yield from self.memory_passages(settings)
         for file in files:
             yield from Reading(file, settings.rules, self.skipped, exact=True).of_file(whole)
 
     def memory_passages(self, settings: Settings) -> Iterator[Passages]:
         """The passages of the text that comes from no file."""
-        nameless = self._with_options(File(None, "", skip_bad=self.skip_bad))
+        nameless = File(None, "", SourceOptions.of(self))
         reading = Reading(nameless, settings.rules, self.skipped, given_metadata(self.meta))
         if self.frame is not None:
             yield from reading.of_records(frame_records(self.frame, reading.column))
@@ -153,8 +152,3 @@ class Input:
                 yield reading.of_text("\n".join(lines))
             else:  # With no markers between them, sentences are kept apart as documents.
                 yield from map(reading.of_text, lines)
-
-    def _with_options(self, file: File) -> File:
-        for option in FILE_OPTIONS:
-            setattr(file, option, getattr(self, option))
-        return file

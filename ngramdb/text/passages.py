@@ -65,7 +65,7 @@ class Reading:
     def of_file(self, whole: bool) -> Iterator[Passages]:
         """If `whole`, a document is always one passage."""
         passages = self._of_file(whole)
-        if self.file.skip_bad:
+        if self.file.options.skip_bad:
             held, size = [], 0  # So much is held back, so that a bad file leaves nothing behind.
             try:
                 while size < MAX_RECORD_BYTES and (each := next(passages, None)):
@@ -84,7 +84,7 @@ class Reading:
             raise InputError(
                 f"a text is longer than the limit of {MAX_LINE_BYTES >> 20} MiB. Give it in parts."
             )
-        fields, is_tagged = self._fields({}, "`meta`"), bool(self.file.tagged)
+        fields, is_tagged = self._fields({}, "`meta`"), self.file.options.tagged
         return Passages([self._clean(text, "the text")], [None], [fields], are_annotated=is_tagged)
 
     def of_records(self, runs: Runs) -> Iterator[Passages]:
@@ -102,7 +102,7 @@ class Reading:
         if reader.records:
             yield from self.of_records(reader.records(file, self.column))
             return
-        is_annotated = bool(reader.annotated or file.tagged)
+        is_annotated = bool(reader.annotated or file.options.tagged)
         documents: Iterable[tuple[Metadata | None, Iterable[str]]] = []
         if reader.annotated:
             documents = ((own, self._sound(lines)) for own, lines in reader.annotated(file))
@@ -122,7 +122,7 @@ class Reading:
                 raise run
             passages = self._of_sound_run(run, done)
         except InputError as error:
-            if not self.file.skip_bad:
+            if not self.file.options.skip_bad:
                 raise
             if isinstance(run, InputError) or not (half := len(run.origins) // 2):
                 self.skipped.add(error)
@@ -136,17 +136,17 @@ class Reading:
         file, origins = self.file, run.origins
         texts, fields = run.texts_and_fields(self.column, exact=self.exact)
         fields |= {key: [value] * len(texts) for key, value in self.metadata.items()}
-        for key, values in fields.items() if file.dates else ():
-            fields[key] = list(map(year_first, values, repeat(file.dates), origins))
-        clean = self._clean if file.tagged else self.rules.clean
+        for key, values in fields.items() if file.options.dates else ():
+            fields[key] = list(map(year_first, values, repeat(file.options.dates), origins))
+        clean = self._clean if file.options.tagged else self.rules.clean
         texts = [text.removesuffix("\n") for text in map(clean, texts, origins)]
-        for text, origin in zip(texts, origins, strict=True) if file.skip_bad else ():
+        for text, origin in zip(texts, origins, strict=True) if file.options.skip_bad else ():
             is_long = len(text) > MAX_TOKEN_CHARACTERS
             if is_long and max(map(len, self.rules.split(text)), default=0) > MAX_TOKEN_CHARACTERS:
                 raise token_too_long(origin)
         names = self._names(range(done + 1, done + 1 + len(texts)))
         metadata = each_to_json(fields, origins)
-        return Passages(texts, names, metadata, self.source, True, True, bool(file.tagged))
+        return Passages(texts, names, metadata, self.source, True, True, bool(file.options.tagged))
 
     @cached_property
     def _name(self) -> str | None:
@@ -158,13 +158,13 @@ class Reading:
 
     def _clean(self, text: str, origin: str) -> str:
         text = self.rules.clean(text, origin)
-        return "\n".join(self._sound(annotated(text, origin))) if self.file.tagged else text
+        return "\n".join(self._sound(annotated(text, origin))) if self.file.options.tagged else text
 
     def _sound(self, lines: Iterable[str | InputError]) -> Iterator[str]:
         for line in lines:
             if isinstance(line, str):
                 yield line
-            elif self.file.skip_bad:
+            elif self.file.options.skip_bad:
                 self.skipped.add(line)
             else:
                 raise line
@@ -172,7 +172,7 @@ class Reading:
     def _fields(self, own: Metadata, origin: str) -> str:
         fields = own | self.metadata
         return to_json(
-            {k: year_first(v, self.file.dates, origin) for k, v in fields.items()}, "`meta`"
+            {k: year_first(v, self.file.options.dates, origin) for k, v in fields.items()}, "`meta`"
         )
 
 

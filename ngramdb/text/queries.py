@@ -3,12 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from ngramdb.commands.groups import Query as Query
 from ngramdb.errors import InputError
 from ngramdb.text.markers import escaped
 from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN, Tokenizer
-
-Query = str | Sequence[str]
 
 
 def checked_tokens(tokens: Sequence[str], rules: Tokenizer) -> list[str]:

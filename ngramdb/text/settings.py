@@ -3,12 +3,13 @@
 import json
 import os
 import unicodedata
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, TypedDict, cast
+from typing import Any
 
-from ngramdb.errors import OptionError, UsageError, check_choice, check_options, check_whole
-from ngramdb.runtime.files.paths import StrPath, printable_path
+from ngramdb.commands.groups import ReadingOptions, SettingOptions
+from ngramdb.errors import OptionError, UsageError, check_choice, check_whole
+from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.text.tokenizers.hugging_face import HUB
 from ngramdb.text.tokenizers.languages import language_code
@@ -24,24 +25,10 @@ LAYERS = ("lemma", "pos")
 FILE_RESERVED = ("<s>", "</s>", "<S>", "</S>", "<UNK>")
 
 
-class ReadingOptions(TypedDict, total=False):
-    """Settings as a caller gives them. None stands for the default, or the stored value."""
-
-    tokenizer: StrPath | None
-    token_pattern: str | None
-    lowercase: bool | None
-    sentences: str | None
-    language: str | None
-    start_token: str | None
-    end_token: str | None
-
-
-class SettingOptions(ReadingOptions, total=False):
-    order: int | None
-
-
 @dataclass(frozen=True)
 class Settings:
+    """How a corpus makes sentences and tokens, and to what order it counts them."""
+
     order: int = 5
     tokenizer: str = "whitespace"
     lowercase: bool = False
@@ -65,9 +52,12 @@ class Settings:
             raise OptionError("`start_token` and `end_token` must differ.")
 
     @classmethod
-    def choose(cls, options: SettingOptions, tokenizer: str = "words") -> "Settings":
-        """A new corpus's settings: the given ones, and the defaults of its tokenizer."""
-        chosen = _given(options)
+    def choose(cls, options: ReadingOptions, tokenizer: str = "words") -> "Settings":
+        """A new corpus's settings: the `options` given, and the defaults of its tokenizer.
+
+        `tokenizer` is the one to use if the `options` name none.
+        """
+        chosen = given_settings(options)
         pattern = chosen.pop("token_pattern", None)
         source = chosen.setdefault("tokenizer", tokenizer if pattern is None else UserPattern.name)
         kind = kind_of(source)
@@ -81,7 +71,7 @@ class Settings:
             rules = rules.holding(source)
         elif pattern is not None:
             rules = replace(rules, pattern=pattern)
-            rules.split("A fault in the pattern shows now.")
+            rules.split("Some text.")  # So that a fault in the pattern shows now.
         return settings.with_rules(rules, _shown(source))
 
     @cached_property
@@ -103,13 +93,14 @@ class Settings:
         return self.with_rules(replace(self.rules, layer=layer), self.tokenizer)
 
     def with_rules(self, rules: Tokenizer, name: str | None = None) -> "Settings":
+        """These settings with the tokenizer `rules`, shown under `name` or else its own."""
         own = asdict(rules)
         lowercase, name = own.pop("lowercase"), name or rules.name
         return replace(self, tokenizer=name, lowercase=lowercase, definition=json.dumps(own))
 
-    def renewed(self, options: SettingOptions) -> "Settings":
+    def renewed(self, options: ReadingOptions) -> "Settings":
         """These with the given changes, and with today's definition of their tokenizer."""
-        given, rules = _given(options), self.rules
+        given, rules = given_settings(options), self.rules
         defaults = _defaults(type(rules))
         kept: dict[str, Any] = {
             name: value
@@ -117,11 +108,11 @@ class Settings:
             if name not in ("tokenizer", "definition") and value != defaults.get(name)
         }
         if "tokenizer" in given or "token_pattern" in given:
-            return Settings.choose(cast(SettingOptions, kept | given))
+            return Settings.choose(SettingOptions(**kept | given))
         kept["token_pattern"] = self.token_pattern
         if not isinstance(rules, Subwords):
-            return Settings.choose(cast(SettingOptions, kept | given), self.tokenizer)
-        plain = Settings.choose(cast(SettingOptions, kept | given), Whitespace.name)
+            return Settings.choose(SettingOptions(**kept | given), self.tokenizer)
+        plain = Settings.choose(SettingOptions(**kept | given), Whitespace.name)
         rules = replace(rules.current(plain.language), packed=rules.packed)
         return plain.with_rules(replace(rules, lowercase=plain.lowercase), self.tokenizer)
 
@@ -144,9 +135,9 @@ class Settings:
             name = "tokenizer" if self.token_pattern is None else "token_pattern"
         return f"`{name}={getattr(self, name)!r}`"
 
-    def first_conflict(self, options: SettingOptions) -> str | None:
+    def first_conflict(self, options: ReadingOptions) -> str | None:
         """The name of a given setting that differs from this corpus's."""
-        given, rules = _given(options), self.rules
+        given, rules = given_settings(options), self.rules
         if given.get("language", self.language) != self.language:
             given["language"] = language_code(given["language"])
         source = given.get("tokenizer", "")
@@ -165,9 +156,10 @@ def _shown(source: str) -> str:
     return source if source.startswith(HUB) else printable_path(os.path.basename(source))
 
 
-def _given(options: SettingOptions) -> dict[str, Any]:
-    check_options(options, SettingOptions)
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+def given_settings(options: ReadingOptions) -> dict[str, Any]:
+    """The settings that were given, by name. Any `order` counts as one."""
+    values = {each.name: getattr(options, each.name, None) for each in fields(SettingOptions)}
+    given: dict[str, Any] = {name: value for name, value in values.items() if value is not None}
     for name, value in given.items():
         if name == "tokenizer":
             given[name] = str(value)

@@ -2,19 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from ngramdb.commands.groups import WordList as WordList
 from ngramdb.errors import InputError, OptionError
 from ngramdb.formats.cleaning import clean_text
 from ngramdb.runtime.files.finding import find_files
-from ngramdb.runtime.files.paths import StrPath
 from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.languages import language_code
-
-WordList = StrPath | Iterable[str]
 
 # A `#` or a `|` that is alone on its line is a stop word itself.
 _COMMENT = re.compile(r"^#.*\s.*|(^|\s)\|.+|\s\|$|(?<=\w)\|\s.*|\s#.*")

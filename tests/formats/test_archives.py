@@ -109,3 +109,8 @@ def test_a_bad_archive_is_refused_with_its_cause(db, monkeypatch, name, make, ca
     with pytest.raises(InputError, match=cause):
         db.ingest("c", write(name, make()))
     assert list(db) == []
+
+
+def test_a_member_that_is_named_by_its_path_skips_bad_records_too(db):
+    write("a.zip", zipped({"b.jsonl": '{"text": "red fox"}\nno object\n{"text": "owl"}\n'}))
+    assert db.ingest("c", "a.zip/b.jsonl", skip_bad=True).report.added == 2

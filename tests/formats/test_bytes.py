@@ -10,6 +10,7 @@ import pytest
 
 from ngramdb import InputError
 from ngramdb.runtime.files.compression import zstd
+from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.reading import File
 from tests.corpora import sentences_of, write
 from tests.documents import zipped
@@ -75,7 +76,7 @@ def test_a_mark_outranks_the_encoding_that_is_named_for_other_files(db, codec):
     ],
 )
 def test_an_encoding_s_name_means_what_it_does_in_python(encoding, text):
-    file = File(write("a.txt", text.encode(encoding)), "a.txt", encoding)
+    file = File(write("a.txt", text.encode(encoding)), "a.txt", SourceOptions(encoding=encoding))
     assert "".join(file.pieces()) == text
 
 

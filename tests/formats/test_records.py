@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from ngramdb import InputError, OptionError
+from ngramdb.commands.groups import SettingOptions
 from ngramdb.formats.records.delimited import READER
 from ngramdb.text.input import Input
 from ngramdb.text.sentences import SentenceReader
@@ -104,7 +105,10 @@ def test_each_of_many_records_keeps_its_own_text_and_fields(db, form, monkeypatc
 
 
 def test_long_records_are_read_in_batches_of_bounded_size():
-    settings, frame = Settings.choose({}, "words"), pd.DataFrame({"text": ["a" * 90] * 50})
+    settings, frame = (
+        Settings.choose(SettingOptions(), "words"),
+        pd.DataFrame({"text": ["a" * 90] * 50}),
+    )
     batches = SentenceReader(settings).read(Input(frame=frame).memory_passages(settings), 400)
     sizes = [len(batch.text) for batch in batches]
     assert sum(sizes) == 50 and max(sizes) <= 4

@@ -5,6 +5,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from ngramdb import OptionError
+from ngramdb.commands.groups import SettingOptions
 from ngramdb.text import passages as sources
 from ngramdb.text import segmenter, tokens
 from ngramdb.text.passages import Passages
@@ -137,7 +138,7 @@ def test_a_very_long_line_is_tokenised_in_parts_to_the_same_result(db, monkeypat
     monkeypatch.setattr("ngramdb.models.texts.SCORING_CHARACTERS", 500)
     monkeypatch.setattr(segmenter, "_SENTENCES_AT_ONCE", 7)
     line = Passages([" ".join(NOVEL * 40)], ["b.txt"], ["{}"])
-    batches = list(SentenceReader(Settings.choose({}, "words")).read([line]))
+    batches = list(SentenceReader(Settings.choose(SettingOptions(), "words")).read([line]))
     assert max(len("".join(batch.text.to_pylist())) for batch in batches) < 1000
     assert db.ingest("parts", paths, order=3).documents().equals(db["whole"].documents())
     assert sentences_of(db, "parts") == sentences_of(db, "whole")

@@ -13,6 +13,7 @@ from tokenizers import Tokenizer
 
 import ngramdb
 from ngramdb import CorpusError, InputError, OptionError
+from ngramdb.commands.groups import SettingOptions
 from ngramdb.formats.cleaning import clean_text
 from ngramdb.text.settings import Settings
 from tests.corpora import counts_of, sentences_of, write
@@ -104,7 +105,7 @@ def test_a_word_after_a_context_has_its_space_and_pieces_can_be_typed(db, files)
 @given(st.text(st.characters(categories=["L", "N", "P", "So", "Zs"], max_codepoint=0x1F64F)))
 def test_no_letter_is_lost_and_each_piece_has_its_place(files, text):
     text = clean_text(text).strip()
-    rules = Settings.choose({"tokenizer": files["gpt2"]}).rules
+    rules = Settings.choose(SettingOptions(tokenizer=files["gpt2"])).rules
     assert rules.join(rules.split(text)) == text
     places = dict.fromkeys(span[1:] for span in rules.spans(text))
     assert "".join(text[a:b] for a, b in places).split() == ["".join(text.split())] * bool(text)

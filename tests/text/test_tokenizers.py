@@ -5,6 +5,7 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from ngramdb import InputError, OptionError
+from ngramdb.commands.groups import SettingOptions
 from ngramdb.formats.cleaning import clean_text
 from ngramdb.runtime.arrays import strings
 from ngramdb.text.input import Input
@@ -17,7 +18,7 @@ from tests.corpora import counts_of, pairs, sentences_of
 
 
 def in_bulk(text, **options):
-    chosen = Settings.choose({"sentences": "lines"} | options)
+    chosen = Settings.choose(SettingOptions(**{"sentences": "lines"} | options))
     batches = SentenceReader(chosen).read(Input(texts=text).memory_passages(chosen))
     return [line for batch in batches for line in batch.tokens.joined().to_pylist()]
 
@@ -64,7 +65,9 @@ def test_tokens(tokenizer, text, expected):
 def test_a_query_is_split_as_ingest_splits(text, tokenizer, lowercase):
     text = clean_text(text).replace("\n", " ").strip()
     assume("<s>" not in text and "</s>" not in text)  # Markers have tests of their own.
-    alone = Settings.choose({"tokenizer": tokenizer, "lowercase": lowercase}).rules.split(text)
+    alone = Settings.choose(SettingOptions(tokenizer=tokenizer, lowercase=lowercase)).rules.split(
+        text
+    )
     expected = [" ".join(alone)] if alone else []
     assert in_bulk(text, tokenizer=tokenizer, lowercase=lowercase) == expected
 
@@ -116,7 +119,7 @@ def test_respelling_markers_can_be_undone(words):
     ],
 )
 def test_markers_can_be_typed_under_any_tokenizer(tokenizer, query, expected):
-    assert query_tokens(query, Settings.choose({"tokenizer": tokenizer})) == expected
+    assert query_tokens(query, Settings.choose(SettingOptions(tokenizer=tokenizer))) == expected
 
 
 def test_tokens_are_taken_as_they_are(db):

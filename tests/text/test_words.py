@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ngramdb import CorpusError, OptionError, UsageError
+from ngramdb.commands.groups import SettingOptions
 from ngramdb.formats.cleaning import clean_text
 from ngramdb.text.settings import Settings
 from tests.corpora import pairs, sentences_of, write
@@ -50,7 +51,7 @@ FLAG = "🏴" + "".join(chr(0xE0000 + ord(c)) for c in "gbsct\x7f")
 )
 def test_tokens(language, text, expected):
     assert in_bulk(text, language=language) == [expected]
-    assert Settings.choose({"language": language}).rules.split(text) == expected.split()
+    assert Settings.choose(SettingOptions(language=language)).rules.split(text) == expected.split()
 
 
 def letters(text):
@@ -74,7 +75,7 @@ def test_no_tokenizer_loses_a_letter(parts, tokenizer, language):
     if tokenizer == "alpha":  # By its definition, it leaves out runs with a number or `_`.
         text = "".join(c for c in text if c != "_" and unicodedata.category(c)[0] != "N")
     options = {"tokenizer": tokenizer, "language": language, "lowercase": False}
-    alone = Settings.choose(options).rules.split(text)
+    alone = Settings.choose(SettingOptions(**options)).rules.split(text)
     assert in_bulk(text, **options) == ([" ".join(alone)] if alone else [])
     in_sentences = "".join(in_bulk(text, **options, sentences="prose"))
     assert not Counter(letters("".join(filter(str.isalpha, text)))) - Counter(letters(in_sentences))

@@ -243,7 +243,7 @@ def _is_before_a_word(node: "LexborNode") -> bool:
 
 
 def _file_paragraphs(file: File) -> Iterator[str]:
-    if file.encoding:
+    if file.options.encoding:
         source = _joined(file, file.pieces())
     else:
         with file.binary() as binary:

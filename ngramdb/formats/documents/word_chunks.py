@@ -26,15 +26,15 @@ class _Embedded:
         return io.BytesIO(self.content)
 
 
-def embedded_file(document: File, name: str, content: bytes) -> File:
-    """Return as a file the `content` that `document` holds under `name`."""
+def embedded_file(document: File, name: str, content: bytes, encoding: str | None = None) -> File:
+    """Return as a file the `content` that `document` holds under `name`, in `encoding`."""
     return replace(
         document,
         path=Path(document.path or "", name.lstrip("/")),
         name=name,
         member=_Embedded(document, content),
         shown=repr(name),
-        encoding=None,
+        options=replace(document.options, encoding=encoding),
     )
 
 
@@ -60,11 +60,11 @@ def _web_archive_paragraphs(chunk: File) -> Iterator[str]:
     for each in message.walk():
         content = each.get_payload(decode=True)
         if each.get_content_maintype() == "text" and isinstance(content, bytes):
-            page = embedded_file(chunk, chunk.name, content)
-            page.encoding = each.get_content_charset()
+            encoding = each.get_content_charset()
+            page = embedded_file(chunk, chunk.name, content, encoding)
             try:
                 yield from chunk_paragraphs(page, each.get_content_type())
             except OptionError:
-                raise InputError(f"{chunk} has the unknown encoding {page.encoding!r}") from None
+                raise InputError(f"{chunk} has the unknown encoding {encoding!r}") from None
             return
     raise damaged(chunk, "it holds no page")

@@ -142,7 +142,7 @@ def _pieces(file: File, binary: IO[bytes]) -> Iterator[bytes]:
     pieces = chain([start], rest)
     if marked_encoding(start[:MARK_BYTES]) or _SHOWS_ENCODING.match(start):
         return pieces
-    return map(str.encode, codecs.iterdecode(pieces, codec_for(b"", file.encoding)))
+    return map(str.encode, codecs.iterdecode(pieces, codec_for(b"", file.options.encoding)))
 
 
 def _without_milestones(paragraph: str) -> str:

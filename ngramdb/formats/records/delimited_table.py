@@ -47,7 +47,7 @@ class Table:
         self, file: File, column: str | None, clues: SheetClues | None = None, *, raw: bool = False
     ) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
-        lines = file.lines(MAX_RECORD_BYTES, raw=raw, lenient=file.skip_bad)
+        lines = file.lines(MAX_RECORD_BYTES, raw=raw, lenient=file.options.skip_bad)
         head = list(islice(lines, ROWS_SEARCHED_FOR_HEADER))
         self.names: list[str] = []
         self.origin, self.separator, self.header = str(file), ",", ""
@@ -196,7 +196,7 @@ def _parse(
     file: File, lines: Iterator[str], separator: str, spaced: bool, skipped: int
 ) -> Iterator[Row]:
     """`lines` begin with the header, after those skipped."""
-    number, quoting = skipped + 1, file.quoting or ("csv" if separator != "\t" else None)
+    number, quoting = skipped + 1, file.options.quoting or ("csv" if separator != "\t" else None)
     columns, has_warned = 0, False
 
     def again() -> Iterator[str]:
@@ -223,7 +223,9 @@ def _parse(
             yield number, _unreadable(f"{file}, line {number}", cells), written
         else:
             columns = columns or len(cells)
-            is_suspect = len(written) > 1 and columns > 1 and not (has_warned or file.quoting)
+            is_suspect = (
+                len(written) > 1 and columns > 1 and not (has_warned or file.options.quoting)
+            )
             if is_suspect and look_like_rows(written, separator, columns):
                 has_warned = True
                 log.warning(

@@ -100,7 +100,7 @@ def _items(file: File, column: str | None) -> Iterator[tuple[str, Any]]:
     def origin() -> str:
         return f"{where}, item {number}"
 
-    with closing(file.pieces(lenient=file.skip_bad)) as pieces:
+    with closing(file.pieces(lenient=file.options.skip_bad)) as pieces:
         scanner = Scanner(pieces, where)
         if arrays:
             items = _unwrapped(scanner, origin, arrays[0], column, where)

@@ -74,7 +74,7 @@ def _as_records(origins: list[str], rows: list[Row]) -> Records:
 
 def _json_records(file: File, column: str | None) -> Runs:
     where, first = str(file), 1
-    for block in file.blocks(MAX_RECORD_BYTES, lenient=file.skip_bad):
+    for block in file.blocks(MAX_RECORD_BYTES, lenient=file.options.skip_bad):
         lines = block.removesuffix("\n").split("\n")
         for start in range(0, len(lines), RECORDS_AT_ONCE):
             numbered = enumerate(lines[start : start + RECORDS_AT_ONCE], first + start)

@@ -49,7 +49,7 @@ Runs: TypeAlias = Generator[Records | InputError, None, None]
 
 def text_column_of(file: File) -> str:
     """The name of the field that holds the text of each of the `file`'s records."""
-    return field_name(file.text_column or "text")
+    return field_name(file.options.text_column or "text")
 
 
 def text_of_cell(value: Any, holder: str, column: str, origin: str) -> str:

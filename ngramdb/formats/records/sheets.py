@@ -59,7 +59,8 @@ def _lists(table: File, names: set[str]) -> bool:
 
     read = workbook_records if table.suffix in EXCEL.suffixes else delimited_records
     clues = SheetClues(names_document=lambda cell: _names_one(cell, names))
-    with suppress(InputError), closing(read(replace(table, skip_bad=True), None, clues)) as runs:
+    lenient = replace(table, options=replace(table.options, skip_bad=True))
+    with suppress(InputError), closing(read(lenient, None, clues)) as runs:
         first = next((run for run in runs if isinstance(run, Records)), Records([], {}))
         text = holder_of(text_column_of(table), list(first.columns))
         for cells in [first.columns[text]] if text else first.columns.values():

@@ -64,8 +64,10 @@ def count(job: Job, master: str | None) -> int:
 def _pieces(file: File, settings: Settings) -> list[File]:
     """A file is one task, unless its lines stand alone and it can be entered in the middle."""
     file.make_absolute()
-    plain = file.encoding is None and not file.is_compressed and format_of(file) is PLAIN_TEXT
-    if settings.sentences != "lines" or not plain or file.member or file.skip_bad:
+    plain = (
+        file.options.encoding is None and not file.is_compressed and format_of(file) is PLAIN_TEXT
+    )
+    if settings.sentences != "lines" or not plain or file.member or file.options.skip_bad:
         return [file]
     if file.codec != "utf-8":  # In UTF-16, the byte of a line end may be half of a character.
         return [file]

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from ngramdb.errors import InputError, did_you_mean
 from ngramdb.runtime.files.archives import ARCHIVES, Shelf, members
 from ngramdb.runtime.files.claims import claim
+from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.paths import (
     BINARY_SUFFIXES,
     StrPath,
@@ -45,18 +46,18 @@ _HIDDEN_ENDS = ("Zone.Identifier", ":encryptable")
 
 def find_files(
     paths: StrPath | Iterable[StrPath],
-    encoding: str | None = None,
+    options: SourceOptions | None = None,
     store: Path | None = None,
     *,
     readable: Container[str] = (),
-    skip_bad: bool = False,
     outside: Path | None = None,
 ) -> list[File]:
     """The files in the order given, each once, with a folder's files in order of name.
 
-    `readable` has the extensions of the binary formats that are wanted from a folder. A folder
-    that is `outside` is not entered.
+    Each is to be read under the `options`. `readable` has the extensions of the binary formats
+    that are wanted from a folder. The `store` and the folder `outside` are passed over.
     """
+    options = options or SourceOptions()
     found: dict[object, File] = {}
     shelf, avoided = Shelf(), {outside.resolve()} if outside else set()
 
@@ -79,10 +80,10 @@ def find_files(
             )
         path = Path(os.path.expanduser(given))
         if os.fspath(given) == "-":
-            found["-"] = File(None, "-", encoding, skip_bad=skip_bad)
+            found["-"] = File(None, "-", options)
             with suppress(io.UnsupportedOperation):
                 claim(sys.stdin.fileno())
-        elif packed := _in_archive(path, encoding, shelf):
+        elif packed := _in_archive(path, options, shelf):
             add(packed, packed.path, True)
         elif not os.fspath(given) or not os.path.exists(path):
             folder = path.parent
@@ -96,7 +97,7 @@ def find_files(
             for each in _walk(path, store, set(avoided)) if path.is_dir() else [path]:
                 name = path.name if each is path else each.relative_to(path).as_posix()
                 claim(each)
-                file = File(each, printable_path(name), encoding, skip_bad=skip_bad)
+                file = File(each, printable_path(name), options)
                 add(file, each.resolve(), each is path)
     names = Counter(file.name for file in found.values())
     for file in found.values():
@@ -105,12 +106,12 @@ def find_files(
     return list(found.values())
 
 
-def _in_archive(path: Path, encoding: str | None, shelf: Shelf) -> File | None:
+def _in_archive(path: Path, options: SourceOptions, shelf: Shelf) -> File | None:
     """The member that a path such as `texts.zip/a.txt` names."""
     for folder in path.parents:
         if format_suffix(folder.name) in ARCHIVES and os.path.isfile(folder):
             claim(folder)
-            listed = members(File(folder, folder.name, encoding), shelf)
+            listed = members(File(folder, folder.name, options), shelf)
             return listed.get(path.relative_to(folder).as_posix())
     return None
 
@@ -119,7 +120,7 @@ def _unpacked(archive: File, shelf: Shelf) -> list[tuple[str, File]]:
     try:
         listed = members(archive, shelf)
     except InputError as error:
-        if not archive.skip_bad:
+        if not archive.options.skip_bad:
             raise
         log.warning("Skipped an archive: %s", error)
         return []

@@ -3,9 +3,8 @@
 import os
 from pathlib import Path
 
+from ngramdb.commands.groups import StrPath as StrPath
 from ngramdb.runtime.files.compression import COMPRESSIONS, spelled_out
-
-StrPath = str | os.PathLike[str]
 
 _BINARY = """.7z .arrow .avro .azw3 .bin .bmp .br .db .djvu .doc .docm .docx .dotx .duckdb .epub
     .exe .feather .flac .gif .heic .ico .jpeg .jpg .lnk .lz4 .mobi .model .mov .mp3 .mp4 .ngm .npy

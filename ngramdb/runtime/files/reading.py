@@ -16,6 +16,7 @@ from ngramdb.runtime.calls import check
 from ngramdb.runtime.files.compression import DAMAGE, compression_of
 from ngramdb.runtime.files.decoding import MARK_BYTES, Rejoined, codec_for, marked_encoding
 from ngramdb.runtime.files.explaining import MARKED_TEXT, not_text
+from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.paths import format_suffix, printable_path
 from ngramdb.runtime.limits import FREE_EXPANSION_BYTES, MAX_EXPANSION, MAX_LINE_BYTES
 
@@ -49,12 +50,7 @@ class File:
 
     path: Path | None
     name: str
-    encoding: str | None = None
-    text_column: str | None = None
-    quoting: str | None = None
-    dates: str | None = None
-    tagged: bool | None = None
-    skip_bad: bool = False
+    options: SourceOptions = field(default_factory=SourceOptions)
     is_named: bool = True  # Or else it was found in a folder.
     member: Member | None = None
     span: tuple[int, int] | None = None  # Only the lines that start within these bytes.
@@ -74,20 +70,24 @@ class File:
 
     @property
     def size(self) -> int:
+        """Its bytes as it is stored, or 0 for a pipe."""
         if self.member:
             return self.member.size
         return self.path.stat().st_size if self.path and self.is_regular else 0
 
     @property
     def depth(self) -> int:
+        """How many archives it lies within."""
         return self.member.archive.depth + 1 if self.member else 0
 
     @property
     def outermost(self) -> "File":
+        """The file on disk that holds it, which may be itself."""
         return self.member.archive.outermost if self.member else self
 
     @property
     def suffix(self) -> str:
+        """The extension that tells its format, without any for compression."""
         return format_suffix(self.name)
 
     @property
@@ -101,6 +101,7 @@ class File:
             each.path = each.path and each.path.absolute()
 
     def digest(self) -> str:
+        """The SHA-256 of its bytes as they are stored."""
         digest = hashlib.sha256()
         with self._explained(), self._raw() as raw:
             while data := raw.read(_READ_CHARACTERS):
@@ -124,7 +125,8 @@ class File:
                 while data := binary.read(_READ_CHARACTERS):
                     check()
                     copy.write(data)
-                    self.expand("compression", copy.tell() * self.is_compressed)
+                    if self.is_compressed:
+                        self.expand("compression", copy.tell())
                 copy.seek(0)
                 yield copy
 
@@ -145,15 +147,15 @@ class File:
         """The bytes, and a function that says how far into the stored file they have come."""
         with self._explained(), ExitStack() as stack:
             if self.path is None:
-                yield sys.stdin.buffer, int
+                yield sys.stdin.buffer, _no_position
                 return
             raw = stack.enter_context(self._raw())
             if self.span:
-                yield _lines_within(raw, *self.span), int
+                yield _lines_within(raw, *self.span), _no_position
                 return
             compression = compression_of(self.path)
             binary = stack.enter_context(compression.read(raw)) if compression else raw
-            yield binary, raw.tell if raw.seekable() else int
+            yield binary, raw.tell if raw.seekable() else _no_position
 
     def _raw(self) -> IO[bytes]:
         return self.member.open() if self.member else open(self.path or "", "rb")
@@ -161,7 +163,7 @@ class File:
     def blocks(
         self, limit: int = MAX_LINE_BYTES, *, raw: bool = False, lenient: bool = False
     ) -> Iterator[str]:
-        """The text in blocks of whole lines."""
+        """The text as in `pieces`, but in blocks of whole lines, none longer than `limit` bytes."""
         pending: list[str] = []
         pending_bytes = 0
         for text in self.pieces(raw=raw, lenient=lenient):
@@ -221,11 +223,11 @@ class File:
         if self._start is None and self.is_regular:
             with self.binary() as binary:
                 self._start = binary.read(MARK_BYTES)
-        return codec_for(self._start or b"", self.encoding)
+        return codec_for(self._start or b"", self.options.encoding)
 
     def _not_text(self, data: bytes) -> InputError:
         marked = marked_encoding(self._start or b"")
-        reason = not_text(data, self.suffix, self.encoding, self.is_compressed, marked)
+        reason = not_text(data, self.suffix, self.options.encoding, self.is_compressed, marked)
         return InputError(f"{self} is {reason}")
 
     @contextmanager
@@ -241,9 +243,14 @@ class File:
 
 
 def damaged(file: File, reason: object) -> InputError:
+    """The error for a `file` that its format's library refused for that `reason`."""
     return InputError(
         f"cannot read {file}: it is damaged, or is not what its name says ({str(reason)[:200]})."
     )
+
+
+def _no_position() -> int:
+    return 0
 
 
 def _bytes(text: str) -> int:
