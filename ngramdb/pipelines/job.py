@@ -25,6 +25,8 @@ RANK = np.dtype([("nats", np.float64), ("shard", np.int64), ("row", np.int64)])
 
 @dataclass(frozen=True)
 class Annotating:
+    """Give each record its scores, and its bucket if there are `buckets`."""
+
     buckets: int | None = None
     prefix: str = ""
 
@@ -36,11 +38,15 @@ class Annotating:
 
     @property
     def added(self) -> tuple[str, ...]:
-        names = ["perplexity", "log10", "tokens", "oov"] + ["bucket"] * self.is_ranked
+        """The names of the fields that each record gains."""
+        names = ["perplexity", "log10", "tokens", "oov"]
+        if self.is_ranked:
+            names.append("bucket")
         return tuple(self.prefix + name for name in names)
 
     @property
     def is_ranked(self) -> bool:
+        """Whether all records must be scored before any can be written."""
         return self.buckets is not None
 
     def cuts(self, records: int) -> list[int]:
@@ -51,13 +57,16 @@ class Annotating:
     def verdict(self, totals: Totals, part: Ints) -> tuple[Flags, pa.Table]:
         """Which rows go out, and their new fields."""
         columns = list(totals.columns().values())
-        columns += [pa.array(part + 1, mask=totals.tokens == 0)] * self.is_ranked
+        if self.is_ranked:
+            columns.append(pa.array(part + 1, mask=totals.tokens == 0))
         kept = totals.tokens != _NO_RECORD
         return kept, pa.table(columns, list(self.added)).filter(kept)
 
 
 @dataclass(frozen=True)
 class Filtering:
+    """Keep the records within bounds of perplexity, or the best share of them."""
+
     min_perplexity: float | None = None
     max_perplexity: float | None = None
     keep: float | None = None
@@ -82,6 +91,7 @@ class Filtering:
 
     @property
     def is_ranked(self) -> bool:
+        """Whether all records must be scored before any can be written."""
         return self.keep is not None
 
     def cuts(self, records: int) -> list[int]:
@@ -101,6 +111,8 @@ Task = Annotating | Filtering
 
 @dataclass
 class Tally:
+    """How many records were read, and how many went out."""
+
     records: int = 0
     scored: int = 0  # Those that have tokens.
     kept: int = 0
@@ -112,6 +124,8 @@ class Tally:
 
 
 class Written(NamedTuple):
+    """A block's rows as they go out, and their count."""
+
     rows: Any
     tally: Tally
 
@@ -131,6 +145,7 @@ def scored(models: Sequence[Scorer], shard: Rewriter, block: Block) -> tuple[Tot
 
 
 def written(task: Task, shard: Rewriter, block: Block, totals: Totals, part: Ints) -> Written:
+    """What the `task` makes of a `block`, given its rows' scores and each one's ranked `part`."""
     kept, fields = task.verdict(totals, part)
     counts = (totals.tokens >= 0).sum(), (totals.tokens > 0).sum(), kept.sum()
     return Written(shard.written(block, kept, fields), Tally(*map(int, counts)))

@@ -24,7 +24,7 @@ from ngramdb.text.tokenizers.tokenizer import Tokenizer
 
 
 class Passages(NamedTuple):
-    """Each begins a document, or else there is one, which continues the document before."""
+    """Texts that each begin a document or, unless `begin`, one that continues the last."""
 
     texts: list[str]  # Lines joined by \n, with no final line end.
     names: Sequence[str | None]  # Text from no file has none, and is numbered.
@@ -36,6 +36,7 @@ class Passages(NamedTuple):
 
     @property
     def size(self) -> int:
+        """The characters of the texts and their metadata."""
         return sum(map(len, self.texts)) + sum(map(len, self.metadata))
 
     def within(self, size: int) -> Iterator["Passages"]:
@@ -63,10 +64,11 @@ class Reading:
     exact: bool = False  # Whether fields are only passed on, and so stay as they were written.
 
     def of_file(self, whole: bool) -> Iterator[Passages]:
-        """If `whole`, a document is always one passage."""
+        """The passages of the file. If `whole`, a document is always one passage."""
         passages = self._of_file(whole)
         if self.file.options.skip_bad:
-            held, size = [], 0  # So much is held back, so that a bad file leaves nothing behind.
+            # Hold the file's start back, so that a bad file leaves no documents behind.
+            held, size = [], 0
             try:
                 while size < MAX_RECORD_BYTES and (each := next(passages, None)):
                     held.append(each)
@@ -80,6 +82,7 @@ class Reading:
         self.file.bytes_read = self.file.size
 
     def of_text(self, text: str) -> Passages:
+        """One `text` from memory as a document of its own."""
         if len(text) > MAX_LINE_BYTES:
             raise InputError(
                 f"a text is longer than the limit of {MAX_LINE_BYTES >> 20} MiB. Give it in parts."
@@ -88,6 +91,7 @@ class Reading:
         return Passages([self._clean(text, "the text")], [None], [fields], are_annotated=is_tagged)
 
     def of_records(self, runs: Runs) -> Iterator[Passages]:
+        """A document for each record of the `runs`."""
         done = 0
         for run in runs:
             yield from self._of_run(run, done)
@@ -95,6 +99,7 @@ class Reading:
 
     @property
     def column(self) -> str:
+        """The name of the field that holds a record's text."""
         return text_column_of(self.file)
 
     def _of_file(self, whole: bool) -> Iterator[Passages]:
@@ -111,12 +116,21 @@ class Reading:
         clean = self.rules.clean if reader.annotated else self._clean
         for number, (own, blocks) in enumerate(documents, 1):
             names = self._names([number]) if own is not None else [self._name]
-            fields, kinds = [self._fields(own or {}, origin)], (own is not None, is_annotated)
+            fields = [self._fields(own or {}, origin)]
             texts = _whole(blocks, origin) if whole else _paragraph_blocks(blocks)
             for place, text in enumerate(texts):
-                yield Passages([clean(text, origin)], names, fields, self.source, not place, *kinds)
+                yield Passages(
+                    [clean(text, origin)],
+                    names,
+                    fields,
+                    self.source,
+                    begin=place == 0,
+                    are_records=own is not None,
+                    are_annotated=is_annotated,
+                )
 
     def _of_run(self, run: Records | InputError, done: int) -> Iterator[Passages]:
+        """`done` records came before. A run is halved until a bad record can be skipped alone."""
         try:
             if isinstance(run, InputError):
                 raise run
@@ -136,17 +150,24 @@ class Reading:
         file, origins = self.file, run.origins
         texts, fields = run.texts_and_fields(self.column, exact=self.exact)
         fields |= {key: [value] * len(texts) for key, value in self.metadata.items()}
-        for key, values in fields.items() if file.options.dates else ():
-            fields[key] = list(map(year_first, values, repeat(file.options.dates), origins))
+        if order := file.options.dates:
+            for key, values in fields.items():
+                fields[key] = list(map(year_first, values, repeat(order), origins))
         clean = self._clean if file.options.tagged else self.rules.clean
         texts = [text.removesuffix("\n") for text in map(clean, texts, origins)]
-        for text, origin in zip(texts, origins, strict=True) if file.options.skip_bad else ():
+        if file.options.skip_bad:  # Later, a token that is too long would fail its whole batch.
+            self._check_token_lengths(texts, origins)
+        names = self._names(range(done + 1, done + 1 + len(texts)))
+        metadata = each_to_json(fields, origins)
+        return Passages(
+            texts, names, metadata, self.source, are_records=True, are_annotated=file.options.tagged
+        )
+
+    def _check_token_lengths(self, texts: list[str], origins: list[str]) -> None:
+        for text, origin in zip(texts, origins, strict=True):
             is_long = len(text) > MAX_TOKEN_CHARACTERS
             if is_long and max(map(len, self.rules.split(text)), default=0) > MAX_TOKEN_CHARACTERS:
                 raise token_too_long(origin)
-        names = self._names(range(done + 1, done + 1 + len(texts)))
-        metadata = each_to_json(fields, origins)
-        return Passages(texts, names, metadata, self.source, True, True, bool(file.options.tagged))
 
     @cached_property
     def _name(self) -> str | None:
@@ -177,6 +198,7 @@ class Reading:
 
 
 def token_too_long(origin: str) -> InputError:
+    """The error for a token at `origin` that is past the limit."""
     return InputError(
         f"{origin}: a token is longer than the limit of {MAX_TOKEN_CHARACTERS:,} characters. "
         "Is it really text?"

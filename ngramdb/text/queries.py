@@ -40,7 +40,9 @@ def context_tokens(query: Query, settings: Settings, *, opens: bool = False) -> 
     """
     is_inside = not opens and isinstance(query, str) and query.lstrip()[:1].islower()
     tokens = query_tokens(query, settings, inside=is_inside)
-    return tokens[not settings.marked and tokens[:1] == [settings.start_token] :]
+    if not settings.marked and tokens[:1] == [settings.start_token]:
+        return tokens[1:]
+    return tokens
 
 
 def _split_around_markers(text: str, settings: Settings, inside: bool) -> list[str]:

@@ -111,11 +111,13 @@ class SentenceReader:
     def of_texts(self, texts: pa.Array) -> tuple[Ints, Tokens]:
         """The sentences of texts that are each a document, and which text each is from."""
         texts, rules = texts.fill_null(""), self._settings.rules
-        is_odd = pc.invert(pc.string_is_ascii(texts))
+        needs_cleaning = pc.invert(pc.string_is_ascii(texts))
         if b"\r" in bytes(texts.buffers()[2] or b""):
-            is_odd = pc.or_(is_odd, pc.match_substring(texts, "\r"))
-        if odd := texts.filter(is_odd).to_pylist():
-            texts = pc.replace_with_mask(texts, is_odd, strings(list(map(rules.clean, odd))))
+            needs_cleaning = pc.or_(needs_cleaning, pc.match_substring(texts, "\r"))
+        if unclean := texts.filter(needs_cleaning).to_pylist():
+            texts = pc.replace_with_mask(
+                texts, needs_cleaning, strings(list(map(rules.clean, unclean)))
+            )
         lines = pc.split_pattern(texts, "\n")
         document = np.repeat(np.arange(len(texts)), np.diff(as_numpy(lines.offsets)))
         text, origin, _ = self._sentences(lines.values, document, document, continued=False)
@@ -127,7 +129,7 @@ class SentenceReader:
         """Say how `auto` read the documents."""
         ways = {True: "as hard-wrapped prose", False: "with each line break ending a sentence"}
         read = [
-            f"{count:,} document{'s' * (count != 1)} {ways[wrapped]}"
+            f"{count:,} {'document' if count == 1 else 'documents'} {ways[wrapped]}"
             for wrapped, count in self._layouts.items()
             if count
         ]
@@ -138,7 +140,9 @@ class SentenceReader:
         """Find the passages' sentences, emptying the list to free their text."""
         passage = np.repeat(np.arange(len(group)), [len(each.texts) for each in group])
         begins = np.array([each.begin for each in group])[passage]
-        first, numbers = self._documents - (not begins[0]), np.cumsum(begins) - begins[0]
+        # The number of the batch's first document, and each passage's counted from that.
+        first = self._documents if begins[0] else self._documents - 1
+        numbers = np.cumsum(begins) - begins[0]
         documents = pa.table(
             {
                 "number": first + numbers,
@@ -169,7 +173,8 @@ class SentenceReader:
             place = np.repeat(np.arange(len(sizes)), sizes)
             text, origin, continues = self._sentences(written, document, place, not begins[0])
         continues |= is_record & (line > 1)
-        paragraph = line[np.maximum.accumulate(np.arange(len(line)) * ~continues)]
+        # A paragraph is known by its first line.
+        paragraph = line[np.maximum.accumulate(np.where(continues, 0, np.arange(len(line))))]
         filled = are_filled(text)
         lines = pa.table({"document": first + document, "line": line, "text": written})
         return _Split(
@@ -216,6 +221,7 @@ class SentenceReader:
 
         follows = np.append(False, (document[1:] == document[:-1]) & filled[:-1] & ~closes[:-1])
         continues = follows & ~opens & self._wrapped(lines, document, continued)[document]
+        # What stands before each line: 0 for a paragraph's break, 1 for a space, 2 for nothing.
         lines, gaps = _keep(lines, filled), continues[kept].astype(np.int8)
         if settings.rules.rejoins and gaps.any():
             lines, is_glued = rejoined(lines, continues[kept], passage[kept])
@@ -224,6 +230,7 @@ class SentenceReader:
         return text, kept[origin], continues
 
     def _wrapped(self, lines: pa.Array, document: Ints, continued: bool) -> Flags:
+        """Which documents are hard-wrapped. If `continued`, the first began in the last batch."""
         if self._by_line or self._settings.sentences == "prose":
             return np.full(document[-1] + 1, not self._by_line)
         if continued and document[-1] == 0:
@@ -238,6 +245,7 @@ class SentenceReader:
 
 
 def _groups(passages: Iterable[Passages], size: int) -> Iterator[list[Passages]]:
+    """The passages of each batch: up to `size` characters, and all annotated or none."""
     group: list[Passages] = []
     characters = texts = 0
     for whole in passages:

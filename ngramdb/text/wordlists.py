@@ -34,7 +34,8 @@ def read_words(listed: WordList, settings: Settings, store: Path | None) -> list
 def read_stop_list(listed: WordList, settings: Settings, store: Path | None) -> list[list[str]]:
     """The tokens of each word or phrase. Comments follow `#`, or `|` as in Snowball's lists."""
     if words := _of_language(listed):
-        words += [word.capitalize() for word in words] * (not settings.lowercase)
+        if not settings.lowercase:
+            words += [word.capitalize() for word in words]
         return _as_tokens(words, settings)
     origin, lines = _lines(listed, store)
     lines = [_COMMENT.sub("", line).strip() for line in lines]

@@ -22,6 +22,7 @@ class Frame(Protocol):
 
 
 def frame_records(frame: "pd.DataFrame | Frame", column: str | None) -> Runs:
+    """The rows of a `frame`, which must have any given `column`."""
     if hasattr(frame, "iloc") and hasattr(frame, "columns"):
         return _pandas_records(frame, column)
     try:
@@ -40,6 +41,7 @@ def frame_records(frame: "pd.DataFrame | Frame", column: str | None) -> Runs:
 
 
 def arrow_records(batches: Iterable[pa.RecordBatch], column: str | None, origin: str) -> Runs:
+    """The rows of the `batches`, which must have any given `column`. `origin` names them."""
     done = 0
     for batch in batches:
         origins = [f"{origin}, row {done + row + 1}" for row in range(batch.num_rows)]

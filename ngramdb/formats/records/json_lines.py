@@ -39,15 +39,19 @@ _SURROGATE = re.compile(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][0-9a-f]{
 def runs_of(
     items: dict[str, T], row_of: Callable[[T, str | None, str], Row], column: str | None
 ) -> Runs:
-    """`items` are by their origins."""
+    """The records that `row_of` makes of `items`, whose keys are their origins.
+
+    If one is bad, the items are halved until it is alone, and its error then stands for it.
+    """
     try:
         rows = [row_of(item, column, origin) for origin, item in items.items()]
     except InputError as error:
-        pairs, half = list(items.items()), len(items) // 2
-        if not half:
+        if len(items) == 1:
             yield error
-        for part in (pairs[:half], pairs[half:]) if half else ():
-            yield from runs_of(dict(part), row_of, column)
+            return
+        pairs, half = list(items.items()), len(items) // 2
+        yield from runs_of(dict(pairs[:half]), row_of, column)
+        yield from runs_of(dict(pairs[half:]), row_of, column)
     else:
         if rows:
             yield _as_records(list(items), rows)
@@ -84,6 +88,7 @@ def _json_records(file: File, column: str | None) -> Runs:
 
 
 def json_row(line: str, column: str | None, origin: str) -> Row:
+    """The object on one `line`, which must have any given `column`."""
     line = without_halves(line.strip("\ufeff \t\r\n"))
     try:
         row, end = DECODER.raw_decode(line)  # Half the cost of json.loads.

@@ -20,19 +20,22 @@ class Records(NamedTuple):
     are_cells: bool = False  # Whether all values are text, though they may spell numbers.
 
     def part(self, rows: slice) -> "Records":
+        """Only those `rows`."""
         columns: Columns = {name: values[rows] for name, values in self.columns.items()}
         return Records(self.origins[rows], columns, self.are_cells)
 
     def fields(self, but: str, *, exact: bool = False) -> Columns:
-        """If `exact`, a cell is a number only if that would be written in the same way."""
+        """All columns `but` one, with cells read as numbers where they spell them.
+
+        If `exact`, a cell is a number only if that would be written in the same way.
+        """
         others = {name: values for name, values in self.columns.items() if name != but}
-        return (
-            {n: typed_column(cells, exact) for n, cells in others.items()}
-            if self.are_cells
-            else others
-        )
+        if not self.are_cells:
+            return others
+        return {name: typed_column(cells, exact) for name, cells in others.items()}
 
     def texts_and_fields(self, column: str, *, exact: bool = False) -> tuple[list[str], Columns]:
+        """The texts in `column`, which may be a path such as `doc.text`, and the other fields."""
         holder = holder_of(column, list(self.columns))
         assert holder is not None
         fields, values = self.fields(holder, exact=exact), self.columns[holder]
@@ -65,6 +68,7 @@ def holder_of(column: str, names: Sequence[str]) -> str | None:
 
 
 def field_names(keys: Iterable[str], column: str | None, origin: str) -> list[str]:
+    """The `keys` as fields' names, which must be distinct and hold any given `column`."""
     names = [field_name(key) for key in keys]
     if len(set(names)) < len(names):
         raise InputError(f"{origin} has two fields whose names differ only in case or spaces.")
@@ -74,6 +78,7 @@ def field_names(keys: Iterable[str], column: str | None, origin: str) -> list[st
 
 
 def text_of(value: object, column: str, origin: str) -> str:
+    """A record's `value` in the text's `column` as text. A number is spelled, and null is empty."""
     if isinstance(value, str):
         if len(value) > MAX_RECORD_BYTES:
             raise too_long(origin)
@@ -109,6 +114,7 @@ def _taken_out(value: Any, path: list[str], column: str, origin: str) -> tuple[A
 
 
 def no_column(origin: str, column: str, names: list[str]) -> InputError:
+    """The error for records whose `names` lack the `column`."""
     shown = ", ".join(name[:40] for name in names[:20])
     return InputError(
         f"{origin} has no column '{column}'.{did_you_mean(column, names)}\n"
@@ -117,4 +123,5 @@ def no_column(origin: str, column: str, names: list[str]) -> InputError:
 
 
 def too_long(origin: str) -> InputError:
+    """The error for a record at `origin` that is past the limit."""
     return InputError(f"{origin} is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB.")

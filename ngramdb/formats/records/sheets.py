@@ -23,6 +23,7 @@ _EXTENSION = re.compile(rf"(?i)\.[a-z][a-z0-9]{{1,6}}({'|'.join(map(re.escape, C
 
 
 def as_name(cell: object) -> str:
+    """A `cell` that names a file, spelled as documents' names are."""
     name = clean_text("" if cell is None else str(cell)).strip()
     return name.replace("\\", "/").removeprefix("./")
 
@@ -52,7 +53,10 @@ def without_sheets(files: list[File], sheet: StrPath | None) -> list[File]:
 
 
 def _lists(table: File, names: set[str]) -> bool:
-    """One that has a text column is text, unless that column is the one with the names."""
+    """Whether a column of the `table` holds some of the files' `names`.
+
+    A table with a text column counts only if most cells of that very column are such names.
+    """
     from ngramdb.formats.records.delimited import delimited_records
     from ngramdb.formats.records.excel import workbook_records
     from ngramdb.formats.records.header import SheetClues
@@ -65,7 +69,8 @@ def _lists(table: File, names: set[str]) -> bool:
         text = holder_of(text_column_of(table), list(first.columns))
         for cells in [first.columns[text]] if text else first.columns.values():
             found = sum(_names_one(cell, names) for cell in cells)
-            if 2 * found > len(cells) if text else found:
+            needed = len(cells) // 2 + 1 if text else 1
+            if found >= needed:
                 return True
     return False
 

@@ -15,7 +15,7 @@ from ngramdb.errors import InputError
 from ngramdb.runtime.calls import check
 from ngramdb.runtime.files.compression import DAMAGE, compression_of
 from ngramdb.runtime.files.decoding import MARK_BYTES, Rejoined, codec_for, marked_encoding
-from ngramdb.runtime.files.explaining import MARKED_TEXT, not_text
+from ngramdb.runtime.files.not_text import MARKED_TEXT, why_not_text
 from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.paths import format_suffix, printable_path
 from ngramdb.runtime.limits import FREE_EXPANSION_BYTES, MAX_EXPANSION, MAX_LINE_BYTES
@@ -227,7 +227,7 @@ class File:
 
     def _not_text(self, data: bytes) -> InputError:
         marked = marked_encoding(self._start or b"")
-        reason = not_text(data, self.suffix, self.options.encoding, self.is_compressed, marked)
+        reason = why_not_text(data, self.suffix, self.options.encoding, self.is_compressed, marked)
         return InputError(f"{self} is {reason}")
 
     @contextmanager

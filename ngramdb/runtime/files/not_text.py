@@ -19,7 +19,7 @@ _SIGNATURES = {
 MARKED_TEXT = ("%PDF-", "{\\rtf")  # Formats that can be all ASCII.
 
 
-def not_text(
+def why_not_text(
     data: bytes, suffix: str, encoding: str | None, is_compressed: bool, marked: str | None
 ) -> str:
     """What follows "the file is", given the `data` that could not be read.
