@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
-from typing import IO, Any, NamedTuple, Protocol, TypeVar
+from typing import IO, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -27,26 +27,36 @@ T = TypeVar("T")
 
 
 class Shard(NamedTuple):
+    """One input file: its place among them, and its own output if each has one."""
+
     number: int
     rewriter: Rewriter
     output: Output | None = None
 
 
 class _Item(NamedTuple):
+    """A block to work on, with its scores if an earlier pass saved them."""
+
     block: Block
-    first: int = 0
+    first: int = 0  # How many of the shard's rows come before it.
     totals: Totals | None = None
 
 
+# A method of `Passes`. It is given the models and some shards, and gives a result for each shard.
 Pass = Callable[[Sequence[Scorer], Sequence[Shard]], list[T]]
 
 
 class Workers(Protocol):
-    def run(self, work: Pass[T], shards: Sequence[Shard]) -> list[T]: ...
+    """Those who carry out a pass: this process's threads, or Spark's executors."""
+
+    def run(self, work: Pass[T], shards: Sequence[Shard]) -> list[T]:
+        """The results of the pass `work` for each of the `shards`."""
 
 
 @dataclass(frozen=True)
 class Threads:
+    """Workers in this process."""
+
     models: Sequence[Scorer]
 
     def run(self, work: Pass[T], shards: Sequence[Shard]) -> list[T]:
@@ -55,15 +65,20 @@ class Threads:
 
 @dataclass(frozen=True)
 class Passes:
-    """With `waiting`, scores are saved to that folder in one pass and used in the next."""
+    """The passes that a task can make over shards.
+
+    With no `scores_folder`, a block is scored as it is written. With one, `score` saves the scores
+    there first, so that they can be ranked, and the writing pass reads them back.
+    """
 
     task: Task
-    waiting: Path | None = None
+    scores_folder: Path | None = None
     cuts: list[Rank] = field(default_factory=list)
     skipped: dict[int, Skipped] = field(default_factory=dict)  # By shard, while scoring.
 
     def score(self, models: Sequence[Scorer], shards: Sequence[Shard]) -> list[tuple[int, Skipped]]:
-        assert self.waiting is not None
+        """Save the shards' scores, and give each shard's number with what was skipped in it."""
+        assert self.scores_folder is not None
         skipped = {shard.number: Skipped() for shard in shards}
 
         def kept(shard: Shard, results: Iterable[tuple[Totals, Skipped]]) -> Iterator[Totals]:
@@ -75,11 +90,11 @@ class Passes:
             return job.scored(models, shard.rewriter, item.block)
 
         for shard, results in _by_shard("Scoring", models, shards, _unscored, work):
-            ranking.save(self.waiting, shard.number, kept(shard, results))
+            ranking.save(self.scores_folder, shard.number, kept(shard, results))
         return list(skipped.items())
 
     def write_each(self, models: Sequence[Scorer], shards: Sequence[Shard]) -> list[Finished]:
-        """To its own output."""
+        """Write each shard to its own output."""
         done: list[Finished] = []
         for shard, results in self._written(models, shards):
             assert shard.output is not None
@@ -101,29 +116,32 @@ class Passes:
     def write_all(
         self, target: IO[bytes] | list[str], models: Sequence[Scorer], shards: Sequence[Shard]
     ) -> list[Finished]:
+        """Write all the shards to one `target`."""
         with sink(target) as write:
             return [self._finished(*each, write) for each in self._written(models, shards)]
 
     def _written(
         self, models: Sequence[Scorer], shards: Sequence[Shard]
-    ) -> Iterator[tuple[Shard, Any]]:
+    ) -> Iterator[tuple[Shard, Iterator[tuple[job.Written, Skipped]]]]:
         def items(shard: Shard) -> Iterator[_Item]:
-            if self.waiting is None:
+            if self.scores_folder is None:
                 return _unscored(shard)
-            scores = ranking.saved(self.waiting, shard.number)
+            scores = ranking.saved(self.scores_folder, shard.number)
             return (
                 _Item(b, *each) for b, each in zip(shard.rewriter.blocks(), scores, strict=True)
             )
 
         def work(shard: Shard, item: _Item) -> tuple[job.Written, Skipped]:
             block, first, totals = item
-            totals, skipped = (
-                (totals, Skipped()) if totals else job.scored(models, shard.rewriter, block)
-            )
+            skipped = Skipped()
+            if totals is None:
+                totals, skipped = job.scored(models, shard.rewriter, block)
             parts = job.parts_of(totals.nats, shard.number, first, self.cuts)
             return job.written(self.task, shard.rewriter, block, totals, parts), skipped
 
-        return _by_shard("Writing" if self.waiting else "Scoring", models, shards, items, work)
+        return _by_shard(
+            "Writing" if self.scores_folder else "Scoring", models, shards, items, work
+        )
 
     def _finished(
         self, shard: Shard, results: Iterable[tuple[job.Written, Skipped]], write: Sink
@@ -146,8 +164,12 @@ def _by_shard(
     items: Callable[[Shard], Iterator[_Item]],
     work: Callable[[Shard, _Item], T],
 ) -> Iterator[tuple[Shard, Iterator[T]]]:
-    """A fault is raised in its own shard's turn, so that those before it are finished."""
-    before = np.cumsum([0] + [shard.rewriter.file.size for shard in shards])
+    """Each shard, with the results of `work` on its `items`. `doing` labels the progress.
+
+    A fault travels as a value, and is raised in its own shard's turn, so that the shards before
+    it are finished.
+    """
+    bytes_before = np.cumsum([0] + [shard.rewriter.file.size for shard in shards])
 
     def read() -> Iterator[tuple[int, _Item | NgramdbError]]:
         for place, shard in enumerate(shards):
@@ -167,8 +189,8 @@ def _by_shard(
         for place, result in own:
             if isinstance(result, NgramdbError):
                 raise result
-            done = before[place] + shards[place].rewriter.file.bytes_read
-            report(doing, float(done / before[-1]) if before[-1] else None)
+            done = bytes_before[place] + shards[place].rewriter.file.bytes_read
+            report(doing, float(done / bytes_before[-1]) if bytes_before[-1] else None)
             yield result
 
     with closing(prefetch(read(), 2)) as ahead:

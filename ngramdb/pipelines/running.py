@@ -149,7 +149,7 @@ class _Run:
             if task.is_ranked or (uses_spark and is_written_here):
                 for shard in shards:
                     _make_rereadable(shard.rewriter, scratch)
-                passes = replace(passes, waiting=scratch)
+                passes = replace(passes, scores_folder=scratch)
                 passes = replace(passes, skipped=dict(workers.run(passes.score, shards)))
             if task.is_ranked:
                 numbers = [shard.number for shard in shards]
@@ -217,15 +217,13 @@ def _require_a_record_in_rehearsal(workers: Workers, passes: Passes, shards: lis
 
 
 def _is_folder(target: Any, files: list[File]) -> bool:
+    """Whether the `target` of these `files` is a folder, or is to become one."""
     name = os.path.expanduser(target)
     if os.path.exists(name) or name.endswith(("/", os.sep)):
         return os.path.isdir(name) or not os.path.exists(name)
     is_one_file = len(files) == 1 and files[0].is_named
-    return not is_one_file and format_suffix(name) not in {
-        *FORMATS,
-        *PLAIN_TEXT.suffixes,
-        *BINARY_SUFFIXES,
-    }
+    names_a_file = format_suffix(name) in {*FORMATS, *PLAIN_TEXT.suffixes, *BINARY_SUFFIXES}
+    return not (is_one_file or names_a_file)
 
 
 def _rewriter(file: File, task: Task) -> Rewriter:
@@ -288,7 +286,8 @@ def _reported(task: Task, done: list[Finished], unchanged: int) -> PipelineRepor
     if unchanged:
         log.info("%s of the %s shards were finished already.", f"{unchanged:,}", f"{len(done):,}")
     if task.added:
-        log.info("Annotated %s record%s.", f"{tally.records:,}", "s" * (tally.records != 1))
+        noun = "record" if tally.records == 1 else "records"
+        log.info("Annotated %s %s.", f"{tally.records:,}", noun)
     else:
         log.info(
             "Kept %s of the %s records that have tokens.", f"{tally.kept:,}", f"{tally.scored:,}"

@@ -29,6 +29,7 @@ def hard_wrapped(lines: pa.Array, document: Ints) -> Flags:
 
     # The ninth decile of the lengths, so that a few long lines do not set the width.
     sizes = tally(filled)
+    # One sort orders them by document, which is in the high bits, and then by length.
     by_length = np.sort(document[filled].astype(np.int64) << 32 | length[filled]) & 0xFFFFFFFF
     width = by_length[np.clip(np.cumsum(sizes) - 1 - sizes // 10, 0, None)]
 

@@ -18,6 +18,7 @@ def escaped(word: str, reserved: Sequence[str]) -> str:
 
 
 def escape(words: pa.Array, reserved: Sequence[str]) -> pa.Array:
+    """Each of the `words`, `escaped`."""
     return _changed(words, reserved, lambda word: escaped(word, reserved))
 
 

@@ -22,12 +22,13 @@ class Places(NamedTuple):
     end: Ints
 
     def written(self) -> list[str]:
+        """Each stretch as it is written."""
         text = self.text
         return [text[a:b] for a, b in zip(self.start.tolist(), self.end.tolist(), strict=True)]
 
 
 def chunk_places(texts: pa.Array, rules: Tokenizer) -> Places:
-    """Of all that stands between spaces."""
+    """The places of the `texts`' chunks: all that stands between spaces."""
     text = " ".join([*texts.to_pylist(), ""])
     origins = offsets_of(as_numpy(pc.utf8_length(texts)) + 1)
     points = np.frombuffer(text.encode("utf-32-le"), np.uint32)
@@ -40,7 +41,7 @@ def chunk_places(texts: pa.Array, rules: Tokenizer) -> Places:
 def token_places(
     chunks: Places, tokens: Tokens, rules: Tokenizer, wanted: Flags | None = None
 ) -> Places:
-    """Only those of the `wanted` sentences are worked out."""
+    """The places of the `tokens`, given their `chunks`', in all sentences or those `wanted`."""
     start, end = np.zeros((2, len(tokens.indices)), np.int64)
     is_left = np.ones(len(tokens.lengths), bool) if wanted is None else wanted
     if not rules.marks_spaces:
@@ -49,9 +50,8 @@ def token_places(
         origin, own = chunks.origins[sentence], slice(*tokens.offsets[sentence : sentence + 2])
         text = chunks.text[origin : chunks.origins[sentence + 1] - 1]
         spans = [span[1:] for span in rules.spans(text)] if rules.marks_spaces else []
-        if (
-            len(spans) != own.stop - own.start
-        ):  # The tokens came with the text, and are as they came.
+        # If their number differs, the tokens came with the text, and not from the tokenizer.
+        if len(spans) != own.stop - own.start:
             spans = aligned(tokens.words.take(tokens.indices[own]).to_pylist(), text)
         start[own], end[own] = np.array(spans).T + origin
     return chunks._replace(start=start, end=end)

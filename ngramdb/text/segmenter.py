@@ -15,6 +15,7 @@ from ngramdb.runtime.limits import BATCH_CHARACTERS
 from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.tokenizer import compiled
 
+# The kinds of character, a bit each. `_kinds` says which characters are of which.
 _SPACE, _QUOTE, _DASH, _LOWER, _UPPER, _LETTER, _WIDE_STOP, _OPENER = (1 << i for i in range(8))
 _QUOTES = "\"'`‘’‚“”„«»‹›「」『』《》_*"
 # Each starts with a plain character, which `re` finds many times faster than a class.
@@ -24,7 +25,7 @@ _DASHES_AFTER_STOPS = [
 ]
 # What the segmenter may need to see after a full stop to judge it.
 _LOOKAHEAD = 1000
-_SENTENCES_AT_ONCE = 100_000
+SENTENCES_AT_ONCE = 100_000  # How many are held as Python strings at a time.
 
 
 def segment(lines: pa.Array, gaps: pa.Array, settings: Settings) -> tuple[pa.Array, Ints]:
@@ -53,7 +54,7 @@ def segment(lines: pa.Array, gaps: pa.Array, settings: Settings) -> tuple[pa.Arr
     ends = np.append(np.concatenate(cuts), len(text)).tolist()
     pieces = (text[a:b] for a, b in pairwise(ends))  # As strings, all at once would be large.
     sentences = []
-    while some := list(islice(pieces, _SENTENCES_AT_ONCE)):
+    while some := list(islice(pieces, SENTENCES_AT_ONCE)):
         sentences.append(pc.utf8_trim_whitespace(strings(some)))
     return pa.concat_arrays(sentences), np.searchsorted(line_starts, ends[:-1], "right") - 1
 

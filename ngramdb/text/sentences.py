@@ -28,7 +28,7 @@ from ngramdb.text.tokens import Tokens, tokenize, trimmed
 
 log = logging.getLogger("ngramdb")
 
-_PASSAGES_AT_ONCE = 200_000
+PASSAGES_AT_ONCE = 200_000  # A batch ends once it has so many, however short they are.
 
 
 @dataclass(frozen=True)
@@ -252,7 +252,7 @@ def _groups(passages: Iterable[Passages], size: int) -> Iterator[list[Passages]]
         check()
         for part in whole.within(size):
             own = part.size
-            is_full = characters + own > size or texts >= _PASSAGES_AT_ONCE
+            is_full = characters + own > size or texts >= PASSAGES_AT_ONCE
             if group and (is_full or part.are_annotated != group[0].are_annotated):
                 yield group
                 group, characters, texts = [], 0, 0

@@ -81,7 +81,7 @@ def test_records_can_be_scored(foxes):
 
 @pytest.mark.parametrize("form", ["a.csv", "a.jsonl", "a.parquet", "frame"])
 def test_each_of_many_records_keeps_its_own_text_and_fields(db, form, monkeypatch):
-    monkeypatch.setattr("ngramdb.text.sentences._PASSAGES_AT_ONCE", 300)
+    monkeypatch.setattr("ngramdb.text.sentences.PASSAGES_AT_ONCE", 300)
     rng = random.Random(0)
     rows = [
         {"n": n - 5, "text": f"w{n} é" * rng.randrange(3)}

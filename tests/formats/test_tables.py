@@ -61,7 +61,7 @@ def test_what_is_no_table_is_refused(db, frame):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_json_array_is_read_whole_wherever_its_pieces_end(db, monkeypatch, seed):
-    monkeypatch.setattr("ngramdb.runtime.files.reading._READ_CHARACTERS", seed * 7 + 1)
+    monkeypatch.setattr("ngramdb.runtime.files.reading.READ_CHARACTERS", seed * 7 + 1)
     rng = random.Random(seed)
     texts = ["a" + "".join(rng.choices('b"\\],{é😀', k=rng.randint(0, 200))) for _ in range(9)]
     rows = [{"n": 10**i, "text": text, "ok": True} for i, text in enumerate(texts)]

@@ -45,7 +45,7 @@ def test_a_row_for_each_document(foxes):
 
 def test_documents_that_span_batches(foxes, monkeypatch):
     paths = [write("a.txt", FOXES * 300), write("b.txt", ""), write("c.txt", FOXES * 200)]
-    monkeypatch.setattr("ngramdb.runtime.files.reading._READ_CHARACTERS", 1000)
+    monkeypatch.setattr("ngramdb.runtime.files.reading.READ_CHARACTERS", 1000)
     monkeypatch.setattr("ngramdb.text.passages.BATCH_CHARACTERS", 3000)
     monkeypatch.setattr("ngramdb.models.texts.SCORING_CHARACTERS", 3000)
     found = foxes.model().score(paths, per="document")

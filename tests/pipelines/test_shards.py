@@ -136,7 +136,7 @@ def files(folder):
 
 @pytest.mark.parametrize("buckets", [1, 3, 7, 500])
 def test_buckets_and_shares_equal_a_plain_sort_of_all_the_input(model, monkeypatch, buckets):
-    monkeypatch.setattr("ngramdb.runtime.files.reading._READ_CHARACTERS", 300)
+    monkeypatch.setattr("ngramdb.runtime.files.reading.READ_CHARACTERS", 300)
     monkeypatch.setattr("ngramdb.formats.rewriting.BLOCK_BYTES", 300)
     texts = crawl(buckets)
     assert model.annotate("crawl", "out", buckets=buckets) == PipelineReport(4, 0, 240, 240, 0)

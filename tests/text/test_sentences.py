@@ -113,8 +113,8 @@ def test_batch_boundaries_change_nothing(db, monkeypatch, mode, tokenizer):
     whole = db.ingest("whole", paths, sentences=mode, tokenizer=tokenizer, order=3)
     scores = [whole.model().score(paths, per=per) for per in ("line", "document", "sentence")]
 
-    monkeypatch.setattr("ngramdb.runtime.files.reading._READ_CHARACTERS", 700)
-    monkeypatch.setattr("ngramdb.text.sentences._PASSAGES_AT_ONCE", 2)
+    monkeypatch.setattr("ngramdb.runtime.files.reading.READ_CHARACTERS", 700)
+    monkeypatch.setattr("ngramdb.text.sentences.PASSAGES_AT_ONCE", 2)
     monkeypatch.setattr("ngramdb.ingest.counting.windows.WINDOWS_AT_ONCE", 9000)
     monkeypatch.setattr("ngramdb.ingest.counting.partitions.PARTITION_ROWS", 3000)
     for module in (sources, tokens, segmenter):
@@ -136,7 +136,7 @@ def test_a_very_long_line_is_tokenised_in_parts_to_the_same_result(db, monkeypat
 
     monkeypatch.setattr(SentenceReader.read, "__defaults__", (500,))
     monkeypatch.setattr("ngramdb.models.texts.SCORING_CHARACTERS", 500)
-    monkeypatch.setattr(segmenter, "_SENTENCES_AT_ONCE", 7)
+    monkeypatch.setattr(segmenter, "SENTENCES_AT_ONCE", 7)
     line = Passages([" ".join(NOVEL * 40)], ["b.txt"], ["{}"])
     batches = list(SentenceReader(Settings.choose(SettingOptions(), "words")).read([line]))
     assert max(len("".join(batch.text.to_pylist())) for batch in batches) < 1000

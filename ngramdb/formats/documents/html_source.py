@@ -10,7 +10,7 @@ from typing import IO
 
 from ngramdb.errors import InputError
 from ngramdb.runtime.calls import check
-from ngramdb.runtime.files.explaining import MARKED_TEXT
+from ngramdb.runtime.files.not_text import MARKED_TEXT
 from ngramdb.runtime.files.reading import File, damaged
 from ngramdb.runtime.limits import MAX_HTML_DEPTH, MAX_PAGE_BYTES, MAX_PAGE_ELEMENTS
 

@@ -195,7 +195,7 @@ def _has_row_names(lines: list[str], separator: str) -> bool:
 def _parse(
     file: File, lines: Iterator[str], separator: str, spaced: bool, skipped: int
 ) -> Iterator[Row]:
-    """`lines` begin with the header, after those skipped."""
+    """The rows of the `lines`, which begin with the header. `skipped` lines came before it."""
     number, quoting = skipped + 1, file.options.quoting or ("csv" if separator != "\t" else None)
     columns, has_warned = 0, False
 
@@ -206,18 +206,19 @@ def _parse(
     def is_escaped() -> bool:
         return file.is_regular and escapes_with_backslashes(again, separator)
 
-    for line in lines if quoting != "csv" else ():
-        if quoting is None and (line[0] == '"' or '\t"' in line):  # The readings part here.
-            if not file.is_regular:
-                raise ambiguous(str(file), number)
-            is_from_r = number == skipped + 1 and is_escaped()  # R quotes its header.
-            is_quoted = is_from_r or tsv_is_quoted(again(), str(file), skipped + 1)
-            quoting = "csv" if is_quoted else "none"
-            if quoting == "csv":
-                lines = chain([line], lines)
-                break
-        yield number, line.rstrip("\r\n").split(separator), [line]
-        number += 1
+    if quoting != "csv":  # Split plainly, until a line shows that the file is quoted after all.
+        for line in lines:
+            if quoting is None and (line[0] == '"' or '\t"' in line):
+                if not file.is_regular:
+                    raise ambiguous(str(file), number)
+                is_from_r = number == skipped + 1 and is_escaped()  # R quotes its header.
+                is_quoted = is_from_r or tsv_is_quoted(again(), str(file), skipped + 1)
+                quoting = "csv" if is_quoted else "none"
+                if quoting == "csv":
+                    lines = chain([line], lines)
+                    break
+            yield number, line.rstrip("\r\n").split(separator), [line]
+            number += 1
     for cells, written in csv_rows(lines, separator, spaced, is_escaped):
         if isinstance(cells, csv.Error):
             yield number, _unreadable(f"{file}, line {number}", cells), written

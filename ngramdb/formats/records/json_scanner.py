@@ -28,10 +28,13 @@ class Scanner:
     def mark(self, wanted: str) -> str:
         """Take the next character if it is one of those, and else give nothing."""
         found = self.peek()
-        self._place += found in wanted and found != ""
-        return found if found in wanted else ""
+        if not found or found not in wanted:
+            return ""
+        self._place += 1
+        return found
 
     def peek(self) -> str:
+        """The next character that is no white space, or nothing at the end. It is not taken."""
         while True:
             space = _SPACE.match(self._text, self._place)
             self._place = space.end() if space else self._place
@@ -39,6 +42,7 @@ class Scanner:
                 return self._text[self._place : self._place + 1]
 
     def value(self, origin: str) -> Any:
+        """Take the next whole value. `origin` names it in errors."""
         self.peek()
         while True:
             try:
@@ -46,9 +50,8 @@ class Scanner:
             except RecursionError:
                 raise too_deep(origin) from None
             except json.JSONDecodeError as error:
-                is_cut = "Unterminated" in error.msg or error.pos + _LONGEST_LITERAL > len(
-                    self._text
-                )
+                is_near_end = error.pos + _LONGEST_LITERAL > len(self._text)
+                is_cut = is_near_end or "Unterminated" in error.msg
                 if len(self._text) - self._place > MAX_RECORD_BYTES:
                     raise too_long(origin) from None
                 if not (is_cut and self._read_on()):
@@ -61,6 +64,7 @@ class Scanner:
                 return value if whole == written else json.loads(whole)
 
     def faulty(self, problem: str, place: int | None = None) -> InputError:
+        """The error for a `problem` at a `place` in the held text, or else right here."""
         line = self._lines + self._text.count("\n", 0, self._place if place is None else place)
         return InputError(f"{self._origin}, line {line}: the JSON is damaged ({problem}).")
 

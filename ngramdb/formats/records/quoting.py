@@ -31,7 +31,7 @@ def csv_rows(
     where it matters, whether a backslash stands for the doubling of a quotation mark.
     """
     taken: list[str] = []
-    again: list[str] = []  # Last first.
+    again: list[str] = []  # Lines to read again after an error, the last of them first.
     lines = iter(lines)
 
     def feed() -> Iterator[str]:
@@ -99,7 +99,10 @@ class _Signs:
 
 
 def tsv_is_quoted(lines: Iterable[str], origin: str, first_line: int) -> bool:
-    """`lines` begin with the header."""
+    """Whether a TSV's quotation marks enclose its cells. If that cannot be told, it is refused.
+
+    `lines` begin with the header, which is line `first_line` of the file that `origin` names.
+    """
     signs, number, columns = _Signs(), first_line, 0
     quoted_columns: set[int] = set()
     bare_columns: set[int] = set()
@@ -108,22 +111,27 @@ def tsv_is_quoted(lines: Iterable[str], origin: str, first_line: int) -> bool:
             if signs.spanning or signs.quoted_header:  # Perhaps it was quoted, and then damaged.
                 raise ambiguous(origin, number)
             return False
+        is_header = columns == 0
         for column, (cell, is_quoted) in enumerate(_with_quoting(cells, "".join(written))):
             if not is_quoted:
                 signs.bare_comma |= "," in cell
-                bare_columns.update([column] if columns and cell.strip() else [])
+                if not is_header and cell.strip():
+                    bare_columns.add(column)
                 continue
             quoted_columns.add(column)
-            signs.quoted_header |= not columns
-            signs.for_csv |= not columns or '"' in cell or not cell
+            signs.quoted_header |= is_header
+            signs.for_csv |= is_header or '"' in cell or not cell
             signs.for_csv |= "\t" in cell and len(cells) == columns and len(written) == 1
             if not re.search(r'["\t\n]', cell):
-                signs.around_comma |= "," in cell
-                signs.needless = signs.needless or number * ("," not in cell)
+                if "," in cell:
+                    signs.around_comma = True
+                else:
+                    signs.needless = signs.needless or number
         if len(written) > 1 and look_like_rows(written, "\t", columns):
             signs.swallowed = signs.swallowed or number
         elif len(written) > 1:
-            signs.doubtful = signs.doubtful or number * any("\t" in cell for cell in cells)
+            if any("\t" in cell for cell in cells):
+                signs.doubtful = signs.doubtful or number
             signs.spanning = signs.spanning or number
         columns, number = columns or len(cells), number + len(written)
 
@@ -142,6 +150,7 @@ def tsv_is_quoted(lines: Iterable[str], origin: str, first_line: int) -> bool:
 
 
 def ambiguous(origin: str, line: int) -> InputError:
+    """The error for a file whose quoting cannot be told, as its `line` shows."""
     return InputError(
         f"{origin}, line {line}: cannot tell whether the file's quotation marks are quoting or "
         "text.\nGive `quoting='none'` if they are text, or `quoting='csv'` if they enclose cells."

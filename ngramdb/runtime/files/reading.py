@@ -20,7 +20,7 @@ from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.paths import format_suffix, printable_path
 from ngramdb.runtime.limits import FREE_EXPANSION_BYTES, MAX_EXPANSION, MAX_LINE_BYTES
 
-_READ_CHARACTERS = 2**20
+READ_CHARACTERS = 2**20  # How much of a file is read at a time.
 _BYTES_IN_MEMORY = 2**25
 
 
@@ -104,7 +104,7 @@ class File:
         """The SHA-256 of its bytes as they are stored."""
         digest = hashlib.sha256()
         with self._explained(), self._raw() as raw:
-            while data := raw.read(_READ_CHARACTERS):
+            while data := raw.read(READ_CHARACTERS):
                 digest.update(data)
         return digest.hexdigest()
 
@@ -122,7 +122,7 @@ class File:
                 yield binary
                 return
             with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY) as copy:
-                while data := binary.read(_READ_CHARACTERS):
+                while data := binary.read(READ_CHARACTERS):
                     check()
                     copy.write(data)
                     if self.is_compressed:
@@ -204,7 +204,7 @@ class File:
             whole = Rejoined(self._start, binary)
             stream = io.TextIOWrapper(whole, self.codec, errors, "" if raw else None)
             is_first = True
-            while text := stream.read(_READ_CHARACTERS):
+            while text := stream.read(READ_CHARACTERS):
                 if lenient:
                     text = text.replace("\0", "\udc80")
                 if "\0" in text or (is_first and text.startswith(MARKED_TEXT)):

@@ -37,7 +37,9 @@ _MISSING_SPACE = rf"""[.?] (?= (?: \p{{Lu}} \p{{Ll}}++ | I )
 
 
 def sentence_ends(language: str, *, within_chunks: bool) -> str:
-    ends = [_ENGLISH_END] * (language == "en") + [_MISSING_SPACE] * within_chunks
+    ends = [_ENGLISH_END] if language == "en" else []
+    if within_chunks:
+        ends.append(_MISSING_SPACE)
     # Saying first what all of them start with lets the search pass over other characters.
     return " ".join(f"(?= [.?] ) (?: {' | '.join(ends)} )".split()) if ends else ""
 

@@ -118,7 +118,7 @@ class Subwords(Tokenizer):
         text, lead = text.strip(), self.split(_LEAD)
         if inside:
             following = self.split(
-                _LEAD + " " * (not self.clings(text[0])[0] and text[0] != "'") + text
+                _LEAD + ("" if self.clings(text[0])[0] or text[0] == "'" else " ") + text
             )
             if following[: len(lead)] == lead:
                 return following[len(lead) :]

@@ -56,7 +56,7 @@ _LIGATURES = r"[Ĳĳ\ufb00-\ufdef\ufe70-\ufefc]"
 
 
 def _pattern(language: str, dictionary: str) -> str:
-    colon = r"| : (?<= \p{L} : ) (?= \p{Ll} )" * (language in languages.INNER_COLON)
+    colon = r"| : (?<= \p{L} : ) (?= \p{Ll} )" if language in languages.INNER_COLON else ""
     elision = f"| {languages.ELISIONS[language]}" if language in languages.ELISIONS else ""
     # The first line only finds the commonest tokens sooner than the others would.
     return rf"""
