@@ -158,7 +158,8 @@ def _shown(source: str) -> str:
 
 def given_settings(options: ReadingOptions) -> dict[str, Any]:
     """The settings that were given, by name. Any `order` counts as one."""
-    values = {each.name: getattr(options, each.name, None) for each in fields(SettingOptions)}
+    names = {each.name for each in fields(SettingOptions)}
+    values = {name: value for name, value in vars(options).items() if name in names}
     given: dict[str, Any] = {name: value for name, value in values.items() if value is not None}
     for name, value in given.items():
         if name == "tokenizer":
