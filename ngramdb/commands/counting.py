@@ -42,6 +42,9 @@ class Info:
 
     Example:
         >>> db["harbour"].info().head(2)
+           n  types  total  singletons
+        0  1    188    848          90
+        1  2    420    800         305
     """
 
 
@@ -54,6 +57,9 @@ class Top(RankingOptions):
 
     Example:
         >>> db["harbour"].top(2, limit=2)
+             ngram  count     share   per_million
+        0   in the     26  0.036932  34574.468085
+        1  and the     19  0.026989  25265.957447
     """
 
     n: Annotated[int | None, option("N", "Their length. Default: 1, or that of `match`.", "-n")] = (
@@ -82,6 +88,9 @@ class Count:
 
     Example:
         >>> db["harbour"].count("the boats", "wind|rain")
+               ngram  count
+        0  the boats     12
+        1  wind|rain      6
     """
 
     phrase: PatternArguments
@@ -104,7 +113,10 @@ class Concordance:
         concordance, and its `attrs["hits"]` is the number of all the matches.
 
     Example:
-        >>> db["harbour"].concordance("the boats", width=12, limit=1).iloc[0].to_dict()
+        >>> db["harbour"].concordance("the boats", limit=2)[["document", "match", "sentence"]]
+           document      match  sentence
+        0  1920.txt  the boats         1
+        1  1920.txt  the boats         3
     """
 
     phrase: PatternArgument
@@ -146,6 +158,9 @@ class Collocates(RankingOptions):
 
     Example:
         >>> db["harbour"].collocates("boats", min_count=2, limit=2)[["collocate", "count"]]
+          collocate  count
+        0       out      8
+        1        go      5
     """
 
     pattern: PatternArgument
@@ -171,6 +186,9 @@ class Collocations(RankingOptions):
 
     Example:
         >>> db["harbour"].collocations(limit=2)[["ngram", "count"]]
+            ngram  count
+        0  in the     26
+        1  go out      6
     """
 
     word: Annotated[str | None, argument("[WORD]", "Only pairs with this word.")] = None
@@ -194,6 +212,11 @@ class Trend:
 
     Example:
         >>> db["harbour"].trend("boats", by="year")[["year", "count"]]
+           year  count
+        0  1920      4
+        1  1940      5
+        2  1960      3
+        3  1980      4
     """
 
     phrase: PatternArguments
@@ -217,6 +240,9 @@ class Dispersion:
 
     Example:
         >>> db["harbour"].dispersion("boats", slices=2, limit=1)
+           document  hits  slice  count  sentence
+        0  1940.txt     5      1      4         2
+        1  1940.txt     5      2      1        10
     """
 
     pattern: PatternArgument
@@ -236,6 +262,9 @@ class Spectrum:
 
     Example:
         >>> db["harbour"].spectrum().head(2)[["count", "types"]]
+           count  types
+        0      1     90
+        1      2     28
     """
 
     n: Length = 1
@@ -254,6 +283,7 @@ class UnseenMass:
 
     Example:
         >>> round(db["harbour"].unseen_mass(), 3)
+        0.12
     """
 
     n: Length = 1
@@ -275,6 +305,9 @@ class Matrix(ModelOptions):
 
     Example:
         >>> db["harbour"].matrix(contexts=["the"], words=["boats", "wind"])
+        word     boats  wind
+        context
+        the         12     6
     """
 
     order: Annotated[int | None, option("N", "The order. Default: 2.")] = None
@@ -304,6 +337,9 @@ class Keywords(RankingOptions):
 
     Example:
         >>> db["harbour"].keywords("kitchen", limit=2)[["ngram", "count", "reference_count"]]
+           ngram  count  reference_count
+        0  boats     16                0
+        1     of     15                0
     """
 
     reference: Annotated[Named, argument("REFERENCE", "The corpus to compare with.")]
@@ -330,6 +366,8 @@ class Overlap(TextOptions):
 
     Example:
         >>> db["harbour"].overlap(text="The boats went out to dance.", n=3)
+          document  ngrams  found  share  longest
+        0   text-1       5      2    0.4        4
     """
 
     paths: TextPaths = None

@@ -84,6 +84,9 @@ class Corpora:
 
     Example:
         >>> db.corpora()[["corpus", "documents", "tokens"]]
+            corpus  documents  tokens
+        0  harbour          4     752
+        1  kitchen          1     178
     """
 
 
@@ -96,6 +99,9 @@ class Documents:
 
     Example:
         >>> db["harbour"].documents(where="year > 1950")
+           document  sentences  tokens  year
+        0  1960.txt         11     174  1960
+        1  1980.txt         11     174  1980
     """
 
     _: KW_ONLY
@@ -113,6 +119,8 @@ class Read:
 
     Example:
         >>> db["harbour"].read("1920.txt", limit=1)
+           sentence                                               text
+        0         1  The wind was in the west all week, and the boa...
     """
 
     document: Annotated[str, argument("DOCUMENT", "The document's name.")]
@@ -134,6 +142,8 @@ class Sql:
 
     Example:
         >>> db.sql("SELECT count FROM vocabulary WHERE corpus = ? AND word = 'the'", ["harbour"])
+           count
+        0    137
     """
 
     query: Annotated[str, argument("QUERY", "The query. In a terminal, - is standard input.")]
@@ -162,7 +172,8 @@ class Ingest(InputOptions, EngineOptions, SettingOptions):
         The `Corpus`. Its `report` has the documents that were `added`, `replaced` and `unchanged`.
 
     Example:
-        >>> db.ingest("foxes", texts=["The fox runs.", "It sleeps."], order=3).report
+        >>> db.ingest("foxes", texts=["The fox runs.", "It sleeps."], order=3).report.tokens
+        7
     """
 
     name: CorpusName
@@ -204,6 +215,9 @@ class Preview(InputOptions, SettingOptions):
 
     Example:
         >>> db.preview("new", texts="Mr. Poe ran. He fell.")
+          document          text             tokens
+        0   text-1  Mr. Poe ran.  [mr, poe, ran, .]
+        1   text-1      He fell.      [he, fell, .]
     """
 
     name: CorpusName
@@ -227,6 +241,7 @@ class Metadata:
 
     Example:
         >>> db.metadata("harbour", pd.DataFrame({"file": ["1920"], "weather": ["fog"]}))
+        SheetReport(corpus='harbour', matched=1, unmatched_rows=0, unmatched_documents=3)
     """
 
     corpus: StoredCorpus
@@ -261,6 +276,7 @@ class Import(SettingOptions):
     Example:
         >>> db["harbour"].export("harbour.counts")
         >>> db.import_("counted", "harbour.counts").tokens
+        752
     """
 
     name: CorpusName
@@ -290,6 +306,7 @@ class Derive:
 
     Example:
         >>> db.derive("late", "harbour", where="year > 1950").tokens
+        348
     """
 
     name: NewName
@@ -323,6 +340,7 @@ class Split:
     Example:
         >>> train, test = db.split("harbour", "train", "test", fraction=0.25, by="document")
         >>> len(train.documents()), len(test.documents())
+        (3, 1)
     """
 
     corpus: StoredCorpus
@@ -353,6 +371,7 @@ class Remove:
 
     Example:
         >>> db.remove("harbour", where="year < 1950")
+        2
     """
 
     corpus: StoredCorpus
@@ -381,6 +400,7 @@ class Rename:
 
     Example:
         >>> db.rename("kitchen", "recipes").name
+        'recipes'
     """
 
     old: Annotated[Named, argument("OLD", "The corpus.")]
@@ -403,6 +423,7 @@ class Recount(ReadingOptions):
 
     Example:
         >>> db.recount("harbour", 7).order
+        7
     """
 
     corpus: StoredCorpus

@@ -50,6 +50,7 @@ class MakeModel(ModelOptions):
 
     Example:
         >>> db["harbour"].model(2, smoothing="witten-bell")
+        Model('harbour', smoothing='witten-bell', order=2)
     """
 
     order: ModelOrder = None
@@ -65,6 +66,9 @@ class MakeModels(ModelOptions):
     Example:
         >>> both = db["harbour"].models(2, smoothing=["mle", "laplace"])
         >>> both.prob("boats", "the")[["smoothing", "probability"]]
+          smoothing  probability
+        0       mle     0.087591
+        1   laplace     0.040000
     """
 
     order: ModelOrder = None
@@ -82,6 +86,7 @@ class Load(SettingOptions):
     Example:
         >>> db["harbour"].export("harbour.ngm")
         >>> round(ngramdb.load("harbour.ngm").log10("The boats went out."), 3)
+        -4.058
     """
 
     path: Annotated[StrPath, python_only("An .ngm or ARPA file.")]
@@ -105,6 +110,7 @@ class Prob:
 
     Example:
         >>> round(db["harbour"].model(2).prob("boats", context="the"), 4)
+        0.082
     """
 
     word: Word
@@ -120,6 +126,9 @@ class Steps:
 
     Example:
         >>> db["harbour"].model(2).steps("boats", "the")[["count", "probability"]]
+           count  probability
+        0      5     0.008794
+        1     12     0.081985
     """
 
     word: Word
@@ -137,6 +146,9 @@ class Next:
 
     Example:
         >>> db["harbour"].model().next("the boats", limit=2)
+           word  probability
+        0    go     0.302848
+        1  went     0.071857
     """
 
     context: Annotated[Query, argument("[CONTEXT]", "The words so far.")] = ""
@@ -156,6 +168,8 @@ class Complete:
 
     Example:
         >>> db["harbour"].model().complete("the bo", limit=1)
+          completion  probability
+        0      boats     0.116216
     """
 
     typed: Typed = ""
@@ -174,6 +188,7 @@ class HalfTyped:
 
     Example:
         >>> db["harbour"].model().half_typed("the bo")
+        'bo'
     """
 
     typed: Typed
@@ -190,6 +205,7 @@ class Completed:
 
     Example:
         >>> db["harbour"].model().completed("The bo", "boats")
+        'The boats '
     """
 
     typed: Typed
@@ -214,6 +230,8 @@ class Score(TextOptions):
 
     Example:
         >>> db["harbour"].model().score(text="The boats went out.")[["tokens", "log10"]]
+           tokens     log10
+        0       6 -4.058354
     """
 
     paths: TextPaths = None
@@ -242,6 +260,7 @@ class Perplexity(TextOptions):
 
     Example:
         >>> round(db["harbour"].model().perplexity(text="The boats went out.").perplexity, 2)
+        4.75
     """
 
     paths: TextPaths = None
@@ -256,6 +275,8 @@ class Generate:
 
     Example:
         >>> db["harbour"].model().generate(prompt="The boats", top_k=1, max_tokens=2)
+                       text
+        0  the boats go out
     """
 
     count: Annotated[int, option("N", "How many texts.")] = 1
@@ -313,6 +334,7 @@ class Freeze(PruningOptions):
 
     Example:
         >>> round(db["harbour"].model().freeze().log10("The boats went out."), 3)
+        -4.058
     """
 
 
@@ -327,6 +349,11 @@ class Compare(SmoothingOptions):
 
     Example:
         >>> db.compare(["harbour", "kitchen"])[["model", "text", "oov"]]
+             model     text  oov
+        0  harbour  harbour    0
+        1  harbour  kitchen   69
+        2  kitchen  harbour  425
+        3  kitchen  kitchen    0
     """
 
     corpora: Annotated[Sequence[Named], argument("CORPUS...", "Two corpora or more.", many=True)]
@@ -345,6 +372,8 @@ class Classify(TextOptions, SmoothingOptions):
 
     Example:
         >>> db.classify(text="Melt the butter.")[["document", "corpus"]]
+          document   corpus
+        0   text-1  kitchen
     """
 
     paths: TextPaths = None

@@ -51,6 +51,7 @@ class Annotate(PipelineOptions):
 
     Example:
         >>> db["harbour"].model().annotate("examples/shards", "scored").records
+        6
     """
 
     paths: Shards
@@ -80,6 +81,7 @@ class Filter(PipelineOptions):
 
     Example:
         >>> len(db["harbour"].model().filter("examples/crawl.txt", keep=0.5))
+        4
     """
 
     path: Shards
