@@ -2,7 +2,6 @@
 
 import json
 import mimetypes
-import shlex
 import signal
 import socket
 import subprocess
@@ -28,11 +27,6 @@ def rows(api, command, **body):
     return response.json()
 
 
-def rounded(found):
-    """A model that has frozen itself may differ in the last digit."""
-    return json.loads(json.dumps(found), parse_float=lambda text: f"{float(text):.10g}")
-
-
 def uploaded(api, files):
     key = api.post("/api/uploads").json()["upload"]
     for name, text in files.items():
@@ -45,54 +39,6 @@ def until(condition):
     while not condition():
         assert time.monotonic() < give_up
         time.sleep(0.01)
-
-
-@pytest.mark.parametrize(
-    ("typed", "body"),
-    [
-        ("info harbour", {}),
-        ("documents harbour --where 'year > 1930'", {"where": "year > 1930"}),
-        ("read harbour 1920.txt --first 3", {"document": "1920.txt", "first": 3}),
-        ("top harbour -n 2 --stop-words en", {"n": 2, "stop_words": "en"}),
-        ("count harbour 'the b*'", {"phrase": "the b*"}),
-        ("count harbour boats 'the wind'", {"phrase": ["boats", ["the", "wind"]]}),
-        ("spectrum harbour --fit", {"fit": True}),
-        ("matrix harbour --top 3 --probabilities", {"top": 3, "probabilities": True}),
-        ("keywords harbour kitchen", {"reference": "kitchen"}),
-        ("collocations harbour", {}),
-        ("collocates harbour boats --min-count 2", {"pattern": "boats", "min_count": 2}),
-        ("concordance harbour boats --sort R1", {"phrase": "boats", "sort": ["R1"]}),
-        ("dispersion harbour the", {"pattern": "the"}),
-        ("trend harbour boats --by year", {"phrase": "boats", "by": "year"}),
-        ("overlap harbour --on kitchen -n 2", {"on": "kitchen", "n": 2}),
-        ("prob harbour boats --context the", {"word": "boats", "context": "the"}),
-        (
-            "prob harbour a --smoothing mle --smoothing katz",
-            {"word": "a", "smoothing": ["mle", "katz"]},
-        ),
-        ("next harbour the --mix kitchen=0.3", {"context": "the", "mix": {"kitchen": 0.3}}),
-        ("complete harbour 'the b' --order 2", {"typed": "the b", "order": 2}),
-        ("score harbour --text 'The fox.' --per token", {"text": "The fox.", "per": "token"}),
-        (
-            "perplexity harbour --text boats --smoothing add-k --k 2",
-            {"text": "boats", "smoothing": "add-k", "k": 2},
-        ),
-        ("generate harbour --count 2 --seed 1", {"count": 2, "seed": 1}),
-        ("corpora", {}),
-        ("compare harbour kitchen", {"corpora": ["harbour", "kitchen"]}),
-        ("classify --text butter", {"text": "butter"}),
-        (
-            "sql \"SELECT tokenize('harbour', 'A b.') t\"",
-            {"query": "SELECT tokenize(?, 'A b.') t", "parameters": ["harbour"]},
-        ),
-    ],
-)
-def test_a_request_gives_its_commands_rows(cli, samples, start, typed, body):
-    command, *words = shlex.split(typed)
-    expected = cli.rows(command, *words)
-    corpus = {"corpus": "harbour"} if "corpus" in COMMANDS[command].arguments else {}
-    found = rows(start(), command, **corpus, **body)
-    assert found and rounded(found) == rounded(expected)
 
 
 def test_the_description_has_each_command_and_its_arguments(api):

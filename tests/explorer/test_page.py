@@ -107,6 +107,16 @@ def test_a_table_is_text_once_its_text_column_is_named(cli, samples, visit, name
     assert cli.rows("documents", "harbour") == before
 
 
+def test_advice_names_a_control_of_the_page(visit):
+    page = visit()
+    Path("old.txt").write_bytes("Café noir.".encode("cp1252"))
+    page.get_by_label("Choose files").set_input_files("old.txt")
+    expect(page.get_by_role("alert").locator("strong").first).to_have_text("Encoding: cp1252")
+    page.get_by_label("Encoding").fill("cp1252")
+    page.keyboard.press("Tab")
+    expect(panel(page, "How it will be read").locator(".token").first).to_have_text("café")
+
+
 def test_a_dropped_file_is_taken_on_any_view(samples, visit):
     page = visit("#/search")
     expect(page.get_by_label("Pattern")).to_be_focused()

@@ -1,3 +1,4 @@
+import { advice } from "./advice.js";
 import { h } from "./dom.js";
 
 /** A message from the server, whose parameters stand between backticks. */
@@ -7,7 +8,7 @@ export function message(text, kind = "note") {
   return h(
     `p.${kind}`,
     { role },
-    parts.map((part, place) => (place % 2 ? h("code", {}, part) : part)),
+    parts.map((part, place) => (place % 2 ? advice(part) : part)),
   );
 }
 
