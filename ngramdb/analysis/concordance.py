@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -14,13 +13,13 @@ from ngramdb.analysis.contexts import Contexts
 from ngramdb.commands import counting
 from ngramdb.display.results import Concordance
 from ngramdb.errors import OptionError, UsageError, check_whole
-from ngramdb.runtime.arrays import Flags, Ints, as_lists, as_numpy, offsets_of, ranges, strings
+from ngramdb.runtime.arrays import Ints, as_lists, as_numpy, offsets_of, ranges
 from ngramdb.runtime.pool import in_parallel
-from ngramdb.search.lexicon import ANY, fits
-from ngramdb.search.matching import Hits, matches, stored_uses
+from ngramdb.search.case import are_in_case
+from ngramdb.search.counts import stored_uses
+from ngramdb.search.matching import Hits, Near, matches
 from ngramdb.search.misses import explain_doubts, explain_misses, plain_tokens
 from ngramdb.search.pattern import Pattern
-from ngramdb.search.syntax import Mark, Slot
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
 from ngramdb.store.metadata import selection
@@ -35,10 +34,13 @@ log = logging.getLogger("ngramdb")
 _SORTS = {"position": "", "left": "L1,L2,L3", "right": "R1,R2,R3"}
 _COLUMNS = ("document", "left", "match", "right", "sentence", "position")
 _IN_TEXT = "document, sentence, place, last, stop"
-_HITS_AT_ONCE, _SIFTED_AT_ONCE = 50_000, 5_000
+_HITS_AT_ONCE = 50_000
+
+SIFTED_AT_ONCE = 5_000  # The fewest hits whose case is checked in one step.
 
 
 def concordance(session: Session, entry: Entry, options: counting.Concordance) -> Concordance:
+    """The lines that are shown, and the number of all the hits if that is known."""
     entry.require_sentences("concordance")
     check_whole("`width`", options.width, 0, 100_000)
     check_whole("`seed`", options.seed, 0, 2**64)
@@ -58,8 +60,10 @@ def concordance(session: Session, entry: Entry, options: counting.Concordance) -
     near = _near_word(session, entry, options)
 
     order = "".join(f"key_{place}, " for place in range(len(keys))) + _IN_TEXT
-    reach = options.limit and options.limit + options.offset
-    first_order, enough = ("lot", options.sample) if options.sample else (order, reach)
+    # Only the first `enough` hits by `first_order` can be shown. A sample goes by random lots.
+    first_order, enough = order, options.limit + options.offset if options.limit else None
+    if options.sample:
+        first_order, enough = "lot", options.sample
     # Where the corpus folds case, only the written text has it.
     is_sifted = options.case_sensitive and entry.settings.lowercase
     hits: int | None = _collect(
@@ -78,12 +82,18 @@ def concordance(session: Session, entry: Entry, options: counting.Concordance) -
         _explain(pattern, near, options, is_sifted)
     else:
         explain_doubts([pattern])
-        of = "more" if hits is None else f"{hits:,} hit{'s' * (hits != 1)}"
-        log.info("%s.", of if size == hits else f"{size:,} of {of}")
+        log.info("%s.", _summary(size, hits))
     return Concordance(_lines(session, entry, size, options.width, *fields), hits)
 
 
-def _near_word(session: Session, entry: Entry, options: counting.Concordance) -> Pattern | None:
+def _summary(shown: int, hits: int | None) -> str:
+    if hits is None:
+        return f"{shown:,} of more"
+    in_all = "1 hit" if hits == 1 else f"{hits:,} hits"
+    return in_all if shown == hits else f"{shown:,} of {in_all}"
+
+
+def _near_word(session: Session, entry: Entry, options: counting.Concordance) -> Near | None:
     """The word that hits must have nearby. Its case matters just when the pattern's does."""
     if options.near is None:
         return None
@@ -101,15 +111,15 @@ def _near_word(session: Session, entry: Entry, options: counting.Concordance) ->
             f"`near` takes one plain word, but '{near.typed.text}' is read as a pattern or as "
             "several tokens. Put it in the pattern instead, with * for each token between."
         )
-    return near
+    return Near(near.as_one_token(), options.left, options.right)
 
 
 def _explain(
-    pattern: Pattern, near: Pattern | None, options: counting.Concordance, is_sifted: bool
+    pattern: Pattern, near: Near | None, options: counting.Concordance, is_sifted: bool
 ) -> None:
     """Say why there are no hits."""
-    if near and not len(near.word_ids.ids):
-        explain_misses([near], {})
+    if near and not any(len(demand.ids) for demand in near.word.demands):
+        explain_misses([near.word], {})
     else:
         limits = {"where": options.where, "near": near, "case_sensitive": is_sifted}
         explain_misses([pattern], limits)
@@ -132,22 +142,27 @@ def _sort_keys(sort: str | Sequence[str]) -> list[int | None]:
 
 def _collect(
     pattern: Pattern,
-    near: Pattern | None,
+    near: Near | None,
     options: counting.Concordance,
     keys: list[int | None],
     order: str,
     enough: int | None,
 ) -> int:
-    """Fill the table `hits`, with only so many of each page. Gives the number of all."""
+    """Fill the table `hits` with each page's first `enough`. Gives the number of all the hits."""
     session, total, lots = pattern.session, 0, np.random.default_rng(options.seed)
     keyed = "".join(f", {'[0]' if key is None else 0} AS key_{i}" for i, key in enumerate(keys))
     places = ", ".join(f"0 AS {name}" for name in _IN_TEXT.split(", "))
     session.temporary("hits", f"SELECT {places}, 0e0 AS lot{keyed} LIMIT 0")
-    found_in = matches(pattern, selection.matching(session, pattern.entry, options.where))
-    for hits in found_in if near is None else _near(near, found_in, options):
-        is_idle = enough and order == _IN_TEXT and total >= enough
+    documents = selection.matching(session, pattern.entry, options.where)
+
+    def is_full() -> bool:
+        """In the order of the text, no later hit can take the place of one that is found."""
+        return enough is not None and order == _IN_TEXT and total >= enough
+
+    for hits in matches(pattern, documents, near):
+        is_only_counted = is_full()
         total += len(hits.start)
-        if is_idle:
+        if is_only_counted:
             continue
         page = hits.page
         found = {
@@ -160,32 +175,11 @@ def _collect(
         } | {f"key_{i}": _ranks(pattern, hits, key) for i, key in enumerate(keys)}
         best = f"ORDER BY {order} LIMIT {enough}" if enough else ""
         session.run(f"INSERT INTO hits FROM found {best}", found=pa.table(found))
-        # A first page stops early, if the counts can say how many hits there are in all.
-        is_full = enough and order == _IN_TEXT and total >= enough
+        # The search stops here, if the counts can say how many hits there are in all.
         is_whole = options.where is None and options.near is None
-        if is_full and is_whole and (stored := stored_uses(pattern)):
+        if is_full() and is_whole and (stored := stored_uses(pattern)):
             return stored
     return total
-
-
-def _near(word: Pattern, found: Iterator[Hits], options: counting.Concordance) -> Iterator[Hits]:
-    """The hits that have the word within the span, in their sentence."""
-    for hits in found:
-        uses = np.flatnonzero(word.word_ids.holds(hits.page.columns[WORD]))
-        sentences = hits.page.offsets.take(hits.sentence), hits.page.offsets.take(hits.last + 1)
-        yield hits.only(_have_in_span(uses, (hits.start, hits.stop), sentences, options))
-
-
-def _have_in_span(
-    uses: Ints, hits: tuple[Ints, Ints], sentences: tuple[Ints, Ints], options: counting.Concordance
-) -> Flags:
-    """Whether each hit has one of the places `uses` near it. Each pair is of starts and stops."""
-    start, stop = hits
-    first = np.maximum(start - options.left, sentences[0])
-    last = np.minimum(stop + options.right, sentences[1])
-    on_left = uses.searchsorted(first) < uses.searchsorted(start)
-    on_right = uses.searchsorted(stop) < uses.searchsorted(last)
-    return on_left | on_right
 
 
 def _ranks(pattern: Pattern, hits: Hits, key: int | None) -> Ints | pa.Array:
@@ -202,18 +196,18 @@ def _ranks(pattern: Pattern, hits: Hits, key: int | None) -> Ints | pa.Array:
         return as_lists(
             ranks.take(page.columns[WORD].take(ranges(hits.start, lengths))), offsets_of(lengths)
         )
-    places = hits.stop + key - 1 if key > 0 else hits.start + key
-    is_inside = (
-        places < page.offsets.take(hits.last + 1)
-        if key > 0
-        else places >= page.offsets.take(hits.sentence)
-    )
-    return ranks.take(page.columns[WORD].take(places, mode="clip")) * is_inside
+    if key > 0:
+        places = hits.stop + key - 1
+        is_inside = places < page.offsets.take(hits.last + 1)
+    else:
+        places = hits.start + key
+        is_inside = places >= page.offsets.take(hits.sentence)
+    return np.where(is_inside, ranks.take(page.columns[WORD].take(places, mode="clip")), 0)
 
 
 def _sift(
     pattern: Pattern,
-    near: Pattern | None,
+    near: Near | None,
     options: counting.Concordance,
     order: str,
     enough: int | None,
@@ -225,11 +219,9 @@ def _sift(
     )
     size = session.value("SELECT count(*) FROM hits")
     while done < size and not (enough and sum(map(len, kept)) >= enough):
-        step = max(_SIFTED_AT_ONCE, min(done, _HITS_AT_ONCE))
+        step = max(SIFTED_AT_ONCE, min(done, _HITS_AT_ONCE))
         contexts = Contexts.fetch(session, pattern.entry, done, done + step, 0)()
-        passes = _in_case(pattern, contexts)
-        if near and isinstance(options.near, str):  # A list has the token as it is stored.
-            passes &= _near_in_case(near, contexts, options)
+        passes = are_in_case(contexts.hits, pattern, near, contexts.written)
         kept.append(done + np.flatnonzero(passes))
         done += step
     passed = pa.table({"hit": np.concatenate(kept)})
@@ -237,42 +229,6 @@ def _sift(
         "hits", "SELECT * EXCLUDE (hit) FROM hits SEMI JOIN passed USING (hit)", passed=passed
     )
     return len(passed) if done >= size else None
-
-
-def _in_case(pattern: Pattern, contexts: Contexts) -> Flags:
-    passes = np.zeros(len(contexts.first), bool)
-    for items in pattern.written.sequences:
-        slots = [item for item in items if not isinstance(item, Mark)]
-        going = np.flatnonzero(contexts.stop - contexts.first == len(slots))
-        for place, slot in enumerate(slots):
-            if len({term.word == ANY for term in slot}) > 1:
-                raise OptionError(
-                    "with `case_sensitive`, give a word in every alternative, or in none."
-                )
-            if slot[0].word != ANY:
-                going = going[_written_so(pattern, slot, contexts, contexts.first[going] + place)]
-        passes[going] = True
-    return passes
-
-
-def _near_in_case(near: Pattern, contexts: Contexts, options: counting.Concordance) -> Flags:
-    """Whether each hit has the word nearby in the case in which it was typed."""
-    slot, tokens = near.written.sequences[0][0], contexts.tokens
-    assert not isinstance(slot, Mark)
-    is_word = fits((near.label,), tokens.words)
-    uses = np.flatnonzero(is_word.take(tokens.indices))
-    uses = uses[_written_so(near, slot, contexts, uses)]
-    sentences = contexts.sentence_first, contexts.sentence_stop
-    return _have_in_span(uses, (contexts.first, contexts.stop), sentences, options)
-
-
-def _written_so(pattern: Pattern, slot: Slot, contexts: Contexts, tokens: Ints) -> Flags:
-    """Whether each of the tokens was written in the case of one of the slot's words."""
-    rules = replace(pattern.entry.settings.rules, lowercase=False)
-    written = pc.dictionary_encode(strings(contexts.written(tokens)))
-    words = strings(list(map(rules.fold, written.dictionary.to_pylist())))
-    is_so: Flags = np.logical_or.reduce([fits(term.word, words) for term in slot])
-    return is_so.take(as_numpy(written.indices))
 
 
 def _lines(

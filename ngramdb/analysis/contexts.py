@@ -9,8 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.runtime.arrays import Ints, as_numpy, strings
+from ngramdb.search.matching import Hits
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
+from ngramdb.store.pages import WORD, Page
 from ngramdb.store.stored_text import as_written, tokens_of
 from ngramdb.store.tables import SENTENCES
 from ngramdb.text.places import Places, chunk_places, token_places
@@ -22,24 +24,23 @@ _NEIGHBOURS = 3  # How many sentences on each side may fill the width.
 
 @dataclass(frozen=True)
 class Contexts:
-    """For each hit: its tokens among the `places`, and its characters and its context's."""
+    """Some hits, with the text of their sentences. The arrays are of places in that text."""
 
-    places: Places
-    first: Ints
-    stop: Ints
-    start: Ints
+    hits: Hits  # In a page of just the sentences that were fetched.
+    places: Places  # Where each of that page's tokens was written.
+    start: Ints  # Each hit's first character.
     end: Ints
-    least: Ints
-    most: Ints
-    tokens: Tokens  # Those of all the sentences that were fetched.
-    sentence_first: Ints  # The first token of the hit's first sentence.
-    sentence_stop: Ints  # The token after its last sentence.
+    least: Ints  # How far back its context may go.
+    most: Ints  # How far on.
 
     @classmethod
     def fetch(
         cls, session: Session, entry: Entry, first: int, stop: int, width: int
     ) -> Callable[[], "Contexts"]:
-        """The queries run now. The rest is left to a function, which any thread may call."""
+        """Fetch the hits numbered from `first` up to `stop`, with `width` characters each side.
+
+        The queries run now. The rest is left to a function, which any thread may call.
+        """
         # Under `lines`, one line says nothing about the next.
         reach = _NEIGHBOURS if width and entry.settings.sentences in ("auto", "prose") else 0
         some = f"(FROM hits WHERE hit >= {first} AND hit < {stop})"
@@ -75,20 +76,18 @@ class Contexts:
         tokens_from, tokens_to = tokens.offsets[opening] + place, tokens.offsets[closing] + end
         origins, is_empty = places.origins, tokens_from == tokens_to
         edge = np.where(place, origins[closing + 1] - 1, origins[opening])  # Of a marker by itself.
+        page = Page.of(rows.select(["document", "position", WORD]))
         return cls(
+            Hits(page, tokens_from, tokens_to, opening, closing, np.zeros(len(opening), np.int8)),
             places,
-            tokens_from,
-            tokens_to,
             np.where(is_empty, edge, places.start.take(tokens_from, mode="clip")),
             np.where(is_empty, edge, places.end.take(tokens_to - 1, mode="clip")),
             origins[keys.searchsorted(_keys(document, np.maximum(sentence - reach, 0)))],
             origins[keys.searchsorted(_keys(document, last + reach), "right")] - 1,
-            tokens,
-            tokens.offsets[opening],
-            tokens.offsets[closing + 1],
         )
 
     def written(self, tokens: Ints) -> list[str]:
+        """The text of the tokens at some places of the page."""
         places = self.places
         return places._replace(start=places.start[tokens], end=places.end[tokens]).written()
 

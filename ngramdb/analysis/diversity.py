@@ -25,7 +25,9 @@ _MEASURES = pa.schema(
     {"id": pa.int32(), "types": pa.int64()} | dict.fromkeys(("ttr", "mattr", "mtld"), pa.float64())
 )
 _BYTES_A_WORD = 60
-_LANE, _BLOCK = 2048, 32
+_BLOCK = 32  # How many words each of MTLD's runs first looks ahead.
+
+LANE = 2048  # MTLD follows runs from places that are so many words apart, all at once.
 
 
 def words_by_document(session: Session, entry: Entry) -> pa.Table:
@@ -148,7 +150,7 @@ def _factors(before: Ints, lengths: Ints) -> Floats:
     fall into step with one another, so a document's own runs are found among them.
     """
     ends = offsets_of(lengths)
-    starts = np.union1d(ends[:-1], np.arange(0, len(before), _LANE))
+    starts = np.union1d(ends[:-1], np.arange(0, len(before), LANE))
     following = np.zeros(len(before), np.int32)
     last_shares: dict[int, float] = {}
     while len(starts):

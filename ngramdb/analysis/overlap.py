@@ -1,4 +1,9 @@
-"""How much of a text's n-grams a corpus already has, across the ends of its sentences too."""
+"""How much of a text's n-grams a corpus already has, across the ends of its sentences too.
+
+This does not use the matcher, which takes a pass over the corpus for each pattern: a text has
+millions of n-grams. Their hashes make a sieve, one pass keeps the corpus's n-grams that get through
+it, and a join on the ids then decides.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -27,7 +32,8 @@ MAX_N = 64
 
 _MIXER = np.uint32(0x9E3779B1)
 _SIEVE_BITS = 26
-_TOKENS_AT_ONCE = 2**18
+
+TOKENS_AT_ONCE = 2**18  # How many tokens are hashed in one step.
 
 
 # Their ids, and each one's length, document, and first token's place.
@@ -70,7 +76,7 @@ class _Run(NamedTuple):
             {"number": self.document.take(places), "place": self.place.take(places), **words}
         )
 
-    def marks(self, n: int) -> Iterator[tuple[int, Ints]]:
+    def hashes(self, n: int) -> Iterator[tuple[int, Ints]]:
         """For each length, a hash of the n-gram that ends at each token."""
         ids, mixed = self.ids.view(np.uint32), np.zeros(len(self.ids), np.uint32)
         for i in range(min(n, len(ids))):
@@ -100,7 +106,7 @@ def overlap(
         _read_held(session, entry, n, sieve, lengths)
     else:
         counted = union_all(
-            f"SELECT -1, 0, {columns(key(m))}{f', {NONE}' * (n - m)} "
+            f"SELECT -1, 0, {columns(key(m) + [str(NONE)] * (n - m))} "
             f"FROM ({ngrams.counted(entry, m)})"
             for m in lengths | {n}
         )
@@ -176,8 +182,8 @@ def _read_tested(
         places = run.lead + np.flatnonzero(((run.reach == n) | run.is_last)[run.lead :])
         reach = run.reach.take(places)
         session.run("INSERT INTO tested_ngrams FROM found", found=run.rows(places, reach, n))
-        for length, marks in run.marks(n):
-            sieve[_bucket(marks.take(places[reach == length]))] = True
+        for length, hashes in run.hashes(n):
+            sieve[_bucket(hashes.take(places[reach == length]))] = True
     # A short unit is looked for whole only if its document has no n-gram at all.
     session.run(
         f"""DELETE FROM tested_ngrams
@@ -195,33 +201,33 @@ def _read_held(session: Session, entry: Entry, n: int, sieve: Flags, lengths: se
     """Fill `held_ngrams` with the corpus's n-grams that pass the sieve, which few others do."""
     done, firsts = 0, _Places()
     [numbered] = session.arrays(f"SELECT id FROM {DOCUMENTS.of(entry)} ORDER BY id")
-    sentences = (
-        (page.columns[WORD], sizes, document, firsts.of(sizes, document, document))
-        for page in pages(session, entry, ())
-        for sizes, document in [(np.diff(page.offsets), numbered.searchsorted(page.document))]
-    )
+
+    def sentences() -> Iterator[_Sentences]:
+        for page in pages(session, entry, ()):
+            sizes, document = np.diff(page.offsets), numbered.searchsorted(page.document)
+            yield page.columns[WORD], sizes, document, firsts.of(sizes, document, document)
 
     def sieved(run: _Run) -> tuple[int, list[pa.Table]]:
         found = []
-        for length, marks in run.marks(max(lengths, default=0)):
+        for length, hashes in run.hashes(max(lengths, default=0)):
             if length in lengths:
-                places = run.lead + np.flatnonzero(sieve.take(_bucket(marks[run.lead :])))
+                places = run.lead + np.flatnonzero(sieve.take(_bucket(hashes[run.lead :])))
                 found.append(run.rows(places[run.reach.take(places) >= length], length, n))
         return len(run.ids) - run.lead, found
 
-    for size, found in in_parallel(sieved, _runs(sentences, n), session.threads):
+    for size, found in in_parallel(sieved, _runs(sentences(), n), session.threads):
         report("Searching", done / entry.tokens)
         done += size
         if found:
             session.run("INSERT INTO held_ngrams FROM found", found=pa.concat_tables(found))
 
 
-def _bucket(marks: Ints) -> Ints:
-    return (marks.view(np.uint32) >> (32 - _SIEVE_BITS)).astype(np.intp)
+def _bucket(hashes: Ints) -> Ints:
+    return (hashes.view(np.uint32) >> (32 - _SIEVE_BITS)).astype(np.intp)
 
 
 def _runs(sentences: Iterable[_Sentences], n: int) -> Iterator[_Run]:
-    """A unit is a run of tokens with no gap in their places."""
+    """The tokens in runs of a bounded size. A unit is tokens with no gap in their places."""
     # Each token's id, document and place.
     held: list[Ints] = [np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.int64)]
     lead = 0
@@ -231,14 +237,14 @@ def _runs(sentences: Iterable[_Sentences], n: int) -> Iterator[_Run]:
         opens = np.append(True, np.diff(place) != 1)
         places = np.arange(len(ids), dtype=np.int32)
         reach = np.minimum(places + 1 - np.maximum.accumulate(places * opens), n)
-        own = ids, document, place, reach, np.append(opens[1:], True)
-        return _Run(own[0][:stop], own[1][:stop], own[2][:stop], own[3][:stop], own[4][:stop], lead)
+        is_last = np.append(opens[1:], True)
+        return _Run(ids[:stop], document[:stop], place[:stop], reach[:stop], is_last[:stop], lead)
 
     for ids, lengths, document, firsts in sentences:
         more = ids, np.repeat(document.astype(np.int32), lengths), ranges(firsts, lengths)
         held = [np.concatenate(pair, dtype=pair[0].dtype) for pair in zip(held, more, strict=True)]
-        while len(held[0]) > _TOKENS_AT_ONCE + MAX_N:
-            yield run(_TOKENS_AT_ONCE + n - 1)
-            held, lead = [each[_TOKENS_AT_ONCE:] for each in held], n - 1
+        while len(held[0]) > TOKENS_AT_ONCE + MAX_N:
+            yield run(TOKENS_AT_ONCE + n - 1)
+            held, lead = [each[TOKENS_AT_ONCE:] for each in held], n - 1
     if len(held[0]) > lead:
         yield run(len(held[0]))

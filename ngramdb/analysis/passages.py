@@ -21,7 +21,9 @@ from ngramdb.store.tables import DOCUMENTS
 from ngramdb.text.places import chunk_places, token_places
 from ngramdb.text.tokens import Tokens
 
-_TOKENS_AT_ONCE, _RUNS_AT_ONCE = 2_000_000, 50_000
+_TOKENS_AT_ONCE = 2_000_000
+
+RUNS_AT_ONCE = 50_000  # How many passages are spelled in one step.
 
 
 def find_runs(session: Session, n: int, is_itself: bool) -> None:
@@ -79,10 +81,10 @@ def as_written(session: Session, entry: Entry) -> Iterator[pa.Table]:
         ) s USING (source)""",
     )
     [firsts] = session.arrays("SELECT place FROM tested_text ORDER BY place")
-    for first in range(0, max(session.value("SELECT count(*) FROM passages"), 1), _RUNS_AT_ONCE):
+    for first in range(0, max(session.value("SELECT count(*) FROM passages"), 1), RUNS_AT_ONCE):
         rows = session.table(
             f"""SELECT start, document, source, tokens, fields AS "{FIELDS}" FROM passages
-            WHERE passage >= {first} AND passage < {first + _RUNS_AT_ONCE}
+            WHERE passage >= {first} AND passage < {first + RUNS_AT_ONCE}
             ORDER BY passage"""
         )
         ends = as_numpy(rows["start"]), as_numpy(rows["start"]) + as_numpy(rows["tokens"]) - 1
@@ -106,7 +108,7 @@ def as_written(session: Session, entry: Entry) -> Iterator[pa.Table]:
 
 def _stretches(ngrams: str, n: int) -> str:
     """The `number`, `start` and `ids` of each run of consecutive n-grams."""
-    lead = f"arg_min([{columns(key(n)[:0:-1])}], place) || " * (n > 1)
+    lead = f"arg_min([{columns(key(n)[:0:-1])}], place) || " if n > 1 else ""
     return f"""SELECT number, min(place) - {n - 1} AS start, {lead}list(w0 ORDER BY place) AS ids
         FROM (
         SELECT *, place - row_number() OVER (ORDER BY place) AS stretch

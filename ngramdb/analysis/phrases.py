@@ -9,7 +9,8 @@ from ngramdb.analysis.smoothing import scale_of
 from ngramdb.commands import counting
 from ngramdb.errors import UsageError, check_whole
 from ngramdb.runtime.arrays import strings
-from ngramdb.search.matching import matches, stored_uses
+from ngramdb.search.counts import stored_uses
+from ngramdb.search.matching import matches
 from ngramdb.search.misses import explain_doubts, explain_misses
 from ngramdb.search.pattern import Pattern
 from ngramdb.store.catalogue import Entry

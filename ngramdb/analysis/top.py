@@ -10,10 +10,11 @@ import pyarrow as pa
 from ngramdb.analysis.ranking import Listing, Ranks
 from ngramdb.commands import counting
 from ngramdb.errors import OptionError, check_whole
+from ngramdb.search.counts import is_in_ngrams, ngram_condition
 from ngramdb.search.matching import Hits, matches
 from ngramdb.search.misses import explained_if_empty, has_hits
 from ngramdb.search.pattern import Pattern
-from ngramdb.search.syntax import Mark
+from ngramdb.search.tree import Mark
 from ngramdb.store import ngrams
 from ngramdb.store.catalogue import TEXT, Entry
 from ngramdb.store.connection.session import Session
@@ -151,11 +152,11 @@ def top(session: Session, entry: Entry, options: counting.Top) -> TopNgrams:
     conditions = [f"count >= {max(min_count, options.min_documents)}"]
     if max_count is not None:
         conditions.append(f"count <= {max_count}")
-    if pattern and (not pattern.is_in_ngrams or ((documents or by_document) and not any_marker)):
+    if pattern and (not is_in_ngrams(pattern) or ((documents or by_document) and not any_marker)):
         places = f"FROM {_matched(pattern, n, documents)}"
         counted = f"SELECT {columns(key(n))}, count(*) AS count FROM ({places}) GROUP BY ALL"
     elif pattern:
-        conditions.append(pattern.condition(n, any_marker=any_marker))
+        conditions.append(ngram_condition(pattern, n, any_marker=any_marker))
     tokens = ngrams.total(entry, 1, False, documents) if documents or entry.layer else entry.tokens
     rows = f"""WITH counted AS (\n{counted}\n)
         SELECT *, count / {total} AS share, count * 1e6 / {tokens} AS per_million
@@ -169,9 +170,13 @@ def top(session: Session, entry: Entry, options: counting.Top) -> TopNgrams:
 
 
 def _of_length(pattern: Pattern, n: int | None, padded: bool) -> tuple[Pattern, int]:
+    """The pattern with only its sequences of `n` tokens, and `n`, by default the first's."""
     sequences = pattern.sequences
     if padded and n:  # Repeated start markers were read as one.
-        sequences = [(Mark.OPENS,) * (n - len(s)) * (s[0] is Mark.OPENS) + s for s in sequences]
+        sequences = [
+            (Mark.OPENS,) * (n - len(steps)) + steps if steps[0] is Mark.OPENS else steps
+            for steps in sequences
+        ]
     lengths = replace(pattern, sequences=sequences).lengths
     if n is None and len(set(lengths)) > 1 and "|" in pattern.label:
         raise OptionError(

@@ -1,1 +1,9 @@
-"""A pattern is parsed, bound to a corpus's ids, and matched."""
+"""Find a pattern in a corpus, in three steps.
+
+1. Parse: `parsing.py` makes a tree (`tree.py`) of the text, and asks the corpus nothing.
+2. Bind: `reading.py` settles what the tree means in a corpus, and `pattern.py` looks up its ids.
+3. Match: `matching.py` runs it over the stored sentences. `counts.py` is a shortcut to the same
+   answer, and `case.py` runs it again over the written text.
+
+`misses.py` says why a search found nothing.
+"""

@@ -6,7 +6,8 @@ from contextlib import suppress
 from itertools import compress
 
 from ngramdb.errors import OptionError
-from ngramdb.search.lexicon import Lexicon, Regex
+from ngramdb.search.lexicon import Lexicon
+from ngramdb.search.tree import Regex
 from ngramdb.store.pages import WORD
 
 _MOST_ALTERNATIVES = 8

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from ngramdb.runtime.arrays import Flags, Ints, are_filled, as_numpy, regex_quoted
 from ngramdb.runtime.expressions import Expression
+from ngramdb.search.tree import Glob, Regex
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
@@ -23,25 +24,14 @@ from ngramdb.store.vocabulary import look_up, spellings
 from ngramdb.text.markers import escaped
 from ngramdb.text.settings import Settings
 
-Glob = tuple[str, ...]  # The text before, between and after its wildcards.
-
-ANY: Glob = ("", "")
-
 _SUGGESTED_IDS = 100_000  # Frequent words have low ids, and only those are suggested.
 
 
-@dataclass(frozen=True)
-class Regex:
-    source: str
-
-    def compiled(self, *, ignore_case: bool) -> Expression:
-        advice = "With `regex`, each part between spaces matches one whole token."
-        return Expression(self.source, advice, ignore_case=ignore_case)
-
-
 def fits(wanted: Glob | Regex, words: pa.Array, *, ignore_case: bool = False) -> Flags:
+    """Whether each of the words, as a whole, is what is wanted."""
     if isinstance(wanted, Regex):
-        matches = wanted.compiled(ignore_case=ignore_case).matches
+        advice = "With `regex`, each part between spaces matches one whole token."
+        matches = Expression(wanted.source, advice, ignore_case=ignore_case).matches
         return np.fromiter(map(matches, words.to_pylist()), bool, len(words))
     source = f"^{'.*'.join(map(regex_quoted, wanted))}$"
     return as_numpy(pc.match_substring_regex(words, source, ignore_case=ignore_case))
@@ -58,7 +48,7 @@ def _with_other_quotes(wanted: Glob) -> Iterator[Glob]:
 
 @dataclass(frozen=True)
 class Lexicon:
-    """A column is WORD, or a layer."""
+    """What a corpus has in each of its columns. A column is WORD, or the name of a layer."""
 
     session: Session
     entry: Entry  # It may be seen through a layer, which is then the column that is counted.
@@ -67,10 +57,12 @@ class Lexicon:
 
     @cached_property
     def plain(self) -> Entry:
+        """The corpus, not seen through any layer."""
         return catalogue.get(self.session, self.entry.name)
 
     @property
     def counted(self) -> str:
+        """The column whose n-grams are listed."""
         return self.entry.layer or WORD
 
     @property
@@ -78,12 +70,14 @@ class Lexicon:
         return layers_of(self.session, self.plain)
 
     def require(self, layer: str) -> None:
+        """Raise a CorpusError if the corpus lacks the layer."""
         self._entry(layer)
 
     def settings(self, column: str) -> Settings:
         return self._entry(column).settings
 
     def words(self, column: str) -> pa.Array:
+        """The spelling of each of the column's ids."""
         return spellings(self.session, WORDS.of(self._entry(column)))
 
     def has(self, text: str) -> bool:
@@ -127,7 +121,7 @@ class Lexicon:
         return next((f"{word[:cut]} {word[cut:]}" for cut in compress(cuts, are_words)), None)
 
     def ids(self, column: str, wanted: Glob | Regex, *, as_stored: bool = False) -> Ints:
-        """`wanted` has the case in which it was typed, unless it is spelled `as_stored`."""
+        """The column's ids that fit. `wanted` has its typed case, unless it is `as_stored`."""
         found = self._ids(column, wanted, as_stored)
         if as_stored or not self.any_quotes or isinstance(wanted, Regex) or column == "pos":
             return found
@@ -142,8 +136,8 @@ class Lexicon:
         if isinstance(wanted, Regex):
             ignore_case = self.ignore_case or settings.lowercase
         elif settings.lowercase and not as_stored:
-            wanted = tuple(map(settings.rules.lower_token, typed := wanted))
-            if len(wanted) == 1 and wanted != typed:
+            typed, wanted = wanted, tuple(map(settings.rules.lower_token, wanted))
+            if len(wanted) == 1 and wanted != typed:  # `<S>` is text, though `<s>` is a marker.
                 wanted = (escaped(wanted[0], settings.markers),)
         if not isinstance(wanted, Regex) and len(wanted) == 1:
             found = self._spelled_so(WORDS.of(self._entry(column)), wanted[0], ignore_case)
@@ -159,7 +153,7 @@ class Lexicon:
     def _spelled_so(self, vocabulary: str, word: str, ignore_case: bool) -> Ints:
         if not ignore_case:
             return look_up(self.session, vocabulary, [word])
-        # Each case of a letter is one character.
+        # A word has the same length in every case, so only words of that length are fetched.
         rows = self.session.kept(
             "alike", f"FROM {vocabulary} WHERE length(word) = {len(word)}"
         ).rows

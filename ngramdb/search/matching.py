@@ -1,7 +1,6 @@
-"""Find a pattern's matches in the stored sentences, a page at a time."""
+"""The matcher: find a bound pattern's matches in the stored sentences, a page at a time."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial, reduce
 from typing import NamedTuple
 
@@ -9,31 +8,42 @@ import numpy as np
 
 from ngramdb.runtime.arrays import Flags, Ints
 from ngramdb.runtime.pool import in_parallel
-from ngramdb.search.pattern import FEW_IDS, Pattern, Sequence, Test, tests_of
-from ngramdb.search.syntax import Mark
+from ngramdb.search.pattern import FEW_IDS, Ids, Pattern, Steps, Test, takes_any, tests_of
+from ngramdb.search.tree import Mark
 from ngramdb.store import catalogue
 from ngramdb.store.blocks import Demands, blocks_with
-from ngramdb.store.catalogue import TEXT, Entry
+from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import NONE, columns
-from ngramdb.store.pages import BETWEEN_SENTENCES, WITHIN, WORD, Page, pages, pages_with
-from ngramdb.store.sql import union_all
+from ngramdb.store.pages import (
+    BETWEEN_DOCUMENTS,
+    BETWEEN_SENTENCES,
+    WITHIN,
+    WORD,
+    Page,
+    pages,
+    pages_with,
+)
 from ngramdb.store.tables import COUNTS
 
-_RARE_USES, _RARE_SHARE = 20_000, 1e-3
+# A word is rare, and is found through the index of blocks, if it has at most so many uses or at
+# most this share of the tokens.
+RARE_USES = 20_000
+RARE_SHARE = 1e-3
 
 
 class Hits(NamedTuple):
     """Matches in the order of the text. Tokens and sentences go by their places in the page."""
 
     page: Page
-    start: Ints
-    stop: Ints
-    sentence: Ints  # That of the first token.
-    last: Ints  # That of the last.
-    sequence: Ints  # Which of the pattern's.
+    start: Ints  # The first token.
+    stop: Ints  # The token after the last.
+    sentence: Ints  # The first token's sentence.
+    last: Ints  # The last token's sentence.
+    sequence: Ints  # Which of the pattern's sequences it fits.
 
     def only(self, chosen: Flags | Ints) -> "Hits":
+        """Those that are chosen, by flags or by their numbers."""
         return Hits(self.page, *(each[chosen] for each in self[1:]))
 
     @property
@@ -41,11 +51,33 @@ class Hits(NamedTuple):
         return self.page.document.take(self.sentence)
 
 
-def matches(pattern: Pattern, documents: str | None) -> Iterator[Hits]:
-    """In a selection of documents. The pages have the pattern's columns."""
+class Near(NamedTuple):
+    """A demand that a hit have a token close by, in its own sentence."""
+
+    word: Pattern  # Each of its sequences is one token.
+    left: int  # How many tokens before the hit are near it.
+    right: int
+
+    def holds(self, hits: Hits) -> Flags:
+        """Whether each hit meets the demand."""
+        uses, offsets = places_of(self.word, hits.page), hits.page.offsets
+        first = np.maximum(hits.start - self.left, offsets.take(hits.sentence))
+        stop = np.minimum(hits.stop + self.right, offsets.take(hits.last + 1))
+        on_left = uses.searchsorted(first) < uses.searchsorted(hits.start)
+        on_right = uses.searchsorted(hits.stop) < uses.searchsorted(stop)
+        return on_left | on_right
+
+
+def matches(pattern: Pattern, documents: str | None, near: Near | None = None) -> Iterator[Hits]:
+    """The hits of each page that has any. The pages have the pattern's columns.
+
+    `documents` names a table of the ids to search in, or is None for all of them.
+    """
     session, layer = pattern.session, pattern.entry.layer
     entry = catalogue.get(session, pattern.entry.name)
     wanted = {*pattern.columns, layer or WORD}
+    if near:
+        wanted |= near.word.columns
     demands = list(map(_listed_words, pattern.sequences))
     if (rare := _rare_words(session, entry, demands)) is not None:
         # A match that crosses a sentence's end may have its words in different blocks.
@@ -58,55 +90,56 @@ def matches(pattern: Pattern, documents: str | None) -> Iterator[Hits]:
     for hits in _joined(pattern, read) if pattern.reach else in_parallel(found, read, threads):
         if chosen is not None:
             hits = hits.only(np.isin(hits.page.document, chosen).take(hits.sentence))
-        if layer:
-            hits = hits.only(
-                hits.page.columns[layer].take(hits.page.offsets[hits.sentence]) != NONE
-            )
+        if layer:  # A sentence that lacks the layer has NONE in place of each label.
+            first_labels = hits.page.columns[layer].take(hits.page.offsets[hits.sentence])
+            hits = hits.only(first_labels != NONE)
+        if near and len(hits.start):
+            hits = hits.only(near.holds(hits))
         if len(hits.start):
             yield hits
 
 
-def stored_uses(pattern: Pattern) -> int | None:
-    """The number of matches in the whole corpus, if the counts hold it."""
-    order = pattern.entry.order
-    if not pattern.is_in_ngrams:
-        return None
-    if max(pattern.lengths) > order:  # A longer phrase cannot occur unless each part of it does.
-        [first, *others] = pattern.sequences
-        parts = (first[place : place + order] for place in range(len(first) - order + 1))
-        may_ask = not others and pattern.entry.kind == TEXT and first == tuple(tests_of(first))
-        is_absent = may_ask and any(
-            not stored_uses(replace(pattern, sequences=[part])) for part in parts
-        )
-        return 0 if is_absent else None
-    counts = union_all(
-        f"SELECT count FROM {COUNTS[n].of(pattern.entry)} WHERE {pattern.condition(n)}"
-        for n in set(pattern.lengths)
-    )
-    return int(pattern.session.value(f"SELECT coalesce(sum(count), 0) FROM (\n{counts}\n)"))
+def places_of(word: Pattern, page: Page) -> Ints:
+    """Where in a page the tokens are that fit a pattern of one token, in order."""
+    tests = (test for steps in word.sequences for test in tests_of(steps))
+    return np.flatnonzero(reduce(np.logical_or, (passes(test, page) for test in tests)))
 
 
-def _listed_words(sequence: Sequence) -> Demands:
+def passes(test: Test, page: Page, places: Ints | None = None) -> Flags:
+    """Whether each of a page's tokens passes a test, or each of those at some places."""
+    if takes_any(test):
+        return np.ones(page.offsets[-1] if places is None else len(places), bool)
+
+    def meet(ids: Ids) -> Flags:
+        values = page.columns[ids.column]
+        return ids.holds(values if places is None else values.take(places))
+
+    alternatives = (reduce(np.logical_and, map(meet, demands)) for demands in test)
+    passed: Flags = reduce(np.logical_or, alternatives)
+    return passed
+
+
+def _listed_words(steps: Steps) -> Demands:
     """For each token that must be one of a few words, those words."""
-    alone = (test[0] for test in tests_of(sequence) if len(test) == 1)
-    lists = (ids.ids for term in alone for ids in term if ids.column == WORD)
+    alone = (test[0] for test in tests_of(steps) if len(test) == 1)
+    lists = (ids.ids for demands in alone for ids in demands if ids.column == WORD)
     return [each.tolist() for each in lists if len(each) <= FEW_IDS]
 
 
 def _rare_words(session: Session, entry: Entry, options: list[Demands]) -> list[int] | None:
-    """A few words of which each match has one, if so few sentences do that a query finds them."""
+    """A few words of which each match must have one, or None if there are no such rare words."""
     if not all(options):
         return None
     listed = columns(str(id) for lists in options for each in lists for id in each) or "NULL"
     uses = dict(session.rows(f"SELECT w0, count FROM {COUNTS[1].of(entry)} WHERE w0 IN ({listed})"))
     rarest = [min(lists, key=lambda ids: sum(uses.get(id, 0) for id in ids)) for lists in options]
     words = sorted({id for each in rarest for id in each})
-    most = max(_RARE_USES, _RARE_SHARE * entry.tokens)
+    most = max(RARE_USES, RARE_SHARE * entry.tokens)
     return words if sum(uses.get(id, 0) for id in words) <= most else None
 
 
 def _joined(pattern: Pattern, read: Iterable[Page]) -> Iterator[Hits]:
-    """A page's last sentences wait for the next page, from where no match is cut in two."""
+    """For matches that may cross pages: a page's last sentences are searched with the next."""
     held = None
     for page in read:
         page = held.then(page) if held else page
@@ -124,64 +157,69 @@ def _in_page(pattern: Pattern, page: Page) -> Hits:
     if len(found) == 1:
         return found[0]
     hits = Hits(page, *map(np.concatenate, zip(*(each[1:] for each in found), strict=True)))
+    # A match that fits several sequences counts once.
     places = np.column_stack([hits.sentence, hits.start, hits.stop])
     return hits.only(np.unique(places, axis=0, return_index=True)[1])
 
 
-def _of_sequence(sequence: Sequence, number: int, page: Page) -> Hits:
-    tests, size = tests_of(sequence), page.offsets[-1]
-    if not tests:  # A marker by itself stands at each sentence's start or end.
-        sentence = np.arange(len(page.document) * (len(sequence) == 1))
-        start = page.offsets.take(sentence + (sequence[0] is Mark.CLOSES))
-        return Hits(page, start, start, sentence, sentence, np.full(len(start), number))
-
+def _of_sequence(steps: Steps, number: int, page: Page) -> Hits:
+    tests, size = tests_of(steps), page.offsets[-1]
+    if not tests:
+        return _of_markers(steps, number, page)
+    # Only the narrowest test sees every token. The others see the candidates that are left.
     first, *others = sorted(range(len(tests)), key=lambda place: _breadth(tests[place]))
-    start = np.flatnonzero(_passes(tests[first], page, None)) - first
+    start = np.flatnonzero(passes(tests[first], page)) - first
     start = start[start.searchsorted(0) : start.searchsorted(size - len(tests), "right")]
     for place in others:
-        if () not in tests[place]:
-            start = start.compress(_passes(tests[place], page, start + place))
-    for place, marks in enumerate(_marks_at_gaps(sequence)):
-        is_edge = place in (0, len(tests))
-        if marks or not is_edge:
-            gaps = page.gaps.take(start + place)
-            if marks == [Mark.MAY_END] or not marks:
-                start = start.compress(gaps <= (BETWEEN_SENTENCES if marks else WITHIN))
-            elif is_edge and set(marks) == {Mark.CLOSES if place else Mark.OPENS}:
-                start = start.compress(gaps != WITHIN)
-            else:
-                start = start.compress(gaps == BETWEEN_SENTENCES)
+        if not takes_any(tests[place]):
+            start = start.compress(passes(tests[place], page, start + place))
+    start = _with_fitting_gaps(steps, page, start)
     sentence = last = page.sentence_of(start)
-    if len(tests) < len(sequence):
+    if len(tests) < len(steps):  # Only a mark lets a match run on into another sentence.
         last = page.sentence_of(start + len(tests) - 1)
-    return Hits(
-        page, start, start + len(tests), sentence, last, np.full(len(start), number, np.int8)
-    )
+    numbers = np.full(len(start), number, np.int8)
+    return Hits(page, start, start + len(tests), sentence, last, numbers)
 
 
-def _marks_at_gaps(sequence: Sequence) -> list[list[Mark]]:
-    """Before each token, and after the last."""
+def _of_markers(steps: Steps, number: int, page: Page) -> Hits:
+    """A marker by itself stands at each sentence's start or end. Several match nothing."""
+    sentence = np.arange(len(page.document) if len(steps) == 1 else 0)
+    start = page.offsets.take(sentence + 1 if steps[0] is Mark.CLOSES else sentence)
+    return Hits(page, start, start, sentence, sentence, np.full(len(start), number))
+
+
+def _with_fitting_gaps(steps: Steps, page: Page, start: Ints) -> Ints:
+    """Those of the starts from which sentences end just where the marks let them."""
+    marks_at_gaps = _marks_at_gaps(steps)
+    for place, marks in enumerate(marks_at_gaps):
+        is_first, is_last = place == 0, place == len(marks_at_gaps) - 1
+        if not marks and (is_first or is_last):
+            continue
+        gaps = page.gaps.take(start + place)
+        if not marks:
+            fit = gaps == WITHIN
+        elif marks == [Mark.MAY_END]:
+            fit = gaps != BETWEEN_DOCUMENTS
+        elif (is_first and Mark.CLOSES not in marks) or (is_last and Mark.OPENS not in marks):
+            fit = gaps != WITHIN  # The document may begin or end here too.
+        else:
+            fit = gaps == BETWEEN_SENTENCES
+        start = start.compress(fit)
+    return start
+
+
+def _marks_at_gaps(steps: Steps) -> list[list[Mark]]:
+    """The marks before each token, and after the last."""
     gaps: list[list[Mark]] = [[]]
-    for item in sequence:
-        if isinstance(item, Mark):
-            gaps[-1].append(item)
+    for step in steps:
+        if isinstance(step, Mark):
+            gaps[-1].append(step)
         else:
             gaps.append([])
     return gaps
 
 
 def _breadth(test: Test) -> tuple[bool, int]:
-    """About how many tokens pass. Frequent words have low ids."""
-    return () in test, -min((int(ids.ids.min(initial=2**30)) for t in test for ids in t), default=0)
-
-
-def _passes(test: Test, page: Page, places: Ints | None) -> Flags:
-    if () in test:
-        return np.ones(page.offsets[-1] if places is None else len(places), bool)
-
-    def values(column: str) -> Ints:
-        return page.columns[column] if places is None else page.columns[column].take(places)
-
-    terms = (reduce(np.logical_and, (ids.holds(values(ids.column)) for ids in t)) for t in test)
-    passes: Flags = reduce(np.logical_or, terms)
-    return passes
+    """A key that sorts tests by about how many tokens pass. Frequent words have low ids."""
+    lowest_ids = (int(ids.ids.min(initial=2**30)) for demands in test for ids in demands)
+    return takes_any(test), -min(lowest_ids, default=0)

@@ -14,11 +14,13 @@ from itertools import islice
 import pyarrow as pa
 
 from ngramdb.errors import CorpusError, InputError, OptionError
+from ngramdb.search.counts import stored_uses
 from ngramdb.search.guesses import guesses, is_like_a_regex, regex_guesses
-from ngramdb.search.lexicon import ANY, Lexicon, Regex
-from ngramdb.search.matching import matches, stored_uses
+from ngramdb.search.lexicon import Lexicon
+from ngramdb.search.matching import matches
 from ngramdb.search.pattern import Pattern, Test, Typed, tests_of
-from ngramdb.search.syntax import Mark, Slot, Term
+from ngramdb.search.reading import Slot
+from ngramdb.search.tree import Mark, Term
 from ngramdb.store.catalogue import TEXT
 
 log = logging.getLogger("ngramdb")
@@ -125,7 +127,7 @@ def _can_pass(test: Test) -> bool:
 def plain_tokens(pattern: Pattern) -> list[str]:
     """The tokens of the pattern's first reading, or none if it has more than plain words."""
     tokens = []
-    for item in pattern.written.sequences[0]:
+    for item in pattern.reading.sequences[0]:
         match item:
             case [Term(word=[word], lemma=None, pos=None)]:
                 tokens.append(word)
@@ -136,7 +138,7 @@ def plain_tokens(pattern: Pattern) -> list[str]:
 
 def _reading(pattern: Pattern) -> str:
     """How the pattern was read, as the rest of a sentence."""
-    items = [item for item in pattern.written.sequences[0] if item is not Mark.MAY_END]
+    items = [item for item in pattern.reading.sequences[0] if item is not Mark.MAY_END]
     shown = [_quoted(_spelled(item, pattern)) for item in items[:_MOST_TOKENS_SHOWN]]
     listed = " ".join(shown) + (" …" if len(items) > len(shown) else "")
     reading = f", read as {len(items):,} tokens in a row: {listed}"
@@ -153,16 +155,7 @@ def _spelled(item: Slot | Mark, pattern: Pattern) -> str:
     if isinstance(item, Mark):
         start, end = pattern.entry.settings.markers
         return start if item is Mark.OPENS else end
-    return "|".join(map(_spelled_term, item))
-
-
-def _spelled_term(term: Term) -> str:
-    if isinstance(term.word, Regex):
-        return term.word.source
-    lemma = "" if term.lemma is None else f"{{{'*'.join(term.lemma)}}}"
-    tag = "" if term.pos is None else f"_{'*'.join(term.pos)}"
-    word = "" if term.word == ANY and (lemma or tag) else "*".join(term.word)
-    return word + lemma + tag
+    return "|".join(map(str, item))
 
 
 def _advice(pattern: Pattern) -> str:

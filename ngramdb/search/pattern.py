@@ -1,25 +1,25 @@
-"""A pattern in a corpus's own ids."""
+"""The second half of binding: a pattern in a corpus's own ids, ready for the matcher."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import dropwhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-import pyarrow as pa
 
 from ngramdb.errors import OptionError
 from ngramdb.runtime.arrays import Flags, Ints
-from ngramdb.search.lexicon import ANY, Glob, Lexicon, Regex
-from ngramdb.search.syntax import Items, Mark, Slot, Term, Written, parse
+from ngramdb.search.lexicon import Lexicon
+from ngramdb.search.parsing import parse
+from ngramdb.search.reading import Items, Reading, Slot, read
+from ngramdb.search.tree import ANY, Glob, Mark, Regex, Term
 from ngramdb.store.catalogue import TEXT, Entry
 from ngramdb.store.connection.session import Session
-from ngramdb.store.layout import END, columns
 from ngramdb.store.pages import WORD
 from ngramdb.text.queries import Query
 
-FEW_IDS = 16
+FEW_IDS = 16  # So many are listed in a query, or looked for in the index of blocks.
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,7 @@ class Ids:
     ids: Ints
 
     def holds(self, values: Ints) -> Flags:
+        """Whether each of the column's values is one of the ids."""
         found: Flags = (
             values == self.ids[0] if len(self.ids) == 1 else self._flags.take(values, mode="clip")
         )
@@ -37,14 +38,17 @@ class Ids:
 
     @cached_property
     def _flags(self) -> Flags:
+        """A flag for each id, and a false one at the end that stands for all higher ids."""
         flags = np.zeros(self.ids.max(initial=0) + 2, bool)
         flags[self.ids] = True
         return flags
 
 
-# A token passes if it meets all the demands of any one list. An empty list takes every token.
-Test = tuple[tuple[Ids, ...], ...]
-Sequence = tuple[Test | Mark, ...]
+# A token passes a test if it meets all the demands of any one of its alternatives.
+Test: TypeAlias = tuple[tuple[Ids, ...], ...]
+Steps: TypeAlias = tuple[Test | Mark, ...]  # A test for each token, and marks for the gaps.
+
+ANY_TOKEN: Test = ((),)  # One alternative, which demands nothing.
 
 
 class Typed(NamedTuple):
@@ -62,11 +66,13 @@ class Typed(NamedTuple):
 
 @dataclass(frozen=True)
 class Pattern:
+    """A pattern that is bound to a corpus. A match fits any one of its `sequences`."""
+
     session: Session
     entry: Entry
     typed: Typed
-    written: Written
-    sequences: list[Sequence]
+    reading: Reading  # The same sequences, in words.
+    sequences: list[Steps]
 
     @classmethod
     def of(
@@ -79,20 +85,22 @@ class Pattern:
         regex: bool = False,
         ignore_case: bool = False,
     ) -> "Pattern":
+        """Parse a query, as `parsing.parse` does, and bind it to the corpus `entry`."""
         lexicon = Lexicon(session, entry, ignore_case, any_quotes=not literal)
-        written = parse(query, lexicon, literal=literal, regex=regex)
+        tree = parse(query, lexicon.settings(WORD), literal=literal, regex=regex)
+        reading = read(tree, lexicon, query)
         is_exact = not isinstance(query, str)
         tests = {
             item: _test(item, lexicon, is_exact)
-            for items in written.sequences
+            for items in reading.sequences
             for item in items
             if not isinstance(item, Mark)
         }
         sequences = [
             tuple(item if isinstance(item, Mark) else tests[item] for item in _kept(items, entry))
-            for items in written.sequences
+            for items in reading.sequences
         ]
-        pattern = cls(session, entry, Typed(query, literal, regex, ignore_case), written, sequences)
+        pattern = cls(session, entry, Typed(query, literal, regex, ignore_case), reading, sequences)
         if pattern.has_markers and not (entry.settings.marked or literal or is_exact):
             raise OptionError(
                 f"'{query}' has a marker, but corpus '{entry.name}' has no sentences."
@@ -116,29 +124,32 @@ class Pattern:
     @property
     def is_one_word(self) -> bool:
         """Whether it is read first as one token, with no wildcard, alternative, lemma or tag."""
-        match self.written.sequences[0]:
+        match self.reading.sequences[0]:
             case [[Term(word=[_], lemma=None, pos=None)]]:
                 return True
         return False
 
-    @property
-    def word_ids(self) -> Ids:
-        """The ids of a pattern that `is_one_word`."""
-        return tests_of(self.sequences[0])[0][0][0]
+    def as_one_token(self) -> "Pattern":
+        """For a pattern that `is_one_word`: without the readings that cut the word into pieces."""
+        items: list[Items] = [each for each in self.reading.sequences if len(each) == 1]
+        steps: list[Steps] = [each for each in self.sequences if len(each) == 1]
+        return replace(self, reading=self.reading._replace(sequences=items), sequences=steps)
 
     @property
     def label(self) -> str:
-        return self.written.label
+        """The pattern as results show it."""
+        return self.reading.label
+
+    @property
+    def demands(self) -> list[Ids]:
+        """All that any of its tests asks of a token."""
+        tests = (test for steps in self.sequences for test in tests_of(steps))
+        return [ids for test in tests for alternative in test for ids in alternative]
 
     @property
     def columns(self) -> set[str]:
-        return {
-            ids.column
-            for each in self.sequences
-            for t in tests_of(each)
-            for term in t
-            for ids in term
-        }
+        """The columns that the matcher must read."""
+        return {ids.column for ids in self.demands}
 
     @property
     def has_markers(self) -> bool:
@@ -146,48 +157,31 @@ class Pattern:
 
     @property
     def lengths(self) -> list[int]:
-        """Of each sequence as an n-gram, which has the markers too."""
+        """The length of each sequence as an n-gram, which has the markers too."""
         return [len(each) - each.count(Mark.MAY_END) for each in self.sequences]
 
     @property
     def reach(self) -> int:
         """How many ends of sentences a match can hold."""
-        inner = (list(dropwhile(lambda item: item is Mark.OPENS, each)) for each in self.sequences)
-        return max(
-            sum(isinstance(item, Mark) for item in each) - (each[-1:] == [Mark.CLOSES])
-            for each in inner
-        )
-
-    @property
-    def is_in_ngrams(self) -> bool:
-        """Whether the counted column's n-grams, each within its sentence, show all the matches."""
-        counted = self.entry.layer or WORD
-        return self.entry.kind != TEXT or (not self.reach and self.columns <= {counted})
-
-    def condition(self, n: int, *, any_marker: bool = False) -> str:
-        """On an n-gram's key. Several ids are kept in a temporary table."""
-
-        def demands(sequence: Sequence) -> Iterator[str]:
-            for name, item in zip((f"w{i}" for i in reversed(range(n))), sequence, strict=True):
-                if isinstance(item, Mark):
-                    yield f"{name} = {item.value}"
-                elif () not in item:
-                    yield f"{name} IN ({self._listed(np.concatenate([t[0].ids for t in item]))})"
-                else:
-                    yield "true" if any_marker else f"{name} > {END}"
-
-        fitting = [each for each in self.sequences if len(each) == n]
-        return "(" + " OR ".join(f"({' AND '.join(demands(each))})" for each in fitting) + ")"
-
-    def _listed(self, ids: Ints) -> str:
-        if len(ids) <= FEW_IDS:
-            return columns(map(str, ids.tolist())) or "NULL"
-        name = f"slot_{hash(ids.tobytes()) % 2**63}"
-        return f"FROM {self.session.temporary(name, 'FROM ids', ids=pa.table({'id': ids}))}"
+        return max(map(_inner_marks, self.sequences))
 
 
-def tests_of(sequence: Sequence) -> list[Test]:
-    return [item for item in sequence if not isinstance(item, Mark)]
+def tests_of(steps: Steps) -> list[Test]:
+    """The test for each token, without the marks."""
+    return [step for step in steps if not isinstance(step, Mark)]
+
+
+def takes_any(test: Test) -> bool:
+    """Whether every token passes, as one alternative demands nothing."""
+    return () in test
+
+
+def _inner_marks(steps: Steps) -> int:
+    """How many marks there are, apart from OPENS at the start and CLOSES at the end."""
+    inner = list(dropwhile(lambda step: step is Mark.OPENS, steps))
+    if inner and inner[-1] is Mark.CLOSES:
+        inner.pop()
+    return sum(isinstance(step, Mark) for step in inner)
 
 
 def _kept(items: Items, entry: Entry) -> Items:
@@ -197,22 +191,19 @@ def _kept(items: Items, entry: Entry) -> Items:
 
 
 def _test(slot: Slot, lexicon: Lexicon, is_exact: bool) -> Test:
-    terms = [tuple(_demands(term, lexicon, is_exact)) for term in slot]
-    alone = {term[0].column for term in terms if len(term) == 1}
+    """The alternatives that each ask about the same single column become one."""
+    by_column: dict[str, list[Ints]] = {}
+    others = []
+    for term in slot:
+        demands = tuple(_demands(term, lexicon, is_exact))
+        if len(demands) == 1:
+            by_column.setdefault(demands[0].column, []).append(demands[0].ids)
+        else:
+            others.append(demands)
     merged = [
-        (
-            Ids(
-                column,
-                np.unique(
-                    np.concatenate(
-                        [t[0].ids for t in terms if len(t) == 1 and t[0].column == column]
-                    )
-                ),
-            ),
-        )
-        for column in sorted(alone)
+        (Ids(name, np.unique(np.concatenate(by_column[name]))),) for name in sorted(by_column)
     ]
-    return (*merged, *(term for term in terms if len(term) != 1))
+    return (*merged, *others)
 
 
 def _demands(term: Term, lexicon: Lexicon, is_exact: bool) -> Iterator[Ids]:

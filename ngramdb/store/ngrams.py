@@ -32,7 +32,8 @@ def total(entry: Entry, n: int, markers: bool, documents: str | None) -> str:
     if documents or entry.layer:
         lengths = f"""(SELECT len(ids) AS tokens, 1 AS sentences
             FROM {SENTENCES.of(entry)} WHERE {in_selection(documents)})"""
-    each = f"greatest(tokens + {2 * (markers and entry.settings.marked) - n + 1}, 0)"
+    added = 2 if markers and entry.settings.marked else 0
+    each = f"greatest(tokens + {added - n + 1}, 0)"
     return f"(SELECT sum({each} * sentences) FROM {lengths})"
 
 
@@ -54,8 +55,9 @@ def occurrences(
     `place` is that of its first word, from 0; the start marker stands at -1. A `margin` of that
     many NONE ids is laid on both sides of each sentence.
     """
-    marked = markers and entry.settings.marked
-    lead, trail = [NONE] * margin + [START] * marked, [END] * marked + [NONE] * margin
+    lead, trail = [NONE] * margin, [NONE] * margin
+    if markers and entry.settings.marked:
+        lead, trail = [*lead, START], [END, *trail]
     ids = f"list_concat({lead}, ids, {trail})" if lead else "ids"
     words = ",\n".join(f"unnest(ids[{n - i}:{-1 - i}]) AS w{i}" for i in range(n))
     return f"""SELECT document, position,

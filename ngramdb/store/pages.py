@@ -24,8 +24,9 @@ from ngramdb.store.tables import DOCUMENTS, SENTENCES
 WORD = "ids"  # The column of the words. The others are named for their layers.
 WITHIN, BETWEEN_SENTENCES, BETWEEN_DOCUMENTS = range(3)
 
-TOKENS_AT_ONCE = 2_000_000
-_PAGE_ENDS = 4 ** np.arange(3, 12)  # In blocks, where a query picks a few sentences out.
+TOKENS_AT_ONCE = 2_000_000  # About how many a page holds.
+# A search for rare words reads ever larger pages, which end after so many blocks.
+PAGE_ENDS = 4 ** np.arange(3, 12)
 _BYTES_A_KEPT_TOKEN = 30  # Four times what it takes, to leave memory for the queries.
 
 
@@ -40,6 +41,7 @@ class Page:
 
     @classmethod
     def of(cls, rows: pa.Table) -> "Page":
+        """From rows of `document`, `position`, WORD and perhaps layers."""
         lengths, columns = as_numpy(pc.list_value_length(rows[WORD])), {}
         for name in rows.column_names[2:]:
             columns[name] = values = as_numpy(pc.list_flatten(rows[name]))
@@ -59,15 +61,18 @@ class Page:
         return gaps
 
     def sentence_of(self, places: Ints) -> Ints:
+        """The sentence of the token at each place."""
         return self.offsets.searchsorted(places, "right") - 1
 
     def since(self, sentence: int) -> "Page":
+        """The page from that sentence on."""
         start = self.offsets[sentence]
         columns = {name: each[start:] for name, each in self.columns.items()}
         kept = self.document[sentence:], self.position[sentence:], self.offsets[sentence:] - start
         return Page(*kept, columns)
 
     def then(self, other: "Page") -> "Page":
+        """This page and the next, as one."""
         return Page(
             np.append(self.document, other.document),
             np.append(self.position, other.position),
@@ -109,7 +114,7 @@ def stretches(session: Session, entry: Entry, documents: str | None) -> tuple[In
 def pages(
     session: Session, entry: Entry, columns: Collection[str], documents: str | None = None
 ) -> Iterator[Page]:
-    """They have all of the selected documents' sentences, and may have others."""
+    """Pages with those columns, of all the selected documents' sentences and perhaps others."""
     names = sorted({WORD, *columns})
     kept: dict[Any, Page] | None = None
     if entry.tokens * len(names) * _BYTES_A_KEPT_TOKEN < session.memory:
@@ -140,7 +145,7 @@ def pages_with(
     names = sorted({WORD, *columns})
     has_word = " OR ".join(f"list_contains(ids, {w})" for w in words)
     # A sentence's neighbours may lie in another block, so those go whole.
-    for some in np.split(blocks, [] if reach else _PAGE_ENDS.compress(len(blocks) > _PAGE_ENDS)):
+    for some in np.split(blocks, [] if reach else PAGE_ENDS.compress(len(blocks) > PAGE_ENDS)):
         condition = f"{_among(some)} AND ({has_word})"
         if reach:
             around = np.unique(np.add.outer(some, np.arange(-reach, reach + 1)))

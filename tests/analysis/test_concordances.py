@@ -46,13 +46,13 @@ def test_a_sample_is_even_repeatable_and_sorted(db, monkeypatch):
     assert all(each == sorted(set(each)) and len(each) == 3 for each in draws)
     assert all(6 <= count <= 24 for count in Counter(n for each in draws for n in each).values())
     monkeypatch.setattr("ngramdb.store.pages.TOKENS_AT_ONCE", 4)
-    monkeypatch.setattr("ngramdb.search.matching._RARE_USES", 0)
+    monkeypatch.setattr("ngramdb.search.matching.RARE_USES", 0)
     found = corpus.concordance("x", sample=3, seed=1, sort="R1")
     assert (list(found.sentence), found.attrs["hits"]) == (draws[1], 8)
 
 
 def test_case_is_sifted_before_the_sample_and_the_limit(db, monkeypatch):
-    monkeypatch.setattr("ngramdb.analysis.concordance._SIFTED_AT_ONCE", 3)
+    monkeypatch.setattr("ngramdb.analysis.concordance.SIFTED_AT_ONCE", 3)
     corpus = db.ingest("c", texts="bill bill bill Bill\n" * 5)
     assert corpus.concordance("Bill", case_sensitive=True).attrs["hits"] == 5
     for options in ({"sample": 2}, {"limit": 2}):

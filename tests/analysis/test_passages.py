@@ -30,8 +30,8 @@ def plain_runs(units, sources, n):
 @pytest.mark.parametrize("n", [1, 2, 4])
 @pytest.mark.parametrize("seed", range(4))
 def test_passages_equal_a_plain_search(db, monkeypatch, seed, n):
-    monkeypatch.setattr("ngramdb.analysis.overlap._TOKENS_AT_ONCE", 50)
-    monkeypatch.setattr("ngramdb.analysis.passages._RUNS_AT_ONCE", 20)
+    monkeypatch.setattr("ngramdb.analysis.overlap.TOKENS_AT_ONCE", 50)
+    monkeypatch.setattr("ngramdb.analysis.passages.RUNS_AT_ONCE", 20)
     rng = random.Random(seed)
     held, tested = (
         [rng.choices("abc"[: 2 + seed % 2], k=k) for k in (40, 3, 60, 1, 25)] for _ in range(2)

@@ -86,7 +86,7 @@ def plain_mtld(words):
 @pytest.mark.parametrize("seed", range(4))
 def test_diversity_equals_its_definitions(db, monkeypatch, seed):
     monkeypatch.setattr("ngramdb.store.pages.TOKENS_AT_ONCE", [50, 10**6][seed % 2])
-    monkeypatch.setattr("ngramdb.analysis.diversity._LANE", 64)
+    monkeypatch.setattr("ngramdb.analysis.diversity.LANE", 64)
     rng = random.Random(seed)
     documents = [
         [f"w{rng.randrange(kinds)}" for _ in range(size)]

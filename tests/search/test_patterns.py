@@ -73,9 +73,9 @@ def plain_search(documents, slots, opens=False, closes=False):
 def test_every_command_equals_a_plain_search(db, monkeypatch, seed):
     rng = random.Random(seed)
     monkeypatch.setattr("ngramdb.store.pages.TOKENS_AT_ONCE", [7, 40, 10**6][seed % 3])
-    monkeypatch.setattr("ngramdb.store.pages._PAGE_ENDS", np.array([1, 3, 9]))
+    monkeypatch.setattr("ngramdb.store.pages.PAGE_ENDS", np.array([1, 3, 9]))
     monkeypatch.setattr("ngramdb.store.blocks.BLOCK_TOKENS", [3, 11, 2**16][seed // 2])
-    monkeypatch.setattr("ngramdb.search.matching._RARE_USES", 10**6 * (seed % 2))
+    monkeypatch.setattr("ngramdb.search.matching.RARE_USES", 10**6 * (seed % 2))
     documents, path = random_treebank(rng)
     corpus, found_any = db.ingest("c", path, order=3), 0
     for _ in range(12):

@@ -1,0 +1,317 @@
+"""The first half of binding: settle what a pattern's tree means in one corpus.
+
+The result is a sequence of items or, where alternatives differ in length, several. Plain text is
+split as the corpus splits it, but keeps its case until `pattern.py` looks it up.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, product
+from typing import NamedTuple, TypeAlias
+
+from ngramdb.errors import CorpusError, InputError, OptionError, did_you_mean
+from ngramdb.search.lexicon import Lexicon
+from ngramdb.search.tree import (
+    ANY,
+    Choice,
+    Glob,
+    Lemmas,
+    Mark,
+    Node,
+    Row,
+    Tagged,
+    Term,
+    Text,
+    Tokens,
+    Word,
+    unescaped,
+)
+from ngramdb.store.layout import FIRST_WORD
+from ngramdb.store.pages import WORD
+from ngramdb.text.queries import Query, query_tokens
+
+_MOST_SEQUENCES = 64
+_MOST_TAGS_SHOWN = 60
+_LIKE_A_TAG = re.compile(r"[A-Z][A-Z0-9$*+-]*")
+_BEFORE_CLITIC = r"(?i)(?<=\w)(?=n['’]t\b|['’](?:s|d|m|ll|re|ve)\b)"  # do n't, it 's
+_AFTER_ELISION = r"(?<=\w['’])(?=\w)"  # l' homme
+_AROUND_HYPHEN = r"(?<=\w)(-)(?=\w)"  # well - known
+_STAND_IN = "ǂ"  # A letter with no case, which keeps a wildcard's place while text is split.
+_ESCAPE = "To find the text itself, put a backslash before the mark, or give `literal=True`."
+
+Slot: TypeAlias = tuple[Term, ...]  # A token that fits any of them.
+Items: TypeAlias = tuple[Slot | Mark, ...]
+
+
+class Reading(NamedTuple):
+    """What a pattern, or a part of one, means in a corpus."""
+
+    label: str  # As results show it.
+    sequences: list[Items]  # A match fits any one of them. The likeliest is first.
+
+
+def read(tree: Row, lexicon: Lexicon, query: Query) -> Reading:
+    """What the tree means in the lexicon's corpus. Errors quote the `query` that it came from."""
+    label, sequences = _Reader(lexicon, query).row(tree)
+    tidied = list(dict.fromkeys(map(_without_idle_marks, sequences)))
+    if not all(tidied):
+        tokenizer = lexicon.settings(WORD).spell("tokenizer")
+        raise InputError(f"'{query}' has no tokens under {tokenizer}.")
+    return Reading(label, tidied)
+
+
+def _without_idle_marks(items: Items) -> Items:
+    """MAY_END says something only between two tokens, and a second OPENS says nothing."""
+    kept: list[Slot | Mark] = []
+    for item in items:
+        if isinstance(item, Mark) and kept and kept[-1] is Mark.MAY_END:
+            kept.pop()
+        previous = kept[-1] if kept else None
+        if item is Mark.MAY_END and (previous is None or isinstance(previous, Mark)):
+            continue
+        if item is Mark.OPENS and previous is Mark.OPENS:
+            continue
+        kept.append(item)
+    if kept and kept[-1] is Mark.MAY_END:
+        kept.pop()
+    return tuple(kept)
+
+
+def _one_token(label: str, terms: Iterable[Term]) -> Reading:
+    slot = tuple(terms)
+    return Reading(label, [(slot,)])
+
+
+class _Reader:
+    """Has a method for each kind of node. One that gives None has found only plain text."""
+
+    def __init__(self, lexicon: Lexicon, query: Query) -> None:
+        self._lexicon, self._query = lexicon, query
+        self._settings = settings = lexicon.settings(WORD)
+        self._rules = rules = settings.rules
+        is_subwords = rules.marks_spaces and not rules.space  # Their pieces depend on the case.
+        self._as_typed = settings if is_subwords else replace(settings, lowercase=False)
+
+    def row(self, row: Row) -> Reading:
+        parts = list(self._parts(row))
+        if math.prod(len(part.sequences) for part in parts) > _MOST_SEQUENCES:
+            raise OptionError(
+                f"'{self._query}' has more than {_MOST_SEQUENCES} ways to be split into tokens."
+            )
+        ways = product(*(part.sequences for part in parts))
+        label = " ".join(part.label for part in parts if part.label)
+        return Reading(label, [tuple(chain(*way)) for way in ways])
+
+    def _parts(self, row: Row) -> Iterator[Reading]:
+        """Plain text is gathered and split at once, as a tokenizer looks at a word's neighbours."""
+        plain, opens = "", True
+        for node in row.parts:
+            part = self._node(node)
+            if part is None:
+                plain += _plain_text(node)
+                continue
+            if plain:
+                yield self._text(plain, opens=opens)
+            yield part
+            plain, opens = "", node is Mark.MAY_END
+        if plain:
+            yield self._text(plain, opens=opens)
+
+    def _node(self, node: Node) -> Reading | None:
+        match node:
+            case Row():
+                return self.row(node)
+            case Choice():
+                return self._choice(node)
+            case Term():
+                return _one_token(str(node), [node])
+            case Tokens():
+                return Reading(" ".join(node.tokens), [self._items(node.tokens)])
+            case Mark():
+                return Reading("", [(node,)])
+            case Text():
+                return None
+            case Word() | Lemmas():
+                return self._word(node, None, node.source)
+            case Tagged():
+                if self._means_tag(node):
+                    return self._word(node.word, node.tag, node.source)
+                return self._word(node.whole, None, node.source)
+
+    def _text(self, text: str, *, opens: bool) -> Reading:
+        """Text that `opens` a sentence may be split in another way there."""
+        tokens = query_tokens(text, self._as_typed, inside=True)
+        inside = self._items(tokens)
+        if opens and self._rules.marks_spaces:
+            first = self._items(query_tokens(text, self._as_typed))
+            if first[len(first) - len(inside) :] != inside:  # Or else each would be found twice.
+                return Reading(self._label(tokens), [inside, first])
+        return Reading(self._label(tokens), [inside])
+
+    def _items(self, tokens: Sequence[str]) -> Items:
+        start, end = self._settings.markers
+        marks = {start: Mark.OPENS, end: Mark.CLOSES}
+        return tuple(marks.get(token) or (Term((token,)),) for token in tokens)
+
+    def _choice(self, choice: Choice) -> Reading | None:
+        if Word("") in choice.options:
+            is_only_bars = not choice.source.strip("|")
+            if is_only_bars and self._lexicon.has("|"):
+                return None
+            raise OptionError(
+                f"'{choice.source}' has a | with no word on one side. Write happy|glad, with no "
+                f"spaces.\n{_ESCAPE}"
+            )
+        parts = [
+            self._node(option) or self._text(_plain_text(option), opens=True)
+            for option in self._with_shared_words(choice.options)
+        ]
+        terms: list[Term] = []  # The options of one token share a slot.
+        others: list[Items] = []
+        for items in chain.from_iterable(part.sequences for part in parts):
+            if not items:
+                tokenizer = self._settings.spell("tokenizer")
+                raise InputError(f"a part of '{choice.source}' has no tokens under {tokenizer}.")
+            if len(items) == 1 and not isinstance(items[0], Mark):
+                terms += items[0]
+            else:
+                others.append(items)
+        label = "|".join(part.label for part in parts)
+        return Reading(label, [(tuple(terms),), *others] if terms else others)
+
+    def _with_shared_words(self, options: Sequence[Node]) -> Iterator[Node]:
+        """In `that_SCONJ|DET`, the second tag is the same word's."""
+        previous: Node | None = None
+        for option in options:
+            if (
+                isinstance(previous, Tagged)
+                and isinstance(option, Word)
+                and option.source != "*"
+                and self._is_tag(previous.tag)
+                and self._is_tag(option)
+            ):
+                whole = Word(f"{previous.word.source}_{option.source}")
+                previous = Tagged(previous.word, option, whole)
+            else:
+                previous = option
+            yield previous
+
+    def _word(self, node: Word | Lemmas, tag: Word | None, source: str) -> Reading | None:
+        """`source` is all that was typed for the token, its tag included."""
+        lexicon, label, pos = self._lexicon, self._rules.fold(node.source), None
+        if tag is not None:
+            label, pos = f"{label}_{tag.source}", tag.glob
+        if isinstance(node, Lemmas) and ("lemma" in lexicon.layers or not lexicon.has(source)):
+            self._require("lemma", source)
+            return _one_token(label, (Term(ANY, self._spelled(name), pos) for name in node.names))
+        word = Word(node.source)
+        if re.match(r"\{\w", word.source) and not lexicon.has(source):
+            raise OptionError(
+                f"'{source}' is no lemma. Write one as {{be}}, alone or with a tag.\n{_ESCAPE}"
+            )
+        if tag is not None:
+            return _one_token(label, [Term(self._spelled(word) if word.source else ANY, None, pos)])
+        if len(word.glob) > 1:
+            return self._with_wildcards(word)
+        return None if self._rules.marks_spaces else self._as_files_split(word.text)
+
+    def _as_files_split(self, text: str) -> Reading | None:
+        """A word whose tokens came from a file, which did not split it as the tokenizer does."""
+        label, [split] = self._text(text, opens=False)
+        cuts = self._treebank_cuts(text)
+        if len(split) == 1 and not cuts:
+            return None
+        if self._lexicon.has(text):
+            whole = [self._as_typed.rules.fold(text)]
+            cuts, label = [whole, *cuts], self._label(whole)
+        if not cuts:
+            return None
+        sequences = [self._items(pieces) for pieces in cuts]
+        if len(split) > 1:
+            sequences.append(split)
+        return Reading(label, list(dict.fromkeys(sequences)))
+
+    def _treebank_cuts(self, text: str) -> list[list[str]]:
+        """The ways to cut a word as treebanks do, `do n't`, into pieces that the corpus has."""
+        if not re.fullmatch(r"\w+(['’-]\w+)+", text):
+            return []
+        places = [_BEFORE_CLITIC, _AFTER_ELISION]
+        if self._lexicon.layers:  # In plain text, a hyphen that stands alone is a dash.
+            places.append(_AROUND_HYPHEN)
+        cuts = (re.split(place, self._as_typed.rules.fold(text)) for place in places)
+        return [
+            pieces for pieces in cuts if len(pieces) > 1 and all(map(self._lexicon.has, pieces))
+        ]
+
+    def _with_wildcards(self, word: Word) -> Reading:
+        glob = self._spelled(word)
+        globs = [glob]
+        if self._rules.space:  # The tokens are characters.
+            globs = word.characters
+        elif self._rules.marks_spaces:  # A word's first piece has a mark for the space before it.
+            starts = dict.fromkeys(self._rules.forms(glob[0]))
+            return _one_token(word.source, (Term((start, *glob[1:])) for start in starts))
+        elif glob != ANY and not self._fits_any(glob):  # Perhaps it is several tokens.
+            tokens = self._as_typed.rules.split(_STAND_IN.join(word.glob))
+            if len(tokens) > 1 and "".join(tokens).count(_STAND_IN) == len(glob) - 1:
+                globs = [tuple(token.split(_STAND_IN)) for token in tokens]
+        label = " ".join("*".join(map(self._shown, each)) for each in globs)
+        return Reading(label, [tuple((Term(each),) for each in globs)])
+
+    def _means_tag(self, node: Tagged) -> bool:
+        """`snake_case` is a word, and so is `MAX_SIZE` if the corpus has it.
+
+        Anything else that looks like a tag, but is none of the corpus's, is an error.
+        """
+        tag, has_word = node.tag.source, bool(node.word.source)
+        if tag == "*":  # `snake_*` has a wildcard, and `_*` is any tag if there are tags.
+            return not has_word and self._is_tag(node.tag)
+        if self._is_tag(node.tag):
+            return True
+        looks_like_one = (
+            _LIKE_A_TAG.fullmatch(tag) or not has_word or self._is_tag(Word(tag.upper()))
+        )
+        if not looks_like_one or self._rules.marks_spaces:
+            return False
+        if self._fits_any(self._spelled(Word(node.source))):
+            return False
+        self._require("pos", node.source)
+        known = [each for each in self._lexicon.words("pos").to_pylist()[FIRST_WORD:] if each]
+        raise OptionError(
+            f"corpus '{self._lexicon.entry.name}' has no tag '{tag}'.{did_you_mean(tag, known)}\n"
+            f"Its tags are: {', '.join(sorted(known)[:_MOST_TAGS_SHOWN])}."
+        )
+
+    def _is_tag(self, word: Word) -> bool:
+        return "pos" in self._lexicon.layers and len(self._lexicon.ids("pos", word.glob)) > 0
+
+    def _fits_any(self, glob: Glob) -> bool:
+        return any(len(self._lexicon.ids(column, glob)) for column in {WORD, self._lexicon.counted})
+
+    def _require(self, layer: str, text: str) -> None:
+        try:
+            self._lexicon.require(layer)
+        except CorpusError as error:
+            raise CorpusError(f"cannot search for '{text}': {error}\n{_ESCAPE}") from None
+
+    def _spelled(self, word: Word) -> Glob:
+        """As the corpus would store it, but for its case."""
+        return tuple(self._as_typed.rules.fold(_STAND_IN.join(word.glob)).split(_STAND_IN))
+
+    def _label(self, tokens: Sequence[str]) -> str:
+        markers = self._settings.markers
+        return " ".join(token if token in markers else self._shown(token) for token in tokens)
+
+    def _shown(self, token: str) -> str:
+        is_label = self._lexicon.counted == "pos" and self._is_tag(Word(token))
+        return token if is_label else self._rules.lower_token(token)
+
+
+def _plain_text(node: Node) -> str:
+    """The text of a node that has proved to have no special meaning."""
+    if isinstance(node, Text):
+        return node.text
+    assert isinstance(node, Word | Lemmas | Tagged | Choice)
+    return unescaped(node.source)
