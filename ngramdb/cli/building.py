@@ -9,7 +9,7 @@ from typing import Annotated, Any, get_args
 import typer
 from typer.main import get_command
 
-from ngramdb.cli.options import names_of, terminal_options
+from ngramdb.cli.options import TERMINAL_COMMANDS, names_of, terminal_options
 from ngramdb.cli.parsing import StrictCommand
 from ngramdb.cli.terminal import respelled
 from ngramdb.commands.declaring import Command, Option
@@ -19,6 +19,7 @@ from ngramdb.runtime import calls
 def typer_command(command: Command) -> Any:
     """The command as Typer parses and runs it."""
     options = terminal_options(command)
+    arguments = [each for each in options if each.spec.is_argument]
 
     def run(**typed: Any) -> None:
         # Ctrl-C must not land in a library's loading, which might swallow it.
@@ -39,6 +40,22 @@ def typer_command(command: Command) -> Any:
                 vars(parameter)["help"] = help_of(by_name[str(parameter.name)])
             super().format_help(ctx, formatter)
 
+        def collect_usage_pieces(self, ctx: Any) -> list[str]:
+            """Typer would put brackets of its own around those of the declaration."""
+            return ["[OPTIONS]", *(each.spec.metavar for each in arguments)]
+
+        def format_options(self, ctx: Any, formatter: Any) -> None:
+            """As Typer lists them, but without the arguments' Python types."""
+            named = [each for each in self.get_params(ctx) if each.param_type_name == "option"]
+            sections = {
+                "Arguments": [(each.spec.metavar, help_of(each)) for each in arguments],
+                "Options": [each.get_help_record(ctx) for each in named],
+            }
+            for title, rows in sections.items():
+                if rows:
+                    with formatter.section(title):
+                        formatter.write_dl(rows)
+
     examples = "\n".join(f"  ngramdb {example}" for example in command.examples)
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     description, epilog = respelled(command.description), f"\b\nExample:\n{examples}"
@@ -51,7 +68,10 @@ def help_of(option: Option) -> str:
     spec, sentences = option.spec, [respelled(option.spec.help)]
     if spec.choices:
         sentences.append(f"Built in: {', '.join(pkgutil.resolve_name(spec.choices))}.")
-    if spec.many and not spec.is_argument:
+    if option.name == "smoothing":
+        comparing = [name for name, each in TERMINAL_COMMANDS.items() if each.compares_methods]
+        sentences.append(f"May be repeated in {' and '.join(comparing)}.")
+    elif spec.many and not spec.is_argument:
         sentences.append("May be repeated.")
     if spec.metavar and option.default and not option.is_required:
         sentences.append(f"Default: {option.default}.")
