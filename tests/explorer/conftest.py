@@ -29,11 +29,19 @@ def start():
         yield started
 
 
-@pytest.fixture
-def samples(cli):
+@pytest.fixture(scope="session")
+def store_of_samples(cli, tmp_path_factory):
+    path = tmp_path_factory.mktemp("samples") / "ngramdb.duckdb"
     described = ("--meta-from-name", "{year}.txt", "--meta-table", EXAMPLES / "harbour.csv")
-    cli("ingest", "harbour", EXAMPLES / "harbour", *described)
-    cli("ingest", "kitchen", EXAMPLES / "kitchen.txt")
+    cli("ingest", "harbour", EXAMPLES / "harbour", *described, "--db", path)
+    cli("ingest", "kitchen", EXAMPLES / "kitchen.txt", "--db", path)
+    return path
+
+
+@pytest.fixture
+def samples(store_of_samples):
+    """Gives the test its own copy of a store with the corpora `harbour` and `kitchen`."""
+    shutil.copy(store_of_samples, "ngramdb.duckdb")
 
 
 @pytest.fixture

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from ngramdb.api.corpus import Corpus
 from ngramdb.explorer.commands import COMMANDS
 from ngramdb.runtime import calls
+from ngramdb.store import catalogue
 from tests.corpora import write
 from tests.explorer.conftest import EXAMPLES
 from tests.explorer.test_api import until
@@ -258,21 +258,21 @@ def test_completions_follow_the_keys(samples, visit):
 
 def test_a_slow_answer_never_replaces_a_newer_one(samples, visit, monkeypatch):
     asked, cancelled = threading.Event(), threading.Event()
-    entry = Corpus._entry
+    get = catalogue.get
 
-    def slow_at_first(corpus, session):
-        if corpus.name == "kitchen" and not asked.is_set():
+    def slow_at_first(session, name):
+        if name == "kitchen" and not asked.is_set():
             asked.set()
             try:
                 while True:
                     calls.check()
             finally:
                 cancelled.set()
-        return entry(corpus, session)
+        return get(session, name)
 
     page = visit("#/search?corpus=kitchen")
     expect(page.get_by_label("Field").locator("option")).to_have_count(1)
-    monkeypatch.setattr(Corpus, "_entry", slow_at_first)
+    monkeypatch.setattr(catalogue, "get", slow_at_first)
     page.keyboard.type("the\n")
     expect(panel(page, "Concordance")).to_have_attribute("aria-busy", "true")
     assert asked.wait(20)

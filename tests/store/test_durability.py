@@ -19,8 +19,11 @@ from tests.processes import run, start, wait_for, wait_until_busy
 
 # The child says when its imports are done, so that the kills fall inside the work.
 CHILD = """
-import pathlib, sys, alembic.command, pandas, ngramdb.api.database
-ngramdb.store.connection.migrate.FOLDER = pathlib.Path(sys.argv[2])
+import pathlib, sys, pandas, ngramdb.api.database, ngramdb.ingest.ingestion
+from ngramdb.store.connection import migrate
+if "migration" in sys.argv[1]:
+    import alembic.command
+migrate.FOLDER = pathlib.Path(sys.argv[2])
 print("ready", flush=True)
 with ngramdb.connect("s.duckdb") as db:
     eval(sys.argv[1])
