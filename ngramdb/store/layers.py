@@ -23,6 +23,8 @@ _SOURCES = {"lemma": "CoNLL-U files", "pos": "CoNLL-U files, or text with `tagge
 
 
 def layers_of(session: Session, entry: Entry) -> list[str]:
+    """The names of the corpus's layers. One that is seen through a layer has none."""
+
     def load() -> list[str]:
         held = (
             f"(SELECT '{name}' FROM {table.of(entry)} LIMIT 1)" for name, table in LABELS.items()
@@ -55,6 +57,7 @@ def as_column(session: Session, entry: Entry, layer: str, labels: Tokens) -> pa.
 
 
 def forget_unused(session: Session, entry: Entry) -> None:
+    """Delete the labels that no sentence has any more, and all of a layer that none has."""
     for layer in layers_of(session, entry):
         used = f"SELECT unnest({layer}) FROM {SENTENCES.of(entry)}"
         is_used = session.rows(f"{used} LIMIT 1")
@@ -63,6 +66,7 @@ def forget_unused(session: Session, entry: Entry) -> None:
 
 
 def report_gaps(session: Session, entry: Entry) -> None:
+    """Warn of each layer that only some of the sentences have."""
     for layer in layers_of(session, entry):
         if lacking := session.value(
             f"SELECT count(*) FROM {SENTENCES.of(entry)} WHERE {layer} IS NULL"

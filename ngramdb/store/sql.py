@@ -26,6 +26,7 @@ def union_all(selects: Iterable[str]) -> str:
 
 
 def identifier(name: str) -> str:
+    """The name in SQL's double quotes, whatever it holds."""
     return '"' + name.replace('"', '""') + '"'
 
 
@@ -39,7 +40,8 @@ def number(value: float | None) -> str:
     if value is None:
         return "NULL::DOUBLE"
     text = repr(float(value))
-    text += "" if "e" in text else "e0"
+    if "e" not in text:
+        text += "e0"
     return f"({text})" if value < 0 else text
 
 
@@ -60,7 +62,12 @@ def tidy(sql: str) -> str:
             r"|(\w+ )?JOIN |\w+ AS \($",
             line,
         )
-        lines.append("    " * (depth - line.startswith(")") + (not is_clause)) + line)
+        indent = depth
+        if line.startswith(")"):
+            indent -= 1
+        if not is_clause:  # It continues the clause above.
+            indent += 1
+        lines.append("    " * indent + line)
         code = re.sub(r"'[^']*'", "", line)
         depth = max(0, depth + code.count("(") - code.count(")"))
     return "\n".join(lines).lstrip()

@@ -45,14 +45,16 @@ def stored_batches(
     columns = ", ".join(["ids", "position", "text", *layers])
     is_record = as_numpy(pc.match_substring_regex(described["name"], r":\d+(#\d+)?$"))
     stands_alone = ~is_record & (entry.settings.sentences == "lines")
-    announced, has_fields = 0, pc.any(pc.not_equal(described["metadata"], "{}")).as_py()
+    has_fields = pc.any(pc.not_equal(described["metadata"], "{}")).as_py()
+    announced = 0  # How many documents earlier batches have described.
     for page, document, reached in _pages(session, entry, columns, documents, condition):
         line, tokens = as_numpy(page["position"]), _tokens(page["ids"], words.take)
         held = (layer for layer in layers if page[layer].null_count < len(page))
         own = {layer: _tokens(page[layer], labels[layer].take) for layer in held}
         text = as_written(page, tokens)
         lines = pa.table({"document": document, "line": line, "text": text})
-        places = document, line, line * stands_alone[document]
+        paragraph = np.where(stands_alone[document], line, 0)
+        places = document, line, paragraph
         yield Batch(described[announced:reached], lines, *places, text, tokens, own, has_fields)
         announced = reached
 

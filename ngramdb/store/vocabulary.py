@@ -14,8 +14,14 @@ from ngramdb.store.layout import ABSENT, FIRST_WORD, UNKNOWN
 from ngramdb.store.sql import union_all
 from ngramdb.store.tables import WORDS, Table
 
-_FEW_WORDS, _FEW_LOOKUPS = 200, 10
-_FEW_IDS, _FREQUENT = 5_000, 100_000
+# A request for up to this many words, or ids, is small.
+_FEW_WORDS = 200
+_FEW_IDS = 5_000
+# After this many small requests for ids, or for words, the vocabulary is copied into memory.
+_ID_REQUESTS_BEFORE_COPY = 10
+_WORD_REQUESTS_BEFORE_COPY = 3
+# Frequent words have low ids, so those below this are searched first.
+_FREQUENT_IDS = 100_000
 
 
 def joint_vocabulary(session: Session, entries: Sequence[Entry]) -> Kept:
@@ -44,10 +50,10 @@ def look_up(session: Session, vocabulary: str, words: pa.Array | Sequence[str]) 
     words = words if isinstance(words, pa.Array) else strings(words)
     if len(words) > _FEW_WORDS:
         return _scanned(session, vocabulary, words)
-    # Frequent words have low ids. For a run of small queries, a sorted copy is kept.
-    if session.is_among_first(("ids", vocabulary), _FEW_LOOKUPS):
-        ids = _scanned(session, f"(FROM {vocabulary} WHERE id < {_FREQUENT})", words)
+    if session.is_among_first(("ids", vocabulary), _ID_REQUESTS_BEFORE_COPY):
+        ids = _scanned(session, f"(FROM {vocabulary} WHERE id < {_FREQUENT_IDS})", words)
         return _scanned(session, vocabulary, words) if (ids == ABSENT).any() else ids
+    # A long run of small requests is served by binary search in a sorted copy.
     ids = np.full(len(words), ABSENT, np.int32)
     listed = session.kept("sorted", f"SELECT word, id FROM {vocabulary} ORDER BY word").rows
     spelled = listed["word"].chunk(0)
@@ -90,7 +96,9 @@ def add_words(
 
 def words_for(session: Session, vocabulary: str, ids: Ints) -> pa.Array:
     """The word of each id. The first few small requests read only those."""
-    if len(ids) > _FEW_IDS or not session.is_among_first(("words", vocabulary), 3):
+    if len(ids) > _FEW_IDS or not session.is_among_first(
+        ("words", vocabulary), _WORD_REQUESTS_BEFORE_COPY
+    ):
         return spellings(session, vocabulary).take(ids)
     found = session.table(
         f"SELECT id, word FROM {vocabulary} WHERE id IN (FROM wanted_ids)",

@@ -91,6 +91,8 @@ def test_what_cannot_be_derived_leaves_nothing(db, years):
     with pytest.raises(CorpusError, match="no document matches"):
         db.derive("new", "years", where="year > 3000")
     with pytest.raises(CorpusError, match="already a corpus"):
+        db.split("years", "new", "cased")
+    with pytest.raises(CorpusError, match="need different names"):
         db.split("years", "new", "new")
     with pytest.raises(CorpusError, match="needs two sentences"):
         db.split("cased", "new", "newer")

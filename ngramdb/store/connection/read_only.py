@@ -28,6 +28,7 @@ class _Token(NamedTuple):
 
 
 def require_reading(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
+    """Raise a QueryError unless every statement only reads, with any SQL that it would run."""
     for statement in connection.extract_statements(sql):
         tokens = list(_tokens(statement.query))
         words = ["" if token.is_string else token.text for token in tokens]
