@@ -13,7 +13,7 @@ ALTERNATIVES = Choice("free*|just", (Word("free*"), Word("just")))
 @pytest.mark.parametrize(
     ("query", "options", "expected"),
     [
-        ("(free*|just),", {}, [Text("("), ALTERNATIVES, Text(","), Mark.MAY_END]),
+        ("(free*|just),", {}, [Text("("), ALTERNATIVES, Text("),"), Mark.MAY_END]),
         ("{be|do}_AUX", {}, [Tagged(BE, Word("AUX"), Word("{be|do}_AUX")), Mark.MAY_END]),
         ("home. she", {}, [Word("home."), Mark.MAY_END, Text(" "), Word("she"), Mark.MAY_END]),
         ("a|b", {"literal": True}, [Text("a|b")]),
