@@ -17,8 +17,8 @@ from ngramdb.version import __version__
 
 if TYPE_CHECKING:
     from ngramdb.api.corpus import Corpus
-    from ngramdb.api.database import Database, connect, load
-    from ngramdb.api.frozen_model import FrozenModel
+    from ngramdb.api.database import Database, connect
+    from ngramdb.api.frozen_model import FrozenModel, load
     from ngramdb.api.model import Model
     from ngramdb.api.models import Models
     from ngramdb.ingest.describing import SheetReport
@@ -39,7 +39,7 @@ _MODULES = {
     "Perplexity": "models.scoring",
     "PipelineReport": "pipelines.running",
     "connect": "api.database",
-    "load": "api.database",
+    "load": "api.frozen_model",
     "FrozenModel": "api.frozen_model",
 }
 

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from ngramdb.api.database import load
+from ngramdb.api.frozen_model import load
 from ngramdb.errors import NgramdbError
-from ngramdb.exchange.spelling import as_imported
-from ngramdb.store.layout import END, UNKNOWN
+from ngramdb.text.ids import END, UNKNOWN
 from ngramdb.text.markers import respell
+from ngramdb.text.ngram_files.spelling import as_imported
 
 Text = str | bytes
 

@@ -1,11 +1,12 @@
-"""Which corpus's model finds each document likeliest."""
+"""Which model finds each document likeliest."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.models.live.mixture import Mixture
+from ngramdb.models.mixing import Mixer
 from ngramdb.models.record_fields import FIELDS, with_fields
 from ngramdb.runtime.arrays import strings
 from ngramdb.text.sentences import Batch
@@ -13,7 +14,7 @@ from ngramdb.text.sentences import Batch
 _COLUMNS = ("document", "corpus", "probability", FIELDS)
 
 
-def classify(joint: Mixture, batches: Iterable[Batch]) -> Iterator[pa.Table]:
+def classify(joint: Mixer[Any], batches: Iterable[Batch]) -> Iterator[pa.Table]:
     """With equal priors. A document that has no tokens, or that every model rules out, has none."""
     names, documents, sums = [], [], []
     fields: list[pa.Array] = []
@@ -34,7 +35,7 @@ def classify(joint: Mixture, batches: Iterable[Batch]) -> Iterator[pa.Table]:
     has_none = np.isinf(best[:, 0]) | ~np.isin(np.arange(len(log10)), scored)
     with np.errstate(invalid="ignore"):
         probability = 1 / (10 ** (log10 - best)).sum(axis=1)
-    corpora = strings([part.entry.name for part in joint.parts])
+    corpora = strings([part.name for part in joint.parts])
     found = [pa.chunked_array(names), corpora.take(pa.array(log10.argmax(axis=1), mask=has_none))]
     found += [pa.array(probability, mask=has_none), pa.chunked_array(fields)]
     return with_fields([pa.table(found, names=_COLUMNS)])

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.models.live.mixture import Mixture, resolve
-from ngramdb.models.live.recipe import Recipe
+from ngramdb.models.recipe import Recipe
 from ngramdb.models.scoring import by_unit, nats
 from ngramdb.runtime.arrays import Ints, offsets_of
 from ngramdb.runtime.calls import report

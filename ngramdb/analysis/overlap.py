@@ -14,8 +14,9 @@ import pyarrow as pa
 from ngramdb.analysis.passages import as_written, find_runs
 from ngramdb.commands import counting
 from ngramdb.errors import check_whole
+from ngramdb.models.live.texts import text_batches
 from ngramdb.models.record_fields import FIELDS, with_fields
-from ngramdb.models.texts import Text, text_batches
+from ngramdb.models.texts import Text
 from ngramdb.runtime.arrays import Flags, Ints, ranges
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.pool import in_parallel

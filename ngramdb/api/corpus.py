@@ -5,14 +5,14 @@ module that does its work, so that a command loads only what it uses.
 """
 
 import logging
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 from ngramdb.api.front import Rows, Shown
 from ngramdb.api.methods import OnStore, gathering, reads, rows
 from ngramdb.commands import counting
 from ngramdb.commands.declaring import values_of
-from ngramdb.commands.groups import ModelOptions, TextOptions
+from ngramdb.commands.groups import ModelOptions
 from ngramdb.commands.keeping import Documents, Read
 from ngramdb.commands.modelling import ExportCorpus, MakeModel, MakeModels
 from ngramdb.display.notebook import html_table
@@ -58,17 +58,14 @@ class Corpus(OnStore[Shown]):
         from ngramdb.api.model import Model
         from ngramdb.api.recipes import recipe_for
 
-        return Model(self, recipe_for(session, self.name, options.order, _model_values(options)))
+        return Model(recipe_for(session, self.name, options, self._front), self._front, self._store)
 
     @reads(MakeModels)
     def models(self, session: Session, options: MakeModels) -> "Models[Shown]":
         from ngramdb.api.models import Models
         from ngramdb.api.recipes import recipes_for
 
-        shared = _model_values(options)
-        smoothing = shared.pop("smoothing", ())
-        methods = [smoothing] if isinstance(smoothing, str) else smoothing
-        return Models(self, recipes_for(session, self.name, options.order, methods, shared))
+        return Models(self, recipes_for(session, self.name, options, self._front))
 
     @rows(counting.Info)
     def info(self, session: Session, options: counting.Info) -> Rows:
@@ -138,10 +135,12 @@ class Corpus(OnStore[Shown]):
         if given and not options.probabilities:
             raise OptionError("counts have no smoothing options. Give `probabilities=True` too.")
         if order is None:
-            order = 1 if method_from(given).unigram_only else min(2, entry.order)
+            order = 1 if method_from(options).unigram_only else min(2, entry.order)
         model = None
         if options.probabilities:
-            model = resolve(session, recipe_for(session, self.name, order, given))
+            recipe = recipe_for(session, self.name, replace(options, order=order), self._front)
+            recipe.require_counts("matrix")
+            model = resolve(session, recipe)
         found = matrix(session, entry, order, model, options)
         self._front.figure(options.plot, "matrix", lambda: found)
         return found
@@ -192,22 +191,22 @@ class Corpus(OnStore[Shown]):
         from ngramdb.analysis.overlap import overlap
         from ngramdb.api.questions import given_text
 
-        text = given_text(options.paths, cast(Any, values_of(options, TextOptions)))
+        text = given_text(options.paths, options)
         return overlap(session, self._entry(session), text, options)
 
     @reads(ExportCorpus)
     def export(self, session: Session, options: ExportCorpus) -> None:
+        from ngramdb.analysis.counts_export import export_counts
         from ngramdb.api.recipes import recipe_for
-        from ngramdb.exchange.counts_export import export_counts
-        from ngramdb.exchange.formats import format_of
-        from ngramdb.exchange.model_export import MODEL_FILES, export_model
+        from ngramdb.models.exporting import MODEL_FILES, export_model
         from ngramdb.models.frozen.pruning import Pruning
-        from ngramdb.models.live.mixture import resolve
+        from ngramdb.models.source import Source
+        from ngramdb.text.ngram_files.formats import format_of
 
-        pruning = Pruning(options.prune, options.max_ngrams, options.prune_entropy)
+        pruning = Pruning.of(options)
         given = _model_values(options)
         if format_of(options.path) in MODEL_FILES or given or pruning.by_entropy:
-            model = resolve(session, recipe_for(session, self.name, options.order, given))
+            model = Source(session, recipe_for(session, self.name, options, self._front)).model()
             export_model(model, options.path, pruning)
         else:
             export_counts(session, self._entry(session), options.path, options.order, options.prune)

@@ -4,11 +4,9 @@ A method imports the code that does its work, so that a command loads only what 
 """
 
 import dataclasses
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self
 
 from ngramdb.api.corpus import Corpus
 from ngramdb.api.front import Frames, Rows, Shown
@@ -16,14 +14,11 @@ from ngramdb.api.methods import OnStore, function, rows, takes, writes
 from ngramdb.commands import keeping, modelling
 from ngramdb.commands.declaring import values_of
 from ngramdb.commands.groups import (
-    SmoothingOptions,
     StoreOptions,
-    TextOptions,
     name_of,
-    names_of,
 )
 from ngramdb.display.notebook import html_table
-from ngramdb.errors import CorpusError, InputError, OptionError, UsageError, check_choice
+from ngramdb.errors import InputError, OptionError, UsageError, check_choice
 from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.store import catalogue
 from ngramdb.store.connection.session import Session
@@ -32,9 +27,7 @@ from ngramdb.store.connection.store import Store, resolved
 if TYPE_CHECKING:
     import duckdb
 
-    from ngramdb.api.frozen_model import FrozenModel
     from ngramdb.ingest.ingestion import IngestReport
-    from ngramdb.models.live.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -50,24 +43,6 @@ def connect(options: keeping.Connect) -> "Database":
     opening = values_of(options, StoreOptions)
     store = Store(resolved(options.path), options.read_only, progress=options.progress, **opening)
     return Database(store, Frames())
-
-
-@function(modelling.Load)
-def load(options: modelling.Load) -> "FrozenModel":
-    from ngramdb.api.frozen_model import is_frozen, opened
-    from ngramdb.exchange.arpa_import import import_arpa
-    from ngramdb.runtime.files.finding import find_files
-    from ngramdb.text.settings import given_settings
-
-    path = Path(os.path.expanduser(options.path))
-    if not is_frozen(path):
-        with connect() as db:
-            [arpa] = find_files(path, SourceOptions.of(options))
-            db._store.call(lambda session: import_arpa(session, "m", arpa, options), writes=True)
-            return db["m"].model().freeze()
-    if given_settings(options):
-        raise OptionError("an .ngm file has its own reading settings. Leave them out.")
-    return opened(path, Frames())
 
 
 class Database(OnStore[Shown]):
@@ -115,13 +90,12 @@ class Database(OnStore[Shown]):
 
     @writes(keeping.Import)
     def import_(self, session: Session, options: keeping.Import) -> Corpus[Shown]:
-        from ngramdb.exchange.arpa_import import import_arpa
-        from ngramdb.exchange.counts_import import import_counts
-        from ngramdb.exchange.formats import ARPA_FILE, format_of
+        from ngramdb.ingest.importing.arpa import import_arpa
+        from ngramdb.ingest.importing.counts import import_counts
         from ngramdb.ingest.ingestion import IngestReport
         from ngramdb.ingest.replacing import replacing
-        from ngramdb.models.frozen.file import NGM_FILE
         from ngramdb.runtime.files.finding import find_files
+        from ngramdb.text.ngram_files.formats import ARPA_FILE, NGM_FILE, format_of
 
         files = find_files(options.paths, SourceOptions.of(options), session.path)
         formats = {format_of(file.name) for file in files}
@@ -200,29 +174,15 @@ class Database(OnStore[Shown]):
 
     @rows(modelling.Compare)
     def compare(self, session: Session, options: modelling.Compare) -> Rows:
-        from ngramdb.analysis.comparison import compare
+        from ngramdb.api.comparing import compare
 
-        table = compare(
-            session, _each_alone(session, names_of(options.corpora), "compare", options)
-        )
-        self._front.figure(options.plot, "compare", lambda: table)
-        return table
+        return compare(session, options, self._front)
 
     @rows(modelling.Classify)
     def classify(self, session: Session, options: modelling.Classify) -> Rows:
-        from ngramdb.analysis.classification import classify
-        from ngramdb.api.questions import given_text
-        from ngramdb.models.live.mixture import resolve
-        from ngramdb.models.texts import text_batches
+        from ngramdb.api.comparing import classify
 
-        among = catalogue.entries(session) if options.among is None else names_of(options.among)
-        recipe = _each_alone(session, among, "classify", options)
-        try:
-            joint = resolve(session, recipe)
-        except CorpusError as error:
-            raise CorpusError(f"{error}\nChoose the corpora with `among`.") from None
-        given = given_text(options.paths, cast(Any, values_of(options, TextOptions)))
-        return classify(joint, text_batches(session, joint.parts[0].entry, given))
+        return classify(session, options, self._front)
 
     @takes(keeping.Sql)
     def sql(self, options: keeping.Sql) -> Shown:
@@ -271,21 +231,3 @@ class Database(OnStore[Shown]):
 
     def _made(self, report: "IngestReport") -> Corpus[Shown]:
         return Corpus(self, report.corpus, report)
-
-
-def _each_alone(
-    session: Session, names: Iterable[str], purpose: str, options: SmoothingOptions
-) -> "Recipe":
-    """A part for each corpus, over their joint vocabulary."""
-    from ngramdb.api.recipes import method_from
-    from ngramdb.models.live.recipe import Recipe
-
-    corpora = dict.fromkeys(catalogue.get(session, name).name for name in names)
-    if len(corpora) < 2:
-        raise UsageError(f"{purpose} needs at least two corpora.")
-    method: Any = values_of(options, SmoothingOptions)
-    del method["order"]
-    recipe = Recipe((), (), (), options.order, options.vocabulary_size)
-    recipe = recipe.beside(method_from(method), *corpora)
-    recipe.require_distribution(purpose)
-    return recipe

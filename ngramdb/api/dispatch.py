@@ -30,7 +30,7 @@ def run(command: Command, values: Values, setting: Setting) -> Any:
 
     For a command of a corpus or a model, `values` has its name as `corpus`.
     """
-    if command.subject is Subject.MODEL or "smoothing" in values or "mix" in values:
+    if command.subject is Subject.MODEL or values.keys() & {"smoothing", "mix", "among"}:
         from ngramdb.api import model_commands
 
         return model_commands.run(command, values, setting)

@@ -1,72 +1,54 @@
 """The public FrozenModel: a model's numbers, mapped from a file."""
 
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Iterable
 from itertools import islice, repeat
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.api.front import Front, Shown
-from ngramdb.api.questions import Questions, Source
+from ngramdb.api import model_files
+from ngramdb.api.front import Frames, Front, Shown
+from ngramdb.api.methods import function, takes
+from ngramdb.api.questions import Questions
+from ngramdb.api.recipes import recipe_for
+from ngramdb.commands.declaring import values_of
+from ngramdb.commands.groups import ModelOptions, SettingOptions
+from ngramdb.commands.modelling import Load, MixedWith
 from ngramdb.errors import InputError, OptionError
 from ngramdb.models.frozen import file as ngm
-from ngramdb.models.frozen.mapping import Bytes, lasting_bytes, release_pages
-from ngramdb.models.frozen.model import Frozen, State
-from ngramdb.models.texts import Text, read_batches
-from ngramdb.pipelines.judges import FrozenJudges
-from ngramdb.runtime import calls
+from ngramdb.models.frozen.mapping import Bytes
+from ngramdb.models.frozen.model import State
+from ngramdb.models.recipe import Recipe
 from ngramdb.runtime.arrays import Floats
-from ngramdb.runtime.files.atomic import replacing
-from ngramdb.runtime.files.claims import one_command
-from ngramdb.runtime.files.paths import StrPath, format_suffix, printable_path
+from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.pool import in_parallel
-from ngramdb.store.layout import END, UNKNOWN
+from ngramdb.text.ids import END, UNKNOWN
 from ngramdb.text.queries import Query
 from ngramdb.text.sentence_tokens import as_given, many_sentence_tokens, sentence_tokens
-from ngramdb.text.sentences import Batch
 from ngramdb.text.settings import Settings
 
-T = TypeVar("T")
-
-_BATCH_CHARACTERS = 2_200_000
-_TEXTS_AT_ONCE = 10_000
-
-
-class _Alone:
-    def __init__(self, frozen: Frozen, data: Bytes) -> None:
-        self._frozen, self._data = frozen, data
-
-    def model(self, context: Query | None = None) -> Frozen:
-        return self._frozen
-
-    def batches(self, text: Text, by_line: bool = False) -> Iterator[Batch]:
-        if isinstance(text, str):
-            raise OptionError("a frozen model has no store, so it cannot score a corpus `on`.")
-        files, settings, threads = text.files(None), self._frozen.settings, self._frozen.threads
-        return read_batches(text, files, settings, by_line, _BATCH_CHARACTERS, threads)
-
-    def judges(self, against: str | None, purpose: str) -> FrozenJudges:
-        if against is not None:
-            raise OptionError("`against` needs two corpora of a store, to join their vocabularies.")
-        if not self._frozen.gives_probabilities:
-            raise OptionError(f"{purpose} needs probabilities, and this model gives only scores.")
-        return FrozenJudges(self._frozen, self._data)
+TEXTS_AT_ONCE = 10_000  # How many `log10_many` gives a thread at a time.
 
 
 class FrozenModel(Questions[Shown]):
     """Made by `Model.freeze` or `ngramdb.load`. Threads and processes may share it."""
 
     def __init__(self, data: Bytes, path: Path | None, front: Front[Shown]) -> None:
-        self._data, self._path, self._front = data, path and path.absolute(), front
+        self._data, self._path = data, path and path.absolute()
+        self.name = (
+            printable_path(path) if path else f"frozen model {ngm.preamble(data)[-4:].hex()}"
+        )
         self._origin = f"'{printable_path(path)}'" if path else "the frozen model"
         self._frozen = ngm.read(data, self._origin)
         self._starts = self._frozen.begin(False), self._frozen.begin(True)
-        self._progress: calls.Progress | None = None
+        super().__init__(Recipe((self.name,), (self._frozen,), (1.0,)), front)
 
     @property
     def order(self) -> int:
+        """The length of its longest n-grams."""
         return self._frozen.order
 
     @property
@@ -78,7 +60,7 @@ class FrozenModel(Questions[Shown]):
         """Of one sentence, as text or tokens. `start` and `end` add the markers."""
         frozen = self._frozen
         settings = frozen.settings
-        ids = [*map(frozen.id_of.get, sentence_tokens(text, settings), repeat(UNKNOWN))]
+        ids = [*map(frozen.vocabulary.id_of.get, sentence_tokens(text, settings), repeat(UNKNOWN))]
         if end and settings.marked:
             ids.append(END)
         try:
@@ -99,7 +81,7 @@ class FrozenModel(Questions[Shown]):
             sums = np.add.reduceat(np.append(log10, 0), offsets[:-1])
             return np.where(np.diff(offsets), sums, 0)
 
-        runs = iter(lambda: list(islice(rest, _TEXTS_AT_ONCE)), [])
+        runs = iter(lambda: list(islice(rest, TEXTS_AT_ONCE)), [])
         return np.concatenate([np.zeros(0), *in_parallel(work, runs, frozen.threads)])
 
     def start(self, marker: bool = True) -> State:
@@ -109,7 +91,7 @@ class FrozenModel(Questions[Shown]):
     def step(self, state: State, word: str) -> tuple[float, State]:
         """The log10 of a token, taken as it is, and the state after it."""
         frozen = self._frozen
-        ids = frozen.id_of
+        ids = frozen.vocabulary.id_of
         id = ids.get(word) or ids.get(as_given([word], frozen.settings)[0], UNKNOWN)
         try:
             return frozen.step(state, id)[:2]
@@ -118,23 +100,11 @@ class FrozenModel(Questions[Shown]):
                 f"the state is not from this model's start or step, or {self._origin} is damaged."
             ) from None
 
-    def export(self, path: StrPath) -> None:
-        """Write it to `path` as an `.ngm` file, in today's format whichever it was read from."""
-        if Path(path).suffix.lower() != ngm.NGM_FILE:
-            raise OptionError("a frozen model is written as .ngm. For ARPA, export the live model.")
-        with replacing(path, protected=True) as file:
-            ngm.write(self._frozen, file, lambda: release_pages(self._data))
-            self._frozen.require_intact()
-
-    def _call(self, work: Callable[[Source], T]) -> T:
-        def whole() -> T:
-            try:
-                with one_command():
-                    return work(_Alone(self._frozen, self._data))
-            except IndexError:
-                raise ngm.damaged(self._origin) from None
-
-        return calls.run(whole, self._progress)
+    @takes(MixedWith)
+    def mixed_with(self, options: MixedWith) -> "FrozenModel[Shown]":
+        described = ModelOptions(mix=options.mix, tune_on=options.tune_on)
+        recipe = recipe_for(None, self, described, self._front)
+        return Questions(recipe, self._front).freeze()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """One from a file goes by its path, so that workers share its pages."""
@@ -146,21 +116,19 @@ class FrozenModel(Questions[Shown]):
         return f"FrozenModel({str(self._path or '')!r}, order={self.order})"
 
 
-def is_frozen(path: Path) -> bool:
-    """Whether `opened` should have it. That also explains a file that cannot be read."""
-    try:
-        with open(path, "rb") as file:
-            signature = file.read(len(ngm.SIGNATURE))
-    except OSError:
-        return True
-    return signature in (ngm.SIGNATURE, ngm.KENLM_SIGNATURE) or format_suffix(path) == ngm.NGM_FILE
+@function(Load)
+def load(options: Load) -> "FrozenModel":
+    path, settings = Path(os.path.expanduser(options.path)), values_of(options, SettingOptions)
+    if not model_files.is_frozen(path):
+        return model_files.read_arpa(path, options.encoding, options)
+    if any(value is not None for value in settings.values()):
+        raise OptionError("an .ngm file has its own reading settings. Leave them out.")
+    return opened(path, Frames())
 
 
 def opened(path: Path, front: Front[Shown]) -> FrozenModel[Shown]:
-    try:
-        return FrozenModel(lasting_bytes(path), path, front)
-    except OSError as error:
-        raise InputError(f"cannot read '{printable_path(path)}': {error.strerror}.") from None
+    """The model in the `.ngm` file at `path`, whose tables go to `front`."""
+    return FrozenModel(model_files.bytes_of(path), path, front)
 
 
 def _reopened(path: Path, front: Front[Shown], preamble: bytes) -> FrozenModel[Shown]:

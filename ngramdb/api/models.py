@@ -2,22 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from typing import Any, Unpack
+from typing import Any
 
 import pyarrow as pa
 
 from ngramdb.api.front import Rows, Shown
-from ngramdb.api.methods import OnStore
-from ngramdb.api.questions import Paths, TextOptions, given_text
-from ngramdb.api.undeclared import rows
+from ngramdb.api.methods import OnStore, rows
+from ngramdb.api.model import steps_of
+from ngramdb.api.questions import given_text
+from ngramdb.commands.modelling import Perplexity, Prob, Steps
 from ngramdb.models import prediction, scoring
-from ngramdb.models.live.mixture import resolve
-from ngramdb.models.live.recipe import Recipe
-from ngramdb.models.live.steps import steps
-from ngramdb.models.texts import text_batches
+from ngramdb.models.recipe import Recipe
+from ngramdb.models.source import Source
 from ngramdb.runtime.arrays import strings
 from ngramdb.store.connection.session import Session
-from ngramdb.text.queries import Query
 
 
 class Models(OnStore[Shown]):
@@ -27,23 +25,25 @@ class Models(OnStore[Shown]):
         super().__init__(corpus._store, corpus._front)
         self._recipes = recipes
 
-    @rows
-    def prob(self, session: Session, word: Query, context: Query = "") -> Rows:
-        models = (prediction.model_for(session, each, context) for each in self._recipes)
+    @rows(Prob)
+    def prob(self, session: Session, options: Prob) -> Rows:
+        word, context = options.word, options.context
+        models = (source.model_after(context) for source in self._sources(session))
         return self._records(prediction.prob(model, word, context) for model in models)
 
-    @rows
-    def steps(self, session: Session, word: Query, context: Query = "") -> Rows:
-        models = (prediction.model_for(session, each, context) for each in self._recipes)
-        return self._named(steps(model, word, context) for model in models)
+    @rows(Steps)
+    def steps(self, session: Session, options: Steps) -> Rows:
+        return self._named(steps_of(source, options) for source in self._sources(session))
 
-    @rows
-    def perplexity(
-        self, session: Session, paths: Paths | None = None, **text: Unpack[TextOptions]
-    ) -> Rows:
-        models = [resolve(session, each) for each in self._recipes]
-        batches = text_batches(session, models[0].parts[0].entry, given_text(paths, text))
+    @rows(Perplexity)
+    def perplexity(self, session: Session, options: Perplexity) -> Rows:
+        sources = self._sources(session)
+        models = [source.model() for source in sources]
+        batches = sources[0].batches(given_text(options.paths, options))
         return self._records(scoring.perplexities(models, batches))
+
+    def _sources(self, session: Session) -> list[Source]:
+        return [Source(session, recipe) for recipe in self._recipes]
 
     def _records(self, records: Iterable[Any]) -> pa.Table:
         return self._named(pa.Table.from_pylist([asdict(record)]) for record in records)

@@ -1,182 +1,234 @@
-"""What a model can be asked, live or frozen."""
+"""What any model can be asked: live, frozen, or a mixture of both."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from typing import IO, TYPE_CHECKING, Any, Generic, Protocol, TypedDict, TypeVar, Unpack
+import tempfile
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from ngramdb.api.front import Front, Shown
-from ngramdb.api.undeclared import check_keywords
-from ngramdb.errors import UsageError, check_choice, check_options
-from ngramdb.formats.records.frames import Frame
+from ngramdb.api.front import Front, Rows, Shown
+from ngramdb.api.methods import takes
+from ngramdb.api.recipes import name_of, recipe_of
+from ngramdb.commands import modelling, pipelines
+from ngramdb.commands.groups import Paths, SmoothingOptions, TextOptions
+from ngramdb.errors import UsageError, check_choice
 from ngramdb.models import prediction, scoring
-from ngramdb.models.scorer import Scorer
-from ngramdb.models.scoring import Perplexity
+from ngramdb.models.frozen import file as ngm
+from ngramdb.models.frozen.mapping import mapped
+from ngramdb.models.frozen.pruning import Pruning
+from ngramdb.models.recipe import Recipe
+from ngramdb.models.source import Source
 from ngramdb.models.texts import Text
-from ngramdb.pipelines.job import Annotating, Filtering, Task
-from ngramdb.pipelines.running import Judges, PipelineReport, Target, run
-from ngramdb.runtime.files.paths import StrPath
-from ngramdb.text.input import Input, TokenInput
-from ngramdb.text.queries import Query
-from ngramdb.text.sentences import Batch
+from ngramdb.runtime import calls
+from ngramdb.runtime.files.claims import one_command
+from ngramdb.text.input import Input
+from ngramdb.text.settings import Settings
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from ngramdb.api.frozen_model import FrozenModel
+    from ngramdb.pipelines.job import Task
+    from ngramdb.pipelines.running import PipelineReport, Target
+    from ngramdb.store.connection.store import Store
 
 T = TypeVar("T")
-Paths = StrPath | Iterable[StrPath]
-
-
-class TextOptions(TypedDict, total=False):
-    """The ways to give text other than as paths, and how files are read."""
-
-    text: str | Iterable[str] | None
-    texts: Iterable[str] | None
-    tokens: TokenInput | None
-    frame: "pd.DataFrame | Frame | None"
-    on: Any  # A stored corpus, or its name.
-    text_column: str | None
-    encoding: str | None
-    quoting: str | None
-    tagged: bool
-    skip_bad: bool
-
-
-class PipelineOptions(TypedDict, total=False):
-    against: Any  # A stored corpus, or its name.
-    text_column: str | None
-    encoding: str | None
-    quoting: str | None
-    skip_bad: bool
-    engine: str
-    master: str | None
-    overwrite: bool  # Replace files of the output that the same job did not write.
 
 
 def given_text(paths: Paths | None, options: TextOptions) -> Text:
-    check_options(options, TextOptions)
-    ways = [options.get(way) for way in ("text", "texts", "tokens", "frame", "on")]
-    if sum(way is not None for way in (paths, *ways)) != 1:
+    """The text that a caller gave in one of several ways."""
+    ways = paths, options.text, options.texts, options.tokens, options.frame, options.on
+    if sum(way is not None for way in ways) != 1:
         raise UsageError("give the text in one way: as paths, as `text`, or as a corpus `on`.")
-    if (stored := options.get("on")) is not None:
-        return str(getattr(stored, "name", stored))
+    if options.on is not None:
+        return name_of(options.on)
     return Input(
         paths,
-        options.get("texts") if options.get("text") is None else options.get("text"),
-        options.get("tokens"),
-        options.get("frame"),
-        text_column=options.get("text_column"),
-        encoding=options.get("encoding"),
-        quoting=options.get("quoting"),
-        tagged=options.get("tagged", False),
-        skip_bad=options.get("skip_bad", False),
+        texts=options.texts if options.text is None else options.text,
+        tokens=options.tokens,
+        frame=options.frame,
+        text_column=options.text_column,
+        encoding=options.encoding,
+        quoting=options.quoting,
+        tagged=options.tagged,
+        skip_bad=options.skip_bad,
     )
 
 
-class Source(Protocol):
-    """Gives a model and its text for the length of one call."""
+def without_store(work: Callable[[], T], progress: calls.Progress | None) -> T:
+    """Do the work as one call, which can be cancelled and reports its `progress`."""
 
-    def model(self, context: Query | None = None) -> Scorer:
-        """With a context, the model that `prob` and `next` ask about it."""
+    def command() -> T:
+        with one_command():
+            return work()
 
-    def batches(self, text: Text, by_line: bool = False) -> Iterator[Batch]: ...
-
-    def judges(self, against: str | None, purpose: str) -> Judges: ...
+    return calls.run(command, progress)
 
 
-class Questions(ABC, Generic[Shown]):
-    _front: Front[Shown]
+class Questions(Generic[Shown]):
+    """A model whose recipe has only files needs no `store`."""
 
-    @abstractmethod
-    def _call(self, work: Callable[[Source], T]) -> T: ...
+    def __init__(
+        self,
+        recipe: Recipe,
+        front: Front[Shown],
+        store: "Store | None" = None,
+        progress: calls.Progress | None = None,
+    ) -> None:
+        self._recipe, self._front, self._store = recipe, front, store
+        self._progress = progress  # For calls without a store.
 
-    def prob(self, word: Query, context: Query = "") -> float:
-        """P(word | context). A context is text, or a list of tokens."""
-        return self.explain(word, context).probability
+    @property
+    def settings(self) -> Settings:
+        """How the model reads text."""
+        return self._call(lambda source: source.settings)
 
-    def explain(self, word: Query, context: Query = "") -> prediction.Probability:
-        """As `prob`, with the context and word as they were tokenised, and the log10."""
-        return self._call(lambda source: prediction.prob(source.model(context), word, context))
+    @takes(modelling.Prob)
+    def prob(self, options: modelling.Prob) -> float:
+        return self._explained(options).probability
 
-    def next(self, context: Query = "", *, prefix: str = "", limit: int | None = 10) -> Shown:
-        """The likeliest words after a context: `word`, `probability`."""
-        return self._call(
-            lambda source: self._front.show(
-                prediction.next_words(source.model(context), context, prefix, limit)
+    @takes(modelling.Prob)
+    def explain(self, options: modelling.Prob) -> prediction.Probability:
+        return self._explained(options)
+
+    @takes(modelling.Next)
+    def next(self, options: modelling.Next) -> Shown:
+        context, prefix, limit = options.context, options.prefix, options.limit
+        return self._show(
+            lambda source: prediction.next_words(
+                source.model_after(context), context, prefix, limit
             )
         )
 
-    def score(
-        self,
-        paths: Paths | None = None,
-        *,
-        per: str = "sentence",
-        start: bool = True,
-        end: bool = True,
-        entropy: bool = False,
-        **text: Unpack[TextOptions],
-    ) -> Shown:
-        """A row for each sentence, line, document, token or word. `start` and `end` add markers."""
-        check_keywords(Questions.score, text)
-        check_choice("`per`", per, scoring.UNITS)
+    @takes(modelling.Complete)
+    def complete(self, options: modelling.Complete) -> Shown:
+        from ngramdb.models.completion import complete
 
-        def work(source: Source) -> Shown:
-            batches = source.batches(given_text(paths, text), per == "line")
-            return self._front.show(
-                scoring.score(source.model(), batches, per, start, end, entropy)
-            )
+        return self._show(lambda source: complete(source.model(), options))
 
-        return self._call(work)
+    @takes(modelling.HalfTyped)
+    def half_typed(self, options: modelling.HalfTyped) -> str:
+        from ngramdb.models.completion import split_typed
 
-    def perplexity(self, paths: Paths | None = None, **text: Unpack[TextOptions]) -> Perplexity:
-        """The perplexity of files, `text=`, `tokens=`, `frame=`, or a stored corpus `on=`."""
-        check_keywords(Questions.perplexity, text)
+        typed, partial = options.typed, options.partial
+        return self._call(lambda source: split_typed(source.model(), typed, partial)[1])
 
-        def work(source: Source) -> Perplexity:
-            batches = source.batches(given_text(paths, text))  # They are read while it is built.
+    @takes(modelling.Completed)
+    def completed(self, options: modelling.Completed) -> str:
+        from ngramdb.models.completion import completed
+
+        typed, completion, partial = options.typed, options.completion, options.partial
+        return self._call(lambda source: completed(source.model(), typed, completion, partial))
+
+    @takes(modelling.Generate)
+    def generate(self, options: modelling.Generate) -> Shown:
+        from ngramdb.models.generation import generate
+
+        return self._show(lambda source: generate(source.model(), options))
+
+    @takes(modelling.Score)
+    def score(self, options: modelling.Score) -> Shown:
+        check_choice("`per`", options.per, scoring.UNITS)
+
+        def work(source: Source) -> Rows:
+            batches = source.batches(given_text(options.paths, options), options.per == "line")
+            return scoring.score(source.model(), batches, options)
+
+        return self._show(work, options.on)
+
+    @takes(modelling.Perplexity)
+    def perplexity(self, options: modelling.Perplexity) -> scoring.Perplexity:
+        def work(source: Source) -> scoring.Perplexity:
+            # The text is read while the model is built.
+            batches = source.batches(given_text(options.paths, options))
             return scoring.perplexities([source.model()], batches)[0]
 
+        return self._call(work, options.on)
+
+    @takes(modelling.Export)
+    def export(self, options: modelling.Export) -> None:
+        from ngramdb.models.exporting import export_model
+
+        self._call(lambda source: export_model(source.model(), options.path, Pruning.of(options)))
+
+    @takes(modelling.Freeze)
+    def freeze(self, options: modelling.Freeze) -> "FrozenModel[Shown]":
+        from ngramdb.api.frozen_model import FrozenModel
+        from ngramdb.models.exporting import write_frozen
+
+        def work(source: Source) -> FrozenModel[Shown]:
+            folder = source.session.file.spill_folder if source.session else None
+            with tempfile.TemporaryFile(dir=folder) as file:
+                write_frozen(source.model(), file, Pruning.of(options))
+                return FrozenModel(mapped(file), None, self._front)
+
         return self._call(work)
 
-    def annotate(
-        self,
-        paths: Paths,
-        output: StrPath | IO[bytes],
-        *,
-        buckets: int | None = None,
-        prefix: str = "",
-        **options: Unpack[PipelineOptions],
-    ) -> PipelineReport:
-        """Write each record with its `perplexity`, `log10`, `tokens`, `oov` and any `bucket`."""
-        check_keywords(Questions.annotate, options)
-        return self._piped(Annotating(buckets, prefix), paths, output, options)
+    @takes(pipelines.Annotate)
+    def annotate(self, options: pipelines.Annotate) -> "PipelineReport":
+        from ngramdb.pipelines.job import Annotating
 
-    def filter(
-        self,
-        path: Paths,
-        *,
-        min_perplexity: float | None = None,
-        max_perplexity: float | None = None,
-        keep: float | None = None,
-        output: StrPath | IO[bytes] | None = None,
-        **options: Unpack[PipelineOptions],
-    ) -> list[str] | None:
-        """The records that the model finds likeliest, unchanged and in order.
+        task = Annotating(options.buckets, options.prefix)
+        return self._piped(task, options.paths, options.output, options)
 
-        They are returned with their line ends, or written to `output` in bounded memory.
-        """
-        check_keywords(Questions.filter, options)
-        task, lines = Filtering(min_perplexity, max_perplexity, keep), list[str]()
-        self._piped(task, path, lines if output is None else output, options)
-        return lines if output is None else None
+    @takes(pipelines.Filter)
+    def filter(self, options: pipelines.Filter) -> list[str] | None:
+        from ngramdb.pipelines.job import Filtering
+
+        task = Filtering(options.min_perplexity, options.max_perplexity, options.keep)
+        if options.output is not None:
+            self._piped(task, options.path, options.output, options)
+            return None
+        lines: list[str] = []
+        self._piped(task, options.path, lines, options)
+        return lines
+
+    def _explained(self, options: modelling.Prob) -> prediction.Probability:
+        word, context = options.word, options.context
+        return self._call(
+            lambda source: prediction.prob(source.model_after(context), word, context)
+        )
 
     def _piped(
-        self, task: Task, paths: Paths, target: Target, options: PipelineOptions
-    ) -> PipelineReport:
-        own: dict[str, Any] = dict(options)
-        against = own.pop("against", None)
-        other = against and str(getattr(against, "name", against))
-        running = {name: own.pop(name) for name in ("engine", "master", "overwrite") if name in own}
-        given = Input(paths, **own)
-        return self._call(
-            lambda source: run(source.judges(other, task.command), task, given, target, **running)
+        self, task: "Task", paths: Paths, target: "Target", options: pipelines.PipelineOptions
+    ) -> "PipelineReport":
+        from ngramdb.pipelines.judges import Judges
+        from ngramdb.pipelines.running import run
+
+        given = Input(
+            paths,
+            text_column=options.text_column,
+            encoding=options.encoding,
+            quoting=options.quoting,
+            skip_bad=options.skip_bad,
         )
+
+        def work(source: Source) -> "PipelineReport":
+            if options.against is not None:
+                source = Source(source.session, self._beside(source, options.against))
+            source.recipe.require_distribution(task.command)
+            judges = Judges(source, has_rival=options.against is not None)
+            engine, master, overwrite = options.engine, options.master, options.overwrite
+            return run(
+                judges, task, given, target, engine=engine, master=master, overwrite=overwrite
+            )
+
+        return self._call(work, options.against)
+
+    def _beside(self, source: Source, rival: Any) -> Recipe:
+        """The recipe with one more part. A corpus is smoothed as the model's own are."""
+        recipe = source.recipe
+        other = recipe_of(
+            source.session, [rival], SmoothingOptions(), self._front, like=source.settings
+        )
+        method = recipe.method if recipe.live_parts and other.live_parts else other.methods[0]
+        return recipe.beside(method, *other.corpora)
+
+    def _show(self, work: Callable[[Source], Rows], other: Any = None) -> Shown:
+        return self._call(lambda source: self._front.show(work(source)), other)
+
+    def _call(self, work: Callable[[Source], T], other: Any = None) -> T:
+        """Do the work as one call. A model with no store borrows that of an `other` corpus."""
+        if (store := self._store or getattr(other, "_store", None)) is not None:
+            return store.call(lambda session: work(Source(session, self._recipe)))
+        try:
+            return without_store(lambda: work(Source(None, self._recipe)), self._progress)
+        except IndexError:
+            origins = (model.origin for model in self._recipe.files.values())
+            raise ngm.damaged(" or ".join(origins)) from None

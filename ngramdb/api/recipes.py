@@ -1,84 +1,199 @@
 """A caller's model options become a recipe."""
 
-from collections.abc import Sequence
-from typing import Any, TypedDict, cast
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from ngramdb.api import model_files
+from ngramdb.api.front import Frames, Front
 from ngramdb.api.methods import OnStore
-from ngramdb.errors import UsageError, check_options
-from ngramdb.models.live.methods.jelinek_mercer import JelinekMercer
-from ngramdb.models.live.methods.method import Method
-from ngramdb.models.live.methods.registry import METHODS, make_method, options_of
-from ngramdb.models.live.mixture import check
-from ngramdb.models.live.recipe import Mix, Recipe, mixing_weights
-from ngramdb.models.live.tuning import tune
-from ngramdb.store import catalogue
-from ngramdb.store.catalogue import ARPA
-from ngramdb.store.connection.session import Session
+from ngramdb.commands.declaring import values_of
+from ngramdb.commands.groups import ModelOptions, SmoothingOptions
+from ngramdb.errors import CorpusError, OptionError, UsageError
+from ngramdb.models.frozen.model import Frozen
+from ngramdb.models.mixing import fitted_weights
+from ngramdb.models.recipe import Recipe, mixing_weights
+from ngramdb.models.source import Source
+from ngramdb.models.texts import Text
+from ngramdb.runtime.files.paths import printable_path
 from ngramdb.text.input import Input
+from ngramdb.text.settings import Settings
+
+if TYPE_CHECKING:
+    from ngramdb.commands.modelling import MakeModels
+    from ngramdb.models.live.methods.method import Method
+    from ngramdb.store.connection.session import Session
+
+log = logging.getLogger("ngramdb")
 
 
-class SharedOptions(TypedDict, total=False):
-    k: float | None
-    discount: float | None
-    weights: Sequence[float] | None
-    vocabulary_size: int | None
+def method_from(options: SmoothingOptions) -> "Method":
+    """The smoothing method that the options describe."""
+    from ngramdb.models.live.methods.registry import make_method
+
+    weights = None if options.weights is None else tuple(options.weights)
+    return make_method(options.smoothing, k=options.k, discount=options.discount, weights=weights)
 
 
-class MethodOptions(SharedOptions, total=False):
-    smoothing: str | None
+def name_of(model: Any) -> str:
+    """What a corpus, a frozen model or a path is called in results and messages."""
+    if isinstance(model, os.PathLike):
+        return printable_path(model)
+    return str(getattr(model, "name", model))
 
 
-class MixingOptions(SharedOptions, total=False):
-    mix: Mix | None
-    tune_on: Any  # Paths, or a corpus.
+def listed(models: Any) -> list[Any]:
+    """One model or several, as a list."""
+    is_one = isinstance(models, str | os.PathLike) or hasattr(models, "_front")
+    return [models] if is_one else list(models)
 
 
-class ModelOptions(MethodOptions, MixingOptions, total=False):
-    pass
+def recipe_of(
+    session: "Session | None",
+    models: Sequence[Any],
+    options: SmoothingOptions,
+    front: Front[Any] | None,
+    like: Settings | None = None,
+) -> Recipe:
+    """A part for each of the `models`, with no weight yet.
 
-
-def method_from(options: MethodOptions) -> Method:
-    check_options(options, ModelOptions)
-    weights = options.get("weights")
-    return make_method(
-        options.get("smoothing"),
-        k=options.get("k"),
-        discount=options.get("discount"),
-        weights=None if weights is None else tuple(weights),
+    Each is a corpus, a frozen model, a path, or a name. A name is a corpus's if there is one, and
+    else a file's, but only if the `front` is Python's: a terminal gives paths, and a request must
+    never reach a file. ARPA files read text `like` that, or else as the first of the others does.
+    """
+    reads_files = isinstance(front, Frames)
+    found = [_found(session, model, reads_files) for model in models]
+    for index, each in enumerate(found):
+        if isinstance(each, Path) and model_files.is_frozen(each):
+            found[index] = model_files.model_in(each, None)
+    like = like or next((each.settings for each in found if not isinstance(each, Path)), None)
+    methods: list[Method | Frozen] = []
+    for each in found:
+        if isinstance(each, Path):
+            methods.append(model_files.model_in(each, like))
+        else:
+            methods.append(each if isinstance(each, Frozen) else method_from(options))
+    names = tuple(map(name_of, models))
+    recipe = Recipe(
+        names, tuple(methods), (0.0,) * len(names), options.order, options.vocabulary_size
     )
+    if not recipe.live_parts:
+        for option in _given(options):
+            raise OptionError(f"'{names[0]}' is frozen, so it takes no `{option}`. Export it anew.")
+    return recipe
 
 
-def recipe_for(session: Session, name: str, order: int | None, options: ModelOptions) -> Recipe:
-    method, weights = method_from(options), mixing_weights(name, options.get("mix"))
-    entries = [catalogue.get(session, corpus) for corpus in weights]
-    if all(entry.kind == ARPA for entry in entries):
-        for option in MethodOptions.__annotations__:
-            if options.get(option) is not None:
-                entries[0].require_counts(f"`{option}`")
-    parts = tuple(weights), (method,) * len(weights), tuple(weights.values())
-    recipe = Recipe(*parts, order, options.get("vocabulary_size"))
-    if len(weights) > 1:
+def recipe_for(
+    session: "Session | None", model: Any, options: ModelOptions, front: Front[Any]
+) -> Recipe:
+    """The recipe of a `model`, as `recipe_of` takes one, with any that it is mixed with."""
+    mix = options.mix or {}
+    pairs = list(mix.items()) if isinstance(mix, Mapping) else [(m, None) for m in listed(mix)]
+    weights = mixing_weights(name_of(model), [(name_of(other), weight) for other, weight in pairs])
+    models = [model, *(other for other, _ in pairs)]
+    recipe = recipe_of(session, models, options, front)
+    recipe = replace(recipe, weights=tuple(weights.values()))
+    if session is not None and recipe.live_parts:
+        _require_counts_for(options, session, recipe)
+    if len(models) > 1:
         recipe.require_distribution("`mix`")
-    check(session, recipe)
-    if (held_out := options.get("tune_on")) is None:
+    Source(session, recipe).check()
+    if (held_out := options.tune_on) is None:
         return recipe
-    is_stored = isinstance(held_out, OnStore) and hasattr(held_out, "name")
-    return tune(session, recipe, held_out.name if is_stored else Input(held_out))
+    text = name_of(held_out) if isinstance(held_out, OnStore) else Input(held_out)
+    return _tuned(session, recipe, text)
 
 
 def recipes_for(
-    session: Session, name: str, order: int | None, methods: Sequence[str], options: MixingOptions
+    session: "Session", name: str, options: "MakeModels", front: Front[Any]
 ) -> list[Recipe]:
     """Each method gets the options that it has. One that none of them has is an error."""
+    from ngramdb.models.live.methods.jelinek_mercer import JelinekMercer
+    from ngramdb.models.live.methods.registry import METHODS, make_method, options_of
+
+    methods = listed(options.smoothing)
     if not methods:
         raise UsageError("name a `smoothing` method, or several.")
     has = {method: options_of(METHODS[make_method(method).name]) for method in methods}
-    if JelinekMercer.name in has and not options.get("mix"):
+    if JelinekMercer.name in has and not options.mix:
         has[JelinekMercer.name].add("tune_on")
     some_have = set().union(*has.values())
 
     def own(method: str) -> ModelOptions:
-        kept = {k: v for k, v in options.items() if k in has[method] or k not in some_have}
-        return cast(ModelOptions, kept | {"smoothing": method})
+        given = values_of(options, ModelOptions).items()
+        kept = {k: v for k, v in given if k in has[method] or k not in some_have}
+        kept["smoothing"] = method
+        return ModelOptions(**kept)
 
-    return [recipe_for(session, name, order, own(method)) for method in has]
+    return [recipe_for(session, name, own(method), front) for method in has]
+
+
+def _found(session: "Session | None", model: Any, reads_files: bool) -> Any:
+    """A frozen model's tables, a file's path, or a corpus's entry."""
+    if isinstance(frozen := getattr(model, "_frozen", None), Frozen):
+        return frozen
+    if isinstance(model, os.PathLike):
+        return Path(os.path.expanduser(model))
+    name = name_of(model)
+    may_be_file = reads_files and isinstance(model, str)
+    if session is None:
+        if may_be_file and model_files.names_a_file(name):
+            return Path(os.path.expanduser(name))
+        raise CorpusError(
+            f"'{name}' is no model's file, and a frozen model has no store to find a corpus in."
+        )
+    from ngramdb.store import catalogue
+
+    if may_be_file and not catalogue.find(session, name) and model_files.names_a_file(name):
+        return Path(os.path.expanduser(name))
+    return catalogue.get(session, name)
+
+
+def _given(options: SmoothingOptions) -> list[str]:
+    values = values_of(options, SmoothingOptions)
+    return [name for name in values if values[name] is not None]
+
+
+def _require_counts_for(options: SmoothingOptions, session: "Session", recipe: Recipe) -> None:
+    """Refuse a smoothing option if every corpus is an imported ARPA model."""
+    from ngramdb.store import catalogue
+
+    entries = [catalogue.get(session, name) for name, _ in recipe.live_parts]
+    if all(entry.kind == catalogue.ARPA for entry in entries):
+        for option in _given(options):
+            if option != "order":
+                entries[0].require_counts(f"`{option}`")
+
+
+def _tuned(session: "Session | None", recipe: Recipe, text: Text) -> Recipe:
+    """The recipe with the weights that make the text likeliest."""
+    fits_levels = any(
+        method.name == "jelinek-mercer" and vars(method)["weights"] is None
+        for _, method in recipe.live_parts
+    )
+    if not fits_levels and len(recipe.corpora) == 1:
+        raise OptionError(
+            "`tune_on` fits the weights of `mix`, or of `smoothing='jelinek-mercer'` without "
+            "`weights`. This model has none to fit."
+        )
+    held_out = [batch.tokens for batch in Source(session, recipe).batches(text)]
+    if fits_levels and session is not None:
+        from ngramdb.models.live.tuning import with_fitted_levels
+
+        recipe = with_fitted_levels(session, recipe, held_out)
+    if len(recipe.corpora) == 1:
+        return recipe
+    model = Source(session, recipe).model()
+    by_part = [
+        np.concatenate([part.scores_of(tokens).probability for tokens in held_out])
+        for part in map(model.only, range(len(model.parts)))
+    ]
+    recipe = replace(recipe, weights=fitted_weights(np.array(by_part)))
+    pairs = zip(recipe.corpora, recipe.weights, strict=True)
+    log.info("Fitted mixture weights: %s", ", ".join(f"{c}={w:.6g}" for c, w in pairs))
+    return recipe

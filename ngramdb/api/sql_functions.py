@@ -19,13 +19,14 @@ from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.model import Frozen
 from ngramdb.models.live.methods.registry import make_method
 from ngramdb.models.live.mixture import resolve
-from ngramdb.models.live.recipe import Recipe
+from ngramdb.models.recipe import Recipe
 from ngramdb.models.scorer import Scorer
 from ngramdb.runtime.arrays import as_lists, as_numpy, offsets_of
 from ngramdb.runtime.files.paths import printable_path
 from ngramdb.store import catalogue
 from ngramdb.store.connection.file import StoreFile
 from ngramdb.store.connection.session import Session
+from ngramdb.text.ngram_files.formats import NGM_FILE
 from ngramdb.text.sentences import SentenceReader
 from ngramdb.text.settings import Settings
 
@@ -37,7 +38,7 @@ class _Named:
 
     def __init__(self, session: Session, name: str) -> None:
         self._session, self._name, self._file = session, name, None
-        if name.lower().endswith(ngm.NGM_FILE) and not catalogue.find(session, name):
+        if name.lower().endswith(NGM_FILE) and not catalogue.find(session, name):
             if not session.value("SELECT current_setting('enable_external_access')"):
                 raise OptionError(f"there is no corpus '{name}', and files cannot be read here.")
             self._file = _frozen(Path(name).expanduser())

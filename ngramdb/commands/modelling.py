@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, Union
 
 from ngramdb.commands.declaring import (
     Job,
@@ -20,6 +20,7 @@ from ngramdb.commands.groups import (
     ModelOptions,
     ModelOrder,
     Named,
+    Paths,
     Plot,
     PruningOptions,
     Query,
@@ -29,6 +30,11 @@ from ngramdb.commands.groups import (
     TextOptions,
     TextPaths,
 )
+
+if TYPE_CHECKING:
+    from ngramdb.api.frozen_model import FrozenModel
+
+AnyModel: TypeAlias = Union[Named, StrPath, "FrozenModel[Any]"]  # A corpus, a file, or a model.
 
 Word = Annotated[Query, argument("WORD", "One word.")]
 Context = Annotated[
@@ -74,6 +80,25 @@ class MakeModels(ModelOptions):
     order: ModelOrder = None
     _: KW_ONLY
     smoothing: Annotated[Sequence[str], python_only("The methods.")] = ()  # type: ignore[assignment]
+
+
+@arguments
+class MixedWith:
+    """Interpolate a frozen model with others, which are frozen or in files.
+
+    Returns:
+        The mixture, as a `FrozenModel`.
+
+    Example:
+        >>> harbour, kitchen = (db[name].model().freeze() for name in ("harbour", "kitchen"))
+        >>> harbour.mixed_with({kitchen: 0.25}).order
+    """
+
+    mix: Annotated[Any, python_only("A model, several, or a mapping of models to their weights.")]
+    _: KW_ONLY
+    tune_on: Annotated[Paths | None, python_only("Fit the weights to the text of these files.")] = (
+        None
+    )
 
 
 @arguments
@@ -379,6 +404,8 @@ class Classify(TextOptions, SmoothingOptions):
     paths: TextPaths = None
     _: KW_ONLY
     among: Annotated[
-        Named | Sequence[Named] | None,
-        option("CORPUS", "The candidates. Default: all the corpora.", many=True),
+        AnyModel | Sequence[AnyModel] | None,
+        option(
+            "MODEL", "A corpus or a model's file to choose among. Default: every corpus.", many=True
+        ),
     ] = None

@@ -4,7 +4,8 @@ from dataclasses import KW_ONLY
 from typing import IO, Annotated
 
 from ngramdb.commands.declaring import Job, Subject, argument, command, flag, option, option_group
-from ngramdb.commands.groups import EngineOptions, FileOptions, Named, Paths, StrPath
+from ngramdb.commands.groups import EngineOptions, FileOptions, Paths, StrPath
+from ngramdb.commands.modelling import AnyModel
 
 Shards = Annotated[
     Paths,
@@ -30,7 +31,8 @@ class PipelineOptions(FileOptions, EngineOptions):
         bool, flag("Replace files of the output that the same job did not write.")
     ] = False
     against: Annotated[
-        Named | None, option("CORPUS", "Divide each perplexity by that under this model.")
+        AnyModel | None,
+        option("MODEL", "Divide each perplexity by that under this corpus or file."),
     ] = None
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from ngramdb.commands.groups import SettingOptions
 from ngramdb.commands.keeping import Ingest
-from ngramdb.errors import InputError, OptionError
+from ngramdb.errors import OptionError
 from ngramdb.formats.skipping import Skipped
 from ngramdb.ingest import known_files, repeats
 from ngramdb.ingest.describing import Sheet, apply_sheet
@@ -27,6 +27,7 @@ from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import FIRST_WORD
 from ngramdb.store.tables import DOCUMENTS, WORDS
 from ngramdb.store.vocabulary import add_words
+from ngramdb.text.empty_input import no_tokens
 from ngramdb.text.input import Input
 from ngramdb.text.passages import Passages, Reading
 from ngramdb.text.sentences import SentenceReader
@@ -150,13 +151,6 @@ def _replacements(writer: CorpusWriter, plan: known_files.Plan) -> tuple[int, in
             if any(source.tokens for source in earlier):
                 log.warning("%s has no tokens now, so its stored text is kept.", file)
     return sum(filled[id] for id in plan.replaced), emptied
-
-
-def no_tokens(given: Input, settings: Settings, files: list[str]) -> InputError:
-    if given.paths is not None and not files:
-        return InputError("there are no text files in the given paths, so there are no tokens.")
-    where = files[0] if len(files) == 1 else "the input"
-    return InputError(f"there are no tokens in {where} under {settings.spell('tokenizer')}.")
 
 
 def settings_for(entry: Entry | None, given: Input, options: SettingOptions) -> Settings:

@@ -6,10 +6,11 @@ import pyarrow as pa
 
 from ngramdb.commands.keeping import Preview
 from ngramdb.errors import check_whole
-from ngramdb.ingest.ingestion import no_tokens, settings_for
+from ngramdb.ingest.ingestion import settings_for
 from ngramdb.runtime.prefetch import prefetch
 from ngramdb.store import catalogue
 from ngramdb.store.connection.session import Session
+from ngramdb.text.empty_input import no_tokens
 from ngramdb.text.input import Input
 from ngramdb.text.sentences import SentenceReader
 

@@ -4,12 +4,11 @@ from functools import cache
 
 import pyarrow as pa
 
+from ngramdb.commands.modelling import Complete
 from ngramdb.errors import check_whole
-from ngramdb.models.live.mixture import Mixture
 from ngramdb.models.prediction import history, likeliest
+from ngramdb.models.scorer import Scorer
 from ngramdb.runtime.calls import report
-from ngramdb.store.layout import ABSENT
-from ngramdb.store.vocabulary import look_up
 from ngramdb.text.queries import context_tokens
 from ngramdb.text.tokenizers.tokenizer import Tokenizer
 
@@ -17,7 +16,7 @@ _LEAST_BEAM, _MOST_BEAM = 8, 200
 COMPLETIONS = pa.schema([("completion", pa.string()), ("probability", pa.float64())])
 
 
-def split_typed(model: Mixture, typed: str, partial: bool) -> tuple[list[str], str]:
+def split_typed(model: Scorer, typed: str, partial: bool) -> tuple[list[str], str]:
     """The finished tokens, and the half-typed last word if there is one."""
     settings, rules = model.settings, model.settings.rules
     typed = rules.clean(typed)
@@ -31,7 +30,7 @@ def split_typed(model: Mixture, typed: str, partial: bool) -> tuple[list[str], s
     is_word = rules.keeps_chunks or any(map(str.isalnum, last))
     if not (ends_text and is_word) or last in settings.markers:
         return tokens, ""
-    if partial or look_up(model.session, model.vocabulary, [last])[0] == ABSENT:
+    if partial or model.ids([last])[1][0]:
         return tokens[:-1], last
     return tokens, ""
 
@@ -39,22 +38,24 @@ def split_typed(model: Mixture, typed: str, partial: bool) -> tuple[list[str], s
 def rest_of(completion: str, typed: str, half: str, rules: Tokenizer) -> str:
     """What is left to type. The half-typed word stays as it was typed, capitals and all."""
     is_apart = not half and typed.strip() == typed != "" and completion[:1].isalnum()
-    return " " * (is_apart and not rules.marks_spaces) + completion[len(half) :]
+    rest = completion[len(half) :]
+    return f" {rest}" if is_apart and not rules.marks_spaces else rest
 
 
-def completed(model: Mixture, typed: str, completion: str, partial: bool) -> str:
+def completed(model: Scorer, typed: str, completion: str, partial: bool) -> str:
     rules = model.settings.rules
     rest = rest_of(completion, typed, split_typed(model, typed, partial)[1], rules)
-    return typed + rest + " " * (not rules.marks_spaces)
+    return typed + rest if rules.marks_spaces else f"{typed}{rest} "
 
 
-def complete(model: Mixture, typed: str, words: int, limit: int | None, partial: bool) -> pa.Table:
+def complete(model: Scorer, options: Complete) -> pa.Table:
     """The likeliest continuations of `words` words, by beam search."""
+    words, limit = options.words, options.limit
     check_whole("`words`", words, 1, 50)
     check_whole("`limit`", limit or 0, 0)
     if words > 1:
         check_whole("with `words` above 1, `limit`", limit or 0, 0, _MOST_BEAM)
-    tokens, prefix = split_typed(model, typed, partial)
+    tokens, prefix = split_typed(model, options.typed, options.partial)
     if model.settings.marked and tokens[:1] != [model.settings.start_token]:
         tokens = [model.settings.start_token, *tokens]
 

@@ -5,25 +5,19 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from ngramdb.models.live import followers
-from ngramdb.models.live.followers import Context
-from ngramdb.models.live.mixture import Mixture
+from ngramdb.models.scorer import Context, Scorer
 from ngramdb.runtime.arrays import Floats, Ints, as_numpy, top_places
-from ngramdb.store.layout import END, UNKNOWN
+from ngramdb.text.ids import END, UNKNOWN
 
 _MOST_KEPT_CELLS = 10_000_000
 
 
 class ExactSampler:
     def __init__(
-        self, model: Mixture, temperature: float, top_k: int | None, random: np.random.Generator
+        self, model: Scorer, temperature: float, top_k: int | None, random: np.random.Generator
     ) -> None:
-        self._model, self._temperature, self._top_k, self._random = (
-            model,
-            temperature,
-            top_k,
-            random,
-        )
+        self._model, self._random = model, random
+        self._temperature, self._top_k = temperature, top_k
         self._kept: dict[Context, tuple[Ints, Floats]] = {}
         self._kept_cells = 0
 
@@ -34,9 +28,7 @@ class ExactSampler:
 
     def draw(self, contexts: list[Context]) -> list[int]:
         """A word for each context; the end marker where no word can follow."""
-        for part in self._model.parts:  # One query serves them all.
-            own = part.own(np.array(contexts, np.int32))[:, : part.order - 1]
-            followers.blocks(self._model.session, part, map(tuple, own.tolist()))
+        self._model.prepare(contexts)
         drawn = []
         for context, lot in zip(contexts, self._random.random(len(contexts)), strict=True):
             words, cumulative = self._kept.get(context) or self._table(context)

@@ -6,29 +6,24 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
+from ngramdb.commands.modelling import Generate
 from ngramdb.errors import OptionError, check_whole
 from ngramdb.models.exact_sampler import ExactSampler
-from ngramdb.models.live.level_sampler import LevelSampler
-from ngramdb.models.live.mixture import Mixture
 from ngramdb.models.prediction import history
+from ngramdb.models.scorer import Scorer
 from ngramdb.runtime.arrays import strings
 from ngramdb.runtime.calls import report
-from ngramdb.store.layout import END
+from ngramdb.text.ids import END
 from ngramdb.text.queries import context_tokens
 
 _MOST_TEXTS, _MOST_TOKENS = 10_000_000, 1_000_000
 _TEXTS_AT_ONCE, _TOKENS_AT_ONCE = 5000, 10_000_000
 
 
-def generate(
-    model: Mixture,
-    count: int,
-    prompt: str,
-    seed: int | None,
-    temperature: float,
-    top_k: int | None,
-    max_tokens: int,
-) -> Iterator[pa.Table]:
+def generate(model: Scorer, options: Generate) -> Iterator[pa.Table]:
+    """The sampled texts, in the column `text`, a bounded number at a time."""
+    count, max_tokens, seed = options.count, options.max_tokens, options.seed
+    temperature, top_k = options.temperature, options.top_k
     check_whole("`count`", count, 1, _MOST_TEXTS)
     check_whole("`max_tokens`", max_tokens, 1, _MOST_TOKENS)
     check_whole("`seed`", seed or 0, 0, 2**64)
@@ -38,11 +33,12 @@ def generate(
         raise OptionError(f"`temperature` must be a number above 0, not {temperature}.")
 
     settings, random = model.settings, np.random.default_rng(seed)
-    typed = context_tokens(prompt, settings, opens=True)
-    typed = typed[typed[:1] == [settings.start_token] :]
-    first = tuple(history(model, [settings.start_token] * settings.marked + typed))
+    typed = context_tokens(options.prompt, settings, opens=True)
+    if typed[:1] == [settings.start_token]:
+        typed = typed[1:]
+    first = tuple(history(model, [settings.start_token, *typed] if settings.marked else typed))
     exact = ExactSampler(model, temperature, top_k, random)
-    sampler = LevelSampler(model, exact, random) if temperature == 1 and not top_k else exact
+    sampler = model.quick_sampler(exact, random) if temperature == 1 and not top_k else exact
 
     step = min(_TEXTS_AT_ONCE, _TOKENS_AT_ONCE // max_tokens)
     for done in range(0, count, step):

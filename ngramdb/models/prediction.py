@@ -8,14 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.errors import InputError, check_whole
-from ngramdb.models.live.mixture import Mixture, resolve
-from ngramdb.models.live.recipe import Recipe
 from ngramdb.models.scorer import Scorer
 from ngramdb.runtime.arrays import as_numpy, top_places
 from ngramdb.runtime.limits import MAX_ORDER
-from ngramdb.store import catalogue
-from ngramdb.store.connection.session import Session
-from ngramdb.store.layout import FIRST_WORD, START
+from ngramdb.text.ids import FIRST_WORD, START
 from ngramdb.text.queries import Query, context_tokens, query_tokens
 from ngramdb.text.settings import Settings
 
@@ -68,7 +64,8 @@ def likeliest(
     if prefix:
         forms = model.settings.rules.forms(prefix)
         ids = ids[np.any([as_numpy(pc.starts_with(model.words, f)) for f in forms], 0).take(ids)]
-    ids = ids[ids >= FIRST_WORD * words_only]
+    if words_only:
+        ids = ids[ids >= FIRST_WORD]
     probability = model.distribution(context, ids)
     best = top_places(probability, limit)
     best = best[probability[best] > 0] if words_only else best
@@ -87,11 +84,3 @@ def history(model: Scorer, tokens: list[str]) -> list[int]:
 def highest_order(length: int, opens: bool) -> int:
     """With no order given, a short context inside a sentence has the model of its own length."""
     return MAX_ORDER if opens else length + 1
-
-
-def model_for(session: Session, recipe: Recipe, context: Query) -> Mixture:
-    entries = [catalogue.get(session, name) for name in recipe.corpora]
-    tokens = context_tokens(context, entries[0].settings)
-    highest = highest_order(len(tokens), tokens[:1] == [entries[0].settings.start_token])
-    is_lowered = recipe.order is None and highest < max(entry.order for entry in entries)
-    return resolve(session, recipe, highest if is_lowered else None)

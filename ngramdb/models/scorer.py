@@ -1,17 +1,33 @@
-"""What prediction and scoring need of a model, live or frozen."""
+"""The one interface of a model, live or frozen. Every model command is written against it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import DTypeLike
 
 from ngramdb.runtime.arrays import Flags, Floats, Ints
-from ngramdb.store.layout import UNKNOWN
+from ngramdb.runtime.calls import report
+from ngramdb.runtime.pool import in_parallel
+from ngramdb.text.ids import NONE, UNKNOWN
 from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.subwords import Subwords
 from ngramdb.text.tokens import Tokens
+
+if TYPE_CHECKING:
+    from ngramdb.models.frozen.form import Form
+    from ngramdb.models.frozen.model import FrozenPart
+    from ngramdb.models.frozen.pruning import Pruning
+    from ngramdb.models.frozen.workspace import Workspace
+
+Context = tuple[int, ...]  # Ids, the nearest word first.
+
+
+class Sampler(Protocol):
+    def draw(self, contexts: list[Context]) -> list[int]:
+        """A word for each context; the end marker where no word can follow."""
 
 
 class Scores(NamedTuple):
@@ -83,6 +99,54 @@ class Scorer(ABC):
         self, ids: Ints, offsets: Ints, start: bool, end: bool, lengths: bool
     ) -> tuple[Floats, Ints, Floats | None]:
         """Each token's log10, its longest n-gram if `lengths` are wanted, and its probability."""
+
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """A text that changes if the model's numbers do."""
+
+    @abstractmethod
+    def workspace(self) -> "Workspace":
+        """Room in which to make its `frozen_parts` or its `one_form`."""
+
+    @abstractmethod
+    def frozen_parts(self, space: "Workspace", kind: DTypeLike) -> "list[FrozenPart]":
+        """Its parts as tables. Numbers that must be computed are of that `kind`."""
+
+    @abstractmethod
+    def one_form(self, space: "Workspace", pruning: "Pruning") -> "tuple[Form, pa.Array]":
+        """The model as one back-off form, and its words by id. Pruned words are empty."""
+
+    @property
+    def sums_to_one(self) -> bool:
+        """Whether its probabilities after a context are meant to."""
+        return self.gives_probabilities
+
+    def ngrams_to_freeze(self) -> int:
+        """How many of its n-grams are still live."""
+        return 0
+
+    def release(self) -> None:  # noqa: B027
+        """Give back the memory that reading its tables took, and check that they were intact."""
+
+    def prepare(self, contexts: list[Context]) -> None:  # noqa: B027
+        """Get ready for these contexts, if that is quicker for all of them at once."""
+
+    def quick_sampler(self, exact: Sampler, random: np.random.Generator) -> Sampler:
+        """One that draws as `exact` does at temperature 1, and sooner if the model has a way."""
+        return exact
+
+    def masses_and_entropies(self, contexts: Ints) -> Iterator[Floats]:
+        """Runs of rows, one for each row of `contexts`: its total probability, and its bits."""
+        words = self.candidates([], None)
+
+        def of(context: list[int]) -> Floats:
+            each = self.distribution([id for id in context if id != NONE], words)
+            each = each[each > 0]
+            return np.array([[each.sum(), -(each * np.log2(each)).sum()]])
+
+        for done, row in enumerate(in_parallel(of, contexts.tolist(), self.threads)):
+            report("Finding entropies", done / len(contexts))
+            yield row
 
     def scores_of(
         self, tokens: Tokens, start: bool = True, end: bool = True, lengths: bool = False

@@ -13,9 +13,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.commands.modelling import Score
 from ngramdb.display.notebook import html_table
 from ngramdb.errors import OptionError
-from ngramdb.models.live.entropy import entropies
+from ngramdb.models.entropy import entropies
 from ngramdb.models.record_fields import FIELDS, Documents, with_fields
 from ngramdb.models.scorer import Scorer, Scores
 from ngramdb.models.surprisal import token_rows, word_rows
@@ -82,9 +83,9 @@ def _perplexity(log10: float, known: float, *counts: float) -> Perplexity:
     )
 
 
-def score(
-    model: Scorer, batches: Iterable[Batch], per: str, start: bool, end: bool, entropy: bool
-) -> Iterator[pa.Table]:
+def score(model: Scorer, batches: Iterable[Batch], options: Score) -> Iterator[pa.Table]:
+    """A row for each of the text's units."""
+    per, start, end, entropy = options.per, options.start, options.end, options.entropy
     is_fine = per in ("token", "word")
     if entropy and not is_fine:
         raise OptionError("`entropy` needs `per='token'` or `per='word'`.")

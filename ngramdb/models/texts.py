@@ -3,19 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ngramdb.errors import CorpusError
 from ngramdb.formats.registry import has_fields
-from ngramdb.ingest.ingestion import no_tokens
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.limits import BATCH_CHARACTERS
 from ngramdb.runtime.prefetch import prefetch
-from ngramdb.store import catalogue
-from ngramdb.store.catalogue import Entry
-from ngramdb.store.connection.session import Session
-from ngramdb.store.layers import through
-from ngramdb.store.pages import TOKENS_AT_ONCE
-from ngramdb.store.stored_text import stored_batches
+from ngramdb.text.empty_input import no_tokens
 from ngramdb.text.input import Input
 from ngramdb.text.sentences import Batch, SentenceReader
 from ngramdb.text.settings import Settings
@@ -25,30 +18,6 @@ Text = Input | str
 
 # Each batch costs a scan of the counts, so they are larger than ingest's.
 SCORING_CHARACTERS = 3 * BATCH_CHARACTERS // 2
-
-
-def text_batches(
-    session: Session, entry: Entry, text: Text, by_line: bool = False
-) -> Iterator[Batch]:
-    """The text as the corpus would read it. Reading files begins at once, on other threads."""
-    if isinstance(text, str):
-        stored = catalogue.get(session, text)
-        stored.require_sentences("`on`")
-        if entry.settings.rules.layer and not stored.settings.rules.layer:
-            stored = through(session, stored, entry.settings.rules.layer)
-        entry.require_like(stored, "compared")
-        if not stored.tokens:
-            raise CorpusError(f"corpus '{stored.name}' has no tokens to score.")
-        return _announced(session, stored_batches(session, stored), stored.tokens / TOKENS_AT_ONCE)
-    files = text.files(session.path)
-    batches = read_batches(text, files, entry.settings, by_line, SCORING_CHARACTERS)
-    return _announced(session, batches, sum(file.size for file in files) / SCORING_CHARACTERS)
-
-
-def _announced(session: Session, batches: Iterator[Batch], expected: float) -> Iterator[Batch]:
-    for done, batch in enumerate(batches, 1):
-        session.batches_ahead = max(expected - done, 0)
-        yield batch
 
 
 def read_batches(

@@ -4,12 +4,12 @@ import logging
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, Protocol
+from typing import IO, Any
 
 from ngramdb.commands.groups import FileOptions
 from ngramdb.errors import InputError, OptionError, UsageError, check_choice
@@ -17,10 +17,10 @@ from ngramdb.formats.plain_text import PlainTextRewriter
 from ngramdb.formats.registry import DELIMITED, FORMATS, PARQUET, PLAIN_TEXT, format_of, reader_for
 from ngramdb.formats.rewriting import Rewriter
 from ngramdb.formats.skipping import Skipped
-from ngramdb.models.scorer import Scorer
 from ngramdb.pipelines import ranking
 from ngramdb.pipelines.destination import Destination
 from ngramdb.pipelines.job import Tally, Task
+from ngramdb.pipelines.judges import Judges
 from ngramdb.pipelines.outputs import mirrored_outputs, one_output
 from ngramdb.pipelines.passes import Passes, Shard, Threads, Workers
 from ngramdb.pipelines.receipts import Finished
@@ -32,7 +32,6 @@ from ngramdb.runtime.files.paths import BINARY_SUFFIXES, StrPath, format_suffix,
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.files.scratch import scratch_folder
 from ngramdb.text.input import Input
-from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.subwords import Subwords
 from ngramdb.version import __version__
 
@@ -41,26 +40,6 @@ log = logging.getLogger("ngramdb")
 ENGINES = ("duckdb", "spark")
 
 Target = StrPath | IO[bytes] | list[str]
-
-
-class Judges(Protocol):
-    """The model, and any that it is set against."""
-
-    store: Path | None
-    spill: Path | None
-
-    @property
-    def settings(self) -> Settings:
-        """How they split text into tokens."""
-
-    def identity(self) -> str:
-        """It changes if their numbers do."""
-
-    def scorers(self, size: int, scratch: Path) -> Sequence[Scorer]:
-        """For so many bytes of input."""
-
-    def files(self, scratch: Path) -> list[Path]:
-        """The same as `.ngm` files."""
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,13 @@ it, so an n-gram's lower orders are its leading columns.
 
 from collections.abc import Iterable
 
-NONE = 0  # Before the start of a sentence or a stream.
-START = 1
-END = 2
-UNKNOWN = 3
-FIRST_WORD = 4
-ABSENT = -1  # A word that the corpus lacks, where it must not be taken for <unk>.
+from ngramdb.text.ids import ABSENT as ABSENT
+from ngramdb.text.ids import END as END
+from ngramdb.text.ids import FIRST_WORD as FIRST_WORD
+from ngramdb.text.ids import NONE as NONE
+from ngramdb.text.ids import START as START
+from ngramdb.text.ids import UNKNOWN as UNKNOWN
+from ngramdb.text.ids import key as key
 
 # Numbers short runs of the stored rows: a frequent `w1` has many, and rare ones share one. A join
 # on it passes over the other runs unread. Roots stand in for logarithms, which machines round
@@ -19,11 +20,6 @@ ABSENT = -1  # A word that the corpus lacks, where it must not be taken for <unk
 ZONE = "floor(1e5 * sqrt(sqrt(sqrt(w1 + 2 - 1 / sqrt(sqrt(w2 + 2))))))::INTEGER"
 ZONED_FROM = 3  # The lowest order that has the column.
 FEW_CONTEXTS = 20_000  # More than these touch nearly every zone.
-
-
-def key(n: int) -> list[str]:
-    """The columns of an n-gram."""
-    return [f"w{i}" for i in range(n)]
 
 
 def context(n: int) -> list[str]:

@@ -14,7 +14,7 @@ from pytest import approx
 
 import ngramdb
 from ngramdb import InputError, OptionError
-from ngramdb.models.live import copies
+from ngramdb.models import when_to_freeze
 from ngramdb.models.live.methods.registry import METHODS
 from tests.corpora import FOXES, as_text, pairs, random_sentences, write
 
@@ -24,7 +24,7 @@ TEXTS = [" ".join(sentence) for sentence in TESTS]
 
 @pytest.fixture(autouse=True)
 def _live_models_stay_live(monkeypatch):
-    monkeypatch.setattr(copies, "_AN_ORDER", math.inf)
+    monkeypatch.setattr(when_to_freeze, "ORDER_COST", math.inf)
 
 
 @pytest.fixture(scope="module")
@@ -157,8 +157,8 @@ def test_states_are_equal_when_the_futures_are(foxes):
 def test_long_texts_are_scored_in_pieces(shared, monkeypatch):
     frozen = shared["c"].model().freeze()
     expected = frozen.log10_many(TEXTS)
-    monkeypatch.setattr("ngramdb.models.frozen.model._TOKENS_AT_ONCE", 7)
-    monkeypatch.setattr("ngramdb.api.frozen_model._TEXTS_AT_ONCE", 3)
+    monkeypatch.setattr("ngramdb.models.frozen.model.TOKENS_AT_ONCE", 7)
+    monkeypatch.setattr("ngramdb.api.frozen_model.TEXTS_AT_ONCE", 3)
     assert np.array_equal(frozen.log10_many(iter(TEXTS)), expected)
 
 
@@ -204,7 +204,7 @@ def test_a_live_model_freezes_itself_and_stays_the_same(db, monkeypatch, capsys,
         corpus = shown.ingest("c", tokens=random_sentences(2, 400, 40), order=3)
         model = corpus.model(smoothing=smoothing)
         before = answers()
-        monkeypatch.setattr(copies, "_AN_ORDER", 0)
+        monkeypatch.setattr(when_to_freeze, "ORDER_COST", 0)
         assert answers() == approx(before, rel=1e-12)
         capsys.readouterr()
         model.score(text="w3 w9 w5 w7")
@@ -213,7 +213,7 @@ def test_a_live_model_freezes_itself_and_stays_the_same(db, monkeypatch, capsys,
         for each in (shown, db):
             each.ingest("c", tokens=[["w0", "w2", "w1"]] * 9, order=3)
         after = answers()
-        monkeypatch.setattr(copies, "_AN_ORDER", math.inf)
+        monkeypatch.setattr(when_to_freeze, "ORDER_COST", math.inf)
         model = db.ingest("c", tokens=random_sentences(2, 400, 40)).model(smoothing=smoothing)
         assert after == approx(answers(), rel=1e-12) != before
 
@@ -254,7 +254,7 @@ def test_what_is_no_sentence_or_state_is_refused(foxes):
 
 @pytest.mark.parametrize(("copies_of_text", "freezes"), [(1, False), (40, True)])
 def test_a_long_file_freezes_its_model_at_once(monkeypatch, capsys, copies_of_text, freezes):
-    monkeypatch.setattr(copies, "_AN_ORDER", 400_000)
+    monkeypatch.setattr(when_to_freeze, "ORDER_COST", 400_000)
     monkeypatch.setattr("ngramdb.models.texts.SCORING_CHARACTERS", 4000)
     text = as_text(random_sentences(5, 200, 30))
     with ngramdb.connect(show_sql=True) as db:

@@ -52,8 +52,8 @@ def test_a_file_with_no_checksum_says_so_until_it_is_exported_again(whole, caplo
     assert Path("old.ngm").read_bytes() == whole
 
 
-@pytest.mark.parametrize("option", [("--max-ngrams", 9), ("--order", 2)])
-def test_a_frozen_file_is_exported_only_as_it_is(cli, whole, option):
+@pytest.mark.parametrize("option", [("--prune", "0,0,1"), ("--order", 2)])
+def test_a_frozen_file_takes_no_option_that_needs_counts(cli, whole, option):
     assert "'whole.ngm' is frozen" in cli.error("export", "whole.ngm", "new.ngm", *option)
 
 

@@ -120,7 +120,7 @@ def test_a_closed_vocabulary_counts_its_unused_words(db, smoothing):
 
 @pytest.mark.parametrize("smoothing", ["kneser-ney", "witten-bell", "katz", "laplace"])
 def test_a_large_vocabularys_first_answers_are_those_of_its_whole_table(db, monkeypatch, smoothing):
-    monkeypatch.setattr("ngramdb.models.live.part._LARGE_VOCABULARY", 0)
+    monkeypatch.setattr("ngramdb.models.live.part.LARGE_VOCABULARY", 0)
     model = db.ingest("c", tokens=random_sentences(1, 500, 400)).model(smoothing=smoothing)
     first = model.prob("w3", "w0 w90"), model.next("w1 w200", limit=5), model.prob("owl", "w0 w1")
     whole = model.next("w1 w200", limit=0)

@@ -269,7 +269,7 @@ def test_against_divides_the_perplexities_live_or_frozen(db, model, monkeypatch)
         for a, b in (("foxes", "owls"), ("owls", "foxes"))
     )
     for most in (10**6, 0):
-        monkeypatch.setattr("ngramdb.pipelines.judges._QUICKLY_FROZEN", most)
+        monkeypatch.setattr("ngramdb.models.when_to_freeze.PIPELINE_COST", most)
         model.annotate(write("a.txt", "grey fox runs"), "b.jsonl", against="owls")
         found = json.loads(Path("b.jsonl").read_text())
         assert (found["perplexity"], found["oov"]) == (approx(own.perplexity / other.perplexity), 1)

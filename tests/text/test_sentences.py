@@ -115,7 +115,7 @@ def test_batch_boundaries_change_nothing(db, monkeypatch, mode, tokenizer):
 
     monkeypatch.setattr("ngramdb.runtime.files.reading.READ_CHARACTERS", 700)
     monkeypatch.setattr("ngramdb.text.sentences.PASSAGES_AT_ONCE", 2)
-    monkeypatch.setattr("ngramdb.ingest.counting.windows.WINDOWS_AT_ONCE", 9000)
+    monkeypatch.setattr("ngramdb.text.windows.WINDOWS_AT_ONCE", 9000)
     monkeypatch.setattr("ngramdb.ingest.counting.partitions.PARTITION_ROWS", 3000)
     for module in (sources, tokens, segmenter):
         monkeypatch.setattr(module, "BATCH_CHARACTERS", 6000)

@@ -15,7 +15,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.ingest.counting.windows import Padded, Windows
 from ngramdb.runtime.arrays import Ints, as_numpy, offsets_of
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.prefetch import prefetch
@@ -23,6 +22,7 @@ from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import NONE, START, key
 from ngramdb.store.tables import WORDS
+from ngramdb.text.windows import Padded, Windows
 
 # The most windows that a partition aims at. Larger ones are no faster; smaller ones compress worse.
 PARTITION_ROWS = 2_000_000

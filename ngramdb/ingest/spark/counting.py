@@ -16,7 +16,6 @@ import pyarrow.compute as pc
 
 from ngramdb.formats.registry import PLAIN_TEXT, format_of
 from ngramdb.formats.skipping import Skipped
-from ngramdb.ingest.counting.windows import Padded
 from ngramdb.ingest.spark.session import spark_context
 from ngramdb.ingest.spark.tasks import Dealt, Stage, read_results, task_database, write_result
 from ngramdb.runtime.arrays import Ints, as_numpy, strings
@@ -26,6 +25,7 @@ from ngramdb.text.input import Input
 from ngramdb.text.sentences import SentenceReader
 from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN
+from ngramdb.text.windows import Padded
 
 SPLIT_BYTES = 16 * 2**20
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from ngramdb.commands.keeping import Ingest
 from ngramdb.errors import OptionError
 from ngramdb.ingest.counting.thresholds import thresholds
-from ngramdb.ingest.ingestion import IngestReport, no_tokens
+from ngramdb.ingest.ingestion import IngestReport
 from ngramdb.ingest.spark import counting as spark
 from ngramdb.ingest.spark.results import store_results
 from ngramdb.runtime.calls import report
@@ -13,6 +13,7 @@ from ngramdb.runtime.files.scratch import scratch_folder
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import COUNTED
 from ngramdb.store.connection.session import Session
+from ngramdb.text.empty_input import no_tokens
 from ngramdb.text.input import Input
 from ngramdb.text.settings import Settings
 from ngramdb.text.wordlists import read_words

@@ -26,12 +26,11 @@ from ngramdb.runtime.calls import check
 from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.runtime.pool import cores, in_parallel
-from ngramdb.store.layout import FIRST_WORD
+from ngramdb.text.ids import FIRST_WORD
 from ngramdb.text.settings import Settings
 
 log = logging.getLogger("ngramdb")
 
-NGM_FILE = ".ngm"
 VERSION = 2
 SIGNATURE = b"\x89NGM\r\n\x1a\n"
 KENLM_SIGNATURE = b"mmap lm "
@@ -150,7 +149,7 @@ def read(data: Bytes, origin: str) -> Frozen:
         pa.ArrowException,
     ):
         raise damaged(origin) from None
-    frozen.origin = origin
+    frozen.origin, frozen.data = origin, data
     frozen.mapping = data if isinstance(data, Mapping) else None
     return frozen
 
@@ -221,7 +220,8 @@ def _model(header: dict[str, Any], body: memoryview) -> Frozen:
         _require(len(words) <= sizes[0] if own is None else 0 <= own.min() <= own.max() < sizes[0])
         unseen = None if part["unseen"] is None else float(part["unseen"])
         tables = Tables(indexes, log10, backoff, listed, unseen, part["reads_lower_levels"])
-        parts.append(FrozenPart(tables, float(part["weight"]), own, int(part["unknown_words"])))
+        weight, unknown_words = float(part["weight"]), int(part["unknown_words"])
+        parts.append(FrozenPart(tables, weight=weight, own_ids=own, unknown_words=unknown_words))
     settings = Settings(**header["settings"])
     _require(parts and settings.rules)
     return Frozen(parts, words.cast(pa.string()), settings, header["gives_probabilities"])

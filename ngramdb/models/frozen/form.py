@@ -13,7 +13,7 @@ from ngramdb.models.frozen.scratch_array import combine_at
 from ngramdb.models.frozen.tables import Tables
 from ngramdb.models.frozen.workspace import Workspace
 from ngramdb.runtime.arrays import Flags, Floats, Ints
-from ngramdb.store.layout import START
+from ngramdb.text.ids import START
 
 
 def _nothing() -> NDArray[Any]:

@@ -1,57 +1,62 @@
 """A whole frozen model: its vocabulary, its reading settings, and a weighted sum of tables."""
 
+import copy
 import math
+import tempfile
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise, repeat
+from itertools import pairwise
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from numpy.typing import DTypeLike
 
-from ngramdb.errors import InputError
-from ngramdb.ingest.counting.windows import Padded
-from ngramdb.models.frozen.mapping import Mapping
+from ngramdb.errors import InputError, OptionError
+from ngramdb.models.frozen import thawing
+from ngramdb.models.frozen.form import Form
+from ngramdb.models.frozen.mapping import Bytes, Mapping, release_pages
+from ngramdb.models.frozen.pruning import Pruning, prune_by_entropy
 from ngramdb.models.frozen.tables import Rows, Tables
-from ngramdb.models.scorer import Scorer
-from ngramdb.runtime.arrays import Flags, Floats, Ints, are_filled, as_numpy
+from ngramdb.models.frozen.workspace import BYTES_A_ROW, Workspace
+from ngramdb.models.mixing import Mixer, Share, log10_of, weighted_sum
+from ngramdb.models.vocabulary import Vocabulary
+from ngramdb.runtime.arrays import Floats, Ints, are_filled
 from ngramdb.runtime.pool import cores
-from ngramdb.store.layout import NONE, START, UNKNOWN
+from ngramdb.text.ids import ABSENT, START, UNKNOWN
 from ngramdb.text.settings import Settings
+from ngramdb.text.windows import Padded
 
 State = tuple[tuple[int, ...], ...]
 
-_TOKENS_AT_ONCE = 150_000  # Their working arrays stay in the cache, and threads seldom meet.
-_PASSES_A_DICTIONARY = 10  # So many passes over the vocabulary cost what its dictionary does.
+TOKENS_AT_ONCE = 150_000  # Their working arrays stay in the cache, and threads seldom meet.
+_WORKING_BYTES = 2**30  # Exporting a model that needs more works in scratch files.
 
 
 @dataclass(frozen=True)
-class FrozenPart:
+class FrozenPart(Share):
     tables: Tables
-    weight: float = 1.0
-    own_ids: Ints | None = None  # Indexed by the model's ids, unless they are the same.
-    unknown_words: int = 1  # As for a live part.
 
-    def own(self, ids: Ints) -> Ints:
-        return ids if self.own_ids is None else self.own_ids.take(ids)
-
-    def weighed(self, own: Ints, log10: Floats) -> Floats:
-        return self.weight * 10**log10 / np.where(own == UNKNOWN, self.unknown_words, 1)
+    @property
+    def absent(self) -> int:
+        return len(self.tables.log10[0]) - 1
 
 
-class Frozen(Scorer):
+class Frozen(Mixer[FrozenPart]):
     def __init__(
         self,
-        parts: list[FrozenPart],
+        parts: Sequence[FrozenPart],
         words: pa.Array,
         settings: Settings,
         gives_probabilities: bool,
     ) -> None:
         self.parts, self.threads = parts, cores()
-        self._words, self._settings, self._gives = words, settings, gives_probabilities
-        self._passes = 0
-        self.only = parts[0].tables if len(parts) == 1 and parts[0].own_ids is None else None
+        self.vocabulary = Vocabulary(words)
+        self._settings, self._gives = settings, gives_probabilities
+        self._single = _single_tables(parts)
+        self.data: Bytes = b""  # Its file's bytes.
         self.origin = "the frozen model"  # As messages call it.
         self.mapping: Mapping | None = None  # The file that the arrays lie in.
 
@@ -77,46 +82,36 @@ class Frozen(Scorer):
 
     @property
     def words(self) -> pa.Array:
-        return self._words
+        return self.vocabulary.words
 
-    @cached_property
-    def id_of(self) -> dict[str, int]:
-        known = dict(zip(self._words.to_pylist(), range(len(self._words)), strict=True))
-        known.pop("", None)
-        return known
+    def look_up(self, words: pa.Array | Sequence[str]) -> Ints:
+        return self.vocabulary.look_up(words)
 
-    def ids(self, words: pa.Array | Sequence[str]) -> tuple[Ints, Flags]:
-        is_many = len(words) > len(self._words) // 30
-        self._passes += not is_many
-        if isinstance(words, pa.Array) and (is_many or self._passes < _PASSES_A_DICTIONARY):
-            places = as_numpy(pc.index_in(self._words, words).fill_null(len(words)))
-            ids = np.zeros(len(words) + 1, np.int32)
-            ids[places] = np.arange(len(places))
-            ids = ids[:-1]
-        else:
-            listed = words.to_pylist() if isinstance(words, pa.Array) else words
-            ids = np.fromiter(map(self.id_of.get, listed, repeat(NONE)), np.int32, len(listed))
-        is_unknown, ids = ids == NONE, np.where(ids == NONE, UNKNOWN, ids)
-        if (
-            len(self.parts) == 1 and not self.only
-        ):  # It does not know the joint vocabulary's others.
-            own = self.parts[0].own(ids)
-            lacked = (own == len(self.parts[0].tables.log10[0]) - 1) | (own == UNKNOWN)
-            is_unknown |= lacked & (ids != UNKNOWN)
-        return ids, is_unknown
+    def with_parts(self, parts: Sequence[FrozenPart]) -> Self:
+        other = copy.copy(self)
+        other.parts, other._single = parts, _single_tables(parts)
+        return other
+
+    def within(self, vocabulary: Vocabulary, own_ids: Ints) -> Self:
+        """The model over a larger vocabulary, whose words have `own_ids` here, or ABSENT."""
+        own_ids = np.where(own_ids == ABSENT, UNKNOWN, own_ids)
+        other = self.with_parts([part.with_ids(part.own(own_ids)) for part in self.parts])
+        other.vocabulary = vocabulary
+        return other
 
     def step(self, state: State, word: int) -> tuple[float, State, int]:
         """The word's log10, the state after it, and the length of its longest n-gram with a row."""
-        total, states, length = 0.0, [], 0
+        probabilities, states, length = [], [], 0
         for part, rows in zip(self.parts, state, strict=True):
             own = word if part.own_ids is None else int(part.own_ids[word])
             log10, after, found = part.tables.walk(rows, (own,))
             states.append(part.tables.least(after))
             length = max(length, len(found))
             self.require_intact()
-            if self.only:
+            if self._single:
                 return log10, (states[0],), length
-            total += part.weight * 10**log10 / (part.unknown_words if own == UNKNOWN else 1)
+            probabilities.append(10**log10 / (part.unknown_words if own == UNKNOWN else 1))
+        total = weighted_sum(self.parts, probabilities)
         return math.log10(total) if total > 0 else -math.inf, tuple(states), length
 
     def begin(self, with_marker: bool) -> State:
@@ -124,8 +119,8 @@ class Frozen(Scorer):
         return tuple(part.tables.least(rows[: len(part.tables.indexes)]) for part in self.parts)
 
     def total(self, state: State, ids: Sequence[int]) -> float:
-        if self.only:
-            total = self.only.walk(state[0], ids)[0]
+        if self._single:
+            total = self._single.walk(state[0], ids)[0]
             self.require_intact()
             return total
         total = 0.0
@@ -134,38 +129,31 @@ class Frozen(Scorer):
             total += log10
         return total
 
-    def probability(self, word: int, context: Sequence[int]) -> float:
-        return float(self.distribution(context, np.array([word]))[0])
-
-    def distribution(self, context: Sequence[int], words: Ints) -> Floats:
-        mixed = np.zeros(len(words))
-        for part in self.parts:
-            before, own = part.own(np.array(context[::-1], int)).tolist(), part.own(words)
-            mixed += part.weighed(own, part.tables.after(before, own))
+    def part_distribution(self, part: FrozenPart, context: list[int], words: Ints) -> Floats:
+        log10 = part.tables.after(context[::-1], words)
         self.require_intact()
-        return mixed
+        return 10**log10
 
     def candidates(self, context: Sequence[int], best: int | None) -> Ints:
-        ids = np.flatnonzero(are_filled(self._words))
-        return ids.compress(ids != START)
+        return self.vocabulary.predictable
 
     def climb(self, ids: Ints, top: int, lengths: bool = False) -> tuple[Floats, Ints]:
         """As `Tables.climb`."""
-        if self.only:
-            return self.only.climb(ids, top, lengths=lengths)
-        mixed, matched = np.zeros(len(ids)), np.zeros(len(ids), np.int32)
+        if self._single:
+            return self._single.climb(ids, top, lengths=lengths)
+        probabilities, matched = [], np.zeros(len(ids), np.int32)
         for part in self.parts:
             log10, found = part.tables.climb(own := part.own(ids), top, lengths=lengths)
-            mixed, matched = mixed + part.weighed(own, log10), np.maximum(matched, found)
-        with np.errstate(divide="ignore"):
-            return np.log10(mixed), matched
+            probabilities.append(part.shared(own, 10**log10))
+            matched = np.maximum(matched, found)
+        return log10_of(weighted_sum(self.parts, probabilities)), matched
 
     def sentences(
         self, ids: Ints, offsets: Ints, start: bool, end: bool, lengths: bool
     ) -> tuple[Floats, Ints, None]:
         flat = Padded.of(ids, offsets, 2, start=start, end=end).flat
         log10, matched, lead = [np.zeros(0)], [np.zeros(0, np.int32)], self.order - 1
-        for first, last in pairwise([*range(0, len(flat), _TOKENS_AT_ONCE), len(flat)]):
+        for first, last in pairwise([*range(0, len(flat), TOKENS_AT_ONCE), len(flat)]):
             part = flat[max(first - lead, 0) : last]
             found, found_lengths = self.climb(part, self.order, lengths)
             tokens = np.flatnonzero(flat[first:last] > START) + min(first, lead)
@@ -173,3 +161,42 @@ class Frozen(Scorer):
             matched.append(found_lengths.take(tokens if lengths else tokens[:0]))
         self.require_intact()
         return np.concatenate(log10), np.concatenate(matched), None
+
+    def fingerprint(self) -> str:
+        return f"{len(self.data)} {zlib.crc32(self.data)}"
+
+    def release(self) -> None:
+        release_pages(self.data)
+        self.require_intact()
+
+    def workspace(self) -> Workspace:
+        rows = sum(len(log10) for part in self.parts for log10 in part.tables.log10)
+        folder = Path(tempfile.gettempdir()) if rows * BYTES_A_ROW > _WORKING_BYTES else None
+        return Workspace(folder, _WORKING_BYTES, self.threads)
+
+    def frozen_parts(self, space: Workspace, kind: DTypeLike) -> list[FrozenPart]:
+        return list(self.parts)
+
+    def one_form(self, space: Workspace, pruning: Pruning) -> tuple[Form, pa.Array]:
+        if any(pruning.prune or ()):
+            raise OptionError(
+                f"{self.origin} is frozen, so it has no counts for `prune`. Use `max_ngrams` or "
+                "`prune_entropy`."
+            )
+        backs_off = all(
+            part.tables.unseen is None and part.tables.reads_lower_levels for part in self.parts
+        )
+        if not (backs_off and self.gives_probabilities):
+            raise OptionError("this model's smoothing has no ARPA form, and cannot be pruned.")
+        words = int(are_filled(self.words).sum())
+        pruning.check_room(words)
+        form = thawing.thawed(self._single, space) if self._single else thawing.merged(self, space)
+        if pruning.by_entropy:
+            prune_by_entropy(form, pruning, words)
+        form.list_contexts()
+        return form, self.words
+
+
+def _single_tables(parts: Sequence[FrozenPart]) -> Tables | None:
+    """The tables of a model that is no mixture. Their logarithms serve as they are."""
+    return parts[0].tables if len(parts) == 1 and parts[0].own_ids is None else None

@@ -4,22 +4,17 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ngramdb.errors import OptionError, UsageError, check_options, check_whole
+from ngramdb.commands.groups import PruningOptions
+from ngramdb.errors import OptionError, UsageError, check_whole
 from ngramdb.models.frozen.form import Form
 from ngramdb.models.frozen.scratch_array import combine_at
 from ngramdb.runtime.calls import report
-from ngramdb.store.layout import END, START
-
-
-class PruningOptions(TypedDict, total=False):
-    prune: Sequence[int] | None
-    max_ngrams: int | None
-    prune_entropy: float | None
+from ngramdb.text.ids import END, START
 
 
 @dataclass(frozen=True)
@@ -32,8 +27,7 @@ class Pruning:
 
     @classmethod
     def of(cls, options: PruningOptions) -> "Pruning":
-        check_options(options, PruningOptions)
-        return cls(**options)
+        return cls(options.prune, options.max_ngrams, options.prune_entropy)
 
     def __post_init__(self) -> None:
         if self.max_ngrams is not None:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ngramdb.models.frozen.index import Index
 from ngramdb.runtime.arrays import Flags, Floats, Ints
-from ngramdb.store.layout import NONE
+from ngramdb.text.ids import NONE
 
 # The row of the last word, of the last two, and so on; -1 for a context that was never seen.
 Rows = Sequence[int]

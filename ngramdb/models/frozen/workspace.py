@@ -17,6 +17,7 @@ from ngramdb.runtime.pool import in_parallel
 
 R = TypeVar("R")
 
+BYTES_A_ROW = 70  # What an n-gram takes while a form is made.
 ROWS_AT_ONCE = 2**19
 _FEWEST_ROWS_AT_ONCE = 2**15
 _LEAST_WINDOW_BYTES, _MOST_WINDOW_BYTES = 2**22, 2**26

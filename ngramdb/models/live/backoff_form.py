@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from ngramdb.ingest.counting.grouping import dropped_by_context
 from ngramdb.models.frozen.form import Form, Layer
-from ngramdb.models.frozen.workspace import Workspace
+from ngramdb.models.frozen.workspace import BYTES_A_ROW, Workspace
 from ngramdb.models.live.methods.method import Level, Step
 from ngramdb.models.live.part import Part
 from ngramdb.runtime.arrays import Ints, as_numpy
@@ -25,8 +25,6 @@ from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import FIRST_WORD, START, ZONE, ZONED_FROM, columns, key, unpadded
 from ngramdb.store.sql import with_steps
 from ngramdb.store.tables import ARPA_LINES, COUNTS, DROPPED, SPECTRA
-
-BYTES_A_ROW = 70  # While a form is made.
 
 Chunk = dict[str, Any]
 

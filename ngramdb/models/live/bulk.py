@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.ingest.counting.windows import Windows
 from ngramdb.models.live.part import Part
 from ngramdb.models.live.scopes import NumberedContexts
 from ngramdb.runtime.arrays import Floats, Ints, sort_pairs
 from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import FEW_CONTEXTS, NONE, context
 from ngramdb.store.sql import with_steps
+from ngramdb.text.windows import Windows
 
 
 def climb(session: Session, part: Part, windows: Windows) -> tuple[Floats, Ints]:

@@ -1,76 +1,27 @@
-"""How uncertain a model is about the word that follows each token."""
-
-from functools import partial
+"""A live model's entropy after each context, in SQL."""
 
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.errors import OptionError
-from ngramdb.ingest.counting.windows import Padded
 from ngramdb.models.live.methods.method import Level
-from ngramdb.models.live.mixture import Mixture
 from ngramdb.models.live.part import Part
 from ngramdb.models.live.scopes import ContextsOf
-from ngramdb.models.scorer import Scorer
 from ngramdb.runtime.arrays import Floats, Ints
-from ngramdb.runtime.calls import report
-from ngramdb.runtime.pool import in_parallel
-from ngramdb.store.catalogue import ARPA
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import ABSENT, NONE, columns, context, key
 from ngramdb.store.sql import Steps, exact_sum, with_steps
-from ngramdb.text.tokens import Tokens
-
-_CONTEXTS_AT_ONCE = 200_000
-_LOST_MASS = 0.01  # ARPA files round their numbers.
 
 
-def entropies(model: Scorer, tokens: Tokens, start: bool) -> Floats:
-    """In bits, for each token; NaN where no word can follow."""
-    if not model.gives_probabilities or (
-        isinstance(model, Mixture) and not model.parts[0].method.sums_to_one
-    ):
-        raise _no_distribution()
-    ids, width = model.ids(tokens.words)[0].take(tokens.indices), max(model.order - 1, 1)
-    laid = Padded.of(ids, tokens.offsets, width, start=start and model.settings.marked, end=False)
-    rows = [
-        np.column_stack([*laid.windows(at).columns().values()])
-        for at in laid.places(with_start=False)
-    ]
-    contexts = np.concatenate([np.zeros((0, width), np.int32), *rows]) * (model.order > 1)
-    contexts, uses = np.unique(contexts, axis=0, return_inverse=True)
-
-    sums = [np.zeros((0, 2))]
-    if isinstance(model, Mixture) and len(model.parts) == 1 and model.parts[0].entry.kind != ARPA:
-        for first in range(0, len(contexts), _CONTEXTS_AT_ONCE):
-            sums.append(_by_followers(model, contexts[first : first + _CONTEXTS_AT_ONCE]))
-    else:
-        work = partial(_word_by_word, model, model.candidates([], None))
-        for done, each in enumerate(in_parallel(work, contexts.tolist(), model.threads)):
-            report("Finding entropies", done / len(contexts))
-            sums.append(each)
-    mass, bits = np.concatenate(sums).T
-    if (np.minimum(mass, abs(mass - 1)) > _LOST_MASS).any():
-        raise _no_distribution()
-    return np.where(mass > _LOST_MASS, np.maximum(bits, 0), np.nan).take(uses.ravel())
-
-
-def _word_by_word(model: Scorer, words: Ints, context: list[int]) -> Floats:
-    each = model.distribution([id for id in context if id != NONE], words)
-    each = each[each > 0]
-    return np.array([[each.sum(), -(each * np.log2(each)).sum()]])
-
-
-def _by_followers(model: Mixture, contexts: Ints) -> Floats:
+def by_followers(session: Session, part: Part, contexts: Ints) -> Floats:
     """Each context's total probability and entropy, from the words that were seen after it.
 
     An unseen word has a·P(w | h′) + b, where a or b is 0. Summed over all words, that follows from
     the level below; the seen words then exchange that share for their own.
     """
-    part = model.parts[0]
-    steps = part.steps(part.unigram_table(model.session), ContextsOf("asked"))
+    steps = part.steps(part.unigram_table(session), ContextsOf("asked"))
     unnamed = f"{part.levels[0].size} - {part.entry.vocabulary_size}"
     weight = f"if(w0 = {ABSENT}, {unnamed}, 1)"
-    steps["words_1"] = f"SELECT w0, probability_1 FROM {part.unigram_table(model.session)}"
+    steps["words_1"] = f"SELECT w0, probability_1 FROM {part.unigram_table(session)}"
     steps["asked_1"] = f"""FROM asked, (
         SELECT {exact_sum(f"{weight} * probability_1")} AS mass_1,
         {exact_sum(f"{weight} * {_bits('probability_1')}")} AS bits_1
@@ -81,7 +32,7 @@ def _by_followers(model: Mixture, contexts: Ints) -> Floats:
     asked = dict(zip(context(contexts.shape[1] + 1), contexts.T, strict=True))
     select = f"SELECT mass_{part.order}, bits_{part.order} FROM asked_{part.order} ORDER BY place"
     table = pa.table(asked | {"place": np.arange(len(contexts))})
-    return np.column_stack(model.session.arrays(with_steps(steps, select), asked=table))
+    return np.column_stack(session.arrays(with_steps(steps, select), asked=table))
 
 
 def _level(part: Part, level: Level) -> Steps:
@@ -119,10 +70,3 @@ def _level(part: Part, level: Level) -> Steps:
 
 def _bits(probability: str) -> str:
     return f"if({probability} > 0, -{probability} * log2({probability}), 0)"
-
-
-def _no_distribution() -> OptionError:
-    return OptionError(
-        "`entropy` needs probabilities that sum to one over the vocabulary, and this model's do "
-        "not.\nUse the default `smoothing`."
-    )

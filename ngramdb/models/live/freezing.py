@@ -1,7 +1,6 @@
-"""A live model as one back-off form, or frozen, with any pruning that is asked for."""
+"""A live model as one back-off form, or as frozen parts, with any pruning that is asked for."""
 
 from functools import partial
-from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +9,6 @@ from numpy.typing import DTypeLike
 
 from ngramdb.errors import OptionError
 from ngramdb.ingest.counting.thresholds import thresholds
-from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.form import Form, Layer
 from ngramdb.models.frozen.model import Frozen, FrozenPart
 from ngramdb.models.frozen.pruning import Pruning, prune_by_entropy
@@ -23,19 +21,6 @@ from ngramdb.runtime.arrays import Ints, are_filled, as_numpy
 from ngramdb.store.catalogue import ARPA
 from ngramdb.store.layout import FIRST_WORD, columns, key
 from ngramdb.store.sql import number, union_all
-
-
-def write_frozen(model: Mixture, file: IO[bytes], pruning: Pruning) -> None:
-    space = backoff_form.workspace_for(model.session, model.parts)
-    ngm.write(_frozen(model, space, pruning), file, space.release)
-
-
-def _frozen(model: Mixture, space: Workspace, pruning: Pruning) -> Frozen:
-    if pruning == Pruning():
-        return _part_by_part(model, space, np.float32)
-    form, words = one_form(model, space, pruning)
-    tables = form.compacted().tables(np.float32)
-    return Frozen([FrozenPart(tables)], words, model.settings, True)
 
 
 def one_form(model: Mixture, space: Workspace, pruning: Pruning) -> tuple[Form, pa.Array]:
@@ -67,19 +52,23 @@ def one_form(model: Mixture, space: Workspace, pruning: Pruning) -> tuple[Form, 
     return form, pc.if_else(pa.array(is_word), model.words, "")
 
 
-def _part_by_part(model: Mixture, space: Workspace, kind: DTypeLike) -> Frozen:
+def frozen_parts(model: Mixture, space: Workspace, kind: DTypeLike) -> list[FrozenPart]:
+    """Each part's tables, with its place in the mixture."""
     parts = []
     for part in model.parts:
         tables = backoff_form.form_of(model.session, part, space).tables(kind)
         # The last row is that of a word which the part lacks.
         own = None if part.own_ids is None else part.own_ids % len(tables.log10[0])
-        parts.append(FrozenPart(tables, part.weight, own, part.unknown_words))
-    return Frozen(parts, model.words, model.settings, model.gives_probabilities)
+        parts.append(
+            FrozenPart(tables, weight=part.weight, own_ids=own, unknown_words=part.unknown_words)
+        )
+    return parts
 
 
 def _merged(model: Mixture, space: Workspace, cuts: list[int], shares: bool) -> Form:
     """Every part's n-grams, each with the mixture's own probability. The others back off."""
-    session, exact = model.session, _part_by_part(model, space, np.float64)
+    session = model.session
+    exact = Frozen(frozen_parts(model, space, np.float64), model.words, model.settings, True)
     size, ids = len(model.words), model.predictable
     first = Layer(np.zeros(size), np.zeros(size, bool), np.full(size, np.nan))
     first.probability[ids] = exact.distribution([], ids)
@@ -100,7 +89,8 @@ def _merged(model: Mixture, space: Workspace, cuts: list[int], shares: bool) -> 
     tables = backoff_form.closed(session, partial(_pooled, model), model.order)
     for n, table in sorted(tables.items()):
         wanted = f"{columns(key(n))}, coalesce(count > {cuts[n - 1]}, false) AS listed"
-        wanted += ", coalesce(share, 0) AS share" * shares
+        if shares:
+            wanted += ", coalesce(share, 0) AS share"
         select = f"SELECT {wanted} FROM {table} WHERE {{}}".format
         backoff_form.add_order(session, form, table, select, compute)
         form.renormalise(n)

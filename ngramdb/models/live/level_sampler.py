@@ -10,11 +10,11 @@ import math
 
 import numpy as np
 
-from ngramdb.models.exact_sampler import ExactSampler
 from ngramdb.models.live import followers
 from ngramdb.models.live.followers import Block, Context
 from ngramdb.models.live.mixture import Mixture
 from ngramdb.models.live.part import Part
+from ngramdb.models.scorer import Sampler
 from ngramdb.runtime.arrays import as_numpy
 from ngramdb.store.layout import ABSENT, START, UNKNOWN
 
@@ -22,7 +22,7 @@ _TRIES = 50
 
 
 class LevelSampler:
-    def __init__(self, model: Mixture, exact: ExactSampler, random: np.random.Generator):
+    def __init__(self, model: Mixture, exact: Sampler, random: np.random.Generator):
         self._parts = [_Levels(model, part) for part in model.parts if part.weight]
         self._exact = exact
         self._random = random

@@ -2,37 +2,47 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import DTypeLike
 
-from ngramdb.ingest.counting.windows import Padded, Windows
+from ngramdb.models.frozen.form import Form
+from ngramdb.models.frozen.model import FrozenPart
+from ngramdb.models.frozen.pruning import Pruning
+from ngramdb.models.frozen.workspace import Workspace
 from ngramdb.models.live import followers
+from ngramdb.models.live.backoff_form import size_of, workspace_for
 from ngramdb.models.live.bulk import climb
 from ngramdb.models.live.copies import frozen_copy
+from ngramdb.models.live.entropy import by_followers
 from ngramdb.models.live.methods.arpa_table import ArpaTable
 from ngramdb.models.live.methods.method import Method
 from ngramdb.models.live.part import Part
-from ngramdb.models.live.recipe import Recipe
-from ngramdb.models.scorer import Scorer
-from ngramdb.runtime.arrays import Flags, Floats, Ints, as_numpy
+from ngramdb.models.mixing import Mixer, log10_of, weighted_sum
+from ngramdb.models.recipe import Recipe
+from ngramdb.models.scorer import Context, Sampler
+from ngramdb.runtime.arrays import Floats, Ints, as_numpy
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import ABSENT, START, UNKNOWN
-from ngramdb.store.tables import WORDS
+from ngramdb.store.tables import ARPA_LINES, COUNTS, DROPPED, WORDS
 from ngramdb.store.vocabulary import joint_vocabulary, look_up, spellings, words_for
 from ngramdb.text.settings import Settings
+from ngramdb.text.windows import Padded, Windows
 
 _FEW_WINDOWS = 60
+_CONTEXTS_AT_ONCE = 200_000
 
 
-@dataclass(frozen=True)
-class Mixture(Scorer):
+@dataclass
+class Mixture(Mixer[Part]):
     """Ids are those of `vocabulary`: the corpus's own, or the joint vocabulary's."""
 
     session: Session
-    parts: tuple[Part, ...]
+    parts: Sequence[Part]
     vocabulary: str  # A relation of `id` and `word`.
 
     @property
@@ -60,23 +70,25 @@ class Mixture(Scorer):
     def words_for(self, ids: Ints) -> pa.Array:
         return words_for(self.session, self.vocabulary, ids)
 
-    def only(self, index: int) -> "Mixture":
-        """One part by itself, still over the joint vocabulary."""
-        return replace(self, parts=(replace(self.parts[index], weight=1.0),))
+    @property
+    def sums_to_one(self) -> bool:
+        return self.gives_probabilities and self.parts[0].method.sums_to_one
 
-    def ids(self, words: pa.Array | Sequence[str]) -> tuple[Ints, Flags]:
-        found = look_up(self.session, self.vocabulary, words)
-        ids = np.where(found == ABSENT, UNKNOWN, found)
-        return ids, (found == ABSENT) | self.lacks(ids)
+    def with_parts(self, parts: Sequence[Part]) -> Self:
+        return replace(self, parts=parts)
 
-    def lacks(self, ids: Ints) -> Flags:
-        """One part of a joint vocabulary does not know the others' words."""
-        own = self.parts[0].own(ids) if len(self.parts) == 1 else ids
-        lacked: Flags = (own == ABSENT) | ((own == UNKNOWN) & (ids != UNKNOWN))
-        return lacked
+    def within(self, own_ids: Ints) -> Self:
+        """One corpus's model as a member of a blend, whose words have `own_ids` here, or ABSENT."""
+        [part] = self.parts
+        if part.entry.kind == ARPA:
+            own_ids = np.where(own_ids == ABSENT, UNKNOWN, own_ids)
+        return self.with_parts([part.with_ids(own_ids)])
 
-    def by_part(self, windows: Windows) -> tuple[list[Floats], Ints]:
-        """Each part's probability for each window, and the length of the longest n-gram found."""
+    def look_up(self, words: pa.Array | Sequence[str]) -> Ints:
+        return look_up(self.session, self.vocabulary, words)
+
+    def score(self, windows: Windows) -> tuple[Floats, Ints]:
+        """The probability of each window's token, and the length of the longest n-gram found."""
         probabilities, matched = [], []
         for part in self.parts:
             own = replace(windows, flat=part.own(windows.flat))
@@ -92,12 +104,7 @@ class Mixture(Scorer):
                 probability, lengths = climb(self.session, part, own)
             probabilities.append(part.shared(own.column(0), probability))
             matched.append(lengths)
-        return probabilities, np.maximum.reduce(matched)
-
-    def score(self, windows: Windows) -> tuple[Floats, Ints]:
-        probabilities, matched = self.by_part(windows)
-        pairs = zip(self.parts, probabilities, strict=True)
-        return np.add.reduce([part.weight * each for part, each in pairs]), matched
+        return weighted_sum(self.parts, probabilities), np.maximum.reduce(matched)
 
     def probability(self, word: int, context: Sequence[int]) -> float:
         return float(self.score(Windows.of_rows(np.array([[word, *context]], np.int32)))[0][0])
@@ -113,8 +120,7 @@ class Mixture(Scorer):
         found = [*map(self.score, self.windows(ids, offsets, start, end))]
         probability = np.concatenate([np.zeros(0), *(each for each, _ in found)])
         matched = np.concatenate([np.zeros(0, np.int32), *(each for _, each in found)])
-        with np.errstate(divide="ignore"):
-            return np.log10(probability), matched, probability
+        return log10_of(probability), matched, probability
 
     def grid(self, contexts: Ints, words: Ints) -> Floats:
         """Each word's probability (columns) after each context (rows, nearest word first)."""
@@ -122,14 +128,26 @@ class Mixture(Scorer):
         windows = Windows.of_rows(np.column_stack(grid))
         return self.score(windows)[0].reshape(len(contexts), len(words))
 
-    def distribution(self, context: Sequence[int], words: Ints) -> Floats:
-        mixed = np.zeros(len(words))
+    def part_distribution(self, part: Part, context: list[int], words: Ints) -> Floats:
+        return followers.distribution(self.session, part, tuple(context), words)
+
+    def prepare(self, contexts: list[Context]) -> None:
         for part in self.parts:
-            before, own = tuple(part.own(np.array(context, int)).tolist()), part.own(words)
-            mixed += part.weight * part.shared(
-                own, followers.distribution(self.session, part, before, own)
-            )
-        return mixed
+            own = part.own(np.array(contexts, np.int32))[:, : part.order - 1]
+            followers.blocks(self.session, part, map(tuple, own.tolist()))
+
+    def quick_sampler(self, exact: Sampler, random: np.random.Generator) -> Sampler:
+        from ngramdb.models.live.level_sampler import LevelSampler
+
+        return LevelSampler(self, exact, random)
+
+    def masses_and_entropies(self, contexts: Ints) -> Iterator[Floats]:
+        if len(self.parts) > 1 or self.parts[0].entry.kind == ARPA:
+            yield from super().masses_and_entropies(contexts)
+            return
+        for first in range(0, len(contexts), _CONTEXTS_AT_ONCE):
+            some = contexts[first : first + _CONTEXTS_AT_ONCE]
+            yield by_followers(self.session, self.parts[0], some)
 
     def candidates(self, context: Sequence[int], best: int | None) -> Ints:
         part = self.parts[0]
@@ -142,6 +160,38 @@ class Mixture(Scorer):
         words = np.union1d(unigrams, next((block.words for block in seen if block), unigrams))
         return words.compress(words != START)
 
+    def fingerprint(self) -> str:
+        """It is made of the counts, since the store's revision changes with other corpora too."""
+        facts: list[object] = []
+        for part in self.parts:
+            entry = part.entry
+            tables = [DROPPED, *(COUNTS[n] for n in range(1, entry.order + 1))]
+            if entry.kind == ARPA:
+                tables = [ARPA_LINES]
+            facts += [part.method, part.weight, part.order, part.levels[0].size]
+            facts += [entry.settings, entry.settings.definition]
+            facts += [
+                self.session.value(f"SELECT sum(hash(*COLUMNS(*))) FROM {table.of(entry)}")
+                for table in (WORDS, *tables)
+            ]
+        return repr(facts)
+
+    def ngrams_to_freeze(self) -> int:
+        return sum(size_of(self.session, part) for part in self.parts)
+
+    def workspace(self) -> Workspace:
+        return workspace_for(self.session, self.parts)
+
+    def frozen_parts(self, space: Workspace, kind: DTypeLike) -> list[FrozenPart]:
+        from ngramdb.models.live import freezing
+
+        return freezing.frozen_parts(self, space, kind)
+
+    def one_form(self, space: Workspace, pruning: Pruning) -> tuple[Form, pa.Array]:
+        from ngramdb.models.live import freezing
+
+        return freezing.one_form(self, space, pruning)
+
 
 def resolve(session: Session, recipe: Recipe, highest: int | None = None) -> Mixture:
     """`highest` lowers the order of a model of counts."""
@@ -150,9 +200,9 @@ def resolve(session: Session, recipe: Recipe, highest: int | None = None) -> Mix
 
 
 def check(session: Session, recipe: Recipe) -> list[tuple[Entry, Method, int]]:
-    """Each part's corpus, method and order, if they make a model."""
+    """Each live part's corpus, method and order, if they make a model."""
     parts = []
-    for name, method in zip(recipe.corpora, recipe.methods, strict=True):
+    for name, method in recipe.live_parts:
         entry = catalogue.get(session, name)
         method = ArpaTable() if entry.kind == ARPA else method
         order = recipe.order or (1 if method.unigram_only else entry.order)

@@ -11,14 +11,14 @@ from ngramdb.errors import CorpusError
 from ngramdb.models.frozen.tables import Tables
 from ngramdb.models.live.methods.method import Level, Method
 from ngramdb.models.live.recursion import Recursion
+from ngramdb.models.mixing import Share
 from ngramdb.runtime.arrays import Floats, Ints, as_numpy
 from ngramdb.store.catalogue import ARPA, COUNTED, TEXT, Entry
 from ngramdb.store.connection.session import Kept, Session
-from ngramdb.store.layout import UNKNOWN
 from ngramdb.store.sql import number, with_steps
 from ngramdb.store.tables import UNPRUNED_SPECTRA
 
-_LARGE_VOCABULARY = 100_000
+LARGE_VOCABULARY = 100_000  # Above this, a first few queries compute only the words they need.
 _RISING_FROM = 5  # Discounts can outweigh the difference between lower counts.
 
 
@@ -36,13 +36,9 @@ class Savings:
 
 
 @dataclass(frozen=True)
-class Part(Recursion):
+class Part(Recursion, Share):
     entry: Entry
-    weight: float = 1.0
     column: str = "id"  # The column of the model's vocabulary that has the part's own ids.
-    own_ids: Ints | None = None  # The same, indexed by the model's ids, unless they are the same.
-    # An ARPA model divides P(<unk>) among this many words: itself, and those that it lacks.
-    unknown_words: int = 1
     kept: Savings = field(default_factory=Savings)
 
     @classmethod
@@ -51,7 +47,7 @@ class Part(Recursion):
             raise CorpusError(
                 f"corpus '{entry.name}' has no tokens, and so no model. Ingest some text into it."
             )
-        return cls(method, levels_of(session, entry, method, order, size), entry)
+        return cls(method, levels_of(session, entry, method, order, size), entry, name=entry.name)
 
     @property
     def order(self) -> int:
@@ -65,14 +61,6 @@ class Part(Recursion):
         """
         return self.entry.kind == TEXT and self.passes_unseen_contexts
 
-    def own(self, ids: Ints) -> Ints:
-        return ids if self.own_ids is None else self.own_ids[ids]
-
-    def shared(self, words: Ints, probability: Floats) -> Floats:
-        if self.unknown_words > 1:
-            return np.where(words == UNKNOWN, probability / self.unknown_words, probability)
-        return probability
-
     def unigram_table(self, session: Session) -> Kept:
         """The rows of `unigrams`, for every word."""
         self.kept.unigrams = self.kept.unigrams or session.kept("unigrams", self.unigrams())
@@ -81,7 +69,7 @@ class Part(Recursion):
     def first_level(self, session: Session, words: Ints) -> tuple[Floats, Ints]:
         """Each word's unigram probability, and whether it was seen."""
         found, size = self.kept.first_level, self.entry.vocabulary_size
-        are_few = size > max(_LARGE_VOCABULARY, 4 * len(words)) and not self.kept.unigrams
+        are_few = size > max(LARGE_VOCABULARY, 4 * len(words)) and not self.kept.unigrams
         if not found and are_few and session.is_among_first(self.unigrams(), 3):
             query = self.unigrams("SELECT DISTINCT w0 FROM wanted")
             found = _by_id(session.table(query, wanted=pa.table({"w0": words})))

@@ -1,62 +1,44 @@
-"""Fit Jelinek-Mercer's weights, and a mixture's, to held-out text by EM."""
+"""Fit Jelinek-Mercer's weights to held-out text by EM."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
 import pyarrow as pa
 
-from ngramdb.errors import OptionError
-from ngramdb.ingest.counting.windows import Windows
 from ngramdb.models.live.methods.jelinek_mercer import DEFAULT_WEIGHT, JelinekMercer
 from ngramdb.models.live.methods.method import Step
-from ngramdb.models.live.mixture import Mixture, resolve
+from ngramdb.models.live.mixture import resolve
 from ngramdb.models.live.part import Part
-from ngramdb.models.live.recipe import Recipe
-from ngramdb.models.texts import Text, text_batches
-from ngramdb.runtime.calls import check
+from ngramdb.models.mixing import Weights, converge
+from ngramdb.models.recipe import Recipe
 from ngramdb.store.catalogue import ARPA
 from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import columns
 from ngramdb.store.sql import exact_sum, number, with_steps
+from ngramdb.text.tokens import Tokens
+from ngramdb.text.windows import Windows
 
 log = logging.getLogger("ngramdb")
 
-_MOST_ROUNDS = 500
-_TOLERANCE = 1e-6
 _HIGHEST_WEIGHT = 1 - 1e-6  # At 1, unseen words would have no probability.
 
-Weights = tuple[float, ...]
 
-
-def tune(session: Session, recipe: Recipe, text: Text) -> Recipe:
-    """The model with the weights that make the text likeliest."""
-    fits_levels = recipe.method == JelinekMercer()
-    if not fits_levels and len(recipe.corpora) == 1:
-        raise OptionError(
-            "`tune_on` fits the weights of `mix`, or of `smoothing='jelinek-mercer'` without "
-            "`weights`. This model has none to fit."
-        )
-    model = resolve(session, recipe)
-    held_out = [
-        windows
-        for batch in text_batches(session, model.parts[0].entry, text)
-        for ids in [model.ids(batch.tokens.words)[0].take(batch.tokens.indices)]
-        for windows in model.windows(ids, batch.tokens.offsets, *[model.settings.marked] * 2)
-    ]
-    methods = list(recipe.methods)
-    for index, part in enumerate(model.parts):
-        if fits_levels and part.entry.kind != ARPA:
-            methods[index] = JelinekMercer(weights := _fit_levels(session, part, held_out))
+def with_fitted_levels(session: Session, recipe: Recipe, text: list[Tokens]) -> Recipe:
+    """The recipe, with the weights for each corpus that make the text likeliest."""
+    corpora, methods = zip(*recipe.live_parts, strict=True)
+    live = replace(recipe, corpora=corpora, methods=methods, weights=(1.0,) * len(corpora))
+    model = resolve(session, live)
+    held_out: list[Windows] = []
+    for tokens in text:
+        ids, marked = model.ids(tokens.words)[0].take(tokens.indices), model.settings.marked
+        held_out += model.windows(ids, tokens.offsets, start=marked, end=marked)
+    fitted = dict(zip(recipe.corpora, recipe.methods, strict=True))
+    for name, part in zip(corpora, model.parts, strict=True):
+        if part.entry.kind != ARPA:
+            fitted[name] = JelinekMercer(weights := _fit_levels(session, part, held_out))
             shown = ", ".join(f"{weight:.6g}" for weight in weights)
             log.info("Fitted for '%s': `weights=[%s]`", part.entry.name, shown)
-    recipe = replace(recipe, methods=tuple(methods))
-    if len(model.parts) > 1:
-        recipe = replace(recipe, weights=_fit_mixture(resolve(session, recipe), held_out))
-        pairs = zip(recipe.corpora, recipe.weights, strict=True)
-        log.info("Fitted mixture weights: %s", ", ".join(f"{c}={w:.6g}" for c, w in pairs))
-    return recipe
+    return replace(recipe, methods=tuple(fitted.values()))
 
 
 def _fit_levels(session: Session, part: Part, held_out: list[Windows]) -> Weights:
@@ -93,27 +75,4 @@ def _fit_levels(session: Session, part: Part, held_out: list[Windows]) -> Weight
             for new, old in zip(session.rows(select)[0], weights, strict=True)
         )
 
-    return _converge(expected, (DEFAULT_WEIGHT,) * len(levels))
-
-
-def _fit_mixture(model: Mixture, held_out: list[Windows]) -> Weights:
-    parts = np.hstack([model.by_part(windows)[0] for windows in held_out])
-
-    def expected(weights: Weights) -> Weights:
-        shares = parts * np.array(weights)[:, None]
-        shares = shares[:, shares.any(axis=0)]
-        return (
-            tuple((shares / shares.sum(axis=0)).mean(axis=1).tolist()) if shares.size else weights
-        )
-
-    # EM never lowers the likelihood, so from equal weights it ends no worse than they are.
-    return _converge(expected, (1 / len(parts),) * len(parts))
-
-
-def _converge(step: Callable[[Weights], Weights], weights: Weights) -> Weights:
-    for _ in range(_MOST_ROUNDS):
-        check()
-        weights, before = step(weights), weights
-        if max(abs(new - old) for new, old in zip(weights, before, strict=True)) < _TOLERANCE:
-            break
-    return weights
+    return converge(expected, (DEFAULT_WEIGHT,) * len(levels))

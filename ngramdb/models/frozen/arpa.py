@@ -7,28 +7,20 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.errors import CorpusError
-from ngramdb.exchange.spelling import for_file
-from ngramdb.exchange.writing import Speller, last_field, write_lines
 from ngramdb.models.frozen.form import Form
-from ngramdb.models.frozen.pruning import Pruning
-from ngramdb.models.frozen.workspace import Workspace
-from ngramdb.models.live.freezing import one_form
-from ngramdb.models.live.mixture import Mixture
 from ngramdb.runtime.arrays import Floats, Ints, are_filled
 from ngramdb.runtime.calls import report
-from ngramdb.store.layout import START, key
+from ngramdb.text.ids import START, key
+from ngramdb.text.ngram_files.spelling import for_file
+from ngramdb.text.ngram_files.writing import Speller, last_field, write_lines
+from ngramdb.text.settings import Settings
 
 _LEAST = 1e-99  # ARPA's zero.
 
 
-def write_arpa(model: Mixture, space: Workspace, pruning: Pruning, file: IO[bytes]) -> None:
-    if not model.settings.marked:
-        raise CorpusError(
-            f"an ARPA model needs sentences, but corpus '{model.parts[0].entry.name}' has "
-            "`sentences='none'`.\nIngest the text with another `sentences`, or export it as .ngm."
-        )
-    form, words = one_form(model, space, pruning)
+def write_arpa(form: Form, words: pa.Array, settings: Settings, file: IO[bytes]) -> None:
+    """Write the form, whose `words` are indexed by id, to an open file."""
+    space = form.space
     first = form.layers[0]
     first.listed[:] = False
     first.listed[np.flatnonzero(are_filled(words))] = True
@@ -38,7 +30,7 @@ def write_arpa(model: Mixture, space: Workspace, pruning: Pruning, file: IO[byte
         sizes.pop()
     header = "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1))
     file.write(f"\\data\\\n{header}".encode())
-    words, sections = for_file(words, model.settings), _Sections(form, len(sizes))
+    words, sections = for_file(words, settings), _Sections(form, len(sizes))
     for n in range(1, len(sizes) + 1):
         report("Writing", sum(sizes[: n - 1]) / sum(sizes))
         file.write(f"\n\\{n}-grams:\n".encode())

@@ -11,9 +11,7 @@ from numpy.typing import NDArray
 
 from ngramdb.commands.groups import SettingOptions
 from ngramdb.errors import InputError, OptionError
-from ngramdb.exchange import imported_corpus
-from ngramdb.exchange.formats import Lines, read_lines
-from ngramdb.exchange.spelling import Capitals, from_file
+from ngramdb.ingest.importing import imported_corpus
 from ngramdb.runtime.arrays import Ints, as_numpy
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.files.reading import File
@@ -25,6 +23,9 @@ from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import ABSENT, END, NONE, START, UNKNOWN, columns, key, storage_order
 from ngramdb.store.tables import ARPA_LINES
 from ngramdb.store.vocabulary import add_words, look_up
+from ngramdb.text.ngram_files.formats import Lines, read_lines
+from ngramdb.text.ngram_files.spelling import Capitals, from_file
+from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.whitespace import Whitespace
 
 _NUMBER = r"(?i)^([-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|-inf(inity)?)$"
@@ -33,9 +34,12 @@ _HIGHEST_BACKOFF = 30
 _SEARCHED_BYTES = 2**20  # A file with no \data\ line so far in is taken for no model.
 
 
-def import_arpa(session: Session, name: str, file: File, options: SettingOptions) -> Entry:
+def import_arpa(
+    session: Session, name: str, file: File, options: SettingOptions, like: Settings | None = None
+) -> Entry:
+    """Make the corpus. It reads text as the `options` say or, if given, `like` another."""
     with session.transaction():
-        entry = imported_corpus.begin(session, name, ARPA, options)
+        entry = imported_corpus.begin(session, name, ARPA, options, like)
         loader = _Loader(session, entry, str(file))
         for n, lines in _sections(file):
             report("Reading", file.bytes_read / file.size if file.size else None)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from ngramdb.runtime.arrays import Ints, as_numpy
 from ngramdb.runtime.pool import in_parallel
-from ngramdb.store.layout import key
+from ngramdb.text.ids import key
 
 _ROWS_AT_ONCE = 32_768  # Their text stays in the cache.
 

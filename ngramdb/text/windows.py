@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ngramdb.runtime.arrays import Ints
-from ngramdb.store.layout import END, NONE, START, key
+from ngramdb.text.ids import END, NONE, START, key
 
 # The most windows that are laid out in memory at a time.
 WINDOWS_AT_ONCE = 2**21

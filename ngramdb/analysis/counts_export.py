@@ -6,9 +6,6 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.exchange.formats import PARQUET_FILE, format_of
-from ngramdb.exchange.spelling import for_file
-from ngramdb.exchange.writing import Speller, last_field, write_lines
 from ngramdb.ingest.counting.thresholds import thresholds
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.files.atomic import replacing
@@ -19,6 +16,9 @@ from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import FIRST_WORD, columns, key
 from ngramdb.store.tables import COUNTS, WORDS
 from ngramdb.store.vocabulary import spellings
+from ngramdb.text.ngram_files.formats import PARQUET_FILE, format_of
+from ngramdb.text.ngram_files.spelling import for_file
+from ngramdb.text.ngram_files.writing import Speller, last_field, write_lines
 
 _SCHEMA = pa.schema([("ngram", pa.string()), ("count", pa.int64()), ("n", pa.int32())])
 

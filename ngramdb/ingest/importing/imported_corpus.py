@@ -14,8 +14,10 @@ from ngramdb.text.tokenizers.sentence_piece import SentencePiece
 from ngramdb.text.tokenizers.whitespace import Whitespace
 
 
-def begin(session: Session, name: str, kind: str, options: SettingOptions) -> Entry:
-    settings = Settings.choose(options, "whitespace")
+def begin(
+    session: Session, name: str, kind: str, options: SettingOptions, like: Settings | None = None
+) -> Entry:
+    settings = like or Settings.choose(options, "whitespace")
     if not settings.marked:
         settings = replace(settings, sentences="lines")
     return catalogue.create(session, name, settings, kind=kind)

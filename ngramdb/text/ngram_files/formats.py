@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.errors import InputError, OptionError
-from ngramdb.models.frozen.file import NGM_FILE
 from ngramdb.runtime.arrays import Flags, Ints, as_numpy, strings
 from ngramdb.runtime.files.compression import COMPRESSIONS
 from ngramdb.runtime.files.paths import StrPath, format_suffix, printable_path
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.limits import BATCH_CHARACTERS, MAX_ORDER, MAX_TOKEN_CHARACTERS
 
+NGM_FILE = ".ngm"
 ARPA_FILE, COUNTS_FILE, PARQUET_FILE = ".arpa", ".counts", ".parquet"
 
 _LONGEST_LINE = 4 * (MAX_ORDER + 1) * MAX_TOKEN_CHARACTERS

@@ -9,13 +9,11 @@ import pyarrow.compute as pc
 
 from ngramdb.commands.groups import SettingOptions
 from ngramdb.errors import InputError
-from ngramdb.exchange import imported_corpus
-from ngramdb.exchange.formats import PARQUET_FILE, Lines, read_lines
-from ngramdb.exchange.spelling import Capitals, from_file
 from ngramdb.formats.cleaning import clean_text
 from ngramdb.formats.metadata import field_name
 from ngramdb.formats.records.parquet import open_parquet
 from ngramdb.ingest.counting.given_counts import store_given_counts
+from ngramdb.ingest.importing import imported_corpus
 from ngramdb.runtime.arrays import Ints, as_numpy, ranges, sum_runs
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.files.reading import File
@@ -27,6 +25,8 @@ from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import END, NONE, START, columns, key
 from ngramdb.store.tables import WORDS
 from ngramdb.store.vocabulary import add_words
+from ngramdb.text.ngram_files.formats import PARQUET_FILE, Lines, read_lines
+from ngramdb.text.ngram_files.spelling import Capitals, from_file
 
 _NUMBER = r"(?i)^\d{1,15}(\.\d*)?(e[-+]?\d\d?)?$"
 _HIGHEST_COUNT = 1e15  # Sums of counts must fit 64 bits.

@@ -1,1 +1,0 @@
-"""ARPA models and count files, out and in."""

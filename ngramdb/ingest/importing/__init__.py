@@ -1,0 +1,1 @@
+"""Make a corpus of an ARPA file, or of files of counts."""

@@ -1,0 +1,1 @@
+"""The lines of ARPA and count files: how they are told apart, read, spelled and written."""
