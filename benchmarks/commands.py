@@ -51,8 +51,9 @@ derive part c --where "part < 10"
 split c train held --fraction 0.1
 recount c --order 4
 rename part other
-remove c --document 0.txt --yes
-remove train --yes
+remove c --document 0.txt --yes --no-wipe
+remove train --yes --no-wipe
+remove c --document 1.txt --yes
 compact
 """.strip().splitlines()
 

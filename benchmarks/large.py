@@ -46,7 +46,9 @@ def growth(inputs, table):
     added = ngramdb("ingest", "c", extra, *limit, "--db", store)
     table.add("Adding 1% to the tenfold, beside its ingest", added.seconds, built.seconds)
     ngramdb("compact", "--db", store)  # Rows that were just appended would be easier to remove.
-    removed = ngramdb("remove", "c", "--document", extra, "--yes", *limit, "--db", store)
+    removed = ngramdb(
+        "remove", "c", "--document", extra, "--yes", "--no-wipe", *limit, "--db", store
+    )
     table.add("Removing 1% of the tenfold, beside its ingest", removed.seconds, built.seconds)
     store.unlink()
 

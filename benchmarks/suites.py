@@ -123,9 +123,9 @@ def updates(inputs, table):
     extra = inputs.one_percent()
     added = ngramdb("ingest", "c", extra, "--db", store)
     ngramdb("compact", "--db", store)  # Rows that were just appended would be easier to remove.
-    removed = ngramdb("remove", "c", "--document", extra, "--yes", "--db", store)
+    removed = ngramdb("remove", "c", "--document", extra, "--yes", "--no-wipe", "--db", store)
     table.add("Adding 1%, beside a full ingest", added.seconds, built.seconds)
-    table.add("Removing 1%, beside a full ingest", removed.seconds, built.seconds)
+    table.add("Removing 1% with `--no-wipe`, beside a full ingest", removed.seconds, built.seconds)
     store.unlink()
 
 
