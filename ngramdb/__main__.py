@@ -16,6 +16,7 @@ class _PandasOnlyForSpark:
 
 
 def main() -> None:
+    """Run the command in `sys.argv`, and end the process with its status."""
     sys.meta_path.insert(0, _PandasOnlyForSpark())
     # Nothing here uses BLAS, whose idle threads spin; Arrow's own allocator takes memory in blocks
     # that are slow to clear; and loading libraries makes many objects but few cycles.

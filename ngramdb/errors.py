@@ -55,6 +55,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 
 
 def check_choice(option: str, value: str, choices: Iterable[str]) -> None:
+    """Raise `OptionError` unless the `value` is among the `choices`. `option` names it."""
     known = list(choices)
     if value not in known:
         raise OptionError(

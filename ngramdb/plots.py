@@ -231,17 +231,20 @@ def _bars(values: Any, series: dict[str, Any], measure: str) -> tuple[Axes, list
 
 
 def check_path(path: StrPath) -> None:
+    """Raise `OptionError` unless the path's extension is one that a figure can have."""
     if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
         raise OptionError(f"cannot plot to '{path}'. End its name in .png, .svg or .pdf.")
 
 
 def save(figure: Figure, path: StrPath) -> None:
+    """Save the figure at `path`, in the format that its extension names."""
     check_path(path)
     with replacing(path) as file:
         write(figure, file, Path(path).suffix.lower()[1:])
 
 
 def write(figure: Figure, file: IO[bytes], format: str) -> None:
+    """Write the figure to an open file. The `format` is png, svg or pdf."""
     # Publishers ask for TrueType fonts in a PDF, and `text_style` has named what no font has.
     with warnings.catch_warnings(), rc_context({"pdf.fonttype": 42}):
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")

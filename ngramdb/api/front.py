@@ -29,6 +29,8 @@ Rows: TypeAlias = pa.Table | Iterable[pa.Table] | Matrix | Concordance
 
 
 class Front(ABC, Generic[Shown]):
+    """Turns a method's rows into what its caller gets. Only `tables` must be written."""
+
     @property
     def bounds(self) -> "Bounds | None":
         """How much of the result of a user's own SQL this front end can take, if not all."""
@@ -43,9 +45,11 @@ class Front(ABC, Generic[Shown]):
         return self.tables(iter([pa.Table.from_pylist([asdict(record) for record in records])]))
 
     def matrix(self, matrix: Matrix) -> Shown:
+        """What the caller gets for a table of contexts against words."""
         return self.tables(iter([matrix.as_table()]))
 
     def concordance(self, lines: Concordance) -> Shown:
+        """What the caller gets for concordance lines."""
         return self.tables(lines.parts)
 
     def figure(self, path: StrPath | None, name: str, *tables: Callable[[], Any]) -> None:
@@ -57,6 +61,7 @@ class Front(ABC, Generic[Shown]):
             plots.save(getattr(plots, name)(*(table() for table in tables)), path)
 
     def show(self, rows: Rows) -> Shown:
+        """What the caller gets for any kind of rows."""
         if isinstance(rows, Matrix):
             return self.matrix(rows)
         if isinstance(rows, Concordance):
@@ -65,11 +70,15 @@ class Front(ABC, Generic[Shown]):
 
 
 class Tables(Front[pa.Table]):
+    """Gives one Arrow table."""
+
     def tables(self, parts: Iterator[pa.Table]) -> pa.Table:
         return pa.concat_tables(parts, promote_options="permissive")
 
 
 class Frames(Front["pd.DataFrame"]):
+    """Gives pandas DataFrames, as the Python API does."""
+
     def tables(self, parts: Iterator[pa.Table]) -> "pd.DataFrame":
         table = Tables().tables(parts)
         with converting_values():

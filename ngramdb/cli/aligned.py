@@ -11,17 +11,17 @@ from ngramdb.display.serialising import converting_values, is_number, json_of
 
 
 def as_table(parts: Iterable[pa.Table]) -> Iterator[str]:
+    """The rows as text in aligned columns, a part at a time."""
     widths: list[int] = []
     for part in parts:
         if widths and not part.num_rows:
             continue
-        header = [[readable(name)] * (not widths) for name in part.column_names]
         with converting_values():
             columns = [column.to_pylist() for column in part.columns]
-        cells = [
-            first + [readable(value) for value in column]
-            for first, column in zip(header, columns, strict=True)
-        ]
+        if not widths:  # The first part has the header.
+            named = zip(part.column_names, columns, strict=True)
+            columns = [[name, *column] for name, column in named]
+        cells = [[readable(value) for value in column] for column in columns]
         sizes = [[_width(cell) for cell in column] for column in cells]
         widths = [
             max(width, *column)
@@ -40,6 +40,7 @@ def as_table(parts: Iterable[pa.Table]) -> Iterator[str]:
 
 
 def readable(value: Any) -> str:
+    """A cell's text, on one line and with no control characters."""
     if isinstance(value, float):
         return f"{value:.6g}"
     if isinstance(value, bool | list | dict):

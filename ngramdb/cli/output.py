@@ -71,6 +71,7 @@ class Output(Front[None]):
 
     @property
     def is_file(self) -> bool:
+        """Whether the rows go to a file, and not to standard output."""
         return self._file is not None
 
     @property
@@ -116,6 +117,7 @@ class StandardOutput:
     closed = False
 
     def write(self, data: bytes) -> None:
+        """Print the bytes at once. A terminal gets no control characters."""
         progress.clear()
         if sys.stdout.isatty():
             text = bytes(data).decode(errors="backslashreplace").replace("\r\n", "\n")

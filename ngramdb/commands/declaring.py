@@ -59,6 +59,7 @@ class Option(NamedTuple):
 
     @property
     def is_required(self) -> bool:
+        """Whether it has no default."""
         return self.default is MISSING
 
     @property
@@ -136,6 +137,7 @@ class Command(NamedTuple):
     compares_methods: bool = False  # Whether it takes several smoothing methods, side by side.
 
     def has_option(self, name: str) -> bool:
+        """Whether the declaration has a field of that name."""
         return any(field.name == name for field in dataclasses.fields(self.options))
 
     @property
@@ -150,6 +152,7 @@ class Command(NamedTuple):
 
     @property
     def summary(self) -> str:
+        """Its docstring's first sentence."""
         return self.description.partition("\n")[0]
 
 

@@ -68,6 +68,7 @@ class Layout:
 
 
 def as_html(names: Sequence[str], rows: Sequence[Row], caption: str) -> str:
+    """The `rows` as a table with the columns `names`, for a notebook."""
     others = [name for name in names if name not in CONTEXT]
 
     def cell(text: str, style: str, direction: str = "auto") -> str:

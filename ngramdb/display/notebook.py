@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 
 def html_table(title: str, facts: Mapping[str, object]) -> str:
+    """An object's facts as a table of names and values."""
     rows = "".join(
         f"<tr><th>{html.escape(name)}</th><td>{html.escape(_shown(value))}</td></tr>"
         for name, value in facts.items()

@@ -16,6 +16,7 @@ _FORMULA = r"^([\t\r]|\s*[=+\-@＝＋－＠])"
 
 
 def as_json(parts: Iterable[pa.Table]) -> Iterator[str]:
+    """The rows as one array of objects, in pieces of text."""
     opening = "[\n"
     for part in parts:
         if part.num_rows:
@@ -25,6 +26,7 @@ def as_json(parts: Iterable[pa.Table]) -> Iterator[str]:
 
 
 def as_json_lines(parts: Iterable[pa.Table]) -> Iterator[str]:
+    """The rows as an object a line, in pieces of text."""
     return (_objects(part, "\n") + "\n" for part in parts if part.num_rows)
 
 
@@ -34,6 +36,8 @@ def as_tsv(parts: Iterable[pa.Table]) -> Iterator[str]:
 
 
 def as_csv(parts: Iterable[pa.Table]) -> Iterator[str]:
+    """The rows as CSV in which no spreadsheet finds a formula, in pieces of text."""
+
     def defused(text: pa.Array) -> pa.Array:
         formula = pc.match_substring_regex(text, _FORMULA)
         text = pc.if_else(formula, pc.utf8_replace_slice(text, 0, 0, "'"), text)
@@ -75,6 +79,7 @@ def _joined(cells: list[pa.ChunkedArray], between_cells: str, between_rows: str)
 
 
 def is_number(kind: pa.DataType) -> bool:
+    """Whether an Arrow type holds numbers."""
     return bool(
         pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
     )
@@ -124,6 +129,7 @@ def converting_values() -> Iterator[None]:
 
 
 def json_of(value: Any) -> str:
+    """A value as JSON, in which an infinite number is null."""
     return json.dumps(_finite(value), ensure_ascii=False, default=str)
 
 

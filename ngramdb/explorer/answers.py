@@ -77,6 +77,7 @@ class Answer(Front["Answer"]):
             self._body = image.getvalue()
 
     def response(self, cleaned: Callable[[str], str]) -> Response:
+        """The rows or the figure, with the facts and the notes, each `cleaned`, in a header."""
         if self._body is None:
             raise OptionError("this command has no figure. Ask for json, csv or tsv.")
         notes = [cleaned(note)[:_LONGEST_NOTE] for note in self.notes[:_MOST_NOTES]]
@@ -108,6 +109,8 @@ def _too_large() -> str:
 
 
 class Notes(logging.Handler):
+    """Gives each note to the answer of the request that caused it."""
+
     def emit(self, record: logging.LogRecord) -> None:
         if answer := _answering.get():
             answer.notes.append(record.getMessage())

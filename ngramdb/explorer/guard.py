@@ -70,6 +70,7 @@ class Guard:
 
 
 def refusal(status: int, message: str, parameter: str | None = None) -> Response:
+    """An error as the HTTP API gives it: its message, and the parameter that it names."""
     message = message.encode(errors="backslashreplace").decode()
     return JSONResponse({"error": message, "parameter": parameter}, status)
 

@@ -52,6 +52,7 @@ class _PageFiles(StaticFiles):
 
 
 def make_app(workspace: Workspace) -> FastAPI:
+    """The page, and a route for each command on the workspace's store."""
     # The guard checks the token. This only has the description say so.
     token = Security(HTTPBearer(auto_error=False))
     app = FastAPI(title="ngramdb", version=__version__, docs_url=None, redoc_url=None)

@@ -23,11 +23,14 @@ _HOST = "127.0.0.1"
 
 
 class Served(NamedTuple):
+    """An explorer that is running."""
+
     origin: str
     guard: Guard
 
     @property
     def address(self) -> str:
+        """The page's address, with the token that lets it in."""
         return f"{self.origin}/?token={self.guard.token}"
 
     def open_browser(self) -> None:
@@ -38,6 +41,7 @@ class Served(NamedTuple):
 
 @contextmanager
 def serving(path: Path, port: int, read_only: bool, options: Mapping[str, Any]) -> Iterator[Served]:
+    """Serve the store at `path` for the length of the block. `options` are for opening it."""
     check_whole("`port`", port, 0, 65_535)
     with ExitStack() as stack:
         try:

@@ -27,11 +27,14 @@ class _Upload:
 
 
 class Uploads:
+    """The files that the page has sent, in a folder under `root` for each upload."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
         self._uploads: dict[str, _Upload] = {}
 
     def begin(self) -> str:
+        """Start an upload, and give its key. The oldest may be discarded for it."""
         for oldest in list(self._uploads)[: 1 - _KEPT]:
             self.discard(oldest)
         key = secrets.token_hex(16)
@@ -60,6 +63,7 @@ class Uploads:
                 self.discard(key)
 
     async def add(self, key: str, name: str, content: AsyncIterable[bytes]) -> None:
+        """Save the `content` as the file `name` of the upload `key`."""
         upload, path = self._upload(key), self.path(key, name)
         if upload.files >= limits.MAX_UPLOAD_FILES:
             raise HTTPException(413, f"an upload holds at most {limits.MAX_UPLOAD_FILES:,} files.")

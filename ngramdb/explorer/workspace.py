@@ -21,6 +21,8 @@ from ngramdb.store.connection.store import Store
 
 
 class Workspace:
+    """The store at `path`, with the explorer's uploads and the one change that may be running."""
+
     def __init__(self, path: Path, read_only: bool, options: Mapping[str, Any]) -> None:
         self.path, self.read_only, self._options = path, read_only, options
         self.task: tuple[str, float | None] | None = None
@@ -43,6 +45,7 @@ class Workspace:
         return self._readers[path]
 
     def require_writable(self) -> None:
+        """Refuse the request if the explorer may change nothing."""
         if self.read_only:
             raise HTTPException(403, "the explorer was started with `read_only=True`.")
 
@@ -64,9 +67,11 @@ class Workspace:
             self._writing.release()
 
     def cancel(self) -> None:
+        """Stop the change that is running, if one is."""
         self._deadline.cancel()
 
     def close(self) -> None:
+        """Stop any change, close the store, and delete the uploads."""
         self.cancel()
         with self._writing, self._resources:
             for store in self._readers.values():

@@ -52,6 +52,7 @@ class IngestReport:
 
     @classmethod
     def of(cls, entry: Entry, added: int, replaced: int = 0, unchanged: int = 0) -> "IngestReport":
+        """A report of the numbers of documents, with the totals of the corpus's `entry`."""
         totals = (entry.sentences, entry.tokens, entry.types)
         return cls(entry.name, added, replaced, unchanged, *totals)
 
@@ -154,6 +155,7 @@ def _replacements(writer: CorpusWriter, plan: known_files.Plan) -> tuple[int, in
 
 
 def settings_for(entry: Entry | None, given: Input, options: SettingOptions) -> Settings:
+    """The settings with which to read the input into the `entry`, or into a new corpus."""
     if given.is_token_stream:
         if options.sentences not in (None, "none"):
             raise OptionError("a flat list of tokens has no sentences. Give a list of lists.")

@@ -21,6 +21,8 @@ _REPORTED_DUPLICATES = 20
 
 
 class ToRead(NamedTuple):
+    """A file whose text is to be stored."""
+
     file: File
     metadata: Metadata  # For each of its documents.
     source: int | None  # A pipe has none.

@@ -16,6 +16,8 @@ _ZERO_FRACTION = re.compile(r"^([0-9]+)\.0$")  # pandas writes 1 as 1.0 in a col
 
 
 class Named(NamedTuple):
+    """A stored document, with each name by which a sheet's row may mean it."""
+
     id: int
     name: str
     source: int | None

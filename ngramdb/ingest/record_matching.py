@@ -16,6 +16,8 @@ _MOST_COMPARISONS = 10_000  # In one gap, where each old record is compared with
 
 @dataclass(eq=False)
 class Record:
+    """A stored document that came from a table's row."""
+
     id: int
     name: str
     text: int | None  # Its fingerprint.

@@ -32,6 +32,7 @@ _BROKEN = rf"\b ( \w++ ) ( [{HYPHENS}] ) [ ] (?= ( \w++ ) )"
 
 
 def recount(session: Session, entry: Entry, order: int) -> None:
+    """Count a corpus's stored sentences again, up to a new `order`."""
     entry.require_sentences("recount")
     entry = replace(entry, settings=replace(entry.settings, order=order))
     with session.transaction():

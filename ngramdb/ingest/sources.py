@@ -39,6 +39,7 @@ class FileSettings:
 
     @classmethod
     def from_json(cls, text: str) -> "FileSettings":
+        """The settings that `to_json` wrote, in this release or an earlier one."""
         stored = json.loads(text)
         return cls(
             options={name: stored[name] for name in _OPTIONS if stored.get(name)},
@@ -49,6 +50,7 @@ class FileSettings:
         )
 
     def to_json(self) -> str:
+        """The settings as the store keeps them."""
         stored = dict(vars(self))
         return json.dumps(stored.pop("options") | stored)
 

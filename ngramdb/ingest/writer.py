@@ -24,6 +24,8 @@ FINGERPRINT = "bit_xor(hash(hash(position, ids)))"
 
 
 class CorpusWriter:
+    """Stores batches of sentences in a corpus. Their counts are complete after `finish`."""
+
     ADDED_DOCUMENTS = "added_documents"  # The table in which they wait for `finish`.
 
     def __init__(self, session: Session, entry: Entry) -> None:
@@ -42,6 +44,7 @@ class CorpusWriter:
         self._first = self._entry.last_document + 1 + self.documents
 
     def add(self, batch: Batch) -> None:
+        """Store a batch's documents and sentences."""
         session, entry, tokens = self._session, self._entry, batch.tokens
         session.run(
             f"""INSERT INTO added_documents

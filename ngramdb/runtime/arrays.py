@@ -14,14 +14,17 @@ Floats = NDArray[np.float64]
 
 
 def strings(values: Sequence[str | None]) -> pa.Array:
+    """The values as an Arrow array of text."""
     return pa.array(values, pa.string())
 
 
 def as_numpy(values: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+    """An Arrow array's values in NumPy, copied only if need be."""
     return np.asarray(values.to_numpy(zero_copy_only=False))
 
 
 def offsets_of(lengths: Ints) -> Ints:
+    """Where each run of these lengths starts, and then where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
@@ -34,6 +37,7 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
 
 
 def are_filled(texts: pa.Array) -> Flags:
+    """Whether each text is not empty."""
     filled: Flags = as_numpy(pc.binary_length(texts)) > 0
     return filled
 
@@ -80,6 +84,7 @@ def sorted_by(rows: pa.Table, names: Sequence[str]) -> pa.Table:
 
 
 def as_lists(values: Ints | pa.Array, offsets: Ints) -> pa.Array:
+    """The values as an Arrow array of lists, which are cut at the `offsets`."""
     return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), values)
 
 

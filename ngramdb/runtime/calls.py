@@ -38,6 +38,7 @@ class Deadline:
         self._end, self._reason = time.monotonic() + seconds, f"took over {seconds:g} seconds"
 
     def cancel(self) -> None:
+        """Stop the calls within the deadline now. Any thread may do this."""
         self._reason, self._end = "was cancelled", -math.inf
 
     def __enter__(self) -> Self:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def noting(handler: logging.Handler) -> Iterator[None]:
+    """Send the package's notes to the `handler` for the length of the block."""
     log = logging.getLogger("ngramdb")
     level = log.level
     log.addHandler(handler)

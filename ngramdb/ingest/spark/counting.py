@@ -35,6 +35,8 @@ _SUMMARY = pa.schema({"documents": pa.int64(), "skipped": _SKIPPED})
 
 @dataclass(frozen=True)
 class Job:
+    """What Spark is to count, and where it is to leave the counts."""
+
     settings: Settings
     files: list[File]
     vocabulary: list[str] | None

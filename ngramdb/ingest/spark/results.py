@@ -14,6 +14,7 @@ from ngramdb.store.vocabulary import add_words
 
 
 def store_results(session: Session, entry: Entry, job: Job) -> None:
+    """Store a finished job's words and counts as the corpus `entry`."""
     _store_words(session, entry, job)
     tally = Tally(session, entry)
     for n in range(1, entry.order + 1):

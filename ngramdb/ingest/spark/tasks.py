@@ -39,11 +39,13 @@ class Stage:
 
     @classmethod
     def all(cls, thresholds: list[int], parts: int, folder: Path) -> list["Stage"]:
+        """A job's stages in turn: the trigrams and above, the bigrams, and the unigrams."""
         order = len(thresholds)
         spans = (range(order, 2, -1), range(min(order, 2), 1, -1), range(1, 0, -1))
         return [cls(orders, thresholds, parts, folder) for orders in spans if orders]
 
     def dealt(self, rows: Mapping[str, Ints]) -> Iterator[Dealt]:
+        """The rows, shared out among the stage's tasks so that each context is whole in one."""
         first, *others = (rows[name] for name in storage_order(self.orders[-1]))
         part = sum((each >> 1 for each in others), first >> 2) % self.parts
         order = np.argsort(part.astype(np.min_scalar_type(self.parts)), kind="stable")
@@ -54,7 +56,9 @@ class Stage:
     def run(self, following: "Stage | None", task: int, blocks: Iterable[Dealt]) -> Iterator[Dealt]:
         """Write this stage's orders, and give its shares of the next."""
         top, order = self.orders[0], len(self.thresholds)
-        names = key(top) + ["count", "predecessors"] * (top < order)
+        names = key(top)
+        if top < order:  # The rows are the groups of the stage before.
+            names = [*names, "count", "predecessors"]
         schema = pa.schema([(name, pa.int64()) for name in names])
         batches = (pa.record_batch(block, schema) for _, block in blocks)
         with task_database() as database:
