@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ngramdb.ingest.describing import SheetReport
     from ngramdb.ingest.ingestion import IngestReport
     from ngramdb.models.scoring import Perplexity
-    from ngramdb.pipelines.running import PipelineReport
+    from ngramdb.pipelines.pipeline import PipelineReport
     from ngramdb.runtime.calls import Deadline
 
 # These load on first use, so that the command line can set its process up before they do.
@@ -37,7 +37,7 @@ _MODULES = {
     "Models": "api.models",
     "Deadline": "runtime.calls",
     "Perplexity": "models.scoring",
-    "PipelineReport": "pipelines.running",
+    "PipelineReport": "pipelines.pipeline",
     "connect": "api.database",
     "load": "api.frozen_model",
     "FrozenModel": "api.frozen_model",

@@ -20,12 +20,12 @@ from matplotlib.colors import LogNorm, Normalize, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from ngramdb.commands.groups import StrPath
 from ngramdb.display.fonts import text_style
 from ngramdb.display.results import Matrix
 from ngramdb.errors import OptionError
 from ngramdb.models.live.methods.simple_good_turing import smoothed_counts
 from ngramdb.runtime.files.atomic import replacing
-from ngramdb.runtime.files.paths import StrPath
 
 _MOST_BARS = 30
 _MOST_LABELS = 80

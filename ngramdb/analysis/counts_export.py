@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from ngramdb.commands.groups import StrPath
 from ngramdb.ingest.counting.thresholds import thresholds
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.files.atomic import replacing
-from ngramdb.runtime.files.paths import StrPath
 from ngramdb.store import ngrams
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.commands import counting
+from ngramdb.commands.groups import Query
 from ngramdb.display.results import Matrix
 from ngramdb.errors import OptionError, check_whole
 from ngramdb.models.live.mixture import Mixture
@@ -17,7 +18,7 @@ from ngramdb.store.ngrams import padded, spelled
 from ngramdb.store.sql import limit_clause
 from ngramdb.store.tables import COUNTS, WORDS
 from ngramdb.store.vocabulary import look_up
-from ngramdb.text.queries import Query, query_tokens
+from ngramdb.text.queries import query_tokens
 
 MAX_CELLS = 2_000_000
 

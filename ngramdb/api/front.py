@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 import pyarrow as pa
 
+from ngramdb.commands.groups import StrPath
 from ngramdb.display.results import Concordance, Matrix
 from ngramdb.display.serialising import converting_values
-from ngramdb.runtime.files.paths import StrPath
 
 if TYPE_CHECKING:
     import pandas as pd

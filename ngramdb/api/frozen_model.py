@@ -15,7 +15,7 @@ from ngramdb.api.methods import function, takes
 from ngramdb.api.questions import Questions
 from ngramdb.api.recipes import recipe_for
 from ngramdb.commands.declaring import values_of
-from ngramdb.commands.groups import ModelOptions, SettingOptions
+from ngramdb.commands.groups import ModelOptions, Query, SettingOptions
 from ngramdb.commands.modelling import Load, MixedWith
 from ngramdb.errors import InputError, OptionError
 from ngramdb.models.frozen import file as ngm
@@ -26,7 +26,6 @@ from ngramdb.runtime.arrays import Floats
 from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.pool import in_parallel
 from ngramdb.text.ids import END, UNKNOWN
-from ngramdb.text.queries import Query
 from ngramdb.text.sentence_tokens import as_given, many_sentence_tokens, sentence_tokens
 from ngramdb.text.settings import Settings
 

@@ -24,8 +24,8 @@ from ngramdb.text.settings import Settings
 
 if TYPE_CHECKING:
     from ngramdb.api.frozen_model import FrozenModel
-    from ngramdb.pipelines.job import Task
-    from ngramdb.pipelines.running import PipelineReport, Target
+    from ngramdb.pipelines.pipeline import PipelineReport, Target
+    from ngramdb.pipelines.tasks import Task
     from ngramdb.store.connection.store import Store
 
 T = TypeVar("T")
@@ -38,17 +38,8 @@ def given_text(paths: Paths | None, options: TextOptions) -> Text:
         raise UsageError("give the text in one way: as paths, as `text`, or as a corpus `on`.")
     if options.on is not None:
         return name_of(options.on)
-    return Input(
-        paths,
-        texts=options.texts if options.text is None else options.text,
-        tokens=options.tokens,
-        frame=options.frame,
-        text_column=options.text_column,
-        encoding=options.encoding,
-        quoting=options.quoting,
-        tagged=options.tagged,
-        skip_bad=options.skip_bad,
-    )
+    texts = options.texts if options.text is None else options.text
+    return Input.given_to(options, paths=paths, texts=texts)
 
 
 def without_store(work: Callable[[], T], progress: calls.Progress | None) -> T:
@@ -162,14 +153,14 @@ class Questions(Generic[Shown]):
 
     @takes(pipelines.Annotate)
     def annotate(self, options: pipelines.Annotate) -> "PipelineReport":
-        from ngramdb.pipelines.job import Annotating
+        from ngramdb.pipelines.tasks import Annotating
 
         task = Annotating(options.buckets, options.prefix)
         return self._piped(task, options.paths, options.output, options)
 
     @takes(pipelines.Filter)
     def filter(self, options: pipelines.Filter) -> list[str] | None:
-        from ngramdb.pipelines.job import Filtering
+        from ngramdb.pipelines.tasks import Filtering
 
         task = Filtering(options.min_perplexity, options.max_perplexity, options.keep)
         if options.output is not None:
@@ -189,15 +180,9 @@ class Questions(Generic[Shown]):
         self, task: "Task", paths: Paths, target: "Target", options: pipelines.PipelineOptions
     ) -> "PipelineReport":
         from ngramdb.pipelines.judges import Judges
-        from ngramdb.pipelines.running import run
+        from ngramdb.pipelines.pipeline import run
 
-        given = Input(
-            paths,
-            text_column=options.text_column,
-            encoding=options.encoding,
-            quoting=options.quoting,
-            skip_bad=options.skip_bad,
-        )
+        given = Input.given_to(options, paths=paths)
 
         def work(source: Source) -> "PipelineReport":
             if options.against is not None:

@@ -12,11 +12,11 @@ import pyarrow as pa
 from starlette.responses import Response
 
 from ngramdb.api.front import Front
+from ngramdb.commands.groups import StrPath
 from ngramdb.display.results import Concordance
 from ngramdb.display.serialising import SERIALISERS
 from ngramdb.errors import OptionError
 from ngramdb.runtime import calls, limits
-from ngramdb.runtime.files.paths import StrPath
 from ngramdb.store.connection.statements import Bounds
 
 Format = Literal["json", "csv", "tsv", "png", "svg", "pdf"]

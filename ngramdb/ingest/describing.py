@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from ngramdb.commands.groups import StrPath
 from ngramdb.errors import InputError, OptionError, did_you_mean
 from ngramdb.formats.metadata import field_name, to_json, year_first
 from ngramdb.formats.records.delimited import delimited_records
@@ -25,7 +26,6 @@ from ngramdb.ingest.sources import load_sources, save_sources
 from ngramdb.runtime.arrays import strings
 from ngramdb.runtime.files.finding import find_files
 from ngramdb.runtime.files.options import SourceOptions
-from ngramdb.runtime.files.paths import StrPath
 from ngramdb.runtime.files.reading import File
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session

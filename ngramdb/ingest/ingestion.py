@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 
-from ngramdb.commands.groups import SettingOptions
+from ngramdb.commands.groups import SettingOptions, WordList
 from ngramdb.commands.keeping import Ingest
 from ngramdb.errors import OptionError
 from ngramdb.formats.skipping import Skipped
@@ -33,7 +33,7 @@ from ngramdb.text.passages import Passages, Reading
 from ngramdb.text.sentences import SentenceReader
 from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN
-from ngramdb.text.wordlists import WordList, read_words
+from ngramdb.text.wordlists import read_words
 
 log = logging.getLogger("ngramdb")
 

@@ -4,6 +4,7 @@ from typing import IO
 
 import numpy as np
 
+from ngramdb.commands.groups import StrPath
 from ngramdb.errors import CorpusError, OptionError
 from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.arpa import write_arpa
@@ -11,7 +12,6 @@ from ngramdb.models.frozen.model import Frozen, FrozenPart
 from ngramdb.models.frozen.pruning import Pruning
 from ngramdb.models.scorer import Scorer
 from ngramdb.runtime.files.atomic import replacing
-from ngramdb.runtime.files.paths import StrPath
 from ngramdb.text.ngram_files.formats import ARPA_FILE, NGM_FILE, format_of
 
 MODEL_FILES = (ARPA_FILE, NGM_FILE)

@@ -7,12 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.commands.groups import Query
 from ngramdb.errors import InputError, check_whole
 from ngramdb.models.scorer import Scorer
 from ngramdb.runtime.arrays import as_numpy, top_places
 from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.text.ids import FIRST_WORD, START
-from ngramdb.text.queries import Query, context_tokens, query_tokens
+from ngramdb.text.queries import context_tokens, query_tokens
 from ngramdb.text.settings import Settings
 
 

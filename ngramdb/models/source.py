@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from ngramdb.commands.groups import Query
 from ngramdb.errors import OptionError
 from ngramdb.models.blend import Blend, Member
 from ngramdb.models.frozen.model import Frozen
@@ -17,7 +18,7 @@ from ngramdb.models.texts import Text, read_batches
 from ngramdb.models.vocabulary import Vocabulary, joined
 from ngramdb.runtime.arrays import Ints
 from ngramdb.text.likeness import require_like
-from ngramdb.text.queries import Query, context_tokens
+from ngramdb.text.queries import context_tokens
 from ngramdb.text.sentences import Batch
 from ngramdb.text.settings import Settings
 

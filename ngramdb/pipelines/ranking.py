@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.models.documents import Totals
-from ngramdb.pipelines.job import Rank, Task
+from ngramdb.pipelines.tasks import Rank, Task
 from ngramdb.runtime.calls import check, interruptible
 from ngramdb.store.connection.opening import LEAST_MEMORY
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from ngramdb.ingest.spark.session import spark_context
 from ngramdb.models.frozen import file as ngm
-from ngramdb.pipelines.passes import Pass, Shard
+from ngramdb.pipelines.shard_passes import Pass, Shard
 from ngramdb.runtime.calls import report
 
 T = TypeVar("T")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ngramdb.commands.groups import Query
 from ngramdb.search.tree import (
     Choice,
     Lemmas,
@@ -16,7 +17,7 @@ from ngramdb.search.tree import (
     Tokens,
     Word,
 )
-from ngramdb.text.queries import Query, query_tokens
+from ngramdb.text.queries import query_tokens
 from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.languages import TITLES
 from ngramdb.text.tokenizers.tokenizer import Tokenizer, compiled

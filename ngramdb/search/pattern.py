@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from ngramdb.commands.groups import Query
 from ngramdb.errors import OptionError
 from ngramdb.runtime.arrays import Flags, Ints
 from ngramdb.search.lexicon import Lexicon
@@ -17,7 +18,6 @@ from ngramdb.search.tree import ANY, Glob, Mark, Regex, Term
 from ngramdb.store.catalogue import TEXT, Entry
 from ngramdb.store.connection.session import Session
 from ngramdb.store.pages import WORD
-from ngramdb.text.queries import Query
 
 FEW_IDS = 16  # So many are listed in a query, or looked for in the index of blocks.
 

@@ -11,6 +11,7 @@ from dataclasses import replace
 from itertools import chain, product
 from typing import NamedTuple, TypeAlias
 
+from ngramdb.commands.groups import Query
 from ngramdb.errors import CorpusError, InputError, OptionError, did_you_mean
 from ngramdb.search.lexicon import Lexicon
 from ngramdb.search.tree import (
@@ -30,7 +31,7 @@ from ngramdb.search.tree import (
 )
 from ngramdb.store.layout import FIRST_WORD
 from ngramdb.store.pages import WORD
-from ngramdb.text.queries import Query, query_tokens
+from ngramdb.text.queries import query_tokens
 
 _MOST_SEQUENCES = 64
 _MOST_TAGS_SHOWN = 60

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import pyarrow as pa
 
+from ngramdb.commands.groups import StrPath
 from ngramdb.errors import InputError, OptionError, UsageError, check_choice
 from ngramdb.formats.metadata import DATE_ORDERS, Metadata, given_metadata, metadata_from_name
 from ngramdb.formats.records.frames import Frame, frame_records
@@ -16,7 +17,7 @@ from ngramdb.formats.registry import FORMATS, reader_for
 from ngramdb.formats.skipping import Skipped
 from ngramdb.runtime.files.finding import find_files
 from ngramdb.runtime.files.options import SourceOptions
-from ngramdb.runtime.files.paths import StrPath, printable_path
+from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.files.reading import File
 from ngramdb.text.passages import Passages, Reading
 from ngramdb.text.queries import checked_tokens

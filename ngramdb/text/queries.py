@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ngramdb.commands.groups import Query as Query
+from ngramdb.commands.groups import Query
 from ngramdb.errors import InputError
 from ngramdb.text.markers import escaped
 from ngramdb.text.settings import Settings

@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.commands.groups import Query
 from ngramdb.errors import InputError
 from ngramdb.runtime.arrays import are_filled, as_numpy, offsets_of, strings
 from ngramdb.text.markers import escaped, strip_markers
-from ngramdb.text.queries import Query, checked_tokens
+from ngramdb.text.queries import checked_tokens
 from ngramdb.text.settings import Settings
 from ngramdb.text.tokens import Tokens, tokenize, trimmed
 

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from ngramdb.commands.groups import WordList as WordList
+from ngramdb.commands.groups import WordList
 from ngramdb.errors import InputError, OptionError
 from ngramdb.formats.cleaning import clean_text
 from ngramdb.runtime.files.finding import find_files

@@ -8,8 +8,8 @@ import pytest
 import sentencepiece
 
 import ngramdb
-from ngramdb.pipelines.job import Annotating
 from ngramdb.pipelines.outputs import mirrored_outputs
+from ngramdb.pipelines.tasks import Annotating
 from ngramdb.runtime.files.reading import File
 from tests.corpora import FOXES, write
 

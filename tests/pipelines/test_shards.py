@@ -234,8 +234,8 @@ def test_a_shard_is_done_again_only_if_its_input_model_or_options_changed(db, fo
 
 KILLED = """
 import os, signal, sys, ngramdb
-from ngramdb.pipelines import job
-written = job.written
+from ngramdb.pipelines import tasks
+written = tasks.written
 def fatal(task, shard, *rest):
     if shard.file.name.startswith("1/"):
         note = "out/0/.0.jsonl.gz.done"
@@ -243,7 +243,7 @@ def fatal(task, shard, *rest):
             pass
         os.kill(os.getpid(), signal.SIGKILL)
     return written(task, shard, *rest)
-job.written = fatal
+tasks.written = fatal
 ngramdb.load("m.ngm").annotate("crawl", "out", buckets=eval(sys.argv[1]))
 """
 

@@ -8,12 +8,12 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from ngramdb.commands.groups import StrPath
 from ngramdb.errors import InputError
 from ngramdb.formats.cleaning import clean_text
 from ngramdb.formats.records.records import Records, holder_of, text_column_of
 from ngramdb.formats.registry import DELIMITED, EXCEL
 from ngramdb.runtime.files.compression import COMPRESSIONS
-from ngramdb.runtime.files.paths import StrPath
 from ngramdb.runtime.files.reading import File
 
 log = logging.getLogger("ngramdb")

@@ -5,6 +5,7 @@ import logging
 import numpy as np
 import pyarrow as pa
 
+from ngramdb.commands.groups import Query
 from ngramdb.errors import InputError
 from ngramdb.models.live.mixture import Mixture
 from ngramdb.models.live.part import Part
@@ -14,7 +15,6 @@ from ngramdb.runtime.arrays import as_numpy, strings
 from ngramdb.store.catalogue import ARPA
 from ngramdb.store.layout import START, key
 from ngramdb.store.sql import with_steps
-from ngramdb.text.queries import Query
 
 log = logging.getLogger("ngramdb")
 

@@ -9,10 +9,11 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from pathlib import Path
 from typing import IO
 
+from ngramdb.commands.groups import StrPath
 from ngramdb.errors import InputError
 from ngramdb.runtime.files.claims import claim
 from ngramdb.runtime.files.compression import COMPRESSIONS
-from ngramdb.runtime.files.paths import StrPath, log_paths, printable_path
+from ngramdb.runtime.files.paths import log_paths, printable_path
 from ngramdb.runtime.files.scratch import copy_access, inherit_access, scratch_folder
 
 _ANYONE_MAY_WRITE = 0o222

@@ -6,8 +6,9 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from ngramdb.commands.groups import StrPath
 from ngramdb.errors import OptionError
-from ngramdb.runtime.files.paths import StrPath, printable_path
+from ngramdb.runtime.files.paths import printable_path
 
 _claims: ContextVar[dict[Hashable, bool] | None] = ContextVar("claims", default=None)
 

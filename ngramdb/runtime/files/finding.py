@@ -9,13 +9,13 @@ from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from ngramdb.commands.groups import StrPath
 from ngramdb.errors import InputError, did_you_mean
 from ngramdb.runtime.files.archives import ARCHIVES, Shelf, members
 from ngramdb.runtime.files.claims import claim
 from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.paths import (
     BINARY_SUFFIXES,
-    StrPath,
     format_suffix,
     log_paths,
     printable_path,

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ngramdb.commands.groups import StrPath as StrPath
+from ngramdb.commands.groups import StrPath
 from ngramdb.runtime.files.compression import COMPRESSIONS, spelled_out
 
 _BINARY = """.7z .arrow .avro .azw3 .bin .bmp .br .db .djvu .doc .docm .docx .dotx .duckdb .epub

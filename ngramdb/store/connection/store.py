@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ngramdb.commands.groups import StrPath
 from ngramdb.errors import OptionError, StoreError, check_whole
 from ngramdb.runtime import calls
 from ngramdb.runtime.files.claims import one_command
-from ngramdb.runtime.files.paths import StrPath
 from ngramdb.runtime.files.scratch import sweep
 from ngramdb.store.connection import opening
 from ngramdb.store.connection.file import StoreFile, file_at

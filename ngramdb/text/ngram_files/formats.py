@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.commands.groups import StrPath
 from ngramdb.errors import InputError, OptionError
 from ngramdb.runtime.arrays import Flags, Ints, as_numpy, strings
 from ngramdb.runtime.files.compression import COMPRESSIONS
-from ngramdb.runtime.files.paths import StrPath, format_suffix, printable_path
+from ngramdb.runtime.files.paths import format_suffix, printable_path
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.limits import BATCH_CHARACTERS, MAX_ORDER, MAX_TOKEN_CHARACTERS
 

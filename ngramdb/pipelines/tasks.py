@@ -1,4 +1,7 @@
-"""What is done to each block of a shard. It can be sent to another machine."""
+"""The two tasks, annotating and filtering, and what they do to each block of a shard.
+
+A task can be sent to another machine.
+"""
 
 import math
 from collections.abc import Sequence

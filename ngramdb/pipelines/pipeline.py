@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from ngramdb.commands.groups import FileOptions
+from ngramdb.commands.groups import FileOptions, StrPath
 from ngramdb.errors import InputError, OptionError, UsageError, check_choice
 from ngramdb.formats.plain_text import PlainTextRewriter
 from ngramdb.formats.registry import DELIMITED, FORMATS, PARQUET, PLAIN_TEXT, format_of, reader_for
@@ -19,16 +19,16 @@ from ngramdb.formats.rewriting import Rewriter
 from ngramdb.formats.skipping import Skipped
 from ngramdb.pipelines import ranking
 from ngramdb.pipelines.destination import Destination
-from ngramdb.pipelines.job import Tally, Task
 from ngramdb.pipelines.judges import Judges
 from ngramdb.pipelines.outputs import mirrored_outputs, one_output
-from ngramdb.pipelines.passes import Passes, Shard, Threads, Workers
 from ngramdb.pipelines.receipts import Finished
 from ngramdb.pipelines.reserving import reserved
+from ngramdb.pipelines.shard_passes import Passes, Shard, Threads, Workers
 from ngramdb.pipelines.shards import shard_files
 from ngramdb.pipelines.spark import on_spark
+from ngramdb.pipelines.tasks import Tally, Task
 from ngramdb.runtime.files.atomic import check_replaceable, is_stream, replacing
-from ngramdb.runtime.files.paths import BINARY_SUFFIXES, StrPath, format_suffix, printable_path
+from ngramdb.runtime.files.paths import BINARY_SUFFIXES, format_suffix, printable_path
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.files.scratch import scratch_folder
 from ngramdb.text.input import Input

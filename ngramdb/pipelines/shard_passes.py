@@ -14,11 +14,11 @@ from ngramdb.formats.rewriting import Block, Rewriter
 from ngramdb.formats.skipping import Skipped
 from ngramdb.models.documents import Totals
 from ngramdb.models.scorer import Scorer
-from ngramdb.pipelines import job, ranking
-from ngramdb.pipelines.job import Rank, Tally, Task
+from ngramdb.pipelines import ranking, tasks
 from ngramdb.pipelines.outputs import Output
 from ngramdb.pipelines.receipts import Finished
 from ngramdb.pipelines.sinks import Sink, sink
+from ngramdb.pipelines.tasks import Rank, Tally, Task
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.pool import cores, in_parallel
 from ngramdb.runtime.prefetch import prefetch
@@ -87,7 +87,7 @@ class Passes:
                 yield totals
 
         def work(shard: Shard, item: _Item) -> tuple[Totals, Skipped]:
-            return job.scored(models, shard.rewriter, item.block)
+            return tasks.scored(models, shard.rewriter, item.block)
 
         for shard, results in _by_shard("Scoring", models, shards, _unscored, work):
             ranking.save(self.scores_folder, shard.number, kept(shard, results))
@@ -122,7 +122,7 @@ class Passes:
 
     def _written(
         self, models: Sequence[Scorer], shards: Sequence[Shard]
-    ) -> Iterator[tuple[Shard, Iterator[tuple[job.Written, Skipped]]]]:
+    ) -> Iterator[tuple[Shard, Iterator[tuple[tasks.Written, Skipped]]]]:
         def items(shard: Shard) -> Iterator[_Item]:
             if self.scores_folder is None:
                 return _unscored(shard)
@@ -131,20 +131,20 @@ class Passes:
                 _Item(b, *each) for b, each in zip(shard.rewriter.blocks(), scores, strict=True)
             )
 
-        def work(shard: Shard, item: _Item) -> tuple[job.Written, Skipped]:
+        def work(shard: Shard, item: _Item) -> tuple[tasks.Written, Skipped]:
             block, first, totals = item
             skipped = Skipped()
             if totals is None:
-                totals, skipped = job.scored(models, shard.rewriter, block)
-            parts = job.parts_of(totals.nats, shard.number, first, self.cuts)
-            return job.written(self.task, shard.rewriter, block, totals, parts), skipped
+                totals, skipped = tasks.scored(models, shard.rewriter, block)
+            parts = tasks.parts_of(totals.nats, shard.number, first, self.cuts)
+            return tasks.written(self.task, shard.rewriter, block, totals, parts), skipped
 
         return _by_shard(
             "Writing" if self.scores_folder else "Scoring", models, shards, items, work
         )
 
     def _finished(
-        self, shard: Shard, results: Iterable[tuple[job.Written, Skipped]], write: Sink
+        self, shard: Shard, results: Iterable[tuple[tasks.Written, Skipped]], write: Sink
     ) -> Finished:
         tally, skipped = Tally(), self.skipped.get(shard.number, Skipped())
         for written, more in results:
