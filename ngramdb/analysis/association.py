@@ -7,13 +7,17 @@ RANKINGS = (*MEASURES, "count")
 
 
 def ranking(by: str) -> str:
+    """The column that the option `by` names, with hyphens or underscores."""
     by = by.replace("-", "_")
     check_choice("`by`", by, RANKINGS)
     return by
 
 
 def measures(together: str, row: str, column: str, total: str, dice: str) -> str:
-    """The MEASURES of a cell, given its row's and column's sums. `dice` is the two frequencies."""
+    """SQL for the MEASURES of a cell, given its row's and column's sums and the table's total.
+
+    `dice` is the sum of the two things' own frequencies.
+    """
     expected = f"({row} * {column} / {total})"
     return f"""{log_likelihood(together, row, column, total)} AS log_likelihood,
         log2({together} / {expected}) AS pmi,

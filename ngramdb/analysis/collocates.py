@@ -11,7 +11,7 @@ from ngramdb.analysis.collocations import MAX_WINDOW
 from ngramdb.analysis.ranking import Listing, Ranks
 from ngramdb.commands import counting
 from ngramdb.errors import OptionError, check_whole
-from ngramdb.runtime.arrays import ranges
+from ngramdb.runtime.arrays import Ints, ranges
 from ngramdb.runtime.pool import in_parallel
 from ngramdb.search.matching import Hits, matches
 from ngramdb.search.misses import explained_if_empty
@@ -28,6 +28,7 @@ _LEFT, _RIGHT, _IN_MATCH = 1, 2, 4
 
 
 def check_span(left: int, right: int) -> None:
+    """Refuse a span that is negative, or wider than the limit."""
     check_whole("`left`", left, 0, MAX_WINDOW)
     check_whole("`right`", right, 0, MAX_WINDOW)
 
@@ -84,14 +85,16 @@ def _spans(
     """How many matches there are, and each token that is in one or near one, once."""
     page = hits.page
     sides = np.zeros(page.offsets[-1], np.uint8)
-    for side, width, edge, step, room in (
-        (_LEFT, left, hits.start - 1, -1, hits.start - page.offsets.take(hits.sentence)),
-        (_RIGHT, right, hits.stop, 1, page.offsets.take(hits.last + 1) - hits.stop),
-    ):
+
+    def mark(side: int, width: int, nearest: Ints, step: int, room: Ints) -> None:
+        """From each hit's `nearest` token outwards, as far as its sentence has `room`."""
         is_near = np.zeros(len(sides), bool)
         for distance in range(width):
-            is_near[edge.compress(room > distance) + step * distance] = True
-        sides += is_near.view(np.uint8) * np.uint8(side)
+            is_near[nearest.compress(room > distance) + step * distance] = True
+        np.bitwise_or(sides, is_near.view(np.uint8) * np.uint8(side), out=sides)
+
+    mark(_LEFT, left, hits.start - 1, -1, hits.start - page.offsets.take(hits.sentence))
+    mark(_RIGHT, right, hits.stop, 1, page.offsets.take(hits.last + 1) - hits.stop)
     sides[ranges(hits.start, hits.stop - hits.start)] = _IN_MATCH
     places = np.flatnonzero(sides != 0)
     tokens = {"w0": page.columns[column].take(places), "side": sides.take(places)}

@@ -33,6 +33,8 @@ log = logging.getLogger("ngramdb")
 
 _SORTS = {"position": "", "left": "L1,L2,L3", "right": "R1,R2,R3"}
 _COLUMNS = ("document", "left", "match", "right", "sentence", "position")
+# The columns of the table `hits` that put it in the order of the text. A hit starts at a `place` in
+# a `sentence`, and ends before `stop` in the sentence `last`.
 _IN_TEXT = "document, sentence, place, last, stop"
 _HITS_AT_ONCE = 50_000
 
@@ -52,11 +54,14 @@ def concordance(session: Session, entry: Entry, options: counting.Concordance) -
     keys, cut = _sort_keys(options.sort), limit_clause(options.limit)
     shown = [options.show] if isinstance(options.show, str) else options.show
     fields = selection.shown_fields(session, entry, shown)
-    kinds = {"literal": options.literal, "regex": options.regex}
     pattern = Pattern.of(
-        session, entry, options.phrase, ignore_case=not options.case_sensitive, **kinds
+        session,
+        entry,
+        options.phrase,
+        literal=options.literal,
+        regex=options.regex,
+        ignore_case=not options.case_sensitive,
     )
-
     near = _near_word(session, entry, options)
 
     order = "".join(f"key_{place}, " for place in range(len(keys))) + _IN_TEXT
@@ -183,7 +188,7 @@ def _collect(
 
 
 def _ranks(pattern: Pattern, hits: Hits, key: int | None) -> Ints | pa.Array:
-    """The alphabetical place of a word of the match's sentence, or 0 past its end."""
+    """For each hit, the alphabetical rank of a sort key's word, or 0 outside the sentence."""
     session, page, vocabulary = pattern.session, hits.page, WORDS.of(pattern.entry)
 
     def alphabetical() -> Ints:
@@ -234,6 +239,7 @@ def _sift(
 def _lines(
     session: Session, entry: Entry, size: int, width: int, fields: list[str], described: str
 ) -> Iterator[pa.Table]:
+    """The `size` rows of `hits` as lines, with some `fields` of the query `described`."""
     named = "".join(
         f", d.{identifier(each)} AS {identifier(f'meta_{each}' if each in _COLUMNS else each)}"
         for each in fields

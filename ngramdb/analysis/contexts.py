@@ -68,6 +68,7 @@ class Contexts:
         texts = as_written(rows, tokens)
         keys = _keys(as_numpy(rows["document"]), as_numpy(rows["position"]))
         opening, closing = (keys.searchsorted(_keys(document, each)) for each in (sentence, last))
+        # Tokens are placed only in the sentences of hits, where this array's running sum is not 0.
         has_hit = np.zeros(len(keys) + 1, int)
         np.add.at(has_hit, opening, 1)
         np.add.at(has_hit, closing + 1, -1)
@@ -92,7 +93,7 @@ class Contexts:
         return places._replace(start=places.start[tokens], end=places.end[tokens]).written()
 
     def cut(self, width: int) -> list[pa.Array]:
-        """`left`, `match` and `right`."""
+        """The columns `left`, `match` and `right`, with at most `width` characters each side."""
 
         def between(start: Ints, end: Ints) -> pa.Array:
             return strings(self.places._replace(start=start, end=end).written())
@@ -100,14 +101,16 @@ class Contexts:
         left = between(np.maximum(self.least, self.start - width - 1), self.start)
         right = between(self.end, np.minimum(self.most, self.end + width + 1))
         left = pc.utf8_rtrim_whitespace(left)
-        left = (
-            pc.utf8_slice_codeunits(left, -width) if width else pc.utf8_slice_codeunits(left, 0, 0)
-        )
+        if width:
+            left = pc.utf8_slice_codeunits(left, -width)
+        else:  # A slice from -0 would keep it all.
+            left = pc.utf8_slice_codeunits(left, 0, 0)
         right = pc.utf8_slice_codeunits(pc.utf8_ltrim_whitespace(right), 0, width)
         match = between(self.start, self.end)
         return [pc.utf8_ltrim_whitespace(left), match, pc.utf8_rtrim_whitespace(right)]
 
 
 def _keys(document: Ints, position: Ints) -> Ints:
+    """One number for each sentence, which sorts in the order of the text."""
     keys: Ints = document.astype(np.int64) << 32 | position
     return keys

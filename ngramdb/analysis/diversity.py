@@ -31,7 +31,7 @@ LANE = 2048  # MTLD follows runs from places that are so many words apart, all a
 
 
 def words_by_document(session: Session, entry: Entry) -> pa.Table:
-    """`id` and `words`."""
+    """Each document's `id`, and how many of its tokens are `words`."""
 
     def count() -> pa.Table:
         is_word = _is_word(session, entry)
@@ -82,6 +82,7 @@ def with_diversity(
 
 
 def _is_word(session: Session, entry: Entry) -> Flags:
+    """For each id, whether it is anything but punctuation."""
     words = spellings(session, WORDS.of(entry))
     is_word = ~as_numpy(pc.match_substring_regex(words, f"^({Words.punctuation}|▁)$"))
     is_word[:FIRST_WORD] = True
@@ -89,6 +90,7 @@ def _is_word(session: Session, entry: Entry) -> Flags:
 
 
 def _firsts(page: Page) -> Ints:
+    """The first sentence of each of the page's documents."""
     return np.flatnonzero(np.diff(page.document, prepend=-1))
 
 
@@ -118,13 +120,14 @@ def _whole_documents(session: Session, entry: Entry, documents: str) -> Iterator
 
 
 def _measures(words: tuple[Ints, Ints]) -> pa.Table:
-    """All three follow from where each word was last used."""
+    """TTR, MATTR and MTLD of whole documents. All follow from where each word was last used."""
     ids, document = words
     size, firsts = len(ids), np.flatnonzero(np.diff(document, prepend=-1))
     lengths = np.diff(firsts, append=size)
     order, keys = sort_order(ids.astype(np.int64))
     repeats = np.flatnonzero(keys[1:] == keys[:-1])
     earlier, later = order.take(repeats), order.take(repeats + 1)
+    # Each word's previous use, reading forwards and reading backwards; or -1.
     before, after = np.full((2, size), -1, np.int32)
     before[later], after[size - 1 - earlier] = earlier, size - 1 - later
 

@@ -33,7 +33,7 @@ def keywords(
     entry.require_like(reference, "compared", markers=False)
     ours = selection.matching(session, entry, options.where)
     theirs = selection.matching(session, reference, options.reference_where, "chosen_for_reference")
-    if entry == reference and ours and not theirs:
+    if entry == reference and ours and not theirs:  # Compare with the other documents.
         theirs = session.temporary(
             "chosen_for_reference",
             f"SELECT id FROM {DOCUMENTS.of(entry)} EXCEPT SELECT id FROM {ours}",
@@ -43,6 +43,7 @@ def keywords(
     vocabulary = WORDS.of(entry) if same else joint_vocabulary(session, [entry, reference])
 
     def in_joint_ids(rows: str, side: int, kept: str) -> str:
+        """The rows of one side, with ids that both corpora share, and the column `kept`."""
         if same:
             return rows
         ids = columns(f"{w}_joint.id AS {w}" for w in key(n))

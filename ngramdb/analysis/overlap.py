@@ -48,6 +48,7 @@ class _Places:
         self._next, self._last = 0, (-1, -1)
 
     def of(self, lengths: Ints, document: Ints, part: Ints) -> Ints:
+        """The place of each sentence's first token. Calls go in the order of the text."""
         opens = (np.diff(document, prepend=self._last[0]) != 0) | (
             np.diff(part, prepend=self._last[1]) != 0
         )
@@ -224,6 +225,7 @@ def _read_held(session: Session, entry: Entry, n: int, sieve: Flags, lengths: se
 
 
 def _bucket(hashes: Ints) -> Ints:
+    """Each hash's place in the sieve."""
     return (hashes.view(np.uint32) >> (32 - _SIEVE_BITS)).astype(np.intp)
 
 

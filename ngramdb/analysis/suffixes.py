@@ -21,6 +21,7 @@ def longest_matches(tested: pa.Table, held: pa.Table, is_itself: bool) -> tuple[
     ends = np.cumsum(sizes + 1)[: len(tested)] - 1
     places, ranks = np.delete(np.arange(ends[-1] + 1), ends), _ranks(ids)
 
+    # The held lists' suffixes in sorted order, and where each tested one would go among them.
     others = ends[-1] + 1 + np.argsort(ranks[-1][ends[-1] + 1 :])
     after = ranks[-1].take(others).searchsorted(ranks[-1].take(places))
     # The best match is a neighbour in sorted order, past any that have the list's own number.
@@ -33,7 +34,8 @@ def longest_matches(tested: pa.Table, held: pa.Table, is_itself: bool) -> tuple[
             is_own = number.take(others.take(near, mode="clip")) == number.take(places)
             near = np.where(is_own, past, near)
         partners = others.take(near, mode="clip")
-        common = _common(ranks, places, partners) * ((near >= 0) & (near < len(others)))
+        has_partner = (near >= 0) & (near < len(others))
+        common = np.where(has_partner, _common(ranks, places, partners), 0)
         sources = np.where(common > lengths, number.take(partners), sources)
         lengths = np.maximum(lengths, common)
     return lengths, sources
@@ -55,5 +57,6 @@ def _common(ranks: list[Ints], first: Ints, second: Ints) -> Ints:
     """How many ids are the same from two places on."""
     common = np.zeros(len(first), np.int64)
     for level in reversed(range(len(ranks) - 1)):
-        common += (ranks[level].take(first + common) == ranks[level].take(second + common)) << level
+        are_same = ranks[level].take(first + common) == ranks[level].take(second + common)
+        common += np.where(are_same, 2**level, 0)
     return common

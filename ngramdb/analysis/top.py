@@ -13,7 +13,7 @@ from ngramdb.errors import OptionError, check_whole
 from ngramdb.search.counts import is_in_ngrams, ngram_condition
 from ngramdb.search.matching import Hits, matches
 from ngramdb.search.misses import explained_if_empty, has_hits
-from ngramdb.search.pattern import Pattern
+from ngramdb.search.pattern import Pattern, Steps
 from ngramdb.search.tree import Mark
 from ngramdb.store import ngrams
 from ngramdb.store.catalogue import TEXT, Entry
@@ -107,56 +107,42 @@ class TopNgrams:
 def top(session: Session, entry: Entry, options: counting.Top) -> TopNgrams:
     """Check the options, and prepare the queries for a corpus's commonest n-grams."""
     entry.require_counts("top")
-    n, markers, padded = options.n, options.markers, options.padded
-    min_count, max_count = options.min_count, options.max_count
-    asked = pattern = None
-    if options.match is not None:
-        asked = pattern = Pattern.of(session, entry, options.match, literal=options.literal)
-    check_whole("`min_count`", min_count, 0)
-    check_whole("`max_count`", min_count if max_count is None else max_count, min_count)
+    check_whole("`min_count`", options.min_count, 0)
+    if options.max_count is not None:
+        check_whole("`max_count`", options.max_count, options.min_count)
     check_whole("`min_documents`", options.min_documents, 0)
     by_document = options.documents or options.dispersion or options.min_documents > 1
     if by_document:
         entry.require_sentences("counting documents")
-    any_marker = markers or padded  # Whether * may stand for one, which only n-grams can show.
-    if pattern:
-        if any_marker:  # Then `. *` ends in the marker, and does not go on past it.
-            pattern = replace(
-                pattern,
-                sequences=[
-                    tuple(item for item in each if item is not Mark.MAY_END)
-                    for each in pattern.sequences
-                ],
-            )
-        pattern, n = _of_length(pattern, n, padded)
-        markers = markers or pattern.has_markers
+
+    any_marker = options.markers or options.padded  # Then a * may stand for a marker.
+    n = 1 if options.n is None else options.n
+    asked = pattern = None  # As it was typed, and as n-grams of one length.
+    if options.match is not None:
+        asked = Pattern.of(session, entry, options.match, literal=options.literal)
+        pattern = _within_sentences(asked) if any_marker else asked
+        pattern, n = _of_length(pattern, options.n, options.padded)
         options = replace(options, punctuation=True)  # The pattern says which tokens are wanted.
-    n, markers = 1 if n is None else n, markers or padded
     entry.require_order("`n`", n)
 
     documents = selection.matching(session, entry, options.where)
-    chosen = selection.in_selection(documents)
-    margin = n - 1 if padded and entry.settings.marked else 0
-    counted = ngrams.counted(entry, n, markers=markers, documents=documents)
-    places = ngrams.occurrences(entry, n, markers=markers, margin=margin, condition=chosen)
-    if margin:
-        counted = ngrams.padded(entry, n, documents)
-        starts = columns(f"if({w} = {NONE}, {START}, {w}) AS {w}" for w in key(n))
-        places = f"SELECT document, {starts} FROM (\n{places}\n)"
-    total = f"(SELECT sum(count) FROM (\n{counted}\n))"
-    if entry.kind == TEXT and not margin:
-        total = ngrams.total(entry, n, markers, documents)
+    markers = any_marker or (pattern is not None and pattern.has_markers)
+    is_padded = options.padded and entry.settings.marked and n > 1
+    counted, places, total = _all_ngrams(entry, n, documents, markers=markers, is_padded=is_padded)
     if not documents:
-        total = session.cached(("total", total), lambda: f"{session.value(f'SELECT {total}') or 0}")
+        total = session.cached(("total", total), lambda: str(session.value(f"SELECT {total}") or 0))
 
-    conditions = [f"count >= {max(min_count, options.min_documents)}"]
-    if max_count is not None:
-        conditions.append(f"count <= {max_count}")
-    if pattern and (not is_in_ngrams(pattern) or ((documents or by_document) and not any_marker)):
-        places = f"FROM {_matched(pattern, n, documents)}"
-        counted = f"SELECT {columns(key(n))}, count(*) AS count FROM ({places}) GROUP BY ALL"
-    elif pattern:
-        conditions.append(ngram_condition(pattern, n, any_marker=any_marker))
+    conditions = [f"count >= {max(options.min_count, options.min_documents)}"]
+    if options.max_count is not None:
+        conditions.append(f"count <= {options.max_count}")
+    if pattern:
+        # The matcher is quicker than counting a selection, but only n-grams hold the markers.
+        prefers_matcher = (documents or by_document) and not any_marker
+        if is_in_ngrams(pattern) and not prefers_matcher:
+            conditions.append(ngram_condition(pattern, n, any_marker=any_marker))
+        else:
+            places = f"FROM {_matched(pattern, n, documents)}"
+            counted = f"SELECT {columns(key(n))}, count(*) AS count FROM ({places}) GROUP BY ALL"
     tokens = ngrams.total(entry, 1, False, documents) if documents or entry.layer else entry.tokens
     rows = f"""WITH counted AS (\n{counted}\n)
         SELECT *, count / {total} AS share, count * 1e6 / {tokens} AS per_million
@@ -165,8 +151,34 @@ def top(session: Session, entry: Entry, options: counting.Top) -> TopNgrams:
     ranks = Ranks(
         n, rows, "count", ["count", "share"], places, documents, shown_last=("per_million",)
     )
-    is_stored = not (pattern or documents or entry.layer or margin or by_document)
+    is_stored = not (pattern or documents or entry.layer or is_padded or by_document)
     return TopNgrams(Listing(session, entry, options), options, asked, ranks, is_stored)
+
+
+def _all_ngrams(
+    entry: Entry, n: int, documents: str | None, *, markers: bool, is_padded: bool
+) -> tuple[str, str, str]:
+    """SQL for each n-gram's `count`, for the `document` of each use, and for the counts' sum."""
+    chosen = selection.in_selection(documents)
+    if is_padded:
+        counted = ngrams.padded(entry, n, documents)
+        uses = ngrams.occurrences(entry, n, markers=markers, margin=n - 1, condition=chosen)
+        starts = columns(f"if({w} = {NONE}, {START}, {w}) AS {w}" for w in key(n))
+        places = f"SELECT document, {starts} FROM (\n{uses}\n)"
+    else:
+        counted = ngrams.counted(entry, n, markers=markers, documents=documents)
+        places = ngrams.occurrences(entry, n, markers=markers, condition=chosen)
+    if entry.kind == TEXT and not is_padded:
+        return counted, places, ngrams.total(entry, n, markers, documents)
+    return counted, places, f"(SELECT sum(count) FROM (\n{counted}\n))"
+
+
+def _within_sentences(pattern: Pattern) -> Pattern:
+    """So that `. *` ends in the end marker, and does not go on to the next sentence."""
+    sequences: list[Steps] = [
+        tuple(step for step in steps if step is not Mark.MAY_END) for steps in pattern.sequences
+    ]
+    return replace(pattern, sequences=sequences)
 
 
 def _of_length(pattern: Pattern, n: int | None, padded: bool) -> tuple[Pattern, int]:

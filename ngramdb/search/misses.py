@@ -45,7 +45,7 @@ def explain_misses(patterns: Sequence[Pattern], limits: Mapping[str, object]) ->
                 "The corpus has %s, but nothing is left by %s.", typed, " and ".join(in_use)
             )
         else:
-            log.warning("No hits for %s%s.%s", typed, _reading(pattern), _advice(pattern))
+            log.warning("No hits for %s%s.%s", typed, _how_read(pattern), _advice(pattern))
     if others := len(patterns[_MOST_EXPLAINED:]):
         log.warning("No hits for %s more of the patterns.", f"{others:,}")
 
@@ -62,7 +62,7 @@ def explain_doubts(patterns: Iterable[Pattern]) -> None:
                 log.warning(
                     "%s is not taken as a regular expression, but%s. Did you mean '%s'?",
                     _quoted(typed.text),
-                    _reading(pattern).removeprefix(","),
+                    _how_read(pattern).removeprefix(","),
                     guess,
                 )
                 break
@@ -79,11 +79,16 @@ def _is_in_doubt(pattern: Pattern) -> bool:
 
 
 def _has_more_hits(guess: str, pattern: Pattern) -> bool:
-    with suppress(CorpusError, InputError, OptionError):  # The guess is no pattern.
-        typed = pattern.typed._replace(query=guess)
-        uses = _count_uses(Pattern.of(pattern.session, pattern.entry, **typed._asdict()))
-        return uses > 0 and uses > _count_uses(pattern)
-    return False
+    other = _bound(pattern.typed._replace(query=guess), pattern)
+    uses = _count_uses(other) if other else 0
+    return uses > 0 and uses > _count_uses(pattern)
+
+
+def _bound(guess: Typed, like: Pattern) -> Pattern | None:
+    """A guess in another pattern's corpus, or None if the guess is no pattern there."""
+    with suppress(CorpusError, InputError, OptionError):
+        return Pattern.of(like.session, like.entry, **guess._asdict())
+    return None
 
 
 def _count_uses(pattern: Pattern) -> int:
@@ -136,7 +141,7 @@ def plain_tokens(pattern: Pattern) -> list[str]:
     return tokens
 
 
-def _reading(pattern: Pattern) -> str:
+def _how_read(pattern: Pattern) -> str:
     """How the pattern was read, as the rest of a sentence."""
     items = [item for item in pattern.reading.sequences[0] if item is not Mark.MAY_END]
     shown = [_quoted(_spelled(item, pattern)) for item in items[:_MOST_TOKENS_SHOWN]]
@@ -178,9 +183,9 @@ def _advice(pattern: Pattern) -> str:
 
 
 def _would_hit(pattern: Pattern, other: Typed) -> bool:
-    with suppress(CorpusError, InputError, OptionError):  # The guess is no pattern.
-        return has_hits(Pattern.of(pattern.session, pattern.entry, **other._asdict()))
-    return False
+    """Whether another search of the pattern's corpus has hits."""
+    guess = _bound(other, pattern)
+    return guess is not None and has_hits(guess)
 
 
 def _quoted(text: str) -> str:

@@ -33,7 +33,7 @@ class Indexer:
         session.temporary("added_uses", f"FROM {USES.of(entry, 'word, block')} LIMIT 0")
 
     def add(self, ids: Ints, offsets: Ints) -> Ints:
-        """Each sentence's block."""
+        """Index sentences, given as their ids end to end and their offsets. Gives their blocks."""
         sizes = np.minimum(np.diff(offsets), BLOCK_TOKENS)
         blocks: Ints = self._first + (self._filled + sizes.cumsum() - sizes) // BLOCK_TOKENS
         self._filled += int(sizes.sum())
@@ -44,18 +44,18 @@ class Indexer:
         return blocks
 
     def finish(self) -> None:
-        """In the order in which zone maps find a word."""
+        """Store the index, sorted by word so that DuckDB can skip most of it in a search."""
         USES.insert(self._session, self._entry, "FROM added_uses ORDER BY ALL")
 
 
 def forget_emptied(session: Session, entry: Entry, blocks: str) -> None:
-    """Of the blocks in a table, those that have no sentence left."""
+    """Take out of the index those of the table `blocks` that have no sentence left."""
     left = f"SELECT block FROM {SENTENCES.of(entry)} WHERE block IN (FROM {blocks})"
     USES.delete(session, entry, f"block IN (FROM {blocks} EXCEPT {left})")
 
 
 def blocks_with(session: Session, entry: Entry, choices: Sequence[Demands]) -> Ints:
-    """Those that may have a sentence which meets any one of the choices, in order."""
+    """The blocks that may have a sentence which meets any one of the choices, in order."""
     listed = columns(str(id) for demands in choices for ids in demands for id in ids) or "NULL"
     words, blocks = session.arrays(
         f"SELECT word, block FROM {USES.of(entry)} WHERE word IN ({listed})"
