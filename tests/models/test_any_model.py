@@ -143,7 +143,7 @@ def test_an_arpa_file_reads_text_as_the_corpus_beside_it(db):
     assert model.prob("OWL", "The GREY") == approx(
         ngramdb.load("owls.arpa").prob("owl", "the grey")
     )
-    with pytest.raises(ngramdb.CorpusError, match="'cased' and 'owls.ngm' cannot be mixed"):
+    with pytest.raises(ngramdb.CorpusError, match=r"'cased' and 'owls\.ngm' cannot be mixed"):
         corpus.model(mix="owls.ngm")
 
 

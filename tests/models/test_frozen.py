@@ -179,7 +179,7 @@ def test_commands_take_a_file_in_place_of_a_corpus(cli):
     cli("ingest", "foxes", write("foxes.txt", FOXES), "--order", 2)
     cli("export", "foxes", "foxes.ngm")
     assert "cannot read 'none.ngm'" in cli.error("next", "none.ngm")
-    assert "serves only" in cli.error("generate", "foxes.ngm")
+    assert "needs a corpus's counts" in cli.error("prob", "foxes.ngm", "fox", "--steps")
     Path("ngramdb.duckdb").unlink()
     [row] = cli.rows("prob", "foxes.ngm", "runs", "--context", "fox")
     assert row["probability"] == approx(269 / 672)
@@ -221,9 +221,10 @@ def test_a_live_model_freezes_itself_and_stays_the_same(db, monkeypatch, capsys,
 def test_what_needs_a_store_is_refused(foxes):
     frozen = foxes.model().freeze()
     with pytest.raises(OptionError, match="no store"):
-        frozen.perplexity(on=foxes)
-    with pytest.raises(OptionError, match="export the live model"):
-        frozen.export("m.arpa")
+        frozen.perplexity(on="foxes")
+    assert frozen.perplexity(on=foxes).log10 == approx(foxes.model().perplexity(on=foxes).log10)
+    with pytest.raises(OptionError, match="no counts"):
+        frozen.export("m.arpa", prune=[0, 1])
 
 
 def test_tokens_are_taken_as_they_are_by_step_and_in_lists(db, foxes):
