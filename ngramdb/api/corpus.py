@@ -6,13 +6,13 @@ module that does its work, so that a command loads only what it uses.
 
 import logging
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from ngramdb.api.front import Rows, Shown
 from ngramdb.api.methods import OnStore, gathering, reads, rows
 from ngramdb.commands import counting
 from ngramdb.commands.declaring import values_of
-from ngramdb.commands.groups import ModelOptions
+from ngramdb.commands.groups import ModelOptions, Named
 from ngramdb.commands.keeping import Documents, Read
 from ngramdb.commands.modelling import ExportCorpus, MakeModel, MakeModels
 from ngramdb.display.notebook import html_table
@@ -131,8 +131,8 @@ class Corpus(OnStore[Shown]):
         from ngramdb.api.recipes import method_from, recipe_for
         from ngramdb.models.live.mixture import resolve
 
-        entry, order, given = self._entry(session), options.order, _model_values(options)
-        if given and not options.probabilities:
+        entry, order = self._entry(session), options.order
+        if _asks_for_a_model(options) and not options.probabilities:
             raise OptionError("counts have no smoothing options. Give `probabilities=True` too.")
         if order is None:
             order = 1 if method_from(options).unigram_only else min(2, entry.order)
@@ -204,8 +204,11 @@ class Corpus(OnStore[Shown]):
         from ngramdb.text.ngram_files.formats import format_of
 
         pruning = Pruning.of(options)
-        given = _model_values(options)
-        if format_of(options.path) in MODEL_FILES or given or pruning.by_entropy:
+        if (
+            format_of(options.path) in MODEL_FILES
+            or _asks_for_a_model(options)
+            or pruning.by_entropy
+        ):
             model = Source(session, recipe_for(session, self.name, options, self._front)).model()
             export_model(model, options.path, pruning)
         else:
@@ -234,13 +237,10 @@ class Corpus(OnStore[Shown]):
         return html_table(f"Corpus {self.name}", self._facts() | settings)
 
 
-Named: TypeAlias = Corpus[Any] | str
-
-
-def _model_values(options: ModelOptions) -> Any:
-    """The model options that were given, by name, without the order."""
+def _asks_for_a_model(options: ModelOptions) -> bool:
+    """Whether any model option is given, other than the order, which counts have too."""
     values = values_of(options, ModelOptions)
-    return {name: value for name, value in values.items() if value is not None and name != "order"}
+    return any(value is not None for name, value in values.items() if name != "order")
 
 
 def name_of(corpus: Named) -> str:
