@@ -132,6 +132,7 @@ def top(session: Session, entry: Entry, options: counting.Top) -> TopNgrams:
     if not documents:
         total = session.cached(("total", total), lambda: str(session.value(f"SELECT {total}") or 0))
 
+    # An option that leaves rows out is also named in `TopNgrams.rows`, to explain an empty result.
     conditions = [f"count >= {max(options.min_count, options.min_documents)}"]
     if options.max_count is not None:
         conditions.append(f"count <= {options.max_count}")

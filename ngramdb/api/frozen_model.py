@@ -56,7 +56,13 @@ class FrozenModel(Questions[Shown]):
         return self._frozen.settings
 
     def log10(self, text: Query, start: bool = True, end: bool = True) -> float:
-        """Of one sentence, as text or tokens. `start` and `end` add the markers."""
+        """The log10 probability of one sentence.
+
+        Args:
+            text: The sentence, as text or as a list of tokens.
+            start: Whether the start marker comes before it.
+            end: Whether the end marker is scored after it.
+        """
         frozen = self._frozen
         settings = frozen.settings
         ids = [*map(frozen.vocabulary.id_of.get, sentence_tokens(text, settings), repeat(UNKNOWN))]
@@ -68,7 +74,13 @@ class FrozenModel(Questions[Shown]):
             raise ngm.damaged(self._origin) from None
 
     def log10_many(self, texts: Iterable[Query], start: bool = True, end: bool = True) -> Floats:
-        """As `log10`, for each of the texts, on all cores."""
+        """An array with the log10 probability of each sentence, worked out on all cores.
+
+        Args:
+            texts: A list or a column of sentences, each as text or as a list of tokens.
+            start: Whether the start marker comes before each.
+            end: Whether the end marker is scored after each.
+        """
         if isinstance(texts, str | bytes) or hasattr(texts, "columns"):
             raise InputError("log10_many takes a list or a column of texts. For one, use log10.")
         frozen = self._frozen
@@ -88,7 +100,12 @@ class FrozenModel(Questions[Shown]):
         return self._starts[bool(marker)]
 
     def step(self, state: State, word: str) -> tuple[float, State]:
-        """The log10 of a token, taken as it is, and the state after it."""
+        """The log10 probability of a token, and the state after it.
+
+        Args:
+            state: What `start` or an earlier `step` gave.
+            word: The token, which is taken as it is.
+        """
         frozen = self._frozen
         ids = frozen.vocabulary.id_of
         id = ids.get(word) or ids.get(as_given([word], frozen.settings)[0], UNKNOWN)

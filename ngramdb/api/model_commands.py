@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ngramdb.api import dispatch, model_files
 from ngramdb.api.dispatch import Setting, Values
+from ngramdb.api.methods import OnStore
 from ngramdb.api.questions import Questions, without_store
 from ngramdb.api.recipes import recipe_for
 from ngramdb.commands.declaring import Command, Subject, options_of
@@ -51,7 +52,7 @@ def model_named(values: Values, setting: Setting, *, is_several: bool = False) -
     if isinstance(first, str):
         from ngramdb.api.corpus import Corpus
 
-        corpus = Corpus(setting.database(), first)
+        corpus = Corpus(OnStore(setting.database()._store, setting.front), first)
         return corpus.models(**described) if is_several else corpus.model(**described)
     if is_several:
         raise UsageError("to take `smoothing` more than once, name a corpus first.")

@@ -36,8 +36,11 @@ def method_from(options: SmoothingOptions) -> "Method":
     """The smoothing method that the options describe."""
     from ngramdb.models.live.methods.registry import make_method
 
-    weights = None if options.weights is None else tuple(options.weights)
-    return make_method(options.smoothing, k=options.k, discount=options.discount, weights=weights)
+    parameters = values_of(options, SmoothingOptions)
+    del parameters["order"], parameters["vocabulary_size"]  # These are the same for any method.
+    if options.weights is not None:
+        parameters["weights"] = tuple(options.weights)
+    return make_method(parameters.pop("smoothing"), **parameters)
 
 
 def name_of(model: Any) -> str:

@@ -92,6 +92,7 @@ class MixedWith:
     Example:
         >>> harbour, kitchen = (db[name].model().freeze() for name in ("harbour", "kitchen"))
         >>> harbour.mixed_with({kitchen: 0.25}).order
+        5
     """
 
     mix: Annotated[Any, python_only("A model, several, or a mapping of models to their weights.")]

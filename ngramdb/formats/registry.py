@@ -60,10 +60,10 @@ def format_of(file: File) -> Format:
         from ngramdb.formats.records.json_array import is_one_value
 
         return _JSON_ARRAY if is_one_value(file) else JSON_LINES
-    if file.suffix in UNREAD_FORMATS:
-        return _UNREAD
     if file.suffix in FORMATS:
         return FORMATS[file.suffix]
+    if file.suffix in UNREAD_FORMATS:
+        return _UNREAD
     # A pipe has no extension. Naming a text column says that it carries JSON Lines.
     if file.options.text_column is not None and not file.is_regular:
         return JSON_LINES

@@ -27,11 +27,13 @@ NEVER = ["pandas", "sqlalchemy", "matplotlib", "fastapi", "pyspark", "prompt_too
         ("top --help", ["duckdb", "ngramdb.api"]),
         ("corpora", ["ngramdb.models", "ngramdb.ingest", "ngramdb.analysis"]),
         ("top fox", ["ngramdb.models", "ngramdb.ingest", "ngramdb.pipelines"]),
-        ("prob fox runs", ["ngramdb.ingest", "ngramdb.analysis", "ngramdb.pipelines"]),
+        ("prob fox runs", ["ngramdb.ingest.ingestion", "ngramdb.analysis", "ngramdb.pipelines"]),
+        ("prob fox.ngm runs", ["ngramdb.store", "ngramdb.ingest", "ngramdb.models.live"]),
     ],
 )
 def test_a_command_leaves_the_rest_unloaded(cli, tmp_path, typed, unused):
     cli("ingest", "fox", "--text", "The fox runs.")
+    cli("export", "fox", "fox.ngm")
     subprocess.run([sys.executable, "-c", PROGRAM, *typed.split()], check=True, capture_output=True)
     loaded = (tmp_path / "loaded").read_text().split()
     assert "typer" in loaded
