@@ -19,7 +19,7 @@ def text_style(texts: Iterable[object]) -> dict[str, Any]:
     """Users' text is never mathematics, whatever dollar signs it holds."""
     wanted = {c for c in "".join(map(str, texts)) if c.isprintable() and not c.isascii()}
     families = [_OWN_FONT]
-    for family, path in _installed() if wanted else ():
+    for family, path in installed() if wanted else ():
         if found := {c for c in wanted if ord(c) in _characters(path)}:
             families.append(family)
             wanted -= found
@@ -37,7 +37,7 @@ def text_style(texts: Iterable[object]) -> dict[str, Any]:
 
 
 @cache
-def _installed() -> list[tuple[str, str]]:
+def installed() -> list[tuple[str, str]]:
     """Upright fonts, the likeliest first. Last Resort has a box for everything."""
     fonts = [
         font

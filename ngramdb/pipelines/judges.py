@@ -30,7 +30,7 @@ class Judges:
 
     def identity(self) -> str:
         """A text that changes if the models' numbers do."""
-        return repr([model.fingerprint() for model in self._models])
+        return "\n".join(model.fingerprint() for model in self._models)
 
     def scorers(self, size: int, scratch: Path) -> Sequence[Scorer]:
         """The models for `size` bytes of input. A large one stays live for a small input."""

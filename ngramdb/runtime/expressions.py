@@ -11,7 +11,7 @@ from ngramdb.errors import OptionError
 
 T = TypeVar("T")
 
-_SPARE_SECONDS = 2.0
+SPARE_SECONDS = 2.0
 _SECONDS_A_WORD = 1e-4  # An ordinary pattern takes a hundredth of this.
 _SECONDS_A_CHARACTER = 1e-5
 _MOST_REPEATS = 200_000  # The library spells counted repeats out when it compiles them.
@@ -21,7 +21,7 @@ class Expression:
     """`advice` ends the error for a pattern that does not compile."""
 
     def __init__(self, pattern: str, advice: str, *, ignore_case: bool = False) -> None:
-        self._pattern, self._seconds = pattern, _SPARE_SECONDS
+        self._pattern, self._seconds = pattern, SPARE_SECONDS
         repeats = regex.findall(r"(?<!\\)\{\s*(\d{1,18})", pattern)
         if math.prod(max(int(each), 1) for each in repeats) > _MOST_REPEATS:
             raise OptionError(f"'{pattern}' has more than {_MOST_REPEATS:,} repeats. Use + or *.")
@@ -55,5 +55,5 @@ class Expression:
                 "Write it so that a repeated part can match the same letters in only one way."
             ) from None
         self._seconds += earned - (time.perf_counter() - began)
-        self._seconds = min(max(self._seconds, 0), _SPARE_SECONDS)
+        self._seconds = min(max(self._seconds, 0), SPARE_SECONDS)
         return found

@@ -156,7 +156,7 @@ def test_a_token_pattern_serves_ingest_queries_and_frozen_models(db):
 
 
 def test_a_faulty_token_pattern_is_refused(db, monkeypatch):
-    monkeypatch.setattr("ngramdb.runtime.expressions._SPARE_SECONDS", 0.01)
+    monkeypatch.setattr("ngramdb.runtime.expressions.SPARE_SECONDS", 0.01)
     with pytest.raises(OptionError, match="not a regular expression"):
         db.ingest("c", texts="a", token_pattern="(")
     with pytest.raises(OptionError, match="takes too long"):
