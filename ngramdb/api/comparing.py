@@ -8,7 +8,7 @@ import pyarrow as pa
 from ngramdb.analysis import classification
 from ngramdb.api.front import Front, Rows
 from ngramdb.api.questions import given_text
-from ngramdb.api.recipes import listed, name_of, recipe_of
+from ngramdb.api.recipes import listed, model_name, recipe_of
 from ngramdb.commands.groups import SmoothingOptions
 from ngramdb.commands.modelling import Classify, Compare
 from ngramdb.errors import CorpusError, UsageError
@@ -52,7 +52,7 @@ def _each_alone(
     options: SmoothingOptions,
     front: Front[Any] | None,
 ) -> Recipe:
-    distinct = list({name_of(model): model for model in models}.values())
+    distinct = list({model_name(model): model for model in models}.values())
     recipe = recipe_of(session, distinct, options, front) if distinct else None
     if recipe is None or len(distinct) < 2:
         raise UsageError(f"{purpose} needs at least two corpora.")

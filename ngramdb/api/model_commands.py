@@ -102,7 +102,7 @@ def _as_in_python(values: Values, setting: Setting, *, is_several: bool = False)
         if not _is_file(name, setting):
             return name
         path = Path(os.path.expanduser(name))
-        if not reading or model_files.is_frozen(path):
+        if not reading or (path.exists() and model_files.is_frozen(path)):
             return path
         arpa_files.append(path)
         return model_files.read_arpa(path, None, SettingOptions(**reading))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ngramdb.api.front import Front, Rows, Shown
 from ngramdb.api.methods import takes
-from ngramdb.api.recipes import name_of, recipe_of
+from ngramdb.api.recipes import model_name, recipe_of
 from ngramdb.commands import modelling, pipelines
 from ngramdb.commands.groups import Paths, SmoothingOptions, TextOptions
 from ngramdb.errors import UsageError, check_choice
@@ -37,7 +37,7 @@ def given_text(paths: Paths | None, options: TextOptions) -> Text:
     if sum(way is not None for way in ways) != 1:
         raise UsageError("give the text in one way: as paths, as `text`, or as a corpus `on`.")
     if options.on is not None:
-        return name_of(options.on)
+        return model_name(options.on)
     texts = options.texts if options.text is None else options.text
     return Input.given_to(options, paths=paths, texts=texts)
 

@@ -43,7 +43,7 @@ def method_from(options: SmoothingOptions) -> "Method":
     return make_method(parameters.pop("smoothing"), **parameters)
 
 
-def name_of(model: Any) -> str:
+def model_name(model: Any) -> str:
     """What a corpus, a frozen model or a path is called in results and messages."""
     if isinstance(model, os.PathLike):
         return printable_path(model)
@@ -81,7 +81,7 @@ def recipe_of(
             methods.append(model_files.model_in(each, like))
         else:
             methods.append(each if isinstance(each, Frozen) else method_from(options))
-    names = tuple(map(name_of, models))
+    names = tuple(map(model_name, models))
     recipe = Recipe(
         names, tuple(methods), (0.0,) * len(names), options.order, options.vocabulary_size
     )
@@ -97,7 +97,9 @@ def recipe_for(
     """The recipe of a `model`, as `recipe_of` takes one, with any that it is mixed with."""
     mix = options.mix or {}
     pairs = list(mix.items()) if isinstance(mix, Mapping) else [(m, None) for m in listed(mix)]
-    weights = mixing_weights(name_of(model), [(name_of(other), weight) for other, weight in pairs])
+    weights = mixing_weights(
+        model_name(model), [(model_name(other), weight) for other, weight in pairs]
+    )
     models = [model, *(other for other, _ in pairs)]
     recipe = recipe_of(session, models, options, front)
     recipe = replace(recipe, weights=tuple(weights.values()))
@@ -108,7 +110,7 @@ def recipe_for(
     Source(session, recipe).check()
     if (held_out := options.tune_on) is None:
         return recipe
-    text = name_of(held_out) if isinstance(held_out, OnStore) else Input(held_out)
+    text = model_name(held_out) if isinstance(held_out, OnStore) else Input(held_out)
     return _tuned(session, recipe, text)
 
 
@@ -142,7 +144,7 @@ def _found(session: "Session | None", model: Any, reads_files: bool) -> Any:
         return frozen
     if isinstance(model, os.PathLike):
         return Path(os.path.expanduser(model))
-    name = name_of(model)
+    name = model_name(model)
     may_be_file = reads_files and isinstance(model, str)
     if session is None:
         if may_be_file and model_files.names_a_file(name):

@@ -73,8 +73,8 @@ def test_a_mixture_is_exact_on_what_it_lists(shared, smoothing, prune):
     ("setting", "value"),
     [
         ("models.frozen.workspace.ROWS_AT_ONCE", 300),
-        ("models.backoff_form.BYTES_A_ROW", 10**15),
-        ("models.frozen.workspace._SORTED_BYTES", 10**7),
+        ("models.live.backoff_form.BYTES_A_ROW", 10**15),
+        ("models.frozen.workspace.SORTED_BYTES", 10**7),
     ],
     ids=["in slices", "in mapped files", "sorted in parts"],
 )

@@ -34,7 +34,7 @@ def write_arpa(form: Form, words: pa.Array, settings: Settings, file: IO[bytes])
     for n in range(1, len(sizes) + 1):
         report("Writing", sum(sizes[: n - 1]) / sum(sizes))
         file.write(f"\n\\{n}-grams:\n".encode())
-        spell = Speller(words, n, "\t", "\n" * (n == len(sizes)))
+        spell = Speller(words, n, "\t", "\n" if n == len(sizes) else "")
         write_lines(file, sections.rows(n), partial(_pieces, spell), space.threads)
     file.write(b"\n\\end\\\n")
 

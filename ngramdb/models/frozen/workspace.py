@@ -26,7 +26,7 @@ _LEAST_WINDOW_BYTES, _MOST_WINDOW_BYTES = 2**22, 2**26
 # row that it sorts, and each byte of a scratch array's window. That is several times what they
 # take, since DuckDB fills most of the limit with the counts that it has read.
 _BYTES_A_COMPUTED_ROW = 1000
-_SORTED_BYTES = 400
+SORTED_BYTES = 400
 _BYTES_A_MAPPED_BYTE = 3
 
 
@@ -38,7 +38,7 @@ class Workspace:
         share = memory // threads
         rows = max(share // _BYTES_A_COMPUTED_ROW, _FEWEST_ROWS_AT_ONCE)
         self.rows_at_once = min(rows, ROWS_AT_ONCE)
-        self._sorted_at_once = min(share // _SORTED_BYTES, 2**24 if folder else 2**20)
+        self._sorted_at_once = min(share // SORTED_BYTES, 2**24 if folder else 2**20)
         window = max(share // _BYTES_A_MAPPED_BYTE, _LEAST_WINDOW_BYTES)
         self._window_bytes = min(window, _MOST_WINDOW_BYTES)
         self._maps: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()

@@ -55,8 +55,8 @@ def stored(part: Part, n: int, where: str = "true") -> str:
             nullif(pow(10, backoff), 1) AS weight
             FROM {ARPA_LINES.of(part.entry)}
             WHERE n = {n}"""
-    return f"""SELECT {columns(key(n))}, count, continuation
-        {", zone" * (n >= ZONED_FROM and part.entry.kind == TEXT)}
+    zone = ", zone" if n >= ZONED_FROM and part.entry.kind == TEXT else ""
+    return f"""SELECT {columns(key(n))}, count, continuation{zone}
         FROM {COUNTS[n].of(part.entry)}
         WHERE {unpadded(n)} AND {where}"""
 
@@ -71,7 +71,7 @@ def closed(session: Session, rows: Callable[[int], str], order: int) -> dict[int
                 f"SELECT {columns(key(n + 1)[i : i + n])} FROM {tables[n + 1]}" for i in (0, 1)
             )
             select = f"FROM ({select}) FULL JOIN ({' UNION '.join(parts)}) USING ({names})"
-        zone = f", {ZONE} AS zone" * (n >= ZONED_FROM)
+        zone = f", {ZONE} AS zone" if n >= ZONED_FROM else ""
         session.temporary("unsorted", select)  # Joining and sorting at once takes more memory.
         tables[n] = session.temporary(
             f"closed_{n}", f"SELECT *{zone} FROM unsorted ORDER BY {_run(n)}"
@@ -140,10 +140,14 @@ def form_of(
         level = levels[n]
         value = "probability" if is_given else part.method.counted(n, part.order)[0]
         wanted = f"{columns(key(n))}, {value} AS {level.count}"
-        wanted += f", {level['rest']}, {level['lost']}" * level.is_pruned
-        wanted += ", count IS NOT NULL AS listed" * (not is_text)
-        wanted += f", coalesce(count, 0) / {counts.sum()} AS share" * shares
-        wanted += ", weight AS backoff" * is_given
+        if level.is_pruned:
+            wanted += f", {level['rest']}, {level['lost']}"
+        if not is_text:
+            wanted += ", count IS NOT NULL AS listed"
+        if shares:
+            wanted += f", coalesce(count, 0) / {counts.sum()} AS share"
+        if is_given:
+            wanted += ", weight AS backoff"
         rows = kept(n, within) if is_text else f"FROM {tables[n]} WHERE {within}"
         return f"SELECT {wanted} FROM (\n{rows}\n)"
 

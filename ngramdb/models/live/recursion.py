@@ -64,7 +64,9 @@ class Recursion:
         joins = ["FROM events", f"JOIN {unigrams} USING (w0)"]
         for level in self.levels[1:]:
             n, names = level.n, key(level.n)
-            steps[f"hits_{n}"] = f"FROM seen_{n}" + f"\nSEMI JOIN events {_on(names)}" * few
+            steps[f"hits_{n}"] = f"FROM seen_{n}"
+            if few:
+                steps[f"hits_{n}"] += f"\nSEMI JOIN events {_on(names)}"
             joins += [
                 f"LEFT JOIN contexts_{n} {_on(names[1:])}",
                 f"LEFT JOIN hits_{n} {_on(names)}",

@@ -22,7 +22,7 @@ class Speller:
     """Spells n-grams: their words with a space between, inside `before` and `after`."""
 
     def __init__(self, words: pa.Array, n: int, before: str = "", after: str = "") -> None:
-        frames = [(" " if i else before, after * (i == n - 1)) for i in range(n)]
+        frames = [(" " if i else before, after if i == n - 1 else "") for i in range(n)]
         kinds = list(dict.fromkeys(frames))
         self._pieces = pa.concat_arrays([_framed(words, *frame) for frame in kinds])
         firsts = (len(words) * kinds.index(frame) for frame in frames)
