@@ -12,7 +12,7 @@ from ngramdb.api.front import Rows, Shown
 from ngramdb.api.methods import OnStore, gathering, reads, rows
 from ngramdb.commands import counting
 from ngramdb.commands.declaring import values_of
-from ngramdb.commands.groups import ModelOptions, Named
+from ngramdb.commands.groups import ModelOptions, name_of
 from ngramdb.commands.keeping import Documents, Read
 from ngramdb.commands.modelling import ExportCorpus, MakeModel, MakeModels
 from ngramdb.display.notebook import html_table
@@ -241,8 +241,3 @@ def _asks_for_a_model(options: ModelOptions) -> bool:
     """Whether any model option is given, other than the order, which counts have too."""
     values = values_of(options, ModelOptions)
     return any(value is not None for name, value in values.items() if name != "order")
-
-
-def name_of(corpus: Named) -> str:
-    """The name of a corpus that is given as an object or by its name."""
-    return corpus.name if isinstance(corpus, Corpus) else corpus

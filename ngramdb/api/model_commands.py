@@ -12,7 +12,7 @@ from ngramdb.api.dispatch import Setting, Values
 from ngramdb.api.methods import OnStore
 from ngramdb.api.questions import Questions, without_store
 from ngramdb.api.recipes import recipe_for
-from ngramdb.commands.declaring import Command, Subject, options_of
+from ngramdb.commands.declaring import Command, Subject, take_group
 from ngramdb.commands.groups import ModelOptions, ReadingOptions, SettingOptions
 from ngramdb.commands.modelling import Classify
 from ngramdb.commands.typed_values import TypedMix
@@ -48,7 +48,7 @@ def model_named(values: Values, setting: Setting, *, is_several: bool = False) -
     """The model that `corpus` and the model options describe. They are taken out of `values`."""
     _as_in_python(values, setting, is_several=is_several)
     needs_store = _needs_store(values)
-    first, described = values.pop("corpus"), _taken(values, ModelOptions)
+    first, described = values.pop("corpus"), take_group(values, ModelOptions)
     if isinstance(first, str):
         from ngramdb.api.corpus import Corpus
 
@@ -96,7 +96,7 @@ def _as_in_python(values: Values, setting: Setting, *, is_several: bool = False)
         values["smoothing"] = methods[0]
     if not setting.reads_files:
         return
-    reading, arpa_files = _taken(values, ReadingOptions), []
+    reading, arpa_files = take_group(values, ReadingOptions), []
 
     def model(name: str) -> Any:
         if not _is_file(name, setting):
@@ -120,11 +120,6 @@ def _as_in_python(values: Values, setting: Setting, *, is_several: bool = False)
             f"`{next(iter(reading))}` is for an ARPA file. A corpus or an .ngm file has its own "
             "reading settings."
         )
-
-
-def _taken(values: Values, group: type) -> Values:
-    """Take a group's options out of the values."""
-    return {each.name: values.pop(each.name) for each in options_of(group) if each.name in values}
 
 
 def _is_file(name: str, setting: Setting) -> bool:

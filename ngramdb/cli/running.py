@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from ngramdb.api.dispatch import Setting, Values
+from ngramdb.api.dispatch import Setting
 from ngramdb.cli import actions
 from ngramdb.cli.options import ConnectionOptions, OutputOptions, groups_of
 from ngramdb.cli.output import Output
 from ngramdb.cli.terminal import Notes, note, progress, respelled
-from ngramdb.commands.declaring import Access, Command, Option, options_of, values_of
+from ngramdb.commands.declaring import Access, Command, Option, take_group, values_of
 from ngramdb.commands.groups import StoreOptions
 from ngramdb.errors import NgramdbError, UsageError
 from ngramdb.runtime.calls import Progress
@@ -30,12 +30,12 @@ def run(command: Command, given: list[tuple[Option, Any]]) -> None:
     """Run the command with the options that were typed, each with the value that Typer read."""
     with _reporting(), ExitStack() as stack:
         values = {option.name: _in_python(option, value) for option, value in given}
-        connection = ConnectionOptions(**_taken(values, ConnectionOptions))
+        connection = ConnectionOptions(**take_group(values, ConnectionOptions))
         path = _store_path(connection)
         if command.name == "explore":
             return actions.explore(values, path, connection)
         output = Output(
-            **_taken(values, OutputOptions) if OutputOptions in groups_of(command) else {}
+            **take_group(values, OutputOptions) if OutputOptions in groups_of(command) else {}
         )
         access = Access.WRITE if values.get("write") else command.access
         shown = progress if sys.stderr.isatty() and not connection.show_sql else None
@@ -60,11 +60,6 @@ def _in_python(option: Option, value: Any) -> Any:
     if option.default is True:  # It was typed as `--no-…`.
         return False
     return option.spec.parse(value) if option.spec.parse else value
-
-
-def _taken(values: Values, group: type) -> Values:
-    """Take a group's options out of the values."""
-    return {each.name: values.pop(each.name) for each in options_of(group) if each.name in values}
 
 
 def _store_path(connection: ConnectionOptions) -> Path:

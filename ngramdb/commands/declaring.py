@@ -86,6 +86,11 @@ def values_of(options: object, group: type) -> dict[str, Any]:
     return {field.name: getattr(options, field.name) for field in dataclasses.fields(group)}
 
 
+def take_group(values: dict[str, Any], group: type) -> dict[str, Any]:
+    """Take a group's options out of the `values`, and give them."""
+    return {each.name: values.pop(each.name) for each in options_of(group) if each.name in values}
+
+
 @dataclass_transform(kw_only_default=True)
 def option_group(group: type[T]) -> type[T]:
     """Declare options that several commands share, by inheriting them."""

@@ -120,7 +120,7 @@ def run(work: Callable[[], T], progress: Progress | None = None) -> T:
 
 
 def start(work: Callable[[], object]) -> threading.Thread:
-    """Start a thread for the current call, if there is one. No thread is started in another way."""
+    """Start a thread for the current call, if there is one. All its work is on such threads."""
     thread = threading.Thread(target=copy_context().run, args=[work], name=_THREAD_NAME)
     thread.daemon = True  # One that is blocked on a pipe must not keep Python from exiting.
     thread.start()
