@@ -64,12 +64,6 @@ def check_choice(option: str, value: str, choices: Iterable[str]) -> None:
         )
 
 
-def check_options(given: Iterable[str], options: type) -> None:
-    """Refuse a keyword that the TypedDict lacks."""
-    for name in given:
-        check_choice("an option", name, options.__annotations__)
-
-
 def check_whole(option: str, value: int, least: int, most: int = 2**62) -> None:
     """Refuse anything but a whole number in range; such numbers are written into SQL."""
     if not hasattr(value, "__index__") or not least <= value <= most:

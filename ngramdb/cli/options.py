@@ -16,7 +16,7 @@ from ngramdb.commands.declaring import (
     option_group,
     options_of,
 )
-from ngramdb.commands.groups import ModelOptions, StoreOptions
+from ngramdb.commands.groups import ModelOptions, ReadingOptions, StoreOptions
 from ngramdb.commands.pipelines import PipelineOptions
 
 
@@ -98,6 +98,8 @@ def groups_of(command: Command) -> list[type]:
         groups.append(_FURTHER[command.name])
     if command.subject is Subject.MODEL:
         groups.append(ModelOptions)
+    if command.subject is Subject.MODEL or command.name == "classify":
+        groups.append(ReadingOptions)  # For an ARPA file, which does not say how to read text.
     if not issubclass(command.options, PipelineOptions | Explore):
         groups.append(OutputOptions)
     return [*groups, ConnectionOptions]

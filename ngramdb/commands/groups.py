@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ngramdb.api.corpus import Corpus
+    from ngramdb.api.frozen_model import FrozenModel
     from ngramdb.formats.records.frames import Frame
 
 StrPath: TypeAlias = str | os.PathLike[str]
@@ -18,6 +19,7 @@ Paths: TypeAlias = StrPath | Iterable[StrPath]
 Query: TypeAlias = str | Sequence[str]  # Text, or tokens that are taken as they are.
 WordList: TypeAlias = StrPath | Iterable[str]
 Named: TypeAlias = Union[str, "Corpus[Any]"]
+AnyModel: TypeAlias = Union[StrPath, "Corpus[Any]", "FrozenModel[Any]"]
 Table: TypeAlias = Union["pd.DataFrame", "Frame"]
 
 
@@ -121,7 +123,7 @@ class TextOptions(InputOptions):
 
 @option_group
 class ReadingOptions:
-    """How a corpus makes sentences and tokens. They are fixed when it is created."""
+    """How a new corpus, or a model in an ARPA file, makes sentences and tokens of text."""
 
     tokenizer: Annotated[
         StrPath | None,
@@ -192,7 +194,7 @@ class ModelOptions(SmoothingOptions):
     """All that describes a model, but for its corpus."""
 
     mix: Annotated[
-        str | Sequence[str] | Mapping[str, float | None] | None,
+        AnyModel | Sequence[AnyModel] | Mapping[Any, float | None] | None,
         option(
             "OTHER[=WEIGHT]",
             "Other models to interpolate with, each perhaps with its weight.",

@@ -24,6 +24,7 @@ _NARROWED: dict[str, Any] = {
     "corpora": _Names,
     "corpus": str,
     "meta": dict[str, str | int | float | bool | None] | None,
+    "mix": _Names | dict[str, float | None] | None,
     "on": str | None,
     "parameters": list[Any] | dict[str, Any] | None,
     "reference": str,

@@ -51,4 +51,5 @@ def write_frozen(model: Scorer, file: IO[bytes], pruning: Pruning) -> None:
         space.release()
         model.release()
 
-    ngm.write(Frozen(parts, words, model.settings, model.gives_probabilities), file, release)
+    frozen = Frozen(parts, words, model.settings, model.gives_probabilities, model.sums_to_one)
+    ngm.write(frozen, file, release)

@@ -71,6 +71,11 @@ class Recipe:
         for name, model in self.files.items():
             if not model.gives_probabilities:
                 raise OptionError(f"{purpose} needs probabilities, and '{name}' gives only scores.")
+            if not model.sums_to_one:
+                raise OptionError(
+                    f"{purpose} needs probabilities that sum to one, and '{name}' does not give "
+                    "them.\nExport it again with `smoothing='katz'`, or the default."
+                )
         if self.live_parts and not self.method.sums_to_one:
             other = "simple-good-turing" if self.method.unigram_only else "katz"
             raise OptionError(

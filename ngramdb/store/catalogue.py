@@ -11,6 +11,7 @@ from ngramdb.store import tables
 from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import END, START, UNKNOWN
 from ngramdb.store.tables import CORPORA, COUNTS, DOCUMENTS, WORDS
+from ngramdb.text.likeness import require_like
 from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN
 
@@ -100,24 +101,8 @@ class Entry:
 
     def require_like(self, other: "Entry", verb: str, *, markers: bool = True) -> None:
         """Refuse a corpus whose tokens, or (if they matter) markers, mean something else."""
-        ours, theirs = self.settings, other.settings
-        if ours.rules.identity != theirs.rules.identity:
-            self._unlike(other, verb, "tokenizer")
-        names = ["lowercase"]
-        if markers and ours.marked != theirs.marked:
-            names.append("sentences")
-        if markers:
-            names += ["start_token", "end_token"]
-        for name in names:
-            if getattr(ours, name) != getattr(theirs, name):
-                self._unlike(other, verb, name)
-
-    def _unlike(self, other: "Entry", verb: str, name: str) -> None:
-        ours, theirs = self.settings.spell(name), other.settings.spell(name)
-        raise CorpusError(
-            f"corpora '{self.name}' and '{other.name}' cannot be {verb}: one has {ours} and the "
-            f"other {'another file of that name' if ours == theirs else theirs}."
-        )
+        both = f"corpora '{self.name}' and '{other.name}'"
+        require_like(both, self.settings, other.settings, verb, markers=markers)
 
 
 def entries(session: Session) -> dict[str, Entry]:

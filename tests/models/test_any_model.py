@@ -170,3 +170,14 @@ print([name for name in sys.modules if name.startswith(("ngramdb.store", "ngramd
         [sys.executable, "-c", program], env=os.environ, capture_output=True, text=True, check=False
     )
     assert done.stdout.endswith("\n[]\n"), done.stdout + done.stderr
+
+
+def test_a_file_that_does_not_sum_to_one_is_not_mixed(cli):
+    cli("export", "foxes", "rough.ngm", "--smoothing", "good-turing", "--order", 1)
+    assert "sum to one" in cli.error("prob", "owls.ngm", "fox", "--mix", "rough.ngm")
+
+
+def test_an_arpa_file_takes_the_reading_options(cli):
+    asked = ("perplexity", "foxes.arpa", "--text", "RED FOX", "--tokenizer", "whitespace")
+    assert cli.rows(*asked, "--lowercase")[0]["oov"] == 0
+    assert cli.rows(*asked, "--keep-case")[0]["oov"] == 2

@@ -61,6 +61,7 @@ def write(frozen: Frozen, file: IO[bytes], between: Callable[[], None] = check) 
     header: dict[str, Any] = {
         "settings": asdict(frozen.settings) | {"order": frozen.order},
         "gives_probabilities": frozen.gives_probabilities,
+        "sums_to_one": frozen.sums_to_one,
         "offsets": placed(ends, "<i8"),
         "characters": placed(np.frombuffer(characters, np.uint8, ends[-1]), "u1"),
         "parts": [
@@ -224,4 +225,6 @@ def _model(header: dict[str, Any], body: memoryview) -> Frozen:
         parts.append(FrozenPart(tables, weight=weight, own_ids=own, unknown_words=unknown_words))
     settings = Settings(**header["settings"])
     _require(parts and settings.rules)
-    return Frozen(parts, words.cast(pa.string()), settings, header["gives_probabilities"])
+    sums_to_one = header.get("sums_to_one", True)  # Format 1 does not say.
+    words = words.cast(pa.string())
+    return Frozen(parts, words, settings, header["gives_probabilities"], sums_to_one)

@@ -51,10 +51,12 @@ class Frozen(Mixer[FrozenPart]):
         words: pa.Array,
         settings: Settings,
         gives_probabilities: bool,
+        sums_to_one: bool = True,
     ) -> None:
         self.parts, self.threads = parts, cores()
         self.vocabulary = Vocabulary(words)
         self._settings, self._gives = settings, gives_probabilities
+        self._sums_to_one = gives_probabilities and sums_to_one
         self._single = _single_tables(parts)
         self.data: Bytes = b""  # Its file's bytes.
         self.origin = "the frozen model"  # As messages call it.
@@ -79,6 +81,10 @@ class Frozen(Mixer[FrozenPart]):
     @property
     def gives_probabilities(self) -> bool:
         return self._gives
+
+    @property
+    def sums_to_one(self) -> bool:
+        return self._sums_to_one
 
     @property
     def words(self) -> pa.Array:
