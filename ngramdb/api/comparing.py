@@ -41,6 +41,8 @@ def classify(session: "Session | None", options: Classify, front: Front[Any]) ->
     try:
         joint = source.model()
     except CorpusError as error:
+        if options.among is not None:
+            raise
         raise CorpusError(f"{error}\nChoose the corpora with `among`.") from None
     return classification.classify(joint, source.batches(given_text(options.paths, options)))
 

@@ -42,6 +42,7 @@ class FrozenModel(Questions[Shown]):
         )
         self._origin = f"'{printable_path(path)}'" if path else "the frozen model"
         self._frozen = ngm.read(data, self._origin)
+        self._frozen.path = self._path
         self._starts = self._frozen.begin(False), self._frozen.begin(True)
         super().__init__(Recipe((self.name,), (self._frozen,), (1.0,)), front)
 

@@ -105,7 +105,7 @@ def _as_in_python(values: Values, setting: Setting, *, is_several: bool = False)
         if not reading or (path.exists() and model_files.is_frozen(path)):
             return path
         arpa_files.append(path)
-        return model_files.read_arpa(path, None, SettingOptions(**reading))
+        return model_files.named_arpa(path, SettingOptions(**reading))
 
     for option in ("corpus", "against"):
         if option in values:

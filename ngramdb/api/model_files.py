@@ -76,12 +76,27 @@ def read_arpa(
         db._store.call(lambda session: import_arpa(session, "m", arpa, settings, like), writes=True)
         model = db["m"].model().freeze()
     model.name = printable_path(path)
-    model._frozen.origin = f"'{model.name}'"
+    model._frozen.origin, model._frozen.path = f"'{model.name}'", path.absolute()
     return model
+
+
+def named_arpa(path: Path, settings: SettingOptions, like: Settings | None = None) -> "FrozenModel":
+    """As `read_arpa`, for a file that a command names. Its `encoding` is that of the text."""
+    try:
+        return read_arpa(path, None, settings, like)
+    except InputError as error:
+        if error.parameter != "encoding":
+            raise
+        raise InputError(
+            f"'{printable_path(path)}' is not UTF-8 text. Save it as UTF-8, or import it into a "
+            "store with its `encoding`."
+        ) from None
 
 
 def model_in(path: Path, like: Settings | None) -> Frozen:
     """The model in either kind of file. An ARPA file reads text `like` the models beside it."""
-    if is_frozen(path):
-        return ngm.read(bytes_of(path), f"'{printable_path(path)}'")
-    return read_arpa(path, None, SettingOptions(), like)._frozen
+    if not is_frozen(path):
+        return named_arpa(path, SettingOptions(), like)._frozen
+    frozen = ngm.read(bytes_of(path), f"'{printable_path(path)}'")
+    frozen.path = path.absolute()
+    return frozen

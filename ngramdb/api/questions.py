@@ -18,7 +18,7 @@ from ngramdb.models.recipe import Recipe
 from ngramdb.models.source import Source
 from ngramdb.models.texts import Text
 from ngramdb.runtime import calls
-from ngramdb.runtime.files.claims import one_command
+from ngramdb.runtime.files.claims import claim, one_command
 from ngramdb.text.input import Input
 from ngramdb.text.settings import Settings
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ngramdb.api.frozen_model import FrozenModel
     from ngramdb.pipelines.pipeline import PipelineReport, Target
     from ngramdb.pipelines.tasks import Task
+    from ngramdb.store.connection.session import Session
     from ngramdb.store.connection.store import Store
 
 T = TypeVar("T")
@@ -210,10 +211,17 @@ class Questions(Generic[Shown]):
 
     def _call(self, work: Callable[[Source], T], other: Any = None) -> T:
         """Do the work as one call. A model with no store borrows that of an `other` corpus."""
+
+        def in_call(session: "Session | None") -> T:
+            for model in self._recipe.files.values():
+                if model.path is not None:
+                    claim(model.path)
+            return work(Source(session, self._recipe))
+
         if (store := self._store or getattr(other, "_store", None)) is not None:
-            return store.call(lambda session: work(Source(session, self._recipe)))
+            return store.call(in_call)
         try:
-            return without_store(lambda: work(Source(None, self._recipe)), self._progress)
+            return without_store(lambda: in_call(None), self._progress)
         except IndexError:
             origins = (model.origin for model in self._recipe.files.values())
             raise ngm.damaged(" or ".join(origins)) from None

@@ -87,7 +87,10 @@ def recipe_of(
     )
     if not recipe.live_parts:
         for option in _given(options):
-            raise OptionError(f"'{names[0]}' is frozen, so it takes no `{option}`. Export it anew.")
+            raise OptionError(
+                f"'{names[0]}' is frozen, so it takes no `{option}`. Leave that out, or name the "
+                "corpus that the file was made from."
+            )
     return recipe
 
 
@@ -150,7 +153,8 @@ def _found(session: "Session | None", model: Any, reads_files: bool) -> Any:
         if may_be_file and model_files.names_a_file(name):
             return Path(os.path.expanduser(name))
         raise CorpusError(
-            f"'{name}' is no model's file, and a frozen model has no store to find a corpus in."
+            f"'{name}' is no model's file, and a frozen model has no store to find a corpus in. "
+            "Freeze that corpus's model first."
         )
     from ngramdb.store import catalogue
 

@@ -21,7 +21,8 @@ def export_model(model: Scorer, path: StrPath, pruning: Pruning) -> None:
     """Write the model in the format that the name of `path` asks for."""
     if format_of(path) not in MODEL_FILES:
         raise OptionError(
-            "a model is exported as .arpa or .ngm. Counts have no smoothing options or entropy."
+            "a model is exported as .arpa or .ngm. Only a corpus has counts, and they take no "
+            "smoothing options or entropy."
         )
     is_arpa = format_of(path) == ARPA_FILE
     if is_arpa and not model.settings.marked:

@@ -139,10 +139,8 @@ def get(session: Session, name: str) -> Entry:
     entry = find(session, name)
     if entry is None:
         advice = did_you_mean(name, entries(session)) or " List them with: `corpora()`"
-        if name.lower().endswith(".ngm"):
-            advice = " An .ngm file serves only prob, next, score, perplexity, annotate and filter."
-        elif ".arpa" in name.lower():
-            advice = " Import an ARPA file first, under a name."
+        if name.lower().endswith(".ngm") or ".arpa" in name.lower():
+            advice = " A model's file has no counts or text. It serves only as a model."
         raise CorpusError(f"there is no corpus '{name}'.{advice}")
     return entry
 

@@ -181,3 +181,26 @@ def test_an_arpa_file_takes_the_reading_options(cli):
     asked = ("perplexity", "foxes.arpa", "--text", "RED FOX", "--tokenizer", "whitespace")
     assert cli.rows(*asked, "--lowercase")[0]["oov"] == 0
     assert cli.rows(*asked, "--keep-case")[0]["oov"] == 2
+
+
+@pytest.mark.parametrize("name", ["foxes.arpa", "foxes.ngm"])
+def test_a_loaded_model_does_not_write_over_its_file(name):
+    before = Path(name).read_bytes()
+    with pytest.raises(ngramdb.OptionError, match="would write over it"):
+        ngramdb.load(name).export(name, max_ngrams=20)
+    assert Path(name).read_bytes() == before
+
+
+def test_an_arpa_file_with_no_unknown_word_scores_the_same_once_exported(cli, data):
+    original = data / "arpa/kenlm-test_nounk.arpa"
+    cli("export", original, "again.arpa")
+    [before], [after] = (cli.rows("score", m, "--text", "zzz") for m in (original, "again.arpa"))
+    assert after["log10"] == approx(before["log10"]) and before["log10"] < -101
+
+
+def test_an_arpa_file_in_another_encoding_gets_advice_that_works(cli):
+    Path("old.arpa").write_bytes(
+        Path("foxes.arpa").read_text().replace("hen", "hé").encode("cp1252")
+    )
+    assert "import it" in cli.error("next", "old.arpa")
+    cli("import", "old", "old.arpa", "--encoding", "cp1252")

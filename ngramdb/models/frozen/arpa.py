@@ -15,7 +15,7 @@ from ngramdb.text.ngram_files.spelling import for_file
 from ngramdb.text.ngram_files.writing import Speller, last_field, write_lines
 from ngramdb.text.settings import Settings
 
-_LEAST = 1e-99  # ARPA's zero.
+_ZERO = 1e-99  # As ARPA files write it.
 
 
 def write_arpa(form: Form, words: pa.Array, settings: Settings, file: IO[bytes]) -> None:
@@ -89,7 +89,7 @@ class _Sections:
 
 
 def _log10(values: Floats) -> pa.Array:
-    return pa.array(np.log10(values.clip(_LEAST)).astype(np.float32))
+    return pa.array(np.log10(np.where(values <= 0, _ZERO, values)).astype(np.float32))
 
 
 def _pieces(spell: Speller, rows: pa.Table) -> list[pa.Array]:

@@ -114,7 +114,7 @@ def read(data: Bytes, origin: str) -> Frozen:
             f"{origin} is one of KenLM's own binaries. Give the ARPA file that it was built from."
         )
     if not data or not SIGNATURE.startswith(data[:8]):
-        raise InputError(f"{origin} is not an .ngm file.")
+        raise InputError(f"{origin} is not an .ngm file. If it is compressed, decompress it.")
     if len(data) < _PREAMBLE.size:
         raise damaged(origin, "cut short")
     _, version, size, checksum = _PREAMBLE.unpack(preamble(data))

@@ -60,6 +60,7 @@ class Frozen(Mixer[FrozenPart]):
         self._single = _single_tables(parts)
         self.data: Bytes = b""  # Its file's bytes.
         self.origin = "the frozen model"  # As messages call it.
+        self.path: Path | None = None  # Its file, which no call on it may write over.
         self.mapping: Mapping | None = None  # The file that the arrays lie in.
 
     def require_intact(self) -> None:
@@ -186,8 +187,7 @@ class Frozen(Mixer[FrozenPart]):
     def one_form(self, space: Workspace, pruning: Pruning) -> tuple[Form, pa.Array]:
         if any(pruning.prune or ()):
             raise OptionError(
-                f"{self.origin} is frozen, so it has no counts for `prune`. Use `max_ngrams` or "
-                "`prune_entropy`."
+                "a frozen model has no counts for `prune`. Use `max_ngrams` or `prune_entropy`."
             )
         backs_off = all(
             part.tables.unseen is None and part.tables.reads_lower_levels for part in self.parts
