@@ -22,10 +22,14 @@ Text = str | bytes
 
 
 class LoadMethod(enum.IntEnum):
+    """KenLM's ways to load a model. They are accepted, and change nothing."""
+
     LAZY, POPULATE_OR_LAZY, POPULATE_OR_READ, READ, PARALLEL_READ = range(5)
 
 
 class ARPALoadComplain(enum.IntEnum):
+    """KenLM's levels of warning. They are accepted, and change nothing."""
+
     ALL, EXPENSIVE, NONE = range(3)
 
 
@@ -39,6 +43,8 @@ class Config:
 
 
 class FullScoreReturn(NamedTuple):
+    """A word's log10, the length of the n-gram that was found, and whether it is unknown."""
+
     log_prob: float
     ngram_length: int
     oov: bool
@@ -55,6 +61,8 @@ class State:
 
 
 class Model:
+    """The model in an `.ngm` or an ARPA file, with the methods of KenLM's `Model`."""
+
     def __init__(self, path: "Text | os.PathLike[str]", config: Config | None = None) -> None:
         self.path = os.path.abspath(os.fsencode(path))
         try:
@@ -73,6 +81,7 @@ class Model:
         return self._frozen.total(self._starts[bool(bos)], self._split(sentence, eos))
 
     def perplexity(self, sentence: Text) -> float:
+        """The perplexity of a sentence, with both its markers."""
         return math.pow(10, -self.score(sentence) / (len(_bytes(sentence).split()) + 1))
 
     def full_scores(
@@ -85,15 +94,19 @@ class Model:
             yield log10, length, id == UNKNOWN
 
     def BeginSentenceWrite(self, state: State) -> None:
+        """Set the `state` to that at a sentence's start."""
         state._rows = self._starts[True]
 
     def NullContextWrite(self, state: State) -> None:
+        """Set the `state` to that with no context at all."""
         state._rows = self._starts[False]
 
     def BaseScore(self, in_state: State, word: Text, out_state: State) -> float:
+        """The word's log10 after `in_state`. `out_state` is set to the state after it."""
         return self.BaseFullScore(in_state, word, out_state).log_prob
 
     def BaseFullScore(self, in_state: State, word: Text, out_state: State) -> FullScoreReturn:
+        """As `BaseScore`, with the n-gram's length and whether the word is unknown."""
         id = self._ids.get(_bytes(word), UNKNOWN)
         before = in_state._rows or self._starts[False]
         log10, out_state._rows, length = self._frozen.step(before, id)

@@ -26,6 +26,7 @@ _SCHEMA = pa.schema([("ngram", pa.string()), ("count", pa.int64()), ("n", pa.int
 def export_counts(
     session: Session, entry: Entry, path: StrPath, order: int | None, prune: Sequence[int] | None
 ) -> None:
+    """Write a corpus's counts to `path`, up to `order` and without those that `prune` cuts."""
     entry.require_counts("exporting counts")
     order = entry.order if order is None else order
     entry.require_order("`order`", order)

@@ -42,9 +42,11 @@ class Layout:
         self._widths |= {"left": side, "right": side}
 
     def header(self) -> str:
+        """The line that names the columns."""
         return self.line({name: name for name in self._widths})
 
     def line(self, row: Row, highlight: tuple[str, str] = ("", "")) -> str:
+        """One hit as a line of text. `highlight` has what goes before and after its match."""
         before = [name for name in self._widths if name not in CONTEXT]
         cells = [
             _padded(_start_of(row[name], self._widths[name]), self._widths[name]) for name in before

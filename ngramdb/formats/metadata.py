@@ -92,6 +92,7 @@ def each_to_json(fields: Columns, origins: Sequence[str]) -> list[str]:
 
 
 def given_metadata(meta: Mapping[str, Any] | None) -> Metadata:
+    """A caller's `meta`, with its keys as fields' names."""
     return {field_name(key): value for key, value in (meta or {}).items()}
 
 
@@ -113,10 +114,12 @@ def metadata_from_name(template: str, name: str) -> Metadata:
 
 
 def template_fields(template: str) -> list[str]:
+    """The fields that a template such as `{year}.txt` names."""
     return list(map(field_name, _PLACEHOLDER.findall(template)))
 
 
 def too_deep(origin: str) -> InputError:
+    """The error for metadata that is nested past the limit."""
     return InputError(f"{origin} is nested deeper than the limit of {MAX_METADATA_DEPTH} levels.")
 
 

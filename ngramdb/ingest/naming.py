@@ -43,9 +43,11 @@ class Rows:
 
     @property
     def used(self) -> int:
+        """How many rows describe a document."""
         return len(set(self.of_documents.values()))
 
     def unmatched(self) -> list[int]:
+        """The rows whose key no document has."""
         used = {self.keys[row] for row in self.of_documents.values()}
         return [row for row, key in enumerate(self.keys) if key not in used]
 

@@ -110,10 +110,12 @@ class Source:
 
     @property
     def settings(self) -> FileSettings:
+        """How the file was read."""
         return FileSettings.from_json(self.reading)
 
     @property
     def is_uploaded(self) -> bool:
+        """Whether it came through the explorer, and so has no path on disk."""
         return self.path.startswith(UPLOADED)
 
     def is_gone(self) -> bool:

@@ -31,6 +31,8 @@ class Member(Share):
 
 @dataclass
 class Blend(Mixer[Member]):
+    """The weighted sum of whole models, over their joint `vocabulary`."""
+
     parts: Sequence[Member]
     vocabulary: Vocabulary
 

@@ -43,6 +43,7 @@ def rest_of(completion: str, typed: str, half: str, rules: Tokenizer) -> str:
 
 
 def completed(model: Scorer, typed: str, completion: str, partial: bool) -> str:
+    """The `typed` text once it has taken a `completion`, ready for the next word."""
     rules = model.settings.rules
     rest = rest_of(completion, typed, split_typed(model, typed, partial)[1], rules)
     return typed + rest if rules.marks_spaces else f"{typed}{rest} "

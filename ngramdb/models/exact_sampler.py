@@ -13,6 +13,8 @@ _MOST_KEPT_CELLS = 10_000_000
 
 
 class ExactSampler:
+    """Draws from the whole distribution after each context, which any model can give."""
+
     def __init__(
         self, model: Scorer, temperature: float, top_k: int | None, random: np.random.Generator
     ) -> None:

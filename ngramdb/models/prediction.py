@@ -19,6 +19,8 @@ from ngramdb.text.settings import Settings
 
 @dataclass(frozen=True)
 class Probability:
+    """A word's probability, with the `context` and the `word` as they were read."""
+
     context: str
     word: str
     probability: float
@@ -39,6 +41,7 @@ def asked_ngram(settings: Settings, word: Query, context: Query) -> list[str]:
 
 
 def prob(model: Scorer, word: Query, context: Query) -> Probability:
+    """The model's probability of a word after a context."""
     tokens = asked_ngram(model.settings, word, context)
     id, *before = model.ids(tokens[::-1][: model.order])[0].tolist()
     probability = 0.0 if id == START else model.probability(id, before)
@@ -47,6 +50,7 @@ def prob(model: Scorer, word: Query, context: Query) -> Probability:
 
 
 def next_words(model: Scorer, context: Query, prefix: str, limit: int | None) -> pa.Table:
+    """The `limit` likeliest words after a context, of those that start with `prefix`."""
     tokens = context_tokens(context, model.settings)
     prefix = model.settings.rules.clean(prefix, "`prefix`")
     return likeliest(model, history(model, tokens), limit, prefix).drop_columns("id")

@@ -26,6 +26,8 @@ Context = tuple[int, ...]  # Ids, the nearest word first.
 
 
 class Sampler(Protocol):
+    """Draws the next word of many texts at once."""
+
     def draw(self, contexts: list[Context]) -> list[int]:
         """A word for each context; the end marker where no word can follow."""
 
@@ -77,6 +79,7 @@ class Scorer(ABC):
         """The words, indexed by id. An unused id has the empty string."""
 
     def words_for(self, ids: Ints) -> pa.Array:
+        """The words that have these ids."""
         return self.words.take(ids)
 
     @abstractmethod
@@ -151,6 +154,7 @@ class Scorer(ABC):
     def scores_of(
         self, tokens: Tokens, start: bool = True, end: bool = True, lengths: bool = False
     ) -> Scores:
+        """The scores of sentences' tokens. `start` and `end` add the markers."""
         (ids, oov), used = self.ids(tokens.words), tokens.indices
         return self.scores(ids.take(used), oov.take(used), tokens.offsets, start, end, lengths)
 

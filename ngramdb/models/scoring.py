@@ -181,5 +181,6 @@ def _with_measures(rows: pa.Table, has_perplexity: bool) -> pa.Table:
 
 
 def exp(values: Any) -> Any:
+    """The exponential, which is infinite where it would overflow."""
     with np.errstate(over="ignore"):
         return np.exp(values)

@@ -23,6 +23,7 @@ SCORING_CHARACTERS = 3 * BATCH_CHARACTERS // 2
 def read_batches(
     text: Input, files: list[File], settings: Settings, by_line: bool, size: int, threads: int = 1
 ) -> Iterator[Batch]:
+    """The text's sentences and tokens, in batches of about `size` characters."""
     settings = text.settings_for(settings)
 
     passages = text.passages(files, settings, whole=not (settings.marked or by_line))

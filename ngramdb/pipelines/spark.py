@@ -16,6 +16,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Executors:
+    """Runs a pass over shards on Spark, a task for each. The `models` are `.ngm` files."""
+
     context: Any
     models: list[Path]
 
@@ -35,5 +37,6 @@ class Executors:
 
 @contextmanager
 def on_spark(master: str | None, models: list[Path]) -> Iterator[Executors]:
+    """Spark's executors, for the length of the block."""
     with spark_context(master) as context:
         yield Executors(context, models)

@@ -66,6 +66,7 @@ class Entry:
         return self.settings.order
 
     def require_sentences(self, purpose: str) -> None:
+        """Refuse an imported corpus, which has no text. The message names the `purpose`."""
         if self.kind != TEXT:
             held = "imported counts" if self.kind == COUNTED else "an imported ARPA model"
             raise CorpusError(
@@ -74,6 +75,7 @@ class Entry:
             )
 
     def require_counts(self, purpose: str) -> None:
+        """Refuse an imported ARPA model. The message names the `purpose`."""
         if self.kind == ARPA:
             raise CorpusError(
                 f"{purpose} needs counts, but corpus '{self.name}' holds an imported ARPA model, "
@@ -81,6 +83,7 @@ class Entry:
             )
 
     def require_order(self, option: str, order: int) -> None:
+        """Refuse an `order` that was not counted. The message names the `option`."""
         check_whole(option, order, 1)
         if order > self.order:
             advice = f"\nRun: `recount({self.name!r}, order={order})`"
@@ -90,6 +93,7 @@ class Entry:
             )
 
     def require_settings(self, options: SettingOptions) -> None:
+        """Refuse options that differ from those that the corpus was made with."""
         if name := self.settings.first_conflict(options):
             advice = "Leave the option out, or use another corpus."
             if name == "order":

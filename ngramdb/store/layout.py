@@ -28,6 +28,7 @@ def context(n: int) -> list[str]:
 
 
 def columns(names: Iterable[str]) -> str:
+    """The names or expressions as a list in SQL."""
     return ", ".join(names)
 
 
@@ -42,6 +43,7 @@ def in_zones_of(n: int, contexts: str) -> str:
 
 
 def without_markers(n: int) -> str:
+    """SQL for whether a stored n-gram has neither marker."""
     return f"w0 > {END} AND w{n - 1} > {END}" if n > 1 else f"w0 > {END}"
 
 

@@ -22,6 +22,7 @@ def with_steps(steps: Mapping[str, str], select: str) -> str:
 
 
 def union_all(selects: Iterable[str]) -> str:
+    """One query with the rows of all the `selects`."""
     return "\nUNION ALL\n".join(selects)
 
 

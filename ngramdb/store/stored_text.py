@@ -62,6 +62,7 @@ def stored_batches(
 def written_sentences(
     session: Session, entry: Entry, document: str, first: int, limit: int | None
 ) -> pa.Table:
+    """Up to `limit` of a document's sentences as they were written, from number `first`."""
     check_whole("`first`", first, 1)
     check_whole("`limit`", limit or 0, 0)
     ids = named(session, entry, [document])["id"].to_pylist()
@@ -98,6 +99,7 @@ def _pages(
 
 
 def tokens_of(session: Session, entry: Entry, lists: pa.ChunkedArray) -> Tokens:
+    """The tokens that stored `lists` of ids stand for."""
     return _tokens(lists, partial(words_for, session, WORDS.of(entry)))
 
 

@@ -13,6 +13,8 @@ BYTES_PER_DELETED_ROW = 20
 
 
 class Owner(Protocol):
+    """A corpus, or whatever else says whose rows are meant."""
+
     @property
     def id(self) -> int | str:
         """A corpus's id, or SQL that gives it."""
@@ -20,19 +22,24 @@ class Owner(Protocol):
 
 @dataclass(frozen=True)
 class Table:
+    """A private table, which is read and written one corpus at a time."""
+
     name: str
     live: str = ""  # A condition on the rows that readers see.
 
     def of(self, corpus: Owner, columns: str = "*") -> str:
+        """A subquery for the corpus's rows."""
         return f"(SELECT {columns} FROM {self.name} t WHERE t.corpus = {corpus.id}{self.live})"
 
     def insert(self, session: Session, corpus: Owner, select: str, /, **values: Any) -> None:
+        """Add the rows of a query as the corpus's. `values` are the data that it names."""
         rows = f"SELECT {corpus.id} AS corpus, * FROM (\n{select}\n)"
         session.run(f"INSERT INTO {self.name} BY NAME\n{rows}", **values)
 
     def update(
         self, session: Session, corpus: Owner, changes: str, where: str, /, **values: Any
     ) -> None:
+        """Make the `changes`, a SET clause, to those of the corpus's rows that fit `where`."""
         ours = f"corpus = {corpus.id} AND {where}"
         session.run(f"UPDATE {self.name} SET {changes}\nWHERE {ours}", **values)
 
@@ -50,6 +57,7 @@ class Table:
     def delete(
         self, session: Session, corpus: Owner, where: str = "true", /, **values: Any
     ) -> None:
+        """Delete those of the corpus's rows that fit `where`."""
         session.run(f"DELETE FROM {self.name} WHERE corpus = {corpus.id} AND {where}", **values)
 
     def clear(self, session: Session, corpus: Owner) -> None:

@@ -25,6 +25,7 @@ def as_given(tokens: Sequence[str], settings: Settings) -> list[str]:
 
 
 def sentence_tokens(text: Query, settings: Settings) -> Sequence[str]:
+    """The tokens of one sentence, which is given as text or as tokens."""
     rules, start, end = settings.rules, settings.start_token, settings.end_token
     if not isinstance(text, str):
         if not isinstance(text, list | tuple | np.ndarray):

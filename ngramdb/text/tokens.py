@@ -95,6 +95,7 @@ def respelled(texts: pa.Array, settings: Settings) -> Tokens:
 
 
 def trimmed(lines: pa.Array, rules: Tokenizer) -> pa.Array:
+    """The lines without the white space at their ends."""
     if rules.separators is None:
         return pc.utf8_trim_whitespace(lines)
     return pc.utf8_trim(lines, rules.separators)

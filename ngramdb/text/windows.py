@@ -29,6 +29,7 @@ class Windows:
         return len(self.starts)
 
     def only(self, chosen: Ints) -> "Windows":
+        """The windows at the `chosen` places."""
         return replace(self, starts=self.starts.take(chosen))
 
     def column(self, i: int) -> Ints:
@@ -36,6 +37,7 @@ class Windows:
         return self.flat[self.width - 1 - i :].take(self.starts)
 
     def columns(self) -> dict[str, Ints]:
+        """Each window's ids, by the names `w0`, `w1` and so on."""
         return {name: self.column(i) for i, name in enumerate(key(self.width))}
 
 
@@ -49,6 +51,7 @@ class Padded:
 
     @classmethod
     def of(cls, ids: Ints, offsets: Ints, width: int, *, start: bool, end: bool) -> "Padded":
+        """Sentences laid end to end, padded so that each token has a window of that `width`."""
         lead = width - 1 + start
         bounds = offsets + np.arange(len(offsets)) * (lead + end)
         flat = np.full(bounds[-1], NONE, np.int32)

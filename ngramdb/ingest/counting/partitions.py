@@ -36,6 +36,8 @@ _SPILLED_ABOVE_BYTES = 2**25
 
 
 class Partition(NamedTuple):
+    """A share of the windows that can be counted alone."""
+
     windows: pa.RecordBatchReader
     is_overfull: bool  # A very frequent context can make one too large to hold in memory.
 

@@ -37,6 +37,7 @@ _SPACE = r"[\pZ\x0b\x0c\x1c-\x1f\x85]"
 def import_counts(
     session: Session, name: str, files: Sequence[File], options: SettingOptions
 ) -> Entry:
+    """Make the corpus `name` of the summed counts in the `files`, and give its entry."""
     with session.transaction():
         entry = imported_corpus.begin(session, name, COUNTED, options)
         words = columns(f"{NONE} AS {w}" for w in key(MAX_ORDER))

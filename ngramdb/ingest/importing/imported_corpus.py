@@ -17,6 +17,7 @@ from ngramdb.text.tokenizers.whitespace import Whitespace
 def begin(
     session: Session, name: str, kind: str, options: SettingOptions, like: Settings | None = None
 ) -> Entry:
+    """Create an empty corpus of that `kind`. It reads text `like` that, or by the `options`."""
     settings = like or Settings.choose(options, "whitespace")
     if not settings.marked:
         settings = replace(settings, sentences="lines")

@@ -156,6 +156,7 @@ def read(data: Bytes, origin: str) -> Frozen:
 
 
 def damaged(origin: str, how: str = "damaged") -> InputError:
+    """The error for a file whose bytes are not those that were written."""
     return InputError(f"{origin} is {how}. Copy or export it again.")
 
 

@@ -36,6 +36,8 @@ class Layer:
 
 @dataclass
 class Form:
+    """A back-off model while it is made, pruned or written. It has a layer for each order."""
+
     space: Workspace
     layers: list[Layer]
     indexes: list[Index] = field(default_factory=list)  # From the second order up.
@@ -45,6 +47,7 @@ class Form:
     start_log10: float = 0.0
 
     def planned(self, rows: int) -> Index:
+        """An index for the next order, which is to have so many `rows`."""
         return Index.planned(len(self.layers[-1]), len(self.layers[0]), rows)
 
     def located(self, words: list[Ints]) -> tuple[Ints, Ints]:
@@ -148,6 +151,7 @@ class Form:
             yield columns | {"key": index.mixed(moved.take(contexts[kept]), words[kept])}
 
     def tables(self, kind: DTypeLike) -> Tables:
+        """The form as logarithms of that `kind`, ready for lookup."""
         unseen = self.unseen
         if unseen is not None:
             unseen = math.log10(unseen) if unseen else -math.inf

@@ -22,6 +22,8 @@ _NOTHING = np.zeros(0, np.uint32)
 
 @dataclass(frozen=True)
 class Index:
+    """Finds an n-gram's row from the row of its context and its last word."""
+
     width: int
     bits: int
     low: int
@@ -44,6 +46,7 @@ class Index:
         return _GOLDEN_RATIO >> (64 - self.bits) | 1
 
     def mixed(self, contexts: Ints, words: Ints) -> Ints:
+        """A key for each context and word. No two pairs share one."""
         keys = np.multiply(contexts, self.width, dtype=np.int64)
         keys += words
         keys *= self.multiplier

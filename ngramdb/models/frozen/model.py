@@ -37,6 +37,8 @@ _WORKING_BYTES = 2**30  # Exporting a model that needs more works in scratch fil
 
 @dataclass(frozen=True)
 class FrozenPart(Share):
+    """One back-off model's tables, with its place in a mixture."""
+
     tables: Tables
 
     @property
@@ -45,6 +47,8 @@ class FrozenPart(Share):
 
 
 class Frozen(Mixer[FrozenPart]):
+    """A model that is looked up in arrays, which may lie in a mapped file."""
+
     def __init__(
         self,
         parts: Sequence[FrozenPart],
@@ -122,10 +126,12 @@ class Frozen(Mixer[FrozenPart]):
         return math.log10(total) if total > 0 else -math.inf, tuple(states), length
 
     def begin(self, with_marker: bool) -> State:
+        """The state before a sentence's first word, after the start marker or after nothing."""
         rows: Rows = (START,) if with_marker and self._settings.marked else ()
         return tuple(part.tables.least(rows[: len(part.tables.indexes)]) for part in self.parts)
 
     def total(self, state: State, ids: Sequence[int]) -> float:
+        """The summed log10 of the `ids`, which follow the `state`."""
         if self._single:
             total = self._single.walk(state[0], ids)[0]
             self.require_intact()

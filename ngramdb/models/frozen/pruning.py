@@ -27,6 +27,7 @@ class Pruning:
 
     @classmethod
     def of(cls, options: PruningOptions) -> "Pruning":
+        """The pruning that a command's options ask for."""
         return cls(options.prune, options.max_ngrams, options.prune_entropy)
 
     def __post_init__(self) -> None:
@@ -39,9 +40,11 @@ class Pruning:
 
     @property
     def by_entropy(self) -> bool:
+        """Whether n-grams are to be chosen by what they add to the model."""
         return (self.max_ngrams, self.prune_entropy) != (None, None)
 
     def check_room(self, words: int) -> None:
+        """Refuse a `max_ngrams` that is less than the number of `words`."""
         if self.max_ngrams is not None and self.max_ngrams < words:
             raise OptionError(
                 f"`max_ngrams` must be at least {words}, since each word is kept as a 1-gram."

@@ -44,6 +44,7 @@ class Workspace:
         self._maps: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
 
     def array(self, size: int, kind: DTypeLike, fill: float = 0) -> NDArray[Any]:
+        """A new array: in memory or, if the workspace has a folder, in a mapped file."""
         if self._folder is None or not size:
             return np.full(size, fill, kind) if fill else np.zeros(size, kind)
         with tempfile.TemporaryFile(dir=self._folder) as file:
@@ -55,14 +56,17 @@ class Workspace:
         return ScratchArray.over(mapped, kind, self._window_bytes)
 
     def slices(self, size: int) -> Iterator[slice]:
+        """The rows from 0 to `size`, as many at a time as there is room for."""
         for first in range(0, size, self.rows_at_once):
             self.release()
             yield slice(first, min(first + self.rows_at_once, size))
 
     def each(self, size: int, work: Callable[[slice], R]) -> Iterator[R]:
+        """The results of the `work` on each of the slices, which run side by side."""
         return in_parallel(work, self.slices(size), self.threads)
 
     def computed(self, size: int, kind: DTypeLike, values: Callable[[slice], Any]) -> NDArray[Any]:
+        """A new array, in which each slice has what `values` gives for it."""
         made = self.array(size, kind)
         for _ in self.each(size, lambda part: made.__setitem__(part, values(part))):
             pass

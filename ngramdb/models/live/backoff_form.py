@@ -39,10 +39,12 @@ def size_of(session: Session, part: Part) -> int:
 
 
 def fits_in_memory(session: Session, rows: int) -> bool:
+    """Whether a form of so many `rows` can be made in the session's memory."""
     return rows * BYTES_A_ROW < 0.4 * session.memory
 
 
 def workspace_for(session: Session, parts: Sequence[Part]) -> Workspace:
+    """Room for the forms of the `parts`: in memory if they fit, and else in scratch files."""
     rows = sum(size_of(session, part) for part in parts) * min(len(parts), 2)
     folder = None if fits_in_memory(session, rows) else session.file.spill_folder
     return Workspace(folder, session.memory, session.threads)

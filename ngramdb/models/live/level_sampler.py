@@ -22,12 +22,15 @@ _TRIES = 50
 
 
 class LevelSampler:
+    """Draws a level and then a word from it, so that no whole distribution is needed."""
+
     def __init__(self, model: Mixture, exact: Sampler, random: np.random.Generator):
         self._parts = [_Levels(model, part) for part in model.parts if part.weight]
         self._exact = exact
         self._random = random
 
     def draw(self, contexts: list[Context]) -> list[int]:
+        """A word for each context."""
         chains = [part.chains(contexts) for part in self._parts]
         drawn = [self._draw_one(list(own)) for own in zip(*chains, strict=True)]
         stuck = [context for context, word in zip(contexts, drawn, strict=True) if word is None]

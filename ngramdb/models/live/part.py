@@ -37,12 +37,15 @@ class Savings:
 
 @dataclass(frozen=True)
 class Part(Recursion, Share):
+    """One corpus under one smoothing method, with its place in a mixture."""
+
     entry: Entry
     column: str = "id"  # The column of the model's vocabulary that has the part's own ids.
     kept: Savings = field(default_factory=Savings)
 
     @classmethod
     def build(cls, session: Session, entry: Entry, method: Method, order: int, size: int) -> "Part":
+        """The corpus's model of that `order`, over a vocabulary of `size` words."""
         if entry.kind != ARPA and not entry.tokens:
             raise CorpusError(
                 f"corpus '{entry.name}' has no tokens, and so no model. Ingest some text into it."
@@ -99,6 +102,7 @@ def _by_id(rows: pa.Table) -> tuple[Floats, Ints]:
 
 
 def levels_of(session: Session, entry: Entry, method: Method, order: int, size: int) -> list[Level]:
+    """A level for each order from 1 up, with the constants that the method needs there."""
     # Good-Turing's estimates are of the words that are left.
     is_pruned = entry.kind == COUNTED and not method.unigram_only and _has_dropped(session, entry)
     levels = [

@@ -17,6 +17,8 @@ from ngramdb.store.tables import DROPPED, WORDS
 
 @dataclass(frozen=True)
 class Recursion:
+    """Builds the SQL that folds a method's levels into one probability."""
+
     method: Method
     levels: Sequence[Level]
 

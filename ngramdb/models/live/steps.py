@@ -20,6 +20,7 @@ log = logging.getLogger("ngramdb")
 
 
 def steps(model: Mixture, word: Query, context: Query) -> pa.Table:
+    """How the word's probability after the context comes about, a row for each level."""
     tokens = asked_ngram(model.settings, word, context)[-model.order :]
     ids = model.ids(tokens[::-1])[0]
     if ids[0] == START:

@@ -46,6 +46,7 @@ def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
 
 
 def encrypted(file: File) -> InputError:
+    """The error for a file that needs a password."""
     return InputError(f"{file} is encrypted. Save a copy without its password or protection.")
 
 
@@ -149,6 +150,7 @@ class _Member:
 
 
 def members(archive: File, shelf: Shelf) -> dict[str, File]:
+    """The files in an archive, by name."""
     if archive.depth >= MAX_ARCHIVE_DEPTH:
         raise InputError(
             f"{archive} is past the limit of {MAX_ARCHIVE_DEPTH} archives within one another."

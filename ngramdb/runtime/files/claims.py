@@ -15,6 +15,7 @@ _claims: ContextVar[dict[Hashable, bool] | None] = ContextVar("claims", default=
 
 @contextmanager
 def one_command() -> Iterator[None]:
+    """Hold the claims that are made in the block against one another."""
     outer = _claims.get()
     token = _claims.set({} if outer is None else outer)
     try:

@@ -42,6 +42,8 @@ DAMAGE = (
 
 
 class Compression(NamedTuple):
+    """How to open a compressed stream, for reading and for writing."""
+
     read: Callable[..., Any]
     write: Callable[[IO[bytes]], Any]
 
@@ -62,9 +64,11 @@ SHORT_SUFFIXES = {".tgz": ".tar.gz", ".tbz2": ".tar.bz2", ".txz": ".tar.xz", ".t
 
 
 def spelled_out(name: str | os.PathLike[str]) -> Path:
+    """The name in lower case, with a short extension such as `.tgz` written in full."""
     path = Path(os.fspath(name).lower())
     return path.with_suffix(SHORT_SUFFIXES[path.suffix]) if path.suffix in SHORT_SUFFIXES else path
 
 
 def compression_of(name: str | os.PathLike[str]) -> Compression | None:
+    """The compression that a file's name shows, if any."""
     return COMPRESSIONS.get(spelled_out(name).suffix)

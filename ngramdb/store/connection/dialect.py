@@ -10,6 +10,8 @@ from sqlalchemy.engine.default import DefaultDialect
 
 
 class Dialect(DefaultDialect):
+    """As much of a SQLAlchemy dialect as the migrations need."""
+
     name = "duckdb"
     supports_statement_cache = False
     supports_native_boolean = True

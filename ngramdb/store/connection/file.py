@@ -49,6 +49,7 @@ class _HeldByOwnCalls(Held):
 
 
 def file_at(path: Path | None) -> "StoreFile":
+    """This process's one `StoreFile` for a path. A store in memory gets its own."""
     with _registering:
         return StoreFile(None) if path is None else _files.setdefault(path, StoreFile(path))
 
@@ -90,6 +91,7 @@ class StoreFile:
         return cached[1]
 
     def limit(self, memory: int | None, threads: int | None) -> None:
+        """Set the memory and the threads that DuckDB may use. None leaves one as it is."""
         with calls.holding(self._lock):
             self.memory, self.threads = memory or self.memory, threads or self.threads
             if self._connection is not None:

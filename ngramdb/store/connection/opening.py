@@ -80,6 +80,7 @@ def identity(path: Path) -> tuple[int, int] | None:
 
 
 def missing(path: Path) -> StoreError:
+    """The error for a store that does not exist."""
     return StoreError(
         f"there is no store at '{path}'.\nCreate one with `ingest()`, or name another."
     )

@@ -23,11 +23,14 @@ _IN_MEMORY = "a store in memory cannot go to another process. Give connect a pat
 
 
 def resolved(path: StrPath | None) -> Path | None:
+    """A store's absolute path, or None for one in memory."""
     return None if path in (None, ":memory:") else Path(os.path.expanduser(path or "")).resolve()
 
 
 @dataclass
 class Store:
+    """A connection: a store's path and how to open it. `call` does work on it."""
+
     path: Path | None
     read_only: bool = False
     memory: str | int | None = None
@@ -58,6 +61,7 @@ class Store:
         return calls.run(lambda: self._in_session(work, writes), self.progress)
 
     def close(self) -> None:
+        """Let the file go. No call can follow."""
         self.is_closed = True
         if file := self._files.pop(os.getpid(), None):
             calls.run(file.close)

@@ -17,6 +17,8 @@ _TIMESTAMP_TYPES = {
 
 
 class Comparison(NamedTuple):
+    """What one comparison within a condition compares."""
+
     columns: list[str]  # Those that are compared as they are, in lower case.
     strings: list[str]
     is_ordering: bool
@@ -24,6 +26,8 @@ class Comparison(NamedTuple):
 
 @dataclass(frozen=True)
 class Condition:
+    """A user's condition on documents, as SQL and as DuckDB parsed it."""
+
     sql: str
     nodes: list[dict[str, Any]]
 

@@ -123,6 +123,7 @@ def matching(
 
 
 def in_selection(selection: str | None, column: str = "document") -> str:
+    """SQL for whether the `column` has a selected document. None selects them all."""
     return f"{column} IN (SELECT id FROM {selection})" if selection else "true"
 
 

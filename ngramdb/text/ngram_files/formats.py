@@ -23,6 +23,7 @@ _LONGEST_LINE = 4 * (MAX_ORDER + 1) * MAX_TOKEN_CHARACTERS
 
 
 def format_of(path: StrPath) -> str:
+    """The kind of n-gram file that a name asks for, as its usual extension."""
     suffix = format_suffix(path)
     suffix = ARPA_FILE if suffix == ".lm" else suffix
     is_packed = Path(path).suffix.lower() in COMPRESSIONS
@@ -78,6 +79,7 @@ class Lines:
 
 
 def read_lines(file: File) -> Iterator[Lines]:
+    """A file's lines that are not blank, with their numbers, many at a time."""
     done = 0
     for text in _large_blocks(file):
         lines = pc.split_pattern(strings([text.removesuffix("\n")]), "\n").values

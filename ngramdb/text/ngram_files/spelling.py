@@ -13,6 +13,7 @@ from ngramdb.text.tokenizers.whitespace import Whitespace
 
 
 def for_file(words: pa.Array, settings: Settings) -> pa.Array:
+    """A corpus's words as an ARPA or a count file spells them."""
     return as_imported(respell(words, settings.markers, FILE_RESERVED), settings)
 
 
@@ -27,6 +28,7 @@ def as_imported(words: pa.Array, settings: Settings) -> pa.Array:
 
 
 def from_file(words: list[str], settings: Settings) -> pa.Array:
+    """The words of an ARPA or a count file as the corpus spells them."""
     return respell(strings(words), FILE_RESERVED, settings.markers)
 
 

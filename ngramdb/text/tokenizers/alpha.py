@@ -7,6 +7,8 @@ from ngramdb.text.tokenizers.tokenizer import Tokenizer
 
 @dataclass(frozen=True)
 class Alpha(Tokenizer):
+    """Only words that are all letters."""
+
     name = "alpha"
     reads_prose = True
     pattern: str = r"""

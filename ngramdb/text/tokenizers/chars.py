@@ -8,6 +8,8 @@ from ngramdb.text.tokenizers.tokenizer import Tokenizer
 
 @dataclass(frozen=True)
 class Chars(Tokenizer):
+    """Each character is a token, and one token stands for white space."""
+
     name = "chars"
     marks_spaces = True
     space = "▁"

@@ -43,6 +43,8 @@ class _Compiled(Model):
 
 @dataclass(frozen=True)
 class HuggingFace(Subwords):
+    """The pieces of a `tokenizer.json`, from a file or from the hub."""
+
     name = "huggingface"
     kind = _Compiled
     described = "a Hugging Face tokenizer"

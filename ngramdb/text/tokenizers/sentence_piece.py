@@ -41,6 +41,8 @@ class _Processor(Model):
 
 @dataclass(frozen=True)
 class SentencePiece(Subwords):
+    """The pieces of a SentencePiece `.model` file."""
+
     name = "sentencepiece"
     kind = _Processor
     described = "a SentencePiece model"

@@ -59,6 +59,8 @@ class Model(ABC):
 
 @dataclass(frozen=True)
 class Subwords(Tokenizer):
+    """A tokenizer with a trained model, whose file is stored with the corpus."""
+
     kind: ClassVar[type[Model]]
     described: ClassVar[str]
     marks_spaces = True
@@ -67,10 +69,12 @@ class Subwords(Tokenizer):
 
     @classmethod
     def fetch(cls, source: str) -> bytes:
+        """The bytes of the model's file at `source`."""
         with File(Path(source).expanduser(), source).binary() as binary:
             return binary.read(MAX_TOKENIZER_BYTES + 1)
 
     def holding(self, source: str) -> Self:
+        """This tokenizer with the model at `source`, which is checked now."""
         data = self.fetch(source)
         if len(data) > MAX_TOKENIZER_BYTES:
             raise InputError(f"'{source}' is over the limit of {MAX_TOKENIZER_BYTES >> 20} MiB.")
@@ -200,6 +204,7 @@ def _explained(problem: str) -> Iterator[None]:
 
 
 def needs_extra() -> NgramdbError:
+    """The error for a subword library that is not installed."""
     return NgramdbError(
         "a subword tokenizer needs more libraries. Install ngramdb with its extra: "
         "pip install '.[subwords]'"

@@ -32,11 +32,14 @@ _CLITICS = {"s", "t", "d", "m", "ll", "re", "ve"}
 
 @cache
 def compiled(source: str) -> "regex.Pattern[str]":
+    """A tokenizer's pattern, which may have white space and comments."""
     return regex.compile(source, regex.VERSION1 | regex.VERBOSE)
 
 
 @dataclass(frozen=True)
 class Tokenizer:
+    """The rules by which text becomes tokens. Its fields are stored with each corpus."""
+
     name: ClassVar[str]
     reads_prose: ClassVar[bool] = False  # Whether it folds case and finds sentences by default.
     keeps_chunks: ClassVar[bool] = False  # Whether all that stands between spaces is a token.
@@ -84,9 +87,11 @@ class Tokenizer:
         return self.lower(token) if self.lowercase else token
 
     def lower(self, text: str) -> str:
+        """The text in lower case, as its language has it."""
         return (text.replace("I", "ı").replace("İ", "i") if self.dotless_i else text).lower()
 
     def chunks(self, text: str) -> list[str]:
+        """The stretches of text between white space."""
         if self.separators is None:
             return text.split()
         return re.findall(f"[^{self.separators}]+", text)

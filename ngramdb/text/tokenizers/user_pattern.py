@@ -13,6 +13,8 @@ _ADVICE = "`token_pattern` matches one token, within a stretch between spaces."
 
 @dataclass(frozen=True)
 class UserPattern(Tokenizer):
+    """A token is each match of the user's own regular expression."""
+
     name = "pattern"
     reads_prose = True
     punctuation = Words.punctuation

@@ -11,6 +11,8 @@ from ngramdb.text.tokenizers.tokenizer import Tokenizer
 
 @dataclass(frozen=True)
 class Whitespace(Tokenizer):
+    """All that stands between spaces is a token."""
+
     name = "whitespace"
     keeps_chunks = True
 

@@ -77,6 +77,8 @@ def _pattern(language: str, dictionary: str) -> str:
 
 @dataclass(frozen=True)
 class Words(Tokenizer):
+    """Words, numbers and punctuation, each a token. It is the default."""
+
     name = "words"
     reads_prose = True
     punctuation = r"[\p{P}[:punct:]]+"

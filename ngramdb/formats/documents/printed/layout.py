@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 
 class Box(NamedTuple):
+    """A rectangle on a page."""
+
     left: float
     bottom: float
     right: float
@@ -30,6 +32,8 @@ class Box(NamedTuple):
 
 
 class Line(NamedTuple):
+    """A line of text, and where it stands on its page."""
+
     text: str
     left: float
     right: float
@@ -53,6 +57,8 @@ class EndNumber(NamedTuple):
 
 
 class Page(NamedTuple):
+    """What a page of a PDF holds."""
+
     lines: list[Line]
     is_picture: bool  # Whether it shows something, but has no text.
     unmapped: int  # How many of its glyphs the file gives no character for.

@@ -97,6 +97,7 @@ def _serve(size: int, parent: int) -> None:
 
 
 def main() -> None:
+    """Read each PDF that the parent process sends, until it closes the pipe."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C stops.
     gc.set_threshold(500_000)  # Lines are many objects, but make no cycles.
     parent = os.getppid()

@@ -10,6 +10,8 @@ DEFAULT_DISCOUNT = 0.75
 
 @dataclass(frozen=True)
 class Absolute(Interpolated):
+    """Each count gives up the same `discount`, which goes to the level below."""
+
     name = "absolute"
     discount: float = DEFAULT_DISCOUNT
 

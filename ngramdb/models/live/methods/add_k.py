@@ -10,6 +10,8 @@ from ngramdb.store.sql import number
 
 @dataclass(frozen=True)
 class AddK(SingleLevel):
+    """Every word's count is raised by `k`, whether it was seen or not."""
+
     name = "add-k"
     k: float = 1.0
 
@@ -32,5 +34,7 @@ class AddK(SingleLevel):
 
 @dataclass(frozen=True)
 class Laplace(AddK):
+    """Add-k with k = 1."""
+
     name = "laplace"
     k: float = field(default=1.0, init=False)

@@ -10,6 +10,8 @@ from ngramdb.store.tables import ARPA_LINES
 
 @dataclass(frozen=True)
 class ArpaTable(BackingOff):
+    """No smoothing: the probabilities and weights are those that an ARPA file listed."""
+
     name = "arpa"
     is_local = False
 

@@ -16,6 +16,8 @@ def turing_counts(spectrum: str) -> str:
 
 @dataclass(frozen=True)
 class GoodTuring(SingleLevel):
+    """Each count is replaced by Turing's estimate, with no fitted line."""
+
     name = "good-turing"
     unigram_only = True
     sums_to_one = False

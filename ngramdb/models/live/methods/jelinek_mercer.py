@@ -14,6 +14,8 @@ DEFAULT_WEIGHT = 0.5
 
 @dataclass(frozen=True)
 class JelinekMercer(Interpolated):
+    """Each level's relative frequency has a fixed weight, and the level below has the rest."""
+
     name = "jelinek-mercer"
     weights: tuple[float, ...] | None = None
 

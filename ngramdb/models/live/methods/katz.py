@@ -12,6 +12,8 @@ _DISCOUNTED = range(1, 6)
 
 @dataclass(frozen=True)
 class Katz(BackingOff):
+    """Low counts take Good-Turing's discounts, and only unseen words go to the level below."""
+
     name = "katz"
     fixed_discounts = str(DEFAULT_DISCOUNT)
     is_local, reads_lower_terms = False, True

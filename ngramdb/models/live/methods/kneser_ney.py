@@ -11,6 +11,8 @@ from ngramdb.store.sql import number
 
 @dataclass(frozen=True)
 class KneserNey(Interpolated):
+    """Three discounts an order, or one `discount`. Lower levels use continuation counts."""
+
     name = "kneser-ney"
     fixed_discounts = "0.5, 1 and 1.5"
     discount: float | None = None

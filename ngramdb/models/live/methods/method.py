@@ -62,6 +62,8 @@ class Step(NamedTuple):
 
 
 class Method(ABC):
+    """A way of smoothing, as SQL for one level. A new one is a subclass of a shape, below."""
+
     name: ClassVar[str]
     fixed_discounts: ClassVar[str] = ""
     # What it may be used for.
@@ -118,6 +120,7 @@ class Method(ABC):
         return None
 
     def note_on_fallback(self, levels: Iterable[Level], corpus: str) -> str | None:
+        """What to tell the user if any level could not estimate its discounts."""
         orders = [str(level.n) for level in levels if level.falls_back]
         if not orders:
             return None
@@ -140,6 +143,7 @@ class Method(ABC):
         return self.interpolates
 
     def check_order(self, order: int) -> None:
+        """Refuse an order that the method does not have."""
         if self.unigram_only and order > 1:
             raise OptionError(
                 f"{self.name} is an order-1 method, but `order` is {order}.\n"
@@ -190,6 +194,7 @@ class Method(ABC):
             {f"GROUP BY {columns(keys)}" if keys else ""}"""
 
     def leftover_if_seen(self, level: Level) -> str:
+        """SQL for a context's leftover, which is NULL if it was never seen."""
         return f"CASE WHEN {level.total} > 0 THEN {self.leftover(level)} END"
 
 
@@ -233,6 +238,7 @@ class SingleLevel(Method):
 
 
 def check_discount(discount: float) -> None:
+    """Refuse a discount that would make a count negative, or free nothing."""
     if not 0 < discount <= 1:
         raise OptionError(f"`discount` must be above 0 and at most 1, not {discount}.")
 

@@ -7,6 +7,8 @@ from ngramdb.models.live.methods.method import Level, SingleLevel
 
 @dataclass(frozen=True)
 class MaximumLikelihood(SingleLevel):
+    """Relative frequencies, with no smoothing."""
+
     name = "mle"
 
     def term(self, level: Level) -> str:

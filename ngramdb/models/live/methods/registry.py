@@ -50,4 +50,5 @@ def make_method(name: str | None, **options: Any) -> Method:
 
 
 def options_of(method: Any) -> set[str]:
+    """The names of a smoothing method's parameters."""
     return {each.name for each in fields(method) if each.init}

@@ -54,6 +54,8 @@ def smoothed_counts(spectrum: str) -> str:
 
 @dataclass(frozen=True)
 class SimpleGoodTuring(SingleLevel):
+    """Turing's estimates for low counts, and those of a fitted line for the rest."""
+
     name = "simple-good-turing"
     unigram_only = True
 

@@ -10,6 +10,8 @@ _FACTOR = "0.4e0"
 
 @dataclass(frozen=True)
 class StupidBackoff(BackingOff):
+    """Relative frequencies, with a fixed factor for each step down. They are only scores."""
+
     name = "stupid-backoff"
     sums_to_one = gives_probabilities = has_arpa_form = False
 

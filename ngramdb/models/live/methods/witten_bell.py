@@ -7,6 +7,8 @@ from ngramdb.models.live.methods.method import Interpolated, Level
 
 @dataclass(frozen=True)
 class WittenBell(Interpolated):
+    """A context leaves more to the level below, the more different words have followed it."""
+
     name = "witten-bell"
 
     def _share(self, events: str, level: Level) -> str:
