@@ -103,7 +103,7 @@ def test_a_figure_is_saved_for_print(talks):
 
 
 def test_a_script_with_no_font_gets_a_warning(db, caplog, monkeypatch):
-    own = [each for each in fonts._installed() if each[0] == "DejaVu Sans"]
+    own = [each for each in fonts.installed() if each[0] == "DejaVu Sans"]
     monkeypatch.setattr(fonts, "installed", lambda: own)
     db.ingest("c", texts="école лиса").top(plot="a.png")
     assert not caplog.messages
