@@ -84,13 +84,13 @@ def test_a_task_that_dies_while_redoing_finished_work_spoils_nothing(
             result = task(shard)
             if TaskContext.get().attemptNumber() == 0:
                 raise RuntimeError("the executor is lost")
-            blocks = shard.format.blocks
+            blocks = shard.rewriter.blocks
 
             def cut_short():  # As a speculative copy is, when the first attempt has finished.
                 yield from blocks()
                 raise KeyboardInterrupt
 
-            shard.format.blocks = cut_short
+            shard.rewriter.blocks = cut_short
             try:
                 task(shard)
             except KeyboardInterrupt:
