@@ -4,7 +4,7 @@ Costs are in units of the time that it takes to freeze one n-gram. They are esti
 that a command gives the same digits on every run.
 """
 
-# What a live model costs a pipeline, however small its input, since it has only one thread there.
+# The least that a live model costs a pipeline, since it has only one thread there.
 PIPELINE_COST = 2_300_000
 
 ORDER_COST = 60_000  # What freezing takes for each order, beyond its n-grams.
@@ -32,4 +32,4 @@ def cost_of_batch(windows: int, ngrams: int, order: int) -> float:
 
 def cost_of_pipeline(input_bytes: int) -> float:
     """What a live model takes to annotate or filter that much."""
-    return PIPELINE_COST + input_bytes * _A_PIPED_BYTE
+    return max(PIPELINE_COST, input_bytes * _A_PIPED_BYTE)
