@@ -19,7 +19,9 @@ from ngramdb.models.source import Source
 from ngramdb.models.texts import Text
 from ngramdb.runtime import calls
 from ngramdb.runtime.files.claims import claim, one_command
+from ngramdb.runtime.files.paths import format_suffix
 from ngramdb.text.input import Input
+from ngramdb.text.ngram_files.formats import NGM_FILE
 from ngramdb.text.settings import Settings
 
 if TYPE_CHECKING:
@@ -137,7 +139,13 @@ class Questions(Generic[Shown]):
     def export(self, options: modelling.Export) -> None:
         from ngramdb.models.exporting import export_model
 
-        self._call(lambda source: export_model(source.model(), options.path, Pruning.of(options)))
+        path, pruning = options.path, Pruning.of(options)
+        # A whole copy loses nothing, so a model may write its own .ngm file anew.
+        is_whole = pruning == Pruning() and len(self._recipe.corpora) == 1
+        is_copy = is_whole and format_suffix(path) == NGM_FILE
+        self._call(
+            lambda source: export_model(source.model(), path, pruning), may_replace_file=is_copy
+        )
 
     @takes(modelling.Freeze)
     def freeze(self, options: modelling.Freeze) -> "FrozenModel[Shown]":
@@ -209,12 +217,14 @@ class Questions(Generic[Shown]):
     def _show(self, work: Callable[[Source], Rows], other: Any = None) -> Shown:
         return self._call(lambda source: self._front.show(work(source)), other)
 
-    def _call(self, work: Callable[[Source], T], other: Any = None) -> T:
+    def _call(
+        self, work: Callable[[Source], T], other: Any = None, *, may_replace_file: bool = False
+    ) -> T:
         """Do the work as one call. A model with no store borrows that of an `other` corpus."""
 
         def in_call(session: "Session | None") -> T:
             for model in self._recipe.files.values():
-                if model.path is not None:
+                if model.path is not None and not may_replace_file:
                     claim(model.path)
             return work(Source(session, self._recipe))
 

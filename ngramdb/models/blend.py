@@ -101,6 +101,7 @@ class Blend(Mixer[Member]):
     def one_form(self, space: Workspace, pruning: Pruning) -> tuple[Form, pa.Array]:
         parts = self.frozen_parts(space, np.float64)
         frozen = Frozen(parts, self.words, self.settings, self.gives_probabilities)
+        frozen.origin = "a part of the mixture"
         return frozen.one_form(space, pruning)
 
     def release(self) -> None:

@@ -193,7 +193,8 @@ class Frozen(Mixer[FrozenPart]):
     def one_form(self, space: Workspace, pruning: Pruning) -> tuple[Form, pa.Array]:
         if any(pruning.prune or ()):
             raise OptionError(
-                "a frozen model has no counts for `prune`. Use `max_ngrams` or `prune_entropy`."
+                f"{self.origin} is frozen, so it has no counts for `prune`. Use `max_ngrams` or "
+                "`prune_entropy`."
             )
         backs_off = all(
             part.tables.unseen is None and part.tables.reads_lower_levels for part in self.parts

@@ -1,5 +1,6 @@
 """Spark that belongs to the caller, and tasks that Spark runs more than once."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ def session_builder(monkeypatch):
     from pyspark.sql import SparkSession
 
     monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+    monkeypatch.setenv("PYSPARK_PYTHON", sys.executable)  # The one on PATH may lack the package.
     builder = SparkSession.builder.master("local[2,3]").config("spark.ui.enabled", "false")
     yield builder.config("spark.driver.host", "127.0.0.1")
     if session := SparkSession.getActiveSession():
