@@ -238,8 +238,7 @@ from ngramdb.pipelines import tasks
 written = tasks.written
 def fatal(task, shard, *rest):
     if shard.file.name.startswith("1/"):
-        note = "out/0/.0.jsonl.gz.done"
-        while not (os.path.exists(note) and os.path.getsize(note)):
+        while not os.path.exists("out/0/0.jsonl.gz"):  # It is moved there after its receipt.
             pass
         os.kill(os.getpid(), signal.SIGKILL)
     return written(task, shard, *rest)
