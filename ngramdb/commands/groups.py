@@ -140,10 +140,16 @@ class ReadingOptions:
         bool | None,
         flag("Whether case is folded. Default: for words and alpha.", "--lowercase/--keep-case"),
     ] = None
+    normalize: Annotated[
+        str | None,
+        option("RULES", "ccnet: prepare text for a subword tokenizer as datatrove does. Or none."),
+    ] = None
     sentences: Annotated[
         str | None,
         option(
-            "MODE", "auto, prose, lines or none. Default: auto for words and alpha, else lines."
+            "MODE",
+            "auto, prose, lines, documents or none. Default: auto for words and alpha, documents "
+            "under ccnet, else lines.",
         ),
     ] = None
     language: Annotated[

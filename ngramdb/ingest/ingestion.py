@@ -76,7 +76,7 @@ def ingest(session: Session, options: Ingest) -> IngestReport:
         yield from given.memory_passages(reading)
         for file, metadata, source in plan.to_read:
             own = Reading(file, reading.rules, given.skipped, metadata, source)
-            yield from own.of_file(whole=not reading.marked)
+            yield from own.of_file(whole=reading.reads_whole_documents)
 
     def describe(entry: Entry, earlier: int, added: int) -> None:
         if sheet and given.upload and not added:
@@ -133,7 +133,9 @@ def ingest(session: Session, options: Ingest) -> IngestReport:
 
 
 def _has_tokens(file: File, settings: Settings) -> bool:
-    passages = Reading(file, settings.rules, Skipped()).of_file(whole=not settings.marked)
+    passages = Reading(file, settings.rules, Skipped()).of_file(
+        whole=settings.reads_whole_documents
+    )
     with closing(prefetch(SentenceReader(settings).read(passages))) as batches:
         return any(len(batch.text) for batch in batches)
 

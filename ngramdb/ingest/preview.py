@@ -24,7 +24,7 @@ def preview(session: Session, options: Preview) -> pa.Table:
     entry = catalogue.find(session, options.name)
     settings = given.settings_for(settings_for(entry, given, options))
     files, names, parts = given.files(session.path, options.meta_table), [], []
-    passages = given.passages(files, settings, whole=not settings.marked)
+    passages = given.passages(files, settings, whole=settings.reads_whole_documents)
     with closing(prefetch(SentenceReader(settings).read(passages, _CHARACTERS_AT_ONCE))) as batches:
         for batch in batches:
             names.append(batch.document_names())

@@ -96,7 +96,7 @@ def _pages(session: Session, old: Entry, settings: Settings) -> Iterator[list[Pa
             else:
                 held = [Passages([text], [None], ["{}"], begin=False)]
         held += begun
-        ready = len(held) - (not settings.marked)
+        ready = len(held) - settings.reads_whole_documents
         yield held[:ready]
         held = held[ready:]
     yield held

@@ -20,8 +20,9 @@ from ngramdb.models.entropy import entropies
 from ngramdb.models.record_fields import FIELDS, Documents, with_fields
 from ngramdb.models.scorer import Scorer, Scores
 from ngramdb.models.surprisal import token_rows, word_rows
-from ngramdb.runtime.arrays import Ints, as_lists, as_numpy, offsets_of
+from ngramdb.runtime.arrays import Flags, Ints, as_lists, as_numpy, offsets_of
 from ngramdb.runtime.pool import in_parallel
+from ngramdb.text.ids import END, START
 from ngramdb.text.sentences import Batch
 
 UNITS = ("sentence", "line", "document", "token", "word")
@@ -108,13 +109,35 @@ def score(model: Scorer, batches: Iterable[Batch], options: Score) -> Iterator[p
 
     if is_fine:
         return with_fields(fine())
-    units = _whole_documents(scored()) if per == "document" else _lines(scored(), per == "line")
+    if per == "document":
+        units = _whole_documents(scored(), blank_log10(model, start, end))
+    else:
+        units = _lines(scored(), per == "line")
     return with_fields(_with_measures(rows, model.gives_probabilities) for rows in units)
 
 
 def by_unit(sums: dict[str, Any], units: Ints, size: int) -> dict[str, Any]:
     """Sentences' sums, summed for each of so many units."""
     return {name: np.bincount(units, sums[name], size).astype(sums[name].dtype) for name in _SUMMED}
+
+
+def blank_log10(model: Scorer, start: bool = True, end: bool = True) -> float | None:
+    """The score of a document with no tokens, or None if such a document has none.
+
+    CCNet's models score it as an empty sentence: the end marker alone. `start` and `end` say which
+    markers are wanted.
+    """
+    if not (model.settings.follows_ccnet and model.settings.marked and end):
+        return None
+    probability = model.probability(END, [START] if start else [])
+    return math.log10(probability) if probability else -math.inf
+
+
+def score_blanks(sums: dict[str, Any], is_blank: Flags, log10: float | None) -> None:
+    """Change the `sums` of the blank documents to one token of that `log10`, unless it is None."""
+    if log10 is not None:
+        sums["log10"][is_blank] = log10
+        sums["tokens"][is_blank] = 1
 
 
 def _lines(scored: Iterable[tuple[Batch, Scores, Ints]], by_line: bool) -> Iterator[pa.Table]:
@@ -132,7 +155,9 @@ def _lines(scored: Iterable[tuple[Batch, Scores, Ints]], by_line: bool) -> Itera
         yield pa.table(described | {"text": text} | sums | documents.fields(document))
 
 
-def _whole_documents(scored: Iterable[tuple[Batch, Scores, Ints]]) -> Iterator[pa.Table]:
+def _whole_documents(
+    scored: Iterable[tuple[Batch, Scores, Ints]], blank: float | None
+) -> Iterator[pa.Table]:
     """Each batch's last document is held back, until it is known to have ended."""
 
     def joined(named: pa.Table, sentences: pa.Table) -> pa.Table:
@@ -142,6 +167,7 @@ def _whole_documents(scored: Iterable[tuple[Batch, Scores, Ints]]) -> Iterator[p
             sentences["text"].combine_chunks(), offsets_of(np.bincount(units, None, size))
         )
         sums = by_unit({name: as_numpy(sentences[name]) for name in _SUMMED}, units, size)
+        score_blanks(sums, sums["tokens"] == 0, blank)
         rows |= {"text": pc.binary_join(texts, " ")} | sums
         return pa.table(dict(zip(named.column_names, named.columns, strict=True)) | rows)
 

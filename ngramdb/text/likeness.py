@@ -13,6 +13,7 @@ def require_like(
     """
     differs = {
         "tokenizer": ours.rules.identity != theirs.rules.identity,
+        "normalize": ours.normalize != theirs.normalize,
         "lowercase": ours.lowercase != theirs.lowercase,
         "sentences": markers and ours.marked != theirs.marked,
         "start_token": markers and ours.start_token != theirs.start_token,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -35,6 +36,9 @@ def respell(words: pa.Array, old: Sequence[str], new: Sequence[str]) -> pa.Array
 
 def strip_markers(lines: pa.Array, settings: Settings) -> tuple[pa.Array, Flags, Flags]:
     """The lines without the markers at their ends, and which lines had a start and an end one."""
+    if settings.follows_ccnet:  # To its models, `<s>` in a text is only three characters.
+        unmarked = np.zeros(len(lines), bool)
+        return lines, unmarked, unmarked
     found = []
     for marker, shape in zip(settings.markers, (r"^(\s*{}{})+", r"({1}{0}\s*)+$"), strict=True):
         has_marker = pc.match_substring_regex(lines, regex_quoted(marker))

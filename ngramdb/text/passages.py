@@ -236,7 +236,7 @@ def _whole(read: Iterable[str], origin: str) -> Iterator[str]:
         if size > MAX_LINE_BYTES:
             raise InputError(
                 f"{origin} is longer than {MAX_LINE_BYTES >> 20} MiB, the limit for a document "
-                "under `sentences='none'`. Split it into several files."
+                "under `sentences='none'` or `sentences='documents'`. Split it into several files."
             )
     text = "".join(blocks).removesuffix("\n")
     del blocks

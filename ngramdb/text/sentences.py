@@ -166,7 +166,7 @@ class SentenceReader:
 
         written, given = split.values, None
         if are_annotated:
-            as_streams = not (self._settings.marked or self._by_line)
+            as_streams = self._settings.reads_whole_documents and not self._by_line
             written, text, origin, given = annotated_sentences(written, document, as_streams)
             continues = np.zeros(len(line), bool)
         else:
@@ -204,20 +204,24 @@ class SentenceReader:
         """Trimmed sentences (some empty), each one's first line, and which lines run on."""
         settings = self._settings
         opens = closes = continues = np.zeros(len(lines), bool)
+        as_documents = settings.reads_whole_documents and not self._by_line
+        if as_documents and settings.follows_ccnet:
+            # Its rules delete line breaks, so the spaces beside them decide where words end.
+            text, firsts = _joined(lines, document, "\n")
+            return trimmed(text, settings.rules), firsts, continues
         if settings.marked and not settings.rules.space:
             lines, opens, closes = strip_markers(lines, settings)
         lines = trimmed(lines, settings.rules)
-        if settings.sentences == "lines" or (self._by_line and not settings.marked):
+        if settings.sentences == "lines" or (self._by_line and settings.reads_whole_documents):
             return lines, np.arange(len(lines)), continues
 
         filled = are_filled(lines)
         kept = np.flatnonzero(filled)
         if not len(kept):
             return lines, np.arange(len(lines)), continues
-        if not settings.marked:
-            firsts = np.flatnonzero(np.diff(document[kept], prepend=-1))
-            streams = as_lists(_keep(lines, filled), np.append(firsts, len(kept)))
-            return pc.binary_join(streams, " "), kept[firsts], continues
+        if as_documents:
+            text, firsts = _joined(_keep(lines, filled), document[kept], " ")
+            return text, kept[firsts], continues
 
         follows = np.append(False, (document[1:] == document[:-1]) & filled[:-1] & ~closes[:-1])
         continues = follows & ~opens & self._wrapped(lines, document, continued)[document]
@@ -261,6 +265,12 @@ def _groups(passages: Iterable[Passages], size: int) -> Iterator[list[Passages]]
         del whole, part
     if group:
         yield group
+
+
+def _joined(lines: pa.Array, document: Ints, gap: str) -> tuple[pa.Array, Ints]:
+    """Each document's lines as one text with `gap` between them, and the index of its first."""
+    firsts = np.flatnonzero(np.diff(document, prepend=-1))
+    return pc.binary_join(as_lists(lines, np.append(firsts, len(lines))), gap), firsts
 
 
 def _keep(values: pa.Array, flags: Flags) -> pa.Array:

@@ -11,15 +11,17 @@ from ngramdb.commands.groups import ReadingOptions, SettingOptions
 from ngramdb.errors import OptionError, UsageError, check_choice, check_whole
 from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.limits import MAX_ORDER
+from ngramdb.text.tokenizers.ccnet import CCNET
 from ngramdb.text.tokenizers.hugging_face import HUB
 from ngramdb.text.tokenizers.languages import language_code
 from ngramdb.text.tokenizers.registry import kind_of
 from ngramdb.text.tokenizers.subwords import Subwords
-from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN, Tokenizer
+from ngramdb.text.tokenizers.tokenizer import NO_NORMALIZER, UNKNOWN_TOKEN, Tokenizer
 from ngramdb.text.tokenizers.user_pattern import UserPattern
 from ngramdb.text.tokenizers.whitespace import Whitespace
 
-SENTENCE_MODES = ("auto", "prose", "lines", "none")
+SENTENCE_MODES = ("auto", "prose", "lines", "documents", "none")
+NORMALIZERS = (CCNET, NO_NORMALIZER)
 LAYERS = ("lemma", "pos")
 # In ARPA and count files: the two markers, then what other toolkits take for special words.
 FILE_RESERVED = ("<s>", "</s>", "<S>", "</S>", "<UNK>")
@@ -65,10 +67,12 @@ class Settings:
             raise UsageError("`token_pattern` takes the place of `tokenizer`. Give one of them.")
         if "language" in chosen:
             chosen["language"] = language_code(chosen["language"])
-        settings = cls(**_defaults(kind) | chosen)
+        normalize = chosen.pop("normalize", NO_NORMALIZER)
+        settings = cls(**_defaults(kind, normalize) | chosen)
+        _check_normalizer(normalize, kind, settings.lowercase)
         rules = replace(kind.current(settings.language), lowercase=settings.lowercase)
         if isinstance(rules, Subwords):
-            rules = rules.holding(source)
+            rules = replace(rules.holding(source), normalize=normalize)
         elif pattern is not None:
             rules = replace(rules, pattern=pattern)
             rules.split("Some text.")  # So that a fault in the pattern shows now.
@@ -93,27 +97,37 @@ class Settings:
         return self.with_rules(replace(self.rules, layer=layer), self.tokenizer)
 
     def with_rules(self, rules: Tokenizer, name: str | None = None) -> "Settings":
-        """These settings with the tokenizer `rules`, shown under `name` or else its own."""
+        """These settings with the tokenizer `rules`, shown under `name`.
+
+        With no `name`, rules of the present kind keep the present name, which may be a file's.
+        """
+        if name is None:
+            name = self.tokenizer if type(rules) is kind_of(self.tokenizer) else rules.name
         own = asdict(rules)
-        lowercase, name = own.pop("lowercase"), name or rules.name
+        lowercase = own.pop("lowercase")
         return replace(self, tokenizer=name, lowercase=lowercase, definition=json.dumps(own))
 
     def renewed(self, options: ReadingOptions) -> "Settings":
         """These with the given changes, and with today's definition of their tokenizer."""
         given, rules = given_settings(options), self.rules
-        defaults = _defaults(type(rules))
+        defaults = _defaults(type(rules), self.normalize)
         kept: dict[str, Any] = {
             name: value
             for name, value in asdict(self).items()
             if name not in ("tokenizer", "definition") and value != defaults.get(name)
         }
         if "tokenizer" in given or "token_pattern" in given:
+            if "tokenizer" in given and issubclass(kind_of(given["tokenizer"]), Subwords):
+                kept["normalize"] = self.normalize
             return Settings.choose(SettingOptions(**kept | given))
         kept["token_pattern"] = self.token_pattern
         if not isinstance(rules, Subwords):
             return Settings.choose(SettingOptions(**kept | given), self.tokenizer)
-        plain = Settings.choose(SettingOptions(**kept | given), Whitespace.name)
-        rules = replace(rules.current(plain.language), packed=rules.packed)
+        normalize = given.pop("normalize", self.normalize)
+        chosen = _defaults(type(rules), normalize) | kept | given
+        plain = Settings.choose(SettingOptions(**chosen), Whitespace.name)
+        _check_normalizer(normalize, type(rules), plain.lowercase)
+        rules = replace(rules.current(plain.language), packed=rules.packed, normalize=normalize)
         return plain.with_rules(replace(rules, lowercase=plain.lowercase), self.tokenizer)
 
     @property
@@ -124,6 +138,21 @@ class Settings:
     def marked(self) -> bool:
         """Whether sentences are counted between a start and an end marker."""
         return self.sentences != "none"
+
+    @property
+    def reads_whole_documents(self) -> bool:
+        """Whether a document is one run of tokens, and so cannot be read in parts."""
+        return self.sentences in ("documents", "none")
+
+    @property
+    def normalize(self) -> str:
+        """The name of the rules that rewrite a text before it is split, or `none`."""
+        return self.rules.normalizer
+
+    @property
+    def follows_ccnet(self) -> bool:
+        """Whether text is read, and documents are scored, as CCNet's models expect."""
+        return self.normalize == CCNET
 
     @property
     def token_pattern(self) -> str | None:
@@ -147,8 +176,23 @@ class Settings:
         return next((name for name in given if given[name] != getattr(self, name)), None)
 
 
-def _defaults(kind: type[Tokenizer]) -> dict[str, Any]:
+def _defaults(kind: type[Tokenizer], normalize: str) -> dict[str, Any]:
+    if normalize == CCNET:
+        return {"lowercase": True, "sentences": "documents"}
     return {"lowercase": kind.reads_prose, "sentences": "auto" if kind.reads_prose else "lines"}
+
+
+def _check_normalizer(normalize: str, kind: type[Tokenizer], lowercase: bool) -> None:
+    check_choice("`normalize`", normalize, NORMALIZERS)
+    if normalize != CCNET:
+        return
+    if not issubclass(kind, Subwords):
+        raise OptionError(
+            "`normalize='ccnet'` prepares text for a subword tokenizer. Give the model's own "
+            "SentencePiece file, such as en.sp.model, as `tokenizer`."
+        )
+    if not lowercase:
+        raise OptionError("`normalize='ccnet'` always folds case. Leave out `lowercase=False`.")
 
 
 def _shown(source: str) -> str:

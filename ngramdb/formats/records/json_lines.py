@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.errors import InputError
-from ngramdb.formats.cleaning import clean_text
+from ngramdb.formats.cleaning import checked_text
 from ngramdb.formats.lines import (
     line_blocks,
     line_ends,
@@ -131,9 +131,7 @@ class JsonLinesRewriter(Rewriter):
             row = json_row(line, column, origin)
             self.check_free(list(row), origin)
             holder = holder_of(column, list(row)) or column
-            return clean_text(
-                text_of_cell(row[holder], holder, column, origin), origin, normalise=False
-            )
+            return checked_text(text_of_cell(row[holder], holder, column, origin), origin)
 
         return Texts.one_by_one(lines.to_pylist(), text_of)
 

@@ -83,7 +83,7 @@ def _windows(job: Job, first: Stage, task: int, pieces: Iterable[File]) -> Itera
     What it read is left in a file. An accumulator would add that again if Spark reran the task.
     """
     settings, given, files = job.settings, Input(paths=[]), list(pieces)
-    passages = given.passages(files, settings, whole=not settings.marked)
+    passages = given.passages(files, settings, whole=settings.reads_whole_documents)
     # A later piece of a file is read as a document, but belongs to that of the first piece.
     documents = -sum(1 for file in files if file.span and file.span[0] > 0)
     listed = None if job.vocabulary is None else strings(job.vocabulary)

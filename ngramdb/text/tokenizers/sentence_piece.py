@@ -31,12 +31,10 @@ class _Processor(Model):
     def decode(self, ids: list[int]) -> str:
         return str(self._processor.decode(ids)) if ids else ""
 
-    def unknown_pieces(self, text: str) -> list[str]:
-        """The characters that each unknown piece of the text stands for."""
-        pieces = zip(
-            self.encode([text])[0], self._processor.encode(text, out_type=str), strict=True
-        )
-        return [piece for id, piece in pieces if self.pieces[id] == UNKNOWN_TOKEN]
+    def spelled_pieces(self, text: str) -> list[str]:
+        """The text's pieces, with each unknown one as the characters that it stands for."""
+        pieces: list[str] = self._processor.encode(text, out_type=str)
+        return pieces
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,8 @@ class SentencePiece(Subwords):
         tokens = super().split(text)
         if not self.spells_unknown or UNKNOWN_TOKEN not in tokens:
             return tokens
-        spelled = iter(self._unknown_pieces(text))
+        places = [place for place, token in enumerate(tokens) if token == UNKNOWN_TOKEN]
+        spelled = iter(self._unknown_pieces(text, places))
         return [next(spelled) if token == UNKNOWN_TOKEN else token for token in tokens]
 
     def split_texts(self, texts: pa.Array) -> tuple[pa.Array, Ints, Ints]:
@@ -63,8 +62,10 @@ class SentencePiece(Subwords):
         if not self.spells_unknown:
             return words, indices, offsets
         is_unknown = as_numpy(pc.equal(words, UNKNOWN_TOKEN)).take(indices)
-        with_unknown = texts.filter(sum_runs(is_unknown, offsets) > 0).to_pylist()
-        spelled = [piece for text in with_unknown for piece in self._unknown_pieces(text)]
+        spelled: list[str] = []
+        for row in np.flatnonzero(sum_runs(is_unknown, offsets)).tolist():
+            places = np.flatnonzero(is_unknown[offsets[row] : offsets[row + 1]])
+            spelled += self._unknown_pieces(texts[row].as_py(), places.tolist())
         indices[is_unknown] = len(words) + np.arange(len(spelled))
         merged = pc.dictionary_encode(pa.concat_arrays([words, strings(spelled)]))
         return merged.dictionary, as_numpy(merged.indices).take(indices), offsets
@@ -75,8 +76,10 @@ class SentencePiece(Subwords):
             return spans
         return [(token, *span[1:]) for token, span in zip(self.split(text), spans, strict=True)]
 
-    def _unknown_pieces(self, text: str) -> list[str]:
-        folded = self.lower(text) if self.lowercase else text
-        pieces = cast(_Processor, self.model).unknown_pieces(folded)
+    def _unknown_pieces(self, text: str, places: list[int]) -> list[str]:
+        """The characters of the unknown pieces, which are at those `places` among the text's."""
+        [prepared] = self._prepared([text])
+        pieces = cast(_Processor, self.model).spelled_pieces(prepared)
+        unknown = [pieces[place] for place in places]
         # No token holds white space.
-        return [piece if piece.split() == [piece] else UNKNOWN_TOKEN for piece in pieces]
+        return [piece if piece.split() == [piece] else UNKNOWN_TOKEN for piece in unknown]

@@ -17,11 +17,13 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.errors import InputError, NgramdbError
+from ngramdb.formats.cleaning import checked_text
 from ngramdb.runtime.arrays import Ints, offsets_of, strings
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.limits import MAX_TOKENIZER_BYTES
 from ngramdb.text.tokenizers.alignment import aligned
-from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN, Span, Tokenizer
+from ngramdb.text.tokenizers.ccnet import CCNET, normalized
+from ngramdb.text.tokenizers.tokenizer import NO_NORMALIZER, UNKNOWN_TOKEN, Span, Tokenizer
 
 _TEXTS_AT_ONCE = 10_000
 _LEAD = "a"  # Some text to go before, since a first piece is treated differently.
@@ -66,6 +68,7 @@ class Subwords(Tokenizer):
     marks_spaces = True
 
     packed: str = ""  # The model's file, compressed, in Base64.
+    normalize: str = NO_NORMALIZER  # The rules that rewrite a text before the model sees it.
 
     @classmethod
     def fetch(cls, source: str) -> bytes:
@@ -93,6 +96,15 @@ class Subwords(Tokenizer):
     @cached_property
     def identity(self) -> str:
         return hashlib.sha256(self.data).hexdigest()
+
+    @property
+    def normalizer(self) -> str:
+        return self.normalize
+
+    def clean(self, text: str, origin: str = "the text") -> str:
+        if self.normalize == CCNET:  # Its rules decide how every character is spelled.
+            return checked_text(text, origin)
+        return super().clean(text, origin)
 
     def lower_token(self, token: str) -> str:
         return token  # Case is folded before the text is split.
@@ -159,7 +171,15 @@ class Subwords(Tokenizer):
 
     def _encode(self, texts: list[str]) -> list[list[int]]:
         with _explained("the tokenizer cannot read the text"):
-            return self.model.encode([*map(self.lower, texts)] if self.lowercase else texts)
+            return self.model.encode(self._prepared(texts))
+
+    def _prepared(self, texts: list[str]) -> list[str]:
+        """The texts as the model is given them."""
+        if self.normalize == CCNET:
+            return [normalized(text) for text in texts]
+        if self.lowercase:
+            return [self.lower(text) for text in texts]
+        return texts
 
     def _is_marked(self, piece: str) -> bool:
         """A byte may be shown as a letter such as `é`, and that is typed as text."""

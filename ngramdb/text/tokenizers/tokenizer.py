@@ -22,6 +22,7 @@ from ngramdb.text.tokenizers import languages
 
 CHUNK_END = "\n"
 UNKNOWN_TOKEN = "<unk>"
+NO_NORMALIZER = "none"
 
 Span = tuple[str, int, int]
 
@@ -68,6 +69,11 @@ class Tokenizer:
     def identity(self) -> str:
         """Corpora whose tokenizers share it can be compared and mixed."""
         return self.name
+
+    @property
+    def normalizer(self) -> str:
+        """The name of the rules that rewrite a text before it is split, or `none`."""
+        return NO_NORMALIZER
 
     @property
     def separators(self) -> str | None:
