@@ -139,7 +139,7 @@ def test_a_corpus_keeps_its_normalizer_until_it_is_retokenized_without(db, files
     tokenizer, text = files[1], "The Café\nleft at 9."
     db.ingest("c", texts=text, tokenizer=tokenizer, normalize="ccnet")
     assert sentences_of(db, "c", "tokens") == [pieces(tokenizer, "the cafeleft at 0.")]
-    with pytest.raises(CorpusError, match="normalize='ccnet'"):
+    with pytest.raises(OptionError, match="normalize='ccnet'"):
         db.ingest("c", texts="More.", normalize="none")
     db.recount("c", retokenize=True)
     assert sentences_of(db, "c", "tokens") == [pieces(tokenizer, "the cafeleft at 0.")]
@@ -171,7 +171,7 @@ def test_options_that_contradict_ccnet_are_refused(db, files):
 def test_any_tokenizer_can_read_a_document_as_one_sentence(db):
     corpus = db.ingest("c", texts=["One. Two\nthree.\n\nFour", "Five"], sentences="documents")
     assert sentences_of(db, "c", "tokens") == [["one", ".", "two", "three", ".", "four"], ["five"]]
-    assert corpus.count("</s>") == 2
+    assert corpus.count("</s>")["count"].tolist() == [2]
 
 
 def test_a_subword_model_scores_a_sentence_that_has_its_markers(files):
