@@ -73,14 +73,18 @@ def make_app(workspace: Workspace) -> FastAPI:
 def _add_command(app: FastAPI, workspace: Workspace, name: str, command: Endpoint) -> None:
     arguments = request_type(name, command.arguments)
 
-    def work(answer: Answer, given: Values, deadline: Deadline) -> None:
+    def work(answer: Answer, given: Values, deadline: Deadline) -> Answer:
         answer.listen()
         if command.writes and not given.get("dry_run"):
             with workspace.writing(answer) as db:
                 command.run(db, answer, given)
+        elif name == "sql":
+            with deadline:
+                return workspace.ask_console(given, answer)
         else:
             with deadline:
                 command.run(Database(workspace.reading(), answer), answer, given)
+        return answer
 
     async def route(
         request: Request,
@@ -96,7 +100,7 @@ def _add_command(app: FastAPI, workspace: Workspace, name: str, command: Endpoin
         uploads, key = workspace.uploads, given.get("upload")
         try:
             with uploads.kept(key) if key and command.writes else nullcontext():
-                await run_in_threadpool(work, answer, with_files(given, uploads), deadline)
+                answer = await run_in_threadpool(work, answer, with_files(given, uploads), deadline)
         finally:
             gone.cancel()
         if key and name == "ingest":

@@ -2,18 +2,21 @@
 
 import os
 import threading
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from starlette.exceptions import HTTPException
 
 from ngramdb.api.database import Database
+from ngramdb.api.dispatch import Values
 from ngramdb.explorer.answers import Answer
+from ngramdb.explorer.console import Console, Query
 from ngramdb.explorer.uploads import Uploads
 from ngramdb.runtime import limits
-from ngramdb.runtime.calls import Deadline
+from ngramdb.runtime.calls import TICK_SECONDS, Deadline, check
 from ngramdb.runtime.files.paths import log_paths
 from ngramdb.runtime.files.scratch import scratch_folder
 from ngramdb.store.connection.file import file_at
@@ -32,17 +35,27 @@ class Workspace:
         with ExitStack() as stack:
             if not read_only and os.access(path.parent, os.W_OK):
                 self._drafts = stack.enter_context(scratch_folder(path.parent))
-            self.reading()  # A file that is no store is an error now.
-            folder = stack.enter_context(scratch_folder(file_at(path).spill_folder))
+            # A file that is no store is an error now.
+            memory = self.reading().call(lambda session: session.memory)
+            spill_folder = file_at(path).spill_folder
+            self._console = stack.enter_context(closing(Console(memory, spill_folder)))
+            folder = stack.enter_context(scratch_folder(spill_folder))
             self.uploads = Uploads(folder.resolve())
             self._resources = stack.pop_all()
 
     def reading(self) -> Store:
         """An empty store in memory stands in for one that is missing."""
-        path = self.path if self.path.exists() else None
+        path = self._existing_path()
         if path not in self._readers:
             self._readers[path] = self._opened(path, read_only=path is not None)
         return self._readers[path]
+
+    def ask_console(self, given: Values, answer: Answer) -> Answer:
+        """Run `sql` with the `given` arguments in the console's process, and fill the `answer`."""
+        while self._writing.locked():  # That process cannot open the store during a change.
+            check()
+            time.sleep(TICK_SECONDS)
+        return self._console.ask(Query(self._existing_path(), self._options, given, answer))
 
     def require_writable(self) -> None:
         """Refuse the request if the explorer may change nothing."""
@@ -85,6 +98,9 @@ class Workspace:
                 found = path.stat()
                 facts += [found.st_ino, found.st_size, found.st_mtime_ns]
         return "-".join(map(str, facts))
+
+    def _existing_path(self) -> Path | None:
+        return self.path if self.path.exists() else None
 
     def _opened(self, path: Path | None, **own: Any) -> Store:
         return Store(path, is_confined=True, drafts=self._drafts, **{**self._options, **own})

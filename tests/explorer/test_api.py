@@ -169,12 +169,11 @@ def test_an_ingest_shows_progress_lets_others_read_and_can_be_cancelled(api, mon
     assert rows(api, "corpora") == before
 
 
-def test_an_abandoned_query_is_cancelled(api, monkeypatch):
-    stopped, stop = [], calls._Call.stop
-    monkeypatch.setattr(calls._Call, "stop", lambda call: (stop(call), stopped.append(call)))
+def test_an_abandoned_query_is_cancelled(api):
     with pytest.raises(httpx.ReadTimeout):
         api.post("/api/sql", json=ENDLESS, timeout=0.3)
-    until(lambda: stopped and stopped[0].outcome.done())
+    # The console takes one query at a time, so this is answered only once that one has ended.
+    assert api.post("/api/sql", json={"query": "SELECT 1"}, timeout=20).status_code == 200
 
 
 def test_a_query_has_a_deadline(api, monkeypatch):

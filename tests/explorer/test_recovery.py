@@ -74,12 +74,12 @@ def another_process_can_write():
 
 
 @contextmanager
-def endless_query(api, capsys):
+def endless_query(api, capfd):
     """It runs until the block ends. The explorer must have been started with `show_sql`."""
     with closing(HTTPConnection(api.base_url.host, api.base_url.port)) as connection:
         headers = {**api.headers, "Content-Type": "application/json"}
         connection.request("POST", "/api/sql", json.dumps(ENDLESS), headers)
-        until(lambda: "hash(range)" in capsys.readouterr().err)
+        until(lambda: "hash(range)" in capfd.readouterr().err)
         yield
 
 
@@ -115,20 +115,20 @@ def test_the_explorer_outlasts_a_storm_of_cancellations_and_errors(big, start, s
         rows(api, name, **body)
 
 
-def test_reads_go_on_while_an_ingest_waits_behind_a_long_query(samples, start, capsys):
+def test_reads_go_on_while_an_ingest_waits_behind_a_long_query(samples, start, capfd):
     api = start(wait=0, show_sql=True)
     with ThreadPoolExecutor(1) as pool:
-        with endless_query(api, capsys):
+        with endless_query(api, capfd):
             adding = pool.submit(rows, api, "ingest", corpus="new", texts="grey owl")
             until(lambda: "Waiting for the store" in api.get("/api/state").text)
             assert len(rows(api, "corpora")) == 2 and not adding.done()
         assert adding.result()[0]["tokens"] == 2
 
 
-def test_the_console_cannot_unlock_the_store(samples, start, capsys):
+def test_the_console_cannot_unlock_the_store(samples, start, capfd):
     api = start(show_sql=True)
-    with endless_query(api, capsys):
-        api.post("/api/sql", json={"query": f"FROM '{Path('ngramdb.duckdb').absolute()}'"})
+    api.post("/api/sql", json={"query": f"FROM '{Path('ngramdb.duckdb').absolute()}'"})
+    with endless_query(api, capfd):
         assert "is in use by" in run("ingest", "kitchen", "--text", "more", "--wait", 0).stderr
 
 
@@ -140,7 +140,7 @@ def test_the_explorer_wipes_what_it_removes(api):
 
 
 MEASURED = """
-import sys, httpx, pathlib
+import sys, httpx, pathlib, psutil
 from ngramdb.explorer.server import serving
 with serving(pathlib.Path("none.duckdb").absolute(), 0, False, {"memory": "500MB"}) as served:
     headers = {"Authorization": f"Bearer {served.guard.token}"}
@@ -148,7 +148,9 @@ with serving(pathlib.Path("none.duckdb").absolute(), 0, False, {"memory": "500MB
         address = f"{served.origin}/api/sql"
         answer = httpx.post(address, json={"query": query}, headers=headers, trust_env=False)
         assert "64 MiB" in answer.json()["error"], answer.text
-print(next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1])
+        for process in [psutil.Process(), *psutil.Process().children()]:
+            status = open(f"/proc/{process.pid}/status")
+            print(next(line for line in status if "VmHWM" in line).split()[1])
 """
 
 
@@ -163,4 +165,4 @@ def test_a_huge_answer_is_refused_before_it_is_in_memory():
         [sys.executable, "-c", MEASURED, *queries], capture_output=True, text=True, timeout=120
     )
     assert result.returncode == 0, result.stderr
-    assert int(result.stdout) < 500_000
+    assert max(map(int, result.stdout.split())) < 500_000

@@ -1,0 +1,70 @@
+"""The process that answers the SQL console. `console` starts it, watches it and kills it.
+
+It writes its id to standard output, and then a reply to each `Query` on standard input, all
+pickled. It ends as soon as that input does, so no query outlives the explorer.
+"""
+
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import IO
+
+from ngramdb.api.database import Database
+from ngramdb.errors import NgramdbError
+from ngramdb.explorer.answers import Answer, Notes
+from ngramdb.explorer.commands import COMMANDS
+from ngramdb.explorer.console import Query
+from ngramdb.runtime.notes import noting
+from ngramdb.store.connection.store import Store
+
+_stores: dict[Path | None, Store] = {}
+
+
+def _reply_to(query: Query) -> Answer | NgramdbError:
+    path, answer = query.store, query.answer
+    answer.listen()
+    try:
+        if path not in _stores:
+            options = {**query.options, "read_only": path is not None, "is_confined": True}
+            _stores[path] = Store(path, **options)
+        COMMANDS["sql"].run(Database(_stores[path], answer), answer, query.given)
+    except NgramdbError as error:
+        return error
+    return answer
+
+
+def _receive(source: IO[bytes], queries: "queue.SimpleQueue[Query]") -> None:
+    try:
+        while True:
+            queries.put(pickle.load(source))
+    finally:
+        os._exit(0)  # Nothing else is sure to stop a query, and this process only reads.
+
+
+def main() -> None:
+    """Answer queries until the explorer closes the pipe."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The explorer decides what Ctrl-C stops.
+    # The pipes get descriptors of their own. SQL can make DuckDB print a profile or a progress
+    # bar, which must not land among the replies.
+    source = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+    def send(value: object) -> None:
+        pickle.dump(value, replies)
+        replies.flush()
+
+    queries: queue.SimpleQueue[Query] = queue.SimpleQueue()
+    threading.Thread(target=_receive, args=[source, queries], daemon=True).start()
+    send(os.getpid())
+    with noting(Notes()):
+        while True:
+            send(_reply_to(queries.get()))
+
+
+if __name__ == "__main__":
+    main()
