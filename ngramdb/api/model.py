@@ -45,11 +45,6 @@ class Model(Questions[Shown]):
         """Jelinek-Mercer's weights, unigrams first, if they were given or fitted."""
         return getattr(self._recipe.method, "weights", None)
 
-    @property
-    def mix(self) -> dict[str, float]:
-        """The weight of each corpus or file in the model."""
-        return dict(zip(self._recipe.corpora, self._recipe.weights, strict=True))
-
     @takes(Steps)
     def steps(self, options: Steps) -> Shown:
         return self._show(lambda source: steps_of(source, options))

@@ -58,6 +58,8 @@ def without_store(work: Callable[[], T], progress: calls.Progress | None) -> T:
 class Questions(Generic[Shown]):
     """A model whose recipe has only files needs no `store`."""
 
+    _frozen_mix: dict[str, float] | None = None  # The `mix` that was frozen into this model.
+
     def __init__(
         self,
         recipe: Recipe,
@@ -67,6 +69,16 @@ class Questions(Generic[Shown]):
     ) -> None:
         self._recipe, self._front, self._store = recipe, front, store
         self._progress = progress  # For calls without a store.
+
+    @property
+    def mix(self) -> dict[str, float]:
+        """The weight of each corpus or file in the model, whether it was given or fitted.
+
+        A mixture that was loaded from a file, or frozen and then pickled, counts as one part.
+        """
+        if self._frozen_mix is not None:
+            return dict(self._frozen_mix)
+        return dict(zip(self._recipe.corpora, self._recipe.weights, strict=True))
 
     @property
     def settings(self) -> Settings:
@@ -156,7 +168,10 @@ class Questions(Generic[Shown]):
             folder = source.session.file.spill_folder if source.session else None
             with tempfile.TemporaryFile(dir=folder) as file:
                 write_frozen(source.model(), file, Pruning.of(options))
-                return FrozenModel(mapped(file), None, self._front)
+                frozen = FrozenModel(mapped(file), None, self._front)
+            if len(self.mix) > 1:
+                frozen._frozen_mix = self.mix
+            return frozen
 
         return self._call(work)
 

@@ -13,7 +13,7 @@ from ngramdb.api import model_files
 from ngramdb.api.front import Frames, Front
 from ngramdb.api.methods import OnStore
 from ngramdb.commands.declaring import values_of
-from ngramdb.commands.groups import ModelOptions, SmoothingOptions
+from ngramdb.commands.groups import ModelOptions, SmoothingOptions, name_of
 from ngramdb.errors import CorpusError, OptionError, UsageError
 from ngramdb.models.frozen.model import Frozen
 from ngramdb.models.mixing import fitted_weights
@@ -47,7 +47,7 @@ def model_name(model: Any) -> str:
     """What a corpus, a frozen model or a path is called in results and messages."""
     if isinstance(model, os.PathLike):
         return printable_path(model)
-    return str(getattr(model, "name", model))
+    return str(name_of(model))
 
 
 def listed(models: Any) -> list[Any]:

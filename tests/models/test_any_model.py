@@ -93,6 +93,15 @@ def test_a_mixture_of_files_is_the_weighted_sum_and_sums_to_one():
         assert each.next("grey fox", limit=0).probability.sum() == approx(1, abs=1e-5)
 
 
+def test_a_frozen_mixture_shows_the_weights_that_it_scores_with():
+    foxes, owls = ngramdb.load("foxes.ngm"), ngramdb.load("owls.ngm")
+    assert foxes.mixed_with({owls: 0.25}).mix == {"foxes.ngm": 0.75, "owls.ngm": 0.25}
+    tuned = foxes.mixed_with(owls, tune_on="held.txt")
+    assert tuned.mix["owls.ngm"] != approx(0.5)
+    by_hand = foxes.mixed_with({owls: tuned.mix["owls.ngm"]})
+    assert tuned.log10("grey fox runs") == approx(by_hand.log10("grey fox runs"))
+
+
 @pytest.mark.parametrize("kind", KINDS[1:3])
 def test_files_are_tuned_set_against_and_chosen_among_with_no_store(cli, kind):
     def answers(foxes, owls, *store):
