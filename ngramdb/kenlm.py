@@ -9,16 +9,22 @@ import math
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import repeat
 from typing import Any, NamedTuple
 
 from ngramdb.api.frozen_model import load
 from ngramdb.errors import NgramdbError
-from ngramdb.text.ids import END, UNKNOWN
+from ngramdb.kernels.walk import State as State
+from ngramdb.kernels.words import ShortReader
+from ngramdb.models.vocabulary import Vocabulary
+from ngramdb.text.cutting import byte_kinds
+from ngramdb.text.ids import ABSENT, END, UNKNOWN
 from ngramdb.text.markers import respell
 from ngramdb.text.ngram_files.spelling import as_imported
 
 Text = str | bytes
+
+_SPACES = " \t\n\v\f\r"
+_UNKNOWN_IDS = (ABSENT, UNKNOWN)
 
 
 class LoadMethod(enum.IntEnum):
@@ -50,16 +56,6 @@ class FullScoreReturn(NamedTuple):
     oov: bool
 
 
-@dataclass(order=True, unsafe_hash=True)
-class State:
-    """What a model remembers of the words so far. Its methods write to one that they are given."""
-
-    _rows: tuple[tuple[int, ...], ...] = ()
-
-    def __copy__(self) -> "State":
-        return State(self._rows)
-
-
 class Model:
     """The model in an `.ngm` or an ARPA file, with the methods of KenLM's `Model`."""
 
@@ -69,16 +65,21 @@ class Model:
             self._frozen = load(os.fsdecode(path))._frozen
         except NgramdbError as error:
             raise OSError(f"Cannot read model '{os.fsdecode(path)}' ({error})") from error
-        self.order, settings = self._frozen.order, self._frozen.settings
-        words = respell(self._frozen.words, settings.markers, ("<s>", "</s>"))
-        words = as_imported(words, settings).to_pylist()
-        self._ids = {word.encode(): id for id, word in enumerate(words) if word}
-        self._starts = self._frozen.begin(False), self._frozen.begin(True)
-        self._end = [END] * settings.marked
+        frozen, settings = self._frozen, self._frozen.settings
+        self.order, self._walker = frozen.order, frozen.walker
+        words = respell(frozen.words, settings.markers, ("<s>", "</s>"))
+        self._words = Vocabulary(as_imported(words, settings)).table
+        self._reader = ShortReader(self._words, byte_kinds(_SPACES), is_wary=False)
+        self._starts = frozen.begin(False), frozen.begin(True)
 
     def score(self, sentence: Text, bos: bool = True, eos: bool = True) -> float:
         """The sentence's log10 probability."""
-        return self._frozen.total(self._starts[bool(bos)], self._split(sentence, eos))
+        short = self._reader.read(sentence.encode() if isinstance(sentence, str) else sentence)
+        if short is None:
+            return sum(log10 for log10, _, _ in self.full_scores(sentence, bos, eos))
+        total = self._walker.total(short, bos, eos)
+        self._frozen.require_intact()
+        return total
 
     def perplexity(self, sentence: Text) -> float:
         """The perplexity of a sentence, with both its markers."""
@@ -88,32 +89,35 @@ class Model:
         self, sentence: Text, bos: bool = True, eos: bool = True
     ) -> Iterator[tuple[float, int, bool]]:
         """Each word's log10, the length of its longest n-gram, and whether it is unknown."""
-        state = self._starts[bool(bos)]
-        for id in self._split(sentence, eos):
-            log10, state, length = self._frozen.step(state, id)
-            yield log10, length, id == UNKNOWN
+        ids = [*map(self._words.id_of, _bytes(sentence).split())]
+        if eos and self._frozen.settings.marked:
+            ids.append(END)
+        state = State().become(self._starts[bool(bos)])
+        for id in ids:
+            yield self._full_score(state, id, state)
 
     def BeginSentenceWrite(self, state: State) -> None:
         """Set the `state` to that at a sentence's start."""
-        state._rows = self._starts[True]
+        state.become(self._starts[True])
 
     def NullContextWrite(self, state: State) -> None:
         """Set the `state` to that with no context at all."""
-        state._rows = self._starts[False]
+        state.become(self._starts[False])
 
     def BaseScore(self, in_state: State, word: Text, out_state: State) -> float:
         """The word's log10 after `in_state`. `out_state` is set to the state after it."""
-        return self.BaseFullScore(in_state, word, out_state).log_prob
+        id = self._words.id_of(word.encode() if isinstance(word, str) else word)
+        log10 = self._walker.step(in_state, id, out_state)
+        self._frozen.require_intact()
+        return log10
 
     def BaseFullScore(self, in_state: State, word: Text, out_state: State) -> FullScoreReturn:
         """As `BaseScore`, with the n-gram's length and whether the word is unknown."""
-        id = self._ids.get(_bytes(word), UNKNOWN)
-        before = in_state._rows or self._starts[False]
-        log10, out_state._rows, length = self._frozen.step(before, id)
-        return FullScoreReturn(log10, length, id == UNKNOWN)
+        id = self._words.id_of(_bytes(word))
+        return FullScoreReturn(*self._full_score(in_state, id, out_state))
 
     def __contains__(self, word: Text) -> bool:
-        return self._ids.get(_bytes(word), UNKNOWN) != UNKNOWN
+        return self._words.id_of(_bytes(word)) not in _UNKNOWN_IDS
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.path,)
@@ -121,9 +125,10 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model from {os.path.basename(self.path)!r}>"
 
-    def _split(self, sentence: Text, eos: bool) -> list[int]:
-        ids = [*map(self._ids.get, _bytes(sentence).split(), repeat(UNKNOWN))]
-        return ids + self._end if eos else ids
+    def _full_score(self, before: State, id: int, after: State) -> tuple[float, int, bool]:
+        log10, length = self._walker.full_step(before, id, after)
+        self._frozen.require_intact()
+        return log10, length, id in _UNKNOWN_IDS
 
 
 LanguageModel = Model

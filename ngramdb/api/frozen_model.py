@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterable
-from itertools import islice, repeat
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -18,14 +20,18 @@ from ngramdb.commands.declaring import values_of
 from ngramdb.commands.groups import ModelOptions, Query, SettingOptions
 from ngramdb.commands.modelling import Load, MixedWith
 from ngramdb.errors import InputError, OptionError
+from ngramdb.kernels.run import ShortText
+from ngramdb.kernels.walk import State
+from ngramdb.kernels.words import ShortReader
 from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.mapping import Bytes
-from ngramdb.models.frozen.model import State
 from ngramdb.models.recipe import Recipe
-from ngramdb.runtime.arrays import Floats
+from ngramdb.models.scorer import Scores
+from ngramdb.runtime.arrays import Floats, strings
 from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.pool import in_parallel
-from ngramdb.text.ids import END, UNKNOWN
+from ngramdb.text.cutting import byte_kinds, bytes_of
+from ngramdb.text.ids import ABSENT
 from ngramdb.text.sentence_tokens import as_given, many_sentence_tokens, sentence_tokens
 from ngramdb.text.settings import Settings
 
@@ -43,7 +49,6 @@ class FrozenModel(Questions[Shown]):
         self._origin = f"'{printable_path(path)}'" if path else "the frozen model"
         self._frozen = ngm.read(data, self._origin)
         self._frozen.path = self._path
-        self._starts = self._frozen.begin(False), self._frozen.begin(True)
         super().__init__(Recipe((self.name,), (self._frozen,), (1.0,)), front)
 
     @property
@@ -65,14 +70,15 @@ class FrozenModel(Questions[Shown]):
             end: Whether the end marker is scored after it.
         """
         frozen = self._frozen
-        settings = frozen.settings
-        ids = [*map(frozen.vocabulary.id_of.get, sentence_tokens(text, settings), repeat(UNKNOWN))]
-        if end and settings.marked:
-            ids.append(END)
-        try:
-            return frozen.total(self._starts[bool(start)], ids)
-        except (IndexError, OverflowError):
-            raise ngm.damaged(self._origin) from None
+        short = self._read_directly(text) if isinstance(text, str) else None
+        if short is None:
+            tokens = sentence_tokens(text, frozen.settings)
+            short = self._token_reader.read("\n".join(tokens).encode())
+        if short is None:
+            return float(self.log10_many([text], start, end)[0])
+        total = frozen.walker.total(short, start, end)
+        frozen.require_intact()
+        return total
 
     def log10_many(self, texts: Iterable[Query], start: bool = True, end: bool = True) -> Floats:
         """An array with the log10 probability of each sentence, worked out on all cores.
@@ -88,8 +94,7 @@ class FrozenModel(Questions[Shown]):
         rest = iter(texts.to_pylist() if isinstance(texts, pa.Array | pa.ChunkedArray) else texts)
 
         def work(some: list[Query]) -> Floats:
-            tokens = many_sentence_tokens(some, frozen.settings)
-            log10, _, _, offsets, _ = frozen.scores_of(tokens, start, end)
+            log10, _, _, offsets, _ = self._scores_of(some, start, end)
             sums = np.add.reduceat(np.append(log10, 0), offsets[:-1])
             return np.where(np.diff(offsets), sums, 0)
 
@@ -98,7 +103,7 @@ class FrozenModel(Questions[Shown]):
 
     def start(self, marker: bool = True) -> State:
         """The state at a sentence's start or, without the `marker`, with no context at all."""
-        return self._starts[bool(marker)]
+        return self._frozen.begin(marker)
 
     def step(self, state: State, word: str) -> tuple[float, State]:
         """The log10 probability of a token, and the state after it.
@@ -107,21 +112,40 @@ class FrozenModel(Questions[Shown]):
             state: What `start` or an earlier `step` gave.
             word: The token, which is taken as it is.
         """
-        frozen = self._frozen
-        ids = frozen.vocabulary.id_of
-        id = ids.get(word) or ids.get(as_given([word], frozen.settings)[0], UNKNOWN)
-        try:
-            return frozen.step(state, id)[:2]
-        except (IndexError, OverflowError, TypeError, ValueError):
-            raise InputError(
-                f"the state is not from this model's start or step, or {self._origin} is damaged."
-            ) from None
+        if not isinstance(state, State):
+            raise InputError("the state is not from this model's start or step.")
+        frozen, after = self._frozen, State()
+        id_of = frozen.vocabulary.table.id_of
+        id = id_of(word.encode(errors="surrogatepass")) if isinstance(word, str) else ABSENT
+        if id == ABSENT:
+            id = id_of(as_given([word], frozen.settings)[0].encode())
+        log10 = frozen.walker.step(state, id, after)
+        frozen.require_intact()
+        return log10, after
 
     @takes(MixedWith)
     def mixed_with(self, options: MixedWith) -> "FrozenModel[Shown]":
         described = ModelOptions(mix=options.mix, tune_on=options.tune_on)
         recipe = recipe_for(None, self, described, self._front)
         return Questions(recipe, self._front).freeze()
+
+    @cached_property
+    def _token_reader(self) -> ShortReader:
+        """Reads a sentence's tokens, which are given a line each."""
+        return ShortReader(self._frozen.vocabulary.table, byte_kinds("\n"), is_wary=False)
+
+    def _read_directly(self, text: str) -> ShortText | None:
+        reader = self._frozen.direct_reader
+        return None if reader is None else reader.short.read(text.encode(errors="surrogatepass"))
+
+    def _scores_of(self, sentences: list[Query], start: bool, end: bool) -> Scores:
+        frozen = self._frozen
+        if frozen.direct_reader and all(isinstance(each, str) for each in sentences):
+            with suppress(UnicodeError):  # The tokenizer says what is wrong with such a string.
+                texts = bytes_of(strings(cast(list[str], sentences)))
+                if found := frozen.direct_reader.sentences(*texts):
+                    return frozen.scores_found(found, start, end)
+        return frozen.scores_of(many_sentence_tokens(sentences, frozen.settings), start, end)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """One from a file goes by its path, so that workers share its pages."""

@@ -11,7 +11,6 @@ from ngramdb.commands import modelling, pipelines
 from ngramdb.commands.groups import Paths, SmoothingOptions, TextOptions
 from ngramdb.errors import UsageError, check_choice
 from ngramdb.models import prediction, scoring
-from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.mapping import mapped
 from ngramdb.models.frozen.pruning import Pruning
 from ngramdb.models.recipe import Recipe
@@ -140,12 +139,8 @@ class Questions(Generic[Shown]):
 
     @takes(modelling.Perplexity)
     def perplexity(self, options: modelling.Perplexity) -> scoring.Perplexity:
-        def work(source: Source) -> scoring.Perplexity:
-            # The text is read while the model is built.
-            batches = source.batches(given_text(options.paths, options))
-            return scoring.perplexities([source.model()], batches)[0]
-
-        return self._call(work, options.on)
+        text = given_text(options.paths, options)
+        return self._call(lambda source: source.perplexity(text), options.on)
 
     @takes(modelling.Export)
     def export(self, options: modelling.Export) -> None:
@@ -245,8 +240,4 @@ class Questions(Generic[Shown]):
 
         if (store := self._store or getattr(other, "_store", None)) is not None:
             return store.call(in_call)
-        try:
-            return without_store(lambda: in_call(None), self._progress)
-        except IndexError:
-            origins = (model.origin for model in self._recipe.files.values())
-            raise ngm.damaged(" or ".join(origins)) from None
+        return without_store(lambda: in_call(None), self._progress)

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike
 
+from ngramdb.models.direct_reading import DirectReader
 from ngramdb.models.frozen.form import Form
-from ngramdb.models.frozen.model import Frozen, FrozenPart
+from ngramdb.models.frozen.model import Frozen
 from ngramdb.models.frozen.pruning import Pruning
+from ngramdb.models.frozen.walking import FrozenPart
 from ngramdb.models.frozen.workspace import Workspace
 from ngramdb.models.mixing import Mixer, Share, log10_of, weighted_sum
 from ngramdb.models.scorer import Context
@@ -24,6 +27,10 @@ class Member(Share):
     """A whole model, which already takes the blend's ids."""
 
     model: Mixer[Any]
+
+    @property
+    def has_every_word(self) -> bool:
+        return False
 
     def lacks(self, ids: Ints) -> Flags:
         return self.model.lacks(ids)
@@ -52,6 +59,14 @@ class Blend(Mixer[Member]):
         return all(part.model.gives_probabilities for part in self.parts)
 
     @property
+    def sums_to_one(self) -> bool:
+        return all(part.model.sums_to_one for part in self.parts)
+
+    @cached_property
+    def direct_reader(self) -> DirectReader | None:
+        return DirectReader.of(self.vocabulary, self.settings)
+
+    @property
     def words(self) -> pa.Array:
         return self.vocabulary.words
 
@@ -64,8 +79,9 @@ class Blend(Mixer[Member]):
     def candidates(self, context: Sequence[int], best: int | None) -> Ints:
         return self.vocabulary.predictable
 
-    def part_distribution(self, part: Member, context: list[int], words: Ints) -> Floats:
-        return part.model.distribution(context, words)
+    def distribution(self, context: Sequence[int], words: Ints) -> Floats:
+        found = [part.model.distribution(context, words) for part in self.parts]
+        return weighted_sum(self.parts, found)
 
     def prepare(self, contexts: list[Context]) -> None:
         for part in self.parts:
@@ -100,7 +116,9 @@ class Blend(Mixer[Member]):
 
     def one_form(self, space: Workspace, pruning: Pruning) -> tuple[Form, pa.Array]:
         parts = self.frozen_parts(space, np.float64)
-        frozen = Frozen(parts, self.words, self.settings, self.gives_probabilities)
+        frozen = Frozen(
+            parts, self.words, self.settings, self.gives_probabilities, self.sums_to_one
+        )
         frozen.origin = "a part of the mixture"
         return frozen.one_form(space, pruning)
 

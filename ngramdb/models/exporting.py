@@ -8,8 +8,9 @@ from ngramdb.commands.groups import StrPath
 from ngramdb.errors import CorpusError, OptionError
 from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.arpa import write_arpa
-from ngramdb.models.frozen.model import Frozen, FrozenPart
+from ngramdb.models.frozen.model import Frozen
 from ngramdb.models.frozen.pruning import Pruning
+from ngramdb.models.frozen.walking import FrozenPart
 from ngramdb.models.scorer import Scorer
 from ngramdb.runtime.files.atomic import replacing
 from ngramdb.text.ngram_files.formats import ARPA_FILE, NGM_FILE, format_of
@@ -46,7 +47,7 @@ def write_frozen(model: Scorer, file: IO[bytes], pruning: Pruning) -> None:
         parts, words = model.frozen_parts(space, np.float32), model.words
     else:
         form, words = model.one_form(space, pruning)
-        parts = [FrozenPart(form.compacted().tables(np.float32))]
+        parts = [FrozenPart.alone(form.compacted().tables(np.float32), len(words))]
 
     def release() -> None:
         space.release()

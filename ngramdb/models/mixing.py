@@ -36,6 +36,11 @@ class Share:
         """The part's id for a word that it lacks, but that has a probability of its own."""
         return ABSENT
 
+    @property
+    def has_every_word(self) -> bool:
+        """Whether it surely knows the mixture's whole vocabulary."""
+        return self.own_ids is None
+
     def own(self, ids: Ints) -> Ints:
         """The part's ids for the mixture's."""
         return ids if self.own_ids is None else self.own_ids.take(ids)
@@ -88,18 +93,18 @@ class Mixer(Scorer, Generic[Part]):
     def look_up(self, words: pa.Array | Sequence[str]) -> Ints:
         """Each word's id, or ABSENT."""
 
-    @abstractmethod
-    def part_distribution(self, part: Part, context: list[int], words: Ints) -> Floats:
-        """As `distribution`, for one part and in its own ids."""
-
     def only(self, index: int) -> Self:
         """One part by itself, still over the joint vocabulary."""
         return self.with_parts([replace(self.parts[index], weight=1.0)])
 
     def ids(self, words: pa.Array | Sequence[str]) -> tuple[Ints, Flags]:
-        found = self.look_up(words)
-        ids = np.where(found == ABSENT, UNKNOWN, found)
-        return ids, (found == ABSENT) | self.lacks(ids)
+        return self.known(self.look_up(words))
+
+    def known(self, found: Ints) -> tuple[Ints, Flags]:
+        ids, oov = super().known(found)
+        if any(part.has_every_word for part in self.parts):
+            return ids, oov
+        return ids, oov | self.lacks(ids)
 
     def lacks(self, ids: Ints) -> Flags:
         """Which words of the vocabulary no part knows."""
@@ -108,13 +113,6 @@ class Mixer(Scorer, Generic[Part]):
 
     def probability(self, word: int, context: Sequence[int]) -> float:
         return float(self.distribution(context, np.array([word]))[0])
-
-    def distribution(self, context: Sequence[int], words: Ints) -> Floats:
-        def of(part: Part) -> Floats:
-            before, own = part.own(np.array(context, int)).tolist(), part.own(words)
-            return part.shared(own, self.part_distribution(part, before, own))
-
-        return weighted_sum(self.parts, map(of, self.parts))
 
 
 def fitted_weights(probabilities: Floats) -> Weights:

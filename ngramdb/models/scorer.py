@@ -11,15 +11,16 @@ from numpy.typing import DTypeLike
 from ngramdb.runtime.arrays import Flags, Floats, Ints
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.pool import in_parallel
-from ngramdb.text.ids import NONE, UNKNOWN
+from ngramdb.text.ids import ABSENT, NONE, UNKNOWN
 from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.subwords import Subwords
 from ngramdb.text.tokens import Tokens
 
 if TYPE_CHECKING:
+    from ngramdb.models.direct_reading import DirectReader, Found
     from ngramdb.models.frozen.form import Form
-    from ngramdb.models.frozen.model import FrozenPart
     from ngramdb.models.frozen.pruning import Pruning
+    from ngramdb.models.frozen.walking import FrozenPart
     from ngramdb.models.frozen.workspace import Workspace
 
 Context = tuple[int, ...]  # Ids, the nearest word first.
@@ -124,6 +125,11 @@ class Scorer(ABC):
         """Whether its probabilities after a context are meant to."""
         return self.gives_probabilities
 
+    @property
+    def direct_reader(self) -> "DirectReader | None":
+        """What reads text straight to its ids, if its words are at hand and its rules allow."""
+        return None
+
     def ngrams_to_freeze(self) -> int:
         """How many of its n-grams are still live."""
         return 0
@@ -134,7 +140,7 @@ class Scorer(ABC):
     def prepare(self, contexts: list[Context]) -> None:  # noqa: B027
         """Get ready for these contexts, if that is quicker for all of them at once."""
 
-    def quick_sampler(self, exact: Sampler, random: np.random.Generator) -> Sampler:
+    def quick_sampler(self, exact: Sampler, random: "np.random.Generator") -> Sampler:
         """One that draws as `exact` does at temperature 1, and sooner if the model has a way."""
         return exact
 
@@ -158,6 +164,15 @@ class Scorer(ABC):
         (ids, oov), used = self.ids(tokens.words), tokens.indices
         return self.scores(ids.take(used), oov.take(used), tokens.offsets, start, end, lengths)
 
+    def scores_found(self, found: "Found", start: bool = True, end: bool = True) -> Scores:
+        """As `scores_of`, for what its `direct_reader` found."""
+        return self.scores(*self.known(found.ids), found.offsets, start, end)
+
+    def known(self, found: Ints) -> tuple[Ints, Flags]:
+        """The ids that were `found`, with <unk> in place of ABSENT, and which words are unknown."""
+        oov = found == ABSENT
+        return found + oov * np.int32(UNKNOWN - ABSENT), oov
+
     def scores(
         self,
         ids: Ints,
@@ -173,8 +188,6 @@ class Scorer(ABC):
             # Here <unk> is never a word of the text. It stands for what the tokenizer lacks.
             oov = oov | (ids == UNKNOWN)
         if end:
-            unknown = np.flatnonzero(oov)
-            oov = np.zeros(len(log10), bool)
-            oov[unknown + offsets[1:].searchsorted(unknown, "right")] = True
+            oov = np.insert(oov, offsets[1:], False)
             offsets = offsets + np.arange(len(offsets))
         return Scores(log10, matched, oov, offsets, exact)

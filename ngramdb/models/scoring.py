@@ -16,13 +16,16 @@ import pyarrow.compute as pc
 from ngramdb.commands.modelling import Score
 from ngramdb.display.notebook import html_table
 from ngramdb.errors import OptionError
+from ngramdb.models.direct_files import summed_blocks
 from ngramdb.models.entropy import entropies
 from ngramdb.models.record_fields import FIELDS, Documents, with_fields
 from ngramdb.models.scorer import Scorer, Scores
 from ngramdb.models.surprisal import token_rows, word_rows
 from ngramdb.runtime.arrays import Flags, Ints, as_lists, as_numpy, offsets_of
+from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.pool import in_parallel
 from ngramdb.text.ids import END, START
+from ngramdb.text.input import Input
 from ngramdb.text.sentences import Batch
 
 UNITS = ("sentence", "line", "document", "token", "word")
@@ -56,17 +59,30 @@ def nats(log10: Any, tokens: Any) -> Any:
 
 def perplexities(models: Sequence[Scorer], batches: Iterable[Batch]) -> list[Perplexity]:
     """The text is read once for all the models."""
-    if not all(model.gives_probabilities for model in models):
-        raise OptionError(
-            "stupid-backoff gives scores, not probabilities, so it has no perplexity.\n"
-            "Use score to rank texts with it, or choose another `smoothing`."
-        )
+    _require_probabilities(models)
 
     def totals(batch: Batch) -> list[list[Any]]:
         return [_totals(model.scores_of(batch.tokens)) for model in models]
 
     summed = np.sum([*in_parallel(totals, batches, models[0].threads)], axis=0)
     return [_perplexity(*each) for each in summed.tolist()]
+
+
+def direct_perplexity(model: Scorer, text: Input, files: list[File]) -> Perplexity | None:
+    """The same, if the model can read the text's `files` without its tokenizer."""
+    _require_probabilities([model])
+    if text.tagged or text.skip_bad:
+        return None
+    blocks = summed_blocks(model, files, _totals)
+    return None if blocks is None else _perplexity(*np.sum(blocks, axis=0).tolist())
+
+
+def _require_probabilities(models: Sequence[Scorer]) -> None:
+    if not all(model.gives_probabilities for model in models):
+        raise OptionError(
+            "stupid-backoff gives scores, not probabilities, so it has no perplexity.\n"
+            "Use score to rank texts with it, or choose another `smoothing`."
+        )
 
 
 def _totals(scores: Scores) -> list[Any]:

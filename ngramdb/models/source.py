@@ -14,9 +14,12 @@ from ngramdb.models.frozen.model import Frozen
 from ngramdb.models.mixing import Mixer
 from ngramdb.models.prediction import highest_order
 from ngramdb.models.recipe import Recipe
+from ngramdb.models.scoring import Perplexity, direct_perplexity, perplexities
 from ngramdb.models.texts import Text, read_batches
 from ngramdb.models.vocabulary import Vocabulary, joined
 from ngramdb.runtime.arrays import Ints
+from ngramdb.runtime.files.reading import File
+from ngramdb.text.input import Input
 from ngramdb.text.likeness import require_like
 from ngramdb.text.queries import context_tokens
 from ngramdb.text.sentences import Batch
@@ -91,9 +94,7 @@ class Source:
         """The text as the model reads it. Reading files begins at once, on other threads."""
         entries = self._entries()
         if not entries and not isinstance(text, str):
-            threads = min(model.threads for model in self.recipe.files.values())
-            size = _FROZEN_BATCH_CHARACTERS
-            return read_batches(text, text.files(None), self.settings, by_line, size, threads)
+            return self._batches_for_files(text, text.files(None), by_line)
         if self.session is None:
             raise OptionError("a frozen model has no store, so `on` needs a Corpus, not a name.")
         from ngramdb.models.live.texts import text_batches
@@ -102,6 +103,21 @@ class Source:
         entry = entries[0] if entries else catalogue.get(self.session, str(text))
         reader = replace(entry, name=self.recipe.corpora[0], settings=self.settings)
         return text_batches(self.session, reader, text, by_line)
+
+    def perplexity(self, text: Text) -> Perplexity:
+        """How well the model predicts the text."""
+        if self.recipe.live_parts or isinstance(text, str):
+            batches = self.batches(text)  # The text is read while the model is built.
+            return perplexities([self.model()], batches)[0]
+        model, files = self.model(), text.files(None)
+        if (found := direct_perplexity(model, text, files)) is not None:
+            return found
+        return perplexities([model], self._batches_for_files(text, files, by_line=False))[0]
+
+    def _batches_for_files(self, text: Input, files: list[File], by_line: bool) -> Iterator[Batch]:
+        """As `batches`, for a model that has no live part."""
+        threads = min(model.threads for model in self.recipe.files.values())
+        return read_batches(text, files, self.settings, by_line, _FROZEN_BATCH_CHARACTERS, threads)
 
     def _entries(self) -> "list[Entry]":
         """The corpora of the live parts."""

@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.kernels.words import WordTable
 from ngramdb.runtime.arrays import Ints, are_filled, as_numpy
+from ngramdb.text.cutting import Words, bytes_of
 from ngramdb.text.ids import ABSENT, FIRST_WORD, START
-
-_PASSES_A_DICTIONARY = 10  # So many passes over the vocabulary cost what its dictionary does.
 
 
 class Vocabulary:
@@ -19,14 +18,15 @@ class Vocabulary:
 
     def __init__(self, words: pa.Array) -> None:
         self.words = words
-        self._passes = 0
+
+    def __len__(self) -> int:
+        return len(self.words)
 
     @cached_property
-    def id_of(self) -> dict[str, int]:
-        """Each word's id."""
-        known = dict(zip(self.words.to_pylist(), range(len(self.words)), strict=True))
-        known.pop("", None)
-        return known
+    def table(self) -> WordTable:
+        """The kernel's table, which finds a word's id from its UTF-8."""
+        text, edges = Words.of(self.words)
+        return WordTable(text, edges.data, np.empty(len(self), np.int32).data, room=len(self))
 
     @cached_property
     def predictable(self) -> Ints:
@@ -34,17 +34,21 @@ class Vocabulary:
         ids = np.flatnonzero(are_filled(self.words))
         return ids.compress(ids != START)
 
+    def holds(self, characters: str) -> bool:
+        """Whether any word has these `characters` in it."""
+        return characters.encode() in bytes(bytes_of(self.words)[0])
+
+    def find(self, words: Words) -> Ints:
+        """Each word's id, or ABSENT."""
+        ids = np.empty(len(words.edges) // 2, np.int32)
+        self.table.find(words.text, words.edges.data, ids.data)
+        return ids
+
     def look_up(self, words: pa.Array | Sequence[str]) -> Ints:
-        """Each word's id, or ABSENT. An array's words are distinct."""
-        is_many = len(words) > len(self.words) // 30
-        self._passes += not is_many
-        if isinstance(words, pa.Array) and (is_many or self._passes < _PASSES_A_DICTIONARY):
-            places = as_numpy(pc.index_in(self.words, words).fill_null(len(words)))
-            ids = np.full(len(words) + 1, ABSENT, np.int32)
-            ids[places] = np.arange(len(places))
-            return ids[:-1]
-        listed = words.to_pylist() if isinstance(words, pa.Array) else words
-        return np.fromiter(map(self.id_of.get, listed, repeat(ABSENT)), np.int32, len(listed))
+        """As `find`, for strings."""
+        if isinstance(words, pa.Array):
+            return self.find(Words.of(words))
+        return np.array([self.table.id_of(word.encode()) for word in words], np.int32)
 
 
 def joined(vocabularies: Sequence[pa.Array]) -> tuple[Vocabulary, list[Ints]]:

@@ -18,13 +18,14 @@ from ngramdb.runtime.arrays import (
     sum_runs,
 )
 from ngramdb.runtime.limits import BATCH_CHARACTERS
+from ngramdb.text.cutting import ASCII_SPACES, byte_kinds, bytes_of, cut
 from ngramdb.text.markers import escape
 from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.subwords import Subwords
 from ngramdb.text.tokenizers.tokenizer import CHUNK_END, Tokenizer
 from ngramdb.text.tokenizers.whitespace import Whitespace
 
-_OTHER_SPACES = r"[\pZ\x1c-\x1f\x85]"
+_OTHER_SPACES = r"[\pZ\x85]"
 
 
 @dataclass(frozen=True)
@@ -102,18 +103,17 @@ def trimmed(lines: pa.Array, rules: Tokenizer) -> pa.Array:
 
 
 def _chunks(texts: pa.Array, rules: Tokenizer) -> Tokens:
-    def of(lists: pa.Array, verbatim: bool = False) -> Tokens:
-        found = pc.dictionary_encode(lists.values)
-        return Tokens(found.dictionary, as_numpy(found.indices), as_numpy(lists.offsets), verbatim)
-
+    text, bounds = bytes_of(texts)
+    words, offsets, _ = cut(text, byte_kinds(rules.separators or ASCII_SPACES), bounds)
+    distinct, indices = words.distinct()
     if rules.separators is not None:
-        return of(pc.split_pattern_regex(texts, f"[{rules.separators}]+"))
-    # Splitting at ASCII white space is twice as fast, and nearly always enough.
-    data = bytes(texts.buffers()[2] or b"")
-    chunks = of(pc.ascii_split_whitespace(texts), not any(gap in data for gap in b"\t\n\v\f\r"))
-    if pc.any(pc.match_substring_regex(chunks.words, _OTHER_SPACES)).as_py():
-        return of(pc.utf8_split_whitespace(texts))
-    return chunks
+        return Tokens(distinct, indices, offsets)
+    if pc.any(pc.match_substring_regex(distinct, _OTHER_SPACES)).as_py():
+        spaced = pc.replace_substring_regex(texts, _OTHER_SPACES, " ")
+        return replace(_chunks(spaced, rules), verbatim=False)
+    data = bytes(text)
+    is_verbatim = not any(gap in data for gap in ASCII_SPACES.replace(" ", "").encode())
+    return Tokens(distinct, indices, offsets, is_verbatim)
 
 
 def _tokenize(texts: pa.Array, rules: Tokenizer) -> Tokens:
@@ -140,12 +140,12 @@ def _tokenize_in_parts(text: str, rules: Tokenizer) -> Tokens:
     parts: list[Tokens] = []
     start, gap = 0, re.compile(f"[{rules.separators}]+" if rules.separators else r"\s+")
     while start < len(text):
-        cut = gap.search(text, start + BATCH_CHARACTERS // 2)
+        found = gap.search(text, start + BATCH_CHARACTERS // 2)
         if parts and rules.space:
             parts.append(_tokenize(strings([rules.space]), rules))
-        part = text[start : cut.start() if cut else None].rstrip(rules.separators)
+        part = text[start : found.start() if found else None].rstrip(rules.separators)
         parts.append(_tokenize(strings([part]), rules))
-        start = cut.end() if cut else len(text)
+        start = found.end() if found else len(text)
     merged = pc.dictionary_encode(pa.concat_arrays([part.words for part in parts]))
     firsts = offsets_of(np.array([len(part.words) for part in parts]))
     moved = as_numpy(merged.indices)

@@ -157,7 +157,6 @@ def test_states_are_equal_when_the_futures_are(foxes):
 def test_long_texts_are_scored_in_pieces(shared, monkeypatch):
     frozen = shared["c"].model().freeze()
     expected = frozen.log10_many(TEXTS)
-    monkeypatch.setattr("ngramdb.models.frozen.model.TOKENS_AT_ONCE", 7)
     monkeypatch.setattr("ngramdb.api.frozen_model.TEXTS_AT_ONCE", 3)
     assert np.array_equal(frozen.log10_many(iter(TEXTS)), expected)
 

@@ -20,13 +20,14 @@ import xxhash
 from ngramdb.errors import InputError, OptionError
 from ngramdb.models.frozen.index import Index
 from ngramdb.models.frozen.mapping import Bytes, Mapping, lasting_bytes, release_pages
-from ngramdb.models.frozen.model import Frozen, FrozenPart
+from ngramdb.models.frozen.model import Frozen
 from ngramdb.models.frozen.tables import Tables
+from ngramdb.models.frozen.walking import FrozenPart
 from ngramdb.runtime.calls import check
 from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.runtime.pool import cores, in_parallel
-from ngramdb.text.ids import FIRST_WORD
+from ngramdb.text.ids import ABSENT, FIRST_WORD
 from ngramdb.text.settings import Settings
 
 log = logging.getLogger("ngramdb")
@@ -69,14 +70,16 @@ def write(frozen: Frozen, file: IO[bytes], between: Callable[[], None] = check) 
                 "weight": part.weight,
                 "own_ids": placed(part.own_ids, "<i4"),
                 "unknown_words": part.unknown_words,
-                "unseen": None if part.tables.unseen is None else repr(part.tables.unseen),
-                "reads_lower_levels": part.tables.reads_lower_levels,
-                "indexes": [*map(index, part.tables.indexes)],
-                "log10": [placed(each, "<f4") for each in part.tables.log10],
-                "backoff": [placed(each, "<f4") for each in part.tables.backoff],
-                "listed": [placed(each, "?") for each in part.tables.listed],
+                "absent_row": part.absent_row,
+                "unseen": None if tables.unseen is None else repr(tables.unseen),
+                "reads_lower_levels": tables.reads_lower_levels,
+                "indexes": [*map(index, tables.indexes)],
+                "log10": [placed(each, "<f4") for each in tables.log10],
+                "backoff": [placed(each, "<f4") for each in tables.backoff],
+                "listed": [placed(each, "?") for each in tables.listed],
             }
             for part in frozen.parts
+            for tables in [part.tables.plain()]
         ],
     }
     pieces = [
@@ -209,11 +212,10 @@ def _model(header: dict[str, Any], body: memoryview) -> Frozen:
         indexes = []
         for each, size in zip(part["indexes"], sizes[1:], strict=True):
             _require(0 <= each["low"] <= min(each["bits"], 32) and each["bits"] < 64)
-            _require(each["width"] == sizes[0] and 0 <= each["longest"] <= size)
+            _require(each["width"] == sizes[0])
             starts = array(each["starts"], "<u4", 2 ** (each["bits"] - each["low"]) + 1)
-            indexes.append(
-                Index(**each | {"starts": starts, "rests": array(each["rests"], "<u4", size)})
-            )
+            rests = array(each["rests"], "<u4", size)
+            indexes.append(Index(each["width"], each["bits"], each["low"], starts, rests))
         backoff = [
             array(each, "<f4", n) for each, n in zip(part["backoff"], sizes[:-1], strict=True)
         ]
@@ -223,7 +225,13 @@ def _model(header: dict[str, Any], body: memoryview) -> Frozen:
         unseen = None if part["unseen"] is None else float(part["unseen"])
         tables = Tables(indexes, log10, backoff, listed, unseen, part["reads_lower_levels"])
         weight, unknown_words = float(part["weight"]), int(part["unknown_words"])
-        parts.append(FrozenPart(tables, weight=weight, own_ids=own, unknown_words=unknown_words))
+        # Format 1 does not say. In it, only an imported ARPA model has several unknown words.
+        has_absent_row = unknown_words == 1 and (own is not None or sizes[0] > len(words))
+        absent = int(part.get("absent_row", sizes[0] - 1 if has_absent_row else ABSENT))
+        _require(ABSENT <= absent < sizes[0] and unknown_words >= 1)
+        parts.append(
+            FrozenPart(tables, absent, weight=weight, own_ids=own, unknown_words=unknown_words)
+        )
     settings = Settings(**header["settings"])
     _require(parts and settings.rules)
     sums_to_one = header.get("sums_to_one", True)  # Format 1 does not say.

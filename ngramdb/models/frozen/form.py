@@ -54,10 +54,10 @@ class Form:
         """For n-grams of the next order, in the order of the text: their contexts and suffixes."""
         contexts = words[0]
         for index, column in zip(self.indexes, words[1:-1], strict=True):
-            contexts = index.find(contexts, column)[0]
+            contexts = index.find(contexts, column)
         if not self.indexes:
             return contexts, words[-1]
-        return contexts, self.indexes[-1].find(self.layers[-1].suffix.take(contexts), words[-1])[0]
+        return contexts, self.indexes[-1].find(self.layers[-1].suffix.take(contexts), words[-1])
 
     def add(self, rows: int, chunks: Iterable[dict[str, Any]]) -> None:
         """Lay the next order out, from chunks with a mixed `key` and some of a layer's columns."""
@@ -138,7 +138,7 @@ class Form:
             )
             below, moved = moved, space.array(len(layer), np.int32)
             for rows, contexts, words in self.rows(n):
-                moved[rows] = form.indexes[-1].find(below.take(contexts), words)[0]
+                moved[rows] = form.indexes[-1].find(below.take(contexts), words)
         return form
 
     def _moved(self, n: int, needed: Flags, moved: Ints, index: Index) -> Iterator[dict[str, Any]]:

@@ -12,8 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ngramdb.errors import CorpusError
+from ngramdb.kernels.exact_level import Buckets
+from ngramdb.models.frozen.scratch_array import ScratchArray, by_window, release
 from ngramdb.models.frozen.workspace import Workspace
-from ngramdb.runtime.arrays import Flags, Ints
+from ngramdb.runtime.arrays import Ints
 
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15
 _MOST_ROWS = 2**31 - 1
@@ -27,7 +29,6 @@ class Index:
     width: int
     bits: int
     low: int
-    longest: int  # The most rows in a bucket.
     starts: NDArray[np.uint32]  # Each bucket's first row.
     rests: NDArray[np.uint32]
 
@@ -37,9 +38,13 @@ class Index:
         if rows > _MOST_ROWS:
             raise CorpusError(f"a frozen model has at most {_MOST_ROWS:,} n-grams of one order.")
         bits = max((contexts * width).bit_length(), 1)
-        return cls(
-            width, bits, min(bits - max(rows.bit_length() - 1, 0), 32), 0, _NOTHING, _NOTHING
-        )
+        low = min(bits - max(rows.bit_length() - 1, 0), 32)
+        return cls(width, bits, low, _NOTHING, _NOTHING)
+
+    @property
+    def buckets(self) -> Buckets:
+        """The arrays, as the kernel reads them."""
+        return Buckets(self.low, self.starts.data, self.rests.data)
 
     @property
     def multiplier(self) -> int:
@@ -66,33 +71,26 @@ class Index:
             first = int(keys[0]) >> self.low
             return rows.start, first, np.bincount((keys >> self.low) - first)
 
-        done = longest = 0  # A bucket may straddle two parts.
+        done = 0  # A bucket may straddle two parts.
         for row, first, sizes in space.in_order(mixed, lay):
             firsts, last = row + np.cumsum(sizes) - sizes, first + len(sizes)
             starts[done:first] = row
             starts[max(first, done) : last] = firsts[max(done - first, 0) :]
-            done, longest = last, max(longest, sizes.max(), row + sizes[0] - int(starts[first]))
+            done = last
         columns |= moved
-        return replace(self, longest=int(longest), starts=starts, rests=rests)
+        return replace(self, starts=starts, rests=rests)
 
-    def find(self, contexts: Ints, words: Ints) -> tuple[Ints, Flags]:
-        """Each n-gram's row, and whether it has one. A damaged index gives wrong rows, no worse."""
-        keys = self.mixed(contexts, words)
-        if not len(self.rests):
-            return keys, np.zeros(len(keys), bool)
-        wanted = keys.astype(np.uint32)
-        wanted &= 2**self.low - 1
-        keys >>= self.low
-        rows, ends = self.starts.take(keys).astype(np.intp), self.starts[1:].take(keys)
-        rests = self.rests.take(rows, mode="clip")
-        on = np.flatnonzero((rests < wanted) & (rows + 1 < ends))
-        for _ in range(self.longest):
-            if not len(on):
-                break
-            rows[on] = further = rows.take(on) + 1
-            rests[on] = rest = self.rests.take(further, mode="clip")
-            on = on.compress((rest < wanted.take(on)) & (further + 1 < ends.take(on)))
-        return rows, (rests == wanted) & (rows < ends)
+    def find(self, contexts: Ints, words: Ints) -> Ints:
+        """Each n-gram's row, or else the number of rows."""
+        keys, buckets = np.asarray(self.mixed(contexts, words)), self.buckets
+        rows = np.empty(len(keys), np.int64)
+        for some in by_window(self.starts, keys >> self.low):
+            found = np.empty_like(wanted := keys[some])
+            buckets.find(wanted.data, found.data)
+            rows[some] = found
+            if isinstance(self.rests, ScratchArray):
+                release(self.rests.mapping)
+        return rows
 
     def pairs(self, rows: slice) -> tuple[Ints, Ints]:
         """Those rows' contexts and words."""

@@ -7,12 +7,13 @@ import numpy as np
 
 from ngramdb.models.frozen.form import Form, Layer
 from ngramdb.models.frozen.tables import Tables
+from ngramdb.models.frozen.walking import FrozenPart
 from ngramdb.models.frozen.workspace import Workspace
 from ngramdb.runtime.arrays import Flags, Floats, Ints
 from ngramdb.text.ids import FIRST_WORD, START
 
 if TYPE_CHECKING:
-    from ngramdb.models.frozen.model import Frozen, FrozenPart
+    from ngramdb.models.frozen.model import Frozen
 
 
 def thawed(tables: Tables, space: Workspace) -> Form:
@@ -32,13 +33,14 @@ def merged(model: "Frozen", space: Workspace) -> Form:
     first.probability[ids] = model.distribution([], ids)
     form = Form(space, [first])
     joint_ids = [_joint_ids(part) for part in model.parts]
+    parts = [part.tables.plain() for part in model.parts]
     places = list(joint_ids)  # Where each part's rows of the last order lie in the form.
     spelled: Ints = np.arange(size, dtype=np.int32)[:, None]  # Those rows' words.
     for n in range(2, model.order + 1):
         own = {
-            number: list(_ngrams(part.tables, n, places[number], joint_ids[number], space))
-            for number, part in enumerate(model.parts)
-            if n <= len(part.tables.log10)
+            number: list(_ngrams(tables, n, places[number], joint_ids[number], space))
+            for number, tables in enumerate(parts)
+            if n <= tables.order
         }
         mixed = form.planned(0).mixed
         keys = [mixed(contexts, words) for runs in own.values() for contexts, words, _ in runs]
@@ -48,13 +50,13 @@ def merged(model: "Frozen", space: Workspace) -> Form:
         for number, runs in own.items():
             found = [np.zeros(0, int)]
             for contexts, words, listed in runs:
-                found.append(form.indexes[-1].find(contexts, words)[0])
+                found.append(form.indexes[-1].find(contexts, words))
                 layer.listed[found[-1][listed]] = True
             places[number] = np.concatenate(found)
         below, spelled = spelled, np.zeros((len(layer), n), np.int32)
         for rows, contexts, words in form.rows(n):
             spelled[rows] = np.column_stack([below[contexts], words])
-            layer.probability[rows] = 10 ** model.climb(spelled[rows].ravel(), n)[0][n - 1 :: n]
+            layer.probability[rows] = model.probabilities(spelled[rows])
         _link_suffixes(form, n)
         form.renormalise(n)
     return form
@@ -84,12 +86,12 @@ def _link_suffixes(form: Form, n: int) -> None:
         if n == 2:
             layer.suffix[rows] = words
         else:
-            layer.suffix[rows] = form.indexes[n - 3].find(below.suffix.take(contexts), words)[0]
+            layer.suffix[rows] = form.indexes[n - 3].find(below.suffix.take(contexts), words)
 
 
-def _joint_ids(part: "FrozenPart") -> Ints:
+def _joint_ids(part: FrozenPart) -> Ints:
     """The mixture's ids, indexed by the part's."""
-    joint = np.arange(len(part.tables.log10[0]))
+    joint = np.arange(len(part.tables.unigrams.log10))
     if part.own_ids is not None:
         known = np.flatnonzero(part.own_ids >= FIRST_WORD)
         joint[part.own_ids[known]] = known

@@ -123,6 +123,7 @@ def form_of(
     if is_given := part.entry.kind == ARPA:
         form.layers[0].backoff[as_numpy(words["w0"])] = as_numpy(words["weight"])
         start = f"SELECT probability FROM ({stored(part, 1)}) WHERE w0 = {START}"
+        probability[-1] = 0  # The file does not say what a word that it never saw would have.
         form.start_log10 = session.value(start) or 0.0
     counts = np.bincount(as_numpy(words["w0"]), as_numpy(words["count"]), len(seen))
     if shares:

@@ -10,8 +10,9 @@ from numpy.typing import DTypeLike
 from ngramdb.errors import OptionError
 from ngramdb.ingest.counting.thresholds import thresholds
 from ngramdb.models.frozen.form import Form, Layer
-from ngramdb.models.frozen.model import Frozen, FrozenPart
+from ngramdb.models.frozen.model import Frozen
 from ngramdb.models.frozen.pruning import Pruning, prune_by_entropy
+from ngramdb.models.frozen.walking import FrozenPart
 from ngramdb.models.frozen.workspace import Workspace
 from ngramdb.models.live import backoff_form
 from ngramdb.models.live.backoff_form import Chunk
@@ -57,10 +58,11 @@ def frozen_parts(model: Mixture, space: Workspace, kind: DTypeLike) -> list[Froz
     parts = []
     for part in model.parts:
         tables = backoff_form.form_of(model.session, part, space).tables(kind)
-        # The last row is that of a word which the part lacks.
-        own = None if part.own_ids is None else part.own_ids % len(tables.log10[0])
+        rows = len(tables.log10[0])  # The last is that of a word which the part lacks.
+        own = None if part.own_ids is None else part.own_ids % rows
+        unknown = part.unknown_words
         parts.append(
-            FrozenPart(tables, weight=part.weight, own_ids=own, unknown_words=part.unknown_words)
+            FrozenPart(tables, rows - 1, weight=part.weight, own_ids=own, unknown_words=unknown)
         )
     return parts
 
@@ -83,7 +85,7 @@ def _merged(model: Mixture, space: Workspace, cuts: list[int], shares: bool) -> 
         n = len(form.layers) + 1
         rows = np.column_stack([as_numpy(found[w]) for w in reversed(key(n))])
         own = {name: as_numpy(found[name]) for name in found.column_names[n:]}
-        return own | {"probability": 10 ** exact.climb(rows.ravel(), n)[0][n - 1 :: n]}
+        return own | {"probability": exact.probabilities(rows)}
 
     form = Form(space, [first])
     tables = backoff_form.closed(session, partial(_pooled, model), model.order)

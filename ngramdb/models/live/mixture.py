@@ -9,8 +9,8 @@ import pyarrow as pa
 from numpy.typing import DTypeLike
 
 from ngramdb.models.frozen.form import Form
-from ngramdb.models.frozen.model import FrozenPart
 from ngramdb.models.frozen.pruning import Pruning
+from ngramdb.models.frozen.walking import FrozenPart, walk_stream
 from ngramdb.models.frozen.workspace import Workspace
 from ngramdb.models.live import followers
 from ngramdb.models.live.backoff_form import size_of, workspace_for
@@ -92,9 +92,11 @@ class Mixture(Mixer[Part]):
         probabilities, matched = [], []
         for part in self.parts:
             own = replace(windows, flat=part.own(windows.flat))
-            if tables := frozen_copy(self.session, part, len(own), len(own) <= _FEW_WINDOWS):
+            if copy := frozen_copy(self.session, part, len(own), len(own) <= _FEW_WINDOWS):
                 first, last = own.starts[0], own.starts[-1] + own.width
-                found = tables.climb(own.flat[first:last] % len(tables.log10[0]), own.width)
+                # The copy's last id is that of a word which the part lacks.
+                ids = own.flat[first:last] % copy.size
+                found = walk_stream(copy, ids, own.width, lengths=True)
                 log10, lengths = (each.take(own.starts - first + own.width - 1) for each in found)
                 probability = 10.0**log10
             elif len(own) <= _FEW_WINDOWS:
@@ -128,15 +130,19 @@ class Mixture(Mixer[Part]):
         windows = Windows.of_rows(np.column_stack(grid))
         return self.score(windows)[0].reshape(len(contexts), len(words))
 
-    def part_distribution(self, part: Part, context: list[int], words: Ints) -> Floats:
-        return followers.distribution(self.session, part, tuple(context), words)
+    def distribution(self, context: Sequence[int], words: Ints) -> Floats:
+        def of(part: Part) -> Floats:
+            before, own = part.own(np.array(context, int)).tolist(), part.own(words)
+            return part.shared(own, followers.distribution(self.session, part, tuple(before), own))
+
+        return weighted_sum(self.parts, map(of, self.parts))
 
     def prepare(self, contexts: list[Context]) -> None:
         for part in self.parts:
             own = part.own(np.array(contexts, np.int32))[:, : part.order - 1]
             followers.blocks(self.session, part, map(tuple, own.tolist()))
 
-    def quick_sampler(self, exact: Sampler, random: np.random.Generator) -> Sampler:
+    def quick_sampler(self, exact: Sampler, random: "np.random.Generator") -> Sampler:
         from ngramdb.models.live.level_sampler import LevelSampler
 
         return LevelSampler(self, exact, random)

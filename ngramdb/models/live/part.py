@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.errors import CorpusError
-from ngramdb.models.frozen.tables import Tables
+from ngramdb.kernels.walk import Walker
 from ngramdb.models.live.methods.method import Level, Method
 from ngramdb.models.live.recursion import Recursion
 from ngramdb.models.mixing import Share
@@ -31,7 +31,7 @@ class Savings:
     spent: float = 0
     unigrams: Kept | None = None
     first_level: tuple[Floats, Ints] | None = None  # The same, by id. ABSENT finds the last.
-    tables: Tables | None = None
+    copy: Walker | None = None
     freezing: threading.Lock = field(default_factory=threading.Lock)
 
 

@@ -1,0 +1,1 @@
+from ngramdb.kernels.machine import *  # noqa: F403

@@ -1,0 +1,1 @@
+from ngramdb.kernels.run import *  # noqa: F403
