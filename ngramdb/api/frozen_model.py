@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -11,20 +12,21 @@ from typing import Any, cast
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.api import model_files
 from ngramdb.api.front import Frames, Front, Shown
 from ngramdb.api.methods import function, takes
+from ngramdb.api.model_files import ModelFile, stamp_of
 from ngramdb.api.questions import Questions
 from ngramdb.api.recipes import recipe_for
 from ngramdb.commands.declaring import values_of
 from ngramdb.commands.groups import ModelOptions, Query, SettingOptions
 from ngramdb.commands.modelling import Load, MixedWith
-from ngramdb.errors import InputError, OptionError
+from ngramdb.errors import InputError
 from ngramdb.kernels.run import ShortText
 from ngramdb.kernels.walk import State
 from ngramdb.kernels.words import ShortReader
 from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.mapping import Bytes
+from ngramdb.models.frozen.model import Frozen
 from ngramdb.models.recipe import Recipe
 from ngramdb.models.scorer import Scores
 from ngramdb.runtime.arrays import Floats, strings
@@ -41,15 +43,14 @@ TEXTS_AT_ONCE = 10_000  # How many `log10_many` gives a thread at a time.
 class FrozenModel(Questions[Shown]):
     """Made by `Model.freeze` or `ngramdb.load`. Threads and processes may share it."""
 
-    def __init__(self, data: Bytes, path: Path | None, front: Front[Shown]) -> None:
-        self._data, self._path = data, path and path.absolute()
-        self.name = (
-            printable_path(path) if path else f"frozen model {ngm.preamble(data)[-4:].hex()}"
-        )
-        self._origin = f"'{printable_path(path)}'" if path else "the frozen model"
-        self._frozen = ngm.read(data, self._origin)
-        self._frozen.path = self._path
-        super().__init__(Recipe((self.name,), (self._frozen,), (1.0,)), front)
+    def __init__(self, frozen: Frozen, front: Front[Shown], file: ModelFile | None = None) -> None:
+        """`frozen` was opened from the `file` or, with none, from the bytes of an `.ngm` file."""
+        self._frozen, self._file = frozen, file
+        if file is None:
+            self.name = f"frozen model {ngm.preamble(frozen.data)[-4:].hex()}"
+        else:
+            self.name = printable_path(file.path)
+        super().__init__(Recipe((self.name,), (frozen,), (1.0,)), front)
 
     @property
     def order(self) -> int:
@@ -148,32 +149,32 @@ class FrozenModel(Questions[Shown]):
         return frozen.scores_of(many_sentence_tokens(sentences, frozen.settings), start, end)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """One from a file goes by its path, so that workers share its pages."""
-        if self._path is None:
-            return FrozenModel, (bytes(self._data), None, self._front)
-        return _reopened, (self._path, self._front, ngm.preamble(self._data))
+        """One from a file goes by its path and its reading options, so that it stays small."""
+        frozen, file = self._frozen, self._file
+        if file is None or frozen.path is None:
+            return from_bytes, (bytes(frozen.data), self._front)
+        if frozen.path.exists() and not frozen.path.is_file():  # A pipe cannot be read again.
+            return self.freeze().__reduce__()
+        return _reopened, (replace(file, path=frozen.path), self._front, stamp_of(frozen))
 
     def __repr__(self) -> str:
-        return f"FrozenModel({str(self._path or '')!r}, order={self.order})"
+        return f"FrozenModel({str(self._frozen.path or '')!r}, order={self.order})"
 
 
 @function(Load)
 def load(options: Load) -> "FrozenModel":
-    path, settings = Path(os.path.expanduser(options.path)), values_of(options, SettingOptions)
-    if not model_files.is_frozen(path):
-        return model_files.read_arpa(path, options.encoding, options)
-    if any(value is not None for value in settings.values()):
-        raise OptionError("an .ngm file has its own reading settings. Leave them out.")
-    return opened(path, Frames())
+    reading = SettingOptions(**values_of(options, SettingOptions))
+    file = ModelFile(Path(os.path.expanduser(options.path)), reading, encoding=options.encoding)
+    return FrozenModel(file.open(), Frames(), file)
 
 
-def opened(path: Path, front: Front[Shown]) -> FrozenModel[Shown]:
-    """The model in the `.ngm` file at `path`, whose tables go to `front`."""
-    return FrozenModel(model_files.bytes_of(path), path, front)
+def from_bytes(data: Bytes, front: Front[Shown]) -> FrozenModel[Shown]:
+    """The model in the `data` of an `.ngm` file that has no name. Its tables go to `front`."""
+    return FrozenModel(ngm.read(data, "the frozen model"), front)
 
 
-def _reopened(path: Path, front: Front[Shown], preamble: bytes) -> FrozenModel[Shown]:
-    model = opened(path, front)
-    if ngm.preamble(model._data) != preamble:
-        raise InputError(f"'{printable_path(path)}' has changed since its model was pickled.")
-    return model
+def _reopened(file: ModelFile, front: Front[Shown], stamp: object) -> FrozenModel[Shown]:
+    frozen = file.open()
+    if stamp_of(frozen) != stamp:
+        raise InputError(f"{frozen.origin} has changed since its model was pickled.")
+    return FrozenModel(frozen, front, file)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from ngramdb.api import dispatch, model_files
 from ngramdb.api.dispatch import Setting, Values
+from ngramdb.api.front import Frames
+from ngramdb.api.frozen_model import FrozenModel
 from ngramdb.api.methods import OnStore
 from ngramdb.api.questions import Questions, without_store
 from ngramdb.api.recipes import recipe_for
@@ -102,10 +104,11 @@ def _as_in_python(values: Values, setting: Setting, *, is_several: bool = False)
         if not _is_file(name, setting):
             return name
         path = Path(os.path.expanduser(name))
-        if not reading or (path.exists() and model_files.is_frozen(path)):
+        if not reading or (path.exists() and model_files.kind_of(path) == model_files.Kind.NGM):
             return path
         arpa_files.append(path)
-        return model_files.named_arpa(path, SettingOptions(**reading))
+        file = model_files.ModelFile(path, SettingOptions(**reading))
+        return FrozenModel(without_store(file.open_in_command, setting.progress), Frames(), file)
 
     for option in ("corpus", "against"):
         if option in values:

@@ -1,11 +1,13 @@
 """Tell a model's file by its content, and open it."""
 
+import enum
 import os
+import zlib
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ngramdb.commands.groups import SettingOptions
-from ngramdb.errors import InputError, NgramdbError
+from ngramdb.errors import InputError, NgramdbError, OptionError
 from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.mapping import Bytes, lasting_bytes
 from ngramdb.models.frozen.model import Frozen
@@ -15,13 +17,34 @@ from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.paths import format_suffix, printable_path
 from ngramdb.runtime.files.reading import File
 from ngramdb.text.ngram_files.formats import NGM_FILE
-from ngramdb.text.settings import Settings
-
-if TYPE_CHECKING:
-    from ngramdb.api.frozen_model import FrozenModel
+from ngramdb.text.settings import Settings, given_settings
 
 _MODEL_SUFFIXES = (NGM_FILE, ".arpa", ".lm")
 _SEARCHED_BYTES = 2**20
+
+
+class Kind(enum.Enum):
+    """The kinds of file that hold a model. Only an `.ngm` file says how to read text."""
+
+    NGM = enum.auto()
+    KENLM = enum.auto()  # One of KenLM's binaries.
+    ARPA = enum.auto()
+
+
+def kind_of(path: Path) -> Kind:
+    """What to open the file as. That reader says what is wrong with a file of no kind."""
+    start = b""
+    try:
+        if not path.is_fifo():  # What is read from a pipe is gone.
+            with open(path, "rb") as file:
+                start = file.read(len(ngm.SIGNATURE))
+    except OSError:
+        return Kind.NGM  # Opening it again gives the reason.
+    if start == ngm.KENLM_SIGNATURE:
+        return Kind.KENLM
+    if start == ngm.SIGNATURE or format_suffix(path) == NGM_FILE:
+        return Kind.NGM
+    return Kind.ARPA
 
 
 def names_a_file(name: str) -> bool:
@@ -42,61 +65,68 @@ def names_a_file(name: str) -> bool:
     return start.startswith((ngm.SIGNATURE, ngm.KENLM_SIGNATURE)) or b"\\data\\" in start.lower()
 
 
-def is_frozen(path: Path) -> bool:
-    """Whether `bytes_of` should have it. That also explains a file that cannot be read."""
-    try:
-        with open(path, "rb") as file:
-            signature = file.read(len(ngm.SIGNATURE))
-    except OSError:
-        return True
-    return signature in (ngm.SIGNATURE, ngm.KENLM_SIGNATURE) or format_suffix(path) == NGM_FILE
+@dataclass(frozen=True)
+class ModelFile:
+    """A model's file, with all that it takes to open it again in another process."""
+
+    path: Path
+    # A file that does not say how to read text goes by these or, if given, reads `like` that.
+    options: SettingOptions = field(default_factory=SettingOptions)
+    like: Settings | None = None
+    encoding: str | None = None  # Of an ARPA file.
+
+    def open(self) -> Frozen:
+        """The model in it."""
+        kind, origin = kind_of(self.path), f"'{printable_path(self.path)}'"
+        claim(self.path)
+        try:
+            frozen = self._read(kind, origin)
+        except OSError as error:
+            raise InputError(f"cannot read {origin}: {error.strerror}.") from None
+        if kind != Kind.NGM:
+            frozen.beyond_data += f" {frozen.settings} {_checksum(frozen.settings.definition)}"
+        frozen.origin, frozen.path = origin, self.path.absolute()
+        return frozen
+
+    def open_in_command(self) -> Frozen:
+        """As `open`, for a command, whose `encoding` is that of its text and not the model's."""
+        try:
+            return self.open()
+        except InputError as error:
+            if error.parameter != "encoding":
+                raise
+            raise InputError(
+                f"'{printable_path(self.path)}' is not UTF-8 text. Save it as UTF-8, or import it "
+                "into a store with its `encoding`."
+            ) from None
+
+    def _read(self, kind: Kind, origin: str) -> Frozen:
+        if kind == Kind.ARPA:
+            return self._read_arpa()
+        data: Bytes = lasting_bytes(self.path)
+        if kind == Kind.NGM and given_settings(self.options):
+            raise OptionError("an .ngm file has its own reading settings. Leave them out.")
+        return ngm.read(data, origin)
+
+    def _read_arpa(self) -> Frozen:
+        from ngramdb.api.database import connect
+        from ngramdb.ingest.importing.arpa import import_arpa
+
+        with connect() as db:
+            [arpa] = find_files(self.path, SourceOptions(encoding=self.encoding))
+            db._store.call(
+                lambda session: import_arpa(session, "m", arpa, self.options, self.like),
+                writes=True,
+            )
+            return db["m"].model().freeze()._frozen
 
 
-def bytes_of(path: Path) -> Bytes:
-    """An `.ngm` file's bytes, mapped if they can be."""
-    claim(path)
-    try:
-        return lasting_bytes(path)
-    except OSError as error:
-        raise InputError(f"cannot read '{printable_path(path)}': {error.strerror}.") from None
+def stamp_of(frozen: Frozen) -> tuple[object, ...]:
+    """What tells a file's model from another's, without reading the whole of a large one."""
+    data = frozen.data
+    ends = data[:_SEARCHED_BYTES], data[-_SEARCHED_BYTES:]
+    return len(data), *map(zlib.crc32, ends), frozen.beyond_data
 
 
-def read_arpa(
-    path: Path, encoding: str | None, settings: SettingOptions, like: Settings | None = None
-) -> "FrozenModel":
-    """An ARPA file's model, through a temporary store.
-
-    It reads text by the `settings` that `import_` takes or else, if given, `like` another model.
-    """
-    from ngramdb.api.database import connect
-    from ngramdb.ingest.importing.arpa import import_arpa
-
-    with connect() as db:
-        [arpa] = find_files(path, SourceOptions(encoding=encoding))
-        db._store.call(lambda session: import_arpa(session, "m", arpa, settings, like), writes=True)
-        model = db["m"].model().freeze()
-    model.name = printable_path(path)
-    model._frozen.origin, model._frozen.path = f"'{model.name}'", path.absolute()
-    return model
-
-
-def named_arpa(path: Path, settings: SettingOptions, like: Settings | None = None) -> "FrozenModel":
-    """As `read_arpa`, for a file that a command names. Its `encoding` is that of the text."""
-    try:
-        return read_arpa(path, None, settings, like)
-    except InputError as error:
-        if error.parameter != "encoding":
-            raise
-        raise InputError(
-            f"'{printable_path(path)}' is not UTF-8 text. Save it as UTF-8, or import it into a "
-            "store with its `encoding`."
-        ) from None
-
-
-def model_in(path: Path, like: Settings | None) -> Frozen:
-    """The model in either kind of file. An ARPA file reads text `like` the models beside it."""
-    if not is_frozen(path):
-        return named_arpa(path, SettingOptions(), like)._frozen
-    frozen = ngm.read(bytes_of(path), f"'{printable_path(path)}'")
-    frozen.path = path.absolute()
-    return frozen
+def _checksum(text: str) -> int:
+    return zlib.crc32(text.encode())

@@ -156,14 +156,14 @@ class Questions(Generic[Shown]):
 
     @takes(modelling.Freeze)
     def freeze(self, options: modelling.Freeze) -> "FrozenModel[Shown]":
-        from ngramdb.api.frozen_model import FrozenModel
+        from ngramdb.api.frozen_model import from_bytes
         from ngramdb.models.exporting import write_frozen
 
-        def work(source: Source) -> FrozenModel[Shown]:
+        def work(source: Source) -> "FrozenModel[Shown]":
             folder = source.session.file.spill_folder if source.session else None
             with tempfile.TemporaryFile(dir=folder) as file:
                 write_frozen(source.model(), file, Pruning.of(options))
-                frozen = FrozenModel(mapped(file), None, self._front)
+                frozen = from_bytes(mapped(file), self._front)
             if len(self.mix) > 1:
                 frozen._frozen_mix = self.mix
             return frozen

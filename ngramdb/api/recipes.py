@@ -72,13 +72,13 @@ def recipe_of(
     reads_files = isinstance(front, Frames)
     found = [_found(session, model, reads_files) for model in models]
     for index, each in enumerate(found):
-        if isinstance(each, Path) and model_files.is_frozen(each):
-            found[index] = model_files.model_in(each, None)
+        if isinstance(each, Path) and model_files.kind_of(each) == model_files.Kind.NGM:
+            found[index] = model_files.ModelFile(each).open()
     like = like or next((each.settings for each in found if not isinstance(each, Path)), None)
     methods: list[Method | Frozen] = []
     for each in found:
         if isinstance(each, Path):
-            methods.append(model_files.model_in(each, like))
+            methods.append(model_files.ModelFile(each, like=like).open_in_command())
         else:
             methods.append(each if isinstance(each, Frozen) else method_from(options))
     names = tuple(map(model_name, models))

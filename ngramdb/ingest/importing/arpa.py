@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ngramdb.commands.groups import SettingOptions
-from ngramdb.errors import InputError, OptionError
+from ngramdb.errors import InputError
 from ngramdb.ingest.importing import imported_corpus
 from ngramdb.runtime.arrays import Ints, as_numpy
 from ngramdb.runtime.calls import report
@@ -20,13 +19,12 @@ from ngramdb.runtime.prefetch import prefetch
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import ARPA, Entry
 from ngramdb.store.connection.session import Session
-from ngramdb.store.layout import ABSENT, END, NONE, START, UNKNOWN, columns, key, storage_order
+from ngramdb.store.layout import ABSENT, END, NONE, UNKNOWN, columns, key, storage_order
 from ngramdb.store.tables import ARPA_LINES
 from ngramdb.store.vocabulary import add_words, look_up
+from ngramdb.text.ngram_files.file_words import initial_settings, settled, words_of_file
 from ngramdb.text.ngram_files.formats import Lines, read_lines
-from ngramdb.text.ngram_files.spelling import Capitals, from_file
 from ngramdb.text.settings import Settings
-from ngramdb.text.tokenizers.whitespace import Whitespace
 
 _NUMBER = r"(?i)^([-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|-inf(inity)?)$"
 _MISSING_UNKNOWN = -100  # KenLM's log10 P(<unk>) for a model that lists none.
@@ -39,7 +37,7 @@ def import_arpa(
 ) -> Entry:
     """Make the corpus. It reads text as the `options` say or, if given, `like` another."""
     with session.transaction():
-        entry = imported_corpus.begin(session, name, ARPA, options, like)
+        entry = catalogue.create(session, name, initial_settings(options, like), kind=ARPA)
         loader = _Loader(session, entry, str(file))
         for n, lines in _sections(file):
             report("Reading", file.bytes_read / file.size if file.size else None)
@@ -47,8 +45,9 @@ def import_arpa(
                 loader.finish_section(n)
             else:
                 loader.add(n, lines)
-        entry = replace(entry, settings=loader.settings)
-        entry = imported_corpus.settle(session, entry, options, loader.order, loader.has_markers)
+        entry = imported_corpus.settle(
+            session, entry, settled(loader.settings, options, loader.order, loader.has_markers)
+        )
         ARPA_LINES.delete(session, entry, f"n > {entry.order}")
         return catalogue.save_with_totals(session, entry)
 
@@ -207,28 +206,11 @@ class _Loader:
         if UNKNOWN not in ids:
             self._session.run(f"INSERT INTO section VALUES (0, {_MISSING_UNKNOWN}, 0, {UNKNOWN})")
         self.has_markers = END in ids
-        if START in ids and not self.has_markers:
-            raise InputError(f"{self._origin} has <s> but no </s> among its 1-grams.")
 
     def _add_words(self, listed: pa.Array) -> Ints:
-        """Store the words as queries spell them, unless that would make two of them one."""
-        words = Capitals(self._origin).lowered(listed.to_pylist())
-        settings = self.settings = imported_corpus.fitted(self.settings, words)
-        taken, originals = set(words), []
-        for index, word in enumerate(words):
-            if (typed := settings.rules.clean(word)) and typed not in taken:
-                taken.add(typed)
-                originals.append(word)
-                words[index] = typed
-        if isinstance(settings.rules, Whitespace):
-            rules = replace(settings.rules, file_spellings=" ".join(originals))
-            self.settings = settings.with_rules(rules)
-        if settings.lowercase and 2 * sum(word != word.lower() for word in words) > len(words):
-            raise OptionError(
-                f"most words of {self._origin} have capitals, so lower-cased text would never "
-                "match them. Give `lowercase=False`."
-            )
-        return add_words(self._session, self._entry, from_file(words, settings))
+        found = words_of_file(listed, 1, self._origin, SettingOptions(), self.settings)
+        self.settings = found.settings
+        return add_words(self._session, self._entry, found.words.take(found.ids))
 
 
 def _numbers(lines: Lines, fields: pa.Array, what: str) -> NDArray[np.float64]:

@@ -1,7 +1,6 @@
 """Read count files, as text or Parquet, into a corpus that has no sentences."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +13,7 @@ from ngramdb.formats.metadata import field_name
 from ngramdb.formats.records.parquet import open_parquet
 from ngramdb.ingest.counting.given_counts import store_given_counts
 from ngramdb.ingest.importing import imported_corpus
-from ngramdb.runtime.arrays import Ints, as_numpy, ranges, sum_runs
+from ngramdb.runtime.arrays import Ints, as_numpy, ranges, strings, sum_runs
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.limits import MAX_ORDER
@@ -25,6 +24,7 @@ from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import END, NONE, START, columns, key
 from ngramdb.store.tables import WORDS
 from ngramdb.store.vocabulary import add_words
+from ngramdb.text.ngram_files.file_words import fitted, initial_settings, settled
 from ngramdb.text.ngram_files.formats import PARQUET_FILE, Lines, read_lines
 from ngramdb.text.ngram_files.spelling import Capitals, from_file
 
@@ -39,7 +39,7 @@ def import_counts(
 ) -> Entry:
     """Make the corpus `name` of the summed counts in the `files`, and give its entry."""
     with session.transaction():
-        entry = imported_corpus.begin(session, name, COUNTED, options)
+        entry = catalogue.create(session, name, initial_settings(options), kind=COUNTED)
         words = columns(f"{NONE} AS {w}" for w in key(MAX_ORDER))
         session.temporary(
             "given",
@@ -55,12 +55,13 @@ def import_counts(
         spaced = session.rows(
             f"SELECT word FROM {WORDS.of(entry)} WHERE regexp_matches(word, $p)", p=_SPACE
         )
-        settings = imported_corpus.fitted(entry.settings, [word for (word,) in spaced])
-        entry = replace(entry, settings=settings)
+        settings = fitted(entry.settings, [word for (word,) in spaced])
         longest = session.value("SELECT max(n) FROM given WHERE count > 0")
         if longest is None:
             raise InputError(f"there are no counts in {' or '.join(map(str, files[:3]))}.")
-        entry = imported_corpus.settle(session, entry, options, longest, has_markers)
+        entry = imported_corpus.settle(
+            session, entry, settled(settings, options, longest, has_markers)
+        )
         store_given_counts(session, entry, "given", longest)
         entry = catalogue.save_with_totals(session, entry)
         if not entry.tokens:
@@ -153,11 +154,11 @@ def _drop_padding(session: Session) -> None:
 def _ids(session: Session, entry: Entry, words: pa.Array, capitals: Capitals) -> Ints:
     """Words that differ only in their normal form, or in case under `lowercase`, become one."""
     encoded = pc.dictionary_encode(words)
-    listed = capitals.lowered(encoded.dictionary.to_pylist())
+    listed = capitals.lowered(encoded.dictionary).to_pylist()
     text = clean_text("\n".join(listed))
     folded = (text.lower() if entry.settings.lowercase else text).split("\n")
     spelled = [new or old for new, old in zip(folded, listed, strict=True)]
-    merged = pc.dictionary_encode(from_file(spelled, entry.settings))
+    merged = pc.dictionary_encode(from_file(strings(spelled), entry.settings))
     numbers = as_numpy(merged.indices)[as_numpy(encoded.indices)]
     ids: Ints = add_words(session, entry, merged.dictionary, np.bincount(numbers))[numbers]
     return ids

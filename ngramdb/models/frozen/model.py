@@ -48,6 +48,7 @@ class Frozen(Mixer[FrozenPart]):
         self._settings, self._gives = settings, gives_probabilities
         self._sums_to_one = gives_probabilities and sums_to_one
         self.data: Bytes = b""  # Its file's bytes.
+        self.beyond_data = ""  # Stands for whatever else decides its answers.
         self.origin = "the frozen model"  # As messages call it.
         self.path: Path | None = None  # Its file, which no call on it may write over.
         self.mapping: Mapping | None = None  # The file that the arrays lie in.
@@ -131,7 +132,7 @@ class Frozen(Mixer[FrozenPart]):
         return log10, matched, None
 
     def fingerprint(self) -> str:
-        return f"{len(self.data)} {zlib.crc32(self.data)}"
+        return f"{len(self.data)} {zlib.crc32(self.data)}{self.beyond_data}"
 
     def release(self) -> None:
         release_pages(self.data)

@@ -1,7 +1,5 @@
 """How ARPA and count files spell the markers, the unknown word, and words that are not in NFC."""
 
-from collections.abc import Collection
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -27,9 +25,9 @@ def as_imported(words: pa.Array, settings: Settings) -> pa.Array:
     return pc.coalesce(strings(originals).take(pc.index_in(words, stored)), words)
 
 
-def from_file(words: list[str], settings: Settings) -> pa.Array:
+def from_file(words: pa.Array, settings: Settings) -> pa.Array:
     """The words of an ARPA or a count file as the corpus spells them."""
-    return respell(strings(words), FILE_RESERVED, settings.markers)
+    return respell(words, FILE_RESERVED, settings.markers)
 
 
 class Capitals:
@@ -39,16 +37,20 @@ class Capitals:
         self._origin = origin
         self._are_special: dict[str, bool] = {}
 
-    def lowered(self, words: Collection[str]) -> list[str]:
+    def lowered(self, words: pa.Array) -> pa.Array:
         """The words of the file's next part."""
-        listed, special = set(words), set[str]()
+        is_candidate = pc.is_in(words, strings(["<S>", "</S>", "<UNK>", "<s>", "</s>", "<unk>"]))
+        listed, special = words.filter(is_candidate).to_pylist(), set[str]()
         for kind in (("<S>", "</S>"), ("<UNK>",)):
             has_lower = any(capital.lower() in listed for capital in kind)
-            if has_lower or listed.intersection(kind):
+            if has_lower or set(kind).intersection(listed):
                 if self._are_special.setdefault(kind[0], not has_lower) and has_lower:
                     raise InputError(
                         f"{self._origin} has {kind[0]} and, further on, {kind[0].lower()}. "
                         f"Spell them alike, or write \\{kind[0]} for an ordinary word."
                     )
                 special.update(kind if self._are_special[kind[0]] else ())
-        return [word.lower() if word in special else word for word in words]
+        if not special:
+            return words
+        spelled = [word.lower() if word in special else word for word in listed]
+        return pc.replace_with_mask(words, is_candidate, strings(spelled))
