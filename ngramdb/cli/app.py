@@ -66,7 +66,11 @@ def _built(name: str) -> Any:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
+        from ngramdb.runtime import compiled_kernels
+
         typer.echo(f"ngramdb {__version__}")
+        if not compiled_kernels.is_current(compiled_kernels.chosen_folder()):
+            typer.echo(compiled_kernels.UNCOMPILED_NOTE)
         raise typer.Exit
 
 

@@ -83,7 +83,7 @@ def test_each_commands_help_has_an_example_that_parses(cli, name):
 
 
 def test_version(cli):
-    assert cli("--version").stdout == f"ngramdb {ngramdb.__version__}\n"
+    assert cli("--version").stdout.splitlines()[0] == f"ngramdb {ngramdb.__version__}"
 
 
 def test_the_store_is_named_by_option_then_environment(cli, monkeypatch):
