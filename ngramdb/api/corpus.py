@@ -208,6 +208,7 @@ class Corpus(OnStore[Shown]):
             format_of(options.path) in MODEL_FILES
             or _asks_for_a_model(options)
             or pruning.by_entropy
+            or pruning.quantize
         ):
             model = Source(session, recipe_for(session, self.name, options, self._front)).model()
             export_model(model, options.path, pruning)

@@ -216,7 +216,7 @@ class ModelOptions(SmoothingOptions):
 
 @option_group
 class PruningOptions:
-    """Which n-grams a written model leaves out."""
+    """How a written model is made smaller."""
 
     prune: Prune = None
     max_ngrams: Annotated[
@@ -225,6 +225,9 @@ class PruningOptions:
     prune_entropy: Annotated[
         float | None,
         option("THETA", "Drop n-grams whose loss raises perplexity by less than this share."),
+    ] = None
+    quantize: Annotated[
+        int | None, option("BITS", "Make an .ngm file small, with 4 to 16 bits for each number.")
     ] = None
 
 

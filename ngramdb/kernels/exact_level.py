@@ -13,7 +13,6 @@ from cython.cimports.ngramdb.kernels.machine import (
     UInt32Column,
     WritableInt64s,
     prefetch,
-    wrapped,
 )
 from cython.cimports.ngramdb.kernels.run import SLOTS, Level, Run
 
@@ -95,7 +94,7 @@ class ExactLevel(Level):
 
     Args:
         n, higher: As for any level.
-        buckets, width, bits, multiplier: Its index, as `Index` has it.
+        buckets, width, mask, multiplier: Its index. The mask keeps a key's bits.
         log10: Each row's probability, in single or double precision.
         backoff: Each row's weight, in the same precision. The highest order has none.
         listed: Whether each row is listed. If all are, it is empty.
@@ -118,7 +117,7 @@ class ExactLevel(Level):
         higher: Level | None,
         buckets: Buckets,
         width: U64,
-        bits: int,
+        mask: U64,
         multiplier: U64,
         log10: Any,
         backoff: Any,
@@ -126,7 +125,7 @@ class ExactLevel(Level):
     ) -> None:
         super().__init__(n, higher)
         self.buckets, self.listed = buckets, listed
-        self.width, self.multiplier, self.mask = width, multiplier, (1 << bits) - 1
+        self.width, self.multiplier, self.mask = width, multiplier, mask
         self.is_double = log10.itemsize == 8
         if self.is_double:
             self.double_log10, self.double_backoff = log10, backoff
@@ -139,11 +138,7 @@ class ExactLevel(Level):
         n: Size = self.n
         size: U64 = len(self.buckets.rests)
         each: Size
-        slot: Size
-        for each in range(run.count):
-            slot = run.places[each]
-            key: U64 = run.handles[n - 1][run.previous[slot]] * self.width + run.words[slot]
-            run.keys[each] = wrapped(key * self.multiplier) & self.mask
+        run.mix_keys(n, self.width, self.multiplier, self.mask)
         self.buckets.find_rows(run)
 
         # Keep the places that were found, with no branch for the processor to guess wrong.

@@ -21,6 +21,7 @@ cdef class Run:
     cdef double[ORDERS][SLOTS] weights
     cdef U64[SLOTS] keys, rows, nodes, node_ends
 
+    cdef void mix_keys(self, Size n, U64 width, U64 multiplier, U64 mask) noexcept nogil
     cdef void record(
         self, Size slot, Size n, U64 handle, double log10, double weight, bint is_listed
     ) noexcept nogil

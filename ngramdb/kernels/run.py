@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import cython
-from cython.cimports.ngramdb.kernels.machine import U64, Size
+from cython.cimports.ngramdb.kernels.machine import U64, Size, wrapped
 
 if not cython.compiled:
     SLOTS = 264  # Enough to keep the memory busy, and few enough to stay in the nearest cache.
@@ -45,6 +45,14 @@ class Run:
         slot: Size
         for slot in range(1, SLOTS):
             self.previous[slot] = slot - 1
+
+    def mix_keys(self, n: Size, width: U64, multiplier: U64, mask: U64) -> None:
+        """Set `keys` to those of the n-grams at the `places`, as an exact index has them."""
+        each: Size
+        for each in range(self.count):
+            slot: Size = self.places[each]
+            key: U64 = self.handles[n - 1][self.previous[slot]] * width + self.words[slot]
+            self.keys[each] = wrapped(key * multiplier) & mask
 
     def record(
         self, slot: Size, n: Size, handle: U64, log10: float, weight: float, is_listed: cython.bint

@@ -1,5 +1,6 @@
 """Write any model as an `.ngm` or an ARPA file."""
 
+from dataclasses import replace
 from typing import IO
 
 import numpy as np
@@ -9,6 +10,7 @@ from ngramdb.errors import CorpusError, OptionError
 from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.arpa import write_arpa
 from ngramdb.models.frozen.model import Frozen
+from ngramdb.models.frozen.packed import quantized
 from ngramdb.models.frozen.pruning import Pruning
 from ngramdb.models.frozen.walking import FrozenPart
 from ngramdb.models.scorer import Scorer
@@ -20,6 +22,8 @@ MODEL_FILES = (ARPA_FILE, NGM_FILE)
 
 def export_model(model: Scorer, path: StrPath, pruning: Pruning) -> None:
     """Write the model in the format that the name of `path` asks for."""
+    if pruning.quantize and format_of(path) != NGM_FILE:
+        raise OptionError("`quantize` is for an .ngm file. End the file's name in .ngm.")
     if format_of(path) not in MODEL_FILES:
         raise OptionError(
             "a model is exported as .arpa or .ngm. Only a corpus has counts, and they take no "
@@ -43,11 +47,13 @@ def export_model(model: Scorer, path: StrPath, pruning: Pruning) -> None:
 def write_frozen(model: Scorer, file: IO[bytes], pruning: Pruning) -> None:
     """Write the model to an open file, as `.ngm`. Unless it is pruned, a mixture stays exact."""
     space = model.workspace()
-    if pruning == Pruning():
+    if pruning == Pruning(quantize=pruning.quantize):
         parts, words = model.frozen_parts(space, np.float32), model.words
     else:
         form, words = model.one_form(space, pruning)
         parts = [FrozenPart.alone(form.compacted().tables(np.float32), len(words))]
+    if bits := pruning.quantize:
+        parts = [replace(part, tables=quantized(part.tables, bits, space)) for part in parts]
 
     def release() -> None:
         space.release()

@@ -1,4 +1,4 @@
-"""The `.ngm` file: a signature, a JSON header, and arrays that are used where they lie.
+"""The `.ngm` file: a signature, a JSON header, arrays that are used where they lie, and checksums.
 
 docs/frozen.md describes the format. A released version of it must stay readable.
 """
@@ -7,28 +7,22 @@ import json
 import logging
 import struct
 import zlib
-from collections.abc import Callable
-from dataclasses import asdict
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
 import pyarrow as pa
 import xxhash
 
 from ngramdb.errors import InputError, OptionError
-from ngramdb.models.frozen.index import Index
+from ngramdb.models.frozen.contents import described, model_of
+from ngramdb.models.frozen.file_arrays import ALIGNMENT, ArrayReader, ArrayWriter, require
 from ngramdb.models.frozen.mapping import Bytes, Mapping, lasting_bytes, release_pages
 from ngramdb.models.frozen.model import Frozen
-from ngramdb.models.frozen.tables import Tables
-from ngramdb.models.frozen.walking import FrozenPart
 from ngramdb.runtime.calls import check
 from ngramdb.runtime.files.paths import printable_path
-from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.runtime.pool import cores, in_parallel
-from ngramdb.text.ids import ABSENT, FIRST_WORD
-from ngramdb.text.settings import Settings
 
 log = logging.getLogger("ngramdb")
 
@@ -37,67 +31,25 @@ SIGNATURE = b"\x89NGM\r\n\x1a\n"
 KENLM_SIGNATURE = b"mmap lm "
 
 _PREAMBLE = struct.Struct("<8sIII")  # The signature, the version, and the header's size and CRC-32.
-_ALIGNMENT = 64
-_PIECE_BYTES = 2**24  # Each piece has a checksum of its own, so that threads can share the check.
+# Each piece has a checksum of its own, so that threads can share the check. Linux caches a file
+# that is written in such pieces in huge pages, in which lookups are faster.
+_PIECE_BYTES = 2**23
+_CHECKSUM_BYTES = 8
 
 
 def write(frozen: Frozen, file: IO[bytes], between: Callable[[], None] = check) -> None:
     """Write the model to an open file, in today's format. `between` is called after each piece."""
-    arrays: list[memoryview] = []
-
-    def placed(values: Any, kind: str) -> list[int] | None:
-        if values is None:
-            return None
-        place = sum(map(len, arrays))
-        arrays.append(np.asarray(values, kind).view(np.uint8).data)
-        arrays.append(memoryview(bytes(-len(arrays[-1]) % _ALIGNMENT)))
-        return [place, len(values)]
-
-    def index(each: Index) -> dict[str, Any]:
-        return vars(each) | {name: placed(vars(each)[name], "<u4") for name in ("starts", "rests")}
-
-    words = pa.concat_arrays([frozen.words.cast(pa.large_string())])
-    _, offsets, characters = words.buffers()
-    ends = np.frombuffer(offsets, np.int64, len(words) + 1)
-    header: dict[str, Any] = {
-        "settings": asdict(frozen.settings) | {"order": frozen.order},
-        "gives_probabilities": frozen.gives_probabilities,
-        "sums_to_one": frozen.sums_to_one,
-        "offsets": placed(ends, "<i8"),
-        "characters": placed(np.frombuffer(characters, np.uint8, ends[-1]), "u1"),
-        "parts": [
-            {
-                "weight": part.weight,
-                "own_ids": placed(part.own_ids, "<i4"),
-                "unknown_words": part.unknown_words,
-                "absent_row": part.absent_row,
-                "unseen": None if tables.unseen is None else repr(tables.unseen),
-                "reads_lower_levels": tables.reads_lower_levels,
-                "indexes": [*map(index, tables.indexes)],
-                "log10": [placed(each, "<f4") for each in tables.log10],
-                "backoff": [placed(each, "<f4") for each in tables.backoff],
-                "listed": [placed(each, "?") for each in tables.listed],
-            }
-            for part in frozen.parts
-            for tables in [part.tables.plain()]
-        ],
-    }
-    pieces = [
-        data[first : first + _PIECE_BYTES]
-        for data in arrays
-        for first in range(0, len(data), _PIECE_BYTES)
-    ]
-    header["bytes"] = sum(map(len, pieces))
-    header["pieces"] = []
-    for piece in pieces:
-        header["pieces"].append([len(piece), xxhash.xxh3_64_hexdigest(piece)])
-        between()
-    text = json.dumps(header).encode()
-    text += b" " * (-(_PREAMBLE.size + len(text)) % _ALIGNMENT)
-    file.write(_PREAMBLE.pack(SIGNATURE, VERSION, len(text), zlib.crc32(text)) + text)
-    for piece in pieces:
+    arrays = ArrayWriter()
+    header = described(frozen, arrays)
+    text = json.dumps(header | {"bytes": arrays.size}).encode()
+    text += b" " * (-(_PREAMBLE.size + len(text)) % ALIGNMENT)
+    start = _PREAMBLE.pack(SIGNATURE, VERSION, len(text), zlib.crc32(text)) + text
+    checksums = b""
+    for piece in _in_pieces(chain([memoryview(start)], arrays.chunks())):
+        checksums += xxhash.xxh3_64_digest(piece)
         file.write(piece)
         between()
+    file.write(checksums + xxhash.xxh3_64_digest(checksums))
 
 
 def load(path: Path) -> Frozen:
@@ -106,8 +58,8 @@ def load(path: Path) -> Frozen:
 
 
 def preamble(data: Bytes) -> bytes:
-    """A file's first bytes. They hold the checksum of its checksums, and so tell models apart."""
-    return data[: _PREAMBLE.size]
+    """A few of a file's bytes that tell models apart, since they are checksums of the others."""
+    return data[: _PREAMBLE.size] + data[-_CHECKSUM_BYTES:]
 
 
 def read(data: Bytes, origin: str) -> Frozen:
@@ -120,34 +72,37 @@ def read(data: Bytes, origin: str) -> Frozen:
         raise InputError(f"{origin} is not an .ngm file. If it is compressed, decompress it.")
     if len(data) < _PREAMBLE.size:
         raise damaged(origin, "cut short")
-    _, version, size, checksum = _PREAMBLE.unpack(preamble(data))
+    _, version, size, checksum = _PREAMBLE.unpack_from(data)
     if version > VERSION:
         raise InputError(
             f"{origin} was written by a newer release of ngramdb (format {version}). "
             "Upgrade ngramdb to open it."
         )
-    text, body = (
-        data[_PREAMBLE.size : _PREAMBLE.size + size],
-        memoryview(data)[_PREAMBLE.size + size :],
-    )
+    first = _PREAMBLE.size + size
+    text = data[_PREAMBLE.size : first]
     if len(text) < size:
         raise damaged(origin, "cut short")
     try:
-        _require(version and zlib.crc32(text) == checksum)
+        require(version and zlib.crc32(text) == checksum)
         header = json.loads(text)
-        if len(body) < header["bytes"]:
+        end = first + header["bytes"]
+        pieces = -(-end // _PIECE_BYTES)
+        whole = end if version == 1 else end + (pieces + 1) * _CHECKSUM_BYTES
+        if len(data) < whole:
             raise damaged(origin, "cut short")
-        _require(len(body) == header["bytes"])
+        require(len(data) == whole)
+        body = memoryview(data)[first:end]
         if version == 1:
             _check_format_1(header, body, origin)
         else:
-            _check_pieces(header["pieces"], body, data)
-        frozen = _model(header, body)
+            _check_pieces(data, end)
+        frozen = model_of(header, ArrayReader(body))
     except (
         ValueError,
         TypeError,
         LookupError,
         ArithmeticError,
+        AttributeError,
         RecursionError,
         OptionError,
         pa.ArrowException,
@@ -163,77 +118,42 @@ def damaged(origin: str, how: str = "damaged") -> InputError:
     return InputError(f"{origin} is {how}. Copy or export it again.")
 
 
-def _require(condition: object) -> None:
-    if not condition:
-        raise ValueError
+def _in_pieces(chunks: Iterable[memoryview]) -> Iterator[memoryview]:
+    """The same bytes, a piece at a time. Each is overwritten by the next."""
+    piece, filled = memoryview(bytearray(_PIECE_BYTES)), 0
+    for chunk in chunks:
+        while len(chunk):
+            size = min(len(chunk), _PIECE_BYTES - filled)
+            piece[filled : filled + size] = chunk[:size]
+            chunk, filled = chunk[size:], filled + size
+            if filled == _PIECE_BYTES:
+                yield piece
+                filled = 0
+    if filled:
+        yield piece[:filled]
 
 
-def _check_pieces(pieces: list[tuple[int, str]], body: memoryview, data: Bytes) -> None:
+def _check_pieces(data: Bytes, end: int) -> None:
     """Check every byte now, so that no lookup has to ask whether its own were checked."""
-    starts = [0, *accumulate(size for size, _ in pieces)]
-    _require(starts[-1] == len(body))
+    checked = memoryview(data)[:end]
 
-    def is_intact(number: int) -> bool:
-        piece = body[starts[number] : starts[number + 1]]
-        return xxhash.xxh3_64_hexdigest(piece) == pieces[number][1]
+    def checksum(first: int) -> bytes:
+        return xxhash.xxh3_64_digest(checked[first : first + _PIECE_BYTES])
 
-    threads = cores() if len(body) > _PIECE_BYTES else 1
-    for intact in in_parallel(is_intact, range(len(pieces)), threads):
-        _require(intact)
+    checksums = b""
+    for each in in_parallel(checksum, range(0, end, _PIECE_BYTES), cores()):
+        checksums += each
         release_pages(data)
+    require(data[end:] == checksums + xxhash.xxh3_64_digest(checksums))
 
 
 def _check_format_1(header: dict[str, Any], body: memoryview, origin: str) -> None:
     """Format 1 has one CRC-32 of all its arrays or, if they pass 32 MiB, no checksum at all."""
     if header["checksum"] is not None:
-        _require(header["checksum"] == zlib.crc32(body))
+        require(header["checksum"] == zlib.crc32(body))
         return
     log.warning(
         f"{origin} is in format 1, which has no checksum at this size, so damage to it would give "
         "wrong numbers. Export it again from its corpus or, if you trust this copy, export it "
         "under another name."
     )
-
-
-def _model(header: dict[str, Any], body: memoryview) -> Frozen:
-    """Whatever the numbers say, no lookup can leave these arrays or go on for long."""
-
-    def array(place: list[int] | None, kind: str, size: int | None = None) -> Any:
-        _require(place is None or (place[1] >= 0 and size in (None, place[1]) and not place[0] % 8))
-        return place and np.frombuffer(body, kind, place[1], place[0])
-
-    ends, characters = array(header["offsets"], "<i8"), array(header["characters"], "u1")
-    words = pa.LargeStringArray.from_buffers(len(ends) - 1, *map(pa.py_buffer, (ends, characters)))
-    words.validate(full=True)
-    parts = []
-    for part in header["parts"]:
-        log10 = [array(each, "<f4") for each in part["log10"]]
-        sizes, own = [*map(len, log10)], array(part["own_ids"], "<i4", len(words))
-        indexes = []
-        for each, size in zip(part["indexes"], sizes[1:], strict=True):
-            _require(0 <= each["low"] <= min(each["bits"], 32) and each["bits"] < 64)
-            _require(each["width"] == sizes[0])
-            starts = array(each["starts"], "<u4", 2 ** (each["bits"] - each["low"]) + 1)
-            rests = array(each["rests"], "<u4", size)
-            indexes.append(Index(each["width"], each["bits"], each["low"], starts, rests))
-        backoff = [
-            array(each, "<f4", n) for each, n in zip(part["backoff"], sizes[:-1], strict=True)
-        ]
-        listed = [array(each, "?", n) for each, n in zip(part["listed"], sizes, strict=True)]
-        _require(len(sizes) <= MAX_ORDER and min(len(words), sizes[0]) >= FIRST_WORD)
-        _require(len(words) <= sizes[0] if own is None else 0 <= own.min() <= own.max() < sizes[0])
-        unseen = None if part["unseen"] is None else float(part["unseen"])
-        tables = Tables(indexes, log10, backoff, listed, unseen, part["reads_lower_levels"])
-        weight, unknown_words = float(part["weight"]), int(part["unknown_words"])
-        # Format 1 does not say. In it, only an imported ARPA model has several unknown words.
-        has_absent_row = unknown_words == 1 and (own is not None or sizes[0] > len(words))
-        absent = int(part.get("absent_row", sizes[0] - 1 if has_absent_row else ABSENT))
-        _require(ABSENT <= absent < sizes[0] and unknown_words >= 1)
-        parts.append(
-            FrozenPart(tables, absent, weight=weight, own_ids=own, unknown_words=unknown_words)
-        )
-    settings = Settings(**header["settings"])
-    _require(parts and settings.rules)
-    sums_to_one = header.get("sums_to_one", True)  # Format 1 does not say.
-    words = words.cast(pa.string())
-    return Frozen(parts, words, settings, header["gives_probabilities"], sums_to_one)

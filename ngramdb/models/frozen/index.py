@@ -15,11 +15,20 @@ from ngramdb.errors import CorpusError
 from ngramdb.kernels.exact_level import Buckets
 from ngramdb.models.frozen.scratch_array import ScratchArray, by_window, release
 from ngramdb.models.frozen.workspace import Workspace
-from ngramdb.runtime.arrays import Ints
+from ngramdb.runtime.arrays import Ints, offsets_of
 
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15
 _MOST_ROWS = 2**31 - 1
 _NOTHING = np.zeros(0, np.uint32)
+
+
+def multiplier_for(bits: int) -> int:
+    """The odd number that mixes keys of so many `bits`."""
+    return _GOLDEN_RATIO >> (64 - bits) | 1
+
+
+def _low_bits(bits: int, rows: int) -> int:
+    return max(min(bits - max(rows.bit_length() - 1, 0), 32), 0)
 
 
 @dataclass(frozen=True)
@@ -38,23 +47,26 @@ class Index:
         if rows > _MOST_ROWS:
             raise CorpusError(f"a frozen model has at most {_MOST_ROWS:,} n-grams of one order.")
         bits = max((contexts * width).bit_length(), 1)
-        low = min(bits - max(rows.bit_length() - 1, 0), 32)
-        return cls(width, bits, low, _NOTHING, _NOTHING)
+        return cls(width, bits, _low_bits(bits, rows), _NOTHING, _NOTHING)
+
+    @classmethod
+    def of_sorted(cls, width: int, bits: int, keys: Ints) -> "Index":
+        """The index of mixed `keys` that are in order."""
+        low = _low_bits(bits, len(keys))
+        starts = offsets_of(np.bincount(keys >> low, minlength=2 ** (bits - low)))
+        rests = keys & (2**low - 1)
+        return cls(width, bits, low, starts.astype(np.uint32), rests.astype(np.uint32))
 
     @property
     def buckets(self) -> Buckets:
         """The arrays, as the kernel reads them."""
         return Buckets(self.low, self.starts.data, self.rests.data)
 
-    @property
-    def multiplier(self) -> int:
-        return _GOLDEN_RATIO >> (64 - self.bits) | 1
-
     def mixed(self, contexts: Ints, words: Ints) -> Ints:
         """A key for each context and word. No two pairs share one."""
         keys = np.multiply(contexts, self.width, dtype=np.int64)
         keys += words
-        keys *= self.multiplier
+        keys *= multiplier_for(self.bits)
         keys &= 2**self.bits - 1
         return keys
 
@@ -92,14 +104,20 @@ class Index:
                 release(self.rests.mapping)
         return rows
 
-    def pairs(self, rows: slice) -> tuple[Ints, Ints]:
-        """Those rows' contexts and words."""
+    def keys(self, rows: slice) -> Ints:
+        """Those rows' mixed keys."""
         first, last = self.starts.searchsorted(
             np.array([rows.start, rows.stop - 1], np.uint32), "right"
         )
         sizes = np.diff(self.starts[first - 1 : last + 1].clip(rows.start, rows.stop))
-        keys = np.repeat(np.arange(first - 1, last) << self.low, sizes) | self.rests[rows]
-        keys *= pow(self.multiplier, -1, 2**self.bits)
+        keys: Ints = np.repeat(np.arange(first - 1, last) << self.low, sizes)
+        keys |= self.rests[rows]
+        return keys
+
+    def pairs(self, rows: slice) -> tuple[Ints, Ints]:
+        """Those rows' contexts and words."""
+        keys = self.keys(rows)
+        keys *= pow(multiplier_for(self.bits), -1, 2**self.bits)
         keys &= 2**self.bits - 1
         contexts = keys // self.width
         return contexts, keys - contexts * self.width

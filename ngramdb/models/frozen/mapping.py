@@ -19,7 +19,7 @@ import time
 import weakref
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import numpy as np
 
@@ -54,7 +54,10 @@ def mapped(file: IO[bytes]) -> Bytes:
     file.flush()
     if not os.fstat(file.fileno()).st_size:
         return b""  # An empty file cannot be mapped.
-    return Mapping(file.fileno(), 0, access=mmap.ACCESS_READ)
+    data = Mapping(file.fileno(), 0, access=mmap.ACCESS_READ)
+    with suppress(AttributeError, OSError):  # Only Linux has them, and they speed lookups up.
+        data.madvise(mmap.MADV_HUGEPAGE)
+    return data
 
 
 def lasting_bytes(path: Path) -> Bytes:
@@ -64,7 +67,7 @@ def lasting_bytes(path: Path) -> Bytes:
         if facts.st_size <= _LARGEST_READ_WHOLE:
             return file.read(facts.st_size)
         if _take_lease(file):
-            data = Mapping(file.fileno(), 0, access=mmap.ACCESS_READ)
+            data = cast(Mapping, mapped(file))
             _guard(data, os.fdopen(os.dup(file.fileno()), "rb", buffering=0), _version(file))
             return data
         # Windows refuses to empty a file that is mapped.

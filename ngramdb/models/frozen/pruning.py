@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ngramdb.commands.groups import PruningOptions
 from ngramdb.errors import OptionError, UsageError, check_whole
 from ngramdb.models.frozen.form import Form
+from ngramdb.models.frozen.packed import LEAST_BITS, MOST_BITS
 from ngramdb.models.frozen.scratch_array import combine_at
 from ngramdb.runtime.calls import report
 from ngramdb.text.ids import END, START
@@ -24,13 +25,16 @@ class Pruning:
     prune: Sequence[int] | None = None
     max_ngrams: int | None = None
     prune_entropy: float | None = None
+    quantize: int | None = None  # The bits for each number of what is left.
 
     @classmethod
     def of(cls, options: PruningOptions) -> "Pruning":
         """The pruning that a command's options ask for."""
-        return cls(options.prune, options.max_ngrams, options.prune_entropy)
+        return cls(options.prune, options.max_ngrams, options.prune_entropy, options.quantize)
 
     def __post_init__(self) -> None:
+        if self.quantize is not None:
+            check_whole("`quantize`", self.quantize, LEAST_BITS, MOST_BITS)
         if self.max_ngrams is not None:
             check_whole("`max_ngrams`", self.max_ngrams, 0)
             if self.prune_entropy is not None:

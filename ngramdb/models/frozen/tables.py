@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ngramdb.kernels.exact_level import ExactLevel
 from ngramdb.kernels.run import Level
-from ngramdb.models.frozen.index import Index
+from ngramdb.models.frozen.index import Index, multiplier_for
 from ngramdb.models.frozen.layout import Layout, Unigrams
 from ngramdb.runtime.arrays import Flags
 
@@ -45,7 +45,7 @@ class Tables(Layout):
     def level(self, n: int, higher: Level | None) -> Level:
         index, log10, listed = self.indexes[n - 2], self.log10[n - 1], self.listed[n - 1]
         backoff = self.backoff[n - 1] if n < self.order else log10[:0]
-        keys = index.buckets, index.width, index.bits, index.multiplier
+        keys = index.buckets, index.width, 2**index.bits - 1, multiplier_for(index.bits)
         flags = b"" if listed is None else listed.view("u1").data
         return ExactLevel(n, higher, *keys, log10.data, backoff.data, flags)
 
