@@ -18,7 +18,7 @@ from ngramdb.store.tables import COUNTS, WORDS
 from ngramdb.store.vocabulary import spellings
 from ngramdb.text.ngram_files.formats import PARQUET_FILE, format_of
 from ngramdb.text.ngram_files.spelling import for_file
-from ngramdb.text.ngram_files.writing import Speller, last_field, write_lines
+from ngramdb.text.ngram_files.writing import Speller, write_lines
 
 _SCHEMA = pa.schema([("ngram", pa.string()), ("count", pa.int64()), ("n", pa.int32())])
 
@@ -31,26 +31,28 @@ def export_counts(
     order = entry.order if order is None else order
     entry.require_order("`order`", order)
     cuts = list(enumerate(thresholds(prune, order), 1))
-    words = for_file(spellings(session, WORDS.of(entry)), entry.settings)
+    speller = Speller(for_file(spellings(session, WORDS.of(entry)), entry.settings))
     with replacing(path) as file:
         if format_of(path) != PARQUET_FILE:
             for n, threshold in cuts:
-                pieces = partial(_pieces, Speller(words, n))
-                write_lines(file, _rows(session, entry, n, threshold), pieces, session.threads)
+                lines = partial(speller.count_lines, n)
+                write_lines(file, _rows(session, entry, n, threshold), lines, session.threads)
             return
         import pyarrow.parquet as pq
 
         with pq.ParquetWriter(file, _SCHEMA, compression="zstd") as writer:
             for n, threshold in cuts:
-                spell = Speller(words, n)
                 for rows in _rows(session, entry, n, threshold):
-                    fields = [spell(rows), rows["count"], np.full(rows.num_rows, n, np.int32)]
+                    ngram = speller.ngrams(n, rows)
+                    fields = [ngram, rows["count"], np.full(rows.num_rows, n, np.int32)]
                     writer.write_table(pa.table(fields, schema=_SCHEMA))
 
 
 def _rows(session: Session, entry: Entry, n: int, threshold: int) -> Iterator[pa.Table]:
     report("Writing", (n - 1) / entry.order)
-    kept = f"count > {threshold}" + f" OR w0 < {FIRST_WORD}" * (n == 1)
+    kept = f"count > {threshold}"
+    if n == 1:
+        kept += f" OR w0 < {FIRST_WORD}"
     rows = f"FROM (\n{ngrams.counted(entry, n, markers=True)}\n) WHERE {kept}"
     if n == 1 and not threshold:  # The unused words of a closed vocabulary count in V.
         rows += f"""\nUNION ALL
@@ -58,7 +60,3 @@ def _rows(session: Session, entry: Entry, n: int, threshold: int) -> Iterator[pa
             WHERE id >= {FIRST_WORD}
             AND id NOT IN (SELECT w0 FROM {COUNTS[1].of(entry)})"""
     return session.stream(f"FROM (\n{rows}\n) ORDER BY {columns(reversed(key(n)))}", rows=122_880)
-
-
-def _pieces(spell: Speller, rows: pa.Table) -> list[pa.Array]:
-    return [spell(rows), last_field(rows["count"])]

@@ -12,7 +12,7 @@ from ngramdb.runtime.arrays import Floats, Ints, are_filled
 from ngramdb.runtime.calls import report
 from ngramdb.text.ids import START, key
 from ngramdb.text.ngram_files.spelling import for_file
-from ngramdb.text.ngram_files.writing import Speller, last_field, write_lines
+from ngramdb.text.ngram_files.writing import Speller, write_lines
 from ngramdb.text.settings import Settings
 
 _ZERO = 1e-99  # As ARPA files write it.
@@ -30,12 +30,11 @@ def write_arpa(form: Form, words: pa.Array, settings: Settings, file: IO[bytes])
         sizes.pop()
     header = "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1))
     file.write(f"\\data\\\n{header}".encode())
-    words, sections = for_file(words, settings), _Sections(form, len(sizes))
+    speller, sections = Speller(for_file(words, settings)), _Sections(form, len(sizes))
     for n in range(1, len(sizes) + 1):
         report("Writing", sum(sizes[: n - 1]) / sum(sizes))
         file.write(f"\n\\{n}-grams:\n".encode())
-        spell = Speller(words, n, "\t", "\n" if n == len(sizes) else "")
-        write_lines(file, sections.rows(n), partial(_pieces, spell), space.threads)
+        write_lines(file, sections.rows(n), partial(speller.arpa_lines, n), space.threads)
     file.write(b"\n\\end\\\n")
 
 
@@ -81,7 +80,7 @@ class _Sections:
     def _table(self, n: int, rows: Ints, words: list[Ints]) -> pa.Table:
         layer = self._form.layers[n - 1]
         columns = dict(zip(reversed(key(n)), words, strict=True))
-        numbers = {"probability": _log10(layer.probability.take(rows).clip(None, 1))}
+        numbers = {"log10": _log10(layer.probability.take(rows).clip(None, 1))}
         if n < self._highest:
             numbers["backoff"] = _log10(np.nan_to_num(layer.backoff.take(rows), nan=1, copy=False))
         table = pa.table(columns | numbers)
@@ -90,8 +89,3 @@ class _Sections:
 
 def _log10(values: Floats) -> pa.Array:
     return pa.array(np.log10(np.where(values <= 0, _ZERO, values)).astype(np.float32))
-
-
-def _pieces(spell: Speller, rows: pa.Table) -> list[pa.Array]:
-    backoff = [last_field(rows["backoff"])] if "backoff" in rows.column_names else []
-    return [rows["probability"].combine_chunks().cast(pa.string()), spell(rows), *backoff]

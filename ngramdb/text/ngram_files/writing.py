@@ -1,79 +1,71 @@
-"""Write rows of n-grams as lines of text.
-
-Each piece of a line carries its own separator. Taking such pieces one after another is far quicker
-than joining strings.
-"""
+"""Write rows of n-grams as lines of text, on several threads."""
 
 from collections.abc import Callable, Iterable
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from numpy.typing import NDArray
 
+from ngramdb.kernels.arpa_writing import LineWriter
 from ngramdb.runtime.arrays import Ints, as_numpy
 from ngramdb.runtime.pool import in_parallel
+from ngramdb.text.cutting import bytes_of
 from ngramdb.text.ids import key
 
 _ROWS_AT_ONCE = 32_768  # Their text stays in the cache.
 
 
 class Speller:
-    """Spells n-grams: their words with a space between, inside `before` and `after`."""
+    """Turns tables of n-grams into text. A table has its n-grams' ids in the columns of `key(n)`.
 
-    def __init__(self, words: pa.Array, n: int, before: str = "", after: str = "") -> None:
-        frames = [(" " if i else before, after if i == n - 1 else "") for i in range(n)]
-        kinds = list(dict.fromkeys(frames))
-        self._pieces = pa.concat_arrays([_framed(words, *frame) for frame in kinds])
-        firsts = (len(words) * kinds.index(frame) for frame in frames)
-        self._firsts = dict(zip(reversed(key(n)), firsts, strict=True))
+    Args:
+        words: The words as they are to be written, indexed by id.
+    """
 
-    def __call__(self, rows: pa.Table) -> pa.Array:
-        return _joined(self._pieces, [as_numpy(rows[w]) + at for w, at in self._firsts.items()])
+    def __init__(self, words: pa.Array) -> None:
+        text, bounds = bytes_of(words)
+        self._writer = LineWriter(text, bounds.data)
 
+    def arpa_lines(self, n: int, rows: pa.Table) -> memoryview:
+        """The lines of rows that have a `log10`, and perhaps a `backoff`, as 32-bit floats."""
+        columns, out = self._prepared(n, rows)
+        log10 = as_numpy(rows["log10"]).view(np.int32)
+        has_backoff = "backoff" in rows.column_names
+        backoff = as_numpy(rows["backoff"]).view(np.int32) if has_backoff else log10[:0]
+        size = self._writer.arpa_lines(columns.data, n, log10.data, backoff.data, out.data)
+        return out.data[:size]
 
-def last_field(numbers: pa.ChunkedArray) -> pa.DictionaryArray:
-    """A tab, the number and the line's end. Each distinct number is written out once."""
-    encoded = numbers.combine_chunks().dictionary_encode()
-    text = _framed(encoded.dictionary.cast(pa.string()), "\t", "\n")
-    return pa.DictionaryArray.from_arrays(encoded.indices, text, safe=False)
+    def count_lines(self, n: int, rows: pa.Table) -> memoryview:
+        """The lines of rows that have a `count`."""
+        columns, out = self._prepared(n, rows)
+        counts = as_numpy(rows["count"].cast(pa.int64()))
+        return out.data[: self._writer.count_lines(columns.data, n, counts.data, out.data)]
+
+    def ngrams(self, n: int, rows: pa.Table) -> pa.Array:
+        """Each row's words, with spaces between."""
+        columns, out = self._prepared(n, rows)
+        bounds = np.zeros(rows.num_rows + 1, np.int32)
+        self._writer.ngrams(columns.data, n, bounds[1:].data, out.data)
+        return pa.StringArray.from_buffers(rows.num_rows, pa.py_buffer(bounds), pa.py_buffer(out))
+
+    def _prepared(self, n: int, rows: pa.Table) -> tuple[Ints, NDArray[Any]]:
+        """The ids as the kernel takes them, and room for its text."""
+        columns = np.concatenate([as_numpy(rows[w]) for w in reversed(key(n))], dtype=np.int32)
+        return columns, np.empty(self._writer.room(columns.data, n), np.uint8)
 
 
 def write_lines(
     file: IO[bytes],
     parts: Iterable[pa.Table],
-    pieces: Callable[[pa.Table], list[pa.Array]],
+    lines: Callable[[pa.Table], memoryview],
     threads: int,
 ) -> None:
-    """Write each row's pieces of text."""
-
-    def text(rows: pa.Table) -> pa.Buffer:
-        pool: list[pa.Array] = []
-        places = []
-        for piece in pieces(rows):
-            is_encoded = isinstance(piece, pa.DictionaryArray)
-            own = as_numpy(piece.indices) if is_encoded else np.arange(len(piece), dtype=np.int32)
-            places.append(own + sum(map(len, pool)))
-            pool.append(piece.dictionary if is_encoded else piece)
-        lines = _joined(pa.concat_arrays(pool), places)
-        return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
-
+    """Write the text that `lines` gives for the rows of the `parts`, in their order."""
     runs = (
         rows.slice(i, _ROWS_AT_ONCE)
         for rows in parts
         for i in range(0, rows.num_rows, _ROWS_AT_ONCE)
     )
-    for data in in_parallel(text, runs, threads, ahead=6 * threads):
-        file.write(data)
-
-
-def _framed(texts: pa.Array, before: str, after: str) -> pa.Array:
-    return pc.binary_join_element_wise(before, texts, after, "")
-
-
-def _joined(pieces: pa.Array, places: list[Ints]) -> pa.Array:
-    """For each row, the pieces at its places as one string."""
-    flat = pieces.take(np.stack(places, axis=1).ravel())
-    _, offsets, characters = flat.buffers()
-    starts = np.frombuffer(offsets, np.int32, len(flat) + 1)[:: len(places)].copy()
-    return pa.StringArray.from_buffers(len(starts) - 1, pa.py_buffer(starts), characters)
+    for text in in_parallel(lines, runs, threads, ahead=6 * threads):
+        file.write(text)
