@@ -19,11 +19,10 @@ test: $(INSTALLED) kernels
 kernels: $(VENV)/installed
 	@$(BIN)/python -m compiling
 
-# A `cfunc` cannot raise its IndexError. Python reports it as unraisable, and pytest then warns.
+# `filterwarnings` in pyproject.toml makes a test fail on an IndexError that is only reported.
 test-bounds: $(INSTALLED)
 	NGRAMDB_KERNELS="$(CURDIR)/build/bounds" $(BIN)/python -m compiling bounds
-	NGRAMDB_KERNELS="$(CURDIR)/build/bounds" $(BIN)/pytest -n auto \
-		-W error::pytest.PytestUnraisableExceptionWarning $(KERNEL_TESTS)
+	NGRAMDB_KERNELS="$(CURDIR)/build/bounds" $(BIN)/pytest -n auto $(KERNEL_TESTS)
 
 # For GCC on Linux. The sanitizer must be loaded first, and C++'s library with it, or DuckDB could
 # not throw. Python's own allocator would hide small objects from it, and pytest its report.

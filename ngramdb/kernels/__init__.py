@@ -10,9 +10,18 @@ import logging
 import sys
 import threading
 from importlib import import_module
+from types import ModuleType
 
 from ngramdb.errors import NgramdbError
 from ngramdb.runtime import compiled_kernels
+
+
+class _Alias(ModuleType):
+    """Stands for the module of the same name, and imports it when something in it is wanted."""
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(import_module(self.__name__), name)
+
 
 _FOLDER = compiled_kernels.chosen_folder()
 
@@ -27,8 +36,9 @@ elif _FOLDER not in (None, compiled_kernels.DEFAULT_FOLDER):
     )
 else:
     # Kernels share declarations through `cython.cimports`, which only the compiler can follow.
-    for _shared in (f"{__name__}.machine", f"{__name__}.run"):
-        sys.modules[f"cython.cimports.{_shared}"] = import_module(_shared)
+    for _file in compiled_kernels.declaration_files():
+        _shared = f"{__name__}.{_file.removesuffix('.pxd')}"
+        sys.modules[f"cython.cimports.{_shared}"] = _Alias(_shared)
 
 # Uncompiled kernels take a noticeable part of a second over this many tokens.
 _LARGE_JOB_TOKENS = 20_000

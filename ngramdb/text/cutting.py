@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from ngramdb.kernels import note_if_slow
 from ngramdb.kernels import words as kernel
 from ngramdb.kernels.machine import Bytes
 from ngramdb.runtime.arrays import Ints
 
 # What `str.split` parts ASCII text at.
 ASCII_SPACES = " \t\n\v\f\r\x1c\x1d\x1e\x1f"
+_BYTES_PER_WORD = 5  # Roughly, with its space.
 
 
 class Words(NamedTuple):
@@ -74,6 +76,7 @@ def cut(text: Bytes, kinds: bytes, bounds: Ints | None = None) -> Cut:
     line_offsets = np.empty(1 + texts + (size if kernel.LINE_END in kinds else 0), np.int32)
     text_offsets = np.empty(1 + texts, np.int32)
     line_offsets[0] = text_offsets[0] = 0
+    note_if_slow(size // _BYTES_PER_WORD)
     ends = line_offsets[1:].data, text_offsets[1:].data
     lines, words = kernel.cut(text, bounds.data, kinds, edges.data, *ends)
     return Cut(Words(text, edges[: 2 * words]), line_offsets[: lines + 1], text_offsets)

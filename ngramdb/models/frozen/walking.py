@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from ngramdb.kernels import note_if_slow
 from ngramdb.kernels.run import Level
 from ngramdb.kernels.walk import Part, Walker
 from ngramdb.models.frozen.layout import Layout
@@ -75,6 +76,7 @@ def walk_sentences(
     Sentence i is `ids[offsets[i] : offsets[i + 1]]`. `start` and `end` add the markers.
     """
     size = int(offsets[-1] - offsets[0]) + (len(offsets) - 1 if end else 0)
+    note_if_slow(size)
     log10, matched = np.empty(size), np.empty(size if lengths else 0, np.int32)
     ids, offsets = np.ascontiguousarray(ids, np.int32), np.ascontiguousarray(offsets, np.int64)
     walker.sentences(ids.data, offsets.data, start, end, top, log10.data, matched.data, check)
