@@ -25,7 +25,8 @@ _SPACE = cython.declare(cython.int, ord(" "))
 _MINUS = cython.declare(cython.int, ord("-"))
 _POINT = cython.declare(cython.int, ord("."))
 _ZERO = cython.declare(cython.int, ord("0"))
-_NAN = cython.declare(Bytes, b"nan")
+_N = cython.declare(cython.int, ord("n"))
+_A = cython.declare(cython.int, ord("a"))
 # The smallest float takes a sign, "0." and 45 decimals, and a tab or a line end goes with it.
 _LONGEST_NUMBER = cython.declare(Size, 49)
 
@@ -175,7 +176,7 @@ def _put_float(out: WritableBytes, at: Size, bits: cython.int) -> Size:
     exponent: cython.int = bits >> 23 & 255
     whole: cython.int = bits & 0x7FFFFF
     if exponent > _TOP_EXPONENT:
-        out[at], out[at + 1], out[at + 2] = _NAN[0], _NAN[1], _NAN[2]
+        out[at], out[at + 1], out[at + 2] = _N, _A, _N
         return at + 3
     if exponent == 0:
         exponent = 1

@@ -143,7 +143,7 @@ def test_a_failed_export_leaves_the_old_file(foxes, monkeypatch, name):
         raise KeyboardInterrupt
 
     Path(name).write_text("old")
-    monkeypatch.setattr("pyarrow.compute.binary_join_element_wise", interrupt)
+    monkeypatch.setattr("ngramdb.text.ngram_files.writing.in_parallel", interrupt)
     with pytest.raises(KeyboardInterrupt):
         foxes.export(name)
     assert os.listdir() == [name] and Path(name).read_text() == "old"
