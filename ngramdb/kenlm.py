@@ -74,12 +74,10 @@ class Model:
 
     def score(self, sentence: Text, bos: bool = True, eos: bool = True) -> float:
         """The sentence's log10 probability."""
-        short = self._reader.read(sentence.encode() if isinstance(sentence, str) else sentence)
+        short = self._reader.read(sentence)
         if short is None:
             return sum(log10 for log10, _, _ in self.full_scores(sentence, bos, eos))
-        total = self._walker.total(short, bos, eos)
-        self._frozen.require_intact()
-        return total
+        return self._walker.total(short, bos, eos)
 
     def perplexity(self, sentence: Text) -> float:
         """The perplexity of a sentence, with both its markers."""
@@ -106,18 +104,15 @@ class Model:
 
     def BaseScore(self, in_state: State, word: Text, out_state: State) -> float:
         """The word's log10 after `in_state`. `out_state` is set to the state after it."""
-        id = self._words.id_of(word.encode() if isinstance(word, str) else word)
-        log10 = self._walker.step(in_state, id, out_state)
-        self._frozen.require_intact()
-        return log10
+        return self._walker.step(in_state, self._words.id_of(word), out_state)
 
     def BaseFullScore(self, in_state: State, word: Text, out_state: State) -> FullScoreReturn:
         """As `BaseScore`, with the n-gram's length and whether the word is unknown."""
-        id = self._words.id_of(_bytes(word))
+        id = self._words.id_of(word)
         return FullScoreReturn(*self._full_score(in_state, id, out_state))
 
     def __contains__(self, word: Text) -> bool:
-        return self._words.id_of(_bytes(word)) not in _UNKNOWN_IDS
+        return self._words.id_of(word) not in _UNKNOWN_IDS
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.path,)
@@ -127,7 +122,6 @@ class Model:
 
     def _full_score(self, before: State, id: int, after: State) -> tuple[float, int, bool]:
         log10, length = self._walker.full_step(before, id, after)
-        self._frozen.require_intact()
         return log10, length, id in _UNKNOWN_IDS
 
 

@@ -21,7 +21,6 @@ from ngramdb.commands.declaring import values_of
 from ngramdb.commands.groups import ModelOptions, Query, SettingOptions
 from ngramdb.commands.modelling import Load, MixedWith
 from ngramdb.errors import InputError
-from ngramdb.kernels.run import ShortText
 from ngramdb.kernels.walk import State
 from ngramdb.kernels.words import ShortReader
 from ngramdb.models.frozen import file as ngm
@@ -71,15 +70,14 @@ class FrozenModel(Questions[Shown]):
             end: Whether the end marker is scored after it.
         """
         frozen = self._frozen
-        short = self._read_directly(text) if isinstance(text, str) else None
+        reader, short = frozen.direct_reader, None
+        if reader is not None and isinstance(text, str):
+            short = reader.short.read(text)
         if short is None:
-            tokens = sentence_tokens(text, frozen.settings)
-            short = self._token_reader.read("\n".join(tokens).encode())
+            short = self._token_reader.read("\n".join(sentence_tokens(text, frozen.settings)))
         if short is None:
             return float(self.log10_many([text], start, end)[0])
-        total = frozen.walker.total(short, start, end)
-        frozen.require_intact()
-        return total
+        return frozen.walker.total(short, start, end)
 
     def log10_many(self, texts: Iterable[Query], start: bool = True, end: bool = True) -> Floats:
         """An array with the log10 probability of each sentence, worked out on all cores.
@@ -117,12 +115,10 @@ class FrozenModel(Questions[Shown]):
             raise InputError("the state is not from this model's start or step.")
         frozen, after = self._frozen, State()
         id_of = frozen.vocabulary.table.id_of
-        id = id_of(word.encode(errors="surrogatepass")) if isinstance(word, str) else ABSENT
+        id = id_of(word) if isinstance(word, str) else ABSENT
         if id == ABSENT:
-            id = id_of(as_given([word], frozen.settings)[0].encode())
-        log10 = frozen.walker.step(state, id, after)
-        frozen.require_intact()
-        return log10, after
+            id = id_of(as_given([word], frozen.settings)[0])
+        return frozen.walker.step(state, id, after), after
 
     @takes(MixedWith)
     def mixed_with(self, options: MixedWith) -> "FrozenModel[Shown]":
@@ -134,10 +130,6 @@ class FrozenModel(Questions[Shown]):
     def _token_reader(self) -> ShortReader:
         """Reads a sentence's tokens, which are given a line each."""
         return ShortReader(self._frozen.vocabulary.table, byte_kinds("\n"), is_wary=False)
-
-    def _read_directly(self, text: str) -> ShortText | None:
-        reader = self._frozen.direct_reader
-        return None if reader is None else reader.short.read(text.encode(errors="surrogatepass"))
 
     def _scores_of(self, sentences: list[Query], start: bool, end: bool) -> Scores:
         frozen = self._frozen

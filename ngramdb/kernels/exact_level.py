@@ -13,10 +13,9 @@ from cython.cimports.ngramdb.kernels.machine import (
     UInt32Column,
     WritableInt64s,
     prefetch,
+    wrapped,
 )
 from cython.cimports.ngramdb.kernels.run import SLOTS, Level, Run
-
-_SHORT_BUCKET = cython.declare(Size, 8)
 
 
 @cython.final
@@ -57,34 +56,44 @@ class Buckets:
         """As `find`, for the run's keys. Each pass prefetches what the next will read."""
         size: U64 = len(self.rests)
         each: Size
+        if not size:
+            for each in range(run.count):
+                run.rows[each] = size
+            return
         for each in range(run.count):
             prefetch(cython.address(self.starts[run.keys[each] >> self.low]))
         for each in range(run.count):
-            run.rows[each] = self.starts[run.keys[each] >> self.low]
-            if run.rows[each] < size:
-                prefetch(cython.address(self.rests[run.rows[each]]))
-        for each in range(run.count):
             bucket: U64 = run.keys[each] >> self.low
-            end: U64 = self.starts[bucket + 1]
-            rest: U64 = run.keys[each] - (bucket << self.low)
-            run.rows[each] = self.row_within(run.rows[each], min(end, size), rest)
+            # An empty bucket is taken to have one row, and a key that no row holds.
+            first: U64 = min(self.starts[bucket], size - 1)
+            end: U64 = min(self.starts[bucket + 1], size)
+            is_empty: U64 = self.starts[bucket] >= end
+            run.keys[each] = (run.keys[each] - (bucket << self.low)) | is_empty << 32
+            run.rows[each], run.node_ends[each] = first, max(end, first + 1)
+            prefetch(cython.address(self.rests[first]))
+            prefetch(cython.address(self.rests[run.node_ends[each] - 1]))
+        for each in range(run.count):
+            row: U64 = self.nearest(run.rows[each], run.node_ends[each], run.keys[each])
+            is_missing: U64 = self.rests[row] != run.keys[each]
+            run.rows[each] = row + is_missing * (size - row)
 
     @cython.cfunc
     @cython.nogil
     @cython.inline
-    def row_within(self, row: Size, end: Size, rest: U64) -> Size:
-        """The row before `end` that holds `rest`, or else the number of rows."""
-        while end - row > _SHORT_BUCKET:
-            middle: Size = (row + end) >> 1
-            if self.rests[middle] <= rest:
-                row = middle
-            else:
-                end = middle
-        while row < end:
-            if self.rests[row] == rest:
-                return row
-            row += 1
-        return len(self.rests)
+    def nearest(self, row: U64, end: U64, rest: U64) -> U64:
+        """The last row before `end` that holds at most `rest`, or else the first.
+
+        Nearly every bucket has at most four rows, and takes two halvings. Those are always made,
+        so that the processor has no branch to guess.
+        """
+        left: U64 = end - row
+        halvings: Size = 0
+        while halvings < 2 or left > 1:
+            half: U64 = left >> 1
+            row += half * (self.rests[row + half] <= rest)
+            left -= half
+            halvings += 1
+        return row
 
 
 @cython.final
@@ -138,7 +147,9 @@ class ExactLevel(Level):
         n: Size = self.n
         size: U64 = len(self.buckets.rests)
         each: Size
-        run.mix_keys(n, self.width, self.multiplier, self.mask)
+        for each in range(run.count):
+            slot: Size = run.places[each]
+            run.keys[each] = self.key(run.handles[n - 1][run.previous[slot]], run.words[slot])
         self.buckets.find_rows(run)
 
         # Keep the places that were found, with no branch for the processor to guess wrong.
@@ -159,3 +170,17 @@ class ExactLevel(Level):
             if run.wants_listed and len(self.listed):
                 is_listed = self.listed[row]
             run.record(run.places[each], n, row, log10, weight, is_listed)
+
+    @cython.cfunc
+    @cython.nogil
+    def expect(self, handle: U64, word: U64) -> cython.void:
+        row: Size = self.buckets.starts[self.key(handle, word) >> self.buckets.low]
+        if row + 1 < len(self.buckets.rests):
+            prefetch(cython.address(self.buckets.rests[row]))
+            prefetch(cython.address(self.buckets.rests[row + 1]))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.inline
+    def key(self, context: U64, word: U64) -> U64:
+        return wrapped((context * self.width + word) * self.multiplier) & self.mask

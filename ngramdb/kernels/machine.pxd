@@ -19,7 +19,13 @@ ctypedef const float[:] FloatColumn
 ctypedef const double[:] DoubleColumn
 
 cdef extern from *:
-    void prefetch "__builtin_prefetch"(const void* address) noexcept nogil
+    void builtin_prefetch "__builtin_prefetch"(const void*, int writes, int locality) noexcept nogil
+
+cdef inline void prefetch(const void* address) noexcept nogil:
+    builtin_prefetch(address, 0, 0)
+
+cdef inline void prefetch_to_keep(const void* address) noexcept nogil:
+    builtin_prefetch(address, 0, 3)
 
 cdef inline U64 wrapped(U64 number) noexcept nogil:
     return number

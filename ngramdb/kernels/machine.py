@@ -28,7 +28,14 @@ DoubleColumn: TypeAlias = "memoryview[Any]"
 
 
 def prefetch(address: object) -> None:
-    """Have the processor start to fetch what is at `address`, and go on without waiting for it."""
+    """Have the processor start to fetch what is at `address`, and go on without waiting for it.
+
+    It is to be read once, and so does not push other data out of the larger caches.
+    """
+
+
+def prefetch_to_keep(address: object) -> None:
+    """As `prefetch`, for what may soon be read again."""
 
 
 def wrapped(number: int) -> U64:

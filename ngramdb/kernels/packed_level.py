@@ -13,6 +13,7 @@ from cython.cimports.ngramdb.kernels.machine import (
     WritableInt64s,
     eight_bytes,
     prefetch,
+    wrapped,
 )
 from cython.cimports.ngramdb.kernels.run import Level, Run
 
@@ -87,8 +88,10 @@ class PackedLevel(Level):
     def find(self, run: Run) -> cython.void:
         each: Size
         bucket: U64
-        run.mix_keys(self.n, self.width, self.multiplier, self.mask)
         for each in range(run.count):
+            slot: Size = run.places[each]
+            key: U64 = run.handles[self.n - 1][run.previous[slot]] * self.width + run.words[slot]
+            run.keys[each] = wrapped(key * self.multiplier) & self.mask
             bucket = run.keys[each] >> self.low
             prefetch(cython.address(self.starts[bucket * self.start_bits >> 3]))
         for each in range(run.count):

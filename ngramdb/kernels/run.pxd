@@ -21,7 +21,6 @@ cdef class Run:
     cdef double[ORDERS][SLOTS] weights
     cdef U64[SLOTS] keys, rows, nodes, node_ends
 
-    cdef void mix_keys(self, Size n, U64 width, U64 multiplier, U64 mask) noexcept nogil
     cdef void record(
         self, Size slot, Size n, U64 handle, double log10, double weight, bint is_listed
     ) noexcept nogil
@@ -31,6 +30,7 @@ cdef class Level:
     cdef Level higher
 
     cdef void find(self, Run run) nogil
+    cdef void expect(self, U64 handle, U64 word) noexcept nogil
 
 cdef class ShortText:
     cdef Size size

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import cython
-from cython.cimports.ngramdb.kernels.machine import U64, Size, wrapped
+from cython.cimports.ngramdb.kernels.machine import U64, Size
 
 if not cython.compiled:
     SLOTS = 264  # Enough to keep the memory busy, and few enough to stay in the nearest cache.
@@ -46,14 +46,6 @@ class Run:
         for slot in range(1, SLOTS):
             self.previous[slot] = slot - 1
 
-    def mix_keys(self, n: Size, width: U64, multiplier: U64, mask: U64) -> None:
-        """Set `keys` to those of the n-grams at the `places`, as an exact index has them."""
-        each: Size
-        for each in range(self.count):
-            slot: Size = self.places[each]
-            key: U64 = self.handles[n - 1][self.previous[slot]] * width + self.words[slot]
-            self.keys[each] = wrapped(key * multiplier) & mask
-
     def record(
         self, slot: Size, n: Size, handle: U64, log10: float, weight: float, is_listed: cython.bint
     ) -> None:
@@ -83,6 +75,12 @@ class Level:
         The n-gram's first n − 1 words and its last n − 1 have both been found. The handle of the
         former may come from another model's state, and the arrays from a damaged file. Neither may
         take a level outside its arrays, or keep it long.
+        """
+
+    def expect(self, handle: U64, word: U64) -> None:
+        """Prefetch for the n-gram of a context and a word, if that can be done before `find`.
+
+        A lone word has no others to be fetched beside, but its orders can be fetched together.
         """
 
 

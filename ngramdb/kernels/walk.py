@@ -21,6 +21,7 @@ from cython.cimports.ngramdb.kernels.machine import (
     Size,
     WritableDoubles,
     WritableInt32s,
+    prefetch_to_keep,
 )
 from cython.cimports.ngramdb.kernels.run import (
     ORDERS,
@@ -34,6 +35,7 @@ from cython.cimports.ngramdb.kernels.run import (
     SlotInts,
 )
 
+from ngramdb.errors import InputError
 from ngramdb.text import ids as special_ids
 
 _NONE = cython.declare(cython.int, special_ids.NONE)
@@ -214,10 +216,14 @@ class Part:
     def score(self, walk: _Walk) -> cython.void:
         """Leave each token's log10 in `walk.log10`."""
         slot: Size
+        word: Size
         for slot in range(1, walk.size + 1):
-            word: Size = self.own_ids[walk.ids[slot]] if len(self.own_ids) else walk.ids[slot]
-            is_token: cython.bint = walk.ids[slot] != _NONE
+            word = self.own_ids[walk.ids[slot]] if len(self.own_ids) else walk.ids[slot]
             walk.words[slot] = walk.handles[1][slot] = word
+            prefetch_to_keep(cython.address(self.unigrams[2 * word]))
+        for slot in range(1, walk.size + 1):
+            word = walk.words[slot]
+            is_token: cython.bint = walk.ids[slot] != _NONE
             walk.log10[slot] = self.unigrams[2 * word]
             walk.weights[1][slot] = self.unigrams[2 * word + 1]
             walk.length[slot] = walk.listed_length[slot] = is_token
@@ -261,6 +267,16 @@ class Part:
             shared = min(_power_of_ten(self.backed_off(walk, slot, self.absent, 1)), whole)
         kept: float = whole - shared if walk.ids[slot] == _UNKNOWN else 0.0
         return kept + shared / self.unknown_words
+
+    @cython.cfunc
+    @cython.inline
+    def expect(self, state: State, id: Size) -> cython.void:
+        """Let every level start to fetch what one word in a `state` may need."""
+        word: Size = self.own_ids[id] if len(self.own_ids) else id
+        level: Level | None = self.bigrams
+        while level is not None and level.n <= state.length + 1:
+            level.expect(state.handles[level.n - 1], word)
+            level = level.higher
 
     @cython.cfunc
     def remember(self, walk: _Walk, state: State) -> cython.void:
@@ -317,6 +333,8 @@ class Walker:
         first: The first part, which leads to any others.
         size: How many ids the model has.
         is_marked: Whether its sentences have markers.
+        signature: The start of the file that it lies in, if any. That turns to zeros if it is lost.
+        if_lost: The message for that.
     """
 
     first: Part
@@ -324,9 +342,14 @@ class Walker:
     order: Size
     is_marked: cython.bint
     is_mixture: cython.bint
+    signature: Bytes
+    if_lost: str
     spare: _Walk
 
-    def __init__(self, first: Part, size: Size, is_marked: cython.bint) -> None:
+    def __init__(
+        self, first: Part, size: Size, is_marked: cython.bint, signature: Bytes, if_lost: str
+    ) -> None:
+        self.signature, self.if_lost = signature, if_lost
         self.first, self.size, self.is_marked = first, size, is_marked
         self.is_mixture = first.following is not None or len(first.own_ids) > 0
         self.order = 1
@@ -370,6 +393,7 @@ class Walker:
                 if end:
                     feed.put(_END, True)
             feed.flush()
+        self.require_intact()
 
     def total(self, text: ShortText, start: cython.bint, end: cython.bint) -> float:
         """The log10 of a short sentence. `start` and `end` add the model's markers."""
@@ -386,9 +410,9 @@ class Walker:
         total: float = 0.0
         for at in range(unscored + 1, walk.size + 1):
             total += walk.scores[at]
+        self.require_intact()
         return total
 
-    @cython.ccall
     def step(self, before: State, id: cython.int, after: State) -> float:
         """The log10 of a word in the state `before`. `after` becomes the state that follows it."""
         return self.stepped(before, id, after).scores[1]
@@ -420,6 +444,7 @@ class Walker:
             self.score_between(state, walk, unused)
             for slot in range(walk.size):
                 scores[first + slot] = walk.scores[slot + 1]
+        self.require_intact()
 
     @cython.cfunc
     @cython.inline
@@ -427,7 +452,17 @@ class Walker:
         walk: _Walk = self.short_walk()
         walk.add(self.checked(id))
         self.score_between(before, walk, after)
+        self.require_intact()
         return walk
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(-1, check=False)
+    def require_intact(self) -> cython.int:
+        """Call this after reading the model, since its file can be lost at any moment."""
+        if len(self.signature) and not self.signature[0]:
+            raise InputError(self.if_lost)
+        return 0
 
     @cython.cfunc
     @cython.inline
@@ -465,6 +500,7 @@ class Walker:
         """Score a run that follows the state `before`. `after` becomes the state at its end."""
         part: Part = self.first
         while part is not None:
+            part.expect(before, walk.ids[1])
             walk.resume(before)
             self.score_part(part, walk)
             before = before.others if before.others is not None else _NO_CONTEXT

@@ -7,6 +7,7 @@ import os
 from array import array
 
 import cython
+import numpy as np
 from cython.cimports.ngramdb.kernels.machine import (
     U64,
     Bytes,
@@ -17,7 +18,7 @@ from cython.cimports.ngramdb.kernels.machine import (
     WritableU64s,
     eight_bytes,
     four_bytes,
-    prefetch,
+    prefetch_to_keep,
     wrapped,
 )
 from cython.cimports.ngramdb.kernels.run import SHORT_TEXT_WORDS, ShortText
@@ -160,6 +161,22 @@ _SPARE = cython.declare(_Scratch, _Scratch(_SHORT_TEXT_BYTES))
 
 @cython.cfunc
 @cython.inline
+def _utf8(text: object) -> bytes:
+    """Half of a surrogate pair becomes bytes that no word has."""
+    if type(text) is bytes:
+        return text
+    if type(text) is str:
+        try:
+            return cython.cast(str, text).encode()
+        except UnicodeEncodeError:
+            pass
+    if isinstance(text, bytes):
+        return bytes(text)
+    return str.encode(text, errors="surrogatepass")  # type: ignore[arg-type]
+
+
+@cython.cfunc
+@cython.inline
 def _scratch_with(text: bytes) -> _Scratch:
     """Room that holds a short text. Compiled calls can share it, since they keep the GIL."""
     scratch: _Scratch = _SPARE if cython.compiled else _Scratch(len(text))
@@ -212,8 +229,9 @@ class WordTable:
                 self.find_some(text, edges, first, stop, scratch, ids)
                 first = stop
 
-    def id_of(self, word: bytes) -> int:
-        """The id of one word, or ABSENT."""
+    def id_of(self, written: object) -> int:
+        """The id of one word, given as a string or in UTF-8, or ABSENT."""
+        word: bytes = _utf8(written)
         size: Size = len(word)
         if size > _SHORT_TEXT_BYTES:
             return self.id_in(self.slot_of(word, 0, size, _key(word, 0, size)))
@@ -269,7 +287,7 @@ class WordTable:
         for word in range(first, stop):
             key: U64 = _key(text, edges[2 * word], edges[2 * word + 1])
             scratch.keys[word - first] = key
-            prefetch(cython.address(self.slots[self.home_of(key)]))
+            prefetch_to_keep(cython.address(self.slots[self.home_of(key)]))
 
     @cython.cfunc
     @cython.nogil
@@ -343,7 +361,7 @@ class WordTable:
         if 2 * size <= len(self.slots):
             return 0
         old: WritableU64s = self.slots
-        self.slots, self.mask = memoryview(array("Q", [0]) * (2 * size)), 2 * size - 2
+        self.slots, self.mask = np.zeros(2 * size, np.uint64).data, 2 * size - 2
         each: Size
         for each in range(0, len(old), 2):
             if old[each + 1]:
@@ -372,9 +390,12 @@ class ShortReader:
     def __init__(self, table: WordTable, kinds: Bytes, is_wary: cython.bint) -> None:
         self.table, self.kinds, self.is_wary = table, kinds, is_wary
 
-    def read(self, text: bytes) -> ShortText | None:
-        """The ids of the text's words; None if it is not short, or has a word to be wary of."""
-        return self.table.short_text(text, self.kinds, self.is_wary)
+    def read(self, text: object) -> ShortText | None:
+        """The ids of the words in a string or in UTF-8.
+
+        None if the text is not short, or has a word to be wary of.
+        """
+        return self.table.short_text(_utf8(text), self.kinds, self.is_wary)
 
 
 @cython.cfunc

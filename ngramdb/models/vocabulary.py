@@ -48,7 +48,7 @@ class Vocabulary:
         """As `find`, for strings."""
         if isinstance(words, pa.Array):
             return self.find(Words.of(words))
-        return np.array([self.table.id_of(word.encode()) for word in words], np.int32)
+        return np.array([*map(self.table.id_of, words)], np.int32)
 
 
 def joined(vocabularies: Sequence[pa.Array]) -> tuple[Vocabulary, list[Ints]]:

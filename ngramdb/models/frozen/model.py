@@ -56,7 +56,8 @@ class Frozen(Mixer[FrozenPart]):
     @cached_property
     def walker(self) -> Walker:
         """The kernel that scores words by it."""
-        return walker_of(self.parts, len(self.vocabulary), self._settings.marked)
+        ids, is_marked = len(self.vocabulary), self._settings.marked
+        return walker_of(self.parts, ids, is_marked, self.data, self._if_lost)
 
     @cached_property
     def direct_reader(self) -> DirectReader | None:
@@ -65,10 +66,14 @@ class Frozen(Mixer[FrozenPart]):
     def require_intact(self) -> None:
         """Call this after reading the arrays, since their file can be lost at any moment."""
         if self.mapping is not None and self.mapping.is_lost:
-            raise InputError(
-                f"{self.origin} was overwritten while in use, and no copy of it could be kept. "
-                "Load it again."
-            )
+            raise InputError(self._if_lost)
+
+    @property
+    def _if_lost(self) -> str:
+        return (
+            f"{self.origin} was overwritten while in use, and no copy of it could be kept. "
+            "Load it again."
+        )
 
     @property
     def settings(self) -> Settings:
@@ -113,7 +118,6 @@ class Frozen(Mixer[FrozenPart]):
     def distribution(self, context: Sequence[int], words: Ints) -> Floats:
         log10, state = np.empty(len(words)), self.walker.state_after(context[::-1])
         self.walker.distribution(state, np.ascontiguousarray(words, np.int32).data, log10.data)
-        self.require_intact()
         return 10**log10
 
     def candidates(self, context: Sequence[int], best: int | None) -> Ints:
@@ -128,7 +132,6 @@ class Frozen(Mixer[FrozenPart]):
         self, ids: Ints, offsets: Ints, start: bool, end: bool, lengths: bool
     ) -> tuple[Floats, Ints, None]:
         log10, matched = walk_sentences(self.walker, ids, offsets, start, end, self.order, lengths)
-        self.require_intact()
         return log10, matched, None
 
     def fingerprint(self) -> str:

@@ -11,6 +11,7 @@ from ngramdb.kernels import note_if_slow
 from ngramdb.kernels.run import Level
 from ngramdb.kernels.walk import Part, Walker
 from ngramdb.models.frozen.layout import Layout
+from ngramdb.models.frozen.mapping import Bytes
 from ngramdb.models.mixing import Share
 from ngramdb.runtime.arrays import Floats, Ints
 from ngramdb.runtime.calls import check
@@ -35,13 +36,18 @@ class FrozenPart(Share):
         return self.absent_row
 
 
-def walker_of(parts: Sequence[FrozenPart], ids: int, is_marked: bool) -> Walker:
-    """The walk through the mixture of the `parts`, for a model that has so many `ids`."""
+def walker_of(
+    parts: Sequence[FrozenPart], ids: int, is_marked: bool, data: Bytes = b"", if_lost: str = ""
+) -> Walker:
+    """The walk through the mixture of the `parts`, for a model that has so many `ids`.
+
+    If they lie in a file's `data`, and that is lost, the walk raises an error that says `if_lost`.
+    """
     first = None
     for part in reversed(parts):
         first = _kernel_part(part, first)
     assert first is not None
-    return Walker(first, ids, is_marked)
+    return Walker(first, ids, is_marked, memoryview(data)[:1], if_lost)
 
 
 def _kernel_part(part: FrozenPart, following: Part | None) -> Part:
