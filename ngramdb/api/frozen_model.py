@@ -145,7 +145,7 @@ class FrozenModel(Questions[Shown]):
         frozen, file = self._frozen, self._file
         if file is None or frozen.path is None:
             return from_bytes, (bytes(frozen.data), self._front)
-        if frozen.path.exists() and not frozen.path.is_file():  # A pipe cannot be read again.
+        if not (frozen.data or frozen.path.is_file()):  # An ARPA file that cannot be read again.
             return self.freeze().__reduce__()
         return _reopened, (replace(file, path=frozen.path), self._front, stamp_of(frozen))
 

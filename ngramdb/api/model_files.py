@@ -109,16 +109,14 @@ class ModelFile:
         return ngm.read(data, origin)
 
     def _read_arpa(self) -> Frozen:
-        from ngramdb.api.database import connect
-        from ngramdb.ingest.importing.arpa import import_arpa
+        from ngramdb.models.frozen.arpa_loading import load_arpa
 
-        with connect() as db:
-            [arpa] = find_files(self.path, SourceOptions(encoding=self.encoding))
-            db._store.call(
-                lambda session: import_arpa(session, "m", arpa, self.options, self.like),
-                writes=True,
+        files = find_files(self.path, SourceOptions(encoding=self.encoding))
+        if len(files) != 1:
+            raise InputError(
+                f"'{printable_path(self.path)}' holds {len(files)} files, not one model."
             )
-            return db["m"].model().freeze()._frozen
+        return load_arpa(files[0], self.options, self.like)
 
 
 def stamp_of(frozen: Frozen) -> tuple[object, ...]:

@@ -13,7 +13,7 @@ from ngramdb.formats.metadata import field_name
 from ngramdb.formats.records.parquet import open_parquet
 from ngramdb.ingest.counting.given_counts import store_given_counts
 from ngramdb.ingest.importing import imported_corpus
-from ngramdb.runtime.arrays import Ints, as_numpy, ranges, strings, sum_runs
+from ngramdb.runtime.arrays import Floats, Ints, as_numpy, ranges, strings, sum_runs
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.limits import MAX_ORDER
@@ -24,12 +24,15 @@ from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import END, NONE, START, columns, key
 from ngramdb.store.tables import WORDS
 from ngramdb.store.vocabulary import add_words
+from ngramdb.text.cutting import Words
 from ngramdb.text.ngram_files.file_words import fitted, initial_settings, settled
-from ngramdb.text.ngram_files.formats import PARQUET_FILE, Lines, read_lines
+from ngramdb.text.ngram_files.formats import PARQUET_FILE
+from ngramdb.text.ngram_files.lines import Lines, read_blocks
 from ngramdb.text.ngram_files.spelling import Capitals, from_file
 
-_NUMBER = r"(?i)^\d{1,15}(\.\d*)?(e[-+]?\d\d?)?$"
+_BLOCK_BYTES = 2**24
 _HIGHEST_COUNT = 1e15  # Sums of counts must fit 64 bits.
+_FURTHER_COLUMNS = r"\t[\d,]+\t[\d,]+$|\t\d+,\d+,\d+$"
 _PARQUET_ROWS = 500_000
 _SPACE = r"[\pZ\x0b\x0c\x1c-\x1f\x85]"
 
@@ -49,7 +52,7 @@ def import_counts(
         capitals = {str(file): Capitals(str(file)) for file in files}
         for lines in prefetch(lines for file in files for lines in _lines_of(file)):
             report("Reading", sum(file.bytes_read for file in files) / size if size else None)
-            if len(lines.text):
+            if len(lines):
                 has_markers |= _load(session, entry, lines, capitals[lines.origin])
         _drop_padding(session)
         spaced = session.rows(
@@ -71,7 +74,8 @@ def import_counts(
 
 def _lines_of(file: File) -> Iterator[Lines]:
     if file.suffix != PARQUET_FILE:
-        yield from read_lines(file)
+        for block in read_blocks(file, _BLOCK_BYTES):
+            yield Lines.of_block(str(file), block)
         return
     done = 0
     with open_parquet(file) as parquet:
@@ -84,24 +88,25 @@ def _lines_of(file: File) -> Iterator[Lines]:
         for rows in parquet.batches(_PARQUET_ROWS, [named["ngram"], named["count"]]):
             ngram, count = (rows[named[name]].cast(pa.string()) for name in ("ngram", "count"))
             text = pc.binary_join_element_wise(ngram.fill_null(""), count.fill_null("null"), "\t")
-            numbers = done + 1 + np.arange(len(text))
-            yield Lines(str(file), numbers, pc.ascii_trim(text, " \t"), "row")
+            yield Lines.of_rows(str(file), text, done + 1)
             done += len(text)
     file.bytes_read = file.size
 
 
 def _load(session: Session, entry: Entry, lines: Lines, capitals: Capitals) -> bool:
     """Add the lines to the table `given`, and say whether they hold a marker."""
-    _refuse_further_columns(lines)
-    fields, offsets = lines.fields()
+    offsets = lines.offsets
     last, n = offsets[1:] - 1, np.diff(offsets) - 1
+    values = lines.values(last, np.float64)
+    _refuse_further_columns(lines, values)
+    lines.refuse_long_words()
     lines.refuse(n < 1, "expected an n-gram, a tab and a count")
-    counts = _whole_numbers(lines, fields.take(last))
+    counts = _whole_numbers(lines, values)
     lines.refuse(n > MAX_ORDER, f"the n-gram is longer than {MAX_ORDER} words")
 
     places = ranges(offsets[:-1], n)
-    ids = np.full(len(fields), NONE, np.int32)
-    ids[places] = _ids(session, entry, fields.take(places), capitals)
+    ids = np.full(offsets[-1], NONE, np.int32)
+    ids[places] = _ids(session, entry, lines.fields(places), capitals)
     is_start, is_end = ids == START, ids == END
     misplaced = (is_start & ~np.roll(is_start, 1)) | is_end
     misplaced[offsets[:-1]] &= is_end[offsets[:-1]]
@@ -117,11 +122,17 @@ def _load(session: Session, entry: Entry, lines: Lines, capitals: Capitals) -> b
     return bool((is_start | is_end).any())
 
 
-def _refuse_further_columns(lines: Lines) -> None:
+def _refuse_further_columns(lines: Lines, counts: Floats) -> None:
     """Numbers after the count would pass for words, and the last of them for the count."""
-    has_more = as_numpy(pc.match_substring_regex(lines.text, r"\t[\d,]+\t[\d,]+$|\t\d+,\d+,\d+$"))
-    if has_more.any() and not has_more.all():  # Perhaps tabs part the words, and one is a number.
-        has_more = has_more & as_numpy(pc.match_substring(lines.text, " "))
+    last_words = lines.offsets[1:] - 2
+    may_be_column = (lines.bytes_at(last_words, -1) == ord("\t")) & (
+        lines.bytes_at(last_words) <= ord("9")
+    )
+    suspects = np.flatnonzero(may_be_column | np.isnan(counts))
+    text, has_more = lines.whole(suspects), np.zeros(len(lines), bool)
+    has_more[suspects] = as_numpy(pc.match_substring_regex(text, _FURTHER_COLUMNS))
+    if not has_more.all():  # Perhaps tabs part the words, and one is a number.
+        has_more[suspects] &= as_numpy(pc.match_substring(text, " "))
     lines.refuse(
         has_more,
         "several numbers follow the n-gram, as in Google Books' counts by year. Sum them to one "
@@ -129,11 +140,10 @@ def _refuse_further_columns(lines: Lines) -> None:
     )
 
 
-def _whole_numbers(lines: Lines, fields: pa.Array) -> Ints:
+def _whole_numbers(lines: Lines, counts: Floats) -> Ints:
     """OpenGrm keeps counts as logarithms, so that 761 comes back as 761.0001."""
     problem = "the count is not a whole number of at most 15 digits"
-    lines.refuse(pc.invert(pc.match_substring_regex(fields, _NUMBER)), problem)
-    counts = as_numpy(fields.cast(pa.float64()))
+    lines.refuse(~np.isfinite(counts) | np.signbit(counts), problem)
     whole = counts.round()
     lines.refuse((abs(counts - whole) > 1e-5 * whole) | (whole >= _HIGHEST_COUNT), problem)
     return whole.astype(np.int64)
@@ -151,14 +161,14 @@ def _drop_padding(session: Session) -> None:
         )
 
 
-def _ids(session: Session, entry: Entry, words: pa.Array, capitals: Capitals) -> Ints:
+def _ids(session: Session, entry: Entry, words: Words, capitals: Capitals) -> Ints:
     """Words that differ only in their normal form, or in case under `lowercase`, become one."""
-    encoded = pc.dictionary_encode(words)
-    listed = capitals.lowered(encoded.dictionary).to_pylist()
+    distinct, places = words.distinct()
+    listed = capitals.lowered(distinct).to_pylist()
     text = clean_text("\n".join(listed))
     folded = (text.lower() if entry.settings.lowercase else text).split("\n")
     spelled = [new or old for new, old in zip(folded, listed, strict=True)]
     merged = pc.dictionary_encode(from_file(strings(spelled), entry.settings))
-    numbers = as_numpy(merged.indices)[as_numpy(encoded.indices)]
+    numbers = as_numpy(merged.indices).take(places)
     ids: Ints = add_words(session, entry, merged.dictionary, np.bincount(numbers))[numbers]
     return ids

@@ -16,6 +16,7 @@ from ngramdb.kernels.exact_level import Buckets
 from ngramdb.models.frozen.scratch_array import ScratchArray, by_window, release
 from ngramdb.models.frozen.workspace import Workspace
 from ngramdb.runtime.arrays import Ints, offsets_of
+from ngramdb.text.ids import ABSENT
 
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15
 _MOST_ROWS = 2**31 - 1
@@ -29,6 +30,13 @@ def multiplier_for(bits: int) -> int:
 
 def _low_bits(bits: int, rows: int) -> int:
     return max(min(bits - max(rows.bit_length() - 1, 0), 32), 0)
+
+
+class RepeatedKeyError(ValueError):
+    """An index was to be filled with the same mixed `key` twice."""
+
+    def __init__(self, key: int) -> None:
+        self.key = key
 
 
 @dataclass(frozen=True)
@@ -77,6 +85,8 @@ class Index:
         moved = {name: space.array(len(mixed), each.dtype) for name, each in columns.items()}
 
         def lay(rows: slice, places: Ints, keys: Ints) -> tuple[int, int, Ints]:
+            if (is_repeated := keys[1:] == keys[:-1]).any():
+                raise RepeatedKeyError(int(keys[is_repeated.argmax()]))
             rests[rows] = keys & (2**self.low - 1)
             for name, each in columns.items():
                 each.take(places, out=moved[name][rows], mode="clip")
@@ -113,6 +123,12 @@ class Index:
         keys: Ints = np.repeat(np.arange(first - 1, last) << self.low, sizes)
         keys |= self.rests[rows]
         return keys
+
+    def find_or_absent(self, contexts: Ints, words: Ints) -> Ints:
+        """Each n-gram's row, or else ABSENT, which a context may be too."""
+        rows = self.find(contexts, words)
+        rows[(rows == len(self.rests)) | (contexts == ABSENT)] = ABSENT
+        return rows
 
     def pairs(self, rows: slice) -> tuple[Ints, Ints]:
         """Those rows' contexts and words."""

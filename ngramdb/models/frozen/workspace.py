@@ -1,9 +1,11 @@
 """Room for arrays with a value for each n-gram: in memory if they fit, and else in mapped files."""
 
 import mmap
+import os
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +21,9 @@ R = TypeVar("R")
 
 BYTES_A_ROW = 70  # What an n-gram takes while a form is made.
 ROWS_AT_ONCE = 2**19
+_ASSUMED_MEMORY = 2**33  # Where the system does not say.
+_FEWEST_SORTED = 2**10
+_SORTED_PARTS = 16  # Fewer would each need more memory, and leave threads idle.
 _FEWEST_ROWS_AT_ONCE = 2**15
 _LEAST_WINDOW_BYTES, _MOST_WINDOW_BYTES = 2**22, 2**26
 
@@ -30,6 +35,16 @@ SORTED_BYTES = 400
 _BYTES_A_MAPPED_BYTE = 3
 
 
+def machine_memory() -> int:
+    """The bytes of memory that this process can count on: the machine's, or its container's."""
+    if not hasattr(os, "sysconf"):
+        return _ASSUMED_MEMORY
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    with suppress(OSError, ValueError):  # With no limit, the file holds "max".
+        memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return memory
+
+
 class Workspace:
     """With a folder, arrays lie in nameless files there, and each thread works on a slice."""
 
@@ -38,7 +53,9 @@ class Workspace:
         share = memory // threads
         rows = max(share // _BYTES_A_COMPUTED_ROW, _FEWEST_ROWS_AT_ONCE)
         self.rows_at_once = min(rows, ROWS_AT_ONCE)
-        self._sorted_at_once = min(share // SORTED_BYTES, 2**24 if folder else 2**20)
+        self._sorted_at_once = min(
+            max(share // SORTED_BYTES, _FEWEST_SORTED), 2**24 if folder else 2**20
+        )
         window = max(share // _BYTES_A_MAPPED_BYTE, _LEAST_WINDOW_BYTES)
         self._window_bytes = min(window, _MOST_WINDOW_BYTES)
         self._maps: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
@@ -54,6 +71,13 @@ class Workspace:
             file.flush()
             self._maps.add(mapped := mmap.mmap(file.fileno(), 0))
         return ScratchArray.over(mapped, kind, self._window_bytes)
+
+    def extended(self, values: NDArray[Any], size: int) -> NDArray[Any]:
+        """A new array of that `size`, which begins with the `values`."""
+        made = self.array(size, values.dtype)
+        for part in self.slices(len(values)):
+            made[part] = values[part]
+        return made
 
     def slices(self, size: int) -> Iterator[slice]:
         """The rows from 0 to `size`, as many at a time as there is room for."""
@@ -88,7 +112,8 @@ class Workspace:
 
     def in_order(self, keys: Ints, work: Callable[[slice, Ints, Ints], R]) -> Iterator[R]:
         """Sort distinct keys a part at a time. `work` gets their ranks, places and values."""
-        parts = -(-len(keys) // self._sorted_at_once)
+        at_once = min(self._sorted_at_once, max(len(keys) // _SORTED_PARTS, _FEWEST_ROWS_AT_ONCE))
+        parts = -(-len(keys) // at_once)
         stride = max(1, len(keys) // (1000 * parts + 1))
         sample = np.sort(keys.take(np.arange(0, len(keys), stride)))
         bounds = sample[np.arange(1, parts) * len(sample) // max(parts, 1)]

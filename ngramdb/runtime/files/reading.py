@@ -5,6 +5,7 @@ import io
 import os
 import sys
 import tempfile
+from array import array
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -185,6 +186,32 @@ class File:
             del pending
             yield block
 
+    def utf8_blocks(self, size: int, limit: int) -> Iterator[bytes]:
+        """As `blocks`, but in UTF-8, and of about that `size` in bytes."""
+        done = 0
+        if self.is_regular and self.codec == "utf-8":
+            # Bytes that decoding would leave as they are need only be checked.
+            with self._opened() as (binary, position):
+                while start := binary.read(size):
+                    block = start + binary.readline(limit // 2)
+                    is_whole = block.endswith(b"\n") or len(block) - len(start) < limit // 2
+                    if not (is_whole and _is_plain(block, is_first=not done)):
+                        break
+                    self.bytes_read, done = position(), done + len(block)
+                    yield block
+                else:
+                    return
+        held = bytearray()
+        for text in self.blocks(limit):
+            block = text.encode()
+            held += block[done:]
+            done = max(done - len(block), 0)
+            if len(held) >= size:
+                yield bytes(held)
+                held.clear()
+        if held:
+            yield bytes(held)
+
     def lines(
         self, limit: int = MAX_LINE_BYTES, *, raw: bool = False, lenient: bool = False
     ) -> Iterator[str]:
@@ -247,6 +274,22 @@ def damaged(file: File, reason: object) -> InputError:
     return InputError(
         f"cannot read {file}: it is damaged, or is not what its name says ({str(reason)[:200]})."
     )
+
+
+def _is_plain(block: bytes, *, is_first: bool) -> bool:
+    """Whether `File.pieces` would take the bytes for UTF-8 text, and change nothing in them."""
+    import pyarrow as pa
+
+    if b"\r" in block or b"\0" in block:
+        return False
+    if is_first and block[:1024].decode(errors="replace").startswith(("\ufeff", *MARKED_TEXT)):
+        return False
+    bounds = pa.py_buffer(array("i", [0, len(block)]))
+    try:
+        pa.StringArray.from_buffers(1, bounds, pa.py_buffer(block)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _no_position() -> int:
