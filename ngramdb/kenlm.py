@@ -1,4 +1,4 @@
-"""The `kenlm` module's interface and conventions, over `.ngm` and ARPA files.
+"""The `kenlm` module's interface and conventions, over `.ngm`, ARPA and binary files.
 
 As there, a sentence is split at ASCII white space and is otherwise left as it is, the markers are
 `<s>` and `</s>`, and `<unk>` is out of the vocabulary.
@@ -14,9 +14,7 @@ from typing import Any, NamedTuple
 from ngramdb.api.frozen_model import load
 from ngramdb.errors import NgramdbError
 from ngramdb.kernels.walk import State as State
-from ngramdb.kernels.words import ShortReader
 from ngramdb.models.vocabulary import Vocabulary
-from ngramdb.text.cutting import byte_kinds
 from ngramdb.text.ids import ABSENT, END, UNKNOWN
 from ngramdb.text.markers import respell
 from ngramdb.text.ngram_files.spelling import as_imported
@@ -57,7 +55,7 @@ class FullScoreReturn(NamedTuple):
 
 
 class Model:
-    """The model in an `.ngm` or an ARPA file, with the methods of KenLM's `Model`."""
+    """The model in an `.ngm`, an ARPA or a binary file, with the methods of KenLM's `Model`."""
 
     def __init__(self, path: "Text | os.PathLike[str]", config: Config | None = None) -> None:
         self.path = os.path.abspath(os.fsencode(path))
@@ -67,9 +65,11 @@ class Model:
             raise OSError(f"Cannot read model '{os.fsdecode(path)}' ({error})") from error
         frozen, settings = self._frozen, self._frozen.settings
         self.order, self._walker = frozen.order, frozen.walker
-        words = respell(frozen.words, settings.markers, ("<s>", "</s>"))
-        self._words = Vocabulary(as_imported(words, settings)).table
-        self._reader = ShortReader(self._words, byte_kinds(_SPACES), is_wary=False)
+        vocabulary = frozen.vocabulary
+        if vocabulary.has_words:
+            words = respell(frozen.words, settings.markers, ("<s>", "</s>"))
+            vocabulary = Vocabulary(as_imported(words, settings))
+        self._words, self._reader = vocabulary.table, vocabulary.reader(_SPACES)
         self._starts = frozen.begin(False), frozen.begin(True)
 
     def score(self, sentence: Text, bos: bool = True, eos: bool = True) -> float:

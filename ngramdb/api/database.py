@@ -90,6 +90,7 @@ class Database(OnStore[Shown]):
 
     @writes(keeping.Import)
     def import_(self, session: Session, options: keeping.Import) -> Corpus[Shown]:
+        from ngramdb.api.binary_import import import_binary, is_binary
         from ngramdb.ingest.importing.arpa import import_arpa
         from ngramdb.ingest.importing.counts import import_counts
         from ngramdb.ingest.ingestion import IngestReport
@@ -98,7 +99,7 @@ class Database(OnStore[Shown]):
         from ngramdb.text.ngram_files.formats import ARPA_FILE, NGM_FILE, format_of
 
         files = find_files(options.paths, SourceOptions.of(options), session.path)
-        formats = {format_of(file.name) for file in files}
+        formats = {ARPA_FILE if is_binary(file) else format_of(file.name) for file in files}
         if not files:
             raise InputError("there are no files to import in the given paths.")
         if NGM_FILE in formats:
@@ -106,7 +107,9 @@ class Database(OnStore[Shown]):
         if ARPA_FILE in formats and len(files) > 1:
             raise OptionError("an ARPA model is imported alone. To combine models, use `mix`.")
         with replacing(session, options.name, replace=options.replace):
-            if ARPA_FILE in formats:
+            if is_binary(files[0]):
+                entry = import_binary(session, options.name, files[0], options)
+            elif ARPA_FILE in formats:
                 entry = import_arpa(session, options.name, files[0], options)
             else:
                 entry = import_counts(session, options.name, files, options)

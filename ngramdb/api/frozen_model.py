@@ -1,6 +1,7 @@
 """The public FrozenModel: a model's numbers, mapped from a file."""
 
 import os
+import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -31,7 +32,7 @@ from ngramdb.models.scorer import Scores
 from ngramdb.runtime.arrays import Floats, strings
 from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.pool import in_parallel
-from ngramdb.text.cutting import byte_kinds, bytes_of
+from ngramdb.text.cutting import bytes_of
 from ngramdb.text.ids import ABSENT
 from ngramdb.text.sentence_tokens import as_given, many_sentence_tokens, sentence_tokens
 from ngramdb.text.settings import Settings
@@ -45,7 +46,9 @@ class FrozenModel(Questions[Shown]):
     def __init__(self, frozen: Frozen, front: Front[Shown], file: ModelFile | None = None) -> None:
         """`frozen` was opened from the `file` or, with none, from the bytes of an `.ngm` file."""
         self._frozen, self._file = frozen, file
-        if file is None:
+        if file is None and not frozen.data:  # It is a mixture that reads binaries in place.
+            self.name = f"frozen model {zlib.crc32(frozen.beyond_data.encode()):08x}"
+        elif file is None:
             self.name = f"frozen model {ngm.preamble(frozen.data)[-4:].hex()}"
         else:
             self.name = printable_path(file.path)
@@ -129,7 +132,7 @@ class FrozenModel(Questions[Shown]):
     @cached_property
     def _token_reader(self) -> ShortReader:
         """Reads a sentence's tokens, which are given a line each."""
-        return ShortReader(self._frozen.vocabulary.table, byte_kinds("\n"), is_wary=False)
+        return self._frozen.vocabulary.reader("\n")
 
     def _scores_of(self, sentences: list[Query], start: bool, end: bool) -> Scores:
         frozen = self._frozen
@@ -143,6 +146,8 @@ class FrozenModel(Questions[Shown]):
     def __reduce__(self) -> tuple[Any, ...]:
         """One from a file goes by its path and its reading options, so that it stays small."""
         frozen, file = self._frozen, self._file
+        if file is None and not frozen.data:
+            return FrozenModel, (frozen, self._front)
         if file is None or frozen.path is None:
             return from_bytes, (bytes(frozen.data), self._front)
         if not (frozen.data or frozen.path.is_file()):  # An ARPA file that cannot be read again.

@@ -120,8 +120,8 @@ def _as_in_python(values: Values, setting: Setting, *, is_several: bool = False)
         values["mix"] = {model(name): weight for name, weight in weights.items()}
     if reading and not arpa_files:
         raise OptionError(
-            f"`{next(iter(reading))}` is for an ARPA file. A corpus or an .ngm file has its own "
-            "reading settings."
+            f"`{next(iter(reading))}` is for an ARPA file or a KenLM binary. A corpus or an .ngm "
+            "file has its own reading settings."
         )
 
 

@@ -104,7 +104,11 @@ class ModelFile:
         if kind == Kind.ARPA:
             return self._read_arpa()
         data: Bytes = lasting_bytes(self.path)
-        if kind == Kind.NGM and given_settings(self.options):
+        if kind == Kind.KENLM:
+            from ngramdb.models.frozen.kenlm_binary import file as binary
+
+            return binary.read(data, origin, self.options, self.like, self.encoding)
+        if given_settings(self.options):
             raise OptionError("an .ngm file has its own reading settings. Leave them out.")
         return ngm.read(data, origin)
 

@@ -156,14 +156,19 @@ class Questions(Generic[Shown]):
 
     @takes(modelling.Freeze)
     def freeze(self, options: modelling.Freeze) -> "FrozenModel[Shown]":
-        from ngramdb.api.frozen_model import from_bytes
+        from ngramdb.api.frozen_model import FrozenModel, from_bytes
         from ngramdb.models.exporting import write_frozen
+        from ngramdb.models.parcel import binaries_of, frozen_around_binaries
 
         def work(source: Source) -> "FrozenModel[Shown]":
             folder = source.session.file.spill_folder if source.session else None
-            with tempfile.TemporaryFile(dir=folder) as file:
-                write_frozen(source.model(), file, Pruning.of(options))
-                frozen = from_bytes(mapped(file), self._front)
+            model, pruning = source.model(), Pruning.of(options)
+            if binaries_of(model) and pruning == Pruning():
+                frozen = FrozenModel(frozen_around_binaries(model, folder), self._front)
+            else:
+                with tempfile.TemporaryFile(dir=folder) as file:
+                    write_frozen(model, file, pruning)
+                    frozen = from_bytes(mapped(file), self._front)
             if len(self.mix) > 1:
                 frozen._frozen_mix = self.mix
             return frozen

@@ -13,9 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.api.model_files import ModelFile, names_a_file
 from ngramdb.errors import InputError, OptionError
 from ngramdb.models.documents import totals_of
-from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.model import Frozen
 from ngramdb.models.live.methods.registry import make_method
 from ngramdb.models.live.mixture import resolve
@@ -34,14 +34,17 @@ Call = Callable[[Callable[[Session], pa.Array]], pa.Array]
 
 
 class _Named:
-    """What a function's first argument names: a corpus or, failing that, an `.ngm` file."""
+    """What a function's first argument names: a corpus or, failing that, a model's file."""
 
     def __init__(self, session: Session, name: str) -> None:
         self._session, self._name, self._file = session, name, None
-        if name.lower().endswith(NGM_FILE) and not catalogue.find(session, name):
-            if not session.value("SELECT current_setting('enable_external_access')"):
-                raise OptionError(f"there is no corpus '{name}', and files cannot be read here.")
-            self._file = _frozen(Path(name).expanduser())
+        if catalogue.find(session, name):
+            return
+        if session.value("SELECT current_setting('enable_external_access')"):
+            if names_a_file(name):
+                self._file = _frozen(Path(name).expanduser())
+        elif name.lower().endswith(NGM_FILE):
+            raise OptionError(f"there is no corpus '{name}', and files cannot be read here.")
 
     @property
     def settings(self) -> Settings:
@@ -131,4 +134,4 @@ def _frozen(path: Path) -> Frozen:
 
 @lru_cache(4)
 def _loaded(path: Path, state: object) -> Frozen:
-    return ngm.load(path)
+    return ModelFile(path).open()

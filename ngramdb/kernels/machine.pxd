@@ -39,3 +39,12 @@ cdef inline U64 eight_bytes(Bytes data, Size at) noexcept nogil:
     return (<U64>data[at] | <U64>data[at + 1] << 8 | <U64>data[at + 2] << 16
             | <U64>data[at + 3] << 24 | <U64>data[at + 4] << 32 | <U64>data[at + 5] << 40
             | <U64>data[at + 6] << 48 | <U64>data[at + 7] << 56)
+
+cdef union FloatBits:
+    unsigned int bits
+    float value
+
+cdef inline double single_of(U64 bits) noexcept nogil:
+    cdef FloatBits both
+    both.bits = <unsigned int>bits
+    return both.value

@@ -51,3 +51,8 @@ def four_bytes(data: Bytes, at: Size) -> U64:
 def eight_bytes(data: Bytes, at: Size) -> U64:
     """The little-endian number in the eight bytes of `data` that begin at `at`."""
     return int(struct.unpack_from("<Q", data, at)[0])
+
+
+def single_of(bits: U64) -> float:
+    """The single-precision number that the low 32 of these `bits` spell."""
+    return float(struct.unpack("<f", struct.pack("<I", bits & 0xFFFF_FFFF))[0])

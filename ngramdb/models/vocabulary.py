@@ -7,20 +7,26 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.kernels.words import WordTable
+from ngramdb.kernels.words import ShortReader, WordTable
 from ngramdb.runtime.arrays import Ints, are_filled, as_numpy
-from ngramdb.text.cutting import Words, bytes_of
+from ngramdb.text.cutting import Words, byte_kinds, bytes_of
 from ngramdb.text.ids import ABSENT, FIRST_WORD, START
 
 
 class Vocabulary:
     """`words` is indexed by id. An unused id has the empty string."""
 
+    has_words = True  # Whether its `words` can be listed, and not only found.
+
     def __init__(self, words: pa.Array) -> None:
         self.words = words
 
     def __len__(self) -> int:
         return len(self.words)
+
+    def __getstate__(self) -> dict[str, object]:
+        """The kernel's table cannot be pickled, and is made again."""
+        return {name: value for name, value in vars(self).items() if name != "table"}
 
     @cached_property
     def table(self) -> WordTable:
@@ -37,6 +43,10 @@ class Vocabulary:
     def holds(self, characters: str) -> bool:
         """Whether any word has these `characters` in it."""
         return characters.encode() in bytes(bytes_of(self.words)[0])
+
+    def reader(self, separators: str) -> ShortReader:
+        """What reads a short sentence whose words are parted by those `separators`, as it is."""
+        return ShortReader(self.table, byte_kinds(separators), is_wary=False)
 
     def find(self, words: Words) -> Ints:
         """Each word's id, or ABSENT."""

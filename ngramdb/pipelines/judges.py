@@ -4,12 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ngramdb.models import when_to_freeze
-from ngramdb.models.exporting import write_frozen
-from ngramdb.models.frozen import file as ngm
-from ngramdb.models.frozen.pruning import Pruning
+from ngramdb.models.parcel import Parcel
 from ngramdb.models.scorer import Scorer
 from ngramdb.models.source import Source
-from ngramdb.runtime.files.atomic import write_protect
 
 
 class Judges:
@@ -38,15 +35,13 @@ class Judges:
         cost, order = when_to_freeze.cost_of_pipeline(size), self._models[0].order
         if not (self._session and ngrams and when_to_freeze.is_due(cost, ngrams, order)):
             return self._models
-        frozen = list(map(ngm.load, self.files(scratch)))
+        frozen = [parcel.open() for parcel in self.parcels(scratch)]
         frozen[0].threads = self._session.threads
         return frozen
 
-    def files(self, scratch: Path) -> list[Path]:
-        """The models as `.ngm` files, written in the folder `scratch`."""
-        paths = [scratch / f"{place}.ngm" for place in range(len(self._models))]
-        for model, path in zip(self._models, paths, strict=True):
-            with open(path, "wb") as file:
-                write_frozen(model, file, Pruning())
-            write_protect(path)  # Executors then map it, and need no copies of their own.
-        return paths
+    def parcels(self, scratch: Path) -> list[Parcel]:
+        """The models in files, which are written in the folder `scratch`."""
+        folders = [scratch / f"model-{place}" for place in range(len(self._models))]
+        for folder in folders:
+            folder.mkdir()
+        return list(map(Parcel.of, self._models, folders))

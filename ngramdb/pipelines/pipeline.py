@@ -119,7 +119,9 @@ class _Run:
                 spill = output_folder
             scratch = stack.enter_context(scratch_folder(spill))
             if uses_spark:
-                workers: Workers = stack.enter_context(on_spark(self.master, judges.files(scratch)))
+                workers: Workers = stack.enter_context(
+                    on_spark(self.master, judges.parcels(scratch))
+                )
             else:
                 size = sum(file.size * (4 if file.is_compressed else 1) for file in self.files)
                 workers = Threads(judges.scorers(size, scratch))

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeVar
 
 from ngramdb.ingest.spark.session import spark_context
-from ngramdb.models.frozen import file as ngm
+from ngramdb.models.parcel import Parcel
 from ngramdb.pipelines.shard_passes import Pass, Shard
 from ngramdb.runtime.calls import report
 
@@ -16,18 +15,18 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Executors:
-    """Runs a pass over shards on Spark, a task for each. The `models` are `.ngm` files."""
+    """Runs a pass over shards on Spark, a task for each. Each task opens the `models`."""
 
     context: Any
-    models: list[Path]
+    models: list[Parcel]
 
     def run(self, work: Pass[T], shards: Sequence[Shard]) -> list[T]:
-        paths = self.models
+        parcels = self.models
         for shard in shards:
             shard.rewriter.file.make_absolute()
 
         def task(shard: Shard) -> list[T]:
-            models = list(map(ngm.load, paths))
+            models = [parcel.open() for parcel in parcels]
             models[0].threads = 1  # Spark gives a task one core.
             return work(models, [shard])
 
@@ -36,7 +35,7 @@ class Executors:
 
 
 @contextmanager
-def on_spark(master: str | None, models: list[Path]) -> Iterator[Executors]:
+def on_spark(master: str | None, models: list[Parcel]) -> Iterator[Executors]:
     """Spark's executors, for the length of the block."""
     with spark_context(master) as context:
         yield Executors(context, models)

@@ -79,8 +79,8 @@ def test_a_cut_file_is_refused(whole):
         ("m.ngm", b"", "'m.ngm' is not an .ngm file"),
         ("m.ngm", b"\\data\\\nngram 1=3\n", "'m.ngm' is not an .ngm file"),
         ("m.ngm", ngm.SIGNATURE + b"\3" + bytes(40), "'m.ngm' was written by a newer release"),
-        ("m.ngm", b"mmap lm http://", "'m.ngm' is one of KenLM's own binaries.*ARPA"),
-        ("m.binary", b"mmap lm http://", "'m.binary' is one of KenLM's own binaries.*ARPA"),
+        ("m.ngm", b"mmap lm http://", "'m.ngm' is a KenLM binary that is cut short"),
+        ("m.binary", b"mmap lm http://", "'m.binary' is a KenLM binary that is cut short"),
     ],
 )
 def test_other_files_are_refused(name, content, message):

@@ -64,10 +64,6 @@ def preamble(data: Bytes) -> bytes:
 
 def read(data: Bytes, origin: str) -> Frozen:
     """The model in a file's bytes, checked. Messages call the file `origin`."""
-    if data[:8] == KENLM_SIGNATURE:
-        raise InputError(
-            f"{origin} is one of KenLM's own binaries. Give the ARPA file that it was built from."
-        )
     if not data or not SIGNATURE.startswith(data[:8]):
         raise InputError(f"{origin} is not an .ngm file. If it is compressed, decompress it.")
     if len(data) < _PREAMBLE.size:

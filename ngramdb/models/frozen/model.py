@@ -32,6 +32,12 @@ if TYPE_CHECKING:
 _WORKING_BYTES = 2**30  # Exporting a model that needs more works in scratch files.
 
 
+def workspace_for(rows: int, threads: int) -> Workspace:
+    """Room in which so many `threads` can work on a model of so many `rows`."""
+    folder = Path(tempfile.gettempdir()) if rows * BYTES_A_ROW > _WORKING_BYTES else None
+    return Workspace(folder, _WORKING_BYTES, threads)
+
+
 class Frozen(Mixer[FrozenPart]):
     """A model that is looked up in arrays, which may lie in a mapped file."""
 
@@ -142,9 +148,7 @@ class Frozen(Mixer[FrozenPart]):
         self.require_intact()
 
     def workspace(self) -> Workspace:
-        rows = sum(part.tables.rows for part in self.parts)
-        folder = Path(tempfile.gettempdir()) if rows * BYTES_A_ROW > _WORKING_BYTES else None
-        return Workspace(folder, _WORKING_BYTES, self.threads)
+        return workspace_for(sum(part.tables.rows for part in self.parts), self.threads)
 
     def frozen_parts(self, space: Workspace, kind: DTypeLike) -> list[FrozenPart]:
         return list(self.parts)

@@ -1,0 +1,1 @@
+"""KenLM's binary files, which are read where they lie."""

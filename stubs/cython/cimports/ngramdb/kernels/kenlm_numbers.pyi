@@ -1,0 +1,1 @@
+from ngramdb.kernels.kenlm_numbers import *  # noqa: F403
