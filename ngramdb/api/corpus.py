@@ -209,9 +209,11 @@ class Corpus(OnStore[Shown]):
             or _asks_for_a_model(options)
             or pruning.by_entropy
             or pruning.quantize
+            or pruning.vocabulary is not None
+            or options.spell is not None
         ):
             model = Source(session, recipe_for(session, self.name, options, self._front)).model()
-            export_model(model, options.path, pruning)
+            export_model(model, options.path, pruning, options.spell)
         else:
             export_counts(session, self._entry(session), options.path, options.order, options.prune)
 

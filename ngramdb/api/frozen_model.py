@@ -36,6 +36,7 @@ from ngramdb.text.cutting import bytes_of
 from ngramdb.text.ids import ABSENT
 from ngramdb.text.sentence_tokens import as_given, many_sentence_tokens, sentence_tokens
 from ngramdb.text.settings import Settings
+from ngramdb.text.tokenizers.subwords import Subwords
 
 TEXTS_AT_ONCE = 10_000  # How many `log10_many` gives a thread at a time.
 
@@ -63,6 +64,19 @@ class FrozenModel(Questions[Shown]):
     def settings(self) -> Settings:
         """How the model reads text."""
         return self._frozen.settings
+
+    @cached_property
+    def vocabulary(self) -> list[str]:
+        """The words that it can predict, in the order of their ids, with `</s>` and `<unk>`.
+
+        Under a subword tokenizer, these are all that tokenizer's pieces, in the order of its ids.
+        """
+        rules = self.settings.rules
+        if isinstance(rules, Subwords):
+            return list(rules.model.tokens)
+        known = self._frozen.vocabulary
+        words: list[str] = known.words.take(known.predictable).to_pylist()
+        return words
 
     def log10(self, text: Query, start: bool = True, end: bool = True) -> float:
         """The log10 probability of one sentence.

@@ -148,10 +148,11 @@ class Questions(Generic[Shown]):
 
         path, pruning = options.path, Pruning.of(options)
         # A whole copy loses nothing, so a model may write its own .ngm file anew.
-        is_whole = pruning == Pruning() and len(self._recipe.corpora) == 1
+        is_whole = pruning.loses_nothing and len(self._recipe.corpora) == 1
         is_copy = is_whole and format_suffix(path) == NGM_FILE
         self._call(
-            lambda source: export_model(source.model(), path, pruning), may_replace_file=is_copy
+            lambda source: export_model(source.model(), path, pruning, options.spell),
+            may_replace_file=is_copy,
         )
 
     @takes(modelling.Freeze)

@@ -226,6 +226,9 @@ class PruningOptions:
         float | None,
         option("THETA", "Drop n-grams whose loss raises perplexity by less than this share."),
     ] = None
+    vocabulary: Annotated[
+        WordList | None, option("FILE", "Keep only the n-grams of these words, a word a line.")
+    ] = None
     quantize: Annotated[
         int | None, option("BITS", "Make an .ngm file small, with 4 to 16 bits for each number.")
     ] = None

@@ -42,6 +42,14 @@ Context = Annotated[
 ]
 Typed = Annotated[str, argument("[TYPED]", "The start of a sentence.")]
 Partial = Annotated[bool, flag("Finish the last word even if it is a word already.")]
+Spell = Annotated[
+    str | None,
+    option(
+        "HOW",
+        "Write a subword model's ARPA file by token id.",
+        choices="ngramdb.models.frozen.token_ids:SPELLINGS",
+    ),
+]
 ModelFile = Annotated[
     StrPath, argument("FILE", ".arpa or .ngm for a model; .counts or .parquet for counts.")
 ]
@@ -335,6 +343,8 @@ class Export(PruningOptions):
     """
 
     path: ModelFile
+    _: KW_ONLY
+    spell: Spell = None
 
 
 @arguments
@@ -349,6 +359,8 @@ class ExportCorpus(PruningOptions, ModelOptions):
     """
 
     path: ModelFile
+    _: KW_ONLY
+    spell: Spell = None
 
 
 @arguments

@@ -32,5 +32,5 @@ def entropies(model: Scorer, tokens: Tokens, start: bool) -> Floats:
 def _no_distribution() -> OptionError:
     return OptionError(
         "`entropy` needs probabilities that sum to one over the vocabulary, and this model's do "
-        "not.\nUse the default `smoothing`."
+        "not.\nUse the default `smoothing`, and a model that was exported with all its words."
     )

@@ -139,7 +139,7 @@ def test_what_has_no_arpa_form_is_refused(db, foxes):
 
 @pytest.mark.parametrize("name", ["a.arpa", "a.counts"])
 def test_a_failed_export_leaves_the_old_file(foxes, monkeypatch, name):
-    def interrupt(*args):
+    def interrupt(*args, **options):
         raise KeyboardInterrupt
 
     Path(name).write_text("old")

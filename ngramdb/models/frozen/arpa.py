@@ -11,31 +11,36 @@ from ngramdb.models.frozen.form import Form
 from ngramdb.runtime.arrays import Floats, Ints, are_filled
 from ngramdb.runtime.calls import report
 from ngramdb.text.ids import START, key
-from ngramdb.text.ngram_files.spelling import for_file
 from ngramdb.text.ngram_files.writing import Speller, write_lines
-from ngramdb.text.settings import Settings
 
 _ZERO = 1e-99  # As ARPA files write it.
 
 
-def write_arpa(form: Form, words: pa.Array, settings: Settings, file: IO[bytes]) -> None:
-    """Write the form, whose `words` are indexed by id, to an open file."""
+def write_arpa(form: Form, words: pa.Array, file: IO[bytes]) -> None:
+    """Write the form to an open file. Its `words` are indexed by id, and spelled for the file."""
     space = form.space
     first = form.layers[0]
     first.listed[:] = False
     first.listed[np.flatnonzero(are_filled(words))] = True
     first.probability[START] = 10**form.start_log10
     sizes = [space.count(layer.listed) for layer in form.layers]
-    while len(sizes) > 2 and not sizes[-1]:
+    while len(sizes) > 2 and not sizes[-1] and not _has_weights(form, len(sizes) - 1):
         sizes.pop()
     header = "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1))
     file.write(f"\\data\\\n{header}".encode())
-    speller, sections = Speller(for_file(words, settings)), _Sections(form, len(sizes))
+    speller, sections = Speller(words), _Sections(form, len(sizes))
     for n in range(1, len(sizes) + 1):
         report("Writing", sum(sizes[: n - 1]) / sum(sizes))
         file.write(f"\n\\{n}-grams:\n".encode())
         write_lines(file, sections.rows(n), partial(speller.arpa_lines, n), space.threads)
     file.write(b"\n\\end\\\n")
+
+
+def _has_weights(form: Form, n: int) -> bool:
+    """Whether order n has a back-off weight other than 1, which it would lose as the highest."""
+    backoff = form.layers[n - 1].backoff
+    runs = (np.nan_to_num(backoff[rows], nan=1) for rows in form.space.slices(len(backoff)))
+    return any((np.abs(weights - 1) > 1e-9).any() for weights in runs)
 
 
 class _Sections:

@@ -130,6 +130,11 @@ class Form:
                 wanted = needed[n - 1][rows]
                 for parts in (contexts, self.layers[n - 1].suffix[rows]):
                     needed[n - 2][parts[wanted]] = True
+        return self.with_only(needed)
+
+    def with_only(self, needed: list[Flags]) -> "Form":
+        """With each order's `needed` rows, and all the unigrams. Their parts must be needed too."""
+        space = self.space
         form, moved = replace(self, layers=self.layers[:1], indexes=[]), np.arange(len(needed[0]))
         for n, (layer, is_needed) in enumerate(zip(self.layers[1:], needed[1:], strict=True), 2):
             form.add(

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ngramdb.commands.groups import PruningOptions
+from ngramdb.commands.declaring import values_of
+from ngramdb.commands.groups import PruningOptions, WordList
 from ngramdb.errors import OptionError, UsageError, check_whole
 from ngramdb.models.frozen.form import Form
 from ngramdb.models.frozen.packed import LEAST_BITS, MOST_BITS
@@ -20,17 +21,18 @@ from ngramdb.text.ids import END, START
 
 @dataclass(frozen=True)
 class Pruning:
-    """What a caller asks for: cuts by count, and then a size or a threshold."""
+    """What a caller asks for: cuts by count, then a size or a threshold, and then a vocabulary."""
 
     prune: Sequence[int] | None = None
     max_ngrams: int | None = None
     prune_entropy: float | None = None
+    vocabulary: WordList | None = None
     quantize: int | None = None  # The bits for each number of what is left.
 
     @classmethod
     def of(cls, options: PruningOptions) -> "Pruning":
         """The pruning that a command's options ask for."""
-        return cls(options.prune, options.max_ngrams, options.prune_entropy, options.quantize)
+        return cls(**values_of(options, PruningOptions))
 
     def __post_init__(self) -> None:
         if self.quantize is not None:
@@ -46,6 +48,16 @@ class Pruning:
     def by_entropy(self) -> bool:
         """Whether n-grams are to be chosen by what they add to the model."""
         return (self.max_ngrams, self.prune_entropy) != (None, None)
+
+    @property
+    def changes_weights(self) -> bool:
+        """Whether n-grams are to be chosen by count or by entropy."""
+        return self.prune is not None or self.by_entropy
+
+    @property
+    def loses_nothing(self) -> bool:
+        """Whether the model is to stay whole, with its own numbers."""
+        return not self.changes_weights and self.vocabulary is None and self.quantize is None
 
     def check_room(self, words: int) -> None:
         """Refuse a `max_ngrams` that is less than the number of `words`."""

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 def thawed(tables: Tables, space: Workspace) -> Form:
     """One model's own numbers, in the rows that they have."""
     layers = [_layer(tables, n, space) for n in range(1, len(tables.log10) + 1)]
-    form = Form(space, layers, tables.indexes, start_log10=float(tables.log10[0][START]))
+    unseen = None if tables.unseen is None else 10**tables.unseen
+    form = Form(space, layers, tables.indexes, unseen, tables.reads_lower_levels)
+    form.start_log10 = float(tables.log10[0][START])
     layers[0].probability[START] = 0
     for n in range(2, len(layers) + 1):
         _link_suffixes(form, n)

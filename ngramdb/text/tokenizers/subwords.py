@@ -128,8 +128,7 @@ class Subwords(Tokenizer):
     def query(self, text: str, inside: bool) -> list[str]:
         """Pieces may be typed as results show them, if one has a mark such as `Ġ`."""
         chunks = text.split()
-        are_pieces = all(chunk in self.model.ids for chunk in chunks)
-        if are_pieces and (not chunks or any(map(self._is_marked, chunks))):
+        if not chunks or self.are_pieces(chunks):
             return chunks
         text, lead = text.strip(), self.split(_LEAD)
         if inside:
@@ -139,6 +138,12 @@ class Subwords(Tokenizer):
             if following[: len(lead)] == lead:
                 return following[len(lead) :]
         return self.split(text)
+
+    def are_pieces(self, chunks: list[str]) -> bool:
+        """Whether typed chunks are meant as pieces: all are pieces, and one has a mark."""
+        return all(chunk in self.model.ids for chunk in chunks) and any(
+            map(self._is_marked, chunks)
+        )
 
     def forms(self, word: str) -> list[str]:
         return [word, "".join(self.query(word, inside=True)).replace("##", "")]
