@@ -11,6 +11,7 @@ from ngramdb.commands import modelling, pipelines
 from ngramdb.commands.groups import Paths, SmoothingOptions, TextOptions
 from ngramdb.errors import UsageError, check_choice
 from ngramdb.models import prediction, scoring
+from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.mapping import mapped
 from ngramdb.models.frozen.pruning import Pruning
 from ngramdb.models.recipe import Recipe
@@ -246,4 +247,8 @@ class Questions(Generic[Shown]):
 
         if (store := self._store or getattr(other, "_store", None)) is not None:
             return store.call(in_call)
-        return without_store(lambda: in_call(None), self._progress)
+        try:
+            return without_store(lambda: in_call(None), self._progress)
+        except IndexError:  # Listing a file's n-grams met a row that leads nowhere.
+            origins = (model.origin for model in self._recipe.files.values())
+            raise ngm.damaged(" or ".join(origins)) from None

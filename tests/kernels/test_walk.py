@@ -21,7 +21,8 @@ from ngramdb.models.live.methods.registry import METHODS
 from tests.corpora import as_text, random_sentences
 from tests.kernels.answers import answers
 
-TEXTS = [*as_text(random_sentences(7, 8, 25)).splitlines(), "<unk> w1", "x W1, y", "w0 " * 12]
+SOME = [*as_text(random_sentences(7, 8, 25)).splitlines(), "<unk> w1", "x W1, y", "w0 " * 12]
+TEXTS = [f"{text} y" for text in SOME]  # Every tokenizer finds a token in each.
 METHODS_AND_ORDERS = [
     {"smoothing": name, "order": order}
     for name, method in METHODS.items()
@@ -49,7 +50,7 @@ def trained_tokenizer(text):
 def test_compiled_uncompiled_and_live_models_agree(store, monkeypatch):
     monkeypatch.setattr(when_to_freeze, "ORDER_COST", math.inf)
     models = [store["c"].model(**options) for options in METHODS_AND_ORDERS + MIXTURES]
-    text = as_text(random_sentences(3, 100, 20))
+    text = as_text(random_sentences(3, 100, 20)).replace("w2", "x").replace("w3", "y")
     for number, reading in enumerate(
         [{"tokenizer": name} for name in ("words", "alpha", trained_tokenizer(text))]
         + [{"tokenizer": "chars", "order": 10}, {"token_pattern": r"\w"}, {"sentences": "none"}]

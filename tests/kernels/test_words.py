@@ -101,7 +101,7 @@ def annotated(model, texts):
     write("in.jsonl", "".join(json.dumps({"text": text}) + "\n" for text in texts))
     model.annotate("in.jsonl", output="out.jsonl", overwrite=True)
     with open("out.jsonl", encoding="utf-8") as file:
-        return [json.loads(line) for line in file]
+        return [[row["log10"], row["tokens"], row["oov"]] for row in map(json.loads, file)]
 
 
 @pytest.mark.parametrize(

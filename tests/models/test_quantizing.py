@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 import ngramdb
-from ngramdb import InputError, OptionError
+from ngramdb import OptionError
 from tests.corpora import as_text, random_sentences
 
 TEXTS = as_text(random_sentences(7, 40, 45)).splitlines()
@@ -43,12 +43,11 @@ def test_every_ngram_stays_and_its_number_is_near(corpus, bits):
     assert 0 < np.abs(small.log10 - whole.log10).max() < 4 * 4 / 2**bits
 
 
-def test_a_quantised_file_can_be_written_out_again(corpus):
-    corpus.export("small.ngm", quantize=6, max_ngrams=2000)
-    small = ngramdb.load("small.ngm")
-    for name in ("again.arpa", "again.ngm"):
-        small.export(name)
-        assert ngramdb.load(name).log10_many(TEXTS) == approx(small.log10_many(TEXTS), rel=1e-6)
+@pytest.mark.parametrize(("name", "pruning"), [("m.arpa", {}), ("m.ngm", {"max_ngrams": 2000})])
+def test_a_quantised_file_can_be_written_out_again(corpus, name, pruning):
+    small = corpus.model().freeze(quantize=6, **pruning)
+    small.export(name)
+    assert ngramdb.load(name).log10_many(TEXTS) == approx(small.log10_many(TEXTS), rel=1e-6)
 
 
 def test_eight_bits_keep_the_perplexity_in_under_half_the_size(ptb, data):
@@ -76,5 +75,5 @@ def test_what_cannot_be_quantised_is_refused(corpus, name, bits, message):
 
 def test_a_model_is_not_quantised_over_its_own_file(corpus):
     corpus.export("m.ngm")
-    with pytest.raises(InputError, match=r"m\.ngm"):
+    with pytest.raises(OptionError, match="would write over it"):
         ngramdb.load("m.ngm").export("m.ngm", quantize=8)

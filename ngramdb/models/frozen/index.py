@@ -119,7 +119,10 @@ class Index:
         first, last = self.starts.searchsorted(
             np.array([rows.start, rows.stop - 1], np.uint32), "right"
         )
-        sizes = np.diff(self.starts[first - 1 : last + 1].clip(rows.start, rows.stop))
+        sizes = np.diff(self.starts[first - 1 : last + 1].clip(rows.start, rows.stop).astype(int))
+        is_whole = len(sizes) == last - first + 1 and sizes.sum() == rows.stop - rows.start
+        if not is_whole or sizes.min() < 0:
+            raise IndexError("the buckets of a damaged index do not hold its rows")
         keys: Ints = np.repeat(np.arange(first - 1, last) << self.low, sizes)
         keys |= self.rests[rows]
         return keys
