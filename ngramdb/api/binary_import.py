@@ -12,6 +12,7 @@ from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.files.scratch import scratch_folder
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
+from ngramdb.text.ngram_files.spelling import for_file
 
 
 def is_binary(file: File) -> bool:
@@ -29,7 +30,7 @@ def import_binary(session: Session, name: str, file: File, options: SettingOptio
     with scratch_folder(session.file.spill_folder or Path(tempfile.gettempdir())) as folder:
         path = folder / "model.arpa"
         with open(path, "wb") as arpa:
-            write_arpa(form, words, model.settings, arpa)
+            write_arpa(form, for_file(words, model.settings), arpa)
         model.release()
         del form
         return import_arpa(session, name, File(path, path.name, shown=str(file)), options)
