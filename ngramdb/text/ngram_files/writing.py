@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ngramdb.kernels import note_if_slow
 from ngramdb.kernels.arpa_writing import LineWriter
 from ngramdb.runtime.arrays import Ints, as_numpy
 from ngramdb.runtime.pool import in_parallel
@@ -52,6 +53,7 @@ class Speller:
     def _prepared(self, n: int, rows: pa.Table) -> tuple[Ints, NDArray[Any]]:
         """The ids as the kernel takes them, and room for its text."""
         columns = np.concatenate([as_numpy(rows[w]) for w in reversed(key(n))], dtype=np.int32)
+        note_if_slow(len(columns))
         return columns, np.empty(self._writer.room(columns.data, n), np.uint8)
 
 
