@@ -123,7 +123,7 @@ class TextOptions(InputOptions):
 
 @option_group
 class ReadingOptions:
-    """How a new corpus, or a model in an ARPA file, makes sentences and tokens of text."""
+    """How a new corpus, or another toolkit's model, makes sentences and tokens of text."""
 
     tokenizer: Annotated[
         StrPath | None,

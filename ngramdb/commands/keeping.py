@@ -265,7 +265,7 @@ class Metadata:
     is_served=False,
 )
 class Import(SettingOptions):
-    """Make a corpus of an ARPA model, or of counts.
+    """Make a corpus of an ARPA model, a KenLM trie, or counts.
 
     The reading options say how queries and scored text are read; the tokenizer is whitespace
     unless you name another.
@@ -281,7 +281,7 @@ class Import(SettingOptions):
 
     name: CorpusName
     paths: Annotated[
-        Paths, argument("FILE...", "One .arpa file, or count files to be summed.", many=True)
+        Paths, argument("FILE...", "One .arpa file or trie, or count files to be summed.", many=True)
     ]
     _: KW_ONLY
     encoding: Encoding = None

@@ -112,7 +112,7 @@ class MixedWith:
 
 @arguments
 class Load(SettingOptions):
-    """Open a model's file. One in the ARPA format takes the options that say how to read text.
+    """Open a model's file. Unless it is `.ngm`, it takes the options that say how to read text.
 
     Returns:
         A `FrozenModel`.
@@ -123,7 +123,7 @@ class Load(SettingOptions):
         -4.058
     """
 
-    path: Annotated[StrPath, python_only("An .ngm or ARPA file.")]
+    path: Annotated[StrPath, python_only("An .ngm or ARPA file, or one of KenLM's binaries.")]
     _: KW_ONLY
     encoding: Encoding = None
 

@@ -266,11 +266,12 @@ class TrieLevel(Level):
         while left:
             for each in range(left):
                 slot = searching[each]
-                length: U64 = run.node_ends[slot] - run.nodes[slot]
+                length: Size = run.node_ends[slot] - run.nodes[slot]
                 row = length >> 1
                 if guesses < _GUESSES:
-                    spread: U64 = highest[slot] - lowest[slot] + 1
-                    row = (run.keys[slot] - lowest[slot]) * length // spread
+                    spread: float = highest[slot] - lowest[slot] + 1
+                    wanted: Size = run.keys[slot]
+                    row = cython.cast(Size, (wanted - lowest[slot] + 0.5) / spread * length)
                 run.rows[slot] = run.nodes[slot] + row
                 self.rows.fetch(run.rows[slot])
             guesses += 1
@@ -281,7 +282,7 @@ class TrieLevel(Level):
                 slot = searching[each]
                 row = run.rows[slot]
                 word: Size = self.rows.word(row)
-                wanted: Size = run.keys[slot]
+                wanted = run.keys[slot]
                 is_low: cython.bint = word < wanted
                 is_high: cython.bint = word > wanted
                 run.nodes[slot] += is_low * (row + 1 - run.nodes[slot])
