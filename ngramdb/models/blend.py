@@ -103,9 +103,13 @@ class Blend(Mixer[Member]):
     def ngrams_to_freeze(self) -> int:
         return sum(part.model.ngrams_to_freeze() for part in self.parts)
 
-    def workspace(self) -> Workspace:
-        largest = max(self.parts, key=lambda part: part.model.ngrams_to_freeze())
-        return largest.model.workspace()
+    def ngram_count(self) -> int:
+        return sum(part.model.ngram_count() for part in self.parts)
+
+    def workspace(self, others: int = 0) -> Workspace:
+        """It is a live part's, if there is one, since that keeps to its store's memory limit."""
+        host = max((part.model for part in self.parts), key=lambda each: each.ngrams_to_freeze())
+        return host.workspace(others + self.ngram_count() - host.ngram_count())
 
     def frozen_parts(self, space: Workspace, kind: DTypeLike) -> list[FrozenPart]:
         return [

@@ -93,6 +93,11 @@ class Mixer(Scorer, Generic[Part]):
     def look_up(self, words: pa.Array | Sequence[str]) -> Ints:
         """Each word's id, or ABSENT."""
 
+    def rows_to_hold(self, others: int) -> int:
+        """For `workspace`. A mixture's n-grams are held twice: in their parts, and merged."""
+        rows = self.ngram_count() + others
+        return 2 * rows if others or len(self.parts) > 1 else rows
+
     def only(self, index: int) -> Self:
         """One part by itself, still over the joint vocabulary."""
         return self.with_parts([replace(self.parts[index], weight=1.0)])

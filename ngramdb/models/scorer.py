@@ -109,8 +109,11 @@ class Scorer(ABC):
         """A text that changes if the model's numbers do."""
 
     @abstractmethod
-    def workspace(self) -> "Workspace":
-        """Room in which to make its `frozen_parts` or its `one_form`."""
+    def workspace(self, others: int = 0) -> "Workspace":
+        """Room in which to make its `frozen_parts` or its `one_form`.
+
+        `others` is the number of n-grams in any models that it is to be merged with.
+        """
 
     @abstractmethod
     def frozen_parts(self, space: "Workspace", kind: DTypeLike) -> "list[FrozenPart]":
@@ -133,6 +136,10 @@ class Scorer(ABC):
     def ngrams_to_freeze(self) -> int:
         """How many of its n-grams are still live."""
         return 0
+
+    def ngram_count(self) -> int:
+        """How many n-grams its parts have in all, live or frozen."""
+        return self.ngrams_to_freeze()
 
     def release(self) -> None:  # noqa: B027
         """Give back the memory that reading its tables took, and check that they were intact."""

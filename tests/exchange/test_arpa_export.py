@@ -158,3 +158,16 @@ def test_a_word_that_other_toolkits_take_for_a_special_one_stays_a_word(db):
     for name in ("c.arpa", "c.counts"):
         found = db.import_(name, name).model().next("a", limit=0)
         assert pairs(found) == approx(pairs(corpus.model().next("a", limit=0)), rel=1e-6)
+
+
+@pytest.mark.parametrize("pruning", [{}, {"max_ngrams": 900}], ids=str)
+@pytest.mark.parametrize("other", ["other", "other.ngm"])
+def test_a_mixture_is_merged_alike_in_small_parts_in_mapped_files(db, monkeypatch, other, pruning):
+    corpus = db.ingest("c", tokens=random_sentences(1, 300, 40), order=4)
+    db.ingest("other", tokens=random_sentences(2, 300, 60), order=4).export("other.ngm", order=3)
+    corpus.export("whole.arpa", mix={other: 0.3}, **pruning)
+    monkeypatch.setattr("ngramdb.models.frozen.workspace.ROWS_AT_ONCE", 300)
+    monkeypatch.setattr("ngramdb.models.frozen.workspace.SORTED_BYTES", 10**9)
+    monkeypatch.setattr("ngramdb.models.live.backoff_form.BYTES_A_ROW", 10**15)
+    corpus.export("parts.arpa", mix={other: 0.3}, **pruning)
+    assert Path("parts.arpa").read_text() == Path("whole.arpa").read_text()

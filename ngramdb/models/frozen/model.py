@@ -147,14 +147,17 @@ class Frozen(Mixer[FrozenPart]):
         release_pages(self.data)
         self.require_intact()
 
-    def workspace(self) -> Workspace:
-        return workspace_for(sum(part.tables.rows for part in self.parts), self.threads)
+    def ngram_count(self) -> int:
+        return sum(part.tables.rows for part in self.parts)
+
+    def workspace(self, others: int = 0) -> Workspace:
+        return workspace_for(self.rows_to_hold(others), self.threads)
 
     def frozen_parts(self, space: Workspace, kind: DTypeLike) -> list[FrozenPart]:
         return list(self.parts)
 
     def one_form(self, space: Workspace, pruning: "Pruning") -> "tuple[Form, pa.Array]":
-        from ngramdb.models.frozen import thawing
+        from ngramdb.models.frozen import merging, thawing
         from ngramdb.models.frozen.pruning import prune_by_entropy
 
         if any(pruning.prune or ()):
@@ -172,7 +175,7 @@ class Frozen(Mixer[FrozenPart]):
         if len(self.parts) == 1 and self.parts[0].own_ids is None:
             form = thawing.thawed(self.parts[0].tables.plain(), space)
         else:
-            form = thawing.merged(self, space)
+            form = merging.merged(self, space)
         if pruning.by_entropy:
             prune_by_entropy(form, pruning, words)
         form.list_contexts()

@@ -43,9 +43,8 @@ def fits_in_memory(session: Session, rows: int) -> bool:
     return rows * BYTES_A_ROW < 0.4 * session.memory
 
 
-def workspace_for(session: Session, parts: Sequence[Part]) -> Workspace:
-    """Room for the forms of the `parts`: in memory if they fit, and else in scratch files."""
-    rows = sum(size_of(session, part) for part in parts) * min(len(parts), 2)
+def workspace_for(session: Session, rows: int) -> Workspace:
+    """Room for forms of so many `rows`: in memory if they fit, and else in scratch files."""
     folder = None if fits_in_memory(session, rows) else session.file.spill_folder
     return Workspace(folder, session.memory, session.threads)
 
@@ -63,7 +62,7 @@ def stored(part: Part, n: int, where: str = "true") -> str:
         WHERE {unpadded(n)} AND {where}"""
 
 
-def closed(session: Session, rows: Callable[[int], str], order: int) -> dict[int, str]:
+def _closed(session: Session, rows: Callable[[int], str], order: int) -> dict[int, str]:
     """For each order above 1, a table of the rows, and of NULLs for the parts that they lack."""
     tables: dict[int, str] = {}
     for n in range(order, 1, -1):
@@ -81,7 +80,7 @@ def closed(session: Session, rows: Callable[[int], str], order: int) -> dict[int
     return tables
 
 
-def add_order(
+def _add_order(
     session: Session,
     form: Form,
     rows: str,
@@ -109,9 +108,22 @@ def add_order(
 
 
 def form_of(
-    session: Session, part: Part, space: Workspace, cuts: Sequence[int] = (), shares: bool = False
+    session: Session,
+    part: Part,
+    space: Workspace,
+    cuts: Sequence[int] = (),
+    shares: bool = False,
+    total: float | None = None,
 ) -> Form:
-    """An n-gram whose count is at most its order's cut has no row, unless a longer one needs it."""
+    """The part's back-off form.
+
+    Args:
+        session, part: The model, and where its counts are.
+        space: Room for the form.
+        cuts: An n-gram whose count is at most its order's has no row, unless a longer one needs it.
+        shares: Whether each row is to have its `share`, which is its count over the `total`.
+        total: By default, the sum of the unigrams' counts.
+    """
     cuts, is_text = cuts or [0] * part.order, part.entry.kind == TEXT
     ids = as_numpy(part.unigram_table(session).rows["w0"])
     probability, seen = part.first_level(session, np.append(np.arange(ids.max() + 1), -1))
@@ -126,8 +138,9 @@ def form_of(
         probability[-1] = 0  # The file does not say what a word that it never saw would have.
         form.start_log10 = session.value(start) or 0.0
     counts = np.bincount(as_numpy(words["w0"]), as_numpy(words["count"]), len(seen))
+    total = total or counts.sum()
     if shares:
-        form.layers[0].share = counts / counts.sum()
+        form.layers[0].share = counts / total
     if cuts[0]:
         cut_words(form.layers[0], ids[ids >= 0], counts > cuts[0])
 
@@ -148,17 +161,17 @@ def form_of(
         if not is_text:
             wanted += ", count IS NOT NULL AS listed"
         if shares:
-            wanted += f", coalesce(count, 0) / {counts.sum()} AS share"
+            wanted += f", coalesce(count, 0) / {total} AS share"
         if is_given:
             wanted += ", weight AS backoff"
         rows = kept(n, within) if is_text else f"FROM {tables[n]} WHERE {within}"
         return f"SELECT {wanted} FROM (\n{rows}\n)"
 
-    tables = {} if is_text else closed(session, kept, part.order)
+    tables = {} if is_text else _closed(session, kept, part.order)
     for n in range(2, part.order + 1):
         rows = tables.get(n, f"({stored(part, n, f'count > {cuts[n - 1]}')})")
         compute = partial(_computed, session, part, levels[n], form.layers[-1])
-        add_order(session, form, rows, partial(select, n), compute)
+        _add_order(session, form, rows, partial(select, n), compute)
     return form
 
 

@@ -1,7 +1,5 @@
 """A live model as one back-off form, or as frozen parts, with any pruning that is asked for."""
 
-from functools import partial
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,18 +8,19 @@ from numpy.typing import DTypeLike
 from ngramdb.errors import OptionError
 from ngramdb.ingest.counting.thresholds import thresholds
 from ngramdb.models.frozen.form import Form, Layer
+from ngramdb.models.frozen.merging import merged
 from ngramdb.models.frozen.model import Frozen
 from ngramdb.models.frozen.pruning import Pruning, prune_by_entropy
+from ngramdb.models.frozen.scratch_array import combine_at
 from ngramdb.models.frozen.walking import FrozenPart
 from ngramdb.models.frozen.workspace import Workspace
 from ngramdb.models.live import backoff_form
-from ngramdb.models.live.backoff_form import Chunk
 from ngramdb.models.live.methods.registry import METHODS
 from ngramdb.models.live.mixture import Mixture
-from ngramdb.runtime.arrays import Ints, are_filled, as_numpy
+from ngramdb.models.live.part import Part
+from ngramdb.runtime.arrays import Floats, Ints, are_filled
 from ngramdb.store.catalogue import ARPA
-from ngramdb.store.layout import FIRST_WORD, columns, key
-from ngramdb.store.sql import number, union_all
+from ngramdb.store.layout import FIRST_WORD
 
 
 def one_form(model: Mixture, space: Workspace, pruning: Pruning) -> tuple[Form, pa.Array]:
@@ -55,63 +54,55 @@ def one_form(model: Mixture, space: Workspace, pruning: Pruning) -> tuple[Form, 
 
 def frozen_parts(model: Mixture, space: Workspace, kind: DTypeLike) -> list[FrozenPart]:
     """Each part's tables, with its place in the mixture."""
-    parts = []
-    for part in model.parts:
-        tables = backoff_form.form_of(model.session, part, space).tables(kind)
-        rows = len(tables.log10[0])  # The last is that of a word which the part lacks.
-        own = None if part.own_ids is None else part.own_ids % rows
-        unknown = part.unknown_words
-        parts.append(
-            FrozenPart(tables, rows - 1, weight=part.weight, own_ids=own, unknown_words=unknown)
-        )
-    return parts
+    return [
+        _frozen(part, backoff_form.form_of(model.session, part, space), kind)
+        for part in model.parts
+    ]
+
+
+def _frozen(part: Part, form: Form, kind: DTypeLike) -> FrozenPart:
+    rows = len(form.layers[0])  # The last is that of a word which the part lacks.
+    own = None if part.own_ids is None else part.own_ids % rows
+    return FrozenPart(
+        form.tables(kind),
+        rows - 1,
+        weight=part.weight,
+        own_ids=own,
+        unknown_words=part.unknown_words,
+    )
 
 
 def _merged(model: Mixture, space: Workspace, cuts: list[int], shares: bool) -> Form:
-    """Every part's n-grams, each with the mixture's own probability. The others back off."""
-    session = model.session
-    exact = Frozen(frozen_parts(model, space, np.float64), model.words, model.settings, True)
-    size, ids = len(model.words), model.predictable
-    first = Layer(np.zeros(size), np.zeros(size, bool), np.full(size, np.nan))
-    first.probability[ids] = exact.distribution([], ids)
-    words, counts, share = session.arrays(_pooled(model, 1))
-    first.listed[words] = True
-    if shares:
-        first.share = np.bincount(words, share, size).astype(float)
-    if cuts[0]:
-        backoff_form.cut_words(first, ids, np.bincount(words, counts, size) > cuts[0])
+    """A mixture's form. `cuts` go by the parts' summed counts, and `shares` by their weights."""
+    needs_counts = shares or any(cuts)
+    parts, counts = [], []
+    for part in model.parts:
+        form = backoff_form.form_of(model.session, part, space, shares=needs_counts, total=1)
+        parts.append(_frozen(part, form, np.float64))
+        counts.append([layer.share for layer in form.layers])
+        del form  # Its numbers take as much room again as the tables'.
+    share_of_a_count = [
+        part.weight / max(part.entry.tokens + 2 * part.entry.sentences, 1) for part in model.parts
+    ]
 
-    def compute(found: pa.Table, contexts: Ints, suffixes: Ints) -> Chunk:
-        n = len(form.layers) + 1
-        rows = np.column_stack([as_numpy(found[w]) for w in reversed(key(n))])
-        own = {name: as_numpy(found[name]) for name in found.column_names[n:]}
-        return own | {"probability": exact.probabilities(rows)}
+    def pooled(n: int, size: int, places: dict[int, Ints], factors: list[float]) -> Floats:
+        """For each of order n's rows, the sum of each part's count times its factor."""
+        sums = space.array(size + 1, float)  # The last is for rows that lie nowhere.
+        for number, own in places.items():
+            for rows in space.slices(len(own)):
+                combine_at(np.add, sums, own[rows], counts[number][n - 1][rows] * factors[number])
+        return sums[:size]
 
-    form = Form(space, [first])
-    tables = backoff_form.closed(session, partial(_pooled, model), model.order)
-    for n, table in sorted(tables.items()):
-        wanted = f"{columns(key(n))}, coalesce(count > {cuts[n - 1]}, false) AS listed"
+    def revise(n: int, layer: Layer, places: dict[int, Ints]) -> None:
         if shares:
-            wanted += ", coalesce(share, 0) AS share"
-        select = f"SELECT {wanted} FROM {table} WHERE {{}}".format
-        backoff_form.add_order(session, form, table, select, compute)
-        form.renormalise(n)
-    return form
+            layer.share = pooled(n, len(layer), places, share_of_a_count)
+        if not cuts[n - 1]:
+            return
+        summed = pooled(n, len(layer), places, [1] * len(parts))
+        is_kept = space.computed(len(layer), bool, lambda rows: summed[rows] > cuts[n - 1])
+        if n == 1:
+            backoff_form.cut_words(layer, model.predictable, is_kept)
+        else:
+            layer.listed = is_kept
 
-
-def _pooled(model: Mixture, n: int) -> str:
-    """The parts' n-grams in joint ids, with their summed `count` and weighted `share`."""
-    selects = []
-    for part in (each for each in model.parts if n <= each.order):
-        joint = f"""(SELECT id, {part.column} AS own FROM {model.vocabulary}
-            WHERE id = own OR own >= {FIRST_WORD})"""
-        ids = columns(f"{w}_joint.id AS {w}" for w in key(n))
-        joins = "".join(f"\nJOIN {joint} {w}_joint ON {w}_joint.own = stored.{w}" for w in key(n))
-        share = number(part.weight / max(part.entry.tokens + 2 * part.entry.sentences, 1))
-        selects.append(
-            f"""SELECT {ids}, count, count * {share} AS share
-            FROM ({backoff_form.stored(part, n)}) stored{joins}"""
-        )
-    return f"""SELECT {columns(key(n))}, sum(count)::BIGINT AS count, sum(share) AS share
-        FROM (\n{union_all(selects)}\n)
-        GROUP BY ALL"""
+    return merged(Frozen(parts, model.words, model.settings, True), space, revise)

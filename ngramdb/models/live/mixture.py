@@ -185,8 +185,8 @@ class Mixture(Mixer[Part]):
     def ngrams_to_freeze(self) -> int:
         return sum(size_of(self.session, part) for part in self.parts)
 
-    def workspace(self) -> Workspace:
-        return workspace_for(self.session, self.parts)
+    def workspace(self, others: int = 0) -> Workspace:
+        return workspace_for(self.session, self.rows_to_hold(others))
 
     def frozen_parts(self, space: Workspace, kind: DTypeLike) -> list[FrozenPart]:
         from ngramdb.models.live import freezing
