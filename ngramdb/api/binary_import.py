@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from ngramdb.api.model_files import Kind, ModelFile, kind_of
+from ngramdb.api.model_files import Kind, ModelFile, kind_of, refuse_compressed_binary
 from ngramdb.commands.groups import SettingOptions
 from ngramdb.ingest.importing.arpa import import_arpa
 from ngramdb.models.frozen.arpa import write_arpa
@@ -16,10 +16,13 @@ from ngramdb.text.ngram_files.spelling import for_file
 
 
 def is_binary(file: File) -> bool:
-    """Whether the `file` is one of KenLM's binaries, in a place where it can be read as it lies."""
+    """Whether the `file` is one of KenLM's binaries. A compressed one is refused."""
     if file.path is None or file.member is not None:
         return False
-    return kind_of(file.path) == Kind.KENLM
+    if kind_of(file.path) == Kind.KENLM:
+        return True
+    refuse_compressed_binary(file.path)
+    return False
 
 
 def import_binary(session: Session, name: str, file: File, options: SettingOptions) -> Entry:

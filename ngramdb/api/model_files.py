@@ -12,6 +12,7 @@ from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.mapping import Bytes, lasting_bytes
 from ngramdb.models.frozen.model import Frozen
 from ngramdb.runtime.files.claims import claim
+from ngramdb.runtime.files.compression import COMPRESSIONS
 from ngramdb.runtime.files.finding import find_files
 from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.paths import format_suffix, printable_path
@@ -45,6 +46,17 @@ def kind_of(path: Path) -> Kind:
     if start == ngm.SIGNATURE or format_suffix(path) == NGM_FILE:
         return Kind.NGM
     return Kind.ARPA
+
+
+def refuse_compressed_binary(path: Path) -> None:
+    """A binary is read where it lies, so say so if the file at `path` is a compressed one."""
+    if path.suffix.lower() not in COMPRESSIONS or not path.is_file():
+        return
+    with File(path, path.name).binary() as file:
+        if file.read(len(ngm.KENLM_SIGNATURE)) == ngm.KENLM_SIGNATURE:
+            raise InputError(
+                f"'{printable_path(path)}' is a compressed KenLM binary. Decompress it first."
+            )
 
 
 def names_a_file(name: str) -> bool:
@@ -102,6 +114,7 @@ class ModelFile:
 
     def _read(self, kind: Kind, origin: str) -> Frozen:
         if kind == Kind.ARPA:
+            refuse_compressed_binary(self.path)
             return self._read_arpa()
         data: Bytes = lasting_bytes(self.path)
         if kind == Kind.KENLM:

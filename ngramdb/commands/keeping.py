@@ -281,7 +281,8 @@ class Import(SettingOptions):
 
     name: CorpusName
     paths: Annotated[
-        Paths, argument("FILE...", "One .arpa file or trie, or count files to be summed.", many=True)
+        Paths,
+        argument("FILE...", "One .arpa file or trie, or count files to be summed.", many=True),
     ]
     _: KW_ONLY
     encoding: Encoding = None

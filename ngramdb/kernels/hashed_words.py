@@ -15,6 +15,7 @@ from cython.cimports.ngramdb.kernels.machine import (
 )
 from cython.cimports.ngramdb.kernels.run import SHORT_TEXT_WORDS, ShortText
 
+from ngramdb.kernels.words import utf8
 from ngramdb.text import ids as special_ids
 
 _ABSENT = cython.declare(cython.int, special_ids.ABSENT)
@@ -72,8 +73,9 @@ class HashedWords:
             for word in range(len(ids)):
                 ids[word] = self.id_with(_hash(text, edges[2 * word], edges[2 * word + 1]))
 
-    def id_of(self, word: bytes) -> int:
-        """The id of one word, or ABSENT."""
+    def id_of(self, written: object) -> int:
+        """The id of one word, given as a string or in UTF-8, or ABSENT."""
+        word: bytes = utf8(written)
         return self.id_with(_hash(word, 0, len(word)))
 
     def short_text(self, words: list[bytes]) -> ShortText | None:

@@ -40,7 +40,7 @@ class ProbingLevel(Level):
         table: Its buckets, of which there is at least one.
         bucket_bytes: The size of each. If there is a `higher` level, it has room for a weight.
         file_ids: KenLM's id for each of the walk's.
-        overrun: One byte, which is set if a search meets no empty bucket. The file is then
+        is_sound: One byte, which is cleared if a search meets no empty bucket. The file is then
             damaged, and is searched no more.
     """
 
@@ -49,7 +49,7 @@ class ProbingLevel(Level):
     buckets: U64
     longest_run: Size
     file_ids: Int32s
-    overrun: WritableBytes
+    is_sound: WritableBytes
 
     def __init__(
         self,
@@ -58,13 +58,13 @@ class ProbingLevel(Level):
         table: Bytes,
         bucket_bytes: Size,
         file_ids: Int32s,
-        overrun: WritableBytes,
+        is_sound: WritableBytes,
     ) -> None:
         super().__init__(n, higher)
         self.table, self.bucket_bytes = table, bucket_bytes
         self.buckets = len(table) // bucket_bytes
         self.longest_run = min(len(table) // bucket_bytes, _LONGEST_RUN)
-        self.file_ids, self.overrun = file_ids, overrun
+        self.file_ids, self.is_sound = file_ids, is_sound
 
     @cython.cfunc
     @cython.nogil
@@ -103,7 +103,7 @@ class ProbingLevel(Level):
     @cython.inline
     def bucket_of(self, key: U64, at: Size) -> Size:
         """Where the bucket with this key begins, searching from the one `at` that byte; or -1."""
-        if self.overrun[0]:
+        if not self.is_sound[0]:
             return -1
         _: Size
         for _ in range(self.longest_run):
@@ -115,5 +115,5 @@ class ProbingLevel(Level):
             at += self.bucket_bytes
             if at == len(self.table):
                 at = 0
-        self.overrun[0] = 1
+        self.is_sound[0] = 0
         return -1

@@ -323,6 +323,24 @@ def _is_plus_zero(weight: float) -> cython.bint:
     return weight == 0 and copysign(1.0, weight) > 0
 
 
+@cython.final
+@cython.cclass
+class Guard:
+    """One byte that turns to zero if a model can no longer be trusted, and the `message` for that.
+
+    Args:
+        following: The model's next guard.
+    """
+
+    flag: Bytes
+    message: str
+    following: Guard
+
+    def __init__(self, flag: Bytes, message: str, following: Guard | None) -> None:
+        self.flag, self.message = flag, message
+        self.following = following  # type: ignore[assignment]
+
+
 @cython.cclass
 class Walker:
     """Scores words by a model, which is the weighted sum of its parts. Threads may share it.
@@ -333,8 +351,7 @@ class Walker:
         first: The first part, which leads to any others.
         size: How many ids the model has.
         is_marked: Whether its sentences have markers.
-        signature: The start of the file that it lies in, if any. That turns to zeros if it is lost.
-        if_lost: The message for that.
+        guard: The first of those that it checks after reading the model, if it has any.
     """
 
     first: Part
@@ -342,14 +359,13 @@ class Walker:
     order: Size
     is_marked: cython.bint
     is_mixture: cython.bint
-    signature: Bytes
-    if_lost: str
+    guard: Guard
     spare: _Walk
 
     def __init__(
-        self, first: Part, size: Size, is_marked: cython.bint, signature: Bytes, if_lost: str
+        self, first: Part, size: Size, is_marked: cython.bint, guard: Guard | None
     ) -> None:
-        self.signature, self.if_lost = signature, if_lost
+        self.guard = guard  # type: ignore[assignment]
         self.first, self.size, self.is_marked = first, size, is_marked
         self.is_mixture = first.following is not None or len(first.own_ids) > 0
         self.order = 1
@@ -460,8 +476,11 @@ class Walker:
     @cython.exceptval(-1, check=False)
     def require_intact(self) -> cython.int:
         """Call this after reading the model, since its file can be lost at any moment."""
-        if len(self.signature) and not self.signature[0]:
-            raise InputError(self.if_lost)
+        guard: Guard = self.guard
+        while guard is not None:
+            if not guard.flag[0]:
+                raise InputError(guard.message)
+            guard = guard.following
         return 0
 
     @cython.cfunc

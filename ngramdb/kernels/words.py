@@ -159,10 +159,9 @@ class _Scratch:
 _SPARE = cython.declare(_Scratch, _Scratch(_SHORT_TEXT_BYTES))
 
 
-@cython.cfunc
-@cython.inline
-def _utf8(text: object) -> bytes:
-    """Half of a surrogate pair becomes bytes that no word has."""
+@cython.ccall
+def utf8(text: object) -> bytes:
+    """A string or bytes, as UTF-8. Half of a surrogate pair becomes bytes that no word has."""
     if type(text) is bytes:
         return text
     if type(text) is str:
@@ -231,7 +230,7 @@ class WordTable:
 
     def id_of(self, written: object) -> int:
         """The id of one word, given as a string or in UTF-8, or ABSENT."""
-        word: bytes = _utf8(written)
+        word: bytes = utf8(written)
         size: Size = len(word)
         if size > _SHORT_TEXT_BYTES:
             return self.id_in(self.slot_of(word, 0, size, _key(word, 0, size)))
@@ -395,7 +394,7 @@ class ShortReader:
 
         None if the text is not short, or has a word to be wary of.
         """
-        return self.table.short_text(_utf8(text), self.kinds, self.is_wary)
+        return self.table.short_text(utf8(text), self.kinds, self.is_wary)
 
 
 @cython.cfunc

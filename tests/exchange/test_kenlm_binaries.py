@@ -1,5 +1,6 @@
 """KenLM's binaries, against the `kenlm` module and the ARPA files that they were built from."""
 
+import gzip
 import json
 import pickle
 import random
@@ -171,7 +172,12 @@ def test_what_a_binary_cannot_do_is_explained(binary, cli):
     for command in (("export", probing, "m.arpa"), ("export", probing, "m.ngm")):
         assert "build_binary trie" in cli.error(*command)
     assert "build_binary trie" in cli.error("import", "m", probing)
-    for command in (("next", no_words, "I"), ("generate", no_words), ("import", "m", no_words)):
+    for command in (
+        ("next", no_words, "I"),
+        ("generate", no_words),
+        ("complete", no_words, "I A"),
+        ("import", "m", no_words),
+    ):
         assert "without its words" in cli.error(*command)
     assert not list(Path().glob("m.*"))
 
@@ -212,6 +218,14 @@ def test_a_hash_table_with_no_empty_bucket_is_called_damaged(binary):
     Path("m").write_bytes(data)
     with pytest.raises(InputError, match="damaged"):
         ngramdb.load("m").log10(TEXT)
+    with pytest.raises(InputError, match="damaged"):
+        ours.Model("m").score(TEXT)
+
+
+def test_a_compressed_binary_is_called_that(binary, cli):
+    Path("m.bin.gz").write_bytes(gzip.compress(Path(binary("gaps.trie")).read_bytes()))
+    for command in (("next", "m.bin.gz", "a"), ("import", "m", "m.bin.gz")):
+        assert "compressed KenLM binary" in cli.error(*command)
 
 
 def test_words_in_another_encoding_are_noted_or_decoded(binary, caplog):

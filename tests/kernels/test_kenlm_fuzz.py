@@ -1,7 +1,6 @@
 """Whatever bytes one of KenLM's binaries holds, they give an answer or a clear error."""
 
 import io
-import os
 import random
 
 import numpy as np
@@ -13,8 +12,8 @@ from ngramdb.kernels.walk import State
 from ngramdb.models.exporting import write_frozen
 from ngramdb.models.frozen.kenlm_binary.file import read
 from ngramdb.models.frozen.pruning import Pruning
+from tests.kernels.fuzzing import ROUNDS
 
-ROUNDS = int(os.environ.get("NGRAMDB_FUZZ_ROUNDS", "1"))
 HEADER = range(88, 160)
 
 

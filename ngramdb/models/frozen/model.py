@@ -32,6 +32,11 @@ if TYPE_CHECKING:
 _WORKING_BYTES = 2**30  # Exporting a model that needs more works in scratch files.
 
 
+def if_lost(origin: str) -> str:
+    """The message for a mapped file that has turned to zeros."""
+    return f"{origin} was overwritten while in use, and no copy of it could be kept. Load it again."
+
+
 def workspace_for(rows: int, threads: int) -> Workspace:
     """Room in which so many `threads` can work on a model of so many `rows`."""
     folder = Path(tempfile.gettempdir()) if rows * BYTES_A_ROW > _WORKING_BYTES else None
@@ -63,7 +68,7 @@ class Frozen(Mixer[FrozenPart]):
     def walker(self) -> Walker:
         """The kernel that scores words by it."""
         ids, is_marked = len(self.vocabulary), self._settings.marked
-        return walker_of(self.parts, ids, is_marked, self.data, self._if_lost)
+        return walker_of(self.parts, ids, is_marked, self.guards())
 
     @cached_property
     def direct_reader(self) -> DirectReader | None:
@@ -72,14 +77,11 @@ class Frozen(Mixer[FrozenPart]):
     def require_intact(self) -> None:
         """Call this after reading the arrays, since their file can be lost at any moment."""
         if self.mapping is not None and self.mapping.is_lost:
-            raise InputError(self._if_lost)
+            raise InputError(if_lost(self.origin))
 
-    @property
-    def _if_lost(self) -> str:
-        return (
-            f"{self.origin} was overwritten while in use, and no copy of it could be kept. "
-            "Load it again."
-        )
+    def guards(self) -> list[tuple[memoryview, str]]:
+        """Bytes that turn to zero if it can no longer be trusted, each with a message for that."""
+        return [(memoryview(self.data)[:1], if_lost(self.origin))] if self.data else []
 
     @property
     def settings(self) -> Settings:

@@ -9,9 +9,8 @@ import numpy as np
 
 from ngramdb.kernels import note_if_slow
 from ngramdb.kernels.run import Level
-from ngramdb.kernels.walk import Part, Walker
+from ngramdb.kernels.walk import Guard, Part, Walker
 from ngramdb.models.frozen.layout import Layout
-from ngramdb.models.frozen.mapping import Bytes
 from ngramdb.models.mixing import Share
 from ngramdb.runtime.arrays import Floats, Ints
 from ngramdb.runtime.calls import check
@@ -37,17 +36,23 @@ class FrozenPart(Share):
 
 
 def walker_of(
-    parts: Sequence[FrozenPart], ids: int, is_marked: bool, data: Bytes = b"", if_lost: str = ""
+    parts: Sequence[FrozenPart],
+    ids: int,
+    is_marked: bool,
+    guards: Sequence[tuple[memoryview, str]] = (),
 ) -> Walker:
     """The walk through the mixture of the `parts`, for a model that has so many `ids`.
 
-    If they lie in a file's `data`, and that is lost, the walk raises an error that says `if_lost`.
+    Each of the `guards` is a byte, and the message of the error to raise once that is zero.
     """
     first = None
     for part in reversed(parts):
         first = _kernel_part(part, first)
     assert first is not None
-    return Walker(first, ids, is_marked, memoryview(data)[:1], if_lost)
+    guard = None
+    for flag, message in reversed(guards):
+        guard = Guard(flag, message, guard)
+    return Walker(first, ids, is_marked, guard)
 
 
 def _kernel_part(part: FrozenPart, following: Part | None) -> Part:

@@ -15,7 +15,7 @@ from ngramdb.models.frozen.kenlm_binary.layout import BinaryLayout
 from ngramdb.models.frozen.kenlm_binary.model import WithBinaries
 from ngramdb.models.frozen.kenlm_binary.probing import Probing
 from ngramdb.models.frozen.kenlm_binary.trie import Trie
-from ngramdb.models.frozen.mapping import Bytes, Mapping
+from ngramdb.models.frozen.mapping import Bytes
 from ngramdb.models.frozen.model import Frozen
 from ngramdb.models.frozen.walking import FrozenPart
 from ngramdb.models.vocabulary import Vocabulary
@@ -63,7 +63,6 @@ def read(
     part = FrozenPart(layout.used_with(file_ids, settings.order))
     frozen = WithBinaries([part], vocabulary, settings)
     frozen.origin, frozen.data = origin, data
-    frozen.mapping = data if isinstance(data, Mapping) else None
     return frozen
 
 

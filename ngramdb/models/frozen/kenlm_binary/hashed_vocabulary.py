@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ngramdb.errors import InputError
 from ngramdb.kernels.hashed_words import HashedWords
 from ngramdb.kernels.run import ShortText
+from ngramdb.kernels.words import utf8
 from ngramdb.models.vocabulary import Vocabulary
 from ngramdb.runtime.arrays import Ints
 from ngramdb.text.ids import END, UNKNOWN
@@ -69,7 +70,7 @@ class _Reader:
     table: HashedWords
     separators: bytes
 
-    def read(self, text: bytes) -> ShortText | None:
+    def read(self, text: str | bytes) -> ShortText | None:
         first = self.separators[:1]
-        alike = text.translate(bytes.maketrans(self.separators, first * len(self.separators)))
+        alike = utf8(text).translate(bytes.maketrans(self.separators, first * len(self.separators)))
         return self.table.short_text([word for word in alike.split(first) if word])

@@ -32,7 +32,7 @@ class BinaryLayout(Layout):
     def __init__(self, data: Bytes, header: Header, cursor: Cursor) -> None:
         self.data, self.header, self.origin = data, header, cursor.origin
         self._order = len(header.counts)
-        self.overrun = bytearray(1)  # A level sets it on finding that the file is damaged.
+        self.is_sound = bytearray([1])  # A level clears it on finding that the file is damaged.
 
     def used_with(self, file_ids: Ints, order: int) -> Self:
         """Serve up to that `order`, in a model whose words have those `file_ids`. Give itself."""

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ngramdb.errors import InputError
 from ngramdb.models.frozen.kenlm_binary.header import damaged
 from ngramdb.models.frozen.kenlm_binary.layout import BinaryLayout
-from ngramdb.models.frozen.mapping import Mapping, release_pages
-from ngramdb.models.frozen.model import Frozen
+from ngramdb.models.frozen.mapping import release_pages
+from ngramdb.models.frozen.model import Frozen, if_lost
 from ngramdb.models.frozen.walking import FrozenPart
 from ngramdb.models.vocabulary import Vocabulary
 from ngramdb.text.settings import Settings
@@ -26,13 +27,17 @@ class WithBinaries(Frozen):
         super().__init__(parts, vocabulary, settings, gives_probabilities, sums_to_one)
         self.binaries = [part.tables for part in parts if isinstance(part.tables, BinaryLayout)]
 
-    def require_intact(self) -> None:
+    def guards(self) -> list[tuple[memoryview, str]]:
+        guards = []
         for binary in self.binaries:
-            if binary.overrun[0]:
-                raise damaged(binary.origin)
-            if isinstance(binary.data, Mapping) and binary.data.is_lost:
-                self.mapping = binary.data
-                super().require_intact()
+            guards.append((memoryview(binary.data)[:1], if_lost(binary.origin)))
+            guards.append((memoryview(binary.is_sound), str(damaged(binary.origin))))
+        return guards
+
+    def require_intact(self) -> None:
+        for flag, message in self.guards():
+            if not flag[0]:
+                raise InputError(message)
 
     def release(self) -> None:
         for binary in self.binaries:

@@ -41,8 +41,8 @@ class Probing(BinaryLayout):
 
     def level(self, n: int, higher: Level | None) -> Level:
         table, bucket_bytes = self._tables[n - 2]
-        overrun = memoryview(self.overrun)
-        return ProbingLevel(n, higher, table, bucket_bytes, self.file_ids.data, overrun)
+        is_sound = memoryview(self.is_sound)
+        return ProbingLevel(n, higher, table, bucket_bytes, self.file_ids.data, is_sound)
 
     def plain(self) -> NoReturn:
         raise InputError(
