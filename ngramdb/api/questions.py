@@ -13,7 +13,6 @@ from ngramdb.errors import UsageError, check_choice
 from ngramdb.models import prediction, scoring
 from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.mapping import mapped
-from ngramdb.models.frozen.pruning import Pruning
 from ngramdb.models.recipe import Recipe
 from ngramdb.models.source import Source
 from ngramdb.models.texts import Text
@@ -146,6 +145,7 @@ class Questions(Generic[Shown]):
     @takes(modelling.Export)
     def export(self, options: modelling.Export) -> None:
         from ngramdb.models.exporting import export_model
+        from ngramdb.models.frozen.pruning import Pruning
 
         path, pruning = options.path, Pruning.of(options)
         # A whole copy loses nothing, so a model may write its own .ngm file anew.
@@ -160,6 +160,7 @@ class Questions(Generic[Shown]):
     def freeze(self, options: modelling.Freeze) -> "FrozenModel[Shown]":
         from ngramdb.api.frozen_model import FrozenModel, from_bytes
         from ngramdb.models.exporting import write_frozen
+        from ngramdb.models.frozen.pruning import Pruning
         from ngramdb.models.parcel import binaries_of, frozen_around_binaries
 
         def work(source: Source) -> "FrozenModel[Shown]":

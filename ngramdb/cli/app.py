@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from ngramdb.cli.options import TERMINAL_COMMANDS
+from ngramdb.cli.plain_values import QuickHelpOption
 from ngramdb.commands.declaring import Job
 from ngramdb.version import __version__
 
@@ -29,7 +30,7 @@ def make_app() -> typer.Typer:
     return app
 
 
-class _Program(TyperGroup):
+class _Program(QuickHelpOption, TyperGroup):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         commands: Any = _Commands()

@@ -11,6 +11,7 @@ from typer.main import get_command
 
 from ngramdb.cli.options import TERMINAL_COMMANDS, names_of, terminal_options
 from ngramdb.cli.parsing import StrictCommand
+from ngramdb.cli.plain_values import QuickHelpOption, spare_pydantic
 from ngramdb.cli.terminal import respelled
 from ngramdb.commands.declaring import Command, Option
 from ngramdb.runtime import calls
@@ -32,7 +33,7 @@ def typer_command(command: Command) -> Any:
     vars(run)["__signature__"] = inspect.Signature(parameters)
     run.__annotations__ = {each.name: each.annotation for each in parameters}
 
-    class Declared(StrictCommand):
+    class Declared(QuickHelpOption, StrictCommand):
         def format_help(self, ctx: Any, formatter: Any) -> None:
             """Help may list a registry's names, which takes too long to do on every run."""
             by_name = {each.name: each for each in options}
@@ -60,7 +61,10 @@ def typer_command(command: Command) -> Any:
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     description, epilog = respelled(command.description), f"\b\nExample:\n{examples}"
     app.command(command.name, cls=Declared, help=description, epilog=epilog)(run)
-    return get_command(app)
+    built = get_command(app)
+    for option, parameter in zip(options, built.params, strict=True):
+        spare_pydantic(parameter, _typed_as(option))
+    return built
 
 
 def help_of(option: Option) -> str:

@@ -7,7 +7,6 @@ import os
 from array import array
 
 import cython
-import numpy as np
 from cython.cimports.ngramdb.kernels.machine import (
     U64,
     Bytes,
@@ -360,7 +359,7 @@ class WordTable:
         if 2 * size <= len(self.slots):
             return 0
         old: WritableU64s = self.slots
-        self.slots, self.mask = np.zeros(2 * size, np.uint64).data, 2 * size - 2
+        self.slots, self.mask = memoryview(array("Q", [0]) * (2 * size)), 2 * size - 2
         each: Size
         for each in range(0, len(old), 2):
             if old[each + 1]:

@@ -14,10 +14,9 @@ import zlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
-import xz
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -28,17 +27,29 @@ else:
 # text as the file's window, so this can take 2 GiB of memory.
 _LONGEST_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
 
-# What the readers raise for a damaged file, besides OSError.
-DAMAGE = (
-    EOFError,
-    NotImplementedError,  # A ZIP member that is packed by a method that Python lacks.
-    lzma.LZMAError,
-    tarfile.TarError,
-    xz.XZError,
-    zipfile.BadZipFile,
-    zlib.error,
-    zstd.ZstdError,
-)
+
+def is_damage(error: Exception) -> bool:
+    """Whether a reader raises such an `error` for a file that is damaged or cannot be read."""
+    import xz
+
+    kinds = (
+        OSError,
+        EOFError,
+        NotImplementedError,  # A ZIP member that is packed by a method that Python lacks.
+        lzma.LZMAError,
+        tarfile.TarError,
+        xz.XZError,
+        zipfile.BadZipFile,
+        zlib.error,
+        zstd.ZstdError,
+    )
+    return isinstance(error, kinds)
+
+
+def _open_xz(file: BinaryIO) -> Any:
+    import xz  # It is slow to load.
+
+    return xz.open(file)
 
 
 class Compression(NamedTuple):
@@ -53,7 +64,7 @@ COMPRESSIONS = {
     ".bz2": Compression(
         partial(pa.CompressedInputStream, compression="bz2"), partial(bz2.open, mode="wb")
     ),
-    ".xz": Compression(xz.open, partial(lzma.open, mode="wb", preset=1)),
+    ".xz": Compression(_open_xz, partial(lzma.open, mode="wb", preset=1)),
     ".zst": Compression(
         partial(zstd.ZstdFile, options=_LONGEST_WINDOW),
         partial(pa.CompressedOutputStream, compression="zstd"),

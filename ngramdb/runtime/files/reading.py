@@ -14,7 +14,7 @@ from typing import IO, Protocol
 
 from ngramdb.errors import InputError
 from ngramdb.runtime.calls import check
-from ngramdb.runtime.files.compression import DAMAGE, compression_of
+from ngramdb.runtime.files.compression import compression_of, is_damage
 from ngramdb.runtime.files.decoding import MARK_BYTES, Rejoined, codec_for, marked_encoding
 from ngramdb.runtime.files.not_text import MARKED_TEXT, why_not_text
 from ngramdb.runtime.files.options import SourceOptions
@@ -263,7 +263,9 @@ class File:
             yield
         except UnicodeError as error:
             raise self._not_text(bytes(getattr(error, "object", b""))) from None
-        except (OSError, *DAMAGE) as error:
+        except Exception as error:
+            if not is_damage(error):
+                raise
             if reason := getattr(error, "strerror", None):
                 raise InputError(f"cannot read {self}: {reason}.") from None
             raise damaged(self, error) from None
