@@ -15,6 +15,8 @@ def scale(inputs, table):
     store, tenfold = ingest(inputs, "other", train, *TOKENISED, *limit)
     scored = ngramdb("perplexity", "c", inputs.tenfold(inputs.test), *limit, "--db", store)
     freezing = ngramdb("export", "c", inputs.work / "tenfold.ngm", *limit, "--db", store)
+    frozen = ngramdb("perplexity", inputs.work / "tenfold.ngm", inputs.tenfold(inputs.test))
+    table.add("Scoring the tenfold test text from the tenfold `.ngm` file", frozen.seconds)
     (inputs.work / "tenfold.ngm").unlink()
     table.add("Tenfold ingest in 1 GB, beside onefold", tenfold.seconds, once.seconds)
     table.add("Peak memory of ingest in 1 GB", once.peak_bytes / GB, unit="GB")

@@ -10,6 +10,7 @@ from itertools import islice
 from benchmarks.building import GB, MIB, TOKENISED, has_kenlm, ingest, lmplz
 from benchmarks.commands import commands
 from benchmarks.formats import SUFFIXES
+from benchmarks.frozen import files, frozen, tokenizers
 from benchmarks.large import billion, growth, scale, spark
 from benchmarks.measuring import ngramdb, run
 
@@ -36,7 +37,6 @@ def kenlm(inputs, table):
     theirs = float(queried.output.splitlines()[0].split()[-1])
     if abs(perplexity / theirs - 1) > 1e-6:
         sys.exit(f"The perplexities differ: {perplexity} here, and {theirs} from KenLM.")
-    table.add("Text to a model, beside `lmplz`", built.seconds, estimated.seconds)
     table.add(
         "Text to perplexity, beside `lmplz` and `query`",
         built.seconds + scored.seconds,
@@ -57,65 +57,6 @@ def kenlm(inputs, table):
         sizes = store.stat().st_size / MIB, binary.stat().st_size / MIB
         table.add(f"Size on disk, beside the {kind} binary", *sizes, unit="MiB")
     arpa.unlink()
-
-
-def export(inputs, table):
-    arpa = inputs.work / "exported.arpa"
-    store, built = ingest(inputs, "other", inputs.train, *TOKENISED)
-    seconds = built.seconds + ngramdb("export", "c", arpa, "--db", store).seconds
-    arpa.unlink()
-    if has_kenlm():
-        other = lmplz(inputs, inputs.train, "4G", arpa)
-        table.add("Text to an ARPA file, beside `lmplz`", seconds, other.seconds)
-        arpa.unlink()
-    else:
-        table.add("Text to an ARPA file", seconds)
-
-
-def frozen(inputs, table):
-    """An .ngm file, beside KenLM's fastest binary."""
-    ngm, arpa, binary = (inputs.work / f"frozen.{kind}" for kind in ("ngm", "arpa", "probing"))
-    store, built = ingest(inputs, "other", inputs.train, *TOKENISED)
-    seconds = built.seconds + ngramdb("export", "c", ngm, "--db", store).seconds
-    if not has_kenlm():
-        table.add("Text to an `.ngm` file", seconds)
-        table.add("Scoring from it", ngramdb("perplexity", ngm, inputs.test).seconds)
-        return
-    theirs = lmplz(inputs, inputs.train, "4G", arpa).seconds
-    theirs += run("build_binary", arpa, binary).seconds
-    arpa.unlink()
-    table.add("Text to an `.ngm` file, beside `lmplz` and `build_binary`", seconds, theirs)
-    sizes = ngm.stat().st_size / MIB, binary.stat().st_size / MIB
-    table.add("Its size, beside the probing binary", *sizes, unit="MiB")
-    for name, text in {
-        "the test text ten times": inputs.repeated(inputs.test),
-        "the test text": inputs.test,
-        "ten times the test text, half of it unknown words": inputs.garbled(inputs.test),
-    }.items():
-        for _ in range(3):
-            ours = ngramdb("perplexity", ngm, text)
-            other = run("query", "-v", "summary", binary, stdin=text)
-            table.add(f"Scoring {name}, beside `query`", ours.seconds, other.seconds)
-    if find_spec("kenlm"):
-        printed = run(sys.executable, "-m", "benchmarks.calls", ngm, binary, inputs.test).output
-        other, *own = (1e6 * float(each) for each in printed.split())
-        for name, each in zip(("`log10`", "`log10_many` of 1,000"), own, strict=True):
-            table.add(f"A sentence by {name}, beside `kenlm.Model.score`", each, other, unit="µs")
-
-
-def tokenizers(inputs, table):
-    """Frozen models that KenLM cannot stand beside, since they tokenise."""
-    ngm, test = inputs.work / "other.ngm", inputs.repeated(inputs.text("books", "test"))
-    for name, text, options in (
-        ("raw prose", inputs.prose(), ()),
-        ("`books` by `chars` at order 8", test, ("--tokenizer", "chars", "--order", 8)),
-    ):
-        train = inputs.text("books", "train") if options else inputs.train
-        store, _ = ingest(inputs, "other", train, *options)
-        ngramdb("export", "c", ngm, "--db", store)
-        scored = ngramdb("perplexity", ngm, text, "--format", "json")
-        rate = json.loads(scored.output)[0]["tokens"] / scored.seconds / 1e6
-        table.add(f"Scoring {name}", rate, unit="million tokens/s")
 
 
 def updates(inputs, table):
@@ -297,10 +238,10 @@ SUITES = {
     suite.__name__: suite
     for suite in (
         kenlm,
+        files,
         frozen,
         tokenizers,
         queries,
-        export,
         updates,
         reading,
         formats,

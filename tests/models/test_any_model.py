@@ -213,3 +213,17 @@ def test_an_arpa_file_in_another_encoding_gets_advice_that_works(cli):
     )
     assert "import it" in cli.error("next", "old.arpa")
     cli("import", "old", "old.arpa", "--encoding", "cp1252")
+
+
+def test_a_files_literal_unknown_word_keeps_its_probability_in_a_mixture(db):
+    """Only what the file has for an unseen word is shared with the other model's three words."""
+    own = db.ingest("own", texts="a <unk> b\na <unk>\na b\n" * 3, tokenizer="whitespace", order=2)
+    db.ingest("other", texts="x y z a", tokenizer="whitespace", order=2).export("other.ngm")
+    own.export("own.ngm", smoothing="witten-bell")
+    mixed = ngramdb.load("own.ngm").mixed_with({"other.ngm": 0})
+    # `a` has 2 kinds of follower in 9, and the words have 4 kinds in 30, of a vocabulary of 4.
+    unseen = 2 / 11 * 4 / 34 / 4
+    literal = own.model(smoothing="witten-bell").prob("<unk>", "a")
+    assert mixed.prob("x", "a") == approx(unseen / 4)
+    assert mixed.prob("<unk>", "a") == approx(literal - unseen * 3 / 4)
+    assert mixed.next("a", limit=0).probability.sum() == approx(1)
