@@ -38,6 +38,9 @@ _decimals = [len(str(2 ** (150 - exponent))) for exponent in range(150)] + [0]
 _gaps = [10**decimals / 2 ** (150 - exponent) for exponent, decimals in enumerate(_decimals)]
 _DECIMALS = cython.declare(Int32s, memoryview(array("i", _decimals)))
 _GAPS = cython.declare(Doubles, memoryview(array("d", _gaps)))
+_POWERS_OF_TEN = cython.declare(Int64s, memoryview(array("q", [10**n for n in range(17)])))
+_spelled = [int.from_bytes(b"%04d" % number, "little") for number in range(10_000)]
+_FOUR_DIGITS = cython.declare(Int32s, memoryview(array("i", _spelled)))
 
 
 @cython.final
@@ -202,7 +205,16 @@ def _put_float(out: WritableBytes, at: Size, bits: cython.int) -> Size:
     while digits % 10 == 0 and decimals > 0:
         digits //= 10
         decimals -= 1
-    return _put_decimal(out, at, digits, decimals)
+    units: Size = whole >> min(_TOP_EXPONENT - exponent, 31)
+    if units > 9 or not 0 < decimals <= 16:
+        return _put_decimal(out, at, digits, decimals)
+
+    # Nearly every logarithm has one digit before its point, and so needs no loop.
+    fraction: U64 = (digits - units * _POWERS_OF_TEN[decimals]) * _POWERS_OF_TEN[16 - decimals]
+    out[at], out[at + 1] = _ZERO + units, _POINT
+    _put_eight_bytes(out, at + 2, _eight_digits(fraction // 100_000_000))
+    _put_eight_bytes(out, at + 10, _eight_digits(fraction % 100_000_000))
+    return at + 2 + decimals
 
 
 @cython.cfunc
@@ -227,3 +239,12 @@ def _put_decimal(out: WritableBytes, at: Size, digits: U64, decimals: Size) -> S
         return point
     out[point] = _POINT
     return point + 1 + decimals
+
+
+@cython.cfunc
+@cython.nogil
+@cython.inline
+def _eight_digits(number: U64) -> U64:
+    """The characters of a `number` that is padded with zeros, the first in the lowest byte."""
+    last_four: U64 = _FOUR_DIGITS[number % 10_000]
+    return last_four << 32 | _FOUR_DIGITS[number // 10_000]

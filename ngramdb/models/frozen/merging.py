@@ -119,7 +119,6 @@ def _distinct(space: Workspace, runs: Iterator[Ints], total: int) -> tuple[Ints,
     def without_repeats(ranks: slice, places: Ints, keys: Ints) -> Ints:
         return keys.compress(np.append(True, keys[1:] != keys[:-1]))
 
-    # Equal keys are always sorted in the same part.
     return gathered(space.in_order(gathered(runs)[0], without_repeats))
 
 

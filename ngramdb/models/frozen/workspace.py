@@ -111,24 +111,37 @@ class Workspace:
         return self.count(flags) == len(flags)
 
     def in_order(self, keys: Ints, work: Callable[[slice, Ints, Ints], R]) -> Iterator[R]:
-        """Sort distinct keys a part at a time. `work` gets their ranks, places and values."""
+        """Sort keys a part at a time. `work` gets their ranks, places and values.
+
+        Equal keys fall in the same part, so no key may occur very often.
+        """
         at_once = min(self._sorted_at_once, max(len(keys) // _SORTED_PARTS, _FEWEST_ROWS_AT_ONCE))
         parts = -(-len(keys) // at_once)
         stride = max(1, len(keys) // (1000 * parts + 1))
         sample = np.sort(keys.take(np.arange(0, len(keys), stride)))
         bounds = sample[np.arange(1, parts) * len(sample) // max(parts, 1)]
-        labels = self.computed(
-            len(keys), np.min_scalar_type(parts), lambda s: bounds.searchsorted(keys[s])
-        )
-        sizes = sum(
-            self.each(len(keys), lambda s: np.bincount(labels[s], minlength=parts)),
-            np.zeros(parts, int),
-        )
+        # Once each slice is sorted by itself, a part's keys lie together in every slice.
+        by_slice = self.array(len(keys), np.int32 if len(keys) < 2**31 else np.int64)
+
+        def sort_slice(rows: slice) -> Ints:
+            order, values = sort_order(np.array(keys[rows], np.int64))
+            by_slice[rows] = order + rows.start
+            return rows.start + np.concatenate([[0], values.searchsorted(bounds), [len(order)]])
+
+        edges = np.array(list(self.each(len(keys), sort_slice)), int).reshape(-1, len(bounds) + 2)
+        sizes = np.diff(edges).sum(axis=0)
 
         def sort(part: int) -> R:
-            found = (s.start + np.flatnonzero(labels[s] == part) for s in self.slices(len(keys)))
-            places, first = np.concatenate(list(found)), int(sizes[:part].sum())
-            order, values = sort_order(keys.take(places))
+            places, values = np.empty((2, sizes[part]), np.int64)
+            done = 0
+            for start, stop in edges[:, part : part + 2].tolist():
+                some = slice(done, done + stop - start)
+                places[some] = by_slice[start:stop]
+                values[some] = np.asarray(keys).take(places[some])
+                done = some.stop
+                self.release()
+            first = int(sizes[:part].sum())
+            order, values = sort_order(values)
             return work(slice(first, first + len(places)), places.take(order), values)
 
         return in_parallel(sort, np.flatnonzero(sizes).tolist(), self.threads, ahead=0)
