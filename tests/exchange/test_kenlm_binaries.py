@@ -12,6 +12,7 @@ import pytest
 import ngramdb
 from ngramdb import kenlm as ours
 from ngramdb.errors import InputError
+from tests.ingest.counting.test_spark import needs_spark
 
 WITH_WORDS = [
     "gaps.probing",
@@ -236,3 +237,15 @@ def test_words_in_another_encoding_are_noted_or_decoded(binary, caplog):
     assert not caplog.text
     ngramdb.load("m")
     assert "not UTF-8" in caplog.text
+
+
+@needs_spark
+def test_spark_annotates_with_binaries_as_threads_do(binary):
+    Path("in").mkdir()
+    Path("in/0.jsonl").write_text(json.dumps({"text": TEXT}) + "\n")
+    model, rival = ngramdb.load(binary("whole.probing")), binary("pruned.trie")
+    model.annotate("in", "here", against=rival)
+    model.annotate("in", "there", against=rival, engine="spark")
+    here, there = (json.loads(Path(out, "0.jsonl").read_text()) for out in ("here", "there"))
+    assert there.pop("text") == here.pop("text")
+    assert there == pytest.approx(here)

@@ -9,7 +9,7 @@ import pytest
 from ngramdb.commands.groups import SettingOptions
 from ngramdb.errors import NgramdbError
 from ngramdb.kernels.walk import State
-from ngramdb.models.exporting import write_frozen
+from ngramdb.models.exporting import export_model, write_frozen
 from ngramdb.models.frozen.kenlm_binary.file import read
 from ngramdb.models.frozen.pruning import Pruning
 from tests.kernels.fuzzing import ROUNDS
@@ -77,6 +77,7 @@ def test_a_damaged_binary_gives_numbers_or_a_clear_error(name, data):
             answered += 1
             if is_small or round % 10 == 0:
                 write_frozen(model, io.BytesIO(), Pruning())
+                export_model(model, "m.arpa", Pruning(max_ngrams=80 if is_small else 2000))
         except NgramdbError:
             pass
     assert answered > 5
