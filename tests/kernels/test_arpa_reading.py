@@ -1,6 +1,8 @@
 """ARPA files that load straight into a frozen model, beside a plain reading of their lines."""
 
+import bz2
 import gzip
+import lzma
 import math
 import os
 import pickle
@@ -12,6 +14,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from pytest import approx
 
@@ -164,6 +167,11 @@ def test_a_fault_is_named_by_its_line(old, new, message):
         ngramdb.load(write("m.arpa", ARPA.replace(old, new)))
 
 
+def test_a_line_with_no_end_is_refused():
+    with pytest.raises(InputError, match="has a line longer than the limit"):
+        ngramdb.load(write("m.arpa", ARPA[:60] + "a" * 6_000_000))
+
+
 def test_a_repeated_ngram_without_a_context_is_refused():
     text = ARPA.replace("3=1", "3=2").replace("-0.05\tb a b\n", "-0.05\tb a b\n" * 2)
     with pytest.raises(InputError, match="line 19: the 3-gram of line 18 is repeated"):
@@ -174,11 +182,14 @@ def test_a_repeated_ngram_without_a_context_is_refused():
     ("name", "data"),
     [
         ("m.arpa.gz", gzip.compress(ARPA.encode())),
+        ("m.arpa.bz2", bz2.compress(ARPA.encode())),
+        ("m.arpa.xz", lzma.compress(ARPA.encode())),
+        ("m.arpa.zst", pa.compress(ARPA.encode(), "zstd", asbytes=True)),
         ("m.arpa", ARPA.encode("utf-16")),
         ("m.arpa", ARPA.replace("\n", "\r\n").encode("utf-8-sig")),
         ("m.arpa", ARPA.replace("\n\n", "\n\u00a0 \f\n").replace("\n", "\n \t").encode()),
     ],
-    ids=["gzip", "UTF-16", "Windows", "spaces"],
+    ids=["gzip", "bzip2", "xz", "zstd", "UTF-16", "Windows", "spaces"],
 )
 def test_a_file_loads_however_it_was_saved(name, data):
     assert scores(ngramdb.load(write(name, data))) == approx(SCORES)

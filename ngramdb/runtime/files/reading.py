@@ -192,15 +192,14 @@ class File:
         if self.is_regular and self.codec == "utf-8":
             # Bytes that decoding would leave as they are need only be checked.
             with self._opened() as (binary, position):
-                while start := binary.read(size):
-                    block = start + binary.readline(limit // 2)
-                    is_whole = block.endswith(b"\n") or len(block) - len(start) < limit // 2
-                    if not (is_whole and _is_plain(block, is_first=not done)):
+                for block in _cut_at_line_ends(binary, size, limit):
+                    if block is None or not _is_plain(block, is_first=not done):
                         break
                     self.bytes_read, done = position(), done + len(block)
                     yield block
                 else:
                     return
+        # Decoding explains what is wrong, or changes what must be. It passes over what is done.
         held = bytearray()
         for text in self.blocks(limit):
             block = text.encode()
@@ -276,6 +275,20 @@ def damaged(file: File, reason: object) -> InputError:
     return InputError(
         f"cannot read {file}: it is damaged, or is not what its name says ({str(reason)[:200]})."
     )
+
+
+def _cut_at_line_ends(binary: IO[bytes], size: int, limit: int) -> Iterator[bytes | None]:
+    """Blocks of about that `size`, or None where there is no `\\n` within `limit` bytes."""
+    rest = b""
+    while data := binary.read(size):
+        if end := data.rfind(b"\n") + 1:
+            yield rest + memoryview(data)[:end]
+            rest = b""
+        rest += data[end:]
+        if len(rest) > limit:
+            yield None
+    if rest:
+        yield rest
 
 
 def _is_plain(block: bytes, *, is_first: bool) -> bool:
