@@ -51,3 +51,14 @@ def test_freezing_in_the_least_memory_keeps_to_it_and_gives_the_same_file(data):
     peak = subprocess.check_output([sys.executable, "-c", PEAK_OF_COMMAND, *command])
     assert int(peak) < 256e6 + 170e6  # Python and its libraries take about 150 MB.
     assert Path("tight.ngm").read_bytes() == Path("roomy.ngm").read_bytes()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems count memory otherwise")
+def test_a_small_corpus_is_merged_with_a_large_file_within_the_memory_limit(books, data):
+    books.export("books.ngm")
+    with ngramdb.connect("ngramdb.duckdb") as db:
+        db.ingest("c", data / "bench/books.test.txt.xz", tokenizer="whitespace")
+    command = ["export", "c", "mixed.arpa", "--mix", "books.ngm=0.5"]
+    command += ["--memory", "256MB", "--threads", "2"]
+    peak = subprocess.check_output([sys.executable, "-c", PEAK_OF_COMMAND, *command])
+    assert int(peak) < 256e6 + 170e6 + Path("books.ngm").stat().st_size  # That file is mapped.
