@@ -15,6 +15,7 @@ from ngramdb.explorer.answers import Answer
 from ngramdb.explorer.arguments import Arguments, arguments_of
 from ngramdb.explorer.uploads import Uploads
 from ngramdb.runtime.files.paths import shipped
+from ngramdb.store.connection.store import Store
 from ngramdb.text.input import Upload
 
 # An `upload` stands for the paths, and a `sheet` is one of its files.
@@ -45,6 +46,13 @@ def with_files(given: Values, uploads: Uploads) -> Values:
     if (sheet := given.pop("sheet", None)) is not None:
         given["meta_table"] = uploads.path(key or "", sheet)
     return given
+
+
+def answer_sql(given: Values, answer: Answer, store: Store) -> Answer:
+    """Run `sql` with the `given` arguments on the `store`, and give the `answer`, filled in."""
+    answer.listen()
+    COMMANDS["sql"].run(Database(store, answer), answer, given)
+    return answer
 
 
 def _endpoint(command: Command) -> Endpoint:

@@ -2,7 +2,8 @@
 
 DuckDB's memory limit leaves out the values that an expression builds, as in `repeat('x', n)`,
 and an interrupt waits until the expression is done. Only ending the process stops such a query.
-The process is kept from one query to the next. `console_worker` is its program.
+The process is kept from one query to the next. `console_worker` is its program. A second such
+process runs the `trials` of requests' expressions.
 """
 
 import os
@@ -10,30 +11,30 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, Generic, NamedTuple, TypeVar, cast
 
 import psutil
 
-from ngramdb.api.dispatch import Values
 from ngramdb.errors import NgramdbError, QueryError
-from ngramdb.explorer.answers import Answer
 from ngramdb.runtime import calls, limits
 from ngramdb.runtime.files.scratch import sweep
+from ngramdb.store.connection.store import Store
+
+T = TypeVar("T")
 
 _WATCH_SECONDS = 0.02
 
 
-class Query(NamedTuple):
-    """What the process is sent. It sends back the `answer`, filled in, or an `NgramdbError`."""
+class Query(NamedTuple, Generic[T]):
+    """What the process is sent. It sends back what `work` gives, or an `NgramdbError`."""
 
     store: Path | None  # None for an empty store.
     options: Mapping[str, Any]  # For opening the store.
-    given: Values  # The arguments of the command `sql`.
-    answer: Answer
+    work: Callable[[Store], T]  # It must be possible to pickle this, and its result.
 
 
 class _Worker:
@@ -64,7 +65,7 @@ class _Worker:
                 return self._watched.memory_info().rss
         return 0
 
-    def exchange(self, query: Query) -> Answer | NgramdbError:
+    def exchange(self, query: Query[T]) -> T | NgramdbError:
         """Send the `query`, and wait for its reply."""
         try:
             if self._watched is None:
@@ -72,7 +73,7 @@ class _Worker:
                 self._watched = psutil.Process(pickle.load(self._replies))
             pickle.dump(query, self._queries)
             self._queries.flush()
-            reply: Answer | NgramdbError = pickle.load(self._replies)
+            reply: T | NgramdbError = pickle.load(self._replies)
         except (OSError, EOFError, pickle.UnpicklingError, psutil.Error):
             raise QueryError("the query's process ended, perhaps for lack of memory.") from None
         return reply
@@ -99,8 +100,8 @@ class Console:
         self._turn = threading.Lock()
         self._worker: _Worker | None = None
 
-    def ask(self, query: Query) -> Answer:
-        """The `query`'s answer, filled in. The caller's deadline holds, for its turn too."""
+    def ask(self, query: Query[T]) -> T:
+        """The result of the `query`'s work. The caller's deadline holds, for its turn too."""
         with calls.holding(self._turn):
             if self._worker is None or not self._worker.is_alive:
                 self._stop_worker()
@@ -122,8 +123,8 @@ class Console:
         with self._turn:
             self._stop_worker()
 
-    def _watch(self, worker: _Worker, query: Query) -> Answer | NgramdbError:
-        reply: Future[Answer | NgramdbError] = Future()
+    def _watch(self, worker: _Worker, query: Query[T]) -> T | NgramdbError:
+        reply: Future[T | NgramdbError] = Future()
         calls.start(lambda: calls.settle(reply, lambda: worker.exchange(query)))
         while not wait([reply], _WATCH_SECONDS).done:
             calls.check()

@@ -1,4 +1,4 @@
-"""The process that answers the SQL console. `console` starts it, watches it and kills it.
+"""The process that runs users' own SQL. `console` starts it, watches it and kills it.
 
 It writes its id to standard output, and then a reply to each `Query` on standard input, all
 pickled. It ends as soon as that input does, so no query outlives the explorer.
@@ -13,10 +13,8 @@ import threading
 from pathlib import Path
 from typing import IO
 
-from ngramdb.api.database import Database
 from ngramdb.errors import NgramdbError
-from ngramdb.explorer.answers import Answer, Notes
-from ngramdb.explorer.commands import COMMANDS
+from ngramdb.explorer.answers import Notes
 from ngramdb.explorer.console import Query
 from ngramdb.runtime.notes import noting
 from ngramdb.store.connection.store import Store
@@ -24,20 +22,18 @@ from ngramdb.store.connection.store import Store
 _stores: dict[Path | None, Store] = {}
 
 
-def _reply_to(query: Query) -> Answer | NgramdbError:
-    path, answer = query.store, query.answer
-    answer.listen()
+def _reply_to(query: Query[object]) -> object:
+    path = query.store
     try:
         if path not in _stores:
             options = {**query.options, "read_only": path is not None, "is_confined": True}
             _stores[path] = Store(path, **options)
-        COMMANDS["sql"].run(Database(_stores[path], answer), answer, query.given)
+        return query.work(_stores[path])
     except NgramdbError as error:
         return error
-    return answer
 
 
-def _receive(source: IO[bytes], queries: "queue.SimpleQueue[Query]") -> None:
+def _receive(source: IO[bytes], queries: "queue.SimpleQueue[Query[object]]") -> None:
     try:
         while True:
             queries.put(pickle.load(source))
@@ -58,7 +54,7 @@ def main() -> None:
         pickle.dump(value, replies)
         replies.flush()
 
-    queries: queue.SimpleQueue[Query] = queue.SimpleQueue()
+    queries: queue.SimpleQueue[Query[object]] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=[source, queries], daemon=True).start()
     send(os.getpid())
     with noting(Notes()):

@@ -23,6 +23,7 @@ from ngramdb.explorer.answers import Answer, Format
 from ngramdb.explorer.arguments import request_type
 from ngramdb.explorer.commands import COMMANDS, Endpoint, with_files
 from ngramdb.explorer.guard import PAGE_FILES, UPLOADS, refusal
+from ngramdb.explorer.trials import trials_of
 from ngramdb.explorer.workspace import Workspace
 from ngramdb.models.live.methods.registry import METHODS, options_of
 from ngramdb.runtime import limits
@@ -75,14 +76,16 @@ def _add_command(app: FastAPI, workspace: Workspace, name: str, command: Endpoin
 
     def work(answer: Answer, given: Values, deadline: Deadline) -> Answer:
         answer.listen()
+        trials = trials_of(name, given)
         if command.writes and not given.get("dry_run"):
-            with workspace.writing(answer) as db:
+            with workspace.writing(answer, trials) as db:
                 command.run(db, answer, given)
         elif name == "sql":
             with deadline:
                 return workspace.ask_console(given, answer)
         else:
             with deadline:
+                workspace.require_passed(trials)
                 command.run(Database(workspace.reading(), answer), answer, given)
         return answer
 

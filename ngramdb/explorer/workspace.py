@@ -3,8 +3,9 @@
 import os
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,9 @@ from starlette.exceptions import HTTPException
 from ngramdb.api.database import Database
 from ngramdb.api.dispatch import Values
 from ngramdb.explorer.answers import Answer
+from ngramdb.explorer.commands import answer_sql
 from ngramdb.explorer.console import Console, Query
+from ngramdb.explorer.trials import Trial
 from ngramdb.explorer.uploads import Uploads
 from ngramdb.runtime import limits
 from ngramdb.runtime.calls import TICK_SECONDS, Deadline, check
@@ -39,6 +42,8 @@ class Workspace:
             memory = self.reading().call(lambda session: session.memory)
             spill_folder = file_at(path).spill_folder
             self._console = stack.enter_context(closing(Console(memory, spill_folder)))
+            # Trials have their own process, so that no filter waits for the console's query.
+            self._trial_console = stack.enter_context(closing(Console(memory, spill_folder)))
             folder = stack.enter_context(scratch_folder(spill_folder))
             self.uploads = Uploads(folder.resolve())
             self._resources = stack.pop_all()
@@ -52,10 +57,23 @@ class Workspace:
 
     def ask_console(self, given: Values, answer: Answer) -> Answer:
         """Run `sql` with the `given` arguments in the console's process, and fill the `answer`."""
-        while self._writing.locked():  # That process cannot open the store during a change.
-            check()
-            time.sleep(TICK_SECONDS)
-        return self._console.ask(Query(self._existing_path(), self._options, given, answer))
+        self._wait_for_change()
+        work = partial(answer_sql, given, answer)
+        return self._console.ask(Query(self._existing_path(), self._options, work))
+
+    def require_passed(self, trials: Sequence[Trial], *, is_for_change: bool = False) -> None:
+        """Run those of the `trials` that are still needed, and raise the error of one that fails.
+
+        They wait for any change to end, unless they are that change's own: `is_for_change`.
+        """
+        for trial in trials:
+            passed = self.reading().call(trial.passed)
+            if not passed.is_set():
+                if not is_for_change:
+                    self._wait_for_change()
+                query = Query(self._existing_path(), self._options, trial.run)
+                self._trial_console.ask(query)
+                passed.set()
 
     def require_writable(self) -> None:
         """Refuse the request if the explorer may change nothing."""
@@ -63,13 +81,18 @@ class Workspace:
             raise HTTPException(403, "the explorer was started with `read_only=True`.")
 
     @contextmanager
-    def writing(self, answer: Answer) -> Iterator[Database[Answer]]:
-        """A change has no deadline, and outlives its request. Only `cancel` stops it."""
+    def writing(self, answer: Answer, trials: Sequence[Trial] = ()) -> Iterator[Database[Answer]]:
+        """A change has no deadline, and outlives its request. Only `cancel` stops it.
+
+        The `trials` of its expressions come first, while another process can still open the store.
+        """
         self.require_writable()
         if not self._writing.acquire(blocking=False):
             raise HTTPException(409, "another change is under way. Wait for it, or cancel it.")
         try:
             self._deadline, self.task = Deadline(), ("Starting", None)
+            with self._deadline:
+                self.require_passed(trials, is_for_change=True)
             # It may have to wait for a query to end.
             patient = {"wait": self.reading().wait + limits.MAX_QUERY_SECONDS}
             store = self._opened(self.path, progress=self._heard, **patient)
@@ -98,6 +121,12 @@ class Workspace:
                 found = path.stat()
                 facts += [found.st_ino, found.st_size, found.st_mtime_ns]
         return "-".join(map(str, facts))
+
+    def _wait_for_change(self) -> None:
+        """No other process can open the store during a change."""
+        while self._writing.locked():
+            check()
+            time.sleep(TICK_SECONDS)
 
     def _existing_path(self) -> Path | None:
         return self.path if self.path.exists() else None
