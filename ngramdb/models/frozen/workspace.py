@@ -126,7 +126,8 @@ class Workspace:
         def sort_slice(rows: slice) -> Ints:
             order, values = sort_order(np.array(keys[rows], np.int64))
             by_slice[rows] = order + rows.start
-            return rows.start + np.concatenate([[0], values.searchsorted(bounds), [len(order)]])
+            inner = rows.start + values.searchsorted(bounds)
+            return np.concatenate([[rows.start], inner, [rows.stop]])
 
         edges = np.array(list(self.each(len(keys), sort_slice)), int).reshape(-1, len(bounds) + 2)
         sizes = np.diff(edges).sum(axis=0)
