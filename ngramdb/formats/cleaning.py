@@ -4,12 +4,19 @@ import unicodedata
 
 from ngramdb.errors import InputError
 
+BYTE_ORDER_MARK = "\ufeff"
 
-def clean_text(text: str, origin: str = "the text", *, normalise: bool = True) -> str:
-    """NFC text with `\\n` line ends and no byte-order mark."""
+
+def clean_text(
+    text: str, origin: str = "the text", *, normalise: bool = True, keep_bom: bool = False
+) -> str:
+    """The `text` with `\\n` line ends. An error names the `origin`.
+
+    It is put in NFC if `normalise`, and loses every byte-order mark unless `keep_bom`.
+    """
     text = checked_text(text, origin)
     if not text.isascii():
-        text = text.replace("\ufeff", "")
+        text = text if keep_bom else text.replace(BYTE_ORDER_MARK, "")
         text = unicodedata.normalize("NFC", text) if normalise else text
     return text
 

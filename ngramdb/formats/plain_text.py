@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.errors import InputError
+from ngramdb.formats.cleaning import BYTE_ORDER_MARK
 from ngramdb.formats.lines import (
     joined,
     line_blocks,
@@ -50,6 +51,8 @@ class PlainTextRewriter(Rewriter):
                 "standard input give `text_column`. If it is text, end its name in .txt."
             )
         numbers = (block.first + np.flatnonzero(as_numpy(lines.is_null()))).tolist()
+        if first and first.startswith(BYTE_ORDER_MARK):  # It is the file's, and not a word's.
+            lines = pa.concat_arrays([strings([first[1:]]), lines[1:]])
         return Texts(
             pc.utf8_rtrim(lines, "\r\n"), [not_text(f"{self.file}, line {n}") for n in numbers]
         )

@@ -4,6 +4,7 @@ This is a short cut. Whatever is out of the ordinary is left to the full reader,
 how to say what is wrong with a file.
 """
 
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import TypeVar
@@ -59,11 +60,13 @@ def _blocks(files: list[File]) -> Iterator[bytes]:
     total, done = sum(file.size for file in files), 0
     for file in files:
         with file.binary() as binary:
+            mark = BOM_UTF8  # One that begins the file is no part of a word.
             while block := binary.read(BLOCK_BYTES):
                 rest_of_line = binary.readline(BLOCK_BYTES)
                 if len(rest_of_line) == BLOCK_BYTES:
                     raise _NeedsFullReaderError
-                yield block + rest_of_line
+                yield (block + rest_of_line).removeprefix(mark)
+                mark = b""
                 done += len(block) + len(rest_of_line)
                 report("Scoring", None if file.is_compressed else min(done / total, 1))
 

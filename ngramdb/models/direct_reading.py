@@ -46,8 +46,10 @@ class DirectReader:
         """The reader, if the model's tokens are what stands between spaces, as it was written."""
         if not settings.rules.keeps_chunks or settings.lowercase:
             return None
-        if vocabulary.holds(_BYTE_ORDER_MARK):  # The tokenizer would never find such a word.
+        if not vocabulary.has_words:
             return None
+        if vocabulary.holds(_BYTE_ORDER_MARK) and not settings.rules.clean(_BYTE_ORDER_MARK):
+            return None  # The tokenizer would never find such a word.
         return cls(vocabulary, settings)
 
     def sentences(self, text: Bytes, bounds: Ints) -> Found | None:

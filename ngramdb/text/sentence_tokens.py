@@ -47,7 +47,13 @@ def many_sentence_tokens(texts: list[Query], settings: Settings) -> Tokens:
         found = pc.dictionary_encode(lists.values)
         return Tokens(found.dictionary, as_numpy(found.indices), as_numpy(lists.offsets))
     rules = settings.rules
-    lines = strings([text if text.isascii() else rules.clean(text) for text in map(str, texts)])
+    # Cleaning would change nothing in most texts, and calling it for each is slow.
+    lines = strings(
+        [
+            text if text.isascii() and "\r" not in text else rules.clean(text)
+            for text in map(str, texts)
+        ]
+    )
     if settings.marked and not rules.space:
         lines = strip_markers(lines, settings)[0]
     lines = trimmed(lines, rules)

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from ngramdb.commands.groups import WordList
 from ngramdb.errors import InputError
+from ngramdb.formats.cleaning import BYTE_ORDER_MARK
 from ngramdb.models.frozen.form import Form
 from ngramdb.models.frozen.thawing import thawed
 from ngramdb.models.frozen.walking import FrozenPart
@@ -38,6 +39,8 @@ def words_to_keep(vocabulary: WordList, words: pa.Array, settings: Settings) -> 
     words = words.cast(pa.string())
     if isinstance(settings.rules, Whitespace) and not settings.rules.normalises:
         words = pc.utf8_normalize(words, "NFC")  # As the list is.
+    if isinstance(settings.rules, Whitespace) and settings.rules.keeps_bom:
+        words = pc.replace_substring(words, BYTE_ORDER_MARK, "")  # The list has none.
     tokens = _tokens_of(listed, words, settings)
     wanted = strings(list({token for each in tokens for token in each}))
     known = set(wanted.filter(pc.is_in(wanted, words[FIRST_WORD:])).to_pylist())

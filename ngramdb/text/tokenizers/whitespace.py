@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ngramdb.formats.cleaning import clean_text
+from ngramdb.formats.cleaning import BYTE_ORDER_MARK, clean_text
 from ngramdb.text.tokenizers.tokenizer import Tokenizer
 
 
@@ -19,6 +19,7 @@ class Whitespace(Tokenizer):
     pattern: str = r"[^\s\x1c-\x1f]+"
     only_spaces: str | None = None
     normalises: bool = True
+    keeps_bom: bool = False  # Whether a byte-order mark within a text is part of a word.
     # An imported model's words that are stored normalised, as its file spelled them, with a space
     # between. Reading text ignores them. They serve programs that compare words as bytes.
     file_spellings: str = ""
@@ -28,7 +29,7 @@ class Whitespace(Tokenizer):
         return self.only_spaces
 
     def clean(self, text: str, origin: str = "the text") -> str:
-        return clean_text(text, origin, normalise=self.normalises)
+        return clean_text(text, origin, normalise=self.normalises, keep_bom=self.keeps_bom)
 
     def fitted_to(self, words: Sequence[str]) -> "Whitespace":
         """One that can find each of another toolkit's words, reading text as KenLM would."""
@@ -37,4 +38,6 @@ class Whitespace(Tokenizer):
             fitted = replace(fitted, only_spaces="".join(c for c in " \t\n\v\f" if c not in joined))
         if len({unicodedata.normalize("NFC", word) for word in words}) < len(set(words)):
             fitted = replace(fitted, normalises=False)
+        if BYTE_ORDER_MARK in joined:
+            fitted = replace(fitted, keeps_bom=True)
         return fitted

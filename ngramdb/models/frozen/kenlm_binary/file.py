@@ -114,8 +114,8 @@ def _without_words(
 
     settings = fitted(initial_settings(options, like), [])
     if isinstance(settings.rules, Whitespace):
-        # Nothing says which spaces or accents its words hold, so text is taken as KenLM takes it.
-        rules = replace(settings.rules, only_spaces=" \t\n\v\f", normalises=False)
+        # Nothing says which characters its words hold, so text is taken as KenLM takes it.
+        rules = replace(settings.rules, only_spaces=" \t\n\v\f", normalises=False, keeps_bom=True)
         settings = settings.with_rules(rules)
     settings = settled(settings, options, layout.order, has_markers=end > 0)
 
