@@ -1,12 +1,15 @@
 """Run a declared command by its name's method, for the terminal and for the HTTP API alike."""
 
+import os
 from collections.abc import Callable
 from dataclasses import is_dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ngramdb.api.front import Front
-from ngramdb.commands.declaring import Command, Subject
+from ngramdb.commands.declaring import Access, Command, Subject
+from ngramdb.errors import CorpusError
 from ngramdb.runtime.calls import Progress
+from ngramdb.runtime.files.paths import printable_path
 
 if TYPE_CHECKING:
     from ngramdb.api.database import Database
@@ -39,12 +42,26 @@ def run(command: Command, values: Values, setting: Setting) -> Any:
 
 def run_method(command: Command, values: Values, setting: Setting) -> Any:
     """As `run`, for a command of the store or of a corpus, whose `values` are as in Python."""
+    if setting.reads_files and command.access is not Access.CREATE:
+        _refuse_file_as_corpus(command, values.get("corpus"), setting)
     owner: Any = setting.database()
     if command.subject is Subject.CORPUS:
         from ngramdb.api.corpus import Corpus
 
         owner = Corpus(owner, values.pop("corpus"))
     return getattr(owner, command.method)(**values)
+
+
+def _refuse_file_as_corpus(command: Command, name: object, setting: Setting) -> None:
+    """Say so if a file was named where only a corpus will do."""
+    if not isinstance(name, str) or not os.path.isfile(name):
+        return
+    if not (setting.has_store and name in setting.database()):
+        raise CorpusError(
+            f"'{printable_path(name)}' is a file, but {command.name} needs a corpus in a store.\n"
+            "Make one from text with `ingest()`. A model's file has no text or counts: it suits "
+            "commands such as score, perplexity and next."
+        )
 
 
 def show_report(result: Any, front: Front[Any]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, cast
 
@@ -104,17 +104,20 @@ class FrozenModel(Questions[Shown]):
             start: Whether the start marker comes before each.
             end: Whether the end marker is scored after each.
         """
-        if isinstance(texts, str | bytes) or hasattr(texts, "columns"):
-            raise InputError("log10_many takes a list or a column of texts. For one, use log10.")
-        frozen = self._frozen
-        rest = iter(texts.to_pylist() if isinstance(texts, pa.Array | pa.ChunkedArray) else texts)
+        frozen, rest = self._frozen, iter(_sentences_in(texts))
 
-        def work(some: list[Query]) -> Floats:
-            log10, _, _, offsets, _ = self._scores_of(some, start, end)
+        def work(run: tuple[int, list[Query]]) -> Floats:
+            first_row, some = run
+            try:
+                log10, _, _, offsets, _ = self._scores_of(some, start, end)
+            except InputError:
+                _refuse_first_bad_row(some, first_row, frozen.settings)
+                raise
             sums = np.add.reduceat(np.append(log10, 0), offsets[:-1])
             return np.where(np.diff(offsets), sums, 0)
 
-        runs = iter(lambda: list(islice(rest, TEXTS_AT_ONCE)), [])
+        lists = iter(lambda: list(islice(rest, TEXTS_AT_ONCE)), [])
+        runs = zip(count(0, TEXTS_AT_ONCE), lists, strict=False)
         return np.concatenate([np.zeros(0), *in_parallel(work, runs, frozen.threads)])
 
     def start(self, marker: bool = True) -> State:
@@ -182,6 +185,28 @@ def load(options: Load) -> "FrozenModel":
 def from_bytes(data: Bytes, front: Front[Shown]) -> FrozenModel[Shown]:
     """The model in the `data` of an `.ngm` file that has no name. Its tables go to `front`."""
     return FrozenModel(ngm.read(data, "the frozen model"), front)
+
+
+def _sentences_in(texts: Iterable[Query]) -> Iterable[Query]:
+    """The `texts` that `log10_many` was given, as Python's own strings or lists."""
+    if isinstance(texts, str | bytes):
+        raise InputError("log10_many takes a list or a column of texts. For one, use log10.")
+    if hasattr(texts, "columns"):
+        raise InputError("log10_many takes a column, not a table. Pick one, as in frame['text'].")
+    if isinstance(texts, pa.Array | pa.ChunkedArray):
+        return cast(list[Query], texts.to_pylist())
+    if hasattr(texts, "to_list"):  # A column of Polars or pandas.
+        return cast(list[Query], texts.to_list())
+    return texts
+
+
+def _refuse_first_bad_row(sentences: list[Query], first_row: int, settings: Settings) -> None:
+    """Raise the error of the first sentence that cannot be read, with its row's number."""
+    for row, sentence in enumerate(sentences, first_row):
+        try:
+            sentence_tokens(sentence, settings)
+        except InputError as error:
+            raise InputError(f"row {row}, counting from 0: {error}") from None
 
 
 def _reopened(file: ModelFile, front: Front[Shown], stamp: object) -> FrozenModel[Shown]:

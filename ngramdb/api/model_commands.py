@@ -127,7 +127,7 @@ def _as_in_python(values: Values, setting: Setting, *, is_several: bool = False)
 
 def _is_file(name: str, setting: Setting) -> bool:
     """A corpus may have a file's name too. It comes first, unless that is an `.ngm` file."""
-    if not (setting.reads_files and model_files.names_a_file(name)):
+    if not (setting.reads_files and model_files.is_typed_as_a_file(name)):
         return False
     return _is_ngm_file(name) or not _is_corpus(name, setting)
 

@@ -20,7 +20,8 @@ from ngramdb.runtime.files.reading import File
 from ngramdb.text.ngram_files.formats import NGM_FILE
 from ngramdb.text.settings import Settings, given_settings
 
-_MODEL_SUFFIXES = (NGM_FILE, ".arpa", ".lm")
+_MODEL_SUFFIXES = (NGM_FILE, ".arpa", ".lm", ".bin", ".binary", ".klm", ".probing", ".trie")
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _SEARCHED_BYTES = 2**20
 
 
@@ -59,6 +60,29 @@ def refuse_compressed_binary(path: Path) -> None:
             )
 
 
+def refuse_stand_in(path: Path) -> None:
+    """Say so if the file at `path` is what a download that went wrong leaves for a model."""
+    if not path.is_file():
+        return
+    with open(path, "rb") as file:
+        start = file.read(len(_LFS_POINTER))
+    if not start:
+        raise InputError(f"'{printable_path(path)}' is empty, so it is not a model.")
+    if start == _LFS_POINTER:
+        raise InputError(
+            f"'{printable_path(path)}' is a Git LFS pointer, not a model. Fetch the file that it "
+            "stands for with git lfs pull."
+        )
+
+
+def is_typed_as_a_file(name: str) -> bool:
+    """As `names_a_file`, in a terminal, where any file, pipe or path with a folder is meant so."""
+    path = os.path.expanduser(name)
+    if os.path.dirname(path) or (os.path.exists(path) and not os.path.isdir(path)):
+        return True
+    return names_a_file(name)
+
+
 def names_a_file(name: str) -> bool:
     """Whether a name that no corpus has is meant as a model's file.
 
@@ -92,6 +116,7 @@ class ModelFile:
         kind, origin = kind_of(self.path), f"'{printable_path(self.path)}'"
         claim(self.path)
         try:
+            refuse_stand_in(self.path)
             frozen = self._read(kind, origin)
         except OSError as error:
             raise InputError(f"cannot read {origin}: {error.strerror}.") from None

@@ -1,5 +1,6 @@
 """Plain text, read as one document and written back a line at a time."""
 
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -28,7 +29,28 @@ from ngramdb.runtime.arrays import Flags, as_numpy, strings
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.limits import MAX_LINE_BYTES
 
+log = logging.getLogger("ngramdb")
+
 _OBJECT = re.compile(r'\ufeff?\{\s*".*":.*\}\s*')
+
+
+def json_lines_doubt(file: File, start: str) -> str | None:
+    """What to tell the user if the `start` of a `file` that is taken for text looks like JSON."""
+    if file.suffix in PLAIN_TEXT.suffixes or not _OBJECT.fullmatch(start.partition("\n")[0]):
+        return None
+    if file.is_regular:
+        advice = "end its name in .jsonl. If it is text, end its name in .txt."
+    else:
+        advice = "give `text_column`. If it is text, save it as a .txt file."
+    return f"{file} begins like JSON Lines. If it is, {advice}"
+
+
+def text_of(file: File) -> Iterator[str]:
+    """The `file` in blocks of lines, with a warning if it may not be meant as plain text."""
+    for number, block in enumerate(file.blocks()):
+        if number == 0 and not file.span and (doubt := json_lines_doubt(file, block)):
+            log.warning("%s It is read as plain text, with its braces and keys.", doubt)
+        yield block
 
 
 @dataclass
@@ -45,11 +67,8 @@ class PlainTextRewriter(Rewriter):
     def texts(self, block: Block) -> Texts:
         lines = lines_of(block.rows)
         first = lines[0].as_py() if block.first == 1 and len(lines) else None
-        if self.file.suffix not in PLAIN_TEXT.suffixes and _OBJECT.fullmatch(first or ""):
-            raise InputError(
-                f"{self.file} begins like JSON Lines. If it is, end its name in .jsonl, or for "
-                "standard input give `text_column`. If it is text, end its name in .txt."
-            )
+        if doubt := json_lines_doubt(self.file, first or ""):
+            raise InputError(doubt)
         numbers = (block.first + np.flatnonzero(as_numpy(lines.is_null()))).tolist()
         if first and first.startswith(BYTE_ORDER_MARK):  # It is the file's, and not a word's.
             lines = pa.concat_arrays([strings([first[1:]]), lines[1:]])
@@ -82,4 +101,4 @@ class PlainTextRewriter(Rewriter):
         return "\t" if self.target == ".tsv" else ","
 
 
-READER = Reader(text=File.blocks, rewriter=PlainTextRewriter)
+READER = Reader(text=text_of, rewriter=PlainTextRewriter)

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import TypeVar
 
-from ngramdb.formats.registry import reader_for
+from ngramdb.formats.plain_text import json_lines_doubt
+from ngramdb.formats.registry import PLAIN_TEXT, format_of
 from ngramdb.models.scorer import Scorer, Scores
 from ngramdb.runtime.arrays import strings
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.files.reading import File
-from ngramdb.runtime.limits import MAX_TOKEN_CHARACTERS
 from ngramdb.runtime.pool import in_parallel
 
 T = TypeVar("T")
@@ -49,11 +49,11 @@ def summed_blocks(
 
 def _is_plain_utf8(file: File) -> bool:
     """It must also be a file that can be read again, if the full reader is to have it."""
-    if not file.is_regular or reader_for(file).text is not File.blocks:
+    if not file.is_regular or format_of(file) is not PLAIN_TEXT:
         return False
     with closing(file.pieces()) as pieces:
-        next(pieces, None)  # This refuses a file that begins as another format does.
-    return file.codec == "utf-8"
+        start = next(pieces, "")  # This refuses a file that begins as another format does.
+    return file.codec == "utf-8" and not json_lines_doubt(file, start)
 
 
 def _blocks(files: list[File]) -> Iterator[bytes]:
@@ -79,6 +79,6 @@ def _scores_by_tokenizer(model: Scorer, block: bytes) -> Scores:
     except UnicodeDecodeError:
         raise _NeedsFullReaderError from None
     _, tokens = SentenceReader(model.settings).of_texts(strings([lines]))
-    if "\0" in lines or max(map(len, tokens.words.to_pylist()), default=0) > MAX_TOKEN_CHARACTERS:
+    if "\0" in lines:
         raise _NeedsFullReaderError
     return model.scores_of(tokens)

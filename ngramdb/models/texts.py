@@ -26,8 +26,9 @@ def read_batches(
     """The text's sentences and tokens, in batches of about `size` characters."""
     settings = text.settings_for(settings)
 
-    passages = text.passages(files, settings, whole=settings.reads_whole_documents and not by_line)
-    reader = SentenceReader(settings, by_line=by_line)
+    whole = settings.reads_whole_documents and not by_line
+    passages = text.passages(files, settings, whole, limits_tokens=False)
+    reader = SentenceReader(settings, by_line=by_line, limits_tokens=False)
     batches = prefetch(reader.read(passages, size, threads=threads))
 
     def checked() -> Iterator[Batch]:

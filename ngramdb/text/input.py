@@ -125,17 +125,29 @@ class Input(SourceOptions):
         return metadata
 
     def passages(
-        self, files: Iterable[File], settings: Settings, whole: bool
+        self, files: Iterable[File], settings: Settings, whole: bool, limits_tokens: bool = True
     ) -> Iterator[Passages]:
-        """Those of the text in memory and of `files`. If `whole`, a document is one passage."""
-        yield from self.memory_passages(settings)
-        for file in files:
-            yield from Reading(file, settings.rules, self.skipped, exact=True).of_file(whole)
+        """Those of the text in memory and of `files`. If `whole`, a document is one passage.
 
-    def memory_passages(self, settings: Settings) -> Iterator[Passages]:
+        `limits_tokens` says that a record is bad if it has a token too long to be stored.
+        """
+        yield from self.memory_passages(settings, limits_tokens)
+        for file in files:
+            reading = Reading(
+                file, settings.rules, self.skipped, exact=True, limits_tokens=limits_tokens
+            )
+            yield from reading.of_file(whole)
+
+    def memory_passages(self, settings: Settings, limits_tokens: bool = True) -> Iterator[Passages]:
         """The passages of the text that comes from no file."""
         nameless = File(None, "", SourceOptions.of(self))
-        reading = Reading(nameless, settings.rules, self.skipped, given_metadata(self.meta))
+        reading = Reading(
+            nameless,
+            settings.rules,
+            self.skipped,
+            given_metadata(self.meta),
+            limits_tokens=limits_tokens,
+        )
         if self.frame is not None:
             yield from reading.of_records(frame_records(self.frame, reading.column))
         if self.texts is not None:

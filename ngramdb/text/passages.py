@@ -62,6 +62,7 @@ class Reading:
     metadata: Metadata = field(default_factory=dict)
     source: int | None = None
     exact: bool = False  # Whether fields are only passed on, and so stay as they were written.
+    limits_tokens: bool = True  # Whether a token that is too long to be stored spoils its record.
 
     def of_file(self, whole: bool) -> Iterator[Passages]:
         """The passages of the file. If `whole`, a document is always one passage."""
@@ -155,7 +156,7 @@ class Reading:
                 fields[key] = list(map(year_first, values, repeat(order), origins))
         clean = self._clean if file.options.tagged else self.rules.clean
         texts = [text.removesuffix("\n") for text in map(clean, texts, origins)]
-        if file.options.skip_bad:  # Later, a token that is too long would fail its whole batch.
+        if file.options.skip_bad and self.limits_tokens:  # Later, it would fail its whole batch.
             self._check_token_lengths(texts, origins)
         names = self._names(range(done + 1, done + 1 + len(texts)))
         metadata = each_to_json(fields, origins)

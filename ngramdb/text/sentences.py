@@ -77,9 +77,15 @@ class _Split(NamedTuple):
 
 
 class SentenceReader:
-    """Reads one input. With `by_line`, every line break ends a sentence."""
+    """Reads one input. With `by_line`, every line break ends a sentence.
 
-    def __init__(self, settings: Settings, *, by_line: bool = False) -> None:
+    `limits_tokens` refuses a token that is too long to be stored.
+    """
+
+    def __init__(
+        self, settings: Settings, *, by_line: bool = False, limits_tokens: bool = True
+    ) -> None:
+        self._limits_tokens = limits_tokens
         self._settings = settings
         self._by_line = by_line
         self._documents = 0
@@ -189,7 +195,7 @@ class SentenceReader:
         else:
             tokens, layers = tokenize(text, self._settings), {}
         too_long = as_numpy(pc.utf8_length(tokens.words)) > MAX_TOKEN_CHARACTERS
-        if too_long.any():
+        if self._limits_tokens and too_long.any():
             at = tokens.holding(too_long).argmax()
             name = documents["name"][as_numpy(documents["number"]).searchsorted(document[at])]
             raise token_too_long(f"'{name.as_py() or 'the text'}', line {line[at]}")

@@ -75,7 +75,13 @@ def _of_language(listed: WordList) -> list[str]:
 def _lines(listed: WordList, store: Path | None) -> tuple[str, list[str]]:
     if isinstance(listed, str | os.PathLike):
         origin = f"'{listed}'"
-        lines = [line for file in find_files(listed, store=store) for line in file.lines()]
+        try:
+            lines = [line for file in find_files(listed, store=store) for line in file.lines()]
+        except InputError as error:
+            if error.parameter != "encoding":
+                raise
+            # A command's `encoding`, if it has one, is that of its text and not of its lists.
+            raise InputError(f"{origin} is not UTF-8 text. Save the list as UTF-8.") from None
     else:
         origin, lines = "the word list", list(listed)
     return origin, [clean_text(line, origin).strip() for line in lines]

@@ -12,7 +12,6 @@ import ngramdb
 from ngramdb import InputError
 from ngramdb.models.vocabulary import Vocabulary
 from ngramdb.runtime.arrays import strings
-from ngramdb.runtime.limits import MAX_TOKEN_CHARACTERS
 from ngramdb.text.cutting import Words, byte_kinds, bytes_of, cut
 from tests.corpora import write
 from tests.kernels.fuzzing import ROUNDS
@@ -110,10 +109,9 @@ def annotated(model, texts):
         ((b"x" * 99 + b"\n") * 11_000 + b"caf\xe9\n", "not UTF-8 text"),
         ((b"x" * 99 + b"\n") * 11_000 + b"a\0b\n", "not plain text"),
         (b"%PDF-1.4\n", "a PDF"),
-        (b"a\nb " + b"x" * (MAX_TOKEN_CHARACTERS + 1), "line 2: a token is longer"),
         (b" \n\n", "no tokens"),
     ],
-    ids=["encoding", "zero", "pdf", "long word", "blank"],
+    ids=["encoding", "zero", "pdf", "blank"],
 )
 def test_a_bad_file_gets_the_full_readers_message(models, content, message):
     with pytest.raises(InputError, match=message):

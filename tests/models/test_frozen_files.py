@@ -75,8 +75,8 @@ def test_a_cut_file_is_refused(whole):
     [
         ("m.bin", b"\x80\x04\x95\0\0", "'m.bin' is not an ARPA file"),
         ("m.model", b"caf\xe9", "'m.model' is not an ARPA file"),
-        ("m.arpa", b"\\data\\\ncaf\xe9", "Name its encoding"),
-        ("m.ngm", b"", "'m.ngm' is not an .ngm file"),
+        ("m.arpa", b"\\data\\\ncaf\xe9\n", "Name its encoding"),
+        ("m.ngm", b"", "'m.ngm' is empty"),
         ("m.ngm", b"\\data\\\nngram 1=3\n", "'m.ngm' is not an .ngm file"),
         ("m.ngm", ngm.SIGNATURE + b"\3" + bytes(40), "'m.ngm' was written by a newer release"),
         ("m.ngm", b"mmap lm http://", "'m.ngm' is a KenLM binary that is cut short"),

@@ -16,6 +16,7 @@ from ngramdb.errors import InputError, OptionError
 from ngramdb.kernels.walk import State, Walker
 from ngramdb.models.direct_reading import DirectReader
 from ngramdb.models.frozen.mapping import Bytes, Mapping, release_pages
+from ngramdb.models.frozen.piece_check import PieceCheck
 from ngramdb.models.frozen.walking import FrozenPart, walk_sentences, walk_stream, walker_of
 from ngramdb.models.frozen.workspace import BYTES_A_ROW, Workspace
 from ngramdb.models.mixing import Mixer
@@ -63,6 +64,7 @@ class Frozen(Mixer[FrozenPart]):
         self.origin = "the frozen model"  # As messages call it.
         self.path: Path | None = None  # Its file, which no call on it may write over.
         self.mapping: Mapping | None = None  # The file that the arrays lie in.
+        self._piece_check = PieceCheck()
 
     @cached_property
     def walker(self) -> Walker:
@@ -139,6 +141,8 @@ class Frozen(Mixer[FrozenPart]):
     def sentences(
         self, ids: Ints, offsets: Ints, start: bool, end: bool, lengths: bool
     ) -> tuple[Floats, Ints, None]:
+        if not self._settings.rules.marks_spaces:
+            self._piece_check.see(ids, self.vocabulary, self.origin)
         log10, matched = walk_sentences(self.walker, ids, offsets, start, end, self.order, lengths)
         return log10, matched, None
 

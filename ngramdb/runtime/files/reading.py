@@ -253,7 +253,14 @@ class File:
 
     def _not_text(self, data: bytes) -> InputError:
         marked = marked_encoding(self._start or b"")
-        reason = why_not_text(data, self.suffix, self.options.encoding, self.is_compressed, marked)
+        reason = why_not_text(
+            data,
+            self.suffix,
+            self.options.encoding,
+            self.is_compressed,
+            marked,
+            not self.is_regular,
+        )
         return InputError(f"{self} is {reason}")
 
     @contextmanager

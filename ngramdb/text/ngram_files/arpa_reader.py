@@ -30,6 +30,7 @@ R = TypeVar("R")
 _MISSING_UNKNOWN = -100  # KenLM's log10 P(<unk>) for a model that lists none.
 _HIGHEST_BACKOFF = 30
 _SEARCHED_BYTES = 2**20  # A file with no \data\ line so far in is taken for no model.
+_CUT_CHARACTER = "unexpected end of data"  # The reason that Python's UTF-8 decoder gives.
 _BLOCK_BYTES = 2**20  # What is made of a block stays in the cache.
 
 
@@ -226,17 +227,31 @@ def _parts_of(file: File) -> Generator[Block | _Mark, None, None]:
     """The file's marks, and the blocks between them."""
     try:
         for block in read_blocks(file, _BLOCK_BYTES):
-            yield from _parted(block)
-    except InputError:
-        if not file.is_regular:
-            raise
+            yield from _parted(_without_cut_line(block))
+    except InputError as error:
         # A file that is no model is called that, since naming an encoding would not help it.
-        with file.binary() as binary:
-            start = binary.read(_SEARCHED_BYTES)
-        # Without its zero bytes, ASCII in UTF-16 is plain ASCII.
-        if b"\\data\\" in start.replace(b"\0", b"").lower():
-            raise
-        raise _not_arpa(file) from None
+        if file.is_regular and not _has_data_line(file):
+            raise _not_arpa(file) from None
+        if getattr(error.__context__, "reason", None) == _CUT_CHARACTER:
+            raise InputError(f"{file} is truncated; it ends within a character.") from None
+        raise
+
+
+def _has_data_line(file: File) -> bool:
+    with file.binary() as binary:
+        start = binary.read(_SEARCHED_BYTES)
+    # Without its zero bytes, ASCII in UTF-16 is plain ASCII.
+    return b"\\data\\" in start.replace(b"\0", b"").lower()
+
+
+def _without_cut_line(block: Block) -> Block:
+    """Only `\\end\\` may lack its line end. Any other such line is where the file was cut."""
+    if block.text.endswith(b"\n"):
+        return block
+    start = block.text.rfind(b"\n") + 1
+    if block.text[start:].strip().lower() in (b"\\data\\", b"\\end\\"):
+        return block
+    return block._replace(text=block.text[:start])
 
 
 def _parted(block: Block) -> Iterator[Block | _Mark]:
@@ -256,7 +271,10 @@ def _parted(block: Block) -> Iterator[Block | _Mark]:
 
 
 def _not_arpa(file: File) -> InputError:
+    problem = f"{file} is not an ARPA file: it has no \\data\\ line."
+    if not file.is_regular:
+        return InputError(problem)
     return InputError(
-        f"{file} is not an ARPA file: it has no \\data\\ line. If it is a compressed one, its name "
-        "must say so, as in .arpa.gz."
+        f"{problem} Name a model's file in its place or, if it is a compressed one, end its name "
+        "as in .arpa.gz."
     )
