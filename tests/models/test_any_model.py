@@ -160,7 +160,7 @@ def test_what_a_file_cannot_do_is_said(cli):
     assert "needs a corpus's counts" in cli.error("prob", "foxes.ngm", "fox", "--steps")
     assert "'owls.ngm' lacks" in cli.error("prob", "foxes", "fox", "--steps", "--mix", "owls.ngm")
     assert "cannot read 'lost.arpa'" in cli.error("prob", "lost.arpa", "fox")
-    assert "no corpus 'held.txt'" in cli.error("prob", "held.txt", "fox")
+    assert "'held.txt' is not an ARPA file" in cli.error("prob", "held.txt", "fox")
     cli("export", "foxes", "laplace.ngm", "--smoothing", "laplace")
     assert "no ARPA form" in cli.error("export", "laplace.ngm", "out.arpa")
 
