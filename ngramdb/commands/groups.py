@@ -108,6 +108,14 @@ class InputOptions(FileOptions):
     """How any text is read, from files or not."""
 
     tagged: Annotated[bool, flag("The text is word_TAG or word/TAG, a sentence a line.")] = False
+    unit: Annotated[
+        str | None,
+        option("NAME", "Make a document of each such element, as in sp, or of each sentence."),
+    ] = None
+    skip: Annotated[
+        str | Sequence[str] | None,
+        option("NAME,…", "Elements to leave out, besides TEI's speaker and stage. Or none."),
+    ] = None
 
 
 @option_group

@@ -30,6 +30,10 @@ class Reader:
     annotated: Callable[[File], Iterable[Annotated]] | None = None
     # For a format that `annotate` and `filter` can write back as it came.
     rewriter: type[Rewriter] | None = None
+    # Whether it obeys the option `unit`. If so, it refuses a file whose text is in no such unit.
+    has_units: bool = False
+    # Whether it obeys the option `skip`. If so, it fills `File.elements`.
+    has_elements: bool = False
 
     @classmethod
     def of_paragraphs(cls, paragraphs: Callable[[File], Iterable[str]]) -> "Reader":

@@ -1,6 +1,7 @@
 """What was passed over because it could not be read."""
 
 import logging
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
 from ngramdb.errors import InputError
@@ -17,6 +18,8 @@ class Skipped:
     records: int = 0
     files: int = 0
     reasons: list[str] = field(default_factory=list)  # The first few.
+    # Each element that `skip` names, and whether any file that was read has it.
+    elements: dict[str, bool] = field(default_factory=dict)
 
     def add(self, error: InputError, *, is_file: bool = False) -> None:
         """Count the record, or the whole file, that `error` is about."""
@@ -27,12 +30,23 @@ class Skipped:
         if len(self.reasons) < _REPORTED:
             self.reasons.append(str(error).partition("\n")[0])
 
+    def note_elements(self, to_skip: Iterable[str], found: Container[str]) -> None:
+        """Note which of the elements `to_skip` are among those `found` in a file."""
+        for name in to_skip:
+            self.elements[name] = self.elements.get(name, False) or name in found
+
     def __add__(self, other: "Skipped") -> "Skipped":
         reasons = [*self.reasons, *other.reasons][:_REPORTED]
-        return Skipped(self.records + other.records, self.files + other.files, reasons)
+        elements = self.elements | {
+            name: is_found or self.elements.get(name, False)
+            for name, is_found in other.elements.items()
+        }
+        return Skipped(self.records + other.records, self.files + other.files, reasons, elements)
 
     def report(self) -> None:
-        """Warn of the first reasons, and of the totals."""
+        """Warn of the first reasons, and of the totals, and of elements to skip that no file has."""
+        for name in sorted(name for name, is_found in self.elements.items() if not is_found):
+            log.warning("No file that was read has an element <%s> to skip.", name)
         for reason in self.reasons:
             log.warning("Skipped: %s", reason)
         found = [

@@ -63,12 +63,15 @@ class Input(SourceOptions):
     skipped: Skipped = field(default_factory=Skipped)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_file_options(self)
         kinds = (self.paths, self.texts, self.tokens, self.frame)
         if sum(kind is not None for kind in kinds) != 1:
             raise UsageError("give the text in one way: as paths, or as `text`.")
         if self.meta_from_name is not None and self.paths is None:
             raise UsageError("`meta_from_name` needs files.")
+        if self.paths is None:
+            self._check_structure_options([])
         if self.tokens is not None:
             if isinstance(self.tokens, str):
                 raise InputError("tokens= takes a list. Give a string as text.")
@@ -112,7 +115,17 @@ class Input(SourceOptions):
                 f"`text_column` applies to {tables} files, but {files[0]} is read as "
                 "running text. Give it one of those extensions."
             )
+        if files:
+            self._check_structure_options(files)
         return files
+
+    def _check_structure_options(self, files: list[File]) -> None:
+        """Refuse `unit` and `skip` if none of the `files` is of a format that they apply to."""
+        what = str(files[0]) if files else "text that comes from no file"
+        if self.unit_name and not any(reader_for(file).has_units for file in files):
+            raise OptionError(f"`unit` applies to XML, vertical and CoNLL-U files, not to {what}.")
+        if self.names_to_skip and not any(reader_for(file).has_elements for file in files):
+            raise OptionError(f"`skip` applies to XML and vertical files, not to {what}.")
 
     def file_metadata(self, file: File) -> Metadata:
         """The fields that `meta` and `meta_from_name` give to all of a `file`'s documents."""

@@ -81,6 +81,7 @@ class Reading:
             del held
         yield from passages
         self.file.bytes_read = self.file.size
+        self.skipped.note_elements(self.file.options.names_to_skip, self.file.elements)
 
     def of_text(self, text: str) -> Passages:
         """One `text` from memory as a document of its own."""

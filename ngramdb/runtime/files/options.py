@@ -3,6 +3,10 @@
 from dataclasses import dataclass, fields
 
 from ngramdb.commands.groups import InputOptions
+from ngramdb.errors import OptionError
+
+# As `unit`, it undoes a unit that a corpus remembers. In `skip`, it undoes a format's defaults.
+NONE = "none"
 
 
 @dataclass(kw_only=True)
@@ -14,8 +18,46 @@ class SourceOptions(InputOptions):
 
     dates: str | None = None
 
+    def __post_init__(self) -> None:
+        # One spelling for each meaning, since a corpus compares these with those it remembers.
+        if self.unit is not None:
+            self.unit = _element_names("unit", self.unit)
+            if "," in self.unit:
+                raise OptionError(f"`unit` takes one name, not '{self.unit}'.")
+        if self.skip is not None:
+            self.skip = _element_names("skip", self.skip or NONE)
+        if self.unit_name in self.names_to_skip:
+            raise OptionError(f"'{self.unit}' cannot be both the `unit` and in `skip`.")
+
+    @property
+    def unit_name(self) -> str | None:
+        """The element that makes a document, in lower case, or None if the format decides."""
+        return None if self.unit == NONE else self.unit
+
+    @property
+    def names_to_skip(self) -> frozenset[str]:
+        """The elements that `skip` names, in lower case."""
+        return frozenset(str(self.skip or NONE).split(",")) - {NONE}
+
+    @property
+    def skips_defaults(self) -> bool:
+        """Whether the elements that a format leaves out unasked stay out."""
+        return NONE not in str(self.skip or "").split(",")
+
     @staticmethod
     def of(command: object) -> "SourceOptions":
         """Those that a `command`'s arguments have, with defaults for the rest."""
         names = [field.name for field in fields(SourceOptions) if hasattr(command, field.name)]
         return SourceOptions(**{name: getattr(command, name) for name in names})
+
+
+def _element_names(option: str, given: object) -> str:
+    """The names `given` to an `option`, sorted, with commas between. `<tei:Sp>` becomes `sp`."""
+    listed = given if isinstance(given, list | tuple | set | frozenset) else [given]
+    if not all(isinstance(each, str) for each in listed):
+        raise OptionError(f"`{option}` takes the names of elements, as text.")
+    written = " ".join(listed).replace(",", " ").split()
+    names = {name.strip("</>").rpartition(":")[2].lower() for name in written}
+    if not names or "" in names:
+        raise OptionError(f"`{option}` needs an element's name, or '{NONE}'.")
+    return ",".join(sorted(names))

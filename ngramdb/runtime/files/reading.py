@@ -57,6 +57,8 @@ class File:
     span: tuple[int, int] | None = None  # Only the lines that start within these bytes.
     shown: str | None = None  # How messages name it, if not by its path.
     bytes_read: int = 0
+    # Its reader adds the names of the elements that it meets, in lower case, for `skip`.
+    elements: set[str] = field(default_factory=set, compare=False)
     _expansion: _Expansion = field(default_factory=_Expansion)
     # Its first bytes, once they have been read. A copy made by `replace` reads its own.
     _start: bytes | None = field(default=None, init=False, compare=False)
