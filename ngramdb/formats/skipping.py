@@ -44,7 +44,7 @@ class Skipped:
         return Skipped(self.records + other.records, self.files + other.files, reasons, elements)
 
     def report(self) -> None:
-        """Warn of the first reasons, and of the totals, and of elements to skip that no file has."""
+        """Warn of elements to skip that no file has, of the first reasons, and of the totals."""
         for name in sorted(name for name, is_found in self.elements.items() if not is_found):
             log.warning("No file that was read has an element <%s> to skip.", name)
         for reason in self.reasons:
