@@ -15,7 +15,7 @@ JOIN _corpora c ON c.id = d.corpus;
 CREATE OR REPLACE VIEW sentences AS
 SELECT corpus, document, position, s.labels AS tokens,
     coalesce(s.text, array_to_string(s.labels, ' ')) AS text,
-    l.labels AS lemma, p.labels AS pos
+    of_lemma.labels AS lemma, of_pos.labels AS pos, of_xpos.labels AS xpos, of_feats.labels AS feats, of_deprel.labels AS deprel
 FROM (
     SELECT c.name AS corpus, d.name AS document, t.position,
         list(w.word ORDER BY t.place) AS labels, any_value(t.text) AS text
@@ -43,7 +43,7 @@ LEFT JOIN (
     JOIN _documents d ON d.corpus = t.corpus AND d.id = t.document
     JOIN _lemmas w ON w.corpus = t.corpus AND w.id = t.id
     GROUP BY c.name, d.name, t.position
-) l USING (corpus, document, position)
+) of_lemma USING (corpus, document, position)
 LEFT JOIN (
     SELECT c.name AS corpus, d.name AS document, t.position,
         list(w.word ORDER BY t.place) AS labels, any_value(t.text) AS text
@@ -57,7 +57,49 @@ LEFT JOIN (
     JOIN _documents d ON d.corpus = t.corpus AND d.id = t.document
     JOIN _tags w ON w.corpus = t.corpus AND w.id = t.id
     GROUP BY c.name, d.name, t.position
-) p USING (corpus, document, position);
+) of_pos USING (corpus, document, position)
+LEFT JOIN (
+    SELECT c.name AS corpus, d.name AS document, t.position,
+        list(w.word ORDER BY t.place) AS labels, any_value(t.text) AS text
+    FROM (
+        SELECT corpus, document, position, unnest(xpos) AS id,
+            generate_subscripts(xpos, 1) AS place, unnest([text]) AS text
+        FROM _sentences
+        WHERE xpos IS NOT NULL
+    ) t
+    JOIN _corpora c ON c.id = t.corpus
+    JOIN _documents d ON d.corpus = t.corpus AND d.id = t.document
+    JOIN _xpos_tags w ON w.corpus = t.corpus AND w.id = t.id
+    GROUP BY c.name, d.name, t.position
+) of_xpos USING (corpus, document, position)
+LEFT JOIN (
+    SELECT c.name AS corpus, d.name AS document, t.position,
+        list(w.word ORDER BY t.place) AS labels, any_value(t.text) AS text
+    FROM (
+        SELECT corpus, document, position, unnest(feats) AS id,
+            generate_subscripts(feats, 1) AS place, unnest([text]) AS text
+        FROM _sentences
+        WHERE feats IS NOT NULL
+    ) t
+    JOIN _corpora c ON c.id = t.corpus
+    JOIN _documents d ON d.corpus = t.corpus AND d.id = t.document
+    JOIN _features w ON w.corpus = t.corpus AND w.id = t.id
+    GROUP BY c.name, d.name, t.position
+) of_feats USING (corpus, document, position)
+LEFT JOIN (
+    SELECT c.name AS corpus, d.name AS document, t.position,
+        list(w.word ORDER BY t.place) AS labels, any_value(t.text) AS text
+    FROM (
+        SELECT corpus, document, position, unnest(deprel) AS id,
+            generate_subscripts(deprel, 1) AS place, unnest([text]) AS text
+        FROM _sentences
+        WHERE deprel IS NOT NULL
+    ) t
+    JOIN _corpora c ON c.id = t.corpus
+    JOIN _documents d ON d.corpus = t.corpus AND d.id = t.document
+    JOIN _relations w ON w.corpus = t.corpus AND w.id = t.id
+    GROUP BY c.name, d.name, t.position
+) of_deprel USING (corpus, document, position);
 
 CREATE OR REPLACE VIEW vocabulary AS
 SELECT c.name AS corpus, w.word,

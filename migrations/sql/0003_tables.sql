@@ -1,6 +1,14 @@
 ALTER TABLE _documents ADD COLUMN fingerprint UBIGINT;
 ALTER TABLE _documents ADD COLUMN sheet TEXT;
 
+ALTER TABLE _corpora ADD COLUMN tagger TEXT;
+ALTER TABLE _sentences ADD COLUMN xpos INTEGER[];
+ALTER TABLE _sentences ADD COLUMN feats INTEGER[];
+ALTER TABLE _sentences ADD COLUMN deprel INTEGER[];
+CREATE TABLE _xpos_tags (corpus INTEGER, id INTEGER, word TEXT);
+CREATE TABLE _features (corpus INTEGER, id INTEGER, word TEXT);
+CREATE TABLE _relations (corpus INTEGER, id INTEGER, word TEXT);
+
 UPDATE _documents d
 SET fingerprint = s.fingerprint
 FROM (

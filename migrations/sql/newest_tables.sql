@@ -18,7 +18,8 @@ CREATE TABLE _corpora (
     types BIGINT,
     vocabulary_size BIGINT,
     last_document INTEGER,
-    definition TEXT
+    definition TEXT,
+    tagger TEXT
 );
 
 CREATE TABLE _revision (
@@ -38,6 +39,24 @@ CREATE TABLE _lemmas (
 );
 
 CREATE TABLE _tags (
+    corpus INTEGER,
+    id INTEGER,
+    word TEXT
+);
+
+CREATE TABLE _xpos_tags (
+    corpus INTEGER,
+    id INTEGER,
+    word TEXT
+);
+
+CREATE TABLE _features (
+    corpus INTEGER,
+    id INTEGER,
+    word TEXT
+);
+
+CREATE TABLE _relations (
     corpus INTEGER,
     id INTEGER,
     word TEXT
@@ -73,7 +92,10 @@ CREATE TABLE _sentences (
     text TEXT,
     lemma INTEGER[],
     pos INTEGER[],
-    block INTEGER
+    block INTEGER,
+    xpos INTEGER[],
+    feats INTEGER[],
+    deprel INTEGER[]
 );
 
 CREATE TABLE _lengths (

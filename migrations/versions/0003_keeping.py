@@ -1,4 +1,4 @@
-"""Documents' fingerprints, sheets' values for records, uploads' paths, and true numbers."""
+"""Fingerprints, sheets' values, uploads' paths, true numbers, further layers and the tagger."""
 
 from pathlib import Path
 

@@ -59,7 +59,9 @@ Where = Annotated[
 ]
 Limit = Annotated[int | None, option("N", "How many rows; 0 for all.")]
 Length = Annotated[int, option("N", "The length of the n-grams.", "-n")]
-Layer = Annotated[str | None, option("NAME", "Count lemma or pos in place of the words.")]
+Layer = Annotated[
+    str | None, option("NAME", "Count lemma, pos, xpos, feats or deprel in place of the words.")
+]
 Plot = Annotated[StrPath | None, option("FILE", "Draw it to a .png, .svg or .pdf file.")]
 CountedOrder = Annotated[int | None, option("N", "The highest n that is counted, 1 to 10.")]
 ModelOrder = Annotated[int | None, option("N", "The model's order. Default: the corpus's.")]

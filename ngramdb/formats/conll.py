@@ -6,12 +6,15 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ngramdb.errors import InputError
+from ngramdb.formats.layers import LAYERS, NO_LABEL
 from ngramdb.formats.metadata import Metadata
-from ngramdb.formats.reader import NO_LABEL, Annotated, Reader, annotated_line
+from ngramdb.formats.reader import Annotated, Reader, annotated_line
 from ngramdb.runtime.files.reading import File
 
-_USUAL_COLUMNS = ["ID", "FORM", "LEMMA", "UPOS"]
-_OTHER_NAMES = {"UPOSTAG": "UPOS", "CPOSTAG": "UPOS"}
+_USUAL_COLUMNS = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL"]
+_NEEDED_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS")  # A line may end before any other.
+_OTHER_NAMES = {"UPOSTAG": "UPOS", "CPOSTAG": "UPOS", "XPOSTAG": "XPOS", "POSTAG": "XPOS"}
+_COLUMN_OF_LAYER = {layer: layer.upper() for layer in LAYERS} | {"pos": "UPOS"}
 # A range such as 1-2 repeats its words, and a node such as 8.1 stands for none.
 _ID_OF_NO_WORD = re.compile(r"\d+[-.]\d+")
 _ALIGNING_SPACES = re.compile(" {2,}")
@@ -30,6 +33,7 @@ def _read(file: File) -> Iterator[Annotated]:
 def _parsed_sentences(file: File) -> Iterator[tuple[_Document, str | InputError]]:
     """Each sentence, or what is wrong with it, with its document."""
     document, columns, number = _Document(0, None), _USUAL_COLUMNS, 1
+    has_features = False
     for is_blank, group in groupby(file.lines(), str.isspace):
         lines = list(group)
         first_line, number = number, number + len(lines)
@@ -51,13 +55,16 @@ def _parsed_sentences(file: File) -> Iterator[tuple[_Document, str | InputError]
             name = comments.get("newdoc id")
             document = _Document(first_line, {"id": name} if name else {})
         try:
-            forms, lemmas, tags = _layers(rows, columns)
+            forms, layers = _layers(rows, columns)
         except (IndexError, ValueError):
             yield document, _not_conllu(f"{file}, line {first_line}", columns)
             continue
+        has_features = has_features or layers["feats"].count(NO_LABEL) < len(layers["feats"])
+        if not has_features:
+            del layers["feats"]
         if forms:
             text = comments.get("text") or " ".join(forms)
-            yield document, annotated_line(text, forms, lemmas, tags) + "\n"
+            yield document, annotated_line(text, forms, **layers) + "\n"
 
 
 def _is_comment(line: str, columns: list[str]) -> bool:
@@ -74,8 +81,8 @@ def _listed_columns(listed: str, origin: str) -> list[str]:
     return columns
 
 
-def _layers(rows: list[list[str]], columns: list[str]) -> tuple[list[str], list[str], list[str]]:
-    """A sentence's words, lemmas and tags. A layer that the file has no column for is empty.
+def _layers(rows: list[list[str]], columns: list[str]) -> tuple[list[str], dict[str, list[str]]]:
+    """A sentence's words and layers. A layer that the file has no column for is empty.
 
     A row that lacks a cell raises IndexError, and one with a wrong number ValueError.
     """
@@ -90,13 +97,16 @@ def _layers(rows: list[list[str]], columns: list[str]) -> tuple[list[str], list[
         if name not in columns:
             return []
         place = columns.index(name)
-        return [_one_token(row[place]) for row in rows]
+        if name in _NEEDED_COLUMNS:
+            return [_one_token(row[place]) for row in rows]
+        return [_one_token(row[place]) if place < len(row) else NO_LABEL for row in rows]
 
-    forms, lemmas = layer("FORM"), layer("LEMMA")
+    layers = {name: layer(column) for name, column in _COLUMN_OF_LAYER.items()}
+    forms, lemmas = layer("FORM"), layers["lemma"]
     if 0 < lemmas.count(NO_LABEL) < len(lemmas):  # Beside others, a missing lemma is its word.
         pairs = zip(forms, lemmas, strict=True)
-        lemmas = [word if lemma == NO_LABEL else lemma for word, lemma in pairs]
-    return forms, lemmas, layer("UPOS")
+        layers["lemma"] = [word if lemma == NO_LABEL else lemma for word, lemma in pairs]
+    return forms, layers
 
 
 def _is_word(id: str) -> bool:
@@ -111,6 +121,7 @@ def _one_token(cell: str) -> str:
 
 
 def _not_conllu(origin: str, columns: list[str]) -> InputError:
+    columns = [name for name in columns if name in _NEEDED_COLUMNS]
     return InputError(
         f"{origin}: the sentence is not CoNLL-U. Each line needs {' '.join(columns)}, with tabs "
         "between. A first line such as '# global.columns = FORM UPOS' names other columns."

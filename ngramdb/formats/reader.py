@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, NoReturn
 
 from ngramdb.errors import InputError
+from ngramdb.formats.layers import LAYERS, NO_LABEL
 from ngramdb.formats.metadata import Metadata
 from ngramdb.formats.records.records import Runs
 from ngramdb.formats.rewriting import Rewriter
@@ -52,12 +53,17 @@ def _refuse(file: File) -> NoReturn:
 
 REFUSING = Reader(text=_refuse)  # For the formats that are recognised, but not read.
 
-NO_LABEL = "_"
 
+def annotated_line(text: str, words: Sequence[str], **layers: Sequence[str]) -> str:
+    """A sentence's `text`, its `words` and a cell for each of LAYERS, with tabs between.
 
-def annotated_line(
-    text: str, words: Sequence[str], lemmas: Sequence[str] = (), tags: Sequence[str] = ()
-) -> str:
-    """A sentence's text, words, lemmas and tags, with tabs between. No token holds white space."""
-    blank = [NO_LABEL] * len(words)
-    return "\t".join(map(" ".join, (text.split(), words, lemmas or blank, tags or blank)))
+    `layers` has a label for each word, under the layer's name. No word or label holds white space.
+    The cell is empty if the sentence lacks the layer, as it does if every label is NO_LABEL.
+    Only in `feats` is that a label like any other, since many words have no features.
+    """
+    cells = [" ".join(text.split()), " ".join(words)]
+    for name in LAYERS:
+        labels = layers.get(name, ())
+        is_lacking = name != "feats" and labels.count(NO_LABEL) == len(labels)
+        cells.append("" if is_lacking else " ".join(labels))
+    return "\t".join(cells)

@@ -19,7 +19,7 @@ def _sentence(chunks: list[str], origin: str) -> str | InputError:
         if min(places) > 0:
             words = [chunk[:place] for chunk, place in zip(chunks, places, strict=True)]
             tags = [chunk[place + 1 :] for chunk, place in zip(chunks, places, strict=True)]
-            return annotated_line(" ".join(words), words, tags=tags)
+            return annotated_line(" ".join(words), words, pos=tags)
     usual = max("_/", key=lambda each: sum(each in chunk[1:-1] for chunk in chunks))
     bare = next(chunk for chunk in chunks if usual not in chunk[1:-1])
     return InputError(

@@ -30,6 +30,7 @@ _ENTRY_COLUMNS = (
     "types",
     "vocabulary_size",
     "last_document",
+    "tagger",
 )
 # The column that holds each field of its `Settings`.
 _SETTING_COLUMNS = {
@@ -59,6 +60,7 @@ class Entry:
     types: int = 0
     vocabulary_size: int = 0
     last_document: int = 0  # The highest id that a document has had.
+    tagger: str | None = None  # The pipeline that tagged it, and so tags the text that is added.
     layer: str | None = None  # Not stored: the layer whose labels are read in place of the words.
 
     @property

@@ -19,8 +19,6 @@ from ngramdb.text.tokens import Tokens
 
 log = logging.getLogger("ngramdb")
 
-_SOURCES = {"lemma": "CoNLL-U files", "pos": "CoNLL-U files, or text with `tagged=True`"}
-
 
 def layers_of(session: Session, entry: Entry) -> list[str]:
     """The names of the corpus's layers. One that is seen through a layer has none."""
@@ -40,10 +38,18 @@ def through(session: Session, entry: Entry, layer: str | None) -> Entry:
         return entry
     settings = entry.settings.for_layer(layer)
     if layer not in layers_of(session, entry):
-        raise CorpusError(
-            f"corpus '{entry.name}' has no layer '{layer}'. That comes from {_SOURCES[layer]}."
-        )
+        raise _no_such_layer(entry, layer, layers_of(session, entry))
     return replace(entry, settings=settings, layer=layer)
+
+
+def _no_such_layer(entry: Entry, layer: str, held: list[str]) -> CorpusError:
+    sources = "CoNLL-U or vertical files"
+    if layer == "pos":
+        sources += ", or text with `tagged=True`"
+    others = f" It has {', '.join(held)}." if held else ""
+    return CorpusError(
+        f"corpus '{entry.name}' has no layer '{layer}'. That comes from {sources}.{others}"
+    )
 
 
 def as_column(session: Session, entry: Entry, layer: str, labels: Tokens) -> pa.Array:

@@ -58,6 +58,7 @@ corpora = _table(
     vocabulary_size=BigInteger,
     last_document=Integer,
     definition=Text,
+    tagger=Text,
 )
 
 # One row. Each write changes it, which tells every process to drop what it has cached.
@@ -68,6 +69,9 @@ words = _table("_words", corpus=Integer, id=Integer, word=Text)
 # The same for the layers.
 lemmas = _table("_lemmas", corpus=Integer, id=Integer, word=Text)
 tags = _table("_tags", corpus=Integer, id=Integer, word=Text)
+xpos_tags = _table("_xpos_tags", corpus=Integer, id=Integer, word=Text)
+features = _table("_features", corpus=Integer, id=Integer, word=Text)
+relations = _table("_relations", corpus=Integer, id=Integer, word=Text)
 
 # A file that documents came from, and how it was read. It is not `complete` if the corpus holds
 # only some of its text. The `path` of a file from the explorer is `upload:/` and its name.
@@ -109,6 +113,9 @@ sentences = _table(
     lemma=_Declared("INTEGER[]"),
     pos=_Declared("INTEGER[]"),
     block=Integer,
+    xpos=_Declared("INTEGER[]"),
+    feats=_Declared("INTEGER[]"),
+    deprel=_Declared("INTEGER[]"),
 )
 
 # How many sentences have each length.

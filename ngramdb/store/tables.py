@@ -99,7 +99,13 @@ def _layer_of(corpus: Owner) -> str | None:
 CORPORA = "_corpora"
 REVISION = "_revision"
 WORDS = _Words("_words")
-LABELS = {"lemma": Table("_lemmas"), "pos": Table("_tags")}
+LABELS = {
+    "lemma": Table("_lemmas"),
+    "pos": Table("_tags"),
+    "xpos": Table("_xpos_tags"),
+    "feats": Table("_features"),
+    "deprel": Table("_relations"),
+}
 SOURCES = Table("_sources")
 DOCUMENTS = Table("_documents")
 SENTENCES = _Sentences("_sentences")

@@ -3,6 +3,7 @@
 from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.store.layout import START, key, unpadded
 from ngramdb.store.sql import union_all
+from ngramdb.store.tables import LABELS
 
 
 def _ngrams_of_order(n: int) -> str:
@@ -38,6 +39,12 @@ def _spelled(ids: str, words: str) -> str:
         GROUP BY c.name, d.name, t.position"""
 
 
+_LAYER_COLUMNS = ", ".join(f"of_{layer}.labels AS {layer}" for layer in LABELS)
+_LAYER_JOINS = "\n".join(
+    f"LEFT JOIN (\n{_spelled(layer, table.name)}\n) of_{layer} USING (corpus, document, position)"
+    for layer, table in LABELS.items()
+)
+
 VIEWS = {
     "corpora": """SELECT name AS corpus, documents, sentences, tokens, types, max_order AS "order",
         tokenizer, lowercase, sentence_mode, language, start_token, end_token,
@@ -49,10 +56,9 @@ VIEWS = {
         JOIN _corpora c ON c.id = d.corpus""",
     "sentences": f"""SELECT corpus, document, position, s.labels AS tokens,
         coalesce(s.text, array_to_string(s.labels, ' ')) AS text,
-        l.labels AS lemma, p.labels AS pos
+        {_LAYER_COLUMNS}
         FROM (\n{_spelled("ids", "_words")}\n) s
-        LEFT JOIN (\n{_spelled("lemma", "_lemmas")}\n) l USING (corpus, document, position)
-        LEFT JOIN (\n{_spelled("pos", "_tags")}\n) p USING (corpus, document, position)""",
+        {_LAYER_JOINS}""",
     "vocabulary": f"""SELECT c.name AS corpus, w.word,
         CASE WHEN c.kind <> 'arpa' THEN coalesce(g.count, 0) END AS count
         FROM _words w

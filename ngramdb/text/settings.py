@@ -9,6 +9,7 @@ from typing import Any
 
 from ngramdb.commands.groups import ReadingOptions, SettingOptions
 from ngramdb.errors import OptionError, UsageError, check_choice, check_whole
+from ngramdb.formats.layers import LAYERS
 from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.text.tokenizers.ccnet import CCNET
@@ -22,7 +23,6 @@ from ngramdb.text.tokenizers.whitespace import Whitespace
 
 SENTENCE_MODES = ("auto", "prose", "lines", "documents", "none")
 NORMALIZERS = (CCNET, NO_NORMALIZER)
-LAYERS = ("lemma", "pos")
 # In ARPA and count files: the two markers, then what other toolkits take for special words.
 FILE_RESERVED = ("<s>", "</s>", "<S>", "</S>", "<UNK>")
 
@@ -90,9 +90,9 @@ class Settings:
         return replace(self, sentences="lines" if self.marked else "none").with_rules(rules)
 
     def for_layer(self, layer: str) -> "Settings":
-        """Lemmas are spelled as words are. Tags stay as they are written."""
+        """Lemmas are spelled as words are. The labels of other layers stay as they are written."""
         check_choice("`layer`", layer, LAYERS)
-        if layer == "pos":
+        if layer != "lemma":
             return self.with_rules(Whitespace(layer=layer))
         return self.with_rules(replace(self.rules, layer=layer), self.tokenizer)
 

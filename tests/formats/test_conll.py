@@ -21,7 +21,7 @@ CELLS = {
 def layers(content):
     [lines] = [list(each.lines) for each in READER.annotated(File(write("a", content), "a"))]
     [line] = lines
-    return [layer.split() for layer in line.split("\t")[1:]]
+    return [layer.split() for layer in line.split("\t")[1:4]]
 
 
 def test_any_choice_and_order_of_columns_is_read():
@@ -29,7 +29,7 @@ def test_any_choice_and_order_of_columns_is_read():
     for columns in (each for each in layouts if "FORM" in each):
         rows = ["\t".join(row) for row in zip(*(CELLS[name] for name in columns), strict=True)]
         content = "\n".join([f"# global.columns = {' '.join(columns)}", "# sent_id = 1", *rows])
-        expected = [CELLS[n] if n in columns else ["_"] * 3 for n in ("FORM", "LEMMA", "UPOS")]
+        expected = [CELLS[n] if n in columns else [] for n in ("FORM", "LEMMA", "UPOS")]
         assert layers(content) == expected, columns
 
 

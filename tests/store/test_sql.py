@@ -45,8 +45,8 @@ def test_a_plain_client_reads_a_renamed_store():
         [["c", 1, 3, 9, 5, 2]],
         [["c", "text-1", 3, 9, '{"year":1900}']],
         [
-            ["c", "text-1", 1, ["red", "fox", "runs"], "Red  fox runs", None, None],
-            ["c", "text-1", 2, ["red", "fox", "sleeps"], "red fox sleeps", None, None],
+            ["c", "text-1", 1, ["red", "fox", "runs"], "Red  fox runs", *[None] * 5],
+            ["c", "text-1", 2, ["red", "fox", "sleeps"], "red fox sleeps", *[None] * 5],
         ],
         [
             ["c", "</s>", 3],
