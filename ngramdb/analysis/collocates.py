@@ -36,7 +36,7 @@ def check_span(left: int, right: int) -> None:
 def collocates(session: Session, entry: Entry, options: counting.Collocates) -> Iterator[pa.Table]:
     """The words within the span of a pattern's matches, ranked by a measure of association."""
     entry.require_sentences("collocates")
-    pattern = Pattern.of(session, entry, options.pattern, literal=options.literal)
+    pattern = Pattern.of(session, entry, options.pattern, literal=options.literal, cql=options.cql)
     left, right, by = options.left, options.right, ranking(options.by)
     listing = Listing(session, entry, options)
     check_span(left, right)

@@ -12,13 +12,13 @@ from ngramdb.analysis.collocates import check_span
 from ngramdb.analysis.contexts import Contexts
 from ngramdb.commands import counting
 from ngramdb.display.results import Concordance
-from ngramdb.errors import OptionError, UsageError, check_whole
+from ngramdb.errors import OptionError, check_whole
 from ngramdb.runtime.arrays import Ints, as_lists, as_numpy, offsets_of, ranges
 from ngramdb.runtime.pool import in_parallel
 from ngramdb.search.case import are_in_case
 from ngramdb.search.counts import stored_uses
 from ngramdb.search.matching import Hits, Near, matches
-from ngramdb.search.misses import explain_doubts, explain_misses, plain_tokens
+from ngramdb.search.misses import explain_doubts, explain_misses, has_hits
 from ngramdb.search.pattern import Pattern
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
@@ -49,8 +49,6 @@ def concordance(session: Session, entry: Entry, options: counting.Concordance) -
     check_whole("`offset`", options.offset, 0)
     if options.sample is not None:
         check_whole("`sample`", options.sample, 1)
-    if options.regex and options.literal:
-        raise UsageError("give one of `regex` and `literal`.")
     keys, cut = _sort_keys(options.sort), limit_clause(options.limit)
     shown = [options.show] if isinstance(options.show, str) else options.show
     fields = selection.shown_fields(session, entry, shown)
@@ -60,6 +58,7 @@ def concordance(session: Session, entry: Entry, options: counting.Concordance) -
         options.phrase,
         literal=options.literal,
         regex=options.regex,
+        cql=options.cql,
         ignore_case=not options.case_sensitive,
     )
     near = _near_word(session, entry, options)
@@ -103,27 +102,16 @@ def _near_word(session: Session, entry: Entry, options: counting.Concordance) ->
     if options.near is None:
         return None
     check_span(options.left, options.right)
-    near = Pattern.of_word(session, entry, options.near, ignore_case=not options.case_sensitive)
-    if len(tokens := plain_tokens(near)) > 1:
-        listed = " ".join(f"'{token}'" for token in tokens)
-        raise OptionError(
-            f"`near` takes one plain word, but '{near.typed.text}' is several tokens in this "
-            f"corpus: {listed}. Give one of them, or put it in the pattern instead, with * for "
-            "each token between."
-        )
-    if not near.is_one_word:
-        raise OptionError(
-            f"`near` takes one plain word, but '{near.typed.text}' is read as a pattern or as "
-            "several tokens. Put it in the pattern instead, with * for each token between."
-        )
-    return Near(near.as_one_token(), options.left, options.right)
+    ignore_case = not options.case_sensitive
+    near = Pattern.of_token(session, entry, options.near, "`near`", ignore_case=ignore_case)
+    return Near(near, options.left, options.right)
 
 
 def _explain(
     pattern: Pattern, near: Near | None, options: counting.Concordance, is_sifted: bool
 ) -> None:
     """Say why there are no hits."""
-    if near and not any(len(demand.ids) for demand in near.word.demands):
+    if near and not has_hits(near.word):
         explain_misses([near.word], {})
     else:
         limits = {"where": options.where, "near": near, "case_sensitive": is_sifted}

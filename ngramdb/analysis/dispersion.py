@@ -19,7 +19,7 @@ from ngramdb.store.tables import DOCUMENTS
 def dispersion(session: Session, entry: Entry, options: counting.Dispersion) -> Iterator[pa.Table]:
     """The hits in each slice. A document is sliced by sentences, and a sentence by tokens."""
     entry.require_sentences("dispersion")
-    pattern = Pattern.of(session, entry, options.pattern, literal=options.literal)
+    pattern = Pattern.of(session, entry, options.pattern, literal=options.literal, cql=options.cql)
     slices, documents, cut = options.slices, DOCUMENTS.of(entry), limit_clause(options.limit)
     check_whole("`slices`", slices, 1, 10_000)
     session.temporary(

@@ -23,7 +23,8 @@ def _patterns(
 ) -> list[Pattern]:
     if not options.phrase:
         raise UsageError("give at least one phrase.")
-    return [Pattern.of(session, entry, each, literal=options.literal) for each in options.phrase]
+    literal, cql = options.literal, options.cql
+    return [Pattern.of(session, entry, each, literal=literal, cql=cql) for each in options.phrase]
 
 
 def count(session: Session, entry: Entry, options: counting.Count) -> pa.Table:

@@ -72,6 +72,18 @@ class Listing:
             conditions += _without_phrases(self.session, vocabulary, phrases, names)
         return " AND ".join(conditions)
 
+    def allowed_forms(self, forms: str) -> str:
+        """A condition that the form with the key `w0` holds no stop word, and no stop phrase."""
+        if not self._stop_list:
+            return "true"
+        stops = strings([f" {' '.join(tokens)} " for tokens in self._stop_list])
+        self.session.temporary(
+            "left_out",
+            f"SELECT id FROM {forms} SEMI JOIN stops ON contains(' ' || word || ' ', stop)",
+            stops=pa.table({"stop": stops}),
+        )
+        return "w0 NOT IN (SELECT id FROM left_out)"
+
     def ranked(
         self,
         vocabulary: str,

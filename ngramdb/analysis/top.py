@@ -1,19 +1,20 @@
 """The commonest n-grams, of all or of those that fit a pattern."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
+from ngramdb.analysis.forms import forms_of
 from ngramdb.analysis.ranking import Listing, Ranks
 from ngramdb.commands import counting
-from ngramdb.errors import OptionError, check_whole
+from ngramdb.errors import OptionError, UsageError, check_whole
 from ngramdb.search.counts import is_in_ngrams, ngram_condition
 from ngramdb.search.matching import Hits, matches
-from ngramdb.search.misses import explained_if_empty, has_hits
-from ngramdb.search.pattern import Pattern, Steps
+from ngramdb.search.misses import explained_if_empty
+from ngramdb.search.pattern import Pattern
+from ngramdb.search.steps import Steps
 from ngramdb.search.tree import Mark
 from ngramdb.store import ngrams
 from ngramdb.store.catalogue import TEXT, Entry
@@ -22,8 +23,6 @@ from ngramdb.store.layout import NONE, START, columns, key
 from ngramdb.store.metadata import selection
 from ngramdb.store.pages import WORD
 from ngramdb.store.tables import SPECTRA, WORDS
-
-log = logging.getLogger("ngramdb")
 
 # The first rows are looked for among the most frequent n-grams: so many times the limit, in turn.
 POOLS = (20, 2000)
@@ -40,6 +39,7 @@ class TopNgrams:
     pattern: Pattern | None
     ranks: Ranks
     is_stored: bool  # Whether the rows are the stored counts, whose spectrum is known.
+    forms: str | None = None  # If the keys are the ids of whole forms, the table that spells them.
 
     def rows(self) -> Iterator[pa.Table]:
         """The result. If a pattern leaves it empty, a warning says why."""
@@ -60,13 +60,13 @@ class TopNgrams:
 
     def spectrum(self) -> pa.Table:
         """How many of the n-grams (`types`) have each `count`."""
-        rows = self._allowed(self.ranks.rows, WORDS.of(self.listing.entry))
+        rows = self._allowed(self.ranks.rows, self.forms or WORDS.of(self.listing.entry))
         return self.listing.session.table(
             f"SELECT count, count(*) AS types FROM (\n{rows}\n) GROUP BY count"
         )
 
     def _best(self, limit: int | None) -> Iterator[pa.Table]:
-        session, vocabulary = self.listing.session, WORDS.of(self.listing.entry)
+        session, vocabulary = self.listing.session, self.forms or WORDS.of(self.listing.entry)
         names = columns(key(self.ranks.n))
         for least in self._thresholds(limit):
             session.temporary("frequent", f"FROM (\n{self.ranks.rows}\n) WHERE count >= {least}")
@@ -89,6 +89,8 @@ class TopNgrams:
         )
 
     def _allowed(self, rows: str, vocabulary: str) -> str:
+        if self.forms:
+            return f"FROM (\n{rows}\n) WHERE {self.listing.allowed_forms(self.forms)}"
         return f"FROM (\n{rows}\n) WHERE {self.listing.allowed(vocabulary, key(self.ranks.n))}"
 
     def _thresholds(self, limit: int | None) -> list[int]:
@@ -118,8 +120,21 @@ def top(session: Session, entry: Entry, options: counting.Top) -> TopNgrams:
     any_marker = options.markers or options.padded  # Then a * may stand for a marker.
     n = 1 if options.n is None else options.n
     asked = pattern = None  # As it was typed, and as n-grams of one length.
+    if options.slot is not None and options.match is None:
+        raise UsageError("`slot` is a part of a pattern, so it needs `match`.")
     if options.match is not None:
-        asked = Pattern.of(session, entry, options.match, literal=options.literal)
+        asked = Pattern.of(
+            session,
+            entry,
+            options.match,
+            literal=options.literal,
+            cql=options.cql,
+            slot=options.slot,
+        )
+        if entry.kind == TEXT and not any_marker and not _has_one_stored_length(asked):
+            return _top_forms(asked, options)
+        if not asked.is_fixed:
+            raise OptionError("`markers` and `padded` take no `slot`, and no quantifier.")
         pattern = _within_sentences(asked) if any_marker else asked
         pattern, n = _of_length(pattern, options.n, options.padded)
         options = replace(options, punctuation=True)  # The pattern says which tokens are wanted.
@@ -132,10 +147,7 @@ def top(session: Session, entry: Entry, options: counting.Top) -> TopNgrams:
     if not documents:
         total = session.cached(("total", total), lambda: str(session.value(f"SELECT {total}") or 0))
 
-    # An option that leaves rows out is also named in `TopNgrams.rows`, to explain an empty result.
-    conditions = [f"count >= {max(options.min_count, options.min_documents)}"]
-    if options.max_count is not None:
-        conditions.append(f"count <= {options.max_count}")
+    conditions = _count_conditions(options)
     if pattern:
         # The matcher is quicker than counting a selection, but only n-grams hold the markers.
         prefers_matcher = (documents or by_document) and not any_marker
@@ -144,16 +156,63 @@ def top(session: Session, entry: Entry, options: counting.Top) -> TopNgrams:
         else:
             places = f"FROM {_matched(pattern, n, documents)}"
             counted = f"SELECT {columns(key(n))}, count(*) AS count FROM ({places}) GROUP BY ALL"
-    tokens = ngrams.total(entry, 1, False, documents) if documents or entry.layer else entry.tokens
-    rows = f"""WITH counted AS (\n{counted}\n)
-        SELECT *, count / {total} AS share, count * 1e6 / {tokens} AS per_million
-        FROM counted
-        WHERE {" AND ".join(conditions)}"""
+    rows = _with_rates(entry, counted, total, documents, conditions)
     ranks = Ranks(
         n, rows, "count", ["count", "share"], places, documents, shown_last=("per_million",)
     )
     is_stored = not (pattern or documents or entry.layer or is_padded or by_document)
     return TopNgrams(Listing(session, entry, options), options, asked, ranks, is_stored)
+
+
+def _has_one_stored_length(pattern: Pattern) -> bool:
+    """Whether all its matches are n-grams of one order that the corpus counts."""
+    lengths = set(pattern.lengths)
+    return pattern.is_fixed and len(lengths) == 1 and min(lengths) <= pattern.entry.order
+
+
+def _top_forms(pattern: Pattern, options: counting.Top) -> TopNgrams:
+    """A form's share is of the n-grams of its length if all have one, and else of the hits."""
+    session, entry = pattern.session, pattern.entry
+    if options.n is not None:
+        check_whole("`n`", options.n, 1)
+        if pattern.is_fixed and options.n not in pattern.lengths:
+            raise _other_length(pattern, options.n)
+    documents = selection.matching(session, entry, options.where)
+    forms = forms_of(pattern, documents, options.n)
+    total = str(forms.hits)
+    if pattern.is_fixed and (options.n or len(set(pattern.lengths)) == 1):
+        total = ngrams.total(entry, options.n or pattern.lengths[0], pattern.has_markers, documents)
+    rows = _with_rates(entry, forms.counted, total, documents, _count_conditions(options))
+    ranks = Ranks(
+        1, rows, "count", ["count", "share"], forms.places, documents, shown_last=("per_million",)
+    )
+    listing = Listing(session, entry, options)
+    return TopNgrams(listing, options, pattern, ranks, is_stored=False, forms=forms.vocabulary)
+
+
+def _count_conditions(options: counting.Top) -> list[str]:
+    """Each of these options is also named in `TopNgrams.rows`, to explain an empty list."""
+    conditions = [f"count >= {max(options.min_count, options.min_documents)}"]
+    if options.max_count is not None:
+        conditions.append(f"count <= {options.max_count}")
+    return conditions
+
+
+def _with_rates(
+    entry: Entry, counted: str, total: str, documents: str | None, conditions: list[str]
+) -> str:
+    """The `counted` rows that meet the `conditions`, with their shares of a `total`."""
+    tokens = ngrams.total(entry, 1, False, documents) if documents or entry.layer else entry.tokens
+    return f"""WITH counted AS (\n{counted}\n)
+        SELECT *, count / {total} AS share, count * 1e6 / {tokens} AS per_million
+        FROM counted
+        WHERE {" AND ".join(conditions)}"""
+
+
+def _other_length(pattern: Pattern, n: int) -> OptionError:
+    return OptionError(
+        f"`n` is {n}, but `match` '{pattern.label}' has {pattern.lengths[0]} tokens."
+    )
 
 
 def _all_ngrams(
@@ -196,16 +255,7 @@ def _of_length(pattern: Pattern, n: int | None, padded: bool) -> tuple[Pattern, 
             f"`match` '{pattern.label}' has parts of different lengths. Choose one with `n`."
         )
     if n is not None and n not in lengths:
-        raise OptionError(f"`n` is {n}, but `match` '{pattern.label}' has {lengths[0]} tokens.")
-    if n is None and not pattern.entry.settings.rules.marks_spaces:
-        # In a corpus of treebanks and plain text, `don't` is one token here and two there.
-        for sequence, length in zip(sequences, lengths, strict=True):
-            if length != lengths[0] and has_hits(replace(pattern, sequences=[sequence])):
-                log.warning(
-                    "The corpus also has '%s' in other tokens: `n=%d` lists those.",
-                    pattern.label,
-                    length,
-                )
+        raise _other_length(pattern, n)
     n = n or lengths[0]
     fitting = [each for each, length in zip(sequences, lengths, strict=True) if length == n]
     return replace(pattern, sequences=fitting), n

@@ -22,7 +22,8 @@ from ngramdb.commands.groups import (
 
 PatternArgument = Annotated[Query, argument("PATTERN", PATTERN_HELP)]
 PatternArguments = Annotated[Sequence[Query], argument("PATTERN...", PATTERN_HELP, many=True)]
-Literally = Annotated[bool, flag("Take * | { and _ as text.")]
+Literally = Annotated[bool, flag("Take the whole pattern as plain text.")]
+AsCql = Annotated[bool, flag("Take the pattern as CQL, though it has no [name= or [].")]
 Markers = Annotated[bool, flag("Include n-grams that hold a marker.")]
 Measure = Annotated[
     str, option("MEASURE", "What to rank by.", choices="ngramdb.analysis.association:RANKINGS")
@@ -62,12 +63,14 @@ class Top(RankingOptions):
         1  and the     19  0.026989  25265.957447
     """
 
-    n: Annotated[int | None, option("N", "Their length. Default: 1, or that of `match`.", "-n")] = (
-        None
-    )
+    n: Annotated[
+        int | None, option("N", "Their length. Default: 1, or any that `match` has.", "-n")
+    ] = None
     _: KW_ONLY
     match: Annotated[Query | None, option("PATTERN", PATTERN_HELP)] = None
+    slot: Annotated[int | None, option("K", "List what fills the K-th part of `match`.")] = None
     literal: Literally = False
+    cql: AsCql = False
     min_count: Annotated[int, option("N", "Only those seen this often.")] = 1
     max_count: Annotated[int | None, option("N", "Only those seen at most this often.")] = None
     min_documents: Annotated[int, option("N", "Only those in this many documents.")] = 0
@@ -97,6 +100,7 @@ class Count:
     _: KW_ONLY
     where: Where = None
     literal: Literally = False
+    cql: AsCql = False
 
 
 @command(
@@ -126,6 +130,7 @@ class Concordance:
     ] = 60
     regex: Annotated[bool, flag("Each word of the pattern is a regular expression.")] = False
     literal: Literally = False
+    cql: AsCql = False
     case_sensitive: Annotated[bool, flag("Match capitals as they were written.")] = False
     sort: Annotated[
         str | Sequence[str], option("BY", "position, left, right, or a list such as R1,L2,match.")
@@ -138,7 +143,9 @@ class Concordance:
     where: Where = None
     limit: Limit = None
     offset: Annotated[int, option("N", "Leave out so many lines first.")] = 0
-    near: Annotated[Query | None, option("WORD", "Only the matches that have it nearby.")] = None
+    near: Annotated[
+        Query | None, option("PATTERN", "Only the matches with such a token nearby.")
+    ] = None
     left: Left = 5
     right: Right = 5
 
@@ -170,6 +177,7 @@ class Collocates(RankingOptions):
     min_count: Annotated[int, option("N", "Only words seen there this often.")] = 5
     by: Measure = "log_likelihood"
     literal: Literally = False
+    cql: AsCql = False
 
 
 @command(
@@ -227,6 +235,7 @@ class Trend:
     ] = 0
     where: Where = None
     literal: Literally = False
+    cql: AsCql = False
     plot: Plot = None
 
 
@@ -250,6 +259,7 @@ class Dispersion:
     slices: Annotated[int, option("N", "Cut each document into so many, by sentences.")] = 100
     where: Where = None
     literal: Literally = False
+    cql: AsCql = False
     limit: Annotated[int | None, option("N", "How many documents; 0 for all.")] = 20
 
 

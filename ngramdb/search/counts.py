@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.runtime.arrays import Ints
-from ngramdb.search.pattern import FEW_IDS, Pattern, Steps, takes_any, tests_of
+from ngramdb.search.pattern import FEW_IDS, Pattern
+from ngramdb.search.steps import Group, Steps, takes_any, tests_of
 from ngramdb.search.tree import Mark
 from ngramdb.store.catalogue import TEXT
 from ngramdb.store.connection.session import Session
@@ -21,7 +22,9 @@ def is_in_ngrams(pattern: Pattern) -> bool:
     """Whether the counted column's n-grams, each within its sentence, show all the matches."""
     if pattern.entry.kind != TEXT:
         return True
-    return not pattern.reach and pattern.columns <= {pattern.entry.layer or WORD}
+    if pattern.reach or pattern.can_nest:
+        return False
+    return pattern.columns <= {pattern.entry.layer or WORD}
 
 
 def stored_uses(pattern: Pattern) -> int | None:
@@ -52,6 +55,7 @@ def ngram_condition(pattern: Pattern, n: int, *, any_marker: bool = False) -> st
 
     def conditions(steps: Steps) -> Iterator[str]:
         for name, step in zip(reversed(key(n)), steps, strict=True):
+            assert not isinstance(step, Group)
             if isinstance(step, Mark):
                 yield f"{name} = {step.value}"
             elif takes_any(step):

@@ -17,15 +17,13 @@ _REGEX_WILDCARD = r"(\.|\\w|\\S)[*+]"
 
 # Habits from other tools, and how each is written here.
 _REWRITINGS = (
+    (r'(?<!\S)"([^"\s]+)"(?!\S)', r"\1"),  # Words in quotation marks, as in CQL
     (r"""^["“”„'‘«]\s*(.+?)\s*["“”'’»]$""", r"\1"),  # A phrase in quotation marks
     (f"{_REGEX_WILDCARD}|%", "*"),  # The wildcards of regular expressions, and of SQL
     (r"(?<=[a-z])/(?=[A-Z]{2})", "_"),  # A tag, as in is/AUX
     (r"\s+OR\s+|(?<=\w)/(?=\w)", "|"),
-    (r"\((\w+(?:\|\w+)+)\)", r"\1"),  # Alternatives in brackets
-    (r'\[word="([\w|*]+)"\]', r"\1"),  # CQL
-    (r'\[lemma="([\w|*]+)"\]', r"{\1}"),
-    (r'\[(?:pos|tag)="([\w|*]+)"\]', r"_\1"),
-    (r"\[\]", "*"),
+    (r"([^\s()*]+)(\+|\{\d+,?\d*\})", r"(\1)\2"),  # A quantifier with no brackets
+    (r"(?<!\S)(_[A-Z]+)\?", r"(\1)?"),
 )
 
 
@@ -57,11 +55,8 @@ def regex_guesses(text: str, lexicon: Lexicon) -> Iterator[str]:
 
 
 def _as_expressions(words: list[str], lexicon: Lexicon) -> Iterator[str]:
-    """In other concordancers ? is any one character, which is likelier inside a word: `wom?n`."""
-    readings = [words, [word.replace("?", ".") for word in words]]
-    if any(re.search(r"\w\?+\w", word) for word in words):
-        readings.reverse()
-    for reading in readings:
+    """In other concordancers ? is any one character, at the ends of a word too."""
+    for reading in (words, [word.replace("?", ".") for word in words]):
         yield " ".join(_spelled_out(word, lexicon) for word in reading)
 
 

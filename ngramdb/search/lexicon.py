@@ -1,5 +1,6 @@
 """Which of a corpus's words, lemmas and tags a part of a pattern stands for."""
 
+import difflib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,30 +11,36 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.errors import OptionError
 from ngramdb.runtime.arrays import Flags, Ints, are_filled, as_numpy, regex_quoted
 from ngramdb.runtime.expressions import Expression
-from ngramdb.search.tree import Glob, Regex
+from ngramdb.search.tree import ONE, Glob, Regex, has_wildcard
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
 from ngramdb.store.layers import layers_of, through
-from ngramdb.store.layout import END, UNKNOWN
+from ngramdb.store.layout import END, FIRST_WORD, UNKNOWN
 from ngramdb.store.pages import WORD
 from ngramdb.store.tables import WORDS
 from ngramdb.store.vocabulary import look_up, spellings
 from ngramdb.text.markers import escaped
 from ngramdb.text.settings import Settings
 
+# The layers whose labels are a small, fixed set, and are spelled just as they are written.
+TAG_LAYERS = ("pos", "xpos", "feats", "deprel")
+
+_MOST_LABELS_SHOWN = 60
 _SUGGESTED_IDS = 100_000  # Frequent words have low ids, and only those are suggested.
 
 
 def fits(wanted: Glob | Regex, words: pa.Array, *, ignore_case: bool = False) -> Flags:
     """Whether each of the words, as a whole, is what is wanted."""
     if isinstance(wanted, Regex):
-        advice = "With `regex`, each part between spaces matches one whole token."
+        advice = "An expression matches one whole token."
         matches = Expression(wanted.source, advice, ignore_case=ignore_case).matches
         return np.fromiter(map(matches, words.to_pylist()), bool, len(words))
-    source = f"^{'.*'.join(map(regex_quoted, wanted))}$"
+    parts = (".".join(map(regex_quoted, part.split(ONE))) for part in wanted)
+    source = f"^{'.*'.join(parts)}$"
     return as_numpy(pc.match_substring_regex(words, source, ignore_case=ignore_case))
 
 
@@ -123,12 +130,40 @@ class Lexicon:
     def ids(self, column: str, wanted: Glob | Regex, *, as_stored: bool = False) -> Ints:
         """The column's ids that fit. `wanted` has its typed case, unless it is `as_stored`."""
         found = self._ids(column, wanted, as_stored)
-        if as_stored or not self.any_quotes or isinstance(wanted, Regex) or column == "pos":
+        if as_stored or not self.any_quotes or isinstance(wanted, Regex) or column in TAG_LAYERS:
             return found
         if len(found) and not self.settings(column).rules.reads_prose:
             return found  # In tokenised text, two spellings are two words.
         others = [self._ids(column, each, as_stored) for each in _with_other_quotes(wanted)]
         return np.unique(np.concatenate([found, *others])) if others else found
+
+    def all_ids(self, column: str) -> Ints:
+        """Every id that a token can have in the column."""
+        ids = np.flatnonzero(are_filled(self.words(column)))
+        return ids[ids > END].astype(np.int32)
+
+    def layer_with_tag(self, tag: Glob | Regex, *, finest_first: bool = False) -> str | None:
+        """Which of `pos` and `xpos` is the first to have such a label, if either has."""
+        layers = ("xpos", "pos") if finest_first else ("pos", "xpos")
+        held = (layer for layer in layers if layer in self.layers)
+        return next((layer for layer in held if len(self.ids(layer, tag))), None)
+
+    def no_such_label(self, label: str, layers: list[str]) -> OptionError:
+        """The error for a `label` that is in none of the `layers`. It lists those that are."""
+        lists = (self.words(layer).to_pylist()[FIRST_WORD:] for layer in layers)
+        labels = [each for listed in lists for each in listed if each]
+        if layers == ["feats"]:  # A token's features are one label, with bars between them.
+            labels = [f".*{each}.*" for features in labels for each in features.split("|")]
+        known = sorted(set(labels))
+        by_folded = {each.casefold(): each for each in known}
+        near = [by_folded[each] for each in difflib.get_close_matches(label.casefold(), by_folded)]
+        advice = f" Did you mean {' or '.join(f'{each!r}' for each in near)}?" if near else ""
+        what = "tag" if set(layers) <= {"pos", "xpos"} else f"{layers[0]} label"
+        more = ", …" if len(known) > _MOST_LABELS_SHOWN else "."
+        return OptionError(
+            f"corpus '{self.entry.name}' has no {what} '{label}'.{advice}\n"
+            f"Its {what}s are: {', '.join(known[:_MOST_LABELS_SHOWN])}{more}"
+        )
 
     def _ids(self, column: str, wanted: Glob | Regex, as_stored: bool) -> Ints:
         settings = self.settings(column)
@@ -137,9 +172,9 @@ class Lexicon:
             ignore_case = self.ignore_case or settings.lowercase
         elif settings.lowercase and not as_stored:
             typed, wanted = wanted, tuple(map(settings.rules.lower_token, wanted))
-            if len(wanted) == 1 and wanted != typed:  # `<S>` is text, though `<s>` is a marker.
+            if not has_wildcard(wanted) and wanted != typed:  # `<S>` is text, and `<s>` a marker.
                 wanted = (escaped(wanted[0], settings.markers),)
-        if not isinstance(wanted, Regex) and len(wanted) == 1:
+        if not isinstance(wanted, Regex) and not has_wildcard(wanted):
             found = self._spelled_so(WORDS.of(self._entry(column)), wanted[0], ignore_case)
             return found[found > END]
         words = self.words(column)
@@ -148,7 +183,7 @@ class Lexicon:
 
     def _ignores_case(self, column: str) -> bool:
         """Whether a word stands for several stored ones, which differ in case."""
-        return self.ignore_case and column != "pos" and not self.settings(column).lowercase
+        return self.ignore_case and not (column in TAG_LAYERS or self.settings(column).lowercase)
 
     def _spelled_so(self, vocabulary: str, word: str, ignore_case: bool) -> Ints:
         if not ignore_case:

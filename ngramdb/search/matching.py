@@ -1,4 +1,9 @@
-"""The matcher: find a bound pattern's matches in the stored sentences, a page at a time."""
+"""The matcher: find a bound pattern's matches in the stored sentences, a page at a time.
+
+A sieve finds where a fixed sequence's tokens stand in a row. For a pattern with groups, it finds
+the sentences that have what every match needs, and an automaton reads those. A **hit** is the
+longest match from a token, unless that lies within an earlier hit.
+"""
 
 from collections.abc import Iterable, Iterator
 from functools import partial, reduce
@@ -6,9 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngramdb.runtime.arrays import Flags, Ints
+from ngramdb.runtime.arrays import Flags, Ints, ranges
 from ngramdb.runtime.pool import in_parallel
-from ngramdb.search.pattern import FEW_IDS, Ids, Pattern, Steps, Test, takes_any, tests_of
+from ngramdb.search.automaton import Automaton
+from ngramdb.search.pattern import FEW_IDS, Pattern
+from ngramdb.search.steps import Ids, Steps, Test, breadth, takes_any, tests_of
 from ngramdb.search.tree import Mark
 from ngramdb.store import catalogue
 from ngramdb.store.blocks import Demands, blocks_with
@@ -31,6 +38,8 @@ from ngramdb.store.tables import COUNTS
 RARE_USES = 20_000
 RARE_SHARE = 1e-3
 
+_NO_SLOTS = np.zeros(0, np.int64)
+
 
 class Hits(NamedTuple):
     """Matches in the order of the text. Tokens and sentences go by their places in the page."""
@@ -41,10 +50,12 @@ class Hits(NamedTuple):
     sentence: Ints  # The first token's sentence.
     last: Ints  # The last token's sentence.
     sequence: Ints  # Which of the pattern's sequences it fits.
+    slot_start: Ints = _NO_SLOTS  # If the pattern has a slot, the tokens that fill it.
+    slot_stop: Ints = _NO_SLOTS
 
     def only(self, chosen: Flags | Ints) -> "Hits":
         """Those that are chosen, by flags or by their numbers."""
-        return Hits(self.page, *(each[chosen] for each in self[1:]))
+        return Hits(self.page, *(each[chosen] for each in self[1:] if each is not _NO_SLOTS))
 
     @property
     def document(self) -> Ints:
@@ -85,7 +96,7 @@ def matches(pattern: Pattern, documents: str | None, near: Near | None = None) -
         read, threads = pages_with(session, entry, wanted, rare, blocks, pattern.reach), 1
     else:
         read, threads = pages(session, entry, wanted, documents), session.threads
-    found = partial(_in_page, pattern)
+    found = partial(in_page, pattern)
     chosen = session.arrays(f"SELECT id FROM {documents}")[0] if documents else None
     for hits in _joined(pattern, read) if pattern.reach else in_parallel(found, read, threads):
         if chosen is not None:
@@ -143,23 +154,53 @@ def _joined(pattern: Pattern, read: Iterable[Page]) -> Iterator[Hits]:
     held = None
     for page in read:
         page = held.then(page) if held else page
-        hits, cut = _in_page(pattern, page), max(len(page.document) - pattern.reach, 0)
+        hits, cut = in_page(pattern, page), max(len(page.document) - pattern.reach, 0)
         while (across := hits.sentence[(hits.sentence < cut) & (hits.last >= cut)]).size:
             cut = int(across.min())
         yield hits.only(hits.sentence < cut)
         held = page.since(cut)
     if held:
-        yield _in_page(pattern, held)
+        yield in_page(pattern, held)
 
 
-def _in_page(pattern: Pattern, page: Page) -> Hits:
+def in_page(pattern: Pattern, page: Page) -> Hits:
+    """The pattern's hits in one page, in order."""
+    if not pattern.is_fixed:
+        return _outermost(_by_automaton(pattern, page))
     found = [_of_sequence(each, number, page) for number, each in enumerate(pattern.sequences)]
     if len(found) == 1:
         return found[0]
-    hits = Hits(page, *map(np.concatenate, zip(*(each[1:] for each in found), strict=True)))
+    hits = Hits(page, *map(np.concatenate, zip(*(each[1:6] for each in found), strict=True)))
     # A match that fits several sequences counts once.
     places = np.column_stack([hits.sentence, hits.start, hits.stop])
-    return hits.only(np.unique(places, axis=0, return_index=True)[1])
+    hits = hits.only(np.unique(places, axis=0, return_index=True)[1])
+    return _outermost(hits) if pattern.can_nest else hits
+
+
+def _outermost(hits: Hits) -> Hits:
+    """Of matches in order, the longest from each token, unless it is within an earlier one."""
+    is_empty = hits.start == hits.stop  # A marker by itself is within nothing.
+    is_longest = np.append(hits.start[1:] != hits.start[:-1], True)[: len(hits.start)]
+    stops = np.where(is_longest & ~is_empty, hits.stop, 0)
+    return hits.only(is_empty | (stops > np.append(0, np.maximum.accumulate(stops))[:-1]))
+
+
+def _by_automaton(pattern: Pattern, page: Page) -> Hits:
+    """The longest match from each token."""
+    [steps], lengths = pattern.sequences, np.diff(page.offsets)
+    is_read = np.ones(len(lengths), bool)
+    if not pattern.reach:
+        for test in sorted(tests_of(steps), key=breadth)[:2]:
+            is_read &= np.logical_or.reduceat(passes(test, page), page.offsets[:-1])
+    places = ranges(page.offsets[:-1][is_read], lengths[is_read])
+    found = Automaton(steps).longest(
+        lambda test, some: passes(test, page, places[some]), page.gaps.take(places)
+    )
+    # No match spans a sentence that was left out, so its tokens all move by the same distance.
+    moved = places.take(found.start) - found.start
+    start, stop, *slot = (each + moved for each in found)
+    sentences = page.sentence_of(start), page.sentence_of(stop - 1)
+    return Hits(page, start, stop, *sentences, np.zeros(len(start), np.int8), *slot)
 
 
 def _of_sequence(steps: Steps, number: int, page: Page) -> Hits:
@@ -167,7 +208,7 @@ def _of_sequence(steps: Steps, number: int, page: Page) -> Hits:
     if not tests:
         return _of_markers(steps, number, page)
     # Only the narrowest test sees every token. The others see the candidates that are left.
-    first, *others = sorted(range(len(tests)), key=lambda place: _breadth(tests[place]))
+    first, *others = sorted(range(len(tests)), key=lambda place: breadth(tests[place]))
     start = np.flatnonzero(passes(tests[first], page)) - first
     start = start[start.searchsorted(0) : start.searchsorted(size - len(tests), "right")]
     for place in others:
@@ -217,9 +258,3 @@ def _marks_at_gaps(steps: Steps) -> list[list[Mark]]:
         else:
             gaps.append([])
     return gaps
-
-
-def _breadth(test: Test) -> tuple[bool, int]:
-    """A key that sorts tests by about how many tokens pass. Frequent words have low ids."""
-    lowest_ids = (int(ids.ids.min(initial=2**30)) for demands in test for ids in demands)
-    return takes_any(test), -min(lowest_ids, default=0)

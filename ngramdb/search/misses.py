@@ -15,12 +15,14 @@ import pyarrow as pa
 
 from ngramdb.errors import CorpusError, InputError, OptionError
 from ngramdb.search.counts import stored_uses
+from ngramdb.search.cql import is_cql
 from ngramdb.search.guesses import guesses, is_like_a_regex, regex_guesses
 from ngramdb.search.lexicon import Lexicon
 from ngramdb.search.matching import matches
-from ngramdb.search.pattern import Pattern, Test, Typed, tests_of
+from ngramdb.search.pattern import Pattern, Typed
 from ngramdb.search.reading import Slot
-from ngramdb.search.tree import Mark, Term
+from ngramdb.search.steps import Group, can_pass, tests_of
+from ngramdb.search.tree import Mark
 from ngramdb.store.catalogue import TEXT
 
 log = logging.getLogger("ngramdb")
@@ -73,6 +75,8 @@ def _is_in_doubt(pattern: Pattern) -> bool:
     typed = pattern.typed
     if not isinstance(typed.query, str) or typed.literal or typed.regex:
         return False
+    if typed.cql or is_cql(typed.query) or not pattern.is_fixed:
+        return False
     words = typed.query.split()
     is_marked = any(is_like_a_regex(word) and re.search(r"\w", word) for word in words)
     return is_marked and max(pattern.lengths) > len(words) and len(typed.query) <= _LONGEST_GUESSED
@@ -116,7 +120,7 @@ def explained_if_empty(
 
 def has_hits(pattern: Pattern) -> bool:
     """Whether it matches anywhere. The text is read only if the words and counts cannot tell."""
-    possible = [each for each in pattern.sequences if all(map(_can_pass, tests_of(each)))]
+    possible = [each for each in pattern.sequences if all(map(can_pass, tests_of(each)))]
     if not possible:
         return False
     pattern = replace(pattern, sequences=possible)
@@ -125,24 +129,13 @@ def has_hits(pattern: Pattern) -> bool:
     return pattern.entry.kind == TEXT and next(matches(pattern, None), None) is not None
 
 
-def _can_pass(test: Test) -> bool:
-    return any(all(len(demand.ids) for demand in demands) for demands in test)
-
-
-def plain_tokens(pattern: Pattern) -> list[str]:
-    """The tokens of the pattern's first reading, or none if it has more than plain words."""
-    tokens = []
-    for item in pattern.reading.sequences[0]:
-        match item:
-            case [Term(word=[word], lemma=None, pos=None)]:
-                tokens.append(word)
-            case _:
-                return []
-    return tokens
-
-
 def _how_read(pattern: Pattern) -> str:
     """How the pattern was read, as the rest of a sentence."""
+    typed = pattern.typed
+    if typed.cql or (is_cql(typed.text) and not (typed.literal or typed.regex)):
+        return ", read as CQL, where a value is a regular expression for a whole token"
+    if not pattern.is_fixed:
+        return f", read as {_quoted(pattern.label)}"
     items = [item for item in pattern.reading.sequences[0] if item is not Mark.MAY_END]
     shown = [_quoted(_spelled(item, pattern)) for item in items[:_MOST_TOKENS_SHOWN]]
     listed = " ".join(shown) + (" …" if len(items) > len(shown) else "")
@@ -156,7 +149,8 @@ def _how_read(pattern: Pattern) -> str:
     return reading
 
 
-def _spelled(item: Slot | Mark, pattern: Pattern) -> str:
+def _spelled(item: Slot | Mark | Group[Slot], pattern: Pattern) -> str:
+    assert not isinstance(item, Group)
     if isinstance(item, Mark):
         start, end = pattern.entry.settings.markers
         return start if item is Mark.OPENS else end
@@ -167,6 +161,8 @@ def _advice(pattern: Pattern) -> str:
     """A sentence that offers another search, which does have hits; or nothing."""
     typed = pattern.typed
     if not isinstance(typed.query, str) or len(typed.query) > _LONGEST_GUESSED:
+        return ""
+    if typed.cql:
         return ""
     plain = typed._replace(literal=False, regex=False)
     if plain != typed:

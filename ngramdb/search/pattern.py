@@ -1,54 +1,35 @@
 """The second half of binding: a pattern in a corpus's own ids, ready for the matcher."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import dropwhile
-from typing import NamedTuple, TypeAlias
-
-import numpy as np
+from functools import cache, cached_property
+from itertools import chain, dropwhile, permutations
+from typing import NamedTuple
 
 from ngramdb.commands.groups import Query
-from ngramdb.errors import OptionError
-from ngramdb.runtime.arrays import Flags, Ints
+from ngramdb.errors import OptionError, UsageError, check_whole
+from ngramdb.search.binding import Binder
 from ngramdb.search.lexicon import Lexicon
 from ngramdb.search.parsing import parse
-from ngramdb.search.reading import Items, Reading, Slot, read
-from ngramdb.search.tree import ANY, Glob, Mark, Regex, Term
+from ngramdb.search.reading import Items, Reading, read
+from ngramdb.search.steps import (
+    Group,
+    Ids,
+    Steps,
+    Test,
+    all_of,
+    can_pass,
+    leaves,
+    mapped,
+    spelled_out,
+    tests_of,
+)
+from ngramdb.search.syntax_errors import MAX_REPEATED_TOKENS
+from ngramdb.search.tree import Filler, Mark, Node, Row, Term, Text, has_wildcard
 from ngramdb.store.catalogue import TEXT, Entry
 from ngramdb.store.connection.session import Session
 from ngramdb.store.pages import WORD
 
 FEW_IDS = 16  # So many are listed in a query, or looked for in the index of blocks.
-
-
-@dataclass(frozen=True, eq=False)
-class Ids:
-    """The ids, in order, that a token may have in one column."""
-
-    column: str
-    ids: Ints
-
-    def holds(self, values: Ints) -> Flags:
-        """Whether each of the column's values is one of the ids."""
-        found: Flags = (
-            values == self.ids[0] if len(self.ids) == 1 else self._flags.take(values, mode="clip")
-        )
-        return found
-
-    @cached_property
-    def _flags(self) -> Flags:
-        """A flag for each id, and a false one at the end that stands for all higher ids."""
-        flags = np.zeros(self.ids.max(initial=0) + 2, bool)
-        flags[self.ids] = True
-        return flags
-
-
-# A token passes a test if it meets all the demands of any one of its alternatives.
-Test: TypeAlias = tuple[tuple[Ids, ...], ...]
-Steps: TypeAlias = tuple[Test | Mark, ...]  # A test for each token, and marks for the gaps.
-
-ANY_TOKEN: Test = ((),)  # One alternative, which demands nothing.
 
 
 class Typed(NamedTuple):
@@ -58,6 +39,8 @@ class Typed(NamedTuple):
     literal: bool
     regex: bool
     ignore_case: bool
+    cql: bool = False
+    slot: int | None = None
 
     @property
     def text(self) -> str:
@@ -84,28 +67,49 @@ class Pattern:
         literal: bool = False,
         regex: bool = False,
         ignore_case: bool = False,
+        cql: bool = False,
+        slot: int | None = None,
     ) -> "Pattern":
-        """Parse a query, as `parsing.parse` does, and bind it to the corpus `entry`."""
+        """Parse a query, as `parsing.parse` does, and bind it to the corpus `entry`.
+
+        With a `slot`, each hit also says what fills that part of the pattern, counted from 1.
+        """
+        if literal + regex + cql > 1:
+            raise UsageError("give only one of `regex`, `literal` and `cql`.")
         lexicon = Lexicon(session, entry, ignore_case, any_quotes=not literal)
-        tree = parse(query, lexicon.settings(WORD), literal=literal, regex=regex)
-        reading = read(tree, lexicon, query)
+        tree = parse(query, lexicon.settings(WORD), literal=literal, regex=regex, cql=cql)
+        reading = read(tree if slot is None else _with_filler(tree, slot), lexicon, query)
+        if len(reading.sequences) > 1 and any(_has_groups(each) for each in reading.sequences):
+            reading = reading._replace(sequences=[(Group(tuple(reading.sequences)),)])
+        _check_size(reading)
         is_exact = not isinstance(query, str)
-        tests = {
-            item: _test(item, lexicon, is_exact)
-            for items in reading.sequences
-            for item in items
-            if not isinstance(item, Mark)
-        }
-        sequences = [
-            tuple(item if isinstance(item, Mark) else tests[item] for item in _kept(items, entry))
-            for items in reading.sequences
-        ]
-        pattern = cls(session, entry, Typed(query, literal, regex, ignore_case), reading, sequences)
+        test = cache(Binder(lexicon, as_stored=is_exact).test)
+        sequences = [mapped(_kept(items, entry), test) for items in reading.sequences]
+        typed = Typed(query, literal, regex, ignore_case, cql, slot)
+        pattern = cls(session, entry, typed, reading, sequences)
         if pattern.has_markers and not (entry.settings.marked or literal or is_exact):
             raise OptionError(
                 f"'{query}' has a marker, but corpus '{entry.name}' has no sentences."
             )
+        if entry.kind != TEXT and pattern.can_nest:
+            entry.require_sentences("a pattern whose matches may lie within one another")
         return pattern
+
+    @classmethod
+    def of_token(
+        cls, session: Session, entry: Entry, query: Query, option: str, *, ignore_case: bool = False
+    ) -> "Pattern":
+        """For an `option` that takes any pattern of one token. Text comes first, as for a word."""
+        pattern = cls.of_word(session, entry, query, ignore_case=ignore_case)
+        first = pattern.reading.sequences[0]
+        if not pattern.is_one_word and set(pattern.lengths) != {1}:
+            first = ()
+        if len(first) != 1 or not isinstance(first[0], tuple):
+            raise OptionError(
+                f"{option} takes a pattern of one token, but '{pattern.typed.text}' is read as "
+                f"'{pattern.label}'. Give one of its tokens, such as a word, free* or _ADJ."
+            )
+        return pattern.as_one_token()
 
     @classmethod
     def of_word(
@@ -125,8 +129,8 @@ class Pattern:
     def is_one_word(self) -> bool:
         """Whether it is read first as one token, with no wildcard, alternative, lemma or tag."""
         match self.reading.sequences[0]:
-            case [[Term(word=[_], lemma=None, pos=None)]]:
-                return True
+            case [[Term(word=tuple(glob), lemma=None, pos=None, conditions=())]]:
+                return not has_wildcard(glob)
         return False
 
     def as_one_token(self) -> "Pattern":
@@ -143,7 +147,7 @@ class Pattern:
     @property
     def demands(self) -> list[Ids]:
         """All that any of its tests asks of a token."""
-        tests = (test for steps in self.sequences for test in tests_of(steps))
+        tests = (step for step in leaves(chain(*self.sequences)) if not isinstance(step, Mark))
         return [ids for test in tests for alternative in test for ids in alternative]
 
     @property
@@ -152,12 +156,30 @@ class Pattern:
         return {ids.column for ids in self.demands}
 
     @property
+    def slot(self) -> int | None:
+        """Which of its parts the hits tell the filler of, if any."""
+        return self.typed.slot
+
+    @property
     def has_markers(self) -> bool:
-        return any(Mark.OPENS in each or Mark.CLOSES in each for each in self.sequences)
+        return any(step in (Mark.OPENS, Mark.CLOSES) for step in leaves(chain(*self.sequences)))
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether each sequence has one length. If not, there is only one, and it has groups."""
+        return not any(map(_has_groups, self.sequences))
+
+    @cached_property
+    def can_nest(self) -> bool:
+        """Whether one match may lie within another, and so be no hit."""
+        if not self.is_fixed:
+            return True
+        pairs = permutations(map(tests_of, self.sequences), 2)
+        return any(_can_lie_within(inner, outer) for inner, outer in pairs)
 
     @property
     def lengths(self) -> list[int]:
-        """The length of each sequence as an n-gram, which has the markers too."""
+        """The length of each fixed sequence as an n-gram, which has the markers too."""
         return [len(each) - each.count(Mark.MAY_END) for each in self.sequences]
 
     @property
@@ -166,14 +188,47 @@ class Pattern:
         return max(map(_inner_marks, self.sequences))
 
 
-def tests_of(steps: Steps) -> list[Test]:
-    """The test for each token, without the marks."""
-    return [step for step in steps if not isinstance(step, Mark)]
+def _has_groups(steps: Steps | Items) -> bool:
+    return any(isinstance(step, Group) for step in steps)
 
 
-def takes_any(test: Test) -> bool:
-    """Whether every token passes, as one alternative demands nothing."""
-    return () in test
+def _with_filler(tree: Row, slot: int) -> Row:
+    """The tree with its part number `slot` marked. White space is no part."""
+
+    def is_part(node: Node) -> bool:
+        return node is not Mark.MAY_END and not (isinstance(node, Text) and node.text.isspace())
+
+    parts, places = list(tree.parts), [i for i, node in enumerate(tree.parts) if is_part(node)]
+    check_whole("`slot`", slot, 1, len(places))
+    parts[places[slot - 1]] = Filler(parts[places[slot - 1]])
+    return Row(tuple(parts))
+
+
+def _check_size(reading: Reading) -> None:
+    [items, *_] = reading.sequences
+    if not _has_groups(items):
+        return
+    if spelled_out(items) > MAX_REPEATED_TOKENS:
+        raise OptionError(
+            f"with its repeats written out, the pattern has more than {MAX_REPEATED_TOKENS} "
+            "tokens. Use + or * in place of a large count."
+        )
+    if not _can_take_a_token(items):
+        raise OptionError(f"'{reading.label}' matches nothing but the empty text.")
+
+
+def _can_take_a_token(items: Items) -> bool:
+    groups = (item for item in items if isinstance(item, Group) and item.most != 0)
+    options = (option for group in groups for option in group.options)
+    return any(isinstance(item, tuple) for item in items) or any(map(_can_take_a_token, options))
+
+
+def _can_lie_within(inner: list[Test], outer: list[Test]) -> bool:
+    """Whether some tokens that fit the `outer` tests have a shorter run that fits the `inner`."""
+    if not 0 < len(inner) < len(outer):
+        return False
+    runs = (outer[first : first + len(inner)] for first in range(len(outer) - len(inner) + 1))
+    return any(all(can_pass(all_of(pair)) for pair in zip(inner, run, strict=True)) for run in runs)
 
 
 def _inner_marks(steps: Steps) -> int:
@@ -181,38 +236,10 @@ def _inner_marks(steps: Steps) -> int:
     inner = list(dropwhile(lambda step: step is Mark.OPENS, steps))
     if inner and inner[-1] is Mark.CLOSES:
         inner.pop()
-    return sum(isinstance(step, Mark) for step in inner)
+    return sum(isinstance(step, Mark) for step in leaves(inner))
 
 
 def _kept(items: Items, entry: Entry) -> Items:
     """Counts hold nothing that crosses a sentence's end, and a stream has no such end."""
     may_cross = entry.kind == TEXT and entry.settings.marked
     return items if may_cross else tuple(item for item in items if item is not Mark.MAY_END)
-
-
-def _test(slot: Slot, lexicon: Lexicon, is_exact: bool) -> Test:
-    """The alternatives that each ask about the same single column become one."""
-    by_column: dict[str, list[Ints]] = {}
-    others = []
-    for term in slot:
-        demands = tuple(_demands(term, lexicon, is_exact))
-        if len(demands) == 1:
-            by_column.setdefault(demands[0].column, []).append(demands[0].ids)
-        else:
-            others.append(demands)
-    merged = [
-        (Ids(name, np.unique(np.concatenate(by_column[name]))),) for name in sorted(by_column)
-    ]
-    return (*merged, *others)
-
-
-def _demands(term: Term, lexicon: Lexicon, is_exact: bool) -> Iterator[Ids]:
-    def of(column: str, wanted: Glob | Regex) -> Ids:
-        return Ids(column, lexicon.ids(column, wanted, as_stored=is_exact))
-
-    if term.word != ANY:  # Through a layer, a word that is none of its labels is still a word.
-        counted = of(lexicon.counted, term.word)
-        yield counted if len(counted.ids) or counted.column == WORD else of(WORD, term.word)
-    for layer, wanted in (("lemma", term.lemma), ("pos", term.pos)):
-        if wanted is not None:
-            yield of(layer, wanted)

@@ -1,7 +1,8 @@
 """The first half of binding: settle what a pattern's tree means in one corpus.
 
-The result is a sequence of items or, where alternatives differ in length, several. Plain text is
-split as the corpus splits it, but keeps its case until `pattern.py` looks it up.
+The result is a sequence of items or, where alternatives differ in length, several. A pattern that
+repeats, or has very many alternatives, is one sequence that holds groups. Plain text is split as
+the corpus splits it, but keeps its case until `binding.py` looks it up.
 """
 
 import math
@@ -9,41 +10,49 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, product
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 from ngramdb.commands.groups import Query
-from ngramdb.errors import CorpusError, InputError, OptionError, did_you_mean
-from ngramdb.search.lexicon import Lexicon
+from ngramdb.errors import CorpusError, InputError, OptionError
+from ngramdb.search.lexicon import TAG_LAYERS, Lexicon
+from ngramdb.search.steps import Group, leaves
 from ngramdb.search.tree import (
     ANY,
+    ONE,
+    Among,
     Choice,
+    Filler,
     Glob,
     Lemmas,
     Mark,
     Node,
+    Not,
+    Repeated,
     Row,
     Tagged,
     Term,
     Text,
+    Token,
     Tokens,
     Word,
+    as_typed,
+    has_wildcard,
     unescaped,
 )
-from ngramdb.store.layout import FIRST_WORD
 from ngramdb.store.pages import WORD
 from ngramdb.text.queries import query_tokens
 
 _MOST_SEQUENCES = 64
-_MOST_TAGS_SHOWN = 60
-_LIKE_A_TAG = re.compile(r"[A-Z][A-Z0-9$*+-]*")
+_LIKE_A_TAG = re.compile(r"[A-Z][A-Z0-9$*+?-]*")
 _BEFORE_CLITIC = r"(?i)(?<=\w)(?=n['’]t\b|['’](?:s|d|m|ll|re|ve)\b)"  # do n't, it 's
 _AFTER_ELISION = r"(?<=\w['’])(?=\w)"  # l' homme
 _AROUND_HYPHEN = r"(?<=\w)(-)(?=\w)"  # well - known
 _STAND_IN = "ǂ"  # A letter with no case, which keeps a wildcard's place while text is split.
+_STAND_IN_FOR_ONE = "ǁ"  # Another, for the wildcard of one character.
 _ESCAPE = "To find the text itself, put a backslash before the mark, or give `literal=True`."
 
 Slot: TypeAlias = tuple[Term, ...]  # A token that fits any of them.
-Items: TypeAlias = tuple[Slot | Mark, ...]
+Items: TypeAlias = tuple[Slot | Mark | Group[Slot], ...]
 
 
 class Reading(NamedTuple):
@@ -65,7 +74,7 @@ def read(tree: Row, lexicon: Lexicon, query: Query) -> Reading:
 
 def _without_idle_marks(items: Items) -> Items:
     """MAY_END says something only between two tokens, and a second OPENS says nothing."""
-    kept: list[Slot | Mark] = []
+    kept: list[Slot | Mark | Group[Slot]] = []
     for item in items:
         if isinstance(item, Mark) and kept and kept[-1] is Mark.MAY_END:
             kept.pop()
@@ -78,6 +87,19 @@ def _without_idle_marks(items: Items) -> Items:
     if kept and kept[-1] is Mark.MAY_END:
         kept.pop()
     return tuple(kept)
+
+
+def _has_group(items: Items) -> bool:
+    return any(isinstance(item, Group) for item in items)
+
+
+def _as_one(sequences: list[Items]) -> Items:
+    """One sequence that fits what any of them does."""
+    return sequences[0] if len(sequences) == 1 else (Group(tuple(sequences)),)
+
+
+def _is_one_token(items: Items) -> bool:
+    return len(items) == 1 and isinstance(items[0], tuple)
 
 
 def _one_token(label: str, terms: Iterable[Term]) -> Reading:
@@ -97,13 +119,11 @@ class _Reader:
 
     def row(self, row: Row) -> Reading:
         parts = list(self._parts(row))
-        if math.prod(len(part.sequences) for part in parts) > _MOST_SEQUENCES:
-            raise OptionError(
-                f"'{self._query}' has more than {_MOST_SEQUENCES} ways to be split into tokens."
-            )
-        ways = product(*(part.sequences for part in parts))
         label = " ".join(part.label for part in parts if part.label)
-        return Reading(label, [tuple(chain(*way)) for way in ways])
+        options = [part.sequences for part in parts]
+        if math.prod(map(len, options)) > _MOST_SEQUENCES or any(map(_has_group, chain(*options))):
+            return Reading(label, [tuple(chain(*map(_as_one, options)))])
+        return Reading(label, [tuple(chain(*way)) for way in product(*options)])
 
     def _parts(self, row: Row) -> Iterator[Reading]:
         """Plain text is gathered and split at once, as a tokenizer looks at a word's neighbours."""
@@ -126,12 +146,22 @@ class _Reader:
                 return self.row(node)
             case Choice():
                 return self._choice(node)
+            case Repeated():
+                return self._repeated(node)
+            case Not():
+                return self._negated(node)
+            case Filler():
+                label, sequences = self._whole(node.node)
+                return Reading(label, [(Group(tuple(sequences), is_slot=True),)])
+            case Token():
+                return _one_token(node.source, node.terms)
             case Term():
                 return _one_token(str(node), [node])
             case Tokens():
                 return Reading(" ".join(node.tokens), [self._items(node.tokens)])
             case Mark():
-                return Reading("", [(node,)])
+                markers = dict(zip((Mark.OPENS, Mark.CLOSES), self._settings.markers, strict=True))
+                return Reading(markers.get(node, ""), [(node,)])
             case Text():
                 return None
             case Word() | Lemmas():
@@ -140,6 +170,33 @@ class _Reader:
                 if self._means_tag(node):
                     return self._word(node.word, node.tag, node.source)
                 return self._word(node.whole, None, node.source)
+
+    def _whole(self, node: Node) -> Reading:
+        """What a node means by itself. It must have a token."""
+        reading = self._node(node) or self._text(_plain_text(node), opens=True)
+        if not all(reading.sequences):
+            tokenizer = self._settings.spell("tokenizer")
+            raise InputError(f"a part of '{self._query}' has no tokens under {tokenizer}.")
+        return reading
+
+    def _repeated(self, node: Repeated) -> Reading:
+        label, sequences = self._whole(node.node)
+        label = f"({label})" if node.is_bracketed else label + node.sign
+        if (node.least, node.most) == (1, 1):
+            return Reading(label, sequences)
+        has_marker = any(isinstance(item, Mark) for item in leaves(chain(*sequences)))
+        if has_marker and node.most != 1:
+            raise OptionError(f"'{label}' repeats a marker, but a match stays within a sentence.")
+        return Reading(label, [(Group(tuple(sequences), node.least, node.most),)])
+
+    def _negated(self, node: Not) -> Reading:
+        label, sequences = self._whole(node.node)
+        if not _is_one_token(sequences[0]) or ("|" in label and len(sequences) > 1):
+            raise OptionError(f"! takes one token, and '{label}' is not just that.\n{_ESCAPE}")
+        terms = [
+            term for items in filter(_is_one_token, sequences) for term in cast(Slot, items[0])
+        ]
+        return _one_token(f"!{label}", [Term(conditions=(Among(tuple(terms), is_negated=True),))])
 
     def _text(self, text: str, *, opens: bool) -> Reading:
         """Text that `opens` a sentence may be split in another way there."""
@@ -165,18 +222,12 @@ class _Reader:
                 f"'{choice.source}' has a | with no word on one side. Write happy|glad, with no "
                 f"spaces.\n{_ESCAPE}"
             )
-        parts = [
-            self._node(option) or self._text(_plain_text(option), opens=True)
-            for option in self._with_shared_words(choice.options)
-        ]
+        parts = [self._whole(option) for option in self._with_shared_words(choice.options)]
         terms: list[Term] = []  # The options of one token share a slot.
         others: list[Items] = []
         for items in chain.from_iterable(part.sequences for part in parts):
-            if not items:
-                tokenizer = self._settings.spell("tokenizer")
-                raise InputError(f"a part of '{choice.source}' has no tokens under {tokenizer}.")
-            if len(items) == 1 and not isinstance(items[0], Mark):
-                terms += items[0]
+            if _is_one_token(items):
+                terms += cast(Slot, items[0])
             else:
                 others.append(items)
         label = "|".join(part.label for part in parts)
@@ -214,7 +265,7 @@ class _Reader:
             )
         if tag is not None:
             return _one_token(label, [Term(self._spelled(word) if word.source else ANY, None, pos)])
-        if len(word.glob) > 1:
+        if has_wildcard(word.glob):
             return self._with_wildcards(word)
         return None if self._rules.marks_spaces else self._as_files_split(word.text)
 
@@ -255,10 +306,10 @@ class _Reader:
             starts = dict.fromkeys(self._rules.forms(glob[0]))
             return _one_token(word.source, (Term((start, *glob[1:])) for start in starts))
         elif glob != ANY and not self._fits_any(glob):  # Perhaps it is several tokens.
-            tokens = self._as_typed.rules.split(_STAND_IN.join(word.glob))
+            tokens = self._as_typed.rules.split(_with_stand_ins(word.glob))
             if len(tokens) > 1 and "".join(tokens).count(_STAND_IN) == len(glob) - 1:
-                globs = [tuple(token.split(_STAND_IN)) for token in tokens]
-        label = " ".join("*".join(map(self._shown, each)) for each in globs)
+                globs = list(map(_without_stand_ins, tokens))
+        label = " ".join(as_typed(tuple(map(self._shown, each))) for each in globs)
         return Reading(label, [tuple((Term(each),) for each in globs)])
 
     def _means_tag(self, node: Tagged) -> bool:
@@ -278,15 +329,15 @@ class _Reader:
             return False
         if self._fits_any(self._spelled(Word(node.source))):
             return False
-        self._require("pos", node.source)
-        known = [each for each in self._lexicon.words("pos").to_pylist()[FIRST_WORD:] if each]
-        raise OptionError(
-            f"corpus '{self._lexicon.entry.name}' has no tag '{tag}'.{did_you_mean(tag, known)}\n"
-            f"Its tags are: {', '.join(sorted(known)[:_MOST_TAGS_SHOWN])}."
-        )
+        layers: list[str] = [layer for layer in ("pos", "xpos") if layer in self._lexicon.layers]
+        if not layers:
+            self._require("pos", node.source)
+        if (sign := tag[-1]) in "?+" and self._is_tag(Word(tag[:-1])):
+            raise OptionError(f"a quantifier follows brackets: ({node.source[:-1]}){sign}")
+        raise self._lexicon.no_such_label(tag, layers)
 
     def _is_tag(self, word: Word) -> bool:
-        return "pos" in self._lexicon.layers and len(self._lexicon.ids("pos", word.glob)) > 0
+        return self._lexicon.layer_with_tag(word.glob) is not None
 
     def _fits_any(self, glob: Glob) -> bool:
         return any(len(self._lexicon.ids(column, glob)) for column in {WORD, self._lexicon.counted})
@@ -299,15 +350,24 @@ class _Reader:
 
     def _spelled(self, word: Word) -> Glob:
         """As the corpus would store it, but for its case."""
-        return tuple(self._as_typed.rules.fold(_STAND_IN.join(word.glob)).split(_STAND_IN))
+        return _without_stand_ins(self._as_typed.rules.fold(_with_stand_ins(word.glob)))
 
     def _label(self, tokens: Sequence[str]) -> str:
         markers = self._settings.markers
         return " ".join(token if token in markers else self._shown(token) for token in tokens)
 
     def _shown(self, token: str) -> str:
-        is_label = self._lexicon.counted == "pos" and self._is_tag(Word(token))
+        counted = self._lexicon.counted
+        is_label = counted in TAG_LAYERS and len(self._lexicon.ids(counted, Word(token).glob)) > 0
         return token if is_label else self._rules.lower_token(token)
+
+
+def _with_stand_ins(glob: Glob) -> str:
+    return _STAND_IN.join(glob).replace(ONE, _STAND_IN_FOR_ONE)
+
+
+def _without_stand_ins(text: str) -> Glob:
+    return tuple(text.replace(_STAND_IN_FOR_ONE, ONE).split(_STAND_IN))
 
 
 def _plain_text(node: Node) -> str:

@@ -1,8 +1,8 @@
 """The tree of a pattern: what a parser makes of its text, before any corpus is asked.
 
-`Row` and `Choice` hold other nodes. The leaves `Term`, `Tokens` and `Mark` have one meaning in
-every corpus. The other leaves keep what was typed, since only a corpus can say how `Text` is split,
-or whether `MAX_SIZE` is a word or has a tag. `reading.py` settles that.
+`Row`, `Choice`, `Repeated` and `Not` hold other nodes. The leaves `Term`, `Token`, `Tokens` and
+`Mark` have one meaning in every corpus. The other leaves keep what was typed, since only a corpus
+can say how `Text` is split, or whether `MAX_SIZE` is a word or has a tag. `reading.py` does that.
 """
 
 import re
@@ -15,6 +15,9 @@ from ngramdb.store.layout import END, START
 Glob: TypeAlias = tuple[str, ...]  # The text before, between and after its wildcards.
 
 ANY: Glob = ("", "")
+ONE = "\0"  # Within a glob's text, any one character. No token holds it.
+
+_INNER_QUESTION_MARKS = re.compile(r"(?<=[\w*])\?+(?=[\w*])")
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,48 @@ class Regex:
 
     source: str
 
+    @classmethod
+    def of(cls, glob: Glob) -> "Regex":
+        """The expression that matches what a `glob` does."""
+        return cls(".*".join(".".join(map(re.escape, part.split(ONE))) for part in glob))
+
+
+def has_wildcard(glob: Glob) -> bool:
+    """Whether it may stand for more than one spelling."""
+    return len(glob) > 1 or ONE in glob[0]
+
+
+def as_typed(wanted: Glob | Regex, wildcard: str = "*") -> str:
+    """A glob or an expression as it would be typed, where `wildcard` is any characters."""
+    if isinstance(wanted, Regex):
+        return wanted.source
+    return wildcard.join(wanted).replace(ONE, "?")
+
+
+@dataclass(frozen=True)
+class Label:
+    """CQL's `lemma="be"`: a condition on a token's label in one layer, or on its `word`."""
+
+    layer: str
+    wanted: Glob | Regex
+    ignore_case: bool
+
+    def __str__(self) -> str:
+        return f'{self.layer}="{as_typed(self.wanted, ".*")}"'
+
+
+@dataclass(frozen=True)
+class Among:
+    """The condition that a token fits one of the `terms` or, if it `is_negated`, none."""
+
+    terms: tuple["Term", ...]
+    is_negated: bool = False
+
+    def __str__(self) -> str:
+        inner = "|".join(map(str, self.terms))
+        inner = f"({inner})" if len(self.terms) > 1 else inner
+        return f"!{inner}" if self.is_negated else inner
+
 
 @dataclass(frozen=True)
 class Term:
@@ -30,17 +75,26 @@ class Term:
 
     word: Glob | Regex = ANY
     lemma: Glob | None = None
-    pos: Glob | None = None
+    pos: Glob | None = None  # A label of `pos` if there is one, and otherwise of `xpos`.
+    conditions: tuple[Label | Among, ...] = ()
 
     def __str__(self) -> str:
         """As it would be typed."""
-        if isinstance(self.word, Regex):
-            return self.word.source
-        lemma = "" if self.lemma is None else "{" + "*".join(self.lemma) + "}"
-        tag = "" if self.pos is None else "_" + "*".join(self.pos)
+        if self.conditions:
+            return " & ".join(map(str, self.conditions))
+        lemma = "" if self.lemma is None else "{" + as_typed(self.lemma) + "}"
+        tag = "" if self.pos is None else "_" + as_typed(self.pos)
         if self.word == ANY and (lemma or tag):
             return lemma + tag
-        return "*".join(self.word) + lemma + tag
+        return as_typed(self.word) + lemma + tag
+
+
+@dataclass(frozen=True)
+class Token:
+    """CQL's `[…]`: a token that fits any of the `terms`."""
+
+    source: str
+    terms: tuple[Term, ...]
 
 
 class Mark(Enum):
@@ -78,14 +132,16 @@ class Word:
 
     @property
     def glob(self) -> Glob:
-        """It has one part, unless the word has a wildcard."""
-        return tuple(map(unescaped, re.split(r"(?<!\\)\*+", self.source)))
+        """A `*` parts it, and a `?` inside the word is ONE."""
+        source = _INNER_QUESTION_MARKS.sub(lambda marks: ONE * len(marks[0]), self.source)
+        return tuple(map(unescaped, re.split(r"(?<!\\)\*+", source)))
 
     @property
     def characters(self) -> list[Glob]:
         """Each character by itself, where each wildcard stands for just one."""
         found: list[Glob] = []
-        for piece in re.split(r"(?<!\\)\*", self.source):
+        source = _INNER_QUESTION_MARKS.sub(lambda marks: "*" * len(marks[0]), self.source)
+        for piece in re.split(r"(?<!\\)\*", source):
             found += [ANY, *((character,) for character in unescaped(piece))]
         return found[1:]
 
@@ -126,9 +182,35 @@ class Row:
     parts: tuple["Node", ...]
 
 
-Node: TypeAlias = Row | Choice | Term | Tokens | Mark | Text | Word | Lemmas | Tagged
+@dataclass(frozen=True)
+class Repeated:
+    """A `node` from `least` to `most` times over. None is no limit."""
+
+    node: "Node"
+    least: int
+    most: int | None
+    sign: str  # The quantifier, as results show it.
+    is_bracketed: bool = False
+
+
+@dataclass(frozen=True)
+class Not:
+    """`!_NOUN`: any one token that the `node` does not match."""
+
+    node: "Node"
+
+
+@dataclass(frozen=True)
+class Filler:
+    """The part of a pattern whose matches are to be listed."""
+
+    node: "Node"
+
+
+Leaf: TypeAlias = Term | Token | Tokens | Mark | Text | Word | Lemmas | Tagged
+Node: TypeAlias = Row | Choice | Repeated | Not | Filler | Leaf
 
 
 def unescaped(text: str) -> str:
     """The text without the backslashes that make the language's marks plain."""
-    return re.sub(r"\\([*|{}_])", r"\1", text)
+    return re.sub(r"\\([*|{}_?!()\[+])", r"\1", text)
