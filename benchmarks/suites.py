@@ -162,6 +162,17 @@ def searches(inputs, table):
     table.add("`score --entropy` of 1,000 sentences, beside `score`", more.seconds, plain.seconds)
 
 
+def quantifiers(inputs, table):
+    """Warm, on `books`, beside spaCy's Matcher on the same tokens."""
+    if find_spec("spacy"):
+        text = inputs.text("books", "train")
+        store, _ = ingest(inputs, "other", text, *TOKENISED)
+        printed = run(sys.executable, "-m", "benchmarks.quantifiers", store, text).output
+        for pattern, pair in json.loads(printed).items():
+            name = pattern.replace("|", "\\|")
+            table.add(f"`{name}`, beside spaCy's `Matcher`", *pair)
+
+
 def pipelines(inputs, table):
     """Twenty shards, of about 100 million tokens in all."""
     ngm, out = inputs.work / "frozen.ngm", inputs.work / "scored"
@@ -248,6 +259,7 @@ SUITES = {
         methods,
         analysis,
         searches,
+        quantifiers,
         pipelines,
         exploring,
         comparing,

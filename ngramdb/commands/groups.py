@@ -37,7 +37,7 @@ def names_of(corpora: Named | Sequence[Named]) -> list[str]:
     return [name_of(corpora)]
 
 
-PATTERN_HELP = "Words, with * for any word, free* or *ness, happy|glad, {lemma} and _TAG."
+PATTERN_HELP = "Words, with * for any, free*, happy|glad, {lemma}, _TAG, (very)? and !not; or CQL."
 
 TextPaths = Annotated[
     Paths | None, argument("[PATH]...", "Files or folders; - is standard input.", many=True)

@@ -102,12 +102,14 @@ class Pattern:
         """For an `option` that takes any pattern of one token. Text comes first, as for a word."""
         pattern = cls.of_word(session, entry, query, ignore_case=ignore_case)
         first = pattern.reading.sequences[0]
-        if not pattern.is_one_word and set(pattern.lengths) != {1}:
-            first = ()
-        if len(first) != 1 or not isinstance(first[0], tuple):
+        tokens = [item for item in first if isinstance(item, tuple)]
+        is_one = len(first) == len(tokens) == 1
+        if not (is_one and (pattern.is_one_word or set(pattern.lengths) == {1})):
+            listed = " ".join(f"'{'|'.join(map(str, token))}'" for token in tokens)
+            read_as = f"{len(tokens)} tokens: {listed}" if len(tokens) > 1 else "more than that"
             raise OptionError(
-                f"{option} takes a pattern of one token, but '{pattern.typed.text}' is read as "
-                f"'{pattern.label}'. Give one of its tokens, such as a word, free* or _ADJ."
+                f"{option} takes a pattern of one token, such as a word, free* or _ADJ. "
+                f"'{pattern.typed.text}' is {read_as}."
             )
         return pattern.as_one_token()
 

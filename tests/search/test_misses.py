@@ -57,10 +57,10 @@ def test_every_search_explains_a_miss_and_only_a_miss(boats, caplog, search):
         ("the boats?", "the boat|boats"),
         ('"free world"', "free world"),
         ("“free wor.*”", "free wor*"),
-        ("wom?n", "woman"),
+        ("woma?", "woman"),
         ("boat OR ship", "boat|ship"),
-        ("(boat|ship) came", "boat|ship came"),
-        ('[word="the"] [] [word="left"]', "the * left"),
+        ("boat{1,2} came", "(boat){1,2} came"),
+        ('"boat" "came"', "boat came"),
         ("well known", "well-known"),
         ("free-world", "free world"),
         ("harbor", "harbour"),
@@ -90,8 +90,8 @@ def test_a_tag_under_regex_or_near_is_no_silent_miss(treebank, caplog):
     first, second = warnings(caplog)
     assert "regular expression" in first and "without `regex`" in first
     assert "Did you mean '_VERB'?" in second
-    with pytest.raises(OptionError, match="`near` takes one plain word"):
-        treebank.concordance("do", near="_VERB")
+    with pytest.raises(OptionError, match="`near` takes a pattern of one token"):
+        treebank.concordance("do", near="(_VERB)+")
     with pytest.raises(InputError, match="use collocates"):
         treebank.collocations("_VERB")
 
@@ -124,8 +124,8 @@ def test_a_word_that_a_treebank_splits_is_found_as_it_is_written(db, treebank, c
     assert pairs(treebank.top(match="don’t *")) == {"do n't know": 1, "do n't go": 1}
     mixed = db.ingest("t", write("plain.txt", "We don't."))
     assert list(mixed.count("don't", "don't.")["count"]) == [3, 1]
-    assert pairs(mixed.top(match="don't")) == {"don't": 1}
-    assert "`n=2` lists those" in warnings(caplog)[-1]
+    assert pairs(mixed.top(match="don't")) == {"don't": 1, "do n't": 2}
+    assert pairs(mixed.top(2, match="don't")) == {"do n't": 2}
 
 
 def test_a_dash_in_plain_text_is_no_hyphen(db):
@@ -175,7 +175,7 @@ def test_a_regular_expression_with_hits_by_chance_is_explained(db, caplog, searc
 
 
 @pytest.mark.parametrize(
-    ("typed", "meant"), [("wom?n", "woman|women"), ("colou?r", "color|colour")]
+    ("typed", "meant"), [("wom[ae]n", "woman|women"), ("colou?r", "color|colour")]
 )
 def test_a_question_mark_inside_a_word_is_first_tried_as_any_letter(db, caplog, typed, meant):
     db.ingest("c", texts="A woman won. The women won color and colour.").count(typed)

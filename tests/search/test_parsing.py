@@ -3,7 +3,19 @@
 import pytest
 
 from ngramdb.search.parsing import parse
-from ngramdb.search.tree import Choice, Lemmas, Mark, Regex, Tagged, Term, Text, Tokens, Word
+from ngramdb.search.tree import (
+    Choice,
+    Lemmas,
+    Mark,
+    Not,
+    Regex,
+    Repeated,
+    Tagged,
+    Term,
+    Text,
+    Tokens,
+    Word,
+)
 from ngramdb.text.settings import Settings
 
 BE = Lemmas("{be|do}", (Word("be"), Word("do")))
@@ -13,9 +25,11 @@ ALTERNATIVES = Choice("free*|just", (Word("free*"), Word("just")))
 @pytest.mark.parametrize(
     ("query", "options", "expected"),
     [
-        ("(free*|just),", {}, [Text("("), ALTERNATIVES, Text("),"), Mark.MAY_END]),
-        ("{be|do}_AUX", {}, [Tagged(BE, Word("AUX"), Word("{be|do}_AUX")), Mark.MAY_END]),
-        ("home. she", {}, [Word("home."), Mark.MAY_END, Text(" "), Word("she"), Mark.MAY_END]),
+        ('"free*|just",', {}, [Text('"'), ALTERNATIVES, Text('",')]),
+        ("(free*|just)", {}, [Repeated(ALTERNATIVES, 1, 1, "", is_bracketed=True)]),
+        ("!a *{2,}", {}, [Not(Word("a")), Text(" "), Repeated(Word("*"), 2, None, "{2,}")]),
+        ("{be|do}_AUX", {}, [Tagged(BE, Word("AUX"), Word("{be|do}_AUX"))]),
+        ("home. she", {}, [Word("home."), Mark.MAY_END, Text(" "), Word("she")]),
         ("a|b", {"literal": True}, [Text("a|b")]),
         ("<s> a.*", {"regex": True}, [Tokens(("<s>",)), Term(Regex("a.*"))]),
         (["a|b", "*"], {}, [Tokens(("a|b", "*"))]),
@@ -23,4 +37,4 @@ ALTERNATIVES = Choice("free*|just", (Word("free*"), Word("just")))
 )
 def test_a_pattern_is_parsed_without_a_corpus(query, options, expected):
     parts = parse(query, Settings(tokenizer="words"), **options).parts
-    assert [part for part in parts if part != Text("")] == expected
+    assert list(parts) == expected

@@ -164,7 +164,7 @@ def prose(db):
         ("(set up|carry out),", ["set up,"]),
         ("home. (then)? she", ["home. Then she"]),
         ("(very)+", ["Very very"]),
-        ("(the|women) *{0,9} \\.", ["The Woman went home.", "Women set up, and carry out."]),
+        ("(the|women) *{0,9} .", ["The Woman went home.", "Women set up, and carry out."]),
         ("<s> (!she){2} went", ["The Woman went"]),
         ('[word="wom[ae]n"] []? "up" within s;', ["Women set up"]),
         ("[word=“why”] [word=='?']", ["Why?"]),
@@ -186,7 +186,7 @@ def test_case_is_checked_within_repeats(prose):
 
 def test_a_form_longer_than_the_order_is_listed_with_its_share(prose):
     [row] = prose.top(match="the * went home").itertuples()
-    lengths = [len(each) for each in prose.read("text-1").tokens]
+    lengths = [5, 7, 8, 2, 3]  # Of the five sentences, in tokens.
     assert (row.ngram, row.count) == ("the woman went home", 1)
     assert row.share == pytest.approx(1 / sum(max(each - 3, 0) for each in lengths))
     assert list(prose.top(match="(very)+ *", stop_words=["very"]).ngram) == []
