@@ -36,7 +36,8 @@ def hits_among(matches):
 
 def main(store, text):
     corpus, vocabulary = ngramdb.connect(store, read_only=True)["c"], spacy.blank("en").vocab
-    sentences = [Doc(vocabulary, line.split()) for line in Path(text).open(encoding="utf-8")]
+    lines = Path(text).read_text("utf-8").splitlines()
+    sentences = [Doc(vocabulary, line.split()) for line in lines]
     found = {}
     for pattern, tokens in PATTERNS.items():
         matcher = Matcher(vocabulary)

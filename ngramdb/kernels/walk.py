@@ -56,6 +56,7 @@ class State:
     A new one has no context at all. States are equal if the same words can follow them alike.
     """
 
+    model: Size  # The `mark` of the walker that made it, or 0.
     length: Size  # Of the longest context that the model has.
     reach: Size  # Of the longest context that matters, even if the model lacks it.
     handles: OrderHandles
@@ -64,7 +65,7 @@ class State:
 
     def __init__(self) -> None:
         if not cython.compiled:
-            self.length = self.reach = 0
+            self.model = self.length = self.reach = 0
             self.handles, self.weights = [0] * ORDERS, [0.0] * ORDERS
             self.others = None  # type: ignore[assignment]
 
@@ -93,10 +94,10 @@ class State:
 
     def __reduce__(self) -> tuple[Any, ...]:
         contexts = [(self.handles[n], self.weights[n]) for n in range(1, self.length + 1)]
-        return State, (), (self.reach, contexts, self.others)
+        return State, (), (self.model, self.reach, contexts, self.others)
 
     def __setstate__(self, saved: tuple[Any, ...]) -> None:
-        self.reach, contexts, self.others = saved
+        self.model, self.reach, contexts, self.others = saved
         self.length = min(len(contexts), ORDERS - 1)
         for n in range(1, self.length + 1):
             self.handles[n], self.weights[n] = contexts[n - 1]
@@ -104,7 +105,7 @@ class State:
     @cython.ccall
     def become(self, other: State) -> State:
         """Make this state equal to the `other`, and give it back."""
-        self.length, self.reach = other.length, other.reach
+        self.model, self.length, self.reach = other.model, other.length, other.reach
         n: Size
         for n in range(1, self.length + 1):
             self.handles[n], self.weights[n] = other.handles[n], other.weights[n]
@@ -352,6 +353,7 @@ class Walker:
         size: How many ids the model has.
         is_marked: Whether its sentences have markers.
         guard: The first of those that it checks after reading the model, if it has any.
+        mark: A number above 0 that tells its states from those of other models.
     """
 
     first: Part
@@ -360,11 +362,13 @@ class Walker:
     is_marked: cython.bint
     is_mixture: cython.bint
     guard: Guard
+    mark: Size
     spare: _Walk
 
     def __init__(
-        self, first: Part, size: Size, is_marked: cython.bint, guard: Guard | None
+        self, first: Part, size: Size, is_marked: cython.bint, guard: Guard | None, mark: Size
     ) -> None:
+        self.mark = mark
         self.guard = guard  # type: ignore[assignment]
         self.first, self.size, self.is_marked = first, size, is_marked
         self.is_mixture = first.following is not None or len(first.own_ids) > 0
@@ -465,9 +469,12 @@ class Walker:
     @cython.cfunc
     @cython.inline
     def stepped(self, before: State, id: cython.int, after: State) -> _Walk:
+        if before.model and before.model != self.mark:
+            raise InputError("the state is not from this model's start or step.")
         walk: _Walk = self.short_walk()
         walk.add(self.checked(id))
         self.score_between(before, walk, after)
+        after.model = self.mark
         self.require_intact()
         return walk
 

@@ -407,7 +407,7 @@ def _is_doubtful(text: Bytes, edges: Int32s, word: Size, id: Size, kinds: Bytes)
     start: Size = edges[2 * word]
     stop: Size = edges[2 * word + 1]
     if id >= _UNKNOWN:
-        return text[start] == _BACKSLASH
+        return text[start] == _BACKSLASH and stop - start > 1
     if id != _ABSENT or stop - start > _LONGEST_WORD:
         return True
     found: cython.int = 0

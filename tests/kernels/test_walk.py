@@ -111,12 +111,13 @@ def test_equal_states_have_the_same_future(store, options):
     assert 10 < len(futures) < sum(map(len, random_sentences(9, 40, 30)))
 
 
-def test_another_models_state_does_no_harm(store):
-    large, small = store["c"].model().freeze(), store["other"].model(2).freeze(quantize=4)
-    state = large.start()
-    for word in random_sentences(2, 200, 20)[0]:
-        state = large.step(state, word)[1]
-        assert math.isfinite(small.step(state, word)[0])
+def test_a_state_serves_its_own_model_alone(store):
+    own, other = store["c"].model().freeze(), store["other"].model().freeze()
+    state = own.step(own.start(), "w1")[1]
+    again, same = pickle.loads(pickle.dumps((own, state)))
+    assert again.step(same, "w0") == own.step(state, "w0")
+    with pytest.raises(ngramdb.InputError, match="not from this model"):
+        other.step(state, "w0")
 
 
 def test_a_deadline_stops_one_long_sentence(store):

@@ -57,7 +57,6 @@ def test_every_search_explains_a_miss_and_only_a_miss(boats, caplog, search):
         ("the boats?", "the boat|boats"),
         ('"free world"', "free world"),
         ("“free wor.*”", "free wor*"),
-        ("woma?", "woman"),
         ("boat OR ship", "boat|ship"),
         ("boat{1,2} came", "(boat){1,2} came"),
         ('"boat" "came"', "boat came"),

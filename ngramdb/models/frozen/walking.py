@@ -1,6 +1,7 @@
 """Set the kernel's walk up for a model's parts, and give it arrays."""
 
 import math
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -52,7 +53,9 @@ def walker_of(
     guard = None
     for flag, message in reversed(guards):
         guard = Guard(flag, message, guard)
-    return Walker(first, ids, is_marked, guard)
+    # The same model has the same mark in every process, so a state can be sent to a worker.
+    sample = [(each.tables.rows, each.tables.unigrams.log10[:1000].tobytes()) for each in parts]
+    return Walker(first, ids, is_marked, guard, 1 + zlib.crc32(repr(sample).encode()))
 
 
 def _kernel_part(part: FrozenPart, following: Part | None) -> Part:
