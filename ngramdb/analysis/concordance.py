@@ -152,7 +152,7 @@ def _collect(
         """In the order of the text, no later hit can take the place of one that is found."""
         return enough is not None and order == _IN_TEXT and total >= enough
 
-    for hits in matches(pattern, documents, near):
+    for hits in (part for each in matches(pattern, documents, near) for part in each.in_parts()):
         is_only_counted = is_full()
         total += len(hits.start)
         if is_only_counted:

@@ -35,7 +35,7 @@ def forms_of(pattern: Pattern, documents: str | None, n: int | None) -> Forms:
     opening = [Mark.OPENS.value] if _always_has(pattern, Mark.OPENS, 0) else []
     closing = [Mark.CLOSES.value] if _always_has(pattern, Mark.CLOSES, -1) else []
     session.temporary("matched", "SELECT 0 AS document, [0] AS ids, 0::BIGINT AS uses LIMIT 0")
-    for hits in matches(pattern, documents):
+    for hits in (part for page in matches(pattern, documents) for part in page.in_parts()):
         start, stop = (hits.slot_start, hits.slot_stop) if pattern.slot else (hits.start, hits.stop)
         ids = hits.page.columns[entry.layer or WORD].take(ranges(start, stop - start))
         lists = as_lists(ids.astype(np.int32), offsets_of(stop - start))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from ngramdb.errors import OptionError
 from ngramdb.search.lexicon import TAG_LAYERS, Lexicon
 from ngramdb.search.reading import Slot
 from ngramdb.search.steps import Ids, Test, all_of, any_of, none_of
@@ -49,7 +50,13 @@ class Binder:
             wanted = Regex.of(wanted)
         ids = lexicon.ids(column, wanted)
         if column in TAG_LAYERS and not len(ids):
-            raise lexicon.no_such_label(as_typed(label.wanted, ".*"), [column])
+            typed = as_typed(label.wanted, ".*")
+            if other := lexicon.layer_with_tag(wanted):
+                raise OptionError(
+                    f"'{typed}' is no label of {column} in corpus '{lexicon.entry.name}', but it "
+                    f'is one of {other}. Write {other}="{typed}".'
+                )
+            raise lexicon.no_such_label(typed, [column])
         return Ids(column, ids)
 
     def _ids(self, column: str, wanted: Glob | Regex) -> Ids:

@@ -37,6 +37,7 @@ from ngramdb.store.tables import COUNTS
 # most this share of the tokens.
 RARE_USES = 20_000
 RARE_SHARE = 1e-3
+HIT_TOKENS_AT_ONCE = 2**22
 
 _NO_SLOTS = np.zeros(0, np.int64)
 
@@ -56,6 +57,15 @@ class Hits(NamedTuple):
     def only(self, chosen: Flags | Ints) -> "Hits":
         """Those that are chosen, by flags or by their numbers."""
         return Hits(self.page, *(each[chosen] for each in self[1:] if each is not _NO_SLOTS))
+
+    def in_parts(self) -> Iterator["Hits"]:
+        """The same, in runs that hold a bounded number of tokens, however the hits overlap."""
+        parts = np.cumsum(self.stop - self.start) // HIT_TOKENS_AT_ONCE
+        if not parts[-1:].any():
+            yield self
+            return
+        firsts = np.flatnonzero(np.diff(parts)) + 1
+        yield from map(self.only, np.split(np.arange(len(parts)), firsts))
 
     @property
     def document(self) -> Ints:

@@ -176,8 +176,17 @@ class Pattern:
         """Whether one match may lie within another, and so be no hit."""
         if not self.is_fixed:
             return True
-        pairs = permutations(map(tests_of, self.sequences), 2)
-        return any(_can_lie_within(inner, outer) for inner, outer in pairs)
+
+        @cache
+        def can_meet(one: Test, other: Test) -> bool:
+            return can_pass(all_of([one, other]))
+
+        return any(
+            all(map(can_meet, inner, outer[first:]))
+            for inner, outer in permutations(map(tests_of, self.sequences), 2)
+            if 0 < len(inner) < len(outer)
+            for first in range(len(outer) - len(inner) + 1)
+        )
 
     @property
     def lengths(self) -> list[int]:
@@ -223,14 +232,6 @@ def _can_take_a_token(items: Items) -> bool:
     groups = (item for item in items if isinstance(item, Group) and item.most != 0)
     options = (option for group in groups for option in group.options)
     return any(isinstance(item, tuple) for item in items) or any(map(_can_take_a_token, options))
-
-
-def _can_lie_within(inner: list[Test], outer: list[Test]) -> bool:
-    """Whether some tokens that fit the `outer` tests have a shorter run that fits the `inner`."""
-    if not 0 < len(inner) < len(outer):
-        return False
-    runs = (outer[first : first + len(inner)] for first in range(len(outer) - len(inner) + 1))
-    return any(all(can_pass(all_of(pair)) for pair in zip(inner, run, strict=True)) for run in runs)
 
 
 def _inner_marks(steps: Steps) -> int:

@@ -318,8 +318,9 @@ class _Reader:
         Anything else that looks like a tag, but is none of the corpus's, is an error.
         """
         tag, has_word = node.tag.source, bool(node.word.source)
-        if tag == "*":  # `snake_*` has a wildcard, and `_*` is any tag if there are tags.
-            return not has_word and self._is_tag(node.tag)
+        if tag == "*":  # It is any tag, unless the corpus has words such as `snake_*` matches.
+            is_wildcard = has_word and self._fits_any(self._spelled(Word(node.source)))
+            return self._is_tag(node.tag) and not is_wildcard
         if self._is_tag(node.tag):
             return True
         looks_like_one = (

@@ -83,6 +83,7 @@ def test_both_syntaxes_and_every_command_equal_a_plain_search(db, monkeypatch, s
     monkeypatch.setattr("ngramdb.store.pages.TOKENS_AT_ONCE", [40, 10**6][seed % 2])
     monkeypatch.setattr("ngramdb.search.automaton.CELLS_AT_ONCE", [10**6, 200][seed % 2])
     monkeypatch.setattr("ngramdb.search.matching.RARE_USES", 10**6 * (seed // 2))
+    monkeypatch.setattr("ngramdb.search.matching.HIT_TOKENS_AT_ONCE", [10**6, 30][seed // 2])
     sentences = [rng.choices(TOKENS, k=rng.randint(1, 7)) for _ in range(25)]
     corpus, with_hits = treebank(db, sentences), 0
 
@@ -143,6 +144,12 @@ def test_a_treebanks_slots_and_neighbours(ud):
     fillers = pairs(ud.top(match="{be} (_ADV)? _VBN", slot=3, limit=3))
     assert fillers == {"used": 11, "built": 6, "released": 5}
     assert len(ud.concordance("government", near="_ADJ", left=1, right=0)) == 4
+
+
+def test_a_tag_of_the_other_layer_is_named(ud):
+    with pytest.raises(OptionError, match='Write xpos="VBN"'):
+        ud.count('[pos="VBN"]')
+    assert ud.count('[tag="VBN"]')["count"][0] == ud.count("_VBN")["count"][0] > 0
 
 
 @pytest.fixture
