@@ -14,17 +14,6 @@ from ngramdb.runtime.compiled_kernels import SUFFIX
 
 ZIGLANG = "ziglang>=0.14"
 
-# A module that needs what the kernels need: Python's headers, C's, and a builtin that MSVC lacks.
-_PROBE = """
-#include <Python.h>
-#include <math.h>
-static PyModuleDef probe = {PyModuleDef_HEAD_INIT, "probe"};
-PyMODINIT_FUNC PyInit_probe(void) {
-    __builtin_prefetch(&probe);
-    return PyModuleDef_Init(&probe);
-}
-"""
-
 
 class BuildError(Exception):
     """A tool failed. The message has its command and all that it printed."""
@@ -67,13 +56,16 @@ class Compiler:
         return module
 
     def works(self, scratch: Path) -> bool:
-        """Whether it builds, in the folder `scratch`, a module that this Python can load."""
+        """Whether it reads Python's headers, and builds a library that this Python can load.
+
+        The library is empty, and is made in the folder `scratch`.
+        """
         source = scratch / "probe.c"
-        source.write_text(_PROBE)
+        source.write_text("")
         try:
-            self.compile(source, ["-O2"])
-            load = "import sys; sys.path.insert(0, '.'); import probe"
-            run([sys.executable, "-S", "-c", load], scratch)
+            library = self.compile(source, ["-O2", "-include", "Python.h", "-include", "math.h"])
+            load = "import ctypes, sys; ctypes.CDLL(sys.argv[1])"
+            run([sys.executable, "-S", "-c", load, str(library.absolute())], scratch)
         except BuildError:
             return False
         return True
