@@ -16,7 +16,7 @@ from cython.cimports.ngramdb.kernels.machine import (
     Size,
     WritableBytes,
     WritableInt32s,
-    eight_bytes,
+    copy_sixteen_bytes,
 )
 
 _TAB = cython.declare(cython.int, ord("\t"))
@@ -59,7 +59,7 @@ class LineWriter:
     bounds: Int32s
 
     def __init__(self, text: Bytes, bounds: Int32s) -> None:
-        self.text = b"".join([text, bytes(8)])  # Words are copied eight bytes at a time.
+        self.text = b"".join([text, bytes(16)])  # Words are copied sixteen bytes at a time.
         self.bounds = bounds
 
     def room(self, columns: Int32s, n: Size) -> int:
@@ -139,14 +139,11 @@ def _put_words(
     while place < len(columns):
         start: Size = bounds[columns[place]]
         length: Size = bounds[columns[place] + 1] - start
-        if cython.compiled:
-            # Most words need one round. What is copied from past a word's end is written over.
-            done: Size = 0
-            while done < length:
-                _put_eight_bytes(out, at + done, eight_bytes(text, start + done))
-                done += 8
-        else:
-            out[at : at + length] = text[start : start + length]
+        # Nearly every word needs one round. What is copied from past its end is written over.
+        done: Size = 0
+        while done < length:
+            copy_sixteen_bytes(out, at + done, text, start + done)
+            done += 16
         out[at + length] = _SPACE
         at += length + 1
         place += rows

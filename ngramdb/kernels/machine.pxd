@@ -48,3 +48,12 @@ cdef inline double single_of(U64 bits) noexcept nogil:
     cdef FloatBits both
     both.bits = <unsigned int>bits
     return both.value
+
+cdef extern from *:
+    void* builtin_memcpy "__builtin_memcpy"(void*, const void*, size_t) noexcept nogil
+
+# The arrays are indexed at the last byte, so that a build that checks bounds checks that one.
+cdef inline void copy_sixteen_bytes(
+    WritableBytes out, Size at, Bytes data, Size start
+) noexcept nogil:
+    builtin_memcpy(&out[at + 15] - 15, &data[start + 15] - 15, 16)

@@ -56,3 +56,8 @@ def eight_bytes(data: Bytes, at: Size) -> U64:
 def single_of(bits: U64) -> float:
     """The single-precision number that the low 32 of these `bits` spell."""
     return float(struct.unpack("<f", struct.pack("<I", bits & 0xFFFF_FFFF))[0])
+
+
+def copy_sixteen_bytes(out: WritableBytes, at: Size, data: Bytes, start: Size) -> None:
+    """Copy the sixteen bytes of `data` that begin at `start` to `out`, from `at` on."""
+    out[at : at + 16] = data[start : start + 16]
