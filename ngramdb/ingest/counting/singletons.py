@@ -6,9 +6,19 @@ Most long n-grams occur once. A hash table spends far more on each than this sie
 import numpy as np
 import pyarrow as pa
 
+from ngramdb.kernels.sieve import mark_alone
+from ngramdb.runtime.arrays import Flags, Ints
 from ngramdb.store.layout import key
 
 _MIXER = np.uint32(0x9E3779B1)
+_BYTES_A_KEY = 2  # That is eight buckets, so about one lone key in eight is missed.
+
+
+def are_alone(keys: Ints) -> Flags:
+    """For each 32-bit key, a flag that is true only if no other is equal to it."""
+    marks, alone = np.zeros(_BYTES_A_KEY * len(keys) + 1, np.uint8), np.empty(len(keys), np.uint8)
+    mark_alone(keys.data, marks.data, alone.data)
+    return alone.view(bool)
 
 
 def with_alone(rows: pa.Table, n: int) -> pa.Table:
@@ -21,12 +31,4 @@ def with_alone(rows: pa.Table, n: int) -> pa.Table:
             part ^= chunk.to_numpy().view(np.uint32)
             part *= _MIXER
             done += len(chunk)
-    bits = min((2 * rows.num_rows + 1).bit_length(), 24)
-    bucket = (mixed >> (32 - bits)).astype(np.intp)
-
-    # Of the rows in one bucket, all but one are overwritten, and those mark it as shared.
-    places, last = np.arange(rows.num_rows, dtype=np.int32), np.empty(2**bits, np.int32)
-    last[bucket] = places
-    shared = np.zeros(2**bits, bool)
-    shared[bucket.compress(last.take(bucket) != places)] = True
-    return rows.append_column("alone", pa.array(~shared.take(bucket)))
+    return rows.append_column("alone", pa.array(are_alone(mixed.view(np.int32))))
