@@ -13,11 +13,12 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.ingest.counting.grouping import dropped_by_context
+from ngramdb.ingest.counting.singletons import are_alone
 from ngramdb.models.frozen.form import Form, Layer
 from ngramdb.models.frozen.workspace import BYTES_A_ROW, Workspace
 from ngramdb.models.live.methods.method import Level, Step
 from ngramdb.models.live.part import Part
-from ngramdb.runtime.arrays import Ints, as_numpy
+from ngramdb.runtime.arrays import Flags, Ints, as_numpy
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.pool import in_parallel
 from ngramdb.store.catalogue import ARPA, TEXT
@@ -209,9 +210,17 @@ def _computed(
     suffixes: Ints,
 ) -> Chunk:
     """The rows' probabilities. Their contexts' weights go straight to the layer below."""
+    # Contexts that were seen just once all have the same sums. They go by the number -1, and the
+    # first stands for the rest, which keeps most rows of a high order out of the GROUP BY.
+    groups = contexts.astype(np.int32)
+    is_alike = _are_seen_once(part, level, found, groups)
+    groups = np.where(is_alike, -1, groups)
+    is_summed = ~is_alike
+    is_summed[is_alike.argmax()] = True
     events = {
         "place": np.arange(len(contexts), dtype=np.int32),
-        "context": contexts.astype(np.int32),
+        "context": groups,
+        "is_summed": is_summed,
         level["lower"]: below.probability.take(suffixes),
         **{
             name: found[name]
@@ -234,11 +243,23 @@ def _computed(
     return chunk
 
 
+def _are_seen_once(part: Part, level: Level, found: pa.Table, contexts: Ints) -> Flags:
+    """Most of the rows that are their context's only one and have a count of 1.
+
+    None is flagged if a context's sums depend on more than its rows' counts.
+    """
+    reads_lower = any(level["lower"] in sql for sql in part.method.sums(level).values())
+    if part.entry.kind == ARPA or level.is_pruned or reads_lower:
+        return np.zeros(len(contexts), bool)
+    is_one: Flags = as_numpy(found[level.count]) == 1
+    return is_one & are_alone(contexts)
+
+
 def _query(part: Part, level: Level) -> str:
     n, method = level.n, part.method
     term, leftover = method.term(level), level["leftover"]
     source = f"LEFT JOIN contexts_{n} USING (context)"
-    steps = {f"seen_{n}": f"FROM events WHERE {level.count} IS NOT NULL"}
+    steps = {f"seen_{n}": f"FROM events WHERE is_summed AND {level.count} IS NOT NULL"}
     if part.entry.kind == ARPA:
         leftover, source = "weight", ""
     else:
