@@ -180,7 +180,7 @@ class Corpus(OnStore[Shown]):
     @gathering
     @rows(counting.Trend)
     def trend(self, session: Session, options: counting.Trend) -> Rows:
-        from ngramdb.analysis.phrases import trend
+        from ngramdb.analysis.trend import trend
 
         table = trend(session, self._entry(session), options)
         self._front.figure(options.plot, "trend", lambda: table)

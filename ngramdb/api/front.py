@@ -83,8 +83,9 @@ class Frames(Front["pd.DataFrame"]):
         table = Tables().tables(parts)
         with converting_values():
             frame: pd.DataFrame = table.to_pandas()
-        if smoothing := (table.schema.metadata or {}).get(b"smoothing"):
-            frame.attrs["smoothing"] = smoothing.decode()  # The figure of a trend shows it.
+        for name in ("smoothing", "relative_to"):  # The figure of a trend shows them.
+            if note := (table.schema.metadata or {}).get(name.encode()):
+                frame.attrs[name] = note.decode()
         return frame
 
     def matrix(self, matrix: Matrix) -> "pd.DataFrame":

@@ -210,13 +210,16 @@ class Collocations(RankingOptions):
     Job.SEARCH,
     Subject.CORPUS,
     "trend speeches freedom liberty --by year --plot trend.png",
-    'trend speeches "free*" --by "year // 10 * 10 AS decade"',
+    'trend speeches "free*" --by decade --by party',
+    'trend speeches shall --relative-to "shall|will" --by "year // 25 * 25 AS period"',
 )
 class Trend:
     """Show how a pattern's frequency goes with a metadata field.
 
     Returns:
-        The field, `ngram`, `count`, `per_million` tokens and `per_million_words`.
+        The fields, `ngram`, `count`, `per_million` tokens, `per_million_words`, the group's
+        `tokens` and `documents`, and `low` and `high`, which bound `per_million` at 95%. With
+        `relative_to`, also its hits as `base`, and `share`, `share_low` and `share_high`.
 
     Example:
         >>> db["harbour"].trend("boats", by="year")[["year", "count"]]
@@ -229,7 +232,17 @@ class Trend:
 
     phrase: PatternArguments
     _: KW_ONLY
-    by: Annotated[str, option("FIELD", "A metadata field, document, or an expression in SQL.")]
+    by: Annotated[
+        str | Sequence[str],
+        option(
+            "FIELD",
+            "A metadata field, decade, century, document, or an expression in SQL. Up to two.",
+            many=True,
+        ),
+    ]
+    relative_to: Annotated[
+        Query | None, option("PATTERN", "Also give each count as a share of this pattern's.")
+    ] = None
     smooth: Annotated[
         int, option("N", "Average each rate with those within N: years or other numbers, or days.")
     ] = 0

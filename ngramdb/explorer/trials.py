@@ -90,7 +90,8 @@ def trials_of(command: str, given: Values) -> list[Trial]:
     if given.get("reference_where") is not None:
         trials.append(Trial(given["reference"], given["reference_where"]))
     if command == "trend":  # In other commands, `by` is one of a few words.
-        trials.append(Trial(given["corpus"], given["by"], is_grouping=True))
+        for by in [given["by"]] if isinstance(given["by"], str) else given["by"]:
+            trials.append(Trial(given["corpus"], by, is_grouping=True))
     return trials
 
 

@@ -118,7 +118,7 @@ def years(db):
 
 def test_a_trend_takes_an_expression_smooths_and_leaves_punctuation_out(years):
     found = years.trend("a", by="year // 10 * 10 AS decade", where="year > 0")
-    assert found.values.tolist() == [[1900, "a", 3, 3e6 / 8, 3e6 / 5], [1910, "a", 0, 0, 0]]
+    assert found.values[:, :5].tolist() == [[1900, "a", 3, 3e6 / 8, 3e6 / 5], [1910, "a", 0, 0, 0]]
     assert found.columns[0] == "decade"
     assert list(years.trend("a", by="year(day)")["count"]) == [3, 0, 1]
     smoothed = years.trend("a", by="year", smooth=1)

@@ -60,7 +60,10 @@ def store(cli):
             "concordance a 'r*' --width 5 --sort right",
             "document left match right sentence position",
         ),
-        ("trend a fox --by year", "year ngram count per_million per_million_words"),
+        (
+            "trend a fox --by year",
+            "year ngram count per_million per_million_words tokens documents low high",
+        ),
         ("overlap a foxes.txt -n 2", "document ngrams found share longest"),
         ("sql 'SELECT 1 AS a, [2] AS b'", "a b"),
         ("compact", "before after"),

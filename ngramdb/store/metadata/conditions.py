@@ -55,8 +55,12 @@ class Condition:
         """Those of the known ones that it may read."""
         if any(node["class"] == "STAR" for node in self.nodes):
             return known
-        named = {name.lower() for node in self.nodes for name in node.get("column_names", ())}
+        named = self.names()
         return [column for column in known if column in named]
+
+    def names(self) -> set[str]:
+        """The columns that it names, in lower case."""
+        return {name.lower() for node in self.nodes for name in node.get("column_names", ())}
 
     def comparisons(self) -> Iterator[Comparison]:
         for node in self.nodes:

@@ -12,7 +12,7 @@ from ngramdb.formats.cleaning import clean_text
 from ngramdb.runtime.files.paths import printable_path
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
-from ngramdb.store.metadata import fields, zones
+from ngramdb.store.metadata import fields, periods, zones
 from ngramdb.store.metadata.conditions import Condition
 from ngramdb.store.metadata.field_types import Field, unread_date
 from ngramdb.store.metadata.fields import ID, OWN_COLUMNS
@@ -49,21 +49,23 @@ def shown_fields(session: Session, entry: Entry, names: Sequence[str]) -> tuple[
     return wanted, fields.described(entry, {name: f.as_shown() for name, f in typed.items()})
 
 
-def grouped_by(session: Session, entry: Entry, by: str) -> tuple[str, str]:
-    """A name for a field or an expression, and a table of `id`, `tokens`, `value` and `rank`."""
+def grouped_by(session: Session, entry: Entry, by: str, table: str = "grouped") -> tuple[str, str]:
+    """A name for a field or an expression, and a `table` of `id`, `tokens`, `value` and `rank`."""
     name = by.strip().lower()
     if name in _columns(session, entry):
         typed, value = fields.typed(session, entry, [name]), identifier(name)
         ordered = list(typed.values())
         if name in typed and typed[name].is_date:
             typed, value = {"value": typed[name].as_shown(), "date": typed[name]}, "value"
+    elif name in periods.YEARS_IN:
+        typed, value, ordered = {name: periods.period(session, entry, name)}, name, []
     elif re.fullmatch(r"\w+", name):
         raise _unknown_field(session, entry, by)
     else:
         alias = re.fullmatch(r"(?is)(.+)\s+AS\s+(\w+)\s*", by)
         name, expression = (alias[2], alias[1]) if alias else (by.strip(), by)
         parsed = Condition.parse(session, expression, "`by`", "year // 10 * 10")
-        typed = fields.typed(session, entry, parsed.columns(list(fields.keys(session, entry))))
+        typed = _fields_in(session, entry, parsed)
         sql = _with_times_in_utc(session, parsed, typed)
         value, ordered = f"(\n{sql}\n)", [f for f in typed.values() if f.is_ambiguous]
     if doubt := next((field.doubt for field in ordered if field.doubt), None):
@@ -73,7 +75,7 @@ def grouped_by(session: Session, entry: Entry, by: str) -> tuple[str, str]:
     select = f"SELECT {ID} AS id, tokens, {value} AS value, {rank} AS rank"
     try:
         return name, session.temporary(
-            "grouped", f"{select} FROM (\n{fields.described(entry, typed)}\n)"
+            table, f"{select} FROM (\n{fields.described(entry, typed)}\n)"
         )
     except QueryError as error:
         raise _explained(session, entry, error, "`by`") from None
@@ -92,7 +94,7 @@ def matching(
         return None
     entry.require_sentences("`where`")
     condition = Condition.parse(session, where, "`where`", "year >= 1900")
-    typed = fields.typed(session, entry, condition.columns(list(fields.keys(session, entry))))
+    typed = _fields_in(session, entry, condition)
     dates = list(_checked_dates(condition, typed))
     sql = _with_times_in_utc(session, condition, typed)
 
@@ -154,6 +156,15 @@ def named(session: Session, entry: Entry, names: Sequence[str]) -> pa.Table:
 
 def _columns(session: Session, entry: Entry) -> list[str]:
     return [*fields.keys(session, entry), *OWN_COLUMNS]
+
+
+def _fields_in(session: Session, entry: Entry, condition: Condition) -> dict[str, Field]:
+    """The fields that an expression reads. The corpus's own `decade` outranks the derived one."""
+    typed = fields.typed(session, entry, condition.columns(list(fields.keys(session, entry))))
+    for name in periods.YEARS_IN:
+        if name in condition.names() and name not in typed:
+            typed = typed | {name: periods.period(session, entry, name)}
+    return typed
 
 
 def _checked_dates(condition: Condition, typed: dict[str, Field]) -> Iterator[str]:
