@@ -30,6 +30,7 @@ class Ranks(NamedTuple):
     documents: str | None = None  # The selection that those are in.
     label: str = "ngram"  # The name of the column that spells the n-gram.
     shown_last: tuple[str, ...] = ()  # The columns that follow `documents`.
+    spelling: str | None = None  # A vocabulary to show the keys by, if not as their words are.
 
 
 @dataclass(frozen=True)
@@ -92,13 +93,18 @@ class Listing:
         *,
         dispersion: bool = False,
         min_documents: int = 0,
+        groups: str | None = None,
     ) -> Iterator[pa.Table]:
-        """The best `limit` rows, spelled from `vocabulary`. Only `top` has the last options."""
+        """The best `limit` rows, spelled from `vocabulary`, that are in `min_documents` documents.
+
+        `dispersion` adds the column `dp`. That is over documents, unless `groups` names a table
+        with each document's `id`, `tokens` and `value`: then those with one value are one part.
+        """
         cut = limit_clause(limit)
         scored = f"SELECT *, {ranks.score} AS score FROM (\n{ranks.rows}\n)"
         shows_documents = self.options.documents or dispersion
         if shows_documents or min_documents > 1:
-            best = f"FROM {self._with_spread(ranks, scored, limit or 0, min_documents)}"
+            best = f"FROM {self._with_spread(ranks, scored, limit or 0, min_documents, groups)}"
         else:
             best = _best(scored, limit)
         shown = [ranks.label, *ranks.shown]
@@ -107,44 +113,57 @@ class Listing:
         shown += ranks.shown_last
         if dispersion:
             shown.append("dp")
+        if groups:
+            shown.append("groups")
         return self.session.stream(
             f"""SELECT {columns(shown)}
-            FROM (\n{spelled(vocabulary, best, key(ranks.n), ranks.label)}\n)
+            FROM (\n{spelled(ranks.spelling or vocabulary, best, key(ranks.n), ranks.label)}\n)
             ORDER BY score DESC, {ranks.label} {cut}"""
         )
 
-    def _with_spread(self, ranks: Ranks, scored: str, limit: int, min_documents: int) -> str:
-        """A table of the best rows that are in enough documents, with `documents` and `dp`.
+    def _with_spread(
+        self, ranks: Ranks, scored: str, limit: int, min_documents: int, groups: str | None
+    ) -> str:
+        """A table of the best rows in enough documents, with `documents`, `groups` and `dp`.
 
         Documents are counted only for a pool of the best rows, which grows until enough are left.
         """
-        session, entry = self.session, self.entry
-        names, documents = columns(key(ranks.n)), DOCUMENTS.of(entry)
+        session, names = self.session, columns(key(ranks.n))
         chosen = selection.in_selection(ranks.documents, "id")
-        # Gries's DP is half the sum of |v - s| over all documents, where s sums to one.
+        if groups:
+            parts = f"""SELECT id AS document, dense_rank() OVER (ORDER BY value) AS part, tokens
+                FROM {groups} WHERE {chosen}"""
+            sizes = "SELECT part, sum(tokens) AS tokens FROM parts GROUP BY part"
+            uses = f"""SELECT {names}, part, sum(uses) AS uses, count(*) AS documents
+                FROM in_documents JOIN parts USING (document) GROUP BY ALL"""
+        else:
+            parts = f"SELECT id AS part, tokens FROM {DOCUMENTS.of(self.entry)} WHERE {chosen}"
+            sizes = "FROM parts"
+            uses = f"SELECT {names}, document AS part, uses, 1 AS documents FROM in_documents"
+        # Gries's DP is half the sum of |v - s| over all parts, where s sums to one.
         dp = f"(1 + {exact_sum('abs(uses / count - size) - size')}) / 2"
         pool = 4 * limit if min_documents > 1 else limit
         while True:
             session.temporary("best", _best(scored, pool))
             session.temporary(
                 "spread",
-                f"""WITH sizes AS (
-                SELECT id AS document, tokens / sum(tokens) OVER () AS size
-                FROM {documents} WHERE {chosen}
-                ),
-                uses AS (
+                f"""WITH parts AS (\n{parts}\n),
+                sizes AS (SELECT part, tokens / sum(tokens) OVER () AS size FROM ({sizes})),
+                in_documents AS (
                 SELECT {names}, document, count(*) AS uses
                 FROM (\n{ranks.places}\n)
                 SEMI JOIN best USING ({names})
                 GROUP BY ALL
                 ),
+                uses AS (\n{uses}\n),
                 found AS (
-                SELECT {names}, count(*) AS documents, greatest({dp}, 0) AS dp
+                SELECT {names}, sum(documents)::BIGINT AS documents, count(*) AS groups,
+                greatest({dp}, 0) AS dp
                 FROM (SELECT *, sum(uses) OVER (PARTITION BY {names}) AS count FROM uses)
-                JOIN sizes USING (document)
+                JOIN sizes USING (part)
                 GROUP BY ALL
                 )
-                SELECT best.*, coalesce(documents, 0) AS documents, dp
+                SELECT best.*, coalesce(documents, 0) AS documents, groups, dp
                 FROM best
                 LEFT JOIN found USING ({names})
                 WHERE coalesce(documents, 0) >= {min_documents}""",

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
+from ngramdb.analysis import frames
 from ngramdb.analysis.forms import forms_of
 from ngramdb.analysis.ranking import Listing, Ranks
 from ngramdb.commands import counting
@@ -86,7 +88,16 @@ class TopNgrams:
             limit,
             dispersion=self.options.dispersion,
             min_documents=self.options.min_documents,
+            groups=self._groups,
         )
+
+    @cached_property
+    def _groups(self) -> str | None:
+        """A table of each document's value of the field `dispersion_by`, if that is given."""
+        field, listing = self.options.dispersion_by, self.listing
+        if field is None:
+            return None
+        return selection.grouped_by(listing.session, listing.entry, field)[1]
 
     def _allowed(self, rows: str, vocabulary: str) -> str:
         if self.forms:
@@ -113,6 +124,8 @@ def top(session: Session, entry: Entry, options: counting.Top) -> TopNgrams:
     if options.max_count is not None:
         check_whole("`max_count`", options.max_count, options.min_count)
     check_whole("`min_documents`", options.min_documents, 0)
+    if options.dispersion_by is not None:
+        options = replace(options, dispersion=True)
     by_document = options.documents or options.dispersion or options.min_documents > 1
     if by_document:
         entry.require_sentences("counting documents")
@@ -122,6 +135,8 @@ def top(session: Session, entry: Entry, options: counting.Top) -> TopNgrams:
     asked = pattern = None  # As it was typed, and as n-grams of one length.
     if options.slot is not None and options.match is None:
         raise UsageError("`slot` is a part of a pattern, so it needs `match`.")
+    if options.frames:
+        return _top_frames(session, entry, options)
     if options.match is not None:
         asked = Pattern.of(
             session,
@@ -188,6 +203,33 @@ def _top_forms(pattern: Pattern, options: counting.Top) -> TopNgrams:
     )
     listing = Listing(session, entry, options)
     return TopNgrams(listing, options, pattern, ranks, is_stored=False, forms=forms.vocabulary)
+
+
+def _top_frames(session: Session, entry: Entry, options: counting.Top) -> TopNgrams:
+    """A frame's share is of all the n-grams. Any token may fill its slot, a stop word too."""
+    if options.match is not None or options.padded:
+        raise UsageError(
+            "`frames` takes neither `match` nor `padded`. For one frame's fillers, give it as "
+            "`match`, with `slot`."
+        )
+    n = frames.SHORTEST if options.n is None else options.n
+    entry.require_order("`n`", n)
+    if n < frames.SHORTEST:
+        raise OptionError(f"a frame has a word on each side of its slot, so `n` cannot be {n}.")
+    documents = selection.matching(session, entry, options.where)
+    whole, uses, total = _all_ngrams(entry, n, documents, markers=options.markers, is_padded=False)
+    counted = frames.counted_frames(session, whole, n, options.min_count)
+    ranks = Ranks(
+        n,
+        _with_rates(entry, counted, total, documents, _count_conditions(options)),
+        "count",
+        ["count", "share"],
+        frames.places_of_frames(uses, n),
+        documents,
+        shown_last=("per_million", "fillers"),
+        spelling=frames.spelling_of_frames(entry),
+    )
+    return TopNgrams(Listing(session, entry, options), options, None, ranks, is_stored=False)
 
 
 def _count_conditions(options: counting.Top) -> list[str]:

@@ -150,7 +150,8 @@ class Corpus(OnStore[Shown]):
         from ngramdb.analysis.keywords import keywords
 
         entry = self._entry(session, options.layer)
-        reference = catalogue.get(session, name_of(options.reference))
+        name = self.name if options.reference is None else name_of(options.reference)
+        reference = catalogue.get(session, name)
         return keywords(session, entry, through(session, reference, options.layer), options)
 
     @rows(counting.Collocations)

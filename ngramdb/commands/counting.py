@@ -24,6 +24,11 @@ PatternArgument = Annotated[Query, argument("PATTERN", PATTERN_HELP)]
 PatternArguments = Annotated[Sequence[Query], argument("PATTERN...", PATTERN_HELP, many=True)]
 Literally = Annotated[bool, flag("Take the whole pattern as plain text.")]
 AsCql = Annotated[bool, flag("Take the pattern as CQL, though it has no [name= or [].")]
+Match = Annotated[Query | None, option("PATTERN", PATTERN_HELP)]
+MatchLength = Annotated[
+    int | None, option("N", "Their length. Default: 1, or any that `match` has.", "-n")
+]
+MinDocuments = Annotated[int, option("N", "Only those in this many documents.")]
 Markers = Annotated[bool, flag("Include n-grams that hold a marker.")]
 Measure = Annotated[
     str, option("MEASURE", "What to rank by.", choices="ngramdb.analysis.association:RANKINGS")
@@ -54,7 +59,8 @@ class Top(RankingOptions):
     """List the most frequent n-grams.
 
     Returns:
-        `ngram`, `count`, `share` and `per_million`.
+        `ngram`, `count`, `share` and `per_million`. `frames` adds `fillers`, `dispersion` adds
+        `documents` and `dp`, and `dispersion_by` adds `groups` to those.
 
     Example:
         >>> db["harbour"].top(2, limit=2)
@@ -63,20 +69,22 @@ class Top(RankingOptions):
         1  and the     19  0.026989  25265.957447
     """
 
-    n: Annotated[
-        int | None, option("N", "Their length. Default: 1, or any that `match` has.", "-n")
-    ] = None
+    n: MatchLength = None
     _: KW_ONLY
-    match: Annotated[Query | None, option("PATTERN", PATTERN_HELP)] = None
+    match: Match = None
     slot: Annotated[int | None, option("K", "List what fills the K-th part of `match`.")] = None
     literal: Literally = False
     cql: AsCql = False
     min_count: Annotated[int, option("N", "Only those seen this often.")] = 1
     max_count: Annotated[int | None, option("N", "Only those seen at most this often.")] = None
-    min_documents: Annotated[int, option("N", "Only those in this many documents.")] = 0
+    min_documents: MinDocuments = 0
     dispersion: Annotated[bool, flag("Show each one's documents, and Gries's DP: 0 is even.")] = (
         False
     )
+    dispersion_by: Annotated[
+        str | None, option("FIELD", "Show DP over the values of a field, and not over documents.")
+    ] = None
+    frames: Annotated[bool, flag("List frames with one open slot, such as: the * of.")] = False
     markers: Markers = False
     padded: Annotated[bool, flag("Include markers as textbooks do, with n start markers.")] = False
     plot: Plot = None
@@ -155,13 +163,15 @@ class Concordance:
     Subject.CORPUS,
     'collocates emma "miss bates"',
     "collocates emma letter --left 0 --right 3 --by log_dice",
+    "collocates emma happy --versus glad",
 )
 class Collocates(RankingOptions):
     """List the words that stand near a pattern.
 
     Returns:
         `collocate`, `count`, its counts on the `left` and the `right`, `log_likelihood`, `pmi`,
-        `t_score` and `log_dice`.
+        `t_score` and `log_dice`. With `versus`: `collocate`, `count`, `versus_count`, `log_dice`,
+        `versus_log_dice` and their `difference`.
 
     Example:
         >>> db["harbour"].collocates("boats", min_count=2, limit=2)[["collocate", "count"]]
@@ -176,6 +186,12 @@ class Collocates(RankingOptions):
     right: Right = 5
     min_count: Annotated[int, option("N", "Only words seen there this often.")] = 5
     by: Measure = "log_likelihood"
+    only: Annotated[
+        Query | None, option("PATTERN", "Count only the tokens that fit it, such as _ADJ.")
+    ] = None
+    versus: Annotated[
+        Query | None, option("PATTERN", "List the words that tell the two patterns apart.")
+    ] = None
     literal: Literally = False
     cql: AsCql = False
 
@@ -350,13 +366,14 @@ class Matrix(ModelOptions):
     Job.COMPARE,
     Subject.CORPUS,
     "keywords emma persuasion",
-    'keywords speeches speeches --where "year >= 1900"',
+    'keywords speeches --where "year >= 1900"',
+    "keywords emma persuasion --match '*ness' --by log_ratio --min-count 5",
 )
 class Keywords(RankingOptions):
-    """List the n-grams that a corpus uses more than another does.
+    """List the n-grams that a corpus uses more than another, or a part more than the rest.
 
     Returns:
-        `ngram`, `count`, `reference_count`, `log_likelihood` and `log_ratio`.
+        `ngram`, `count`, `reference_count`, `log_likelihood`, `log_ratio` and `p`.
 
     Example:
         >>> db["harbour"].keywords("kitchen", limit=2)[["ngram", "count", "reference_count"]]
@@ -365,13 +382,23 @@ class Keywords(RankingOptions):
         1     of     15                0
     """
 
-    reference: Annotated[Named, argument("REFERENCE", "The corpus to compare with.")]
-    n: Length = 1
+    reference: Annotated[
+        Named | None, argument("[REFERENCE]", "The corpus to compare with. Default: the same.")
+    ] = None
+    n: MatchLength = None
     _: KW_ONLY
     under_used: Annotated[bool, flag("The under-used ones first.")] = False
     reference_where: Annotated[
         str | None, option("SQL", "The reference's documents. In one corpus: those `where` leaves.")
     ] = None
+    match: Match = None
+    literal: Literally = False
+    cql: AsCql = False
+    min_count: Annotated[int, option("N", "Only those seen this often.")] = 0
+    min_documents: MinDocuments = 0
+    by: Annotated[
+        str, option("MEASURE", "What to rank by.", choices="ngramdb.analysis.keywords:RANKINGS")
+    ] = "log_likelihood"
 
 
 @command(

@@ -89,14 +89,16 @@ class Near(NamedTuple):
         return on_left | on_right
 
 
-def matches(pattern: Pattern, documents: str | None, near: Near | None = None) -> Iterator[Hits]:
-    """The hits of each page that has any. The pages have the pattern's columns.
+def matches(
+    pattern: Pattern, documents: str | None, near: Near | None = None, also: Iterable[str] = ()
+) -> Iterator[Hits]:
+    """The hits of each page that has any. The pages have the pattern's columns, and `also` those.
 
     `documents` names a table of the ids to search in, or is None for all of them.
     """
     session, layer = pattern.session, pattern.entry.layer
     entry = catalogue.get(session, pattern.entry.name)
-    wanted = {*pattern.columns, layer or WORD}
+    wanted = {*pattern.columns, *also, layer or WORD}
     if near:
         wanted |= near.word.columns
     demands = list(map(_listed_words, pattern.sequences))

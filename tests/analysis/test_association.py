@@ -26,9 +26,9 @@ def test_keywords_agree_with_scipy(db, n):
     expected = {}
     for gram in ours | theirs:
         a, b, size, other = ours[gram], theirs[gram], ours.total(), theirs.total()
-        g2 = stats.chi2_contingency([[a, b], [size - a, other - b]], False, "log-likelihood")[0]
+        g2, p, *_ = stats.chi2_contingency([[a, b], [size - a, other - b]], False, "log-likelihood")
         expected[gram] = approx(
-            (a, b, g2, math.log2((a or 0.5) / size / ((b or 0.5) / other))), abs=1e-9
+            (a, b, g2, math.log2((a or 0.5) / size / ((b or 0.5) / other)), p), abs=1e-7
         )
     corpus, reference = db.ingest("a", tokens=texts[0]), db.ingest("b", tokens=texts[1])
     assert rows(corpus.keywords(reference, n, limit=0)) == expected

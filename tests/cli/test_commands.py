@@ -51,7 +51,7 @@ def store(cli):
         ),
         ("generate a --count 2 --seed 1 --top-k 2 --temperature 0.5 --max-tokens 4", "text"),
         ("compare a b --order 2", "model text perplexity oov training"),
-        ("keywords a b -n 2", "ngram count reference_count log_likelihood log_ratio"),
+        ("keywords a b -n 2", "ngram count reference_count log_likelihood log_ratio p"),
         (
             "collocations a fox --min-count 1 --by t_score",
             "ngram count log_likelihood pmi t_score log_dice",
