@@ -118,6 +118,10 @@ class InputOptions(FileOptions):
         str | Sequence[str] | None,
         option("NAME,…", "Elements to leave out, besides TEI's speaker and stage. Or none."),
     ] = None
+    columns: Annotated[
+        str | Sequence[str] | None,
+        option("NAME,…", "A vertical file's columns, as in word,xpos,lemma; _ leaves one out."),
+    ] = None
 
 
 @option_group

@@ -16,8 +16,9 @@ from ngramdb.runtime.files.unread_formats import UNREAD_FORMATS
 class Annotated(NamedTuple):
     """A document that comes split into sentences and tokens, each sentence an `annotated_line`."""
 
-    fields: Metadata | None  # None if the file does not mark its documents.
+    fields: Metadata
     lines: Iterable[str | InputError]  # An error stands for a sentence that cannot be read.
+    is_marked: bool = True  # Or else the file marks no documents, and this one has its name.
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Reader:
     has_units: bool = False
     # Whether it obeys the option `skip`. If so, it fills `File.elements`.
     has_elements: bool = False
+    has_columns: bool = False  # Whether it obeys the option `columns`.
 
     @classmethod
     def of_paragraphs(cls, paragraphs: Callable[[File], Iterable[str]]) -> "Reader":

@@ -45,6 +45,7 @@ _BY_EXTENSION = (
     JSON_LINES,
     PARQUET,
     Format("ngramdb.formats.conll:READER", (".conllu", ".conllup", ".conllx", ".conll", ".cupt")),
+    Format("ngramdb.formats.vertical.sentences:READER", (".vrt", ".vert")),
 )
 FORMATS = {suffix: each for each in _BY_EXTENSION for suffix in each.suffixes}
 

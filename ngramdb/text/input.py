@@ -120,12 +120,14 @@ class Input(SourceOptions):
         return files
 
     def _check_structure_options(self, files: list[File]) -> None:
-        """Refuse `unit` and `skip` if none of the `files` is of a format that they apply to."""
+        """Refuse `unit`, `skip` and `columns` if they apply to none of the `files`."""
         what = str(files[0]) if files else "text that comes from no file"
         if self.unit_name and not any(reader_for(file).has_units for file in files):
             raise OptionError(f"`unit` applies to XML, vertical and CoNLL-U files, not to {what}.")
         if self.names_to_skip and not any(reader_for(file).has_elements for file in files):
             raise OptionError(f"`skip` applies to XML and vertical files, not to {what}.")
+        if self.columns and not any(reader_for(file).has_columns for file in files):
+            raise OptionError(f"`columns` applies to .vrt and .vert files, not to {what}.")
 
     def file_metadata(self, file: File) -> Metadata:
         """The fields that `meta` and `meta_from_name` give to all of a `file`'s documents."""

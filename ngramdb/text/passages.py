@@ -110,15 +110,18 @@ class Reading:
             yield from self.of_records(reader.records(file, self.column))
             return
         is_annotated = bool(reader.annotated or file.options.tagged)
-        documents: Iterable[tuple[Metadata | None, Iterable[str]]] = []
+        documents: Iterable[tuple[Metadata, Iterable[str], bool]] = []
         if reader.annotated:
-            documents = ((own, self._sound(lines)) for own, lines in reader.annotated(file))
+            documents = (
+                (each.fields, self._sound(each.lines), each.is_marked)
+                for each in reader.annotated(file)
+            )
         elif reader.text:
-            documents = [(None, reader.text(file))]
+            documents = [({}, reader.text(file), False)]
         clean = self.rules.clean if reader.annotated else self._clean
-        for number, (own, blocks) in enumerate(documents, 1):
-            names = self._names([number]) if own is not None else [self._name]
-            fields = [self._fields(own or {}, origin)]
+        for number, (own, blocks, is_marked) in enumerate(documents, 1):
+            names = self._names([number]) if is_marked else [self._name]
+            fields = [self._fields(own, origin)]
             texts = _whole(blocks, origin) if whole else _paragraph_blocks(blocks)
             for place, text in enumerate(texts):
                 yield Passages(
@@ -127,7 +130,7 @@ class Reading:
                     fields,
                     self.source,
                     begin=place == 0,
-                    are_records=own is not None,
+                    are_records=is_marked,
                     are_annotated=is_annotated,
                 )
 

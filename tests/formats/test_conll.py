@@ -7,7 +7,9 @@ import pytest
 from ngramdb import InputError
 from ngramdb.formats.conll import READER
 from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.limits import MAX_SENTENCE_LINES
 from tests.corpora import sentences_of, write
+from tests.formats.token_lines import fields_of
 
 CELLS = {
     "ID": ["1", "2", "3"],
@@ -48,3 +50,84 @@ def test_conll_u_s_kin_are_read_as_treebanks(db, name):
 def test_columns_without_words_are_refused(db):
     with pytest.raises(InputError, match="lists no FORM"):
         db.ingest("c", write("a.conllup", "# global.columns = ID LEMMA\n1\tgull\n"))
+
+
+def word(number, form, *cells):
+    return "\t".join([str(number), form, *cells, *"_" * (8 - len(cells))]) + "\n"
+
+
+SPEECHES = (
+    "# newdoc id = u1\n# meta::sex = F\n# meta::Year = 1999\n# party = Green\n"
+    "# newpar id = p1\n# lang = en\n# sent_id = 1.10\n# text = Aye\n# mood = glad\n"
+    f"{word(1, 'Aye')}\n# sent_id = 1.11\n# a remark\n{word(1, 'Yes')}\n"
+    f"# newpar\n# sent_id = 1.12\n{word(1, 'Ja')}\n"
+    f"# newdoc id = u2\n# meta::sex = M\n# sent_id = 2\n{word(1, 'No')}"
+)
+
+
+def test_a_document_has_its_own_comments_as_fields(db):
+    corpus = db.ingest("c", write("a.conllu", SPEECHES))
+    assert fields_of(db, "c") == [
+        {"id": "u1", "sex": "F", "year": 1999, "party": "Green"},
+        {"id": "u2", "sex": "M"},
+    ]
+    assert set(corpus.top(where="sex = 'F'").ngram) == {"aye", "yes", "ja"}
+
+
+def test_a_sentence_as_the_unit_has_its_comments_and_those_above_it(db):
+    db.ingest("c", write("a.conllu", SPEECHES), unit="sentence")
+    document = {"id": "u1", "sex": "F", "year": 1999, "party": "Green"}
+    paragraph = document | {"newpar_id": "p1", "lang": "en"}
+    assert fields_of(db, "c") == [
+        paragraph | {"sent_id": "1.10", "mood": "glad"},
+        paragraph | {"sent_id": 1.11},
+        document | {"sent_id": 1.12},
+        {"id": "u2", "sex": "M", "sent_id": 2},
+    ]
+
+
+def test_meta_lines_describe_a_file_that_marks_no_documents(db):
+    content = f"# meta::sex = F\n\n{word(1, 'Aye')}\n# meta::sex = M\n{word(1, 'No')}"
+    documents = db.ingest("c", write("a.conllu", content)).documents()
+    assert documents[["document", "sex"]].values.tolist() == [
+        ["a.conllu", "F"],
+        ["a.conllu:2", "M"],
+    ]
+
+
+def test_another_unit_is_refused(db):
+    with pytest.raises(InputError, match="whose only `unit` is 'sentence'"):
+        db.ingest("c", write("a.conllu", SPEECHES), unit="sp")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.conllx", "1\tgo\tgo\tV\tVB\ta=b|c=d\t0\tROOT\t_\t_", ["VB", "a=b|c=d", "ROOT"]),
+        ("a.conllup", "# global.columns = DEPREL FORM XPOS\nroot\tgo\tVB", ["VB", None, "root"]),
+        ("a.conllu", "1\tgo\tgo\tVERB\tVB\t_\t_\t_\t_\t_", ["VB", None, None]),
+        ("corenlp.conll", "1\tgo\tgo\tVB\tO\t0\tROOT", [None] * 3),
+        ("2009.conll", "1\tgo\tgo\tgo\tVB\tVB\t_\t_\t0\t0\tROOT\tROOT\t_\t_", [None] * 3),
+    ],
+)
+def test_the_further_layers_are_those_that_the_file_has(db, name, content, expected):
+    db.ingest("c", write(name, content))
+    [row] = db.sql("SELECT xpos[1], feats[1], deprel[1] FROM sentences").values.tolist()
+    assert [each if isinstance(each, str) else None for each in row] == expected
+
+
+def test_a_sentence_without_features_has_the_layer_if_its_file_does(db):
+    content = f"{word(1, 'Oh')}\n{word(1, 'go', 'go', 'VERB', 'VB', 'Mood=Imp')}\n{word(1, 'Ah')}"
+    db.ingest("c", write("a.conllu", content))
+    assert sentences_of(db, "c", "feats") == [["_"], ["Mood=Imp"], ["_"]]
+
+
+@pytest.mark.parametrize("bad", ["2\tfly", "x\tfly\tfly\tVERB", "fly"])
+def test_a_bad_line_is_named(db, bad):
+    with pytest.raises(InputError, match="line 5: the sentence is not CoNLL-U"):
+        db.ingest("c", write("a.conllu", f"{word(1, 'a')}\n# sent_id = 2\n{word(1, 'b')}{bad}\n"))
+
+
+def test_a_sentence_that_never_ends_is_refused(db):
+    with pytest.raises(InputError, match="line 1: the sentence is longer than the limit"):
+        db.ingest("c", write("a.conllu", "1\ta\ta\tX\n" * (MAX_SENTENCE_LINES + 1)))

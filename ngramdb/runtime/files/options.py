@@ -1,5 +1,6 @@
 """The options under which a file is read, which travel with it as `File.options`."""
 
+import re
 from dataclasses import dataclass, fields
 
 from ngramdb.commands.groups import InputOptions
@@ -26,6 +27,8 @@ class SourceOptions(InputOptions):
                 raise OptionError(f"`unit` takes one name, not '{self.unit}'.")
         if self.skip is not None:
             self.skip = _element_names("skip", self.skip or NONE)
+        if self.columns is not None:
+            self.columns = _column_names(self.columns)
         if self.unit_name in self.names_to_skip:
             raise OptionError(f"'{self.unit}' cannot be both the `unit` and in `skip`.")
 
@@ -53,11 +56,25 @@ class SourceOptions(InputOptions):
 
 def _element_names(option: str, given: object) -> str:
     """The names `given` to an `option`, sorted, with commas between. `<tei:Sp>` becomes `sp`."""
-    listed = given if isinstance(given, list | tuple | set | frozenset) else [given]
-    if not all(isinstance(each, str) for each in listed):
-        raise OptionError(f"`{option}` takes the names of elements, as text.")
-    written = " ".join(listed).replace(",", " ").split()
+    written = _listed(option, given, "elements")
     names = {name.strip("</>").rpartition(":")[2].lower() for name in written}
     if not names or "" in names:
         raise OptionError(f"`{option}` needs an element's name, or '{NONE}'.")
     return ",".join(sorted(names))
+
+
+def _column_names(given: object) -> str:
+    """The names `given` as `columns`, in their order, with commas between."""
+    names = _listed("columns", given, "columns")
+    has_gap = isinstance(given, str) and re.search(r"(^|,)\s*,", given)
+    if not names or has_gap or (isinstance(given, list | tuple) and "" in given):
+        raise OptionError("`columns` needs a name for each column, or _ for one to leave out.")
+    return ",".join(names).lower()
+
+
+def _listed(option: str, given: object, things: str) -> list[str]:
+    """The names of `things` that were `given` to an `option`, as a list or with commas between."""
+    listed = given if isinstance(given, list | tuple | set | frozenset) else [given]
+    if not all(isinstance(each, str) for each in listed):
+        raise OptionError(f"`{option}` takes the names of {things}, as text.")
+    return " ".join(map(str, listed)).replace(",", " ").split()

@@ -7,7 +7,6 @@ _AS_TEXT = "Export its text with the program that made it."
 
 _FORMATS = [
     (".cha", "a CHAT transcript", _AS_TEXT),
-    (".vrt .vert", "a vertical corpus", "Convert it to .conllu."),
     (".eaf .exb .trs", "a transcript in XML", _AS_XML),
     (".textgrid", "Praat's annotation", _AS_TEXT),
     (".mrg .psd", "a bracketed treebank", "Convert it to .conllu."),
