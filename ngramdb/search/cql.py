@@ -3,6 +3,7 @@
 import re
 
 from ngramdb.errors import OptionError, did_you_mean
+from ngramdb.formats.layers import LAYERS
 from ngramdb.search.quantifiers import QUANTIFIER, repeated
 from ngramdb.search.syntax_errors import MAX_PATTERN_DEPTH, too_deep, unparsed
 from ngramdb.search.tree import (
@@ -18,7 +19,6 @@ from ngramdb.search.tree import (
     Term,
     Token,
 )
-from ngramdb.text.settings import LAYERS
 
 # What other tools call the layers. `tag` is a corpus's finest tag, which binding settles.
 _OTHER_NAMES = {"upos": "pos", "lc": "word", "lemma_lc": "lemma"}

@@ -136,3 +136,38 @@ def test_faults_are_named(db, foxes):
         foxes.top(layer="pos")
     with pytest.raises(CorpusError, match="has lemmas or tags"):
         db.recount(db.ingest("c", treebank()), retokenize=True)
+
+
+FURTHER = {"xpos": 4, "feats": 5, "deprel": 7}  # Their columns in CoNLL-U.
+
+
+def test_the_further_layers_are_counted_and_kept_as_the_treebank_has_them(db, data):
+    path = data / "ud/en_pud.conllu"
+    rows = [line.split("\t") for line in path.read_text("utf-8").splitlines()]
+    words = [row for row in rows if row[0].isdigit()]
+    db.ingest("c", path, order=1)
+    db.split("c", "train", "test")
+    db.derive("joined", ["train", "test"])
+    db.recount("joined", order=2)
+    for name in ("c", "train", "test"):
+        db.remove(name)
+    for layer, place in FURTHER.items():
+        expected = Counter(row[place] for row in words)
+        assert pairs(db["joined"].top(layer=layer, punctuation=True, limit=0)) == expected
+        assert (
+            pairs(
+                db.sql(
+                    f"SELECT x, count(*) FROM (SELECT unnest({layer}) x FROM sentences) GROUP BY x"
+                )
+            )
+            == expected
+        )
+    relations = db.derive("relations", "joined", layer="deprel")
+    assert pairs(relations.count("nsubj:pass")) == {"nsubj:pass": 239}
+
+
+def test_a_stream_keeps_its_labels_in_step_where_a_sentence_lacks_them(db):
+    content = "1\ta\t_\t_\n2\tb\t_\t_\n\n1\tc\t_\t_\tNN\n\n# newdoc\n1\td\t_\t_\n"
+    db.ingest("c", write("a.conllu", content), sentences="none")
+    streams = db.sql("SELECT array_to_string(xpos, ' ') AS xpos FROM sentences ORDER BY document")
+    assert list(streams.xpos.fillna("")) == ["_ _ NN", ""]
