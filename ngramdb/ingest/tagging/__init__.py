@@ -1,0 +1,1 @@
+"""Give tokens their lemmas and tags with a spaCy pipeline."""
