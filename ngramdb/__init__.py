@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ngramdb.api.models import Models
     from ngramdb.ingest.describing import SheetReport
     from ngramdb.ingest.ingestion import IngestReport
+    from ngramdb.ingest.tagging.stored import TagReport
     from ngramdb.models.scoring import Perplexity
     from ngramdb.pipelines.pipeline import PipelineReport
     from ngramdb.runtime.calls import Deadline
@@ -33,6 +34,7 @@ _MODULES = {
     "Database": "api.database",
     "IngestReport": "ingest.ingestion",
     "SheetReport": "ingest.describing",
+    "TagReport": "ingest.tagging.stored",
     "Model": "api.model",
     "Models": "api.models",
     "Deadline": "runtime.calls",
@@ -61,6 +63,7 @@ __all__ = [
     "QueryError",
     "SheetReport",
     "StoreError",
+    "TagReport",
     "UsageError",
     "__version__",
     "connect",

@@ -15,6 +15,7 @@ from ngramdb.commands import keeping, modelling
 from ngramdb.commands.declaring import values_of
 from ngramdb.commands.groups import (
     StoreOptions,
+    StrPath,
     name_of,
 )
 from ngramdb.display.notebook import html_table
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     import duckdb
 
     from ngramdb.ingest.ingestion import IngestReport
+    from ngramdb.ingest.tagging.stored import TagReport
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,16 @@ class Database(OnStore[Shown]):
         else:
             from ngramdb.ingest.ingestion import ingest
         with replacing(session, options.name, replace=options.replace):
+            self._check_tagger(session, options.name, options.tagger)
             report = ingest(session, options)
         return self._made(report)
+
+    @writes(keeping.Tag)
+    def tag(self, session: Session, options: keeping.Tag) -> "TagReport":
+        from ngramdb.ingest.tagging.stored import tag
+
+        self._check_tagger(session, name_of(options.corpus), options.tagger)
+        return tag(session, options)
 
     @rows(keeping.Preview)
     def preview(self, session: Session, options: keeping.Preview) -> Rows:
@@ -159,6 +169,8 @@ class Database(OnStore[Shown]):
         entry = catalogue.get(session, name_of(options.corpus))
         if options.retokenize:
             recounting.retokenize(session, entry, options)
+        elif options.tagger is not None:
+            raise UsageError("`tagger` needs `retokenize=True`. To tag a corpus, use `tag()`.")
         elif options.order is not None and set(given_settings(options)) == {"order"}:
             recounting.recount(session, entry, options.order)
         else:
@@ -231,6 +243,17 @@ class Database(OnStore[Shown]):
 
     def _repr_html_(self) -> str:
         return html_table(repr(self), {name: f"{self[name].tokens:,} tokens" for name in self})
+
+    def _check_tagger(self, session: Session, corpus: str, given: StrPath | None) -> None:
+        """Refuse the `given` tagger, or else the corpus's, if the front end may not load it."""
+        if self._front.loads_tagger_folders:
+            return
+        from ngramdb.ingest.tagging.names import refuse_folder
+
+        if given is None and (entry := catalogue.find(session, corpus)):
+            given = entry.tagger
+        if given is not None:
+            refuse_folder(given)
 
     def _made(self, report: "IngestReport") -> Corpus[Shown]:
         return Corpus(self, report.corpus, report)

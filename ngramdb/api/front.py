@@ -31,6 +31,9 @@ Rows: TypeAlias = pa.Table | Iterable[pa.Table] | Matrix | Concordance
 class Front(ABC, Generic[Shown]):
     """Turns a method's rows into what its caller gets. Only `tables` must be written."""
 
+    # Whether a tagger may be loaded from a folder. Loading can run code that the folder names.
+    loads_tagger_folders = True
+
     @property
     def bounds(self) -> "Bounds | None":
         """How much of the result of a user's own SQL this front end can take, if not all."""

@@ -48,6 +48,9 @@ Key = Annotated[
     str | None, option("COLUMN", "The sheet's column of names. Default: the one that fits best.")
 ]
 Dates = Annotated[str | None, option("ORDER", "dmy or mdy: how to read metadata such as 02/03/22.")]
+Tagger = Annotated[
+    StrPath | None, option("MODEL", "A spaCy pipeline, by name or folder, to give lemmas and tags.")
+]
 MetaTable = Annotated[
     StrPath | Table | None, option("FILE", "Metadata from a sheet with a row for each document.")
 ]
@@ -198,6 +201,7 @@ class Ingest(InputOptions, EngineOptions, SettingOptions):
     allow_duplicates: Annotated[bool, flag("Add a file even if the corpus has its content.")] = (
         False
     )
+    tagger: Tagger = None
     replace: Replace = False
     prune: Prune = None
     staging: Annotated[
@@ -254,6 +258,27 @@ class Metadata:
     quoting: Quoting = None
     dates: Dates = None
     dry_run: Annotated[bool, flag("Only show how many values of each field would change.")] = False
+
+
+@command(Job.KEEP, Subject.STORE, "tag speeches --tagger en_core_web_sm", access=Access.WRITE)
+class Tag:
+    """Give a corpus lemmas and tags, with a spaCy pipeline.
+
+    No count changes, and labels that a sentence already has are kept. The corpus remembers its
+    tagger, and uses it for text that is added.
+
+    Returns:
+        A `TagReport`: the `tagger`, how many `sentences` it labelled, and the `layers` it gives.
+
+    Example:
+        >>> db.tag("kitchen", tagger="en_core_web_sm").layers
+        ['lemma', 'pos', 'xpos', 'feats', 'deprel']
+    """
+
+    corpus: StoredCorpus
+    tagger: Tagger = None
+    _: KW_ONLY
+    replace: Annotated[bool, flag("First drop all the labels it has, a treebank's too.")] = False
 
 
 @command(
@@ -433,6 +458,10 @@ class Recount(ReadingOptions):
     retokenize: Annotated[bool, flag("Read the text by today's rules, with any new settings.")] = (
         False
     )
+    tagger: Annotated[
+        StrPath | None,
+        option("MODEL", "Drop all labels, and tag the new tokens with this pipeline."),
+    ] = None
 
 
 @command(Job.KEEP, Subject.STORE, "compact", access=Access.WRITE, is_served=False)

@@ -39,6 +39,8 @@ _answering: ContextVar["Answer | None"] = ContextVar("answering", default=None)
 class Answer(Front["Answer"]):
     """With `rows`, a longer result is cut, and the facts say so. Otherwise it is refused."""
 
+    loads_tagger_folders = False
+
     def __init__(self, format: Format, rows: int | None) -> None:
         self._format, self._rows = format, rows
         self._body: bytes | None = None

@@ -29,6 +29,7 @@ _NARROWED: dict[str, Any] = {
     "parameters": list[Any] | dict[str, Any] | None,
     "reference": str,
     "stop_words": list[str] | Annotated[str, AfterValidator(Language)] | None,
+    "tagger": str | None,  # Only an installed pipeline is loaded.
     "text": _Names | None,
     "texts": _Names | None,
     "tokenizer": Literal[tuple(TOKENIZERS)] | None,

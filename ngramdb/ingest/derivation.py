@@ -12,6 +12,7 @@ from ngramdb.errors import CorpusError, OptionError, UsageError, check_choice, c
 from ngramdb.formats.cleaning import clean_text
 from ngramdb.ingest.ingestion import IngestReport
 from ngramdb.ingest.replacing import replacing
+from ngramdb.ingest.tagging.choosing import inherited_tagger
 from ngramdb.ingest.writer import CorpusWriter
 from ngramdb.runtime.calls import report
 from ngramdb.store import catalogue, layers
@@ -112,6 +113,7 @@ def _build(
         vocabulary = _listed_words(parents)
     settings = dataclasses.replace(parents[0].settings, order=order)
     entry = catalogue.create(session, name, settings, closed=vocabulary is not None)
+    entry = dataclasses.replace(entry, tagger=inherited_tagger(parents))
     if vocabulary is not None:
         listed = session.table(f"FROM {vocabulary} ORDER BY word")["word"]
         add_words(session, entry, listed.combine_chunks())

@@ -13,6 +13,7 @@ from ngramdb.ingest import known_files, repeats
 from ngramdb.ingest.describing import Sheet, apply_sheet
 from ngramdb.ingest.sheet_values import Carrier
 from ngramdb.ingest.sources import load_sources, save_sources
+from ngramdb.ingest.tagging.choosing import tagger_for_ingest
 from ngramdb.ingest.uploaded_again import UploadedAgain
 from ngramdb.ingest.writer import CorpusWriter
 from ngramdb.runtime.arrays import strings
@@ -30,7 +31,7 @@ from ngramdb.store.vocabulary import add_words
 from ngramdb.text.empty_input import no_tokens
 from ngramdb.text.input import Input
 from ngramdb.text.passages import Passages, Reading
-from ngramdb.text.sentences import SentenceReader
+from ngramdb.text.sentences import Batch, SentenceReader
 from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN
 from ngramdb.text.wordlists import read_words
@@ -65,6 +66,7 @@ def ingest(session: Session, options: Ingest) -> IngestReport:
     files = given.files(session.path, sheet.path if sheet else None)
     entry = catalogue.find(session, name)
     settings = settings_for(entry, given, options)
+    tagger = tagger_for_ingest(entry, options.tagger)
     listed = _listed_words(session, entry, settings, options.vocabulary)
     reading = given.settings_for(settings)
     known = load_sources(session, entry) if entry else []
@@ -86,9 +88,18 @@ def ingest(session: Session, options: Ingest) -> IngestReport:
             apply_sheet(session, entry, sheet, given.dates, earlier, paths)
 
     reader = SentenceReader(reading)
-    with closing(prefetch(reader.read(passages()), 3)) as batches, session.transaction():
+    size = sum(file.size for file, _, _ in plan.to_read)
+
+    def read() -> Iterator[tuple[Batch, float | None]]:
+        """Each batch, and the share of the files that has been read with it, if that is known."""
+        for batch in reader.read(passages()):
+            yield batch, sum(file.bytes_read for file in files) / size if size else None
+            del batch
+
+    with closing(prefetch(read(), 3)) as batches, session.transaction():
         if entry is None:
             entry = catalogue.create(session, name, settings, closed=listed is not None)
+            entry = replace(entry, tagger=tagger)
             add_words(session, entry, strings(listed or []))
         save_sources(session, entry, [*plan.amended.values(), *plan.new.values()])
         earlier = entry.last_document
@@ -96,13 +107,15 @@ def ingest(session: Session, options: Ingest) -> IngestReport:
             describe(entry, earlier, 0)
             return IngestReport.of(entry, 0, 0, plan.unchanged)
 
-        size = sum(file.size for file, _, _ in plan.to_read)
         writer = CorpusWriter(session, entry)
         report("Reading", 0 if size else None)
-        for batch in batches:
-            writer.add(batch)
-            report("Reading", sum(file.bytes_read for file in files) / size if size else None)
-            del batch
+        if entry.tagger:
+            _add_tagged(writer, batches, entry, session.threads)
+        else:
+            for batch, share in batches:
+                writer.add(batch)
+                report("Reading", share)
+                del batch
         given.skipped.report()
         if not writer.tokens and not plan.unchanged:
             raise no_tokens(given, entry.settings, [str(file) for file in files])
@@ -130,6 +143,20 @@ def ingest(session: Session, options: Ingest) -> IngestReport:
             if known and not given.upload:
                 repeats.report_renamed_files(session, entry, known, plan)
         return IngestReport.of(entry, added, replaced, plan.unchanged + doubled)
+
+
+def _add_tagged(
+    writer: CorpusWriter, batches: Iterator[tuple[Batch, float | None]], entry: Entry, threads: int
+) -> None:
+    """Add the batches with the labels of the corpus's tagger, whose work the progress shows."""
+    from ngramdb.ingest.tagging.tagger import open_tagger
+
+    with open_tagger(entry, threads) as tagger:
+        done = 0.0
+        for batch, share in batches:
+            writer.add(tagger.fill(batch, done, min(share or 1, 1)))
+            done = min(share or 0, 1)
+            del batch
 
 
 def _has_tokens(file: File, settings: Settings) -> bool:

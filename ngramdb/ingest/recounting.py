@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from ngramdb.commands.groups import ReadingOptions
+from ngramdb.commands.keeping import Recount
 from ngramdb.errors import CorpusError
 from ngramdb.formats.wording import HYPHENS, SOFT_HYPHEN, Wording
 from ngramdb.ingest.counting.counter import count_afresh
@@ -39,10 +39,15 @@ def recount(session: Session, entry: Entry, order: int) -> None:
         count_afresh(session, catalogue.save(session, entry))
 
 
-def retokenize(session: Session, old: Entry, options: ReadingOptions) -> None:
+def retokenize(session: Session, old: Entry, options: Recount) -> None:
     """A new corpus is made of the old one's text, and takes its place."""
     old.require_sentences("`retokenize`")
-    if layers_of(session, old) or old.settings.rules.layer:
+    if old.tagger and options.tagger is None:
+        raise CorpusError(
+            f"corpus '{old.name}' has lemmas or tags, which belong to its present tokens. To drop "
+            f"them all and tag the new tokens, give `tagger={old.tagger!r}` too."
+        )
+    if old.settings.rules.layer or (layers_of(session, old) and options.tagger is None):
         raise CorpusError(
             f"corpus '{old.name}' has lemmas or tags, which belong to the tokens that its files "
             "gave. Ingest those files into another corpus."
@@ -66,7 +71,13 @@ def retokenize(session: Session, old: Entry, options: ReadingOptions) -> None:
         writer.copy_sheet_values(old)
         new = writer.finish()
         catalogue.remove(session, old)
-        catalogue.save(session, replace(new, name=old.name))
+        new = catalogue.save(session, replace(new, name=old.name))
+        if options.tagger is not None:
+            from ngramdb.ingest.tagging.names import name_to_store
+            from ngramdb.ingest.tagging.stored import tag_sentences
+
+            new = catalogue.save(session, replace(new, tagger=name_to_store(options.tagger)))
+            tag_sentences(session, new)
 
 
 def _pages(session: Session, old: Entry, settings: Settings) -> Iterator[list[Passages]]:

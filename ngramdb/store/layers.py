@@ -43,9 +43,9 @@ def through(session: Session, entry: Entry, layer: str | None) -> Entry:
 
 
 def _no_such_layer(entry: Entry, layer: str, held: list[str]) -> CorpusError:
-    sources = "CoNLL-U or vertical files"
+    sources = "`tag()`, from CoNLL-U or vertical files"
     if layer == "pos":
-        sources += ", or text with `tagged=True`"
+        sources += ", or from text with `tagged=True`"
     others = f" It has {', '.join(held)}." if held else ""
     return CorpusError(
         f"corpus '{entry.name}' has no layer '{layer}'. That comes from {sources}.{others}"

@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
@@ -37,6 +38,8 @@ def test_help_names_every_argument(name):
 
 @pytest.mark.parametrize("name", EXAMPLES.values())
 def test_an_example_prints_what_it_says(db, name):
+    if "en_core_web_sm" in METHODS[name].__doc__ and not find_spec("en_core_web_sm"):
+        pytest.skip("spaCy's en_core_web_sm is not installed")
     shutil.copytree(ROOT / "examples", "examples")
     db.ingest("harbour", "examples/harbour", meta_from_name="{year}.txt")
     db.ingest("kitchen", "examples/kitchen.txt")

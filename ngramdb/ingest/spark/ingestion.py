@@ -26,6 +26,10 @@ def ingest_on_spark(session: Session, options: Ingest) -> IngestReport:
         raise OptionError(
             "`engine='spark'` stores counts and no documents, so it takes no metadata."
         )
+    if options.tagger is not None:
+        raise OptionError(
+            "`engine='spark'` stores counts and no sentences, so a `tagger` has nothing to label."
+        )
     catalogue.free_name(session, name)
     settings, files = Settings.choose(options), given.files(session.path)
     if given.paths is None or not all(file.is_regular for file in files):

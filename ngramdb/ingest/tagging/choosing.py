@@ -13,9 +13,10 @@ def tagger_for_ingest(entry: Entry | None, given: StrPath | None) -> str | None:
     """The tagger of a new corpus, or that of the `entry`, which any that is `given` must be."""
     if given is None:
         return entry.tagger if entry else None
-    from ngramdb.ingest.tagging.names import name_to_store
+    from ngramdb.ingest.tagging.names import name_to_store, require_loadable
 
     name = name_to_store(given)
+    require_loadable(name)
     if entry is None or entry.tagger == name:
         return name
     if entry.tagger:

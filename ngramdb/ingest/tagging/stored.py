@@ -9,7 +9,7 @@ from ngramdb.commands.groups import name_of
 from ngramdb.commands.keeping import Tag
 from ngramdb.errors import UsageError
 from ngramdb.ingest.tagging.choosing import other_tagger
-from ngramdb.ingest.tagging.names import name_to_store
+from ngramdb.ingest.tagging.names import name_to_store, require_loadable
 from ngramdb.ingest.tagging.tagger import open_tagger
 from ngramdb.runtime.arrays import Ints
 from ngramdb.store import catalogue, layers
@@ -39,6 +39,7 @@ def tag(session: Session, options: Tag) -> TagReport:
     name = entry.tagger if options.tagger is None else name_to_store(options.tagger)
     if name is None:
         raise UsageError("give `tagger`: a spaCy pipeline, such as en_core_web_sm.")
+    require_loadable(name)
     if entry.tagger not in (None, name) and not options.replace:
         raise other_tagger(entry, name)
     with session.transaction():
@@ -47,7 +48,7 @@ def tag(session: Session, options: Tag) -> TagReport:
 
 
 def tag_sentences(session: Session, entry: Entry, afresh: bool = False) -> TagReport:
-    """Run the `entry`'s tagger over its sentences, `afresh` or keeping the labels that they have."""
+    """Run the `entry`'s tagger over its sentences. They keep their labels unless `afresh`."""
     held = layers.layers_of(session, entry)
     dropped, kept = (held, []) if afresh else ([], held)
     (ids,) = session.arrays(f"SELECT id FROM {DOCUMENTS.of(entry)} ORDER BY id")
@@ -76,7 +77,7 @@ def _store_layers(
     """
     document = ids[batch.document]
     columns = {"document": document, "position": batch.line}
-    changes = {layer: "NULL" for layer in dropped}
+    changes = dict.fromkeys(dropped, "NULL")
     for layer, labels in batch.layers.items():
         columns[layer] = layers.as_column(session, entry, layer, labels)
         changes[layer] = f"labelled.{layer}"

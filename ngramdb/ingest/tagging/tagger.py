@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.errors import CorpusError, OptionError
-from ngramdb.formats.reader import NO_LABEL
+from ngramdb.formats.layers import NO_LABEL
 from ngramdb.ingest.tagging.messages import Labels
 from ngramdb.ingest.tagging.names import require_loadable
 from ngramdb.ingest.tagging.parcels import parcels

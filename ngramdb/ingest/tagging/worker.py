@@ -10,7 +10,9 @@ import pickle
 import signal
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
 
 from ngramdb.ingest.tagging.messages import Failure, Loaded
 
@@ -18,16 +20,23 @@ from ngramdb.ingest.tagging.messages import Failure, Loaded
 _MOST_NEW_STRINGS = 500_000
 
 
+def _requests() -> Iterator[Any]:
+    with suppress(EOFError):
+        while True:
+            yield pickle.load(sys.stdin.buffer)
+
+
 def _serve(answer: Callable[[object], None]) -> None:
     from ngramdb.ingest.tagging.pipeline import Pipeline
 
-    name = pickle.load(sys.stdin.buffer)
+    requests = _requests()
+    name = next(requests)
     with warnings.catch_warnings(record=True) as heard:
         pipeline = Pipeline(name)
     answer(Loaded(pipeline.layers, pipeline.language, [str(each.message) for each in heard]))
     most_strings = pipeline.known_strings() + _MOST_NEW_STRINGS
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
-        answer(pipeline.label(pickle.load(sys.stdin.buffer)))
+    for parcel in requests:
+        answer(pipeline.label(parcel))
         if pipeline.known_strings() > most_strings:
             del pipeline
             gc.collect()
