@@ -97,7 +97,9 @@ class TopNgrams:
         field, listing = self.options.dispersion_by, self.listing
         if field is None:
             return None
-        return selection.grouped_by(listing.session, listing.entry, field)[1]
+        return selection.grouped_by(
+            listing.session, listing.entry, field, option="`dispersion_by`"
+        )[1]
 
     def _allowed(self, rows: str, vocabulary: str) -> str:
         if self.forms:

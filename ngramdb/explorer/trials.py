@@ -63,7 +63,7 @@ class Trial:
     def _evaluate(self, session: Session) -> None:
         entry = catalogue.get(session, self.corpus)
         if self.is_grouping:
-            entry.require_sentences("trend")
+            entry.require_sentences("grouping documents")
             selection.grouped_by(session, entry, self.sql)
         else:
             selection.matching(session, entry, self.sql, required=False)
@@ -88,7 +88,9 @@ def trials_of(command: str, given: Values) -> list[Trial]:
         for name in [names] if isinstance(names, str) else names:
             trials.append(Trial(name, given["where"]))
     if given.get("reference_where") is not None:
-        trials.append(Trial(given["reference"], given["reference_where"]))
+        trials.append(Trial(given.get("reference") or given["corpus"], given["reference_where"]))
+    if given.get("dispersion_by") is not None:
+        trials.append(Trial(given["corpus"], given["dispersion_by"], is_grouping=True))
     if command == "trend":  # In other commands, `by` is one of a few words.
         for by in [given["by"]] if isinstance(given["by"], str) else given["by"]:
             trials.append(Trial(given["corpus"], by, is_grouping=True))

@@ -306,6 +306,13 @@ def test_a_frame_is_a_pattern_for_its_own_uses_and_fillers(db):
         assert (fillers["count"].sum(), len(fillers)) == (frame.count, frame.fillers), frame.ngram
 
 
+def test_frames_need_only_counts(db):
+    corpus = db.ingest("text", tokens=[list("abcadcabc")], order=3)
+    corpus.export("text.counts")
+    found = db.import_("counts", "text.counts").top(frames=True)
+    assert rows(found)["a * c"] == approx((3, 3 / 7, 1e6 / 3, 2))
+
+
 @pytest.mark.parametrize("match", [None, "(_ADJ)+ _NOUN"])
 def test_dispersion_by_a_field_takes_its_values_for_the_parts(play, match):
     corpus, documents = play
@@ -334,6 +341,7 @@ def test_dispersion_by_a_field_takes_its_values_for_the_parts(play, match):
         ("top", {"frames": True, "n": 2}, OptionError, "each side"),
         ("top", {"frames": True, "match": "a * b"}, UsageError, "fillers"),
         ("top", {"dispersion_by": "whom"}, OptionError, "no metadata field 'whom'"),
+        ("top", {"dispersion_by": "who +"}, OptionError, "dispersion_by"),
     ],
 )
 def test_options_that_cannot_be_met_are_refused(play, command, options, error, message):

@@ -15,6 +15,8 @@ HARBOUR = {"corpus": "harbour"}
         ("top", HARBOUR | {"where": GREEDY}),
         ("trend", HARBOUR | {"phrase": "boats", "by": f"{GREEDY} AS large"}),
         ("keywords", {"corpus": "kitchen", "reference": "harbour", "reference_where": GREEDY}),
+        ("keywords", {"corpus": "harbour", "where": "true", "reference_where": GREEDY}),
+        ("top", {"corpus": "harbour", "dispersion_by": GREEDY}),
         ("derive", {"corpus": "new", "corpora": ["harbour"], "where": GREEDY}),
     ],
 )

@@ -49,8 +49,13 @@ def shown_fields(session: Session, entry: Entry, names: Sequence[str]) -> tuple[
     return wanted, fields.described(entry, {name: f.as_shown() for name, f in typed.items()})
 
 
-def grouped_by(session: Session, entry: Entry, by: str, table: str = "grouped") -> tuple[str, str]:
-    """A name for a field or an expression, and a `table` of `id`, `tokens`, `value` and `rank`."""
+def grouped_by(
+    session: Session, entry: Entry, by: str, table: str = "grouped", option: str = "`by`"
+) -> tuple[str, str]:
+    """A name for a field or an expression, and a `table` of `id`, `tokens`, `value` and `rank`.
+
+    Errors say that `by` came from the `option`.
+    """
     name = by.strip().lower()
     if name in _columns(session, entry):
         typed, value = fields.typed(session, entry, [name]), identifier(name)
@@ -64,7 +69,7 @@ def grouped_by(session: Session, entry: Entry, by: str, table: str = "grouped") 
     else:
         alias = re.fullmatch(r"(?is)(.+)\s+AS\s+(\w+)\s*", by)
         name, expression = (alias[2], alias[1]) if alias else (by.strip(), by)
-        parsed = Condition.parse(session, expression, "`by`", "year // 10 * 10")
+        parsed = Condition.parse(session, expression, option, "year // 10 * 10")
         typed = _fields_in(session, entry, parsed)
         sql = _with_times_in_utc(session, parsed, typed)
         value, ordered = f"(\n{sql}\n)", [f for f in typed.values() if f.is_ambiguous]
@@ -78,7 +83,7 @@ def grouped_by(session: Session, entry: Entry, by: str, table: str = "grouped") 
             table, f"{select} FROM (\n{fields.described(entry, typed)}\n)"
         )
     except QueryError as error:
-        raise _explained(session, entry, error, "`by`") from None
+        raise _explained(session, entry, error, option) from None
 
 
 def matching(
