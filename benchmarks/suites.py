@@ -13,6 +13,7 @@ from benchmarks.formats import SUFFIXES
 from benchmarks.frozen import files, frozen, tokenizers
 from benchmarks.large import billion, growth, scale, spark
 from benchmarks.measuring import ngramdb, run
+from benchmarks.tagging import tagging
 
 METHODS = """mle add-k good-turing simple-good-turing katz witten-bell absolute jelinek-mercer
     stupid-backoff"""
@@ -256,6 +257,7 @@ SUITES = {
         updates,
         reading,
         formats,
+        tagging,
         methods,
         analysis,
         searches,

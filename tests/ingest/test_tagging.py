@@ -79,6 +79,17 @@ def test_tagging_later_labels_every_token_and_changes_no_count(rules):
     assert not workers()
 
 
+def test_labels_stay_with_their_sentences_across_pages_and_documents(db, rules, monkeypatch):
+    monkeypatch.setattr("ngramdb.store.pages.TOKENS_AT_ONCE", 150)
+    parts = [random_lines(number) for number in (3, 40, 0, 5, 21)]
+    db.ingest("c", texts=[text for text, _ in parts], sentences="lines", order=1)
+    db.remove("c", document="text-1")
+    db.derive("other", "c")
+    db.tag("c", rules)
+    assert layer(db, "pos") == [line for _, tags in parts[1:] for line in tags]
+    assert layer(db, "pos", "other") == [None] * 66
+
+
 def test_a_document_past_spacys_length_limit_is_tagged_whole(db, rules):
     text, tags = random_lines(300)
     db.ingest("c", texts=f"{text}{' ' * 10**6}{'q' * 12_000} ran", sentences="none", tagger=rules)
@@ -104,6 +115,20 @@ def test_added_text_is_tagged_unless_the_tagger_is_missing(db, rules, monkeypatc
         db.ingest("c", texts="More foxes.")
     assert db["c"].tokens == 6 and db["c"].count("{run}")["count"][0] == 1
     assert db.ingest("c", "a.txt").report.unchanged == 1
+
+
+def test_a_store_cannot_name_a_package_that_is_no_pipeline(db, foxes, rules):
+    db.sql("UPDATE _corpora SET tagger = 'numpy'", write=True)
+    with pytest.raises(OptionError, match="'numpy' is not an installed spaCy pipeline"):
+        db.ingest("foxes", texts="One more.")
+
+
+def test_a_tagged_store_is_searched_without_spacy(db, rules, monkeypatch):
+    db.ingest("c", texts="The fox ran.", tagger=rules)
+    monkeypatch.setitem(sys.modules, "spacy", None)
+    assert db["c"].count("{run}")["count"][0] == 1
+    with pytest.raises(NgramdbError, match=r"pip install '\.\[tagging\]'"):
+        db.ingest("c", texts="One more.")
 
 
 def test_a_treebanks_labels_are_kept_until_they_are_replaced(db, rules, cases, caplog):
