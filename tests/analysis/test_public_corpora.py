@@ -15,7 +15,7 @@ def test_keywords_of_emma(library, emma, data):
         "persuasion", data / "gutenberg/austen-persuasion.txt", order=1, **STREAM
     )
     assert other.tokens == 84_121
-    found = emma.keywords(other, limit=0).set_index("ngram")
+    found = emma.keywords(other, limit=0).set_index("ngram").drop(columns="p")
     assert list(found.loc["emma"]) == approx([865, 1, 713.1956, 8.814667], rel=1e-6)
     assert list(found.loc["very"]) == approx([1202, 434, 45.30361, 0.527781], rel=1e-6)
     assert list(found.loc["captain"]) == approx([3, 303, 619.1016, -7.600101], rel=1e-6)
