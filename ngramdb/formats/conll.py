@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby, zip_longest
+from itertools import chain, groupby, islice, zip_longest
 
 from ngramdb.errors import InputError
 from ngramdb.formats.conll_comments import Comment, Outline
@@ -26,6 +26,7 @@ _CONLL_2009_COLUMNS = 13  # At least so many.
 # A range such as 1-2 repeats its words, and a node such as 8.1 stands for none.
 _ID_OF_NO_WORD = re.compile(r"\d+[-.]\d+")
 _ALIGNING_SPACES = re.compile(" {2,}")
+_LINES_AT_ONCE = 32  # So many are read before a sentence's size is checked again.
 # How far to look ahead for a word with features.
 _SENTENCES_AHEAD, _WORDS_AHEAD = 1000, 20_000
 
@@ -71,10 +72,11 @@ def _blocks(file: File) -> Iterator[tuple[int, list[str]]]:
         if is_blank:
             number += sum(1 for _ in group)
             continue
-        lines, characters = [], 0
-        for line in group:
-            lines.append(line)
-            characters += len(line)
+        lines: list[str] = []
+        characters = 0
+        while further := list(islice(group, _LINES_AT_ONCE)):
+            lines += further
+            characters += sum(map(len, further))
             if is_too_long(len(lines), characters):
                 raise sentence_too_long(f"{file}, line {number}", "A blank line ends a sentence.")
         yield number, lines

@@ -45,11 +45,11 @@ class Outline:
                 _describe(self._paragraph, key, value)
             elif key.startswith(_META):
                 _describe(self._document.fields, key.removeprefix(_META), value)
-            elif key == "sent_id":
-                described, is_before_id = self._sentence, False
-                _describe(described, key, value)
             elif key != "text" and not key.startswith("global."):
-                _describe(described, key, value)
+                if key == "sent_id":
+                    described, is_before_id = self._sentence, False
+                if self._by_sentence or described is self._document.fields:
+                    _describe(described, key, value)
             if is_before_id and marker in ("newdoc", "newpar"):
                 described = self._document.fields if marker == "newdoc" else self._paragraph
 

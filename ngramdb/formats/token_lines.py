@@ -48,9 +48,9 @@ def as_documents(parsed: Iterable[Parsed]) -> Iterator[Annotated]:
 
 def as_tokens(cells: Sequence[str], joiner: str = "_") -> list[str]:
     """A token for each of a column's `cells`: `10 000` is `10_000`, and a blank is NO_LABEL."""
-    tokens = " ".join(cells).split()
-    if tokens == list(cells):
-        return tokens
+    together = "".join(cells)
+    if all(cells) and together.split(maxsplit=1) == [together]:  # None has white space.
+        return list(cells)
     return [joiner.join(cell.split()) or NO_LABEL for cell in cells]
 
 

@@ -131,3 +131,9 @@ def test_a_bad_line_is_named(db, bad):
 def test_a_sentence_that_never_ends_is_refused(db):
     with pytest.raises(InputError, match="line 1: the sentence is longer than the limit"):
         db.ingest("c", write("a.conllu", "1\ta\ta\tX\n" * (MAX_SENTENCE_LINES + 1)))
+
+
+def test_a_sheet_describes_speeches_by_their_ids(db):
+    sheet = write("meta.tsv", "ID\tSpeaker_gender\nu2\tM\nu1\tF\n")
+    corpus = db.ingest("c", write("a.conllu", SPEECHES), meta_table=sheet)
+    assert set(corpus.top(where="speaker_gender = 'F'").ngram) == {"aye", "yes", "ja"}

@@ -143,3 +143,10 @@ def test_what_spark_cannot_do_is_refused_before_it_starts(db, foxes):
         db.ingest("c", texts=FOXES, engine="spark")
     with pytest.raises(OptionError, match="need `engine='spark'`"):
         db.ingest("c", "a.txt", prune=[0, 1])
+
+
+@needs_spark
+def test_executors_read_a_vertical_file_by_its_columns(db):
+    path = write("a.vrt", "<s>\nDT\tthe\nNN\tfox\n<note>\nUH\toh\n</note>\n</s>\n")
+    db.ingest("c", path, columns="xpos,word", skip="note", order=1, engine="spark")
+    assert counts_of(db, "c") == {"<s>": 1, "the": 1, "fox": 1, "</s>": 1}
