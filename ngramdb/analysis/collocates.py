@@ -198,7 +198,8 @@ def _spans(column: str, options: counting.Collocates, only: Pattern | None, hits
 
     mark(_LEFT, options.left, hits.start - 1, -1, hits.start - page.offsets.take(hits.sentence))
     mark(_RIGHT, options.right, hits.stop, 1, page.offsets.take(hits.last + 1) - hits.stop)
-    sides[ranges(hits.start, hits.stop - hits.start)] = _IN_MATCH
+    for part in hits.in_parts():
+        sides[ranges(part.start, part.stop - part.start)] = _IN_MATCH
     places = np.flatnonzero(sides != 0)
     within = int(np.count_nonzero(sides == _IN_MATCH))
     near = len(places) - within
