@@ -1,5 +1,6 @@
 """Small corpora, and ways to look at what a store holds."""
 
+import json
 import random
 from pathlib import Path
 
@@ -40,6 +41,12 @@ def counts_of(db, name):
 def sentences_of(db, name, column="text"):
     query = f"SELECT {column} FROM sentences WHERE corpus = ? ORDER BY document, position"
     return [value if column == "text" else list(value) for value in db.sql(query, [name])[column]]
+
+
+def fields_of(db):
+    """Each document's fields as they are stored, in the order of their numbers in one file."""
+    query = "SELECT metadata FROM documents ORDER BY length(document), document"
+    return list(map(json.loads, db.sql(query).metadata))
 
 
 def everything_counted(db, name):

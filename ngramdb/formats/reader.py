@@ -21,15 +21,31 @@ class Annotated(NamedTuple):
     is_marked: bool = True  # Or else the file marks no documents, and this one has its name.
 
 
+class Document(NamedTuple):
+    """A document of a format whose files may hold several, each with fields."""
+
+    fields: Metadata
+    blocks: Iterable[str]  # Whole lines, each with its line end.
+    is_unit: bool  # Or else it is the whole file, and has the file's name.
+    is_annotated: bool = False  # Whether each line is an `annotated_line`.
+
+
+def paragraph_blocks(paragraphs: Iterable[str]) -> Iterator[str]:
+    """The `paragraphs`, with a blank line between, which always ends a sentence."""
+    for number, paragraph in enumerate(paragraphs):
+        yield f"\n{paragraph}\n" if number else f"{paragraph}\n"
+
+
 @dataclass(frozen=True)
 class Reader:
-    """How one format is read. It has one of `text`, `records` and `annotated`."""
+    """How one format is read. It has one of `text`, `records`, `annotated` and `documents`."""
 
     # The document in blocks of whole lines, each with its line end.
     text: Callable[[File], Iterable[str]] | None = None
     # The records. The second argument names a column that they must have, or is None.
     records: Callable[[File, str | None], Runs] | None = None
     annotated: Callable[[File], Iterable[Annotated]] | None = None
+    documents: Callable[[File], Iterable[Document]] | None = None
     # For a format that `annotate` and `filter` can write back as it came.
     rewriter: type[Rewriter] | None = None
     # Whether it obeys the option `unit`. If so, it refuses a file whose text is in no such unit.
@@ -40,13 +56,8 @@ class Reader:
 
     @classmethod
     def of_paragraphs(cls, paragraphs: Callable[[File], Iterable[str]]) -> "Reader":
-        """A reader that puts a blank line, which always ends a sentence, between `paragraphs`."""
-
-        def text(file: File) -> Iterator[str]:
-            for number, paragraph in enumerate(paragraphs(file)):
-                yield f"\n{paragraph}\n" if number else f"{paragraph}\n"
-
-        return cls(text)
+        """A reader of one document, which is made of the file's `paragraphs`."""
+        return cls(lambda file: paragraph_blocks(paragraphs(file)))
 
 
 def _refuse(file: File) -> NoReturn:

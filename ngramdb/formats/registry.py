@@ -40,6 +40,7 @@ _BY_EXTENSION = (
     Format("ngramdb.formats.documents.html:READER", (".html", ".htm", ".xhtml")),
     Format("ngramdb.formats.documents.xml:READER", (".xml", ".tei")),
     Format("ngramdb.formats.documents.subtitles:READER", (".srt", ".vtt", ".sbv", ".ass", ".ssa")),
+    Format("ngramdb.formats.chat:READER", (".cha",)),
     DELIMITED,
     EXCEL,
     JSON_LINES,

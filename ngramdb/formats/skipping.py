@@ -20,6 +20,7 @@ class Skipped:
     reasons: list[str] = field(default_factory=list)  # The first few.
     # Each element that `skip` names, and whether any file that was read has it.
     elements: dict[str, bool] = field(default_factory=dict)
+    words_outside_units: int = 0
 
     def add(self, error: InputError, *, is_file: bool = False) -> None:
         """Count the record, or the whole file, that `error` is about."""
@@ -41,10 +42,15 @@ class Skipped:
             name: is_found or self.elements.get(name, False)
             for name, is_found in other.elements.items()
         }
-        return Skipped(self.records + other.records, self.files + other.files, reasons, elements)
+        outside = self.words_outside_units + other.words_outside_units
+        records, files = self.records + other.records, self.files + other.files
+        return Skipped(records, files, reasons, elements, outside)
 
     def report(self) -> None:
-        """Warn of elements to skip that no file has, of the first reasons, and of the totals."""
+        """Warn of all that was left out, and of elements to skip that no file has."""
+        if count := self.words_outside_units:
+            words = "1 word that is" if count == 1 else f"{count:,} words that are"
+            log.warning("Left out %s in no `unit`.", words)
         for name in sorted(name for name, is_found in self.elements.items() if not is_found):
             log.warning("No file that was read has an element <%s> to skip.", name)
         for reason in self.reasons:

@@ -18,6 +18,7 @@ from ngramdb.formats.skipping import Skipped
 from ngramdb.runtime.files.finding import find_files
 from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.paths import printable_path
+from ngramdb.runtime.files.person_lists import attach_person_lists
 from ngramdb.runtime.files.reading import File
 from ngramdb.text.passages import Passages, Reading
 from ngramdb.text.queries import checked_tokens
@@ -109,6 +110,7 @@ class Input(SourceOptions):
             if self.upload and file.path:
                 file.name = self.upload.name_of(file.path)
         files = without_sheets(found, sheet)
+        attach_person_lists(files, may_look_on_disk=not self.upload)
         if self.text_column is not None and files and not any(reader_for(f).records for f in files):
             tables = ", ".join(suffix for suffix, each in FORMATS.items() if each.reader.records)
             raise OptionError(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ngramdb.errors import InputError
 from ngramdb.formats.metadata import Metadata, each_to_json, to_json, year_first
+from ngramdb.formats.reader import Document, Reader
 from ngramdb.formats.records.records import Records, Runs, text_column_of
 from ngramdb.formats.registry import reader_for
 from ngramdb.formats.skipping import Skipped
@@ -82,6 +83,7 @@ class Reading:
         yield from passages
         self.file.bytes_read = self.file.size
         self.skipped.note_elements(self.file.options.names_to_skip, self.file.elements)
+        self.skipped.words_outside_units += self.file.words_outside_units
 
     def of_text(self, text: str) -> Passages:
         """One `text` from memory as a document of its own."""
@@ -109,20 +111,11 @@ class Reading:
         if reader.records:
             yield from self.of_records(reader.records(file, self.column))
             return
-        is_annotated = bool(reader.annotated or file.options.tagged)
-        documents: Iterable[tuple[Metadata, Iterable[str], bool]] = []
-        if reader.annotated:
-            documents = (
-                (each.fields, self._sound(each.lines), each.is_marked)
-                for each in reader.annotated(file)
-            )
-        elif reader.text:
-            documents = [({}, reader.text(file), False)]
-        clean = self.rules.clean if reader.annotated else self._clean
-        for number, (own, blocks, is_marked) in enumerate(documents, 1):
-            names = self._names([number]) if is_marked else [self._name]
-            fields = [self._fields(own, origin)]
-            texts = _whole(blocks, origin) if whole else _paragraph_blocks(blocks)
+        for number, document in enumerate(self._documents(reader), 1):
+            names = self._names([number]) if document.is_unit else [self._name]
+            fields = [self._fields(document.fields, origin)]
+            clean = self.rules.clean if document.is_annotated else self._clean
+            texts = _whole(document.blocks, origin) if whole else _paragraph_blocks(document.blocks)
             for place, text in enumerate(texts):
                 yield Passages(
                     [clean(text, origin)],
@@ -130,9 +123,19 @@ class Reading:
                     fields,
                     self.source,
                     begin=place == 0,
-                    are_records=is_marked,
-                    are_annotated=is_annotated,
+                    are_records=document.is_unit,
+                    are_annotated=document.is_annotated or file.options.tagged,
                 )
+
+    def _documents(self, reader: Reader) -> Iterator[Document]:
+        """The file's documents, from any `reader` but one of records."""
+        if reader.documents:
+            yield from reader.documents(self.file)
+        elif reader.annotated:
+            for fields, lines, is_marked in reader.annotated(self.file):
+                yield Document(fields, self._sound(lines), is_marked, is_annotated=True)
+        elif reader.text:
+            yield Document({}, reader.text(self.file), is_unit=False)
 
     def _of_run(self, run: Records | InputError, done: int) -> Iterator[Passages]:
         """`done` records came before. A run is halved until a bad record can be skipped alone."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache
 from html.entities import html5
-from typing import IO, Any
+from typing import IO, Any, NamedTuple, Protocol
 
 from ngramdb.errors import InputError
 from ngramdb.formats.records.records import too_long
@@ -113,6 +113,24 @@ class Collector:
         return InputError(f"{self._file} is nested deeper than the limit of {limit:,} levels.")
 
 
+class Observer(Protocol):
+    """Is told of an element and of all within it, whether that is read as text or left out."""
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None: ...
+
+    def data(self, text: str) -> None: ...
+
+    def end(self, tag: str) -> None: ...
+
+
+class _Enclosure(NamedTuple):
+    """An open element whose text has marks around it."""
+
+    depth: int
+    closing: str
+    earlier_notes: list[str] | None  # If it keeps its own notes, those that waited before it.
+
+
 @dataclass
 class _Choice:
     """An open `CHOICE`. Its first variant is set aside, in case no reading follows."""
@@ -137,6 +155,12 @@ class Walker(Collector):
         self._choices: list[_Choice] = []
         # The open elements that called for `rewrite`, each as its depth and its function.
         self._rewriters: list[tuple[int, Callable[[str], str]]] = []
+        self._asked_marks: list[tuple[str, str]] = []  # From `enclose`, and not yet in the text.
+        self._enclosures: list[_Enclosure] = []
+        self._observer: Observer | None = None
+        self._observed_depth = 0
+        # The names of the elements within those that are left out. No role is asked for them.
+        self.names_left_out: set[str] = set()
 
         # The rest serves only to place unknown elements.
         self._running_depth = 0  # The depth of the outermost open element of running text, or 0.
@@ -148,19 +172,39 @@ class Walker(Collector):
         """Pass the text of the element whose role is being asked for through `rewriter`."""
         self._rewriters.append((len(self._open) + 1, rewriter))
 
+    @property
+    def depth(self) -> int:
+        """How many elements are open around the one whose role is being asked for."""
+        return len(self._open) - 1
+
+    def enclose(self, opening: str, closing: str) -> None:
+        """Put two marks around the text of the element whose role is being asked for.
+
+        If `opening` begins with `PARAGRAPH_END`, the element's notes stay between them too.
+        """
+        self._asked_marks.append((opening, closing))
+
+    def observe(self, observer: Observer) -> None:
+        """Tell `observer` of the element whose role is being asked for, unless another listens."""
+        if self._observer is None:
+            self._observer, self._observed_depth = observer, len(self._open) + 1
+
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         """Open the element `tag`, which has these `attributes`."""
         if len(self._open) > self._most_depth:
             raise self._too_deep(self._most_depth)
         name = tag.rpartition("}")[2]
         if self._left_out:
-            self._open.append((name, Role.INLINE))
-            return
-        role = self._role_of(name, self._open[-1][0], attributes)
+            role: Role | str = Role.INLINE
+            self.names_left_out.add(name)
+        else:
+            role = self._role_of(name, self._open[-1][0], attributes)
         self._open.append((name, role))
+        if self._observer is not None:
+            self._observer.start(tag, attributes)
         if role is Role.INLINE:
-            return
-        if isinstance(role, str):
+            pass
+        elif isinstance(role, str):
             self._text.append(role)
         elif role in _LEFT_OUT:
             self._left_out = role
@@ -176,9 +220,17 @@ class Walker(Collector):
             elif role is Role.VERBATIM:
                 self._open_verbatim += 1
             self._end_paragraph()
+        while self._asked_marks:
+            self._begin_enclosure(*self._asked_marks.pop(0))
 
     def end(self, tag: str) -> None:
         """Close the innermost open element, which is `tag`."""
+        while self._enclosures and self._enclosures[-1].depth == len(self._open):
+            self._end_enclosure(self._enclosures.pop())
+        if self._observer is not None:
+            self._observer.end(tag)
+            if self._observed_depth == len(self._open):
+                self._observer = None
         if self._running_depth == len(self._open):
             self._running_depth = 0
         if self._rewriters and self._rewriters[-1][0] == len(self._open):
@@ -205,6 +257,8 @@ class Walker(Collector):
 
     def data(self, text: str) -> None:
         """Take a piece of the innermost open element's `text`."""
+        if self._observer is not None:
+            self._observer.data(text)
         if self._left_out:
             if self._left_out is Role.DELETED and re.search(r"\s", text):
                 self._text.append(GAP)
@@ -222,6 +276,22 @@ class Walker(Collector):
         elif self._open[-1][1] in _GROUPS:
             return
         self._text.append(text.replace("\n", LINE_BREAK) if self._open_verbatim else text)
+
+    def _begin_enclosure(self, opening: str, closing: str) -> None:
+        if self._left_out:
+            return
+        earlier_notes = None
+        if opening.startswith(PARAGRAPH_END):
+            self._end_paragraph()
+            earlier_notes, self._notes = self._notes, []
+        self._text.append(opening)
+        self._enclosures.append(_Enclosure(len(self._open), closing, earlier_notes))
+
+    def _end_enclosure(self, enclosure: _Enclosure) -> None:
+        if enclosure.earlier_notes is not None:
+            self._text += self._notes
+            self._notes = enclosure.earlier_notes
+        self._text.append(enclosure.closing)
 
     def _begin_in_group(self, role: Role) -> Role:
         """Begin a group or one of its alternatives, and return the role that it has here."""

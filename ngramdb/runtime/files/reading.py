@@ -9,6 +9,7 @@ from array import array
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Protocol
 
@@ -59,6 +60,8 @@ class File:
     bytes_read: int = 0
     # Its reader adds the names of the elements that it meets, in lower case, for `skip`.
     elements: set[str] = field(default_factory=set, compare=False)
+    words_outside_units: int = 0  # Its reader counts those that it leaves out under `unit`.
+    person_list: "File | None" = None  # Another file, which describes this one's speakers.
     _expansion: _Expansion = field(default_factory=_Expansion)
     # Its first bytes, once they have been read. A copy made by `replace` reads its own.
     _start: bytes | None = field(default=None, init=False, compare=False)
@@ -102,14 +105,21 @@ class File:
         self.shown = str(self)
         for each in (self, self.outermost):
             each.path = each.path and each.path.absolute()
+        if self.person_list:
+            self.person_list.make_absolute()
 
     def digest(self) -> str:
-        """The SHA-256 of its bytes as they are stored."""
-        digest = hashlib.sha256()
+        """The SHA-256 of its bytes as they are stored, and of its `person_list`."""
+        digest = hashlib.sha256(self.person_list.first_digest.encode() if self.person_list else b"")
         with self._explained(), self._raw() as raw:
             while data := raw.read(READ_CHARACTERS):
                 digest.update(data)
         return digest.hexdigest()
+
+    @cached_property
+    def first_digest(self) -> str:
+        """Its `digest` as it was first found, for a file that many others depend on."""
+        return self.digest()
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:

@@ -6,7 +6,6 @@ _AS_DOCUMENT = "Convert it to .docx, .html or plain text."
 _AS_TEXT = "Export its text with the program that made it."
 
 _FORMATS = [
-    (".cha", "a CHAT transcript", _AS_TEXT),
     (".eaf .exb .trs", "a transcript in XML", _AS_XML),
     (".textgrid", "Praat's annotation", _AS_TEXT),
     (".mrg .psd", "a bracketed treebank", "Convert it to .conllu."),
