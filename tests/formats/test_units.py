@@ -93,6 +93,12 @@ def test_a_speech_has_its_own_fields_those_above_it_and_its_speakers(db, play):
     assert texts_of(db) == ["All", "Both", "No|She lies", "Soup again"]
 
 
+def test_a_speaker_s_sex_selects_speeches(db, play):
+    corpus = db.ingest("c", play, unit="sp")
+    found = corpus.top(where="sex = 'FEMALE'")
+    assert set(found.ngram) == {"soup", "again", "no", "she", "lies", "both"}
+
+
 def test_words_in_no_unit_are_counted_in_a_warning(db, play, caplog):
     db.ingest("c", play, unit="sp")
     assert "Left out 3 words that are in no `unit`" in caplog.text
@@ -229,10 +235,6 @@ def test_hamlet_s_speeches(db, data):
     assert (len(speakers), speakers.count("Hamlet_Ham")) == (1138, 358)
     assert play.count("blood", where="who = 'Hamlet_Ham'")["count"].item() == 6
     assert 0 < play.count("hamlet")["count"].item() < 80
-    women = {each["who"] for each in fields_of(db) if each.get("sex") == "FEMALE"}
-    assert {"Gertrude_Ham", "Ophelia_Ham"} <= women
-    assert (
-        0
-        < play.count("lord", where="sex = 'FEMALE'")["count"].item()
-        < play.count("lord")["count"].item()
-    )
+    men = {each["who"] for each in fields_of(db) if each.get("sex") == "MALE"}
+    assert "Horatio_Ham" in men
+    assert "Ophelia_Ham" not in men

@@ -30,6 +30,7 @@ _TOKEN_TEXT = re.compile(f"{_START}[^{_TEXT}]*{_TEXT}([^{_START}{_END}]*)")
 _XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 _LABELLING = frozenset(("lemma", "hw", "pos", "xpos", "c5", "msd", "ana"))
 _UNIVERSAL_TAG = "UPosTag="  # How `msd` holds it, before the features.
+_POINTER_START = re.compile("^(?:[^#]*#|[a-z]+:)")
 _RELATION = "ud-syn:"  # How a `<link>` names a relation of Universal Dependencies.
 # A token of text that stands in no `<w>`, such as a heading's, after any space.
 _LOOSE_TOKEN = regex.compile(r"( ?)(\w+(?:['’-]\w+|(?<=\d)[.,]\d+)*|\S)")
@@ -85,7 +86,7 @@ def _labels(attributes: Mapping[str, str]) -> _Labels:
         pos, _, feats = feats.removeprefix(_UNIVERSAL_TAG).partition("|")
         feats = feats or NO_LABEL
     if not xpos:  # It points to a tag, as in `#n1` or `mte:Ncmsn`.
-        xpos = "|".join(each.lstrip("#").removeprefix("mte:") for each in get("ana", "").split())
+        xpos = "|".join(_POINTER_START.sub("", each) for each in get("ana", "").split())
     lemma = get("lemma") or get("hw", "")
     given = lemma, pos, xpos, feats, get(_XML_ID, ""), get("join", ""), get("norm", "")
     return _Labels(*map(_one, given))

@@ -26,7 +26,7 @@ _UNIT_END = "\x08"
 # These say something only of their own element, so a unit has another's as in `div_type`.
 _OWN_ATTRIBUTES = {"ana", "corresp", "id", "n", "subtype", "type"}
 # These say how an element looks or is encoded.
-_NO_FIELDS = {"facs", "rend", "rendition", "schemalocation", "space", "style"}
+_NO_FIELDS = {"base", "facs", "rend", "rendition", "schemalocation", "space", "style"}
 _MOST_NAMED = 5  # So many unknown speakers are named in a warning.
 _LONGEST_LABEL = 1000
 
