@@ -4,6 +4,7 @@ Executors read with ngramdb's own readers and group with DuckDB, since rows cost
 the JVM. They share no vocabulary, so a word goes by a code: 63 bits of its hash.
 """
 
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -29,8 +30,7 @@ from ngramdb.text.windows import Padded
 
 SPLIT_BYTES = 16 * 2**20
 
-_SKIPPED = pa.struct({"records": pa.int64(), "files": pa.int64(), "reasons": pa.list_(pa.string())})
-_SUMMARY = pa.schema({"documents": pa.int64(), "skipped": _SKIPPED})
+_SUMMARY = pa.schema({"documents": pa.int64(), "skipped": pa.string()})  # A `Skipped`, as JSON.
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def count(job: Job, master: str | None) -> int:
             rows = rows.mapPartitionsWithIndex(partial(stage.run, following))
         rows.count()
     summaries = read_results(job.folder / "read").read_all().to_pylist()
-    sum((Skipped(**each["skipped"]) for each in summaries), Skipped()).report()
+    sum((Skipped(**json.loads(each["skipped"])) for each in summaries), Skipped()).report()
     return sum(each["documents"] for each in summaries)
 
 
@@ -102,7 +102,8 @@ def _windows(job: Job, first: Stage, task: int, pieces: Iterable[File]) -> Itera
                 yield from first.dealt({w: codes.take(each) for w, each in columns.items()})
         write_result(database.sql("SELECT DISTINCT * FROM words"), job.folder / "words", task)
         summary = pa.table(
-            {"documents": [documents], "skipped": [asdict(given.skipped)]}, schema=_SUMMARY
+            {"documents": [documents], "skipped": [json.dumps(asdict(given.skipped))]},
+            schema=_SUMMARY,
         )
         write_result(database.from_arrow(summary), job.folder / "read", task)
 
