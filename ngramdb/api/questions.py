@@ -132,6 +132,10 @@ class Questions(Generic[Shown]):
         check_choice("`per`", options.per, scoring.UNITS)
 
         def work(source: Source) -> Rows:
+            if options.group_by:
+                from ngramdb.models.grouped_records import score_groups
+
+                return score_groups(source, given_text(options.paths, options), options)
             batches = source.batches(given_text(options.paths, options), options.per == "line")
             return scoring.score(source.model(), batches, options)
 

@@ -276,6 +276,14 @@ class Score(TextOptions):
     start: Annotated[bool, flag("Leave the start marker out.")] = True
     end: Annotated[bool, flag("Leave the end marker out.")] = True
     entropy: Annotated[bool, flag("With each token or word, the entropy of the next one.")] = False
+    group_by: Annotated[
+        str | Sequence[str],
+        option(
+            "FIELD",
+            "Read consecutive records with one value as one text. Each record keeps its row.",
+            many=True,
+        ),
+    ] = ()
 
 
 @command(

@@ -101,7 +101,12 @@ def _perplexity(log10: float, known: float, *counts: float) -> Perplexity:
 
 
 def score(model: Scorer, batches: Iterable[Batch], options: Score) -> Iterator[pa.Table]:
-    """A row for each of the text's units."""
+    """A row for each of the text's units, with its record's fields."""
+    return with_fields(unit_rows(model, batches, options))
+
+
+def unit_rows(model: Scorer, batches: Iterable[Batch], options: Score) -> Iterator[pa.Table]:
+    """As `score`, but any fields are still JSON, in the column `FIELDS`."""
     per, start, end, entropy = options.per, options.start, options.end, options.entropy
     is_fine = per in ("token", "word")
     if entropy and not is_fine:
@@ -124,12 +129,12 @@ def score(model: Scorer, batches: Iterable[Batch], options: Score) -> Iterator[p
             yield rows(model.settings, batch, scores, after).table(numbers, batch, documents)
 
     if is_fine:
-        return with_fields(fine())
+        return fine()
     if per == "document":
         units = _whole_documents(scored(), blank_log10(model, start, end))
     else:
         units = _lines(scored(), per == "line")
-    return with_fields(_with_measures(rows, model.gives_probabilities) for rows in units)
+    return (_with_measures(rows, model.gives_probabilities) for rows in units)
 
 
 def by_unit(sums: dict[str, Any], units: Ints, size: int) -> dict[str, Any]:
