@@ -35,7 +35,8 @@ def _read(file: File) -> Iterator[Annotated]:
     unit = file.options.unit_name
     if unit not in (None, "sentence", "s"):
         raise InputError(f"{file} is CoNLL-U, whose only `unit` is 'sentence', not '{unit}'.")
-    return as_documents(_without_unused_features(_parsed_sentences(file, unit is not None)))
+    parsed = _parsed_sentences(file, by_sentence=unit is not None)
+    return as_documents(file, _without_unused_features(parsed))
 
 
 def _parsed_sentences(file: File, by_sentence: bool) -> Iterator[Parsed]:

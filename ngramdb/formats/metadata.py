@@ -29,6 +29,8 @@ _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _NUMERIC_DATE = re.compile(r"\s*([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|[0-9]{2})((?:,? .*)?)")
 LAST_SHORT_YEAR = 2029  # As in spreadsheets, the year 29 is this one, and 30 is 1930.
 DATE_ORDERS = {"dmy": "%d %m", "mdy": "%m %d"}
+# These attributes say something only of their own element, so one around a unit gives `div_id`.
+OWN_ATTRIBUTES = {"ana", "corresp", "id", "n", "subtype", "type"}
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 
 

@@ -8,6 +8,7 @@ from ngramdb.errors import InputError
 from ngramdb.formats.layers import NO_LABEL
 from ngramdb.formats.metadata import Metadata, typed
 from ngramdb.formats.reader import Annotated, annotated_line
+from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.limits import MAX_RECORD_BYTES, MAX_SENTENCE_LINES
 
 
@@ -39,9 +40,12 @@ class Sentence(NamedTuple):
 Parsed = tuple[Document, Sentence | InputError]
 
 
-def as_documents(parsed: Iterable[Parsed]) -> Iterator[Annotated]:
-    """The `parsed` sentences of a file, a document at a time."""
+def as_documents(file: File, parsed: Iterable[Parsed]) -> Iterator[Annotated]:
+    """The `parsed` sentences of a `file`, a document at a time."""
+    size = 0
     for document, own in groupby(parsed, lambda each: each[0]):
+        size += len(str(document.fields))
+        file.expand("fields", size)  # A long value is repeated for each unit below it.
         lines = (each.line() if isinstance(each, Sentence) else each for _, each in own)
         yield Annotated(document.fields, lines, document.is_marked)
 

@@ -73,7 +73,7 @@ def test_a_unit_has_its_attributes_and_those_above_it(db, caplog):
     ]
     assert sentences_of(db, "c") == ["I agree.", "Zork wins"]
     assert set(corpus.top(where="sex = 'F'").ngram) == {"i", "agree"}
-    assert "1 of the tokens of 'a.vrt' are in no <u>" in caplog.text
+    assert "Left out 1 word that is in no `unit`" in caplog.text
 
 
 def test_a_corpus_remembers_a_files_columns(db):
@@ -178,3 +178,14 @@ def test_a_damaged_file_gives_a_label_for_each_word_or_an_error():
                     sentences += 1
                     assert len({len(cell.split(" ")) for cell in cells[1:] if cell}) == 1
     assert sentences > 300
+
+
+def test_an_outer_elements_id_never_passes_for_the_units(db):
+    db.ingest("c", vertical('<text id="t" genre="news">', "<p>", "a", "</p>"), unit="p")
+    assert fields_of(db, "c") == [{"text_id": "t", "genre": "news"}]
+
+
+def test_a_long_attribute_cannot_be_repeated_without_bound():
+    path = vertical(f'<text title="{"x" * 100_000}">', *["<s>", "a"] * 2000)
+    with pytest.raises(InputError, match="expands past the limit"):
+        read(path, unit="s")

@@ -14,6 +14,7 @@ from ngramdb.errors import InputError, did_you_mean
 from ngramdb.formats.documents.markup import PARAGRAPH_END, Walker
 from ngramdb.formats.documents.tei_header import Fields, Header, attribute_fields, without_hashes
 from ngramdb.formats.documents.tei_tokens import without_marks
+from ngramdb.formats.metadata import OWN_ATTRIBUTES
 from ngramdb.formats.speakers import spelled_sex
 from ngramdb.runtime.files.reading import File
 
@@ -23,8 +24,6 @@ log = logging.getLogger("ngramdb")
 _UNIT_START = "\x07"
 _UNIT_END = "\x08"
 
-# These say something only of their own element, so a unit has another's as in `div_type`.
-_OWN_ATTRIBUTES = {"ana", "corresp", "id", "n", "subtype", "type"}
 # These say how an element looks or is encoded.
 _NO_FIELDS = {"base", "facs", "rend", "rendition", "schemalocation", "space", "style"}
 _MOST_NAMED = 5  # So many unknown speakers are named in a warning.
@@ -139,7 +138,7 @@ class Units:
             for key, value in more.items():
                 if key in _NO_FIELDS:
                     continue
-                if key in _OWN_ATTRIBUTES or fields.get(key, value) != value:
+                if key in OWN_ATTRIBUTES or fields.get(key, value) != value:
                     key = f"{prefix}_{key}"
                 fields.setdefault(key, value)
 

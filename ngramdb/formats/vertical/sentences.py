@@ -1,6 +1,5 @@
 """Gather a vertical file's tokens into sentences."""
 
-import logging
 from collections.abc import Iterator
 
 from ngramdb.errors import InputError
@@ -10,8 +9,6 @@ from ngramdb.formats.vertical.columns import WORD, Columns, unnamed_columns
 from ngramdb.formats.vertical.markup import Comment, Tag, parts, unescaped
 from ngramdb.formats.vertical.structure import SENTENCES, Structure
 from ngramdb.runtime.files.reading import File
-
-log = logging.getLogger("ngramdb")
 
 _GLUE = "g"  # <g/> says that no space stands between two tokens.
 # Where no <s> is open, these elements and these marks end a sentence.
@@ -121,15 +118,11 @@ class _Parser:
             raise InputError(
                 f"{file} has no text in an element <{unit}>. Its elements: {elements}."
             )
-        if self._tokens_outside_units:
-            count = f"{self._tokens_outside_units:,}"
-            log.warning(
-                "%s of the tokens of %s are in no <%s>, and were left out.", count, file, unit
-            )
+        file.words_outside_units = self._tokens_outside_units
 
 
 def _read(file: File) -> Iterator[Annotated]:
-    return as_documents(_Parser(file).sentences())
+    return as_documents(file, _Parser(file).sentences())
 
 
 READER = Reader(annotated=_read, has_units=True, has_elements=True, has_columns=True)

@@ -1,7 +1,7 @@
 """The elements that are open at each place in a vertical file, and the documents they make."""
 
 from ngramdb.errors import InputError
-from ngramdb.formats.metadata import Metadata
+from ngramdb.formats.metadata import OWN_ATTRIBUTES, Metadata
 from ngramdb.formats.token_lines import Document
 from ngramdb.formats.vertical.markup import Tag
 from ngramdb.runtime.files.reading import File
@@ -90,5 +90,6 @@ class Structure:
                 if tag.line not in self._fields:
                     self._fields[tag.line] = tag.fields(self._file)
                 for name, value in self._fields[tag.line].items():
-                    fields.setdefault(f"{tag.name}_{name}" if name in fields else name, value)
+                    is_taken = name in fields or (name in OWN_ATTRIBUTES and tag is not self.unit)
+                    fields.setdefault(f"{tag.name}_{name}" if is_taken else name, value)
         return fields
