@@ -85,12 +85,15 @@ def trend(table: Any, rate: str | None = None) -> Figure:
         axes.set_title(as_labels([title])[0], loc="left", fontsize=10, **text_style([title]))
         axes.spines[["top", "right"]].set_visible(False)
 
-    field_axis, rate_axis = all_axes[-1].xaxis, all_axes[len(panels) // 2].yaxis
+    across, up = as_labels(fields)[0], measure
     if categories is not None:
-        field_axis, rate_axis = rate_axis, field_axis
+        across, up = up, across
         all_axes[0].set_xlim(0, _axis_end(rates, high))
-    field_axis.set_label_text(as_labels(fields)[0], **text_style(fields))
-    rate_axis.set_label_text(measure, **text_style(measure.splitlines()))
+    all_axes[-1].set_xlabel(across, **text_style(across.splitlines()))
+    if len(panels) == 1:
+        all_axes[0].set_ylabel(up, **text_style(up.splitlines()))
+    else:
+        figure.supylabel(up, fontsize="medium", **text_style(up.splitlines()))
     _legend(all_axes[0], drawn, names, fields[1:])
     return figure
 

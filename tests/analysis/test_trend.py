@@ -168,10 +168,11 @@ def test_a_figure_draws_the_bounds_as_bands_or_whiskers(db):
     texts = ["a b", "a a b c", "a b b", "b a c"]
     corpus = corpus_of(db, texts, x=[1, 2, 1, 2], low=list("ffmm"))
     table = corpus.trend("a", "b", by=["low", "x"], relative_to="a|b")
-    first, second = plots.trend(table).axes
+    figure = plots.trend(table)
+    first, second = figure.axes
     assert [first.get_title("left"), second.get_title("left")] == ["a", "b"]
     assert [text.get_text() for text in first.get_legend().get_texts()] == ["f", "m"]
-    assert "share of a|b" in second.get_ylabel()
+    assert "share of a|b" in figure.texts[0].get_text()
     own = table[(table.ngram == "a") & (table.meta_low == "f")]
     band = first.collections[0].get_paths()[0].vertices[:, 1]
     assert set(band) == {*own.share_low, *own.share_high}

@@ -13,9 +13,11 @@ TRAINING = "The boats went out. The men don't go, and the boats stay. The wind w
 WORDS = ["The", "boats", "went", "out.", "don't", "go,", "zebra", "--", '"Men', 'stay!"', "é"]
 
 
-@pytest.mark.parametrize("tokenizer", ["words", "alpha", "chars"])
+@pytest.mark.parametrize("tokenizer", ["words", "alpha", "chars", "reading/pieces.model"])
 @pytest.mark.parametrize("is_frozen", [False, True])
-def test_rows_equal_the_words_of_the_joined_text(db, monkeypatch, tokenizer, is_frozen):
+def test_rows_equal_the_words_of_the_joined_text(db, monkeypatch, request, tokenizer, is_frozen):
+    if tokenizer.endswith(".model"):
+        tokenizer = request.getfixturevalue("data") / tokenizer
     monkeypatch.setattr("ngramdb.models.texts.SCORING_CHARACTERS", 100)
     rng = random.Random(1)
     stories = [["The", *rng.choices(WORDS, k=size)] for size in (3, 120, 0, 8, 8)]
