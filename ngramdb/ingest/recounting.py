@@ -11,6 +11,8 @@ from ngramdb.commands.keeping import Recount
 from ngramdb.errors import CorpusError
 from ngramdb.formats.wording import HYPHENS, SOFT_HYPHEN, Wording
 from ngramdb.ingest.counting.counter import count_afresh
+from ngramdb.ingest.tagging.choosing import tagger_for_ingest
+from ngramdb.ingest.tagging.stored import report_dropped, tag_sentences
 from ngramdb.ingest.writer import CorpusWriter
 from ngramdb.runtime.arrays import as_lists, strings
 from ngramdb.runtime.calls import report
@@ -53,6 +55,7 @@ def retokenize(session: Session, old: Entry, options: Recount) -> None:
             "gave. Ingest those files into another corpus."
         )
     settings = old.settings.renewed(options)
+    tagger, dropped = tagger_for_ingest(None, options.tagger), layers_of(session, old)
     with session.transaction():
         new = catalogue.create(session, uuid.uuid4().hex, settings, closed=old.closed)
         if old.closed:
@@ -71,13 +74,10 @@ def retokenize(session: Session, old: Entry, options: Recount) -> None:
         writer.copy_sheet_values(old)
         new = writer.finish()
         catalogue.remove(session, old)
-        new = catalogue.save(session, replace(new, name=old.name))
-        if options.tagger is not None:
-            from ngramdb.ingest.tagging.names import name_to_store
-            from ngramdb.ingest.tagging.stored import tag_sentences
-
-            new = catalogue.save(session, replace(new, tagger=name_to_store(options.tagger)))
+        new = catalogue.save(session, replace(new, name=old.name, tagger=tagger))
+        if tagger:
             tag_sentences(session, new)
+    report_dropped(dropped)
 
 
 def _pages(session: Session, old: Entry, settings: Settings) -> Iterator[list[Passages]]:

@@ -173,12 +173,13 @@ def test_corpora_that_are_made_from_a_tagged_one_keep_its_tagger(db, rules, capl
         db.tag("lemmas", rules)
 
 
-def test_retokenizing_needs_a_tagger_for_the_new_tokens(db, rules):
+def test_retokenizing_needs_a_tagger_for_the_new_tokens(db, rules, caplog):
     db.ingest("c", texts="Well-known foxes.", tagger=rules)
     with pytest.raises(CorpusError, match="give `tagger="):
         db.recount("c", retokenize=True, tokenizer="alpha")
     db.recount("c", retokenize=True, tokenizer="alpha", tagger=rules)
     assert layer(db, "pos") == ["ADV VERB NOUN"]
+    assert "were dropped: lemma, pos" in caplog.text
 
 
 def test_a_cancelled_run_leaves_the_corpus_as_it_was_and_no_process(rules):

@@ -62,10 +62,15 @@ def tag_sentences(session: Session, entry: Entry, afresh: bool = False) -> TagRe
                 filled = tagger.fill(batch, since / entry.tokens, done / entry.tokens)
                 if filled is not batch:
                     _store_layers(session, entry, filled, ids, dropped)
-    if dropped:
-        log.warning("The corpus's earlier labels were dropped: %s.", ", ".join(dropped))
+    report_dropped(dropped)
     layers.report_gaps(session, entry)
     return TagReport(entry.name, entry.tagger or "", tagger.sentences, tagger.layers)
+
+
+def report_dropped(dropped: list[str]) -> None:
+    """Warn of the layers whose labels were `dropped` for a tagger's, if there are any."""
+    if dropped:
+        log.warning("The corpus's earlier labels were dropped: %s.", ", ".join(dropped))
 
 
 def _store_layers(
