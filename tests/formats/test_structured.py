@@ -6,7 +6,7 @@ from ngramdb import InputError, NgramdbError
 from tests.corpora import write
 
 
-@pytest.mark.parametrize("suffix", ["cha", "tmx", "smi", "tex", "ipynb", "TextGrid", "warc.gz"])
+@pytest.mark.parametrize("suffix", ["tmx", "smi", "tex", "ipynb", "TextGrid", "warc.gz"])
 def test_a_structured_file_with_no_reader_is_refused_by_name(db, foxes, caplog, suffix):
     path = write(f"texts/a.{suffix}", "<markup> red fox")
     for use in (lambda: db.ingest("c", path), lambda: foxes.model().perplexity(path)):

@@ -90,13 +90,18 @@ def test_a_speech_has_its_own_fields_those_above_it_and_its_speakers(db, play):
     assert (both["who"], both["sex"], both.get("age")) == ("cook maid", "FEMALE", None)
     assert "sex" not in everyone
     assert (crew["name"], crew["sex"]) == ("Crew", "MALE")
-    assert texts_of(db) == ["All", "Both", "No|She lies", "Soup again"]
+    assert texts_of(db) == ["All", "Both", "No", "Soup again"]
 
 
 def test_a_speaker_s_sex_selects_speeches(db, play):
     corpus = db.ingest("c", play, unit="sp")
     found = corpus.top(where="sex = 'FEMALE'")
-    assert set(found.ngram) == {"soup", "again", "no", "she", "lies", "both"}
+    assert set(found.ngram) == {"soup", "again", "no", "both"}
+
+
+def test_a_speech_has_its_notes_only_if_they_are_asked_for(db, play):
+    db.ingest("c", play, unit="sp", skip="none,speaker,stage")
+    assert "No|She lies" in texts_of(db)
 
 
 def test_words_in_no_unit_are_counted_in_a_warning(db, play, caplog):

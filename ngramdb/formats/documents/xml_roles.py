@@ -40,7 +40,8 @@ _UNREAD_WITHIN = {
     **dict.fromkeys(("gap", "incident", "kinesic", "vocal"), ("desc",)),
 }
 # They stand in a play's text, but nobody says them.
-_UNSPOKEN = frozenset(("speaker", "stage"))
+_UNSPOKEN = ("speaker", "stage")
+_SPEECHES = ("sp", "u")
 # Parts of a header that a corpus keeps in files of their own.
 _HEADER_PARTS = ("listorg", "listperson", "taxonomy")
 
@@ -50,7 +51,9 @@ class XmlRoles:
 
     def __init__(self, options: SourceOptions) -> None:
         self._to_skip = options.names_to_skip
-        self._unspoken = _UNSPOKEN - {options.unit_name} if options.skips_defaults else frozenset()
+        self._unspoken = set(_UNSPOKEN if options.skips_defaults else ()) - {options.unit_name}
+        if options.skips_defaults and options.unit_name in _SPEECHES:
+            self._unspoken.add("note")  # An editor's or a clerk's words are not the speaker's.
         self._is_tei = False
         self._abbreviation_is_expanded = False  # Whether the last `<abbr>` was in an `<expan>`.
 
