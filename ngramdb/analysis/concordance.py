@@ -60,6 +60,7 @@ def concordance(session: Session, entry: Entry, options: counting.Concordance) -
         regex=options.regex,
         cql=options.cql,
         ignore_case=not options.case_sensitive,
+        is_sifted=options.case_sensitive,
     )
     near = _near_word(session, entry, options)
 

@@ -1,5 +1,6 @@
 """The n-grams that one body of text uses more, or less, than another."""
 
+import logging
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,6 +18,8 @@ from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import columns, key
 from ngramdb.store.metadata import selection
 from ngramdb.store.tables import DOCUMENTS
+
+log = logging.getLogger("ngramdb")
 
 RANKINGS = ("log_likelihood", "log_ratio")
 
@@ -107,6 +110,15 @@ def _chosen_documents(
             "chosen_for_reference",
             f"SELECT id FROM {DOCUMENTS.of(entry)} EXCEPT SELECT id FROM {ours}",
         )
+        undecided = selection.matching(
+            session, entry, f"(\n{options.where}\n) IS NULL", "undecided", required=False
+        )
+        if lacking := session.value(f"SELECT count(*) FROM {undecided}"):
+            log.warning(
+                "The reference includes the documents that lack a field in `where`: %s of them. "
+                "To leave them out, give `reference_where`.",
+                f"{lacking:,}",
+            )
     return ours, theirs
 
 

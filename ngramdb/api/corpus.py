@@ -6,6 +6,7 @@ module that does its work, so that a command loads only what it uses.
 
 import logging
 from dataclasses import asdict, replace
+from itertools import chain
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from ngramdb.api.front import Rows, Shown
@@ -152,7 +153,10 @@ class Corpus(OnStore[Shown]):
         entry = self._entry(session, options.layer)
         name = self.name if options.reference is None else name_of(options.reference)
         reference = catalogue.get(session, name)
-        return keywords(session, entry, through(session, reference, options.layer), options)
+        parts = keywords(session, entry, through(session, reference, options.layer), options)
+        first = next(parts)
+        self._front.figure(options.plot, "keywords", lambda: first)
+        return chain([first], parts)
 
     @rows(counting.Collocations)
     def collocations(self, session: Session, options: counting.Collocations) -> Rows:

@@ -399,6 +399,7 @@ class Keywords(RankingOptions):
     by: Annotated[
         str, option("MEASURE", "What to rank by.", choices="ngramdb.analysis.keywords:RANKINGS")
     ] = "log_likelihood"
+    plot: Plot = None
 
 
 @command(

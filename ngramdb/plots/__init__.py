@@ -33,7 +33,17 @@ from ngramdb.plots.drawing import (
 from ngramdb.plots.trends import trend
 from ngramdb.runtime.files.atomic import replacing
 
-__all__ = ["check_path", "compare", "matrix", "save", "spectrum", "top", "trend", "write"]
+__all__ = [
+    "check_path",
+    "compare",
+    "keywords",
+    "matrix",
+    "save",
+    "spectrum",
+    "top",
+    "trend",
+    "write",
+]
 
 _MOST_BARS = 30
 _MOST_WRITTEN_CELLS = 225
@@ -89,6 +99,25 @@ def top(table: Any, spectrum: Any = None) -> Figure:
         ranks = np.column_stack([last - types[order] + 1, last]).ravel()
         zipf.loglog(ranks, np.repeat(counts[order], 2), color=BLUE)
     zipf.set(title="Rank against frequency", xlabel="rank", ylabel="count")
+    return figure
+
+
+def keywords(table: Any) -> Figure:
+    """Bars for the first rows: the evidence for each difference, and its size."""
+    ngrams = column_of(table, "ngram")[:_MOST_BARS]
+    figure = PrintFigure((9, max(3.5, 1.2 + 0.24 * len(ngrams))))
+    evidence, size = figure.subplots(1, 2, sharey=True)
+    colours = np.where(column_of(table, "log_ratio")[:_MOST_BARS] < 0, ORANGE, BLUE)
+    for axes, name, title, unit in (
+        (evidence, "log_likelihood", "Evidence", "log likelihood $G^2$"),
+        (size, "log_ratio", "Size of the difference", "log ratio: 1 is twice as frequent"),
+    ):
+        drawn = axes.barh(range(len(ngrams)), column_of(table, name)[:_MOST_BARS], color=colours)
+        axes.bar_label(drawn, fmt="{:,.1f}", fontsize=8, padding=2)
+        axes.set(title=title, xlabel=unit)
+        axes.margins(x=0.12, y=0.01)
+    evidence.set_yticks(range(len(ngrams)), as_labels(ngrams), **text_style(ngrams))
+    evidence.invert_yaxis()
     return figure
 
 

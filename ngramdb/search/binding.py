@@ -1,5 +1,6 @@
 """Turn what a pattern says of one token into a test of a corpus's ids."""
 
+import re
 from dataclasses import dataclass, replace
 
 from ngramdb.errors import OptionError
@@ -12,10 +13,15 @@ from ngramdb.store.pages import WORD
 
 @dataclass(frozen=True)
 class Binder:
-    """`as_stored` says that words are already spelled as the lexicon's corpus stores them."""
+    """Binds to the corpus of its `lexicon`.
+
+    `as_stored` says that words are already spelled as that corpus stores them, and `is_sifted` that
+    the hits' capitals will be checked in the written text.
+    """
 
     lexicon: Lexicon
     as_stored: bool
+    is_sifted: bool
 
     def test(self, slot: Slot) -> Test:
         """The test for a token that fits any of the `slot`'s terms."""
@@ -44,7 +50,9 @@ class Binder:
         lexicon = replace(self.lexicon, ignore_case=label.ignore_case, any_quotes=False)
         column = WORD if label.layer == "word" else label.layer
         if column == "tag":  # The finer of the two, unless only the other has such a label.
-            column = lexicon.layer_with_tag(label.wanted, finest_first=True) or "pos"
+            held = [layer for layer in ("xpos", "pos") if layer in lexicon.layers] or ["pos"]
+            column = lexicon.layer_with_tag(label.wanted, finest_first=True) or held[0]
+        self._require_case(label, column)
         wanted = label.wanted
         if column in TAG_LAYERS and label.ignore_case and not isinstance(wanted, Regex):
             wanted = Regex.of(wanted)
@@ -59,5 +67,32 @@ class Binder:
             raise lexicon.no_such_label(typed, [column])
         return Ids(column, ids)
 
+    def _require_case(self, label: Label, column: str) -> None:
+        """Refuse to look for capitals that the corpus has folded, except in a plain lemma."""
+        if label.ignore_case or not self.lexicon.settings(column).lowercase:
+            return
+        is_harmless = self.is_sifted if column == WORD else not isinstance(label.wanted, Regex)
+        if not is_harmless and _asks_for_capitals(label.wanted):
+            raise OptionError(
+                f"corpus '{self.lexicon.entry.name}' folds case, so {label} cannot tell capitals "
+                "from small letters. Add %c to find both.\nFor a word's capitals alone, give "
+                "concordance `case_sensitive`, or ingest the text with `lowercase=False`."
+            )
+
     def _ids(self, column: str, wanted: Glob | Regex) -> Ids:
         return Ids(column, self.lexicon.ids(column, wanted, as_stored=self.as_stored))
+
+
+def _asks_for_capitals(wanted: Glob | Regex) -> bool:
+    """`[Tt]he` asks for none, since it takes either case, and nor does `\\W`."""
+    text = as_typed(wanted)
+    if isinstance(wanted, Regex):
+        if re.search(r"\\p\{(Lu|Upper)|:upper:", text):
+            return True
+        text = re.sub(r"\\[pP]\{\w*\}|\\.", "", text)
+        text = re.sub(r"\[[^\]]*\]", _unless_in_both_cases, text)
+    return text != text.lower()
+
+
+def _unless_in_both_cases(letters: re.Match[str]) -> str:
+    return "" if set(letters[0].swapcase()) == set(letters[0]) else letters[0]

@@ -1,7 +1,7 @@
 """What may have been meant by a pattern that has no hits. No guess is checked here."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import compress
 
@@ -16,7 +16,7 @@ _LIKE_A_REGEX = re.compile(r"[?\[\\+^$(]|\.\*|\w\.\w")
 _REGEX_WILDCARD = r"(\.|\\w|\\S)[*+]"
 
 # Habits from other tools, and how each is written here.
-_REWRITINGS = (
+_REWRITINGS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r'(?<!\S)"([^"\s]+)"(?!\S)', r"\1"),  # Words in quotation marks, as in CQL
     (r"""^["“”„'‘«]\s*(.+?)\s*["“”'’»]$""", r"\1"),  # A phrase in quotation marks
     (f"{_REGEX_WILDCARD}|%", "*"),  # The wildcards of regular expressions, and of SQL
@@ -24,6 +24,11 @@ _REWRITINGS = (
     (r"\s+OR\s+|(?<=\w)/(?=\w)", "|"),
     (r"([^\s()*]+)(\+|\{\d+,?\d*\})", r"(\1)\2"),  # A quantifier with no brackets
     (r"(?<!\S)(_[A-Z]+)\?", r"(\1)?"),
+    (r"\[(\w+(?:,\w+)+)\]", lambda listed: listed[1].replace(",", "|")),  # Lists, as in CQPweb
+    (r"(?<!\S)@(?!\S)", "*{0,1}"),  # AntConc's wildcards for words
+    (r"(?<!\S)#(?!\S)", "*"),
+    (r"\A([^()|]+ [^()|]+(?:\|[^()|]+)+)\Z", r"(\1)"),  # Phrases with a bar between them
+    (r"\{(\w+)\}", r"\1"),  # A word that is no lemma
 )
 
 

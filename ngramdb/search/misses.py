@@ -56,6 +56,9 @@ def explain_doubts(patterns: Iterable[Pattern]) -> None:
     """Warn of patterns that have hits, but would have more as the regular expressions they seem."""
     if not log.isEnabledFor(logging.WARNING):
         return
+    patterns = list(patterns)
+    for pattern in patterns[:_MOST_EXPLAINED]:
+        _explain_idle_wildcard(pattern)
     for pattern in islice(filter(_is_in_doubt, patterns), _MOST_EXPLAINED):
         typed = pattern.typed
         lexicon = Lexicon(pattern.session, pattern.entry, typed.ignore_case)
@@ -68,6 +71,21 @@ def explain_doubts(patterns: Iterable[Pattern]) -> None:
                     guess,
                 )
                 break
+
+
+def _explain_idle_wildcard(pattern: Pattern) -> None:
+    """Where `_ADJ*` stands for just the tag ADJ, its star was probably meant as a quantifier."""
+    typed, lexicon = pattern.typed, Lexicon(pattern.session, pattern.entry)
+    if not isinstance(typed.query, str) or typed.literal or typed.regex:
+        return
+    for tag in dict.fromkeys(re.findall(r"(?<!\S)_([A-Z]+)\*(?!\S)", typed.query)):
+        layer = lexicon.layer_with_tag((tag,))
+        if layer and len(lexicon.ids(layer, (tag, ""))) == 1:
+            log.warning(
+                "'_%s*' is one token whose tag begins so. For any number of them, write '(_%s)*'.",
+                tag,
+                tag,
+            )
 
 
 def _is_in_doubt(pattern: Pattern) -> bool:
@@ -168,6 +186,8 @@ def _advice(pattern: Pattern) -> str:
     if plain != typed:
         option = "`regex`" if typed.regex else "`literal`"
         return f" It has hits without {option}." if _would_hit(pattern, plain) else ""
+    if re.search(r'"\s*[%;?*+{]', typed.query) and _would_hit(pattern, typed._replace(cql=True)):
+        return " It has hits with `cql`."
     tried = {typed.query}
     for guess in guesses(typed.query, Lexicon(pattern.session, pattern.entry, typed.ignore_case)):
         if guess not in tried and _would_hit(pattern, typed._replace(query=guess)):

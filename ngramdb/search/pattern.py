@@ -69,10 +69,12 @@ class Pattern:
         ignore_case: bool = False,
         cql: bool = False,
         slot: int | None = None,
+        is_sifted: bool = False,
     ) -> "Pattern":
         """Parse a query, as `parsing.parse` does, and bind it to the corpus `entry`.
 
         With a `slot`, each hit also says what fills that part of the pattern, counted from 1.
+        `is_sifted` says that the caller will check the hits' capitals in the written text.
         """
         if literal + regex + cql > 1:
             raise UsageError("give only one of `regex`, `literal` and `cql`.")
@@ -83,7 +85,7 @@ class Pattern:
             reading = reading._replace(sequences=[(Group(tuple(reading.sequences)),)])
         _check_size(reading)
         is_exact = not isinstance(query, str)
-        test = cache(Binder(lexicon, as_stored=is_exact).test)
+        test = cache(Binder(lexicon, is_exact, is_sifted).test)
         sequences = [mapped(_kept(items, entry), test) for items in reading.sequences]
         typed = Typed(query, literal, regex, ignore_case, cql, slot)
         pattern = cls(session, entry, typed, reading, sequences)

@@ -15,6 +15,7 @@ from typing import NamedTuple, TypeAlias, cast
 from ngramdb.commands.groups import Query
 from ngramdb.errors import CorpusError, InputError, OptionError
 from ngramdb.search.lexicon import TAG_LAYERS, Lexicon
+from ngramdb.search.quantifiers import COUNTED
 from ngramdb.search.steps import Group, leaves
 from ngramdb.search.tree import (
     ANY,
@@ -333,8 +334,10 @@ class _Reader:
         layers: list[str] = [layer for layer in ("pos", "xpos") if layer in self._lexicon.layers]
         if not layers:
             self._require("pos", node.source)
-        if (sign := tag[-1]) in "?+" and self._is_tag(Word(tag[:-1])):
-            raise OptionError(f"a quantifier follows brackets: ({node.source[:-1]}){sign}")
+        repeated = re.fullmatch(rf"(.+?)([?+]|{COUNTED})", tag)
+        if repeated and self._is_tag(Word(repeated[1])):
+            token = node.source.removesuffix(repeated[2])
+            raise OptionError(f"a quantifier follows brackets: ({token}){repeated[2]}")
         raise self._lexicon.no_such_label(tag, layers)
 
     def _is_tag(self, word: Word) -> bool:

@@ -4,11 +4,14 @@ import math
 import random
 import re
 from collections import Counter, defaultdict
+from pathlib import Path
 
+import pandas as pd
 import pytest
 from pytest import approx
 
-from ngramdb import CorpusError, OptionError
+import ngramdb
+from ngramdb import CorpusError, OptionError, plots
 from ngramdb.errors import UsageError
 from tests.corpora import pairs, write
 
@@ -347,3 +350,27 @@ def test_dispersion_by_a_field_takes_its_values_for_the_parts(play, match):
 def test_options_that_cannot_be_met_are_refused(play, command, options, error, message):
     with pytest.raises(error, match=message):
         getattr(play[0], command)(**options)
+
+
+@pytest.fixture
+def speeches(db):
+    rows = {"text": ["to be", "to sleep", "not to"], "who": ["Hamlet_Ham", "Horatio_Ham", None]}
+    return db.ingest("speeches", frame=pd.DataFrame(rows))
+
+
+def test_documents_that_lack_the_field_are_not_the_reference_in_silence(speeches, caplog):
+    speeches.keywords(where="who = 'Hamlet_Ham'")
+    assert "lack a field in `where`: 1 of them" in caplog.text
+
+
+def test_a_value_that_no_document_has_is_told_the_nearest(speeches):
+    with pytest.raises(ngramdb.CorpusError, match="Did you mean 'Hamlet_Ham'"):
+        speeches.keywords(where="who = 'Hamlet'")
+
+
+def test_keywords_are_drawn_in_their_order(speeches):
+    table = speeches.keywords(where="who = 'Hamlet_Ham'", plot="keywords.svg")
+    evidence, size = plots.keywords(table).axes
+    assert [bar.get_width() for bar in evidence.patches] == list(table.log_likelihood)
+    assert [bar.get_width() for bar in size.patches] == list(table.log_ratio)
+    assert "Evidence" in Path("keywords.svg").read_text()

@@ -272,3 +272,29 @@ def test_any_text_gives_hits_or_one_of_our_errors(db, pieces, seed):
             pattern
         )
     assert answered > 5
+
+
+def test_capitals_are_not_looked_for_where_they_were_folded(prose):
+    for pattern in ('[word="[A-Z].*"]', '[word="Very"]', r'[word="\p{Lu}.*"]'):
+        with pytest.raises(OptionError, match="folds case"):
+            prose.count(pattern)
+    either = prose.count('[word="Very"%c]', '[word="[Vv]ery"]', r'[word="\Sery"]')
+    assert list(either["count"]) == [2, 2, 2]
+    found = prose.concordance('[word="[A-Z].*"] "went|very"', case_sensitive=True)
+    assert list(found.match) == ["Woman went", "Very very"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "advice"),
+    [
+        ("_X* _Y", "write '(_X)*'"),
+        ('"a"%c', "with `cql`"),
+        ("[a,b]", "'a|b'?"),
+        ("a a|b b b b", "'(a a|b b b b)'?"),
+        ("a @ ab", "'a *{0,1} ab'?"),
+        ("{abb}", "'abb'?"),
+    ],
+)
+def test_another_tools_habit_is_told_ours(db, caplog, pattern, advice):
+    treebank(db, [TOKENS]).count(pattern)
+    assert advice in caplog.text

@@ -125,8 +125,28 @@ def matching(
     except QueryError as error:
         raise _explained(session, entry, error, "`where`") from None
     if required and not session.value(f"SELECT count(*) FROM {name}"):
-        raise CorpusError(f"no document of corpus '{entry.name}' matches `where` \"{where}\".")
+        advice = _near_value(session, entry, condition, typed)
+        raise CorpusError(
+            f"no document of corpus '{entry.name}' matches `where` \"{where}\".{advice}"
+        )
     return name
+
+
+def _near_value(
+    session: Session, entry: Entry, condition: Condition, typed: dict[str, Field]
+) -> str:
+    """A sentence that offers a field's value for a text that it is compared with; or nothing."""
+    for columns, strings, is_ordering in condition.comparisons():
+        for column in () if is_ordering else (each for each in columns if each in typed):
+            rows = session.rows(
+                f"""SELECT DISTINCT {identifier(column)}::VARCHAR
+                FROM (\n{fields.described(entry, typed)}\n) ORDER BY ALL LIMIT 10000"""
+            )
+            values = [value for (value,) in rows if value]
+            for text in (each for each in strings if each not in values):
+                if advice := did_you_mean(text, values):
+                    return advice
+    return ""
 
 
 def in_selection(selection: str | None, column: str = "document") -> str:
