@@ -3,7 +3,6 @@
 from typing import Any
 
 import cython
-import numpy as np
 from cython.cimports.ngramdb.kernels.machine import (
     U64,
     Bytes,
@@ -17,9 +16,6 @@ from cython.cimports.ngramdb.kernels.machine import (
     wrapped,
 )
 from cython.cimports.ngramdb.kernels.run import SLOTS, Level, Run
-
-_GUIDE_BITS = cython.declare(Size, 7)
-_FEW_KEYS = cython.declare(Size, 40)
 
 
 @cython.final
@@ -36,11 +32,9 @@ class Buckets:
     low: Size
     starts: UInt32Column
     rests: UInt32Column
-    guide: UInt32Column  # Some of the starts, few enough to stay in the cache.
 
     def __init__(self, low: Size, starts: UInt32Column, rests: UInt32Column) -> None:
         self.low, self.starts, self.rests = low, starts, rests
-        self.guide = np.array(np.asarray(starts)[:: 1 << _GUIDE_BITS]).data
 
     def find(self, keys: Int64s, rows: WritableInt64s) -> None:
         """Put the row of each of the `keys` in `rows`, or else the number of rows."""
@@ -68,9 +62,6 @@ class Buckets:
             return
         for each in range(run.count):
             prefetch(cython.address(self.starts[run.keys[each] >> self.low]))
-        if run.count <= _FEW_KEYS:
-            for each in range(run.count):
-                self.guess(run.keys[each] >> self.low)
         for each in range(run.count):
             bucket: U64 = run.keys[each] >> self.low
             # An empty bucket is taken to have one row, and a key that no row holds.
@@ -85,23 +76,6 @@ class Buckets:
             row: U64 = self.nearest(run.rows[each], run.node_ends[each], run.keys[each])
             is_missing: U64 = self.rests[row] != run.keys[each]
             run.rows[each] = row + is_missing * (size - row)
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.inline
-    def guess(self, bucket: U64) -> cython.void:
-        """Prefetch where a bucket's rows are likely to be, without waiting for its start."""
-        step: Size = bucket >> _GUIDE_BITS
-        if step + 1 >= len(self.guide):
-            return
-        first: Size = self.guide[step]
-        rows: Size = self.guide[step + 1]
-        within: Size = bucket - (step << _GUIDE_BITS)
-        row: Size = first + (max(rows - first, 0) * within >> _GUIDE_BITS)
-        if 5 <= row < len(self.rests) - 5:
-            prefetch(cython.address(self.rests[row - 4]))
-            prefetch(cython.address(self.rests[row + 1]))
-            prefetch(cython.address(self.rests[row + 5]))
 
     @cython.cfunc
     @cython.nogil
@@ -200,9 +174,10 @@ class ExactLevel(Level):
     @cython.cfunc
     @cython.nogil
     def expect(self, handle: U64, word: U64) -> cython.void:
-        bucket: U64 = self.key(handle, word) >> self.buckets.low
-        prefetch(cython.address(self.buckets.starts[bucket]))
-        self.buckets.guess(bucket)
+        row: Size = self.buckets.starts[self.key(handle, word) >> self.buckets.low]
+        if row + 1 < len(self.buckets.rests):
+            prefetch(cython.address(self.buckets.rests[row]))
+            prefetch(cython.address(self.buckets.rests[row + 1]))
 
     @cython.cfunc
     @cython.nogil
