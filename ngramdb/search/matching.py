@@ -1,7 +1,7 @@
 """The matcher: find a bound pattern's matches in the stored sentences, a page at a time.
 
 A sieve finds where a fixed sequence's tokens stand in a row. For a pattern with groups, it finds
-the sentences that have what every match needs, and an automaton reads those. A **hit** is the
+the stretches that have what every match needs, and an automaton reads those. A **hit** is the
 longest match from a token, unless that lies within an earlier hit.
 """
 
@@ -15,7 +15,7 @@ from ngramdb.runtime.arrays import Flags, Ints, ranges
 from ngramdb.runtime.pool import in_parallel
 from ngramdb.search.automaton import Automaton
 from ngramdb.search.pattern import FEW_IDS, Pattern
-from ngramdb.search.steps import Ids, Steps, Test, breadth, takes_any, tests_of
+from ngramdb.search.steps import Ids, Steps, Test, breadth, longest_match, takes_any, tests_of
 from ngramdb.search.tree import Mark
 from ngramdb.store import catalogue
 from ngramdb.store.blocks import Demands, blocks_with
@@ -199,20 +199,38 @@ def _outermost(hits: Hits) -> Hits:
 
 def _by_automaton(pattern: Pattern, page: Page) -> Hits:
     """The longest match from each token."""
-    [steps], lengths = pattern.sequences, np.diff(page.offsets)
-    is_read = np.ones(len(lengths), bool)
-    if not pattern.reach:
-        for test in sorted(tests_of(steps), key=breadth)[:2]:
-            is_read &= np.logical_or.reduceat(passes(test, page), page.offsets[:-1])
-    places = ranges(page.offsets[:-1][is_read], lengths[is_read])
-    found = Automaton(steps).longest(
-        lambda test, some: passes(test, page, places[some]), page.gaps.take(places)
-    )
-    # No match spans a sentence that was left out, so its tokens all move by the same distance.
+    [steps] = pattern.sequences
+    places = _where_to_read(pattern, page)
+    gaps = page.gaps.take(places)
+    if not pattern.has_markers:  # No match may run on over tokens that were left out.
+        gaps[1:][np.diff(places) > 1] = BETWEEN_DOCUMENTS
+    found = Automaton(steps).longest(lambda test, some: passes(test, page, places[some]), gaps)
+    # So all of a match's tokens move by the same distance.
     moved = places.take(found.start) - found.start
     start, stop, *slot = (each + moved for each in found)
     sentences = page.sentence_of(start), page.sentence_of(stop - 1)
     return Hits(page, start, stop, *sentences, np.zeros(len(start), np.int8), *slot)
+
+
+def _where_to_read(pattern: Pattern, page: Page) -> Ints:
+    """The tokens that are near enough to what every match needs, in order."""
+    [steps], size = pattern.sequences, page.offsets[-1]
+    needed = sorted(tests_of(steps), key=breadth)[:2]
+    if pattern.reach or not needed:
+        return np.arange(size)
+    longest = longest_match(steps)
+    if longest is None or pattern.has_markers:
+        in_each = (np.logical_or.reduceat(passes(test, page), page.offsets[:-1]) for test in needed)
+        is_read = reduce(np.logical_and, in_each)
+        return ranges(page.offsets[:-1][is_read], np.diff(page.offsets)[is_read])
+    anchors = np.flatnonzero(passes(needed[0], page))
+    if len(needed) > 1:
+        others = np.flatnonzero(passes(needed[1], page))
+        before, after = anchors - longest, anchors + longest
+        anchors = anchors[others.searchsorted(before, "right") < others.searchsorted(after)]
+    stops = np.minimum(anchors + longest, size)
+    starts = np.maximum(anchors - longest + 1, np.append(0, stops)[:-1])
+    return ranges(starts, stops - starts)
 
 
 def _of_sequence(steps: Steps, number: int, page: Page) -> Hits:

@@ -96,6 +96,20 @@ def spelled_out(steps: Iterable[Any]) -> int:
     return size
 
 
+def longest_match(steps: Steps) -> int | None:
+    """How many tokens a match can have, or None if there is no limit."""
+    tokens = 0
+    for step in steps:
+        if isinstance(step, Group):
+            options = list(map(longest_match, step.options))
+            if step.most is None or None in options:
+                return None
+            tokens += step.most * max(each or 0 for each in options)
+        elif not isinstance(step, Mark):
+            tokens += 1
+    return tokens
+
+
 def tests_of(steps: Steps) -> list[Test]:
     """The tests that some token of every match passes. With no groups, one for each token."""
     tests = []
