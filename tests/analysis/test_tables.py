@@ -50,7 +50,7 @@ def test_the_addresses_dispersion_and_decades(inaugural):
         [59, approx(0.096048, abs=1e-6)],
     ]
     decades = inaugural.trend("free*", by="year // 10 * 10").set_index("year // 10 * 10")
-    assert decades.loc[1960].tolist() == ["free*", 16, *[approx(16e6 / 4988)] * 2]
+    assert decades.loc[1960].tolist()[:6] == ["free*", 16, *[approx(16e6 / 4988)] * 2, 4988, 3]
 
 
 @pytest.mark.parametrize("n", [1, 2])
