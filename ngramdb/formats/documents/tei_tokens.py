@@ -134,7 +134,7 @@ def annotated_lines(paragraphs: Iterable[str]) -> Iterator[str]:
     """Yield an `annotated_line` for each sentence of the marked `paragraphs`, with its line end."""
     for paragraph in paragraphs:
         tokens, relations = _parsed(paragraph)
-        for sentence in [tokens] if _SENTENCE in paragraph else _sentences(tokens):
+        for sentence in [tokens] if _SENTENCE in paragraph else _cut_into_sentences(tokens):
             if words := [word for token in sentence for word in token.words()]:
                 yield _line(_written(sentence), words, relations) + "\n"
 
@@ -173,7 +173,7 @@ def _parsed(paragraph: str) -> tuple[list[_Token], dict[str, str]]:
     return tokens, relations
 
 
-def _sentences(tokens: list[_Token]) -> Iterator[list[_Token]]:
+def _cut_into_sentences(tokens: list[_Token]) -> Iterator[list[_Token]]:
     """Where no `<s>` says, a line break ends a sentence, as does a stop that is a token.
 
     Closing marks stay with the stop, and a word in lower case carries the sentence on.
