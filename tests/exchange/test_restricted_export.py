@@ -1,7 +1,5 @@
 """`vocabulary` keeps some words' n-grams, with their numbers."""
 
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -29,16 +27,20 @@ def lines_of(path):
     return sorted(line for line in Path(path).read_text().splitlines() if "\t" in line)
 
 
-@pytest.mark.skipif(not shutil.which("filter"), reason="KenLM's filter is not installed")
+def passes_the_filter(line):
+    """KenLM's `filter single` keeps an n-gram if each word is listed or is a tag, like `<s>`."""
+    words = line.split("\t")[1].split()
+    return all(word in LISTED or (word[0], word[-1]) == ("<", ">") for word in words)
+
+
 @pytest.mark.parametrize("options", [{}, {"max_ngrams": 900}, {"mix": {"d": 0.3}}], ids=str)
 def test_the_ngrams_are_those_that_kenlms_filter_keeps(store, options):
     store["c"].export("whole.arpa", **options)
-    command = ["filter", "single", "model:whole.arpa", "theirs.arpa"]
-    subprocess.run(command, input=" ".join(LISTED), text=True, check=True)
+    expected = list(filter(passes_the_filter, lines_of("whole.arpa")))
     store["c"].export("ours.arpa", vocabulary=LISTED, **options)
     ngramdb.load("whole.arpa").export("ours.ngm", vocabulary=LISTED)
     ngramdb.load("ours.ngm").export("thawed.arpa")
-    assert lines_of("ours.arpa") == lines_of("theirs.arpa") == lines_of("thawed.arpa")
+    assert lines_of("ours.arpa") == expected == lines_of("thawed.arpa")
     assert 100 < len(lines_of("ours.arpa")) < len(lines_of("whole.arpa")) / 2
 
 

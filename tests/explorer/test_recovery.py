@@ -51,6 +51,7 @@ READS = {
 WRITES = {
     "ingest": {"corpus": "new", "texts": TEXT},
     "derive": {"corpus": "copy", "corpora": "big", "replace": True},
+    "tag": {"corpus": "kitchen", "tagger": "en_core_web_sm", "replace": True},
     "remove": {"corpus": "new"},
     "samples": {},
     "metadata": BIG | {"upload": "gone", "sheet": "a.csv"},
