@@ -34,6 +34,7 @@ _GAP = cython.declare(cython.int, SPACE | LINE_END)
 _LINE_END = cython.declare(cython.int, LINE_END)
 _DOUBTFUL = cython.declare(cython.int, DOUBTFUL)
 _BACKSLASH = cython.declare(cython.int, ord("\\"))
+_NEWLINE = cython.declare(cython.int, ord("\n"))
 _ABSENT = cython.declare(cython.int, special_ids.ABSENT)
 _UNKNOWN = cython.declare(cython.int, special_ids.UNKNOWN)
 _LONGEST_WORD = cython.declare(Size, limits.MAX_TOKEN_CHARACTERS)
@@ -419,17 +420,28 @@ def _is_doubtful(text: Bytes, edges: Int32s, word: Size, id: Size, kinds: Bytes)
 
 def doubtful_words(text: Bytes, edges: Int32s, ids: Int32s, kinds: Bytes) -> bytes:
     """The words that a tokenizer might not take as they stand, each with a line end after it."""
-    found = bytearray()
-    word: Size = 0
-    while True:
-        with cython.nogil:
-            while word < len(ids) and not _is_doubtful(text, edges, word, ids[word], kinds):
-                word += 1
-        if word == len(ids):
-            return bytes(found)
-        found += text[edges[2 * word] : edges[2 * word + 1]]
-        found += b"\n"
-        word += 1
+    size: Size = 0
+    word: Size
+    at: Size
+    with cython.nogil:
+        for word in range(len(ids)):
+            if _is_doubtful(text, edges, word, ids[word], kinds):
+                size += edges[2 * word + 1] - edges[2 * word] + 1
+    if size == 0:
+        return b""
+    found = bytearray(size)
+    characters: WritableBytes = memoryview(found)
+    size = 0
+    with cython.nogil:
+        for word in range(len(ids)):
+            if not _is_doubtful(text, edges, word, ids[word], kinds):
+                continue
+            for at in range(edges[2 * word], edges[2 * word + 1]):
+                characters[size] = text[at]
+                size += 1
+            characters[size] = _NEWLINE
+            size += 1
+    return bytes(found)
 
 
 def number_words(text: Bytes, edges: Int32s, ids: WritableInt32s) -> tuple[bytearray, bytes]:

@@ -18,6 +18,10 @@ from ngramdb.text.cutting import ASCII_SPACES, byte_kinds, cut
 from ngramdb.text.settings import Settings
 
 _BYTE_ORDER_MARK = "\ufeff"
+# In UTF-8 these begin only characters that no tokenizer changes or parts words at: the accented
+# Latin letters, Cyrillic, and the common Chinese characters.
+PLAIN_FIRST_BYTES = b"\xc3\xc4\xc5\xd0\xd1\xe4\xe5\xe6\xe7\xe8\xe9"
+_CONTINUING_BYTES = bytes(range(0x80, 0xC0))
 
 
 class Found(NamedTuple):
@@ -38,8 +42,13 @@ class DirectReader:
         doubtful = b"\0\r\\" + first_bytes + bytes(range(128, 256))
         self._within_sentence = byte_kinds(spaces, "", doubtful)
         self._by_line = byte_kinds(spaces, "\r\n", doubtful)
-        # Its `read` takes one short sentence.
-        self.short = ShortReader(vocabulary.table, self._within_sentence, is_wary=True)
+        # Its `read` takes one short sentence as a string. Unlike a file's bytes, that cannot be
+        # broken UTF-8, so fewer bytes are in doubt.
+        doubtful_in_string = first_bytes + doubtful.translate(
+            None, PLAIN_FIRST_BYTES + _CONTINUING_BYTES
+        )
+        kinds = byte_kinds(spaces, "", doubtful_in_string)
+        self.short = ShortReader(vocabulary.table, kinds, is_wary=True)
 
     @classmethod
     def of(cls, vocabulary: Vocabulary, settings: Settings) -> "DirectReader | None":
