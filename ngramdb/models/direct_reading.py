@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ngramdb.formats.cleaning import BYTE_ORDER_MARK
 from ngramdb.kernels.machine import Bytes
 from ngramdb.kernels.words import ShortReader, doubtful_words
 from ngramdb.models.vocabulary import Vocabulary
@@ -17,11 +18,11 @@ from ngramdb.runtime.limits import MAX_TOKEN_CHARACTERS
 from ngramdb.text.cutting import ASCII_SPACES, byte_kinds, cut
 from ngramdb.text.settings import Settings
 
-_BYTE_ORDER_MARK = "\ufeff"
 # In UTF-8 these begin only characters that no tokenizer changes or parts words at: the accented
 # Latin letters, Cyrillic, and the common Chinese characters.
 PLAIN_FIRST_BYTES = b"\xc3\xc4\xc5\xd0\xd1\xe4\xe5\xe6\xe7\xe8\xe9"
-_CONTINUING_BYTES = bytes(range(0x80, 0xC0))
+_PAST_ASCII = bytes(range(0x80, 0x100))
+_OTHER_FIRST_BYTES = bytes(byte for byte in range(0xC0, 0x100) if byte not in PLAIN_FIRST_BYTES)
 
 
 class Found(NamedTuple):
@@ -39,15 +40,12 @@ class DirectReader:
         self._vocabulary, self._settings = vocabulary, settings
         spaces = settings.rules.separators or ASCII_SPACES
         first_bytes = bytes(marker.encode()[0] for marker in settings.markers)
-        doubtful = b"\0\r\\" + first_bytes + bytes(range(128, 256))
-        self._within_sentence = byte_kinds(spaces, "", doubtful)
-        self._by_line = byte_kinds(spaces, "\r\n", doubtful)
+        doubtful = b"\0\r\\" + first_bytes
+        self._within_sentence = byte_kinds(spaces, "", doubtful + _PAST_ASCII)
+        self._by_line = byte_kinds(spaces, "\r\n", doubtful + _PAST_ASCII)
         # Its `read` takes one short sentence as a string. Unlike a file's bytes, that cannot be
         # broken UTF-8, so fewer bytes are in doubt.
-        doubtful_in_string = first_bytes + doubtful.translate(
-            None, PLAIN_FIRST_BYTES + _CONTINUING_BYTES
-        )
-        kinds = byte_kinds(spaces, "", doubtful_in_string)
+        kinds = byte_kinds(spaces, "", doubtful + _OTHER_FIRST_BYTES)
         self.short = ShortReader(vocabulary.table, kinds, is_wary=True)
 
     @classmethod
@@ -57,7 +55,7 @@ class DirectReader:
             return None
         if not vocabulary.has_words:
             return None
-        if vocabulary.holds(_BYTE_ORDER_MARK) and not settings.rules.clean(_BYTE_ORDER_MARK):
+        if vocabulary.holds(BYTE_ORDER_MARK) and not settings.rules.clean(BYTE_ORDER_MARK):
             return None  # The tokenizer would never find such a word.
         return cls(vocabulary, settings)
 

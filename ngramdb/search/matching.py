@@ -182,7 +182,8 @@ def in_page(pattern: Pattern, page: Page) -> Hits:
     found = [_of_sequence(each, number, page) for number, each in enumerate(pattern.sequences)]
     if len(found) == 1:
         return found[0]
-    hits = Hits(page, *map(np.concatenate, zip(*(each[1:6] for each in found), strict=True)))
+    columns = [(each.start, each.stop, each.sentence, each.last, each.sequence) for each in found]
+    hits = Hits(page, *map(np.concatenate, zip(*columns, strict=True)))
     # A match that fits several sequences counts once.
     places = np.column_stack([hits.sentence, hits.start, hits.stop])
     hits = hits.only(np.unique(places, axis=0, return_index=True)[1])
@@ -219,16 +220,18 @@ def _where_to_read(pattern: Pattern, page: Page) -> Ints:
     if pattern.reach or not needed:
         return np.arange(size)
     longest = longest_match(steps)
-    if longest is None or pattern.has_markers:
+    if longest is None or pattern.has_markers:  # Read the whole sentences that pass both tests.
         in_each = (np.logical_or.reduceat(passes(test, page), page.offsets[:-1]) for test in needed)
         is_read = reduce(np.logical_and, in_each)
         return ranges(page.offsets[:-1][is_read], np.diff(page.offsets)[is_read])
+    # Read around each token that passes the narrowest test, if one nearby passes the other.
     anchors = np.flatnonzero(passes(needed[0], page))
     if len(needed) > 1:
         others = np.flatnonzero(passes(needed[1], page))
         before, after = anchors - longest, anchors + longest
         anchors = anchors[others.searchsorted(before, "right") < others.searchsorted(after)]
     stops = np.minimum(anchors + longest, size)
+    # Where two stretches overlap, the later one starts at the earlier one's end.
     starts = np.maximum(anchors - longest + 1, np.append(0, stops)[:-1])
     return ranges(starts, stops - starts)
 
