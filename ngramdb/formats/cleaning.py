@@ -23,6 +23,12 @@ def clean_text(
 
 def checked_text(text: str, origin: str = "the text") -> str:
     """The `text` with `\\n` line ends, and otherwise as it is. An error names the `origin`."""
+    text = unicode_text(text, origin)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def unicode_text(text: str, origin: str = "the text") -> str:
+    """The `text` as it is, if it is Unicode text. An error names the `origin`."""
     if not isinstance(text, str):
         raise InputError(f"{origin} must be a string, not {type(text).__name__}.")
     if not text.isascii():
@@ -30,4 +36,4 @@ def checked_text(text: str, origin: str = "the text") -> str:
             text.encode()
         except UnicodeEncodeError:
             raise InputError(f"{origin} holds bytes that are not Unicode text.") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text

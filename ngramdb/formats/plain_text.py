@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from json.encoder import encode_basestring
 
 import numpy as np
@@ -45,9 +46,14 @@ def json_lines_doubt(file: File, start: str) -> str | None:
     return f"{file} begins like JSON Lines. If it is, {advice}"
 
 
-def text_of(file: File) -> Iterator[str]:
-    """The `file` in blocks of lines, with a warning if it may not be meant as plain text."""
-    for number, block in enumerate(file.blocks()):
+def text_of(file: File, *, raw: bool = False) -> Iterator[str]:
+    """The `file` in blocks of lines, with a warning if it may not be meant as plain text.
+
+    If `raw`, the lines keep the ends that they have.
+    """
+    for number, block in enumerate(file.blocks(raw=raw)):
+        if number == 0 and raw:
+            block = block.removeprefix(BYTE_ORDER_MARK)
         if number == 0 and not file.span and (doubt := json_lines_doubt(file, block)):
             log.warning("%s It is read as plain text, with its braces and keys.", doubt)
         yield block
@@ -101,4 +107,4 @@ class PlainTextRewriter(Rewriter):
         return "\t" if self.target == ".tsv" else ","
 
 
-READER = Reader(text=text_of, rewriter=PlainTextRewriter)
+READER = Reader(text=text_of, written=partial(text_of, raw=True), rewriter=PlainTextRewriter)

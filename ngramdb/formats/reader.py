@@ -42,6 +42,8 @@ class Reader:
 
     # The document in blocks of whole lines, each with its line end.
     text: Callable[[File], Iterable[str]] | None = None
+    # As `text`, but with the line ends that the file has, if the format has any of its own.
+    written: Callable[[File], Iterable[str]] | None = None
     # The records. The second argument names a column that they must have, or is None.
     records: Callable[[File, str | None], Runs] | None = None
     annotated: Callable[[File], Iterable[Annotated]] | None = None

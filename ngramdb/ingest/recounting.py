@@ -91,6 +91,8 @@ def _pages(session: Session, old: Entry, settings: Settings) -> Iterator[list[Pa
         firsts = np.flatnonzero(np.diff(batch.document, prepend=-1))
         joined = pc.binary_join(as_lists(batch.text, np.append(firsts, len(batch.text))), gap)
         texts = dict(zip(batch.document[firsts].tolist(), joined.to_pylist(), strict=True))
+        if old.settings.rules.reads_as_written:  # Its text was stored without being cleaned.
+            texts = {number: settings.rules.clean(text) for number, text in texts.items()}
         if was_prose:
             texts = {
                 number: _mended(text, old.settings, settings) for number, text in texts.items()

@@ -65,8 +65,11 @@ def token_rows(settings: Settings, batch: Batch, scores: Scores, entropy: Floats
 
 
 def word_rows(settings: Settings, batch: Batch, scores: Scores, entropy: Floats | None) -> Units:
-    """A token that is only white space goes with the word after it. Some words have no token."""
-    tokens, words = batch.tokens, chunk_places(batch.text, settings.rules)
+    """A token that is only white space goes with the word after it, or else with the last word.
+
+    Some words have no token.
+    """
+    tokens, words = batch.tokens, chunk_places(batch.text, settings.rules).with_blank_texts()
     starts, firsts = (
         token_places(words, tokens, settings.rules).start,
         words.start.searchsorted(words.origins),

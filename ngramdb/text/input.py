@@ -172,7 +172,9 @@ class Input(SourceOptions):
             if isinstance(texts, pa.Array | pa.ChunkedArray):
                 texts = (each.as_py() for each in texts)
             for text in [texts] if isinstance(texts, str) else texts:
-                yield reading.of_text(settings.rules.clean(text).removesuffix("\n"))
+                yield reading.of_text(
+                    settings.rules.clean(text).removesuffix(settings.rules.dropped_end)
+                )
         if self.tokens is not None:
             sentences: Any = [self.tokens] if self.is_token_stream else self.tokens
             if any(isinstance(sentence, str) for sentence in sentences):

@@ -8,6 +8,7 @@ from itertools import repeat
 from typing import NamedTuple
 
 from ngramdb.errors import InputError
+from ngramdb.formats.cleaning import checked_text
 from ngramdb.formats.metadata import Metadata, each_to_json, to_json, year_first
 from ngramdb.formats.reader import Document, Reader
 from ngramdb.formats.records.records import Records, Runs, text_column_of
@@ -27,7 +28,7 @@ from ngramdb.text.tokenizers.tokenizer import Tokenizer
 class Passages(NamedTuple):
     """Texts that each begin a document or, unless `begin`, one that continues the last."""
 
-    texts: list[str]  # Lines joined by \n, with no final line end.
+    texts: list[str]  # Lines joined by \n, less the tokenizer's `dropped_end`.
     names: Sequence[str | None]  # Text from no file has none, and is numbered.
     metadata: Sequence[str]
     source: int | None = None
@@ -115,7 +116,8 @@ class Reading:
             names = self._names([number]) if document.is_unit else [self._name]
             fields = [self._fields(document.fields, origin)]
             clean = self.rules.clean if document.is_annotated else self._clean
-            texts = _whole(document.blocks, origin) if whole else _paragraph_blocks(document.blocks)
+            blocks, end = document.blocks, "\n" if document.is_annotated else self.rules.dropped_end
+            texts = _whole(blocks, end, origin) if whole else _paragraph_blocks(blocks, end)
             for place, text in enumerate(texts):
                 yield Passages(
                     [clean(text, origin)],
@@ -134,6 +136,8 @@ class Reading:
         elif reader.annotated:
             for fields, lines, is_marked in reader.annotated(self.file):
                 yield Document(fields, self._sound(lines), is_marked, is_annotated=True)
+        elif reader.written and self.rules.reads_as_written:
+            yield Document({}, reader.written(self.file), is_unit=False)
         elif reader.text:
             yield Document({}, reader.text(self.file), is_unit=False)
 
@@ -162,7 +166,8 @@ class Reading:
             for key, values in fields.items():
                 fields[key] = list(map(year_first, values, repeat(order), origins))
         clean = self._clean if file.options.tagged else self.rules.clean
-        texts = [text.removesuffix("\n") for text in map(clean, texts, origins)]
+        end = self.rules.dropped_end
+        texts = [text.removesuffix(end) for text in map(clean, texts, origins)]
         if file.options.skip_bad and self.limits_tokens:  # Later, it would fail its whole batch.
             self._check_token_lengths(texts, origins)
         names = self._names(range(done + 1, done + 1 + len(texts)))
@@ -187,7 +192,9 @@ class Reading:
 
     def _clean(self, text: str, origin: str) -> str:
         text = self.rules.clean(text, origin)
-        return "\n".join(self._sound(annotated(text, origin))) if self.file.options.tagged else text
+        if self.file.options.tagged:
+            return "\n".join(self._sound(annotated(checked_text(text), origin)))
+        return text
 
     def _sound(self, lines: Iterable[str | InputError]) -> Iterator[str]:
         for line in lines:
@@ -213,7 +220,7 @@ def token_too_long(origin: str) -> InputError:
     )
 
 
-def _paragraph_blocks(blocks: Iterable[str]) -> Iterator[str]:
+def _paragraph_blocks(blocks: Iterable[str], dropped_end: str) -> Iterator[str]:
     """A file in blocks that end, where they can, at the end of a paragraph or a sentence."""
     text, is_first = "", True
     for block in blocks:
@@ -221,12 +228,12 @@ def _paragraph_blocks(blocks: Iterable[str]) -> Iterator[str]:
             floor = len(text) // 2
             cut = _last(r"\n[^\S\n]*\n", text, floor) or _last(r"\w{4}[.!?]\W?\n", text, floor)
             cut = cut or len(text)
-            yield text[: cut - 1]
+            yield text[: cut - len(dropped_end)]
             text, is_first = text[cut:], False
         text += block
         del block
     if text or is_first:
-        text = text.removesuffix("\n")
+        text = text.removesuffix(dropped_end)
         yield text
 
 
@@ -236,7 +243,7 @@ def _last(pattern: str, text: str, floor: int) -> int:
     return matches[-1].end() if matches else 0
 
 
-def _whole(read: Iterable[str], origin: str) -> Iterator[str]:
+def _whole(read: Iterable[str], dropped_end: str, origin: str) -> Iterator[str]:
     blocks, size = [], 0
     for block in read:
         blocks.append(block)
@@ -246,6 +253,6 @@ def _whole(read: Iterable[str], origin: str) -> Iterator[str]:
                 f"{origin} is longer than {MAX_LINE_BYTES >> 20} MiB, the limit for a document "
                 "under `sentences='none'` or `sentences='documents'`. Split it into several files."
             )
-    text = "".join(blocks).removesuffix("\n")
+    text = "".join(blocks).removesuffix(dropped_end)
     del blocks
     yield text

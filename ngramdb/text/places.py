@@ -26,6 +26,15 @@ class Places(NamedTuple):
         text = self.text
         return [text[a:b] for a, b in zip(self.start.tolist(), self.end.tolist(), strict=True)]
 
+    def with_blank_texts(self) -> "Places":
+        """These, and the whole of each text that has none of them, being only white space."""
+        firsts = self.start.searchsorted(self.origins)
+        blank = np.flatnonzero(np.diff(firsts) == 0)
+        return self._replace(
+            start=np.insert(self.start, firsts[blank], self.origins[blank]),
+            end=np.insert(self.end, firsts[blank], self.origins[blank + 1] - 1),
+        )
+
 
 def chunk_places(texts: pa.Array, rules: Tokenizer) -> Places:
     """The places of the `texts`' chunks: all that stands between spaces."""

@@ -34,7 +34,7 @@ def sentence_tokens(text: Query, settings: Settings) -> Sequence[str]:
     line = rules.clean(text)
     if (start in line or end in line) and settings.marked and not rules.space:
         line = strip_markers(strings([line]), settings.with_rules(rules))[0][0].as_py()
-    tokens = rules.split(line.strip(rules.separators))
+    tokens = rules.split(line if rules.reads_as_written else line.strip(rules.separators))
     if start in tokens or end in tokens or "\\" in line:
         return [escaped(token, settings.markers) for token in tokens]
     return tokens

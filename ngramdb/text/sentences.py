@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ngramdb.formats.cleaning import checked_text
 from ngramdb.runtime.arrays import Flags, Ints, are_filled, as_lists, as_numpy, strings
 from ngramdb.runtime.calls import check
 from ngramdb.runtime.limits import BATCH_CHARACTERS, MAX_TOKEN_CHARACTERS
@@ -157,7 +158,7 @@ class SentenceReader:
                 "metadata": strings([fields for each in group for fields in each.metadata]),
             }
         )
-        split = pc.split_pattern(strings([text for each in group for text in each.texts]), "\n")
+        split = self._lines([text for each in group for text in each.texts])
         sizes = np.diff(as_numpy(split.offsets))
         is_record = np.repeat(np.array([each.are_records for each in group])[passage], sizes)
         are_annotated = group[0].are_annotated
@@ -187,6 +188,13 @@ class SentenceReader:
             documents, begins, lines, _keep(text, filled), origin[filled], paragraph, given
         )
 
+    def _lines(self, texts: list[str]) -> pa.Array:
+        """A list of each text's lines."""
+        if self._by_line and self._settings.rules.reads_as_written:
+            # These texts still have all their line ends, and none is part of a line.
+            texts = [checked_text(text).removesuffix("\n") for text in texts]
+        return pc.split_pattern(strings(texts), "\n")
+
     def _tokenised(self, split: _Split) -> Batch:
         documents, begins, lines, text, origin, paragraph, given = split
         document, line = as_numpy(lines["document"])[origin], as_numpy(lines["line"])[origin]
@@ -211,8 +219,8 @@ class SentenceReader:
         settings = self._settings
         opens = closes = continues = np.zeros(len(lines), bool)
         as_documents = settings.reads_whole_documents and not self._by_line
-        if as_documents and settings.follows_ccnet:
-            # Its rules delete line breaks, so the spaces beside them decide where words end.
+        # CCNet's rules delete line breaks, so the spaces beside them decide where words end.
+        if as_documents and (settings.follows_ccnet or settings.rules.reads_as_written):
             text, firsts = _joined(lines, document, "\n")
             return trimmed(text, settings.rules), firsts, continues
         if settings.marked and not settings.rules.space:

@@ -81,7 +81,10 @@ class Settings:
     @cached_property
     def rules(self) -> Tokenizer:
         """The tokenizer that `tokenizer` names, as this corpus defines it."""
-        return kind_of(self.tokenizer)(self.lowercase, **json.loads(self.definition))
+        rules = kind_of(self.tokenizer)(self.lowercase, **json.loads(self.definition))
+        if isinstance(rules, Subwords) and (self.marked or rules.normalize == CCNET):
+            return replace(rules, as_written=False)
+        return rules
 
     @cached_property
     def for_tokens(self) -> "Settings":

@@ -75,7 +75,7 @@ class Tokens:
 
 
 def tokenize(texts: pa.Array, settings: Settings) -> Tokens:
-    """Tokenise sentences that have no white space at their ends and are not empty."""
+    """Tokenise sentences that are `trimmed` and not empty."""
     if isinstance(settings.rules, Subwords):
         tokens = Tokens(*settings.rules.split_texts(texts))
     elif len(texts) == 1 and pc.binary_length(texts)[0].as_py() > BATCH_CHARACTERS:
@@ -96,7 +96,9 @@ def respelled(texts: pa.Array, settings: Settings) -> Tokens:
 
 
 def trimmed(lines: pa.Array, rules: Tokenizer) -> pa.Array:
-    """The lines without the white space at their ends."""
+    """The lines without the white space at their ends, unless the `rules` make tokens of that."""
+    if rules.reads_as_written:
+        return lines
     if rules.separators is None:
         return pc.utf8_trim_whitespace(lines)
     return pc.utf8_trim(lines, rules.separators)

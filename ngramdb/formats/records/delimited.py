@@ -28,7 +28,7 @@ _KeptRow = tuple[int, str | InputError, str]
 
 def delimited_records(file: File, column: str | None, clues: SheetClues | None = None) -> Runs:
     """The rows of the `file`. `column` and `clues` are as for `find_header`."""
-    table, where = Table(file, column, clues), str(file)
+    table, where = Table(file, column, clues, raw=True), str(file)
     origins: list[str] = []
     run: list[list[str]] = []
     size = 0

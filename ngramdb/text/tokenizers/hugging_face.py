@@ -1,8 +1,9 @@
 """A Hugging Face `tokenizer.json`, from a file or from the Hub."""
 
 import json
+from copy import copy
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 from typing import Any
 
 from ngramdb.errors import InputError
@@ -21,21 +22,33 @@ class _Compiled(Model):
         model = described["model"]
         model.pop("dropout", None)
         tokenizer: Any = Tokenizer.from_str(json.dumps(described))
-        # `encode_special_tokens` has text that is spelled like a special token read as plain text.
-        if hasattr(tokenizer, "compile"):  # From version 1, which `transformers` does not allow.
+        # Version 1 compiles a tokenizer, but `transformers` does not allow that version.
+        self._is_compiled = hasattr(tokenizer, "compile")
+        if self._is_compiled:
             tokenizer = tokenizer.compile()
-            self._encode_batch = partial(tokenizer.encode_batch, encode_special_tokens=True)
-        else:
-            tokenizer.encode_special_tokens = True
-            self._encode_batch = tokenizer.encode_batch_fast
         self._tokenizer = tokenizer
         ids = tokenizer.get_vocab()
         by_id = {id: piece for piece, id in ids.items()}
         by_id[ids.get(model.get("unk_token"), model.get("unk_id"))] = UNKNOWN_TOKEN
         self.pieces = [by_id.get(id, "") for id in range(max(ids.values()) + 1)]
 
-    def encode(self, texts: list[str]) -> list[list[int]]:
-        return [each.ids for each in self._encode_batch(texts, add_special_tokens=False)]
+    def encode(self, texts: list[str], finds_special: bool) -> list[list[int]]:
+        # `encode_special_tokens` has text that is spelled like a special token read as plain text.
+        if self._is_compiled:
+            found = self._tokenizer.encode_batch(
+                texts, add_special_tokens=False, encode_special_tokens=not finds_special
+            )
+        else:
+            tokenizer = self._tokenizer if finds_special else self._without_special
+            found = tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+        return [each.ids for each in found]
+
+    @cached_property
+    def _without_special(self) -> Any:
+        """Before version 1 this is a setting of the tokenizer, which threads share."""
+        tokenizer = copy(self._tokenizer)
+        tokenizer.encode_special_tokens = True
+        return tokenizer
 
     def decode(self, ids: list[int]) -> str:
         return str(self._tokenizer.decode(ids, skip_special_tokens=False))

@@ -20,8 +20,18 @@ class _Processor(Model):
         self._processor.load_from_serialized_proto(data)
         self.pieces = self._processor.id_to_piece(list(range(len(self._processor))))
         self.pieces[self._processor.unk_id()] = UNKNOWN_TOKEN
+        # A unigram model sums scores from the text's start, and their rounding settles close calls.
+        self.can_read_parts = not self._is_unigram()
 
-    def encode(self, texts: list[str]) -> list[list[int]]:
+    def _is_unigram(self) -> bool:
+        """Only that kind of model can list several ways to split a text."""
+        try:
+            return bool(self._processor.nbest_encode("a", nbest_size=2))
+        except RuntimeError:
+            return False
+
+    def encode(self, texts: list[str], finds_special: bool) -> list[list[int]]:
+        # This library never finds a special token in text.
         # A list would start threads, which one short text does not repay.
         found: list[list[int]] = (
             [self._processor.encode(texts[0])] if len(texts) == 1 else self._processor.encode(texts)

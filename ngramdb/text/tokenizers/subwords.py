@@ -17,12 +17,13 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.errors import InputError, NgramdbError
-from ngramdb.formats.cleaning import checked_text
+from ngramdb.formats.cleaning import checked_text, unicode_text
 from ngramdb.runtime.arrays import Ints, offsets_of, strings
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.limits import MAX_TOKENIZER_BYTES
 from ngramdb.text.tokenizers.alignment import aligned
 from ngramdb.text.tokenizers.ccnet import CCNET, normalized
+from ngramdb.text.tokenizers.long_texts import PART_CHARACTERS, encoded_in_parts
 from ngramdb.text.tokenizers.tokenizer import NO_NORMALIZER, UNKNOWN_TOKEN, Span, Tokenizer
 
 _TEXTS_AT_ONCE = 10_000
@@ -34,12 +35,14 @@ class Model(ABC):
     """A library's tokenizer. `pieces` are by id, with UNKNOWN_TOKEN for its unknown one."""
 
     pieces: list[str]
+    can_read_parts = True  # Whether a piece depends only on the text that is near it.
 
     @abstractmethod
     def __init__(self, data: bytes) -> None: ...
 
     @abstractmethod
-    def encode(self, texts: list[str]) -> list[list[int]]: ...
+    def encode(self, texts: list[str], finds_special: bool) -> list[list[int]]:
+        """Each text's ids. With `finds_special`, a special token's spelling is that token."""
 
     @abstractmethod
     def decode(self, ids: list[int]) -> str: ...
@@ -69,6 +72,13 @@ class Subwords(Tokenizer):
 
     packed: str = ""  # The model's file, compressed, in Base64.
     normalize: str = NO_NORMALIZER  # The rules that rewrite a text before the model sees it.
+    # Whether the model sees a document just as it was written. `Settings.rules` turns this off
+    # unless a document is one stream of tokens.
+    as_written: bool = False
+
+    @classmethod
+    def current(cls, language: str) -> Self:
+        return replace(super().current(language), as_written=True)
 
     @classmethod
     def fetch(cls, source: str) -> bytes:
@@ -101,7 +111,13 @@ class Subwords(Tokenizer):
     def normalizer(self) -> str:
         return self.normalize
 
+    @property
+    def reads_as_written(self) -> bool:
+        return self.as_written
+
     def clean(self, text: str, origin: str = "the text") -> str:
+        if self.as_written:
+            return unicode_text(text, origin)
         if self.normalize == CCNET:  # Its rules decide how every character is spelled.
             return checked_text(text, origin)
         return super().clean(text, origin)
@@ -116,25 +132,38 @@ class Subwords(Tokenizer):
         """The distinct tokens, each use's index among them, and the offsets that part the texts."""
         ids, lengths = [np.zeros(0, np.int32)], [np.zeros(0, np.int64)]
         for first in range(0, len(texts), _TEXTS_AT_ONCE):
-            lists = self._encode(texts[first : first + _TEXTS_AT_ONCE].to_pylist())
-            ids.append(np.fromiter(chain.from_iterable(lists), np.int32))
-            lengths.append(np.fromiter(map(len, lists), np.int64))
-        uses = np.concatenate(ids)
-        is_used = np.bincount(uses) > 0
+            some = texts[first : first + _TEXTS_AT_ONCE].to_pylist()
+            for is_long, run in groupby(some, self._needs_cutting):
+                if is_long:
+                    arrays = [self._encode_long(text) for text in run]
+                    ids += arrays
+                    lengths.append(np.fromiter(map(len, arrays), np.int64))
+                else:
+                    lists = self._encode(list(run))
+                    ids.append(np.fromiter(chain.from_iterable(lists), np.int32))
+                    lengths.append(np.fromiter(map(len, lists), np.int64))
+        return *self.tokens_of(np.concatenate(ids)), offsets_of(np.concatenate(lengths))
+
+    def tokens_of(self, ids: Ints) -> tuple[pa.Array, Ints]:
+        """The distinct tokens of some of the model's `ids`, and each id's index among them."""
+        is_used = np.zeros(len(self.model.tokens), bool)
+        is_used[ids] = True
         words = strings([self.model.tokens[id] for id in np.flatnonzero(is_used).tolist()])
-        indices = (np.cumsum(is_used, dtype=np.int32) - 1).take(uses)
-        return words, indices, offsets_of(np.concatenate(lengths))
+        return words, (np.cumsum(is_used, dtype=np.int32) - 1).take(ids)
 
     def query(self, text: str, inside: bool) -> list[str]:
         """Pieces may be typed as results show them, if one has a mark such as `Ġ`."""
         chunks = text.split()
-        if not chunks or self.are_pieces(chunks):
+        if self.are_pieces(chunks):
             return chunks
-        text, lead = text.strip(), self.split(_LEAD)
+        # A last space is left out in any case, since it is part of the piece that would follow.
+        text = text.removesuffix(" ") if self.as_written else text.strip()
+        if not text:
+            return []
         if inside:
-            following = self.split(
-                _LEAD + ("" if self.clings(text[0])[0] or text[0] == "'" else " ") + text
-            )
+            needs_no_space = self.clings(text[0])[0] or text[0] == "'" or text[0].isspace()
+            lead = self.split(_LEAD)
+            following = self.split(_LEAD + ("" if needs_no_space else " ") + text)
             if following[: len(lead)] == lead:
                 return following[len(lead) :]
         return self.split(text)
@@ -175,8 +204,18 @@ class Subwords(Tokenizer):
         return self.join([*lead, *tokens])[len(self.join(lead)) :]
 
     def _encode(self, texts: list[str]) -> list[list[int]]:
+        return self._encode_prepared(self._prepared(texts))
+
+    def _needs_cutting(self, text: str) -> bool:
+        return len(text) > 2 * PART_CHARACTERS and self.model.can_read_parts
+
+    def _encode_long(self, text: str) -> Ints:
+        [prepared] = self._prepared([text])
+        return encoded_in_parts(prepared, self._encode_prepared)
+
+    def _encode_prepared(self, texts: list[str]) -> list[list[int]]:
         with _explained("the tokenizer cannot read the text"):
-            return self.model.encode(self._prepared(texts))
+            return self.model.encode(texts, finds_special=self.as_written)
 
     def _prepared(self, texts: list[str]) -> list[str]:
         """The texts as the model is given them."""

@@ -76,6 +76,16 @@ class Tokenizer:
         return NO_NORMALIZER
 
     @property
+    def reads_as_written(self) -> bool:
+        """Whether it is given each document untouched, with all its white space."""
+        return False
+
+    @property
+    def dropped_end(self) -> str:
+        """What is taken off a document's end: its last line break, unless that is a token."""
+        return "" if self.reads_as_written else "\n"
+
+    @property
     def separators(self) -> str | None:
         """The characters that part chunks; None for all white space."""
         return None

@@ -47,6 +47,14 @@ def test_split_files_vocabularies_streams_and_pruning(db, monkeypatch):
 
 
 @needs_spark
+def test_executors_keep_the_white_space_that_subwords_make_tokens_of(db):
+    path = write("a.txt", b"\tx\r\n  x\n")
+    options = {"tokenizer": "hf:openai-community/gpt2", "sentences": "none", "order": 1}
+    db.ingest("c", path, engine="spark", **options)
+    assert counts_of(db, "c") == {"ĉ": 1, "x": 1, "č": 1, "Ċ": 2, "Ġ": 1, "Ġx": 1}
+
+
+@needs_spark
 def test_a_pruned_corpus_has_the_perplexity_of_the_pruned_export(db, data):
     train, held_out = data / "gutenberg/austen-emma.txt", data / "gutenberg/austen-persuasion.txt"
     db.ingest("here", train, order=4).export("pruned.arpa", prune=[0, 0, 1])
