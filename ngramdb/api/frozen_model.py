@@ -12,7 +12,9 @@ from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
+from ngramdb.api.contexts import Contexts, read_contexts
 from ngramdb.api.front import Frames, Front, Shown
 from ngramdb.api.methods import function, takes
 from ngramdb.api.model_files import ModelFile, stamp_of
@@ -25,6 +27,8 @@ from ngramdb.errors import InputError
 from ngramdb.kernels.walk import State
 from ngramdb.kernels.words import ShortReader
 from ngramdb.models.frozen import file as ngm
+from ngramdb.models.frozen.columns import WordColumns, columns_of
+from ngramdb.models.frozen.distributions import Distributions
 from ngramdb.models.frozen.mapping import Bytes
 from ngramdb.models.frozen.model import Frozen
 from ngramdb.models.recipe import Recipe
@@ -120,6 +124,24 @@ class FrozenModel(Questions[Shown]):
         runs = zip(count(0, TEXTS_AT_ONCE), lists, strict=False)
         return np.concatenate([np.zeros(0), *in_parallel(work, runs, frozen.threads)])
 
+    def log10_next(self, contexts: Contexts) -> NDArray[np.float32]:
+        """The log10 of every word after each context: a row a context, and a column a word.
+
+        The columns are those of `vocabulary`. Under a subword tokenizer they are its pieces: those
+        that were never seen share the probability of `<unk>`, and its end-of-text piece has that
+        of the end marker. In a context, that piece begins a new text.
+
+        Args:
+            contexts: A list or an array of them. Each is text or a list of tokens, as for `prob`,
+                or a subword tokenizer's ids. No start marker is put before it.
+        """
+        columns = self._columns
+        read = read_contexts(contexts, self._frozen, columns)
+        rows = np.empty((len(read), columns.width), np.float32)
+        for row, context in zip(rows, read, strict=True):
+            columns.fill(row, self._distributions.after(context))
+        return rows
+
     def start(self, marker: bool = True) -> State:
         """The state at a sentence's start or, without the `marker`, with no context at all."""
         return self._frozen.begin(marker)
@@ -145,6 +167,15 @@ class FrozenModel(Questions[Shown]):
         described = ModelOptions(mix=options.mix, tune_on=options.tune_on)
         recipe = recipe_for(None, self, described, self._front)
         return Questions(recipe, self._front).freeze()
+
+    @cached_property
+    def _columns(self) -> WordColumns:
+        return columns_of(self._frozen)
+
+    @cached_property
+    def _distributions(self) -> Distributions:
+        frozen = self._frozen
+        return Distributions(frozen.parts, frozen.walker, frozen.followers)
 
     @cached_property
     def _token_reader(self) -> ShortReader:

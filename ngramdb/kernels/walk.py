@@ -449,8 +449,13 @@ class Walker:
             self.step(state, id, state)
         return state
 
-    def distribution(self, state: State, ids: Int32s, scores: WritableDoubles) -> None:
-        """Put in `scores` the log10 that each of the `ids` would have in the `state`."""
+    def distribution(
+        self, state: State, ids: Int32s, scores: WritableDoubles, lengths: WritableInt32s
+    ) -> None:
+        """Put in `scores` the log10 that each of the `ids` would have in the `state`.
+
+        Unless it is empty, `lengths` gets the length of each one's longest n-gram that has a row.
+        """
         walk: _Walk = _Walk(self.order)
         unused: State = State()
         first: Size
@@ -464,7 +469,26 @@ class Walker:
             self.score_between(state, walk, unused)
             for slot in range(walk.size):
                 scores[first + slot] = walk.scores[slot + 1]
+            if len(lengths):
+                for slot in range(walk.size):
+                    lengths[first + slot] = walk.longest[slot + 1]
         self.require_intact()
+
+    def back_offs(self, state: State) -> list[tuple[float, bool]]:
+        """What each part does for a word that follows none of the `state`'s contexts.
+
+        That is a log10 weight, and whether it multiplies the word's unigram or takes its place.
+        """
+        walk: _Walk = _Walk(self.order)
+        part: Part = self.first
+        found = []
+        while part is not None:
+            walk.resume(state)
+            reads_unigram: cython.bint = part.reads_lower_levels or state.reach == 0
+            found.append((part.backed_off(walk, 1, 0.0, 1), reads_unigram))
+            state = state.others if state.others is not None else _NO_CONTEXT
+            part = part.following
+        return found
 
     @cython.cfunc
     @cython.inline

@@ -74,6 +74,8 @@ def test_a_damaged_binary_gives_numbers_or_a_clear_error(name, data):
             contexts = [(chance.getrandbits(chance.choice([4, 32])), -1.0) for _ in range(4)]
             foreign.__setstate__((0, 4, contexts, None))
             assert all(model.walker.step(foreign, id, State()) < 1000 for id in known[:10].tolist())
+            if is_small or round % 10 == 0:
+                assert (model.followers.of(known[:1].tolist()) < len(model.vocabulary)).all()
             answered += 1
             if is_small or round % 10 == 0:
                 write_frozen(model, io.BytesIO(), Pruning())

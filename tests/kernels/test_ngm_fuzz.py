@@ -44,6 +44,7 @@ def answered(path):
         lambda: frozen.log10_many(TEXT.splitlines()),
         lambda: frozen.step(frozen.step(frozen.start(), "w0")[1], "w1"),
         lambda: frozen.next("w0 w1"),
+        lambda: frozen.log10_next(["w0 w1", "w2", ""]),
         lambda: frozen.score(text=TEXT, per="token"),
         lambda: frozen.perplexity(write("t.txt", TEXT)),
         lambda: list(kenlm.Model(path).full_scores("w0 w1 w0")),

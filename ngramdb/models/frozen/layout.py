@@ -9,6 +9,7 @@ from ngramdb.kernels.run import Level
 from ngramdb.runtime.arrays import Flags
 
 if TYPE_CHECKING:
+    from ngramdb.models.frozen.index import Index
     from ngramdb.models.frozen.tables import Tables
 
 
@@ -50,6 +51,10 @@ class Layout(ABC):
     @abstractmethod
     def level(self, n: int, higher: Level | None) -> Level:
         """The kernel that looks order `n` up, and leads to the `higher` one. `n` is 2 or more."""
+
+    def bigram_index(self, most: int) -> "Index | None":
+        """The index of its second order, if it keeps one and that has at `most` so many rows."""
+        return None
 
     @abstractmethod
     def plain(self) -> "Tables":

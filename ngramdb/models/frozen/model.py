@@ -17,7 +17,13 @@ from ngramdb.kernels.walk import State, Walker
 from ngramdb.models.direct_reading import DirectReader
 from ngramdb.models.frozen.mapping import Bytes, Mapping, release_pages
 from ngramdb.models.frozen.piece_check import PieceCheck
-from ngramdb.models.frozen.walking import FrozenPart, walk_sentences, walk_stream, walker_of
+from ngramdb.models.frozen.walking import (
+    FrozenPart,
+    walk_sentences,
+    walk_stream,
+    walk_words,
+    walker_of,
+)
 from ngramdb.models.frozen.workspace import BYTES_A_ROW, Workspace
 from ngramdb.models.mixing import Mixer
 from ngramdb.models.vocabulary import Vocabulary
@@ -27,6 +33,7 @@ from ngramdb.text.ids import ABSENT, START, UNKNOWN
 from ngramdb.text.settings import Settings
 
 if TYPE_CHECKING:
+    from ngramdb.models.frozen.followers import Followers
     from ngramdb.models.frozen.form import Form
     from ngramdb.models.frozen.pruning import Pruning
 
@@ -73,6 +80,19 @@ class Frozen(Mixer[FrozenPart]):
         return walker_of(self.parts, ids, is_marked, self.guards())
 
     @cached_property
+    def followers(self) -> "Followers":
+        """What finds the words that follow a context. Making it reads all the bigrams."""
+        from ngramdb.models.frozen.file import damaged
+        from ngramdb.models.frozen.followers import Followers
+
+        try:
+            return Followers(self.parts, len(self.vocabulary))
+        except IndexError:  # Listing the bigrams met a row that leads nowhere.
+            raise damaged(self.origin) from None
+        finally:
+            self.require_intact()
+
+    @cached_property
     def direct_reader(self) -> DirectReader | None:
         return DirectReader.of(self.vocabulary, self._settings)
 
@@ -111,7 +131,7 @@ class Frozen(Mixer[FrozenPart]):
     def with_parts(self, parts: Sequence[FrozenPart], vocabulary: Vocabulary | None = None) -> Self:
         other = copy.copy(self)
         other.parts, other.vocabulary = parts, vocabulary or self.vocabulary
-        for cached in ("walker", "direct_reader"):
+        for cached in ("walker", "followers", "direct_reader"):
             vars(other).pop(cached, None)
         return other
 
@@ -126,9 +146,7 @@ class Frozen(Mixer[FrozenPart]):
         return self.walker.state_after([START] if with_marker and self._settings.marked else [])
 
     def distribution(self, context: Sequence[int], words: Ints) -> Floats:
-        log10, state = np.empty(len(words)), self.walker.state_after(context[::-1])
-        self.walker.distribution(state, np.ascontiguousarray(words, np.int32).data, log10.data)
-        return 10**log10
+        return 10 ** walk_words(self.walker, self.walker.state_after(context[::-1]), words)[0]
 
     def candidates(self, context: Sequence[int], best: int | None) -> Ints:
         return self.vocabulary.predictable

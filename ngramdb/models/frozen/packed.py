@@ -136,6 +136,9 @@ class PackedTables(Layout):
         order = self.orders[n - 2]
         return PackedLevel(n, higher, order, multiplier_for(order.bits))
 
+    def bigram_index(self, most: int) -> Index | None:
+        return self.orders[0].unpacked()[0] if self.orders[0].size <= most else None
+
     def plain(self) -> Tables:
         log10, backoff, listed = self._unigrams
         assert backoff is not None

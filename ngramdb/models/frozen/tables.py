@@ -49,5 +49,8 @@ class Tables(Layout):
         flags = b"" if listed is None else listed.view("u1").data
         return ExactLevel(n, higher, *keys, log10.data, backoff.data, flags)
 
+    def bigram_index(self, most: int) -> Index | None:
+        return self.indexes[0] if len(self.log10[1]) <= most else None
+
     def plain(self) -> Self:
         return self

@@ -10,7 +10,7 @@ import numpy as np
 
 from ngramdb.kernels import note_if_slow
 from ngramdb.kernels.run import Level
-from ngramdb.kernels.walk import Guard, Part, Walker
+from ngramdb.kernels.walk import Guard, Part, State, Walker
 from ngramdb.models.frozen.layout import Layout
 from ngramdb.models.mixing import Share
 from ngramdb.runtime.arrays import Floats, Ints
@@ -100,3 +100,12 @@ def walk_sentences(
 def walk_stream(walker: Walker, ids: Ints, top: int, lengths: bool = False) -> tuple[Floats, Ints]:
     """The same for `ids` that hold their own markers, and in which NONE parts the sentences."""
     return walk_sentences(walker, ids, np.array([0, len(ids)]), False, False, top, lengths)
+
+
+def walk_words(
+    walker: Walker, state: State, words: Ints, lengths: bool = False
+) -> tuple[Floats, Ints]:
+    """Each word's log10 in the one `state` and, if `lengths` are wanted, its longest n-gram."""
+    log10, matched = np.empty(len(words)), np.empty(len(words) if lengths else 0, np.int32)
+    walker.distribution(state, np.ascontiguousarray(words, np.int32).data, log10.data, matched.data)
+    return log10, matched
