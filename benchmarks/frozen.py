@@ -93,6 +93,23 @@ def tokenizers(inputs, table):
     _add_rate(table, "A mixture of it and `books`", ngm, inputs.repeated(inputs.test))
 
 
+def next_tokens(inputs, table):
+    """Whole distributions over GPT-2's pieces, beside tokengrams' counts of the next token."""
+    if not find_spec("tokengrams"):
+        return
+    ngm = inputs.work / f"{inputs.corpus}.gpt2.ngm"
+    if not ngm.exists():
+        options = "--tokenizer", "hf:openai-community/gpt2", "--sentences", "lines"
+        store, _ = ingest(inputs, "gpt2", inputs.train, *options)
+        ngramdb("export", "c", ngm, "--db", store)
+        store.unlink()
+    printed = run(sys.executable, "-m", "benchmarks.next_tokens", ngm, inputs.train, inputs.test)
+    times = {name: 1000 * seconds for name, seconds in json.loads(printed.output).items()}
+    name = "`log10_next` of 32 contexts, beside tokengrams' `batch_count_next`"
+    table.add(name, times["ours"], times["theirs"], unit="ms")
+    table.add("A process's first such call", times["first"], unit="ms")
+
+
 def _paths(inputs):
     kinds = "ngm", "small.ngm", "arpa", "probing", "small.trie"
     return [inputs.work / f"{inputs.corpus}.{kind}" for kind in kinds]

@@ -10,7 +10,7 @@ from itertools import islice
 from benchmarks.building import GB, MIB, TOKENISED, has_kenlm, ingest, lmplz
 from benchmarks.commands import commands
 from benchmarks.formats import SUFFIXES
-from benchmarks.frozen import files, frozen, tokenizers
+from benchmarks.frozen import files, frozen, next_tokens, tokenizers
 from benchmarks.large import billion, growth, scale, spark
 from benchmarks.measuring import ngramdb, run
 from benchmarks.tagging import tagging
@@ -253,6 +253,7 @@ SUITES = {
         files,
         frozen,
         tokenizers,
+        next_tokens,
         queries,
         updates,
         reading,
