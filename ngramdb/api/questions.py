@@ -25,8 +25,9 @@ from ngramdb.text.settings import Settings
 
 if TYPE_CHECKING:
     from ngramdb.api.frozen_model import FrozenModel
-    from ngramdb.pipelines.pipeline import PipelineReport, Target
-    from ngramdb.pipelines.tasks import Task
+    from ngramdb.pipelines.pipeline import PipelineReport
+    from ngramdb.pipelines.scoring.criteria import Criterion
+    from ngramdb.pipelines.targets import Target
     from ngramdb.store.connection.session import Session
     from ngramdb.store.connection.store import Store
 
@@ -184,21 +185,22 @@ class Questions(Generic[Shown]):
 
     @takes(pipelines.Annotate)
     def annotate(self, options: pipelines.Annotate) -> "PipelineReport":
-        from ngramdb.pipelines.tasks import Annotating
+        from ngramdb.pipelines.scoring.criteria import Annotating
 
-        task = Annotating(options.buckets, options.prefix)
-        return self._piped(task, options.paths, options.output, options)
+        criterion = Annotating(options.buckets, options.prefix)
+        return self._piped(criterion, options, options.paths, options.output)
 
     @takes(pipelines.Filter)
     def filter(self, options: pipelines.Filter) -> list[str] | None:
-        from ngramdb.pipelines.tasks import Filtering
+        from ngramdb.pipelines.scoring.criteria import Filtering
 
-        task = Filtering(options.min_perplexity, options.max_perplexity, options.keep)
+        bounds = options.min_perplexity, options.max_perplexity
+        criterion = Filtering(*bounds, options.keep, options.prefix)
         if options.output is not None:
-            self._piped(task, options.path, options.output, options)
+            self._piped(criterion, options, options.path, options.output, options.removed)
             return None
         lines: list[str] = []
-        self._piped(task, options.path, lines, options)
+        self._piped(criterion, options, options.path, lines, options.removed)
         return lines
 
     def _explained(self, options: modelling.Prob) -> prediction.Probability:
@@ -208,22 +210,23 @@ class Questions(Generic[Shown]):
         )
 
     def _piped(
-        self, task: "Task", paths: Paths, target: "Target", options: pipelines.PipelineOptions
+        self,
+        criterion: "Criterion",
+        options: pipelines.ScoringOptions,
+        paths: Paths,
+        output: "Target",
+        removed: "Target | None" = None,
     ) -> "PipelineReport":
-        from ngramdb.pipelines.judges import Judges
         from ngramdb.pipelines.pipeline import run
-
-        given = Input.given_to(options, paths=paths)
+        from ngramdb.pipelines.scoring.job import ScoringJob
+        from ngramdb.pipelines.scoring.judges import Judges
 
         def work(source: Source) -> "PipelineReport":
             if options.against is not None:
                 source = Source(source.session, self._beside(source, options.against))
-            source.recipe.require_distribution(task.command)
-            judges = Judges(source, has_rival=options.against is not None)
-            engine, master, overwrite = options.engine, options.master, options.overwrite
-            return run(
-                judges, task, given, target, engine=engine, master=master, overwrite=overwrite
-            )
+            source.recipe.require_distribution(criterion.command)
+            job = ScoringJob(criterion, Judges(source, has_rival=options.against is not None))
+            return run(job, source.session, options, paths, output, removed)
 
         return self._call(work, options.against)
 

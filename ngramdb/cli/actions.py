@@ -69,8 +69,11 @@ def _concordance(command: Command, values: Values, setting: Setting, output: Out
 
 
 def _pipeline(command: Command, values: Values, setting: Setting, output: Output) -> None:
-    if values.get("output", "-") == "-":
-        values["output"] = StandardOutput()
+    values.setdefault("output", "-")
+    standard_output = StandardOutput()
+    for option in ("output", "removed"):
+        if values.get(option) == "-":
+            values[option] = standard_output
     dispatch.run(command, values, setting)
 
 

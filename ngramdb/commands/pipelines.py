@@ -1,4 +1,4 @@
-"""The commands that pass records through a model, from shards to shards."""
+"""The commands that annotate or clean records, from shards to shards."""
 
 from dataclasses import KW_ONLY
 from typing import IO, Annotated
@@ -30,6 +30,25 @@ class PipelineOptions(FileOptions, EngineOptions):
     overwrite: Annotated[
         bool, flag("Replace files of the output that the same job did not write.")
     ] = False
+
+
+@option_group
+class RemovingOptions(PipelineOptions):
+    """What a pipeline takes if it removes records."""
+
+    removed: Annotated[
+        StrPath | IO[bytes] | None,
+        option("DEST", "A file or folder for the other records, each with the reason."),
+    ] = None
+    prefix: Annotated[
+        str, option("P", "Start the names of the removed records' new fields with this.")
+    ] = ""
+
+
+@option_group
+class ScoringOptions(PipelineOptions):
+    """What a pipeline takes if it scores records."""
+
     against: Annotated[
         AnyModel | None,
         option("MODEL", "Divide each perplexity by that under this corpus or file."),
@@ -43,7 +62,7 @@ class PipelineOptions(FileOptions, EngineOptions):
     "annotate wiki pages.jsonl.gz --output scored.jsonl.gz --prefix wiki_",
     is_served=False,
 )
-class Annotate(PipelineOptions):
+class Annotate(ScoringOptions):
     """Add each record's perplexity to it, and change nothing else.
 
     The new fields are perplexity, log10, tokens and oov.
@@ -72,7 +91,7 @@ class Annotate(PipelineOptions):
     "filter emma crawl/ --keep 0.1 --against persuasion --output kept/",
     is_served=False,
 )
-class Filter(PipelineOptions):
+class Filter(RemovingOptions, ScoringOptions):
     """Keep the lines or records that a model finds likeliest.
 
     They stay unchanged, and in order.

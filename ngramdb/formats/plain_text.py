@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from json.encoder import encode_basestring
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +13,7 @@ import pyarrow.compute as pc
 from ngramdb.errors import InputError
 from ngramdb.formats.cleaning import BYTE_ORDER_MARK
 from ngramdb.formats.lines import (
+    in_json,
     joined,
     line_blocks,
     line_ends,
@@ -21,6 +21,7 @@ from ngramdb.formats.lines import (
     not_text,
     quoted,
     with_cells,
+    with_lines,
     with_members,
 )
 from ngramdb.formats.reader import Reader
@@ -96,11 +97,18 @@ class PlainTextRewriter(Rewriter):
             return with_cells(texts, fields, "\t", ends)
         texts = pc.utf8_ltrim(texts, "\ufeff")
         if self.target in JSON_LINES.suffixes:
-            written = strings(list(map(encode_basestring, texts.to_pylist())))
-            return with_members(joined('{"text": ', written), fields, "\n")
+            return with_members(joined('{"text": ', in_json(texts)), fields, "\n")
         if self.target in DELIMITED.suffixes:
             return with_cells(quoted(texts, self._separator), fields, self._separator, "\n")
         return fields.add_column(0, "text", texts)
+
+    def with_texts(self, block: Block, texts: pa.Array) -> Block:
+        def changed(line: str, text: str) -> str:
+            mark = BYTE_ORDER_MARK if line.startswith(BYTE_ORDER_MARK) else ""
+            end = line[len(line.rstrip("\r\n")) :]
+            return mark + text.removeprefix(mark) + end
+
+        return with_lines(block, texts, changed)
 
     @property
     def _separator(self) -> str:

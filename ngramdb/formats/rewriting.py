@@ -1,7 +1,7 @@
-"""Write a file's records back exactly as they came, less some or with new fields.
+"""Write a file's records back exactly as they came, less some, with new fields or shorter texts.
 
-`annotate` and `filter` do this. A file's blocks are read in order, and any thread may then take
-out a block's texts or write its rows.
+The pipelines do this. A file's blocks are read in order, and any thread may then take out a
+block's texts or write its rows.
 """
 
 from abc import ABC, abstractmethod
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ngramdb.errors import InputError, OptionError
 from ngramdb.formats.metadata import field_name
@@ -82,6 +83,10 @@ class Rewriter(ABC):
     def written(self, block: Block, kept: Flags, fields: pa.Table) -> pa.Array | pa.Table:
         """The `kept` rows with their new `fields`: as lines with their line ends, or as a table."""
 
+    @abstractmethod
+    def with_texts(self, block: Block, texts: pa.Array) -> Block:
+        """The `block` with these `texts` in its rows. Where one is null, the row stays as it is."""
+
     def head(self) -> str | ParquetLayout:
         """What goes before the rows, once reading has begun. Shards in one file must share it."""
         return ""
@@ -94,6 +99,12 @@ class Rewriter(ABC):
                     f"{origin} already has the field '{name}'. Give the new fields other names "
                     "with `prefix`, as in `prefix='lm_'`."
                 )
+
+
+def changed_rows(texts: pa.Array) -> list[tuple[int, str]]:
+    """The place and the value of each of the `texts` that is not null."""
+    places = pc.indices_nonzero(texts.is_valid()).to_pylist()
+    return list(zip(places, texts.drop_null().to_pylist(), strict=True))
 
 
 def in_blocks(parts: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:

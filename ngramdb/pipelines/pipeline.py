@@ -1,4 +1,4 @@
-"""Annotate or filter: what goes where, what is finished already, and who does the rest."""
+"""Run a job: what goes where, what is finished already, and who does the rest."""
 
 import logging
 import os
@@ -9,180 +9,226 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from ngramdb.commands.groups import FileOptions, StrPath
-from ngramdb.errors import InputError, OptionError, UsageError, check_choice
-from ngramdb.formats.plain_text import PlainTextRewriter
-from ngramdb.formats.registry import DELIMITED, FORMATS, PARQUET, PLAIN_TEXT, format_of, reader_for
+from ngramdb.commands.groups import FileOptions, Paths
+from ngramdb.commands.pipelines import PipelineOptions
+from ngramdb.errors import InputError, UsageError, check_choice
+from ngramdb.formats.registry import reader_for
 from ngramdb.formats.rewriting import Rewriter
 from ngramdb.formats.skipping import Skipped
-from ngramdb.pipelines import ranking
+from ngramdb.pipelines.blocks import Side
 from ngramdb.pipelines.destination import Destination
-from ngramdb.pipelines.judges import Judges
-from ngramdb.pipelines.outputs import mirrored_outputs, one_output
+from ngramdb.pipelines.findings import SavedFindings
+from ngramdb.pipelines.jobs import Job, Tally
+from ngramdb.pipelines.outputs import Output, mirrored_outputs, one_output
 from ngramdb.pipelines.receipts import Finished
 from ngramdb.pipelines.reserving import reserved
-from ngramdb.pipelines.shard_passes import Passes, Shard, Threads, Workers
+from ngramdb.pipelines.shard_passes import Pass, Passes, Shard, Threads, Workers
 from ngramdb.pipelines.shards import shard_files
+from ngramdb.pipelines.sinks import Sink, sink
 from ngramdb.pipelines.spark import on_spark
-from ngramdb.pipelines.tasks import Tally, Task
-from ngramdb.runtime.files.atomic import check_replaceable, is_stream, replacing
-from ngramdb.runtime.files.paths import BINARY_SUFFIXES, format_suffix, printable_path
+from ngramdb.pipelines.targets import Outlet, Target, path_of
+from ngramdb.runtime.files.atomic import is_stream, replacing
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.files.scratch import scratch_folder
+from ngramdb.store.connection.session import Session
 from ngramdb.text.input import Input
-from ngramdb.text.tokenizers.subwords import Subwords
-from ngramdb.version import __version__
 
 log = logging.getLogger("ngramdb")
 
 ENGINES = ("duckdb", "spark")
 
-Target = StrPath | IO[bytes] | list[str]
-
 
 @dataclass(frozen=True)
 class PipelineReport:
-    """`unchanged` shards were finished by an earlier run. `kept` are the records that went out."""
+    """`unchanged` shards were finished by an earlier run. `kept` are the records that went out.
+
+    `skipped` records could not be read. `cut` ones were kept, but lost a passage.
+    """
 
     shards: int
     unchanged: int
     records: int
     kept: int
     skipped: int
-
-
-@dataclass(frozen=True)
-class _Run:
-    """One call of a pipeline."""
-
-    judges: Judges
-    task: Task
-    files: list[File]
-    engine: str
-    master: str | None
-    overwrite: bool
-
-    def into_folder(self, folder: Path, recipe: str) -> PipelineReport:
-        task = self.task
-        outputs = mirrored_outputs(folder, self.files, task.command, recipe, task.is_ranked)
-        shards = [
-            shard._replace(output=output)
-            for shard, output in zip(self._shards(), outputs, strict=True)
-        ]
-        with reserved(outputs, folder, self.overwrite) as destination:
-            earlier = [done for done in destination.finished if done]
-            to_do = [shard for shard in shards if not destination.finished[shard.number]]
-            done = list(earlier)
-            if to_do:
-                with self._prepared(to_do, folder, earlier) as (workers, passes):
-                    if destination.holds_stale_shards and not earlier:
-                        _require_a_record_in_rehearsal(workers, passes, to_do)
-                    done += _write_shards(workers, passes, to_do, destination)
-            _require_a_record(done)
-            destination.clear_stale_shards()
-        return _reported(task, done, len(earlier))
-
-    def into_one(self, target: Target, path: Path | None) -> PipelineReport:
-        shards = self._shards()
-        _fit_to_one_file([shard.rewriter for shard in shards], path)
-        done: list[Finished] = []
-        with ExitStack() as stack:
-            stream: Any = target
-            folder = None
-            if path and is_stream(path):
-                stream = stack.enter_context(replacing(path))
-            elif path:
-                output = one_output(path, self.files, self.task.command)
-                stack.enter_context(reserved([output], None, self.overwrite))
-                stream = stack.enter_context(output.writing(lambda: _in_all(done)))
-                folder = path.parent
-            workers, passes = stack.enter_context(self._prepared(shards, folder, []))
-            here = workers if isinstance(workers, Threads) else Threads([])
-            done += here.run(partial(passes.write_all, stream), shards)
-            _require_a_record(done)  # Before a file is replaced.
-        return _reported(self.task, done, 0)
-
-    def _shards(self) -> list[Shard]:
-        return [Shard(number, _rewriter(file, self.task)) for number, file in enumerate(self.files)]
-
-    @contextmanager
-    def _prepared(
-        self, shards: list[Shard], output_folder: Path | None, earlier: list[Finished]
-    ) -> Iterator[tuple[Workers, Passes]]:
-        """Start the workers, and do any scoring and ranking that must come before the writing."""
-        judges, task, uses_spark = self.judges, self.task, self.engine == "spark"
-        with ExitStack() as stack:
-            spill = judges.spill or Path(tempfile.gettempdir())
-            if uses_spark and output_folder:  # Executors must see it, as they do the output.
-                spill = output_folder
-            scratch = stack.enter_context(scratch_folder(spill))
-            if uses_spark:
-                workers: Workers = stack.enter_context(
-                    on_spark(self.master, judges.parcels(scratch))
-                )
-            else:
-                size = sum(file.size * (4 if file.is_compressed else 1) for file in self.files)
-                workers = Threads(judges.scorers(size, scratch))
-            passes = Passes(task)
-            is_written_here = shards[0].output is None
-            if task.is_ranked or (uses_spark and is_written_here):
-                for shard in shards:
-                    _make_rereadable(shard.rewriter, scratch)
-                passes = replace(passes, scores_folder=scratch)
-                passes = replace(passes, skipped=dict(workers.run(passes.score, shards)))
-            if task.is_ranked:
-                numbers = [shard.number for shard in shards]
-                cuts = earlier[0].cuts if earlier else ranking.cuts(scratch, numbers, task)
-                passes = replace(passes, cuts=cuts)
-            yield workers, passes
+    cut: int = 0
 
 
 def run(
-    judges: Judges,
-    task: Task,
-    given: Input,
-    target: Target,
-    *,
-    engine: str = "duckdb",
-    master: str | None = None,
-    overwrite: bool = False,
+    job: Job,
+    session: Session | None,
+    options: PipelineOptions,
+    paths: Paths,
+    output: Target,
+    removed: Target | None = None,
 ) -> PipelineReport:
-    """Do `task` to the `given` shards with the models of `judges`, and say what came of it.
+    """Do the `job` to the shards in `paths`, and say what came of it.
 
-    `target` is a folder, a file, an open stream, or a list that takes the lines. `engine` and
-    `master` say who does the work. `overwrite` lets it replace files that it did not write.
+    The kept records go to `output`, and the others to any `removed`. Each is a folder, a file, an
+    open stream, or a list that takes the lines. `session` is that of the store, if one is in use.
     """
-    check_choice("`engine`", engine, ENGINES)
-    if master is not None and engine != "spark":
+    check_choice("`engine`", options.engine, ENGINES)
+    if options.master is not None and options.engine != "spark":
         raise UsageError("`master` needs `engine='spark'`.")
-    path = Path(os.path.expanduser(target)) if isinstance(target, str | os.PathLike) else None
-    files = shard_files(given, judges.store, path)
-    this_run = _Run(judges, task, files, engine, master, overwrite)
-    if path and _is_folder(target, files):
-        reading = tuple(getattr(given, option.name) for option in fields(FileOptions))
-        recipe = repr((__version__, task, reading, judges.identity()))
-        if task.added and isinstance(judges.settings.rules, Subwords):
-            recipe += " Unknown pieces count in oov."  # Shards without this have other numbers.
-        return this_run.into_folder(path, recipe)
-    return this_run.into_one(target, path)
+    targets = {Side(False, job.added): output}
+    if removed is not None:
+        _require_two_places(output, removed)
+        targets[Side(True, job.explaining)] = removed
+
+    given = Input.given_to(options, paths=paths)
+    files = shard_files(given, session.path if session else None, path_of(output))
+    added = tuple(name for side in targets for name in side.added)
+    rewriters = [_rewriter(file, added) for file in files]
+    outlets = [Outlet.of(side, target, rewriters) for side, target in targets.items()]
+    spill = session.file.spill_folder if session else Path(tempfile.gettempdir())
+    return _Run(job, options, rewriters, outlets, spill).carry_out()
 
 
-def _write_shards(
-    workers: Workers, passes: Passes, shards: list[Shard], destination: Destination
-) -> list[Finished]:
-    """Stale shards go once a new one has shown that the job works, and before the others come.
+class _Run:
+    """One call of a pipeline. Its scratch files lie in `spill`, unless Spark needs them."""
 
-    So a mistyped option costs no earlier result, and a run that is stopped leaves no mixture.
-    """
-    if not destination.holds_stale_shards:
-        return workers.run(passes.write_each, shards)
-    done = workers.run(passes.write_each, shards[:1])
-    destination.clear_stale_shards()
-    if len(shards) > 1:
-        done += workers.run(passes.write_each, shards[1:])
-    return done
+    def __init__(
+        self,
+        job: Job,
+        options: PipelineOptions,
+        rewriters: list[Rewriter],
+        outlets: list[Outlet],
+        spill: Path,
+    ) -> None:
+        self._job, self._options, self._outlets, self._spill = job, options, outlets, spill
+        self._rewriters = rewriters
+        self._files = [rewriter.file for rewriter in rewriters]
+        self._folders: list[Destination] = []
+        self._unfinished: list[dict[Side, Output]] = [{} for _ in rewriters]  # By shard.
+        self._earlier: dict[int, Finished] = {}  # By shard: what an earlier run made of it.
+        self._shared: dict[Side, Sink] = {}  # The outputs that all shards go into.
+        self._done: list[Finished] = []
+
+    def carry_out(self) -> PipelineReport:
+        with ExitStack() as stack:
+            for outlet in self._outlets:
+                if outlet.is_folder:
+                    self._reserve_folder(stack, outlet)
+                else:
+                    self._open_shared(stack, outlet)
+            shards = list(map(Shard, range(len(self._files)), self._rewriters, self._unfinished))
+            to_do = [shard for shard in shards if shard.outputs or self._shared]
+            unchanged = [shard for shard in shards if not (shard.outputs or self._shared)]
+            self._done += [self._earlier[shard.number] for shard in unchanged]
+            if to_do:
+                with self._prepared(shards, to_do) as (workers, passes):
+                    self._write(workers, passes, to_do)
+            _require_a_record(self._done)  # Before a file is replaced.
+            self._clear_stale_shards()
+        return self._report(len(unchanged))
+
+    def _command_of(self, side: Side) -> str:
+        """What receipts call the writer of a side's files, so that one side spares the other's."""
+        return f"{self._job.command} --removed" if side.is_removed else self._job.command
+
+    def _reserve_folder(self, stack: ExitStack, outlet: Outlet) -> None:
+        """Hold the folder until `stack` closes, and see which of its shards are finished."""
+        job, side, folder = self._job, outlet.side, outlet.path
+        assert folder is not None
+        recipe = job.recipe(tuple(getattr(self._options, f.name) for f in fields(FileOptions)))
+        if side.is_removed:
+            recipe += repr(side)
+        outputs = mirrored_outputs(
+            folder, self._files, self._command_of(side), recipe, job.needs_all_input
+        )
+        destination = stack.enter_context(reserved(outputs, folder, self._options.overwrite))
+        self._folders.append(destination)
+        for number, (output, done) in enumerate(zip(outputs, destination.finished, strict=True)):
+            if done:
+                self._earlier[number] = done
+            else:
+                self._unfinished[number][side] = output
+
+    def _open_shared(self, stack: ExitStack, outlet: Outlet) -> None:
+        """Open an output for all the shards. A file takes its place when `stack` closes."""
+        stream: Any = outlet.target
+        if outlet.path and is_stream(outlet.path):
+            stream = stack.enter_context(replacing(outlet.path))
+        elif outlet.path:
+            output = one_output(outlet.path, self._files, self._command_of(outlet.side))
+            stack.enter_context(reserved([output], None, self._options.overwrite))
+            stream = stack.enter_context(output.writing(lambda: _in_all(self._done)))
+        self._shared[outlet.side] = stack.enter_context(sink(stream))
+
+    @contextmanager
+    def _prepared(
+        self, shards: list[Shard], to_do: list[Shard]
+    ) -> Iterator[tuple[Workers, Passes]]:
+        """Start the workers, and examine and weigh whatever must come before the writing."""
+        job, uses_spark = self._job, self._options.engine == "spark"
+        with ExitStack() as stack:
+            scratch = stack.enter_context(scratch_folder(self._scratch_parent(uses_spark)))
+            size = sum(file.size * (4 if file.is_compressed else 1) for file in self._files)
+            passes = Passes(job.examiner(size, scratch, is_sent=uses_spark))
+            workers: Workers = Threads(job.threads)
+            if uses_spark:
+                workers = stack.enter_context(on_spark(self._options.master))
+
+            # An earlier run's ranking still holds, since the input and the recipe are the same.
+            cuts = next((done.cuts for done in self._earlier.values()), [])
+            must_decide = job.needs_all_input and not cuts
+            if job.needs_all_input or (uses_spark and self._shared):
+                examined = shards if must_decide else to_do
+                for shard in examined:
+                    _make_rereadable(shard.rewriter, scratch)
+                passes = replace(passes, saved=(saved := SavedFindings(scratch)))
+                skipped = dict(workers.run(passes.examine, examined))
+                if must_decide:
+                    cuts = job.decide(saved, _names_of(self._files))
+                passes = replace(passes, cuts=cuts, skipped=skipped)
+            # Only this process can write to an output that it holds open.
+            yield Threads(job.threads) if self._shared else workers, passes
+
+    def _scratch_parent(self, uses_spark: bool) -> Path:
+        """Spark's executors must see the scratch files, as they do the output."""
+        outlet = self._outlets[0]
+        if not uses_spark or outlet.path is None or is_stream(outlet.path):
+            return self._spill
+        return outlet.path if outlet.is_folder else outlet.path.parent
+
+    def _write(self, workers: Workers, passes: Passes, shards: list[Shard]) -> None:
+        """Stale shards go once a new one has shown that the job works, and before the others come.
+
+        So a mistyped option costs no earlier result, and a run that is stopped leaves no mixture.
+        """
+        write: Pass[Finished] = partial(passes.write, self._shared)
+        if not any(folder.holds_stale_shards for folder in self._folders):
+            self._done += workers.run(write, shards)
+            return
+        if not self._earlier:
+            _require_a_record_in_rehearsal(workers, passes, shards)
+        self._done += workers.run(write, shards[:1])
+        self._clear_stale_shards()
+        if len(shards) > 1:
+            self._done += workers.run(write, shards[1:])
+
+    def _clear_stale_shards(self) -> None:
+        for folder in self._folders:
+            folder.clear_stale_shards()
+
+    def _report(self, unchanged: int) -> PipelineReport:
+        tally, skipped, _ = _in_all(self._done)
+        shards = len(self._done)
+        skipped.report()
+        if unchanged:
+            log.info("%s of the %s shards were finished already.", f"{unchanged:,}", f"{shards:,}")
+        log.info("%s", self._job.summary(tally))
+        return PipelineReport(
+            shards, unchanged, tally.records, tally.kept, skipped.records, tally.cut
+        )
+
+
+def _require_two_places(output: Target, removed: Target) -> None:
+    first, second = path_of(output), path_of(removed)
+    is_one_file = first and second and os.path.realpath(first) == os.path.realpath(second)
+    if is_one_file or output is removed:
+        raise UsageError("`output` and `removed` are the same place. Give each its own.")
 
 
 def _require_a_record_in_rehearsal(workers: Workers, passes: Passes, shards: list[Shard]) -> None:
@@ -197,49 +243,18 @@ def _require_a_record_in_rehearsal(workers: Workers, passes: Passes, shards: lis
     _require_a_record(done)
 
 
-def _is_folder(target: Any, files: list[File]) -> bool:
-    """Whether the `target` of these `files` is a folder, or is to become one."""
-    name = os.path.expanduser(target)
-    if os.path.exists(name) or name.endswith(("/", os.sep)):
-        return os.path.isdir(name) or not os.path.exists(name)
-    is_one_file = len(files) == 1 and files[0].is_named
-    names_a_file = format_suffix(name) in {*FORMATS, *PLAIN_TEXT.suffixes, *BINARY_SUFFIXES}
-    return not (is_one_file or names_a_file)
-
-
-def _rewriter(file: File, task: Task) -> Rewriter:
+def _rewriter(file: File, added: tuple[str, ...]) -> Rewriter:
     kind = reader_for(file).rewriter
     assert kind is not None
-    return kind(file, task.added)
+    return kind(file, added)
 
 
-def _fit_to_one_file(shards: list[Rewriter], path: Path | None) -> None:
-    """Records pass through unchanged, so the name must not promise another format."""
-    first = shards[0]
-    if other := next((each for each in shards if type(each) is not type(first)), None):
-        raise InputError(
-            f"{first.file} and {other.file} differ in format. Give a folder as `output`."
-        )
-    if path is None:
-        return
-    check_replaceable(path)
-    named = File(None, printable_path(path))
-    source, promised = format_of(first.file), format_of(named)
-    own = first.file.suffix if first.file.suffix in source.suffixes else source.suffixes[0]
-    if promised is PLAIN_TEXT:  # Any extension that says nothing else suits a format of lines.
-        if source is not PARQUET and named.suffix not in BINARY_SUFFIXES:
-            return
-    elif promised is source and (source is not DELIMITED or named.suffix == own):
-        return
-    # Only annotated lines of plain text can become the records of another format.
-    takes_records = promised is not PLAIN_TEXT and promised.reader.rewriter is not None
-    for shard in shards:
-        if not (isinstance(shard, PlainTextRewriter) and shard.added and takes_records):
-            raise OptionError(
-                f"the records of {first.file} stay {first.name}, which is not the format of "
-                f"'{named.name}'. End the name in {own}."
-            )
-        shard.target = named.suffix
+def _names_of(files: list[File]) -> list[str]:
+    """What to call each file in the output: its name in its folder, unless two have the same."""
+    names = [file.name for file in files]
+    if len(set(names)) == len(names):
+        return names
+    return [str(file).strip("'") for file in files]
 
 
 def _make_rereadable(shard: Rewriter, scratch: Path) -> None:
@@ -259,18 +274,3 @@ def _require_a_record(done: list[Finished]) -> None:
     tally, skipped, _ = _in_all(done)
     if skipped.records and not tally.records:
         raise InputError(f"no record can be read. The first: {skipped.reasons[0]}")
-
-
-def _reported(task: Task, done: list[Finished], unchanged: int) -> PipelineReport:
-    tally, skipped, _ = _in_all(done)
-    skipped.report()
-    if unchanged:
-        log.info("%s of the %s shards were finished already.", f"{unchanged:,}", f"{len(done):,}")
-    if task.added:
-        noun = "record" if tally.records == 1 else "records"
-        log.info("Annotated %s %s.", f"{tally.records:,}", noun)
-    else:
-        log.info(
-            "Kept %s of the %s records that have tokens.", f"{tally.kept:,}", f"{tally.scored:,}"
-        )
-    return PipelineReport(len(done), unchanged, tally.records, tally.kept, skipped.records)

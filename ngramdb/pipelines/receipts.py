@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from ngramdb.formats.skipping import Skipped
-from ngramdb.pipelines.tasks import Rank, Tally
+from ngramdb.pipelines.jobs import Rank, Tally
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.files.scratch import inherit_access
 

@@ -1,49 +1,49 @@
 """The passes over shards. Blocks are worked on side by side, across the ends of shards too."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from itertools import groupby
-from pathlib import Path
-from typing import IO, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
+import pyarrow as pa
 
 from ngramdb.errors import NgramdbError
 from ngramdb.formats.rewriting import Block, Rewriter
 from ngramdb.formats.skipping import Skipped
-from ngramdb.models.documents import Totals
-from ngramdb.models.scorer import Scorer
-from ngramdb.pipelines import ranking, tasks
+from ngramdb.pipelines.blocks import Side, Written, examined, written
+from ngramdb.pipelines.findings import SavedFindings
+from ngramdb.pipelines.jobs import Examiner, Rank, Tally
 from ngramdb.pipelines.outputs import Output
 from ngramdb.pipelines.receipts import Finished
 from ngramdb.pipelines.sinks import Sink, sink
-from ngramdb.pipelines.tasks import Rank, Tally, Task
 from ngramdb.runtime.calls import report
-from ngramdb.runtime.pool import cores, in_parallel
+from ngramdb.runtime.pool import in_parallel
 from ngramdb.runtime.prefetch import prefetch
 
 T = TypeVar("T")
 
 
 class Shard(NamedTuple):
-    """One input file: its place among them, and its own output if each has one."""
+    """One input file: its place among them, and the files of its own that are still to write."""
 
     number: int
     rewriter: Rewriter
-    output: Output | None = None
+    outputs: Mapping[Side, Output]
 
 
 class _Item(NamedTuple):
-    """A block to work on, with its scores if an earlier pass saved them."""
+    """A block to work on, with its findings if an earlier pass saved them."""
 
     block: Block
     first: int = 0  # How many of the shard's rows come before it.
-    totals: Totals | None = None
+    findings: pa.RecordBatch | None = None
 
 
-# A method of `Passes`. It is given the models and some shards, and gives a result for each shard.
-Pass = Callable[[Sequence[Scorer], Sequence[Shard]], list[T]]
+# A method of `Passes`. It is given some shards and a number of threads, and gives a result for
+# each shard.
+Pass = Callable[[Sequence[Shard], int], list[T]]
 
 
 class Workers(Protocol):
@@ -55,112 +55,104 @@ class Workers(Protocol):
 
 @dataclass(frozen=True)
 class Threads:
-    """Workers in this process."""
+    """So many workers in this process."""
 
-    models: Sequence[Scorer]
+    count: int
 
     def run(self, work: Pass[T], shards: Sequence[Shard]) -> list[T]:
-        return work(self.models, shards)
+        return work(shards, self.count)
 
 
 @dataclass(frozen=True)
 class Passes:
-    """The passes that a task can make over shards.
+    """The passes that a job can make over shards.
 
-    With no `scores_folder`, a block is scored as it is written. With one, `score` saves the scores
-    there first, so that they can be ranked, and the writing pass reads them back.
+    With nothing `saved`, a block is examined as it is written. Otherwise `examine` saves the
+    findings first, so that all can be weighed together, and the writing pass reads them back.
     """
 
-    task: Task
-    scores_folder: Path | None = None
+    examiner: Examiner
+    saved: SavedFindings | None = None
     cuts: list[Rank] = field(default_factory=list)
-    skipped: dict[int, Skipped] = field(default_factory=dict)  # By shard, while scoring.
+    skipped: dict[int, Skipped] = field(default_factory=dict)  # By shard, while examining.
 
-    def score(self, models: Sequence[Scorer], shards: Sequence[Shard]) -> list[tuple[int, Skipped]]:
-        """Save the shards' scores, and give each shard's number with what was skipped in it."""
-        assert self.scores_folder is not None
+    def examine(self, shards: Sequence[Shard], threads: int) -> list[tuple[int, Skipped]]:
+        """Save the shards' findings, and give each shard's number with what was skipped in it."""
+        assert self.saved is not None
         skipped = {shard.number: Skipped() for shard in shards}
 
-        def kept(shard: Shard, results: Iterable[tuple[Totals, Skipped]]) -> Iterator[Totals]:
-            for totals, more in results:
+        def findings_of(
+            shard: Shard, results: Iterable[tuple[pa.RecordBatch, Skipped]]
+        ) -> Iterator[pa.RecordBatch]:
+            for findings, more in results:
                 skipped[shard.number] += more
-                yield totals
+                yield findings
 
-        def work(shard: Shard, item: _Item) -> tuple[Totals, Skipped]:
-            return tasks.scored(models, shard.rewriter, item.block)
+        def work(shard: Shard, item: _Item) -> tuple[pa.RecordBatch, Skipped]:
+            return examined(self.examiner, shard.rewriter, item.block)
 
-        for shard, results in _by_shard("Scoring", models, shards, _unscored, work):
-            ranking.save(self.scores_folder, shard.number, kept(shard, results))
+        for shard, results in _by_shard("Reading", shards, threads, _unexamined, work):
+            self.saved.save(shard.number, findings_of(shard, results))
         return list(skipped.items())
 
-    def write_each(self, models: Sequence[Scorer], shards: Sequence[Shard]) -> list[Finished]:
-        """Write each shard to its own output."""
+    def write(
+        self, shared: Mapping[Side, Sink], shards: Sequence[Shard], threads: int
+    ) -> list[Finished]:
+        """Write each shard to its own outputs, and to those that are `shared` by all."""
         done: list[Finished] = []
-        for shard, results in self._written(models, shards):
-            assert shard.output is not None
-            shard.output.path.parent.mkdir(parents=True, exist_ok=True)
-            with (
-                shard.output.writing(lambda: done[-1]) as file,
-                sink(file) as write,
-            ):
-                done.append(self._finished(shard, results, write))
+        for shard, results in self._written(shards, threads, list(shared)):
+            with ExitStack() as stack:
+                sinks = dict(shared)
+                for side, output in shard.outputs.items():
+                    output.path.parent.mkdir(parents=True, exist_ok=True)
+                    file = stack.enter_context(output.writing(lambda: done[-1]))
+                    sinks[side] = stack.enter_context(sink(file))
+                done.append(self._finished(shard, results, sinks))
         return done
 
-    def rehearse(self, models: Sequence[Scorer], shards: Sequence[Shard]) -> list[Finished]:
+    def rehearse(self, shards: Sequence[Shard], threads: int) -> list[Finished]:
         """What would become of each shard's records. Nothing is written."""
-        return [
-            self._finished(shard, results, lambda rewriter, rows: None)
-            for shard, results in self._written(models, shards)
-        ]
-
-    def write_all(
-        self, target: IO[bytes] | list[str], models: Sequence[Scorer], shards: Sequence[Shard]
-    ) -> list[Finished]:
-        """Write all the shards to one `target`."""
-        with sink(target) as write:
-            return [self._finished(*each, write) for each in self._written(models, shards)]
+        return self.write({}, [shard._replace(outputs={}) for shard in shards], threads)
 
     def _written(
-        self, models: Sequence[Scorer], shards: Sequence[Shard]
-    ) -> Iterator[tuple[Shard, Iterator[tuple[tasks.Written, Skipped]]]]:
+        self, shards: Sequence[Shard], threads: int, shared_sides: list[Side]
+    ) -> Iterator[tuple[Shard, Iterator[tuple[Written, Skipped]]]]:
         def items(shard: Shard) -> Iterator[_Item]:
-            if self.scores_folder is None:
-                return _unscored(shard)
-            scores = ranking.saved(self.scores_folder, shard.number)
-            return (
-                _Item(b, *each) for b, each in zip(shard.rewriter.blocks(), scores, strict=True)
-            )
+            if self.saved is None:
+                return _unexamined(shard)
+            pairs = zip(shard.rewriter.blocks(), self.saved.of(shard.number), strict=True)
+            return (_Item(block, first, findings) for block, (first, findings) in pairs)
 
-        def work(shard: Shard, item: _Item) -> tuple[tasks.Written, Skipped]:
-            block, first, totals = item
+        def work(shard: Shard, item: _Item) -> tuple[Written, Skipped]:
+            block, first, findings = item
             skipped = Skipped()
-            if totals is None:
-                totals, skipped = tasks.scored(models, shard.rewriter, block)
-            parts = tasks.parts_of(totals.nats, shard.number, first, self.cuts)
-            return tasks.written(self.task, shard.rewriter, block, totals, parts), skipped
+            if findings is None:
+                findings, skipped = examined(self.examiner, shard.rewriter, block)
+            verdict = self.examiner.verdict(findings, shard.number, first, self.cuts)
+            sides = [*shared_sides, *shard.outputs]
+            return written(shard.rewriter, block, findings, verdict, sides), skipped
 
-        return _by_shard(
-            "Writing" if self.scores_folder else "Scoring", models, shards, items, work
-        )
+        return _by_shard("Writing" if self.saved else "Reading", shards, threads, items, work)
 
     def _finished(
-        self, shard: Shard, results: Iterable[tuple[tasks.Written, Skipped]], write: Sink
+        self, shard: Shard, results: Iterable[tuple[Written, Skipped]], sinks: Mapping[Side, Sink]
     ) -> Finished:
         tally, skipped = Tally(), self.skipped.get(shard.number, Skipped())
-        for written, more in results:
-            write(shard.rewriter, written.rows)
-            tally, skipped = tally + written.tally, skipped + more
+        for block, more in results:
+            for side, rows in block.rows.items():
+                sinks[side](side.writer(shard.rewriter), rows)
+            tally, skipped = tally + block.tally, skipped + more
         return Finished(tally, skipped, self.cuts)
 
 
-def _unscored(shard: Shard) -> Iterator[_Item]:
+def _unexamined(shard: Shard) -> Iterator[_Item]:
     return map(_Item, shard.rewriter.blocks())
 
 
 def _by_shard(
     doing: str,
-    models: Sequence[Scorer],
     shards: Sequence[Shard],
+    threads: int,
     items: Callable[[Shard], Iterator[_Item]],
     work: Callable[[Shard, _Item], T],
 ) -> Iterator[tuple[Shard, Iterator[T]]]:
@@ -194,6 +186,5 @@ def _by_shard(
             yield result
 
     with closing(prefetch(read(), 2)) as ahead:
-        threads = models[0].threads if models else cores()
         for place, own in groupby(in_parallel(worked, ahead, threads), lambda each: each[0]):
             yield shards[place], results(own)

@@ -9,7 +9,7 @@ import sentencepiece
 
 import ngramdb
 from ngramdb.pipelines.outputs import mirrored_outputs
-from ngramdb.pipelines.tasks import Annotating
+from ngramdb.pipelines.scoring.criteria import Annotating
 from ngramdb.runtime.files.reading import File
 from tests.corpora import FOXES, write
 

@@ -234,15 +234,15 @@ def test_a_shard_is_done_again_only_if_its_input_model_or_options_changed(db, fo
 
 KILLED = """
 import os, signal, sys, ngramdb
-from ngramdb.pipelines import tasks
-written = tasks.written
-def fatal(task, shard, *rest):
+from ngramdb.pipelines import shard_passes
+written = shard_passes.written
+def fatal(shard, *rest):
     if shard.file.name.startswith("1/"):
         while not os.path.exists("out/0/0.jsonl.gz"):  # It is moved there after its receipt.
             pass
         os.kill(os.getpid(), signal.SIGKILL)
-    return written(task, shard, *rest)
-tasks.written = fatal
+    return written(shard, *rest)
+shard_passes.written = fatal
 ngramdb.load("m.ngm").annotate("crawl", "out", buckets=eval(sys.argv[1]))
 """
 

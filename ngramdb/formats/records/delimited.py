@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,16 +15,19 @@ from ngramdb.formats.lines import (
     with_cells,
 )
 from ngramdb.formats.reader import Reader
-from ngramdb.formats.records.delimited_table import Table
+from ngramdb.formats.records.changed_text import value_with_text
+from ngramdb.formats.records.delimited_table import FittedCells, Table
 from ngramdb.formats.records.header import SheetClues
-from ngramdb.formats.records.records import Records, Runs, holder_of, text_of_cell
-from ngramdb.formats.rewriting import Block, Rewriter, Texts, in_blocks
+from ngramdb.formats.records.records import Records, Runs, holder_of, path_within, text_of_cell
+from ngramdb.formats.rewriting import Block, Rewriter, Texts, changed_rows, in_blocks
 from ngramdb.runtime.arrays import Flags, strings
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.limits import BATCH_CHARACTERS, RECORDS_AT_ONCE
 
-# Its first line's number, the text's cell or why the row is bad, and the row as it was written.
-_KeptRow = tuple[int, str | InputError, str]
+# Its first line's number, its cells or why it is bad, and the row as it was written.
+_KeptRow = tuple[int, list[str] | InputError, str]
+# How a quotation mark is written within a quoted cell: as usual, and by R.
+_INNER_MARKS = ('""', '\\"')
 
 
 def delimited_records(file: File, column: str | None, clues: SheetClues | None = None) -> Runs:
@@ -65,6 +69,7 @@ class DelimitedRewriter(Rewriter):
     _separator: str = ","
     _header: str = ""
     _holder: str = ""  # The column that holds the text, perhaps within its JSON.
+    _place: int = 0  # That column's.
     _is_reported: bool = False  # A job that ranks reads the table twice.
 
     def blocks(self) -> Iterator[Block]:
@@ -75,29 +80,23 @@ class DelimitedRewriter(Rewriter):
             self._is_reported = True
         self._separator, self._header = table.separator, table.header
         self._holder = holder_of(self.column, table.names) or ""
-        for rows in in_blocks(self._rows(table), lambda row: len(row[2])):
+        self._place = table.names.index(self._holder) if table.names else 0
+        kept = ((line, cells, "".join(written)) for line, cells, written in table.rows())
+        for rows in in_blocks(kept, lambda row: len(row[2])):
             yield Block(0, rows)
-
-    def _rows(self, table: Table) -> Iterator[_KeptRow]:
-        place = table.names.index(self._holder) if table.names else 0
-        for line, cells, written in table.rows(keep_ragged=not self.added):
-            if isinstance(cells, InputError):
-                yield line, cells, ""
-            else:
-                yield line, cells[place], "".join(written) or self._rewritten(cells)
 
     def texts(self, block: Block) -> Texts:
         where, column = str(self.file), self.column
 
         def text_of(place: int, row: _KeptRow) -> str:
-            line, cell, written = row
-            if isinstance(cell, InputError):
-                raise cell
+            line, cells, written = row
+            if isinstance(cells, InputError):
+                raise cells
             if column == self._holder and written.isascii():
-                return cell
+                return cells[self._place]
             origin = f"{where}, line {line}"
             clean_text(written, origin, normalise=False)  # This refuses bytes that are no text.
-            return text_of_cell(cell, self._holder, column, origin)
+            return text_of_cell(cells[self._place], self._holder, column, origin)
 
         return Texts.one_by_one(block.rows, text_of)
 
@@ -109,12 +108,47 @@ class DelimitedRewriter(Rewriter):
         return header and self._separator.join([header, *added]) + self._line_end
 
     def written(self, block: Block, kept: Flags, fields: pa.Table) -> pa.Array:
-        rows = strings(
-            [row[2] for row, is_kept in zip(block.rows, kept.tolist(), strict=True) if is_kept]
-        )
+        chosen = compress(block.rows, kept.tolist())
         if not self.added:
-            return rows
+            return strings([written for _, _, written in chosen])
+        rows = strings(
+            [
+                self._rewritten(cells) if isinstance(cells, FittedCells) else written
+                for _, cells, written in chosen
+            ]
+        )
         return with_cells(pc.utf8_rtrim(rows, "\r\n"), fields, self._separator, line_ends(rows))
+
+    def with_texts(self, block: Block, texts: pa.Array) -> Block:
+        rows, path = list(block.rows), path_within(self._holder, self.column)
+        for place, text in changed_rows(texts):
+            line, cells, written = rows[place]
+            start, end = self._span_of_text(cells, written)
+            cell = value_with_text(cells[self._place], path, text)
+            cell = self._quoted_like(written[start:end], cells[self._place], cell)
+            rows[place] = line, cells, written[:start] + cell + written[end:]
+        return block._replace(rows=rows)
+
+    def _span_of_text(self, cells: list[str], written: str) -> tuple[int, int]:
+        """Where the text's cell stands in a row as it was `written`, with any quotation marks."""
+        start, end = 0, -1
+        for cell in cells[: self._place + 1]:
+            start = end + 1
+            while written.startswith(" ", start) and not cell.startswith(" "):
+                start += 1
+            forms = (cell, *(_in_quotes(cell, mark) for mark in _INNER_MARKS))
+            ends = (start + len(form) for form in forms if written.startswith(form, start))
+            at_gap = (end for end in ends if written[end : end + 1] in f"{self._separator}\r\n")
+            # No form fits only where a table of one column has a row of several cells.
+            end = next(at_gap, len(written.rstrip("\r\n")))
+        return start, end
+
+    def _quoted_like(self, written: str, old: str, new: str) -> str:
+        """The `new` value of a cell, quoted as the `old` one was `written`."""
+        if written == old and (self._separator == "\t" or not new.startswith('"')):
+            return new
+        marks = (mark for mark in _INNER_MARKS if _in_quotes(old, mark) == written)
+        return _in_quotes(new, next(marks, _INNER_MARKS[0]))
 
     @property
     def _line_end(self) -> str:
@@ -128,9 +162,13 @@ class DelimitedRewriter(Rewriter):
         def cell(text: str) -> str:
             is_plain = not any(each in text for each in (self._separator, "\n", "\r"))
             is_plain &= self._separator == "\t" or not text.startswith('"')
-            return text if is_plain else '"' + text.replace('"', '""') + '"'
+            return text if is_plain else _in_quotes(text, _INNER_MARKS[0])
 
         return self._separator.join(map(cell, cells)) + self._line_end
+
+
+def _in_quotes(cell: str, inner_mark: str) -> str:
+    return '"' + cell.replace('"', inner_mark) + '"'
 
 
 READER = Reader(records=delimited_records, rewriter=DelimitedRewriter)

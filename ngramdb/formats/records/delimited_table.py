@@ -36,6 +36,10 @@ _SEPARATORS = ",;\t|"
 Row = tuple[int, list[str] | InputError, list[str]]
 
 
+class FittedCells(list[str]):
+    """The cells of a row that was written with more or fewer than the header has."""
+
+
 class Table:
     """A table whose header has been read. If `raw`, lines keep the ends that they have.
 
@@ -92,11 +96,8 @@ class Table:
                     self.origin,
                 )
 
-    def rows(self, *, keep_ragged: bool = False) -> Iterator[Row]:
-        """Those that are not empty, with their cells fitted to the header.
-
-        One that had to be fitted has no lines, unless `keep_ragged`.
-        """
+    def rows(self) -> Iterator[Row]:
+        """Those that are not empty, with their cells fitted to the header."""
         width = len(self.names)
         for row in self._rows:
             line, cells, written = row
@@ -106,7 +107,7 @@ class Table:
                 if len(cells) != width:
                     origin = f"{self.origin}, line {line}"
                     fitted = _fitted(cells, width, self._needed, self.separator, origin)
-                    row = line, fitted, written if keep_ragged else []
+                    row = line, fitted, written
             yield row
 
 
@@ -115,13 +116,13 @@ def _fitted(
 ) -> list[str] | InputError:
     """A row with a cell for each name, where that loses nothing."""
     if width == 1:  # With one column, a separator can only be part of the text.
-        return [separator.join(cells)]
+        return FittedCells([separator.join(cells)])
     if len(cells) < needed or "".join(cells[width:]).strip():
         return InputError(
             f"{origin}: the row has {len(cells)} cells, but the header has "
             f"{width}. Quote a cell that holds {separator!r} or a line break."
         )
-    return cells[:width] + [""] * (width - len(cells))
+    return FittedCells(cells[:width] + [""] * (width - len(cells)))
 
 
 def _has_content(line: str) -> bool:

@@ -18,11 +18,20 @@ from ngramdb.formats.lines import (
     line_ends,
     lines_of,
     not_text,
+    with_lines,
     with_members,
 )
 from ngramdb.formats.metadata import field_name, too_deep
 from ngramdb.formats.reader import Reader
-from ngramdb.formats.records.records import Records, Runs, field_names, holder_of, text_of_cell
+from ngramdb.formats.records.changed_text import json_with_text
+from ngramdb.formats.records.records import (
+    Records,
+    Runs,
+    field_names,
+    holder_of,
+    path_within,
+    text_of_cell,
+)
 from ngramdb.formats.rewriting import Block, Rewriter, Texts
 from ngramdb.runtime.arrays import Flags, regex_quoted
 from ngramdb.runtime.files.reading import File
@@ -131,7 +140,9 @@ class JsonLinesRewriter(Rewriter):
             row = json_row(line, column, origin)
             self.check_free(list(row), origin)
             holder = holder_of(column, list(row)) or column
-            return checked_text(text_of_cell(row[holder], holder, column, origin), origin)
+            text = text_of_cell(row[holder], holder, column, origin)
+            checked_text(text, origin)
+            return text
 
         return Texts.one_by_one(lines.to_pylist(), text_of)
 
@@ -141,6 +152,16 @@ class JsonLinesRewriter(Rewriter):
             return lines
         objects = pc.binary_slice(pc.utf8_rtrim(lines, "\ufeff \t\r\n").view(pa.binary()), 0, -1)
         return with_members(objects.view(pa.string()), fields, line_ends(lines))
+
+    def with_texts(self, block: Block, texts: pa.Array) -> Block:
+        def changed(line: str, text: str) -> str:
+            column = self.column
+            holder = column
+            if "." in column:
+                holder = holder_of(column, list(json_row(line, column, str(self.file)))) or column
+            return json_with_text(line, [holder, *path_within(holder, column)], text)
+
+        return with_lines(block, texts, changed)
 
     def _all_at_once(self, lines: pa.Array) -> pa.Array | None:
         """The texts by Arrow's fast parser, or None if any line needs a closer look.

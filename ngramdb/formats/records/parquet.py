@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 
 from ngramdb.errors import InputError
 from ngramdb.formats.reader import Reader
+from ngramdb.formats.records.changed_text import value_with_text
 from ngramdb.formats.records.frames import arrow_records
-from ngramdb.formats.records.records import Runs, field_names, holder_of, text_of_cell
-from ngramdb.formats.rewriting import Block, ParquetLayout, Rewriter, Texts, in_blocks
+from ngramdb.formats.records.records import Runs, field_names, holder_of, path_within, text_of_cell
+from ngramdb.formats.rewriting import Block, ParquetLayout, Rewriter, Texts, changed_rows, in_blocks
 from ngramdb.runtime.arrays import Flags
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.limits import MAX_RECORD_BYTES, RECORDS_AT_ONCE
@@ -125,11 +126,10 @@ class ParquetRewriter(Rewriter):
                 first += len(rows)
 
     def texts(self, block: Block) -> Texts:
-        names = field_names(block.rows.column_names, None, str(self.file))
-        holder = holder_of(self.column, names) or self.column
-        values = block.rows[names.index(holder)]
+        holder, index = self._holder(block)
+        values = block.rows[index]
         with suppress(pa.ArrowException, TypeError):  # A path through a list, or in another case.
-            path = self.column.removeprefix(holder).split(".")[1:]
+            path = path_within(holder, self.column)
             texts = pc.struct_field(values, path) if path else values
             kind = texts.type.value_type if pa.types.is_dictionary(texts.type) else texts.type
             if kind in (pa.string(), pa.large_string(), pa.string_view()):
@@ -150,6 +150,22 @@ class ParquetRewriter(Rewriter):
         for name, values in zip(fields.column_names, fields.columns, strict=True):
             rows = rows.append_column(name, values)
         return rows
+
+    def with_texts(self, block: Block, texts: pa.Array) -> Block:
+        holder, index = self._holder(block)
+        values, path = block.rows[index].to_pylist(), path_within(holder, self.column)
+        for place, text in changed_rows(texts):
+            values[place] = value_with_text(values[place], path, text)
+        field = block.rows.schema.field(index)
+        return block._replace(
+            rows=block.rows.set_column(index, field, pa.array(values, field.type))
+        )
+
+    def _holder(self, block: Block) -> tuple[str, int]:
+        """The name and the index of the column that holds the text."""
+        names = field_names(block.rows.column_names, None, str(self.file))
+        holder = holder_of(self.column, names) or self.column
+        return holder, names.index(holder)
 
 
 READER = Reader(records=_parquet_records, rewriter=ParquetRewriter)

@@ -40,7 +40,7 @@ class Records(NamedTuple):
         assert holder is not None
         fields, values = self.fields(holder, exact=exact), self.columns[holder]
         if holder != column:
-            path = column[len(holder) + 1 :].split(".")
+            path = path_within(holder, column)
             taken = map(_taken_out, values, repeat(path), repeat(column), self.origins)
             values, fields[holder] = zip(*taken, strict=True)
         return list(map(text_of, values, repeat(column), self.origins)), fields
@@ -65,6 +65,11 @@ def holder_of(column: str, names: Sequence[str]) -> str | None:
     while column and column not in names:
         column = column.rpartition(".")[0]
     return column or None
+
+
+def path_within(holder: str, column: str) -> list[str]:
+    """The keys and indices that lead from the `holder` of a `column` to the column itself."""
+    return column.removeprefix(holder).split(".")[1:]
 
 
 def field_names(keys: Iterable[str], column: str | None, origin: str) -> list[str]:

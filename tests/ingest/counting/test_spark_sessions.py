@@ -3,11 +3,10 @@
 import sys
 from pathlib import Path
 
-import numpy as np
+import pyarrow as pa
 import pytest
 
-from ngramdb.models.documents import Totals
-from ngramdb.pipelines import ranking
+from ngramdb.pipelines.findings import SavedFindings
 from tests.corpora import FOXES, counts_of, write
 from tests.ingest.counting.test_spark import needs_spark
 from tests.pipelines.test_shards import crawl, files
@@ -109,13 +108,13 @@ def test_a_task_that_dies_while_redoing_finished_work_spoils_nothing(
 
 
 def test_a_second_attempt_does_not_cut_the_scores_of_the_first(tmp_path):
-    block = Totals(np.array([-1.0]), np.array([2]), np.array([0]))
+    saved, block = SavedFindings(tmp_path), pa.record_batch({"tokens": [2]})
 
     def killed():
         yield block
         raise KeyboardInterrupt
 
-    ranking.save(tmp_path, 0, [block, block])
+    saved.save(0, [block, block])
     with pytest.raises(KeyboardInterrupt):
-        ranking.save(tmp_path, 0, killed())
-    assert [first for first, _ in ranking.saved(tmp_path, 0)] == [0, 1]
+        saved.save(0, killed())
+    assert [first for first, _ in saved.of(0)] == [0, 1]

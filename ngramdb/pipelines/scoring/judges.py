@@ -16,11 +16,10 @@ class Judges:
     """
 
     def __init__(self, source: Source, *, has_rival: bool) -> None:
-        self._session = session = source.session
-        self.store = session.path if session else None
-        self.spill = session.file.spill_folder if session else None
+        self._session = source.session
         joint = source.model()
         self.settings = joint.settings
+        self.threads = joint.threads
         self._models = [joint]
         if has_rival:
             self._models = [joint.with_parts(joint.parts[:-1]), joint.only(-1)]
@@ -36,7 +35,7 @@ class Judges:
         if not (self._session and ngrams and when_to_freeze.is_due(cost, ngrams, order)):
             return self._models
         frozen = [parcel.open() for parcel in self.parcels(scratch)]
-        frozen[0].threads = self._session.threads
+        frozen[0].threads = self.threads
         return frozen
 
     def parcels(self, scratch: Path) -> list[Parcel]:

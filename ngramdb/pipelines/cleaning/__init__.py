@@ -1,0 +1,1 @@
+"""`decontaminate`, and what it shares with `dedup`: records lose text that occurs elsewhere."""

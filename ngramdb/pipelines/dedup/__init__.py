@@ -1,0 +1,1 @@
+"""`dedup`: records that repeat earlier ones."""

@@ -1,0 +1,1 @@
+"""`annotate` and `filter`: records are judged by their perplexity under a model."""
