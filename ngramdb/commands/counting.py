@@ -405,23 +405,33 @@ class Keywords(RankingOptions):
 @command(
     Job.COMPARE,
     Subject.CORPUS,
-    "overlap books test.txt -n 8",
+    "overlap books test.txt -n 4,8,13",
     "overlap crawl --on crawl -n 50 --passages",
 )
 class Overlap(TextOptions):
     """Show how much of each given document the corpus already has.
 
     Returns:
-        `document`, its `ngrams`, how many were `found`, their `share`, and the `longest` run of
-        shared tokens.
+        `document`, its `ngrams`, how many were `found`, their `share`, the `longest` run of
+        shared tokens, and `n`, in a row for each length. With `passages`: `document`, `source`,
+        `tokens`, `text`, and its `start` and `end` among the document's characters.
 
     Example:
-        >>> db["harbour"].overlap(text="The boats went out to dance.", n=3)
-          document  ngrams  found  share  longest
-        0   text-1       5      2    0.4        4
+        >>> db["harbour"].overlap(text="The boats went out to dance.", n=[3, 4])
+          document  ngrams  found  share  longest  n
+        0   text-1       5      2   0.40        4  3
+        1   text-1       4      1   0.25        4  4
     """
 
     paths: TextPaths = None
-    n: Length = 8
+    n: Annotated[
+        int | Sequence[int],
+        option(
+            "N",
+            "The length of the n-grams, or several, as in 4,8,13.",
+            "-n",
+            parse=typed_values.lengths,
+        ),
+    ] = 8
     _: KW_ONLY
     passages: Annotated[bool, flag("A row for each shared run of tokens, with its source.")] = False

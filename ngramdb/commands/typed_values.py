@@ -7,11 +7,20 @@ from ngramdb.errors import OptionError, UsageError
 
 def thresholds(text: str) -> list[int]:
     """`0,0,1` as the value of `prune`."""
+    return _whole_numbers("`prune`", text)
+
+
+def lengths(text: str) -> list[int]:
+    """`4,8,13` as the value of `n`."""
+    return _whole_numbers("`n`", text)
+
+
+def _whole_numbers(option: str, text: str) -> list[int]:
     try:
         return [int(part) for part in text.replace(",", " ").split()]
     except ValueError:
         raise OptionError(
-            f"`prune` takes whole numbers with commas between, not '{text}'."
+            f"{option} takes whole numbers with commas between, not '{text}'."
         ) from None
 
 

@@ -62,6 +62,7 @@ class Input(SourceOptions):
     meta: Mapping[str, Any] | None = None
     meta_from_name: str | None = None
     skipped: Skipped = field(default_factory=Skipped)
+    keeps_given_text: bool = False  # Whether batches are to have their lines as they were given.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -151,7 +152,12 @@ class Input(SourceOptions):
         yield from self.memory_passages(settings, limits_tokens)
         for file in files:
             reading = Reading(
-                file, settings.rules, self.skipped, exact=True, limits_tokens=limits_tokens
+                file,
+                settings.rules,
+                self.skipped,
+                exact=True,
+                limits_tokens=limits_tokens,
+                keeps_given_text=self.keeps_given_text,
             )
             yield from reading.of_file(whole)
 
@@ -164,6 +170,7 @@ class Input(SourceOptions):
             self.skipped,
             given_metadata(self.meta),
             limits_tokens=limits_tokens,
+            keeps_given_text=self.keeps_given_text,
         )
         if self.frame is not None:
             yield from reading.of_records(frame_records(self.frame, reading.column))
@@ -172,9 +179,9 @@ class Input(SourceOptions):
             if isinstance(texts, pa.Array | pa.ChunkedArray):
                 texts = (each.as_py() for each in texts)
             for text in [texts] if isinstance(texts, str) else texts:
-                yield reading.of_text(
-                    settings.rules.clean(text).removesuffix(settings.rules.dropped_end)
-                )
+                cleaned = settings.rules.clean(text).removesuffix(settings.rules.dropped_end)
+                read = reading.of_text(cleaned)
+                yield read._replace(given=[text]) if self.keeps_given_text else read
         if self.tokens is not None:
             sentences: Any = [self.tokens] if self.is_token_stream else self.tokens
             if any(isinstance(sentence, str) for sentence in sentences):

@@ -35,6 +35,9 @@ class Passages(NamedTuple):
     begin: bool = True
     are_records: bool = False
     are_annotated: bool = False  # Whether each line is an `annotated_line`.
+    given: Sequence[
+        str
+    ] = ()  # The texts before they were cleaned, if the reader was asked for them.
 
     @property
     def size(self) -> int:
@@ -49,7 +52,10 @@ class Passages(NamedTuple):
             return
         for part in (slice(half), slice(half, None)):
             own = self._replace(
-                texts=self.texts[part], names=self.names[part], metadata=self.metadata[part]
+                texts=self.texts[part],
+                names=self.names[part],
+                metadata=self.metadata[part],
+                given=self.given[part],
             )
             yield from own.within(size)
 
@@ -65,6 +71,7 @@ class Reading:
     source: int | None = None
     exact: bool = False  # Whether fields are only passed on, and so stay as they were written.
     limits_tokens: bool = True  # Whether a token that is too long to be stored spoils its record.
+    keeps_given_text: bool = False  # Whether passages have `given`.
 
     def of_file(self, whole: bool) -> Iterator[Passages]:
         """The passages of the file. If `whole`, a document is always one passage."""
@@ -127,6 +134,7 @@ class Reading:
                     begin=place == 0,
                     are_records=document.is_unit,
                     are_annotated=document.is_annotated or file.options.tagged,
+                    given=[text] if self.keeps_given_text else (),
                 )
 
     def _documents(self, reader: Reader) -> Iterator[Document]:
@@ -166,6 +174,7 @@ class Reading:
             for key, values in fields.items():
                 fields[key] = list(map(year_first, values, repeat(order), origins))
         clean = self._clean if file.options.tagged else self.rules.clean
+        given = texts if self.keeps_given_text else ()
         end = self.rules.dropped_end
         texts = [text.removesuffix(end) for text in map(clean, texts, origins)]
         if file.options.skip_bad and self.limits_tokens:  # Later, it would fail its whole batch.
@@ -173,7 +182,13 @@ class Reading:
         names = self._names(range(done + 1, done + 1 + len(texts)))
         metadata = each_to_json(fields, origins)
         return Passages(
-            texts, names, metadata, self.source, are_records=True, are_annotated=file.options.tagged
+            texts,
+            names,
+            metadata,
+            self.source,
+            are_records=True,
+            are_annotated=file.options.tagged,
+            given=given,
         )
 
     def _check_token_lengths(self, texts: list[str], origins: list[str]) -> None:

@@ -1,6 +1,7 @@
 """Passages become batches of tokenised sentences."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -31,13 +32,16 @@ log = logging.getLogger("ngramdb")
 
 PASSAGES_AT_ONCE = 200_000  # A batch ends once it has so many, however short they are.
 
+_LAST_OF_LINE_END = re.compile(r"\n|\r(?!\n)")
+
 
 @dataclass(frozen=True)
 class Batch:
     """Consecutive sentences. Documents are numbered from 0 through the whole input."""
 
     documents: pa.Table  # Those that start here: number, name, source, metadata.
-    lines: pa.Table  # Every line, blank ones too: document, line, text.
+    # Every line, blank ones too: document, line, text; and perhaps `given`, from before cleaning.
+    lines: pa.Table
     document: Ints
     line: Ints
     paragraph: Ints  # With the document, it tells paragraphs apart. A record is all one.
@@ -162,6 +166,9 @@ class SentenceReader:
         sizes = np.diff(as_numpy(split.offsets))
         is_record = np.repeat(np.array([each.are_records for each in group])[passage], sizes)
         are_annotated = group[0].are_annotated
+        given_lines = None
+        if group[0].given and not (are_annotated or self._settings.rules.reads_as_written):
+            given_lines = _given_lines(group)
         group.clear()
 
         document = np.repeat(numbers, sizes)
@@ -184,6 +191,8 @@ class SentenceReader:
         paragraph = line[np.maximum.accumulate(np.where(continues, 0, np.arange(len(line))))]
         filled = are_filled(text)
         lines = pa.table({"document": first + document, "line": line, "text": written})
+        if given_lines is not None:
+            lines = lines.append_column("given", given_lines)
         return _Split(
             documents, begins, lines, _keep(text, filled), origin[filled], paragraph, given
         )
@@ -279,6 +288,15 @@ def _groups(passages: Iterable[Passages], size: int) -> Iterator[list[Passages]]
         del whole, part
     if group:
         yield group
+
+
+def _given_lines(group: list[Passages]) -> pa.Array:
+    """The passages' lines as they were before cleaning. One that ended in CR LF keeps its CR."""
+    lines: list[str] = []
+    for each in group:
+        for text, given in zip(each.texts, each.given, strict=True):
+            lines += _LAST_OF_LINE_END.split(given)[: text.count("\n") + 1]
+    return strings(lines)
 
 
 def _joined(lines: pa.Array, document: Ints, gap: str) -> tuple[pa.Array, Ints]:

@@ -116,7 +116,7 @@ def test_a_trend_includes_zeros(db):
 
 @pytest.mark.parametrize("n", [1, 2, 3, 6, 12])
 def test_overlap_equals_a_plain_search(db, monkeypatch, n):
-    monkeypatch.setattr("ngramdb.analysis.overlap.TOKENS_AT_ONCE", 50)
+    monkeypatch.setattr("ngramdb.analysis.shared_ngrams.TOKENS_AT_ONCE", 50)
     ours = [random_sentences(seed, 40, 3) for seed in (1, 4)]
     tests = [random_sentences(seed, 30, 4) for seed in (3, 6)]
     corpus = db.ingest("c", texts=map(as_text, ours), tokenizer="whitespace", order=2)

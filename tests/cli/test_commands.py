@@ -64,7 +64,7 @@ def store(cli):
             "trend a fox --by year",
             "year ngram count per_million per_million_words tokens documents low high",
         ),
-        ("overlap a foxes.txt -n 2", "document ngrams found share longest"),
+        ("overlap a foxes.txt -n 2", "document ngrams found share longest n"),
         ("sql 'SELECT 1 AS a, [2] AS b'", "a b"),
         ("compact", "before after"),
     ],
