@@ -188,6 +188,15 @@ def test_places_in_a_stored_document_count_a_sentence_a_line(db):
     assert found[["start", "end"]].values.tolist() == [[9, 9 + len(LEAK)], [0, len(LEAK)]]
 
 
+@pytest.mark.parametrize("sentences", ["none", "lines"])
+def test_start_and_end_hold_under_subwords(db, sentences):
+    code = "def area(width, height):\r\n    return width * height"
+    corpus = db.ingest("c", texts=code, tokenizer="hf:openai-community/gpt2", sentences=sentences)
+    text = f"# é\r# 😀\r\n\r\n{code}\r\n"
+    found = corpus.overlap(frame=pd.DataFrame({"text": [" \n", text]}), n=4, passages=True)
+    assert [text[row.start : row.end] for row in found.itertuples()] == [code]
+
+
 PAGE = "all rights are reserved by the harbour board"
 
 
