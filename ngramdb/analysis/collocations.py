@@ -17,7 +17,7 @@ from ngramdb.search.matching import Hits, matches
 from ngramdb.search.misses import explained_if_empty
 from ngramdb.search.pattern import Pattern
 from ngramdb.store import ngrams
-from ngramdb.store.catalogue import Entry
+from ngramdb.store.catalogue import TEXT, Entry
 from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import END, columns, key
 from ngramdb.store.metadata import selection
@@ -50,7 +50,8 @@ def collocations(
         partner = listing.allowed(vocabulary, [f"if(w0 IN ({ids}), w1, w0)"])
         wanted = f"(w0 IN ({ids}) OR w1 IN ({ids})) AND {partner}"
         are_counted = window == 1 and entry.order > 1 and not (entry.layer or documents)
-        if options.documents or not are_counted:
+        needs_text = bool(word.edges) and entry.kind == TEXT  # To tell a word from a part of one.
+        if options.documents or needs_text or not are_counted:
             pairs, places = _pairs_with(word, window, documents, options.documents)
 
     # A word has `window` chances to pair, so the count is divided by that, as NLTK does.

@@ -104,7 +104,9 @@ def _near_word(session: Session, entry: Entry, options: counting.Concordance) ->
         return None
     check_span(options.left, options.right)
     ignore_case = not options.case_sensitive
-    near = Pattern.of_token(session, entry, options.near, "`near`", ignore_case=ignore_case)
+    near = Pattern.of_token(
+        session, entry, options.near, "`near`", ignore_case=ignore_case, in_pieces=True
+    )
     return Near(near, options.left, options.right)
 
 

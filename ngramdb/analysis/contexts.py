@@ -20,6 +20,8 @@ from ngramdb.text.tokenizers.tokenizer import Tokenizer
 from ngramdb.text.tokens import Tokens
 
 _NEIGHBOURS = 3  # How many sentences on each side may fill the width.
+_LAYOUT = r"[\s\v\x85\pZ]+"  # Line breaks and indentation, which a line shows as one space.
+_MOST_SHRINKING = 4  # So many times the width is read, to fill it once those are gone.
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Contexts:
     end: Ints
     least: Ints  # How far back its context may go.
     most: Ints  # How far on.
+    has_layout: bool  # Whether the text still has its line breaks and indentation.
 
     @classmethod
     def fetch(
@@ -85,6 +88,7 @@ class Contexts:
             np.where(is_empty, edge, places.end.take(tokens_to - 1, mode="clip")),
             origins[keys.searchsorted(_keys(document, np.maximum(sentence - reach, 0)))],
             origins[keys.searchsorted(_keys(document, last + reach), "right")] - 1,
+            rules.reads_as_written,
         )
 
     def written(self, tokens: Ints) -> list[str]:
@@ -96,10 +100,14 @@ class Contexts:
         """The columns `left`, `match` and `right`, with at most `width` characters each side."""
 
         def between(start: Ints, end: Ints) -> pa.Array:
-            return strings(self.places._replace(start=start, end=end).written())
+            written = strings(self.places._replace(start=start, end=end).written())
+            if self.has_layout:
+                return pc.replace_substring_regex(written, _LAYOUT, " ")
+            return written
 
-        left = between(np.maximum(self.least, self.start - width - 1), self.start)
-        right = between(self.end, np.minimum(self.most, self.end + width + 1))
+        reach = _MOST_SHRINKING * width + 1 if self.has_layout else width + 1
+        left = between(np.maximum(self.least, self.start - reach), self.start)
+        right = between(self.end, np.minimum(self.most, self.end + reach))
         left = pc.utf8_rtrim_whitespace(left)
         if width:
             left = pc.utf8_slice_codeunits(left, -width)

@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ngramdb.errors import OptionError
 from ngramdb.search.lexicon import TAG_LAYERS, Lexicon
-from ngramdb.search.reading import Slot
+from ngramdb.search.pieces import Slot
 from ngramdb.search.steps import Ids, Test, all_of, any_of, none_of
 from ngramdb.search.tree import ANY, Among, Glob, Label, Regex, Term, as_typed
 from ngramdb.store.pages import WORD
@@ -28,8 +30,11 @@ class Binder:
         return any_of(map(self._of_term, slot))
 
     def _of_term(self, term: Term) -> Test:
-        demands = []
-        if term.word != ANY:  # Through a layer, a word that is none of its labels is still a word.
+        demands = [Ids(edge.value, np.ones(1, np.int32)) for edge in term.edges]
+        if term.pieces is not None:
+            demands.append(Ids(WORD, np.array(term.pieces, np.int32)))
+        elif term.word != ANY:
+            # Through a layer, a word that is none of its labels is still a word.
             counted = self._ids(self.lexicon.counted, term.word)
             is_label = len(counted.ids) > 0 or counted.column == WORD
             demands.append(counted if is_label else self._ids(WORD, term.word))

@@ -18,10 +18,11 @@ from ngramdb.runtime.arrays import Flags, Ints, as_numpy, offsets_of, ranges, st
 from ngramdb.search.lexicon import fits
 from ngramdb.search.matching import Hits, Near, in_page, places_of
 from ngramdb.search.pattern import Pattern
-from ngramdb.search.reading import Slot
+from ngramdb.search.pieces import Slot
 from ngramdb.search.steps import ANY_TOKEN, Group, Ids, Steps, Test, all_of, any_of, mapped
 from ngramdb.search.tree import ANY, Among, Label, Mark, Term
 from ngramdb.store.pages import WORD, Page
+from ngramdb.text.tokenizers.subwords import Subwords
 
 _WRITTEN = "written"
 
@@ -33,6 +34,11 @@ def are_in_case(
 
     `written` gives the text of the tokens at some places of the hits' page.
     """
+    if isinstance(pattern.entry.settings.rules, Subwords):
+        raise OptionError(
+            f"corpus '{pattern.entry.name}' folds case before it cuts words into pieces, so "
+            "`case_sensitive` cannot apply. Ingest the text with `lowercase=False`."
+        )
     if near and not isinstance(near.word.typed.query, str):
         near = None  # A list has the token as it is stored, which says nothing of its case.
     if near and WORD not in near.word.columns:

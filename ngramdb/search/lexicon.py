@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -15,16 +15,19 @@ from ngramdb.errors import OptionError
 from ngramdb.runtime.arrays import Flags, Ints, are_filled, as_numpy, regex_quoted
 from ngramdb.runtime.expressions import Expression
 from ngramdb.search.tree import ONE, Glob, Regex, has_wildcard
+from ngramdb.search.word_edges import Surfaces
 from ngramdb.store import catalogue
-from ngramdb.store.catalogue import Entry
+from ngramdb.store.catalogue import TEXT, Entry
 from ngramdb.store.connection.session import Session
 from ngramdb.store.layers import layers_of, through
-from ngramdb.store.layout import END, FIRST_WORD, UNKNOWN
+from ngramdb.store.layout import END, FIRST_WORD, UNKNOWN, columns
+from ngramdb.store.ngrams import occurrences
 from ngramdb.store.pages import WORD
-from ngramdb.store.tables import WORDS
+from ngramdb.store.tables import COUNTS, WORDS
 from ngramdb.store.vocabulary import look_up, spellings
 from ngramdb.text.markers import escaped
 from ngramdb.text.settings import Settings
+from ngramdb.text.tokenizers.subwords import Subwords
 
 # The layers whose labels are a small, fixed set, and are spelled just as they are written.
 TAG_LAYERS = ("pos", "xpos", "feats", "deprel")
@@ -86,6 +89,37 @@ class Lexicon:
     def words(self, column: str) -> pa.Array:
         """The spelling of each of the column's ids."""
         return spellings(self.session, WORDS.of(self._entry(column)))
+
+    @cached_property
+    def surfaces(self) -> Surfaces:
+        """What each word stands for, in a corpus of subwords."""
+        rules = self.settings(WORD).rules
+        assert isinstance(rules, Subwords)
+        return self.session.cached(
+            ("surfaces", WORDS.of(self.plain)),
+            lambda: Surfaces.of(self.words(WORD).fill_null("").to_pylist(), rules),
+        )
+
+    def ids_of(self, tokens: Sequence[str]) -> list[int]:
+        """The id of each of some tokens that are spelled as they are stored, or else ABSENT."""
+        ids: list[int] = look_up(self.session, WORDS.of(self.plain), list(tokens)).tolist()
+        return ids
+
+    def pairs(self, firsts: Ints, seconds: Ints) -> set[tuple[int, int]]:
+        """The pairs of one of the `firsts` and one of the `seconds` that occur side by side."""
+        if self.plain.order > 1:
+            bigrams = COUNTS[2].of(self.plain)
+        elif self.plain.kind == TEXT:
+            bigrams = f"({occurrences(self.plain, 2)})"
+        else:
+            return set()
+        listed = [columns(map(str, ids.tolist())) or "NULL" for ids in (firsts, seconds)]
+        return set(
+            self.session.rows(
+                f"SELECT DISTINCT w1, w0 FROM {bigrams} "
+                f"WHERE w1 IN ({listed[0]}) AND w0 IN ({listed[1]})"
+            )
+        )
 
     def has(self, text: str) -> bool:
         """Whether the text, as it stands, is one of the words."""

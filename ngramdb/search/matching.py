@@ -75,7 +75,7 @@ class Hits(NamedTuple):
 class Near(NamedTuple):
     """A demand that a hit have a token close by, in its own sentence."""
 
-    word: Pattern  # Each of its sequences is one token.
+    word: Pattern  # Each of its sequences is one token, or one word's subwords.
     left: int  # How many tokens before the hit are near it.
     right: int
 
@@ -123,7 +123,10 @@ def matches(
 
 
 def places_of(word: Pattern, page: Page) -> Ints:
-    """Where in a page the tokens are that fit a pattern of one token, in order."""
+    """Where in a page the tokens are that fit a pattern of one word, in order."""
+    if word.edges:  # A word may be several subwords.
+        hits = in_page(word, page)
+        return np.unique(ranges(hits.start, hits.stop - hits.start))
     tests = (test for steps in word.sequences for test in tests_of(steps))
     return np.flatnonzero(reduce(np.logical_or, (passes(test, page) for test in tests)))
 
@@ -177,6 +180,7 @@ def _joined(pattern: Pattern, read: Iterable[Page]) -> Iterator[Hits]:
 
 def in_page(pattern: Pattern, page: Page) -> Hits:
     """The pattern's hits in one page, in order."""
+    page = pattern.with_edges(page)
     if not pattern.is_fixed:
         return _outermost(_by_automaton(pattern, page))
     found = [_of_sequence(each, number, page) for number, each in enumerate(pattern.sequences)]

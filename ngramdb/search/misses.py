@@ -20,7 +20,7 @@ from ngramdb.search.guesses import guesses, is_like_a_regex, regex_guesses
 from ngramdb.search.lexicon import Lexicon
 from ngramdb.search.matching import matches
 from ngramdb.search.pattern import Pattern, Typed
-from ngramdb.search.reading import Slot
+from ngramdb.search.pieces import Slot
 from ngramdb.search.steps import Group, can_pass, tests_of
 from ngramdb.search.tree import Mark
 from ngramdb.store.catalogue import TEXT
@@ -182,6 +182,8 @@ def _advice(pattern: Pattern) -> str:
         return ""
     if typed.cql:
         return ""
+    if pattern.edges and Lexicon(pattern.session, pattern.entry).has(typed.query):
+        return f" It is a piece of longer words, which '[word=\"{typed.query}\"]' finds."
     plain = typed._replace(literal=False, regex=False)
     if plain != typed:
         option = "`regex`" if typed.regex else "`literal`"

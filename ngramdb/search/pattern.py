@@ -5,12 +5,16 @@ from functools import cache, cached_property
 from itertools import chain, dropwhile, permutations
 from typing import NamedTuple
 
+import numpy as np
+
 from ngramdb.commands.groups import Query
 from ngramdb.errors import OptionError, UsageError, check_whole
+from ngramdb.runtime.arrays import Flags
 from ngramdb.search.binding import Binder
 from ngramdb.search.lexicon import Lexicon
 from ngramdb.search.parsing import parse
-from ngramdb.search.reading import Items, Reading, read
+from ngramdb.search.pieces import Items
+from ngramdb.search.reading import Reading, read
 from ngramdb.search.steps import (
     Group,
     Ids,
@@ -24,10 +28,11 @@ from ngramdb.search.steps import (
     tests_of,
 )
 from ngramdb.search.syntax_errors import MAX_REPEATED_TOKENS
-from ngramdb.search.tree import Filler, Mark, Node, Row, Term, Text, has_wildcard
+from ngramdb.search.tree import Edge, Filler, Mark, Node, Row, Term, Text, has_wildcard
+from ngramdb.search.word_edges import Surfaces
 from ngramdb.store.catalogue import TEXT, Entry
 from ngramdb.store.connection.session import Session
-from ngramdb.store.pages import WORD
+from ngramdb.store.pages import WORD, Page
 
 FEW_IDS = 16  # So many are listed in a query, or looked for in the index of blocks.
 
@@ -56,6 +61,7 @@ class Pattern:
     typed: Typed
     reading: Reading  # The same sequences, in words.
     sequences: list[Steps]
+    surfaces: Surfaces | None = None  # What the corpus's pieces stand for, if it has `edges`.
 
     @classmethod
     def of(
@@ -89,6 +95,8 @@ class Pattern:
         sequences = [mapped(_kept(items, entry), test) for items in reading.sequences]
         typed = Typed(query, literal, regex, ignore_case, cql, slot)
         pattern = cls(session, entry, typed, reading, sequences)
+        if pattern.edges:
+            pattern = replace(pattern, surfaces=lexicon.surfaces)
         if pattern.has_markers and not (entry.settings.marked or literal or is_exact):
             raise OptionError(
                 f"'{query}' has a marker, but corpus '{entry.name}' has no sentences."
@@ -99,10 +107,22 @@ class Pattern:
 
     @classmethod
     def of_token(
-        cls, session: Session, entry: Entry, query: Query, option: str, *, ignore_case: bool = False
+        cls,
+        session: Session,
+        entry: Entry,
+        query: Query,
+        option: str,
+        *,
+        ignore_case: bool = False,
+        in_pieces: bool = False,
     ) -> "Pattern":
-        """For an `option` that takes any pattern of one token. Text comes first, as for a word."""
+        """For an `option` that takes any pattern of one token. Text comes first, as for a word.
+
+        With `in_pieces`, one word may also be several subwords.
+        """
         pattern = cls.of_word(session, entry, query, ignore_case=ignore_case)
+        if in_pieces and pattern.edges and len(pattern.typed.text.split()) == 1:
+            return pattern
         first = pattern.reading.sequences[0]
         tokens = [item for item in first if isinstance(item, tuple)]
         is_one = len(first) == len(tokens) == 1
@@ -150,9 +170,32 @@ class Pattern:
 
     @property
     def demands(self) -> list[Ids]:
-        """All that any of its tests asks of a token."""
+        """All that any of its tests asks of a token's stored columns."""
+        return [ids for alternative in self._alternatives for ids in alternative if not ids.is_edge]
+
+    @property
+    def _alternatives(self) -> list[tuple[Ids, ...]]:
         tests = (step for step in leaves(chain(*self.sequences)) if not isinstance(step, Mark))
-        return [ids for test in tests for alternative in test for ids in alternative]
+        return list(chain(*tests))
+
+    @cached_property
+    def edges(self) -> dict[Edge, list[Ids]]:
+        """The edges that it asks about under subwords, and the pieces of which it asks each."""
+        asked: dict[Edge, list[Ids]] = {}
+        for alternative in self._alternatives:
+            for edge in (Edge(ids.column) for ids in alternative if ids.is_edge):
+                asked.setdefault(edge, []).extend(ids for ids in alternative if not ids.is_edge)
+        return asked
+
+    def with_edges(self, page: Page) -> Page:
+        """The page, with the columns of the pattern's `edges`."""
+        if self.surfaces is None:
+            return page
+        wanted: dict[Edge, Flags] = {}
+        for edge, demands in self.edges.items():
+            wanted[edge] = np.zeros(len(self.surfaces.texts), bool)
+            wanted[edge][np.concatenate([demand.ids for demand in demands])] = True
+        return self.surfaces.with_edges(page, wanted)
 
     @property
     def columns(self) -> set[str]:

@@ -9,12 +9,13 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, product
-from typing import NamedTuple, TypeAlias, cast
+from itertools import chain, groupby, product
+from typing import NamedTuple, cast
 
 from ngramdb.commands.groups import Query
 from ngramdb.errors import CorpusError, InputError, OptionError
 from ngramdb.search.lexicon import TAG_LAYERS, Lexicon
+from ngramdb.search.pieces import Items, Slot, Speller
 from ngramdb.search.quantifiers import COUNTED
 from ngramdb.search.steps import Group, leaves
 from ngramdb.search.tree import (
@@ -22,6 +23,7 @@ from ngramdb.search.tree import (
     ONE,
     Among,
     Choice,
+    Edge,
     Filler,
     Glob,
     Lemmas,
@@ -42,6 +44,8 @@ from ngramdb.search.tree import (
 )
 from ngramdb.store.pages import WORD
 from ngramdb.text.queries import query_tokens
+from ngramdb.text.tokenizers.subwords import Subwords
+from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN
 
 _MOST_SEQUENCES = 64
 _LIKE_A_TAG = re.compile(r"[A-Z][A-Z0-9$*+?-]*")
@@ -51,9 +55,6 @@ _AROUND_HYPHEN = r"(?<=\w)(-)(?=\w)"  # well - known
 _STAND_IN = "ǂ"  # A letter with no case, which keeps a wildcard's place while text is split.
 _STAND_IN_FOR_ONE = "ǁ"  # Another, for the wildcard of one character.
 _ESCAPE = "To find the text itself, put a backslash before the mark, or give `literal=True`."
-
-Slot: TypeAlias = tuple[Term, ...]  # A token that fits any of them.
-Items: TypeAlias = tuple[Slot | Mark | Group[Slot], ...]
 
 
 class Reading(NamedTuple):
@@ -99,6 +100,13 @@ def _as_one(sequences: list[Items]) -> Items:
     return sequences[0] if len(sequences) == 1 else (Group(tuple(sequences)),)
 
 
+def _in_a_row(options: list[list[Items]]) -> list[Items]:
+    """The sequences that are one of each part's `options`, one after another."""
+    if math.prod(map(len, options)) > _MOST_SEQUENCES or any(map(_has_group, chain(*options))):
+        return [tuple(chain(*map(_as_one, options)))]
+    return [tuple(chain(*way)) for way in product(*options)]
+
+
 def _is_one_token(items: Items) -> bool:
     return len(items) == 1 and isinstance(items[0], tuple)
 
@@ -115,31 +123,42 @@ class _Reader:
         self._lexicon, self._query = lexicon, query
         self._settings = settings = lexicon.settings(WORD)
         self._rules = rules = settings.rules
-        is_subwords = rules.marks_spaces and not rules.space  # Their pieces depend on the case.
-        self._as_typed = settings if is_subwords else replace(settings, lowercase=False)
+        self._speller = Speller(lexicon, rules) if isinstance(rules, Subwords) else None
+        # Subwords depend on the case, so that must be folded before they are made.
+        self._as_typed = settings if self._speller else replace(settings, lowercase=False)
 
     def row(self, row: Row) -> Reading:
         parts = list(self._parts(row))
         label = " ".join(part.label for part in parts if part.label)
-        options = [part.sequences for part in parts]
-        if math.prod(map(len, options)) > _MOST_SEQUENCES or any(map(_has_group, chain(*options))):
-            return Reading(label, [tuple(chain(*map(_as_one, options)))])
-        return Reading(label, [tuple(chain(*way)) for way in product(*options)])
+        return Reading(label, _in_a_row([part.sequences for part in parts]))
 
     def _parts(self, row: Row) -> Iterator[Reading]:
         """Plain text is gathered and split at once, as a tokenizer looks at a word's neighbours."""
-        plain, opens = "", True
+        plain, opens, previous = "", True, None
         for node in row.parts:
             part = self._node(node)
             if part is None:
                 plain += _plain_text(node)
                 continue
             if plain:
-                yield self._text(plain, opens=opens)
+                yield from self._between(previous, plain, node, opens=opens)
             yield part
-            plain, opens = "", node is Mark.MAY_END
+            plain, opens, previous = "", node is Mark.MAY_END, node
         if plain:
-            yield self._text(plain, opens=opens)
+            yield from self._between(previous, plain, None, opens=opens)
+
+    def _between(
+        self, before: Node | None, text: str, after: Node | None, *, opens: bool
+    ) -> Iterator[Reading]:
+        """Plain text, with any pieces of white space that may part it from the nodes around it."""
+        gap = self._speller.gap if self._speller and (before or after) else ()
+        if gap and before and re.match(r" \S", text):
+            yield Reading("", [gap])
+        yield self._text(text, opens=opens)
+        # A wildcard is left to stand for the very next piece, even if that is white space.
+        ends_with_space = text.endswith(" ") and bool(before or text.strip())
+        if gap and ends_with_space and isinstance(after, Choice | Repeated):
+            yield Reading("", [gap])
 
     def _node(self, node: Node) -> Reading | None:
         match node:
@@ -195,19 +214,35 @@ class _Reader:
         if not _is_one_token(sequences[0]) or ("|" in label and len(sequences) > 1):
             raise OptionError(f"! takes one token, and '{label}' is not just that.\n{_ESCAPE}")
         terms = [
-            term for items in filter(_is_one_token, sequences) for term in cast(Slot, items[0])
+            replace(term, edges=())
+            for items in filter(_is_one_token, sequences)
+            for term in cast(Slot, items[0])
         ]
         return _one_token(f"!{label}", [Term(conditions=(Among(tuple(terms), is_negated=True),))])
 
     def _text(self, text: str, *, opens: bool) -> Reading:
         """Text that `opens` a sentence may be split in another way there."""
         tokens = query_tokens(text, self._as_typed, inside=True)
+        if self._speller and self._is_words(text, tokens):
+            return Reading(self._label(tokens), self._in_any_pieces(tokens, self._speller))
         inside = self._items(tokens)
         if opens and self._rules.marks_spaces:
             first = self._items(query_tokens(text, self._as_typed))
             if first[len(first) - len(inside) :] != inside:  # Or else each would be found twice.
                 return Reading(self._label(tokens), [inside, first])
         return Reading(self._label(tokens), [inside])
+
+    def _is_words(self, text: str, tokens: list[str]) -> bool:
+        """Under subwords: whether the text was not typed as pieces, and has only known ones."""
+        chunks = [chunk for chunk in text.split() if chunk not in self._settings.markers]
+        return UNKNOWN_TOKEN not in tokens and not cast(Subwords, self._rules).are_pieces(chunks)
+
+    def _in_any_pieces(self, tokens: list[str], speller: Speller) -> list[Items]:
+        options: list[list[Items]] = []
+        for are_markers, run in groupby(tokens, lambda token: token in self._settings.markers):
+            own = list(run)
+            options += [[self._items(own)]] if are_markers else speller.words(own)
+        return _in_a_row(options)
 
     def _items(self, tokens: Sequence[str]) -> Items:
         start, end = self._settings.markers
@@ -305,13 +340,19 @@ class _Reader:
             globs = word.characters
         elif self._rules.marks_spaces:  # A word's first piece has a mark for the space before it.
             starts = dict.fromkeys(self._rules.forms(glob[0]))
-            return _one_token(word.source, (Term((start, *glob[1:])) for start in starts))
+            edges = (Edge.STARTS_WORD,) if self._starts_a_word(glob[0]) else ()
+            terms = (Term((start, *glob[1:]), edges=edges) for start in starts)
+            return _one_token(word.source, terms)
         elif glob != ANY and not self._fits_any(glob):  # Perhaps it is several tokens.
             tokens = self._as_typed.rules.split(_with_stand_ins(word.glob))
             if len(tokens) > 1 and "".join(tokens).count(_STAND_IN) == len(glob) - 1:
                 globs = list(map(_without_stand_ins, tokens))
         label = " ".join(as_typed(tuple(map(self._shown, each))) for each in globs)
         return Reading(label, [tuple((Term(each),) for each in globs)])
+
+    def _starts_a_word(self, start: str) -> bool:
+        """Whether what stands before a wildcard is the start of a word, and not of a piece."""
+        return start[:1].isalnum() and not cast(Subwords, self._rules).are_pieces([start])
 
     def _means_tag(self, node: Tagged) -> bool:
         """`snake_case` is a word, and so is `MAX_SIZE` if the corpus has it.

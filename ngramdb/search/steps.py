@@ -10,12 +10,13 @@ import numpy as np
 
 from ngramdb.errors import OptionError
 from ngramdb.runtime.arrays import Flags, Ints
-from ngramdb.search.tree import Mark
+from ngramdb.search.tree import Edge, Mark
 
 Token = TypeVar("Token")
 Other = TypeVar("Other")
 
 _MOST_ALTERNATIVES = 256
+_EDGE_COLUMNS = {edge.value for edge in Edge}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,11 @@ class Ids:
 
     column: str
     ids: Ints
+
+    @property
+    def is_edge(self) -> bool:
+        """Whether its column is an `Edge`, which is worked out for each page, and not stored."""
+        return self.column in _EDGE_COLUMNS
 
     def holds(self, values: Ints) -> Flags:
         """Whether each of the column's values is one of the ids."""
@@ -135,7 +141,8 @@ def can_pass(test: Test) -> bool:
 
 def breadth(test: Test) -> tuple[bool, int]:
     """A key that sorts tests by about how many tokens pass. Frequent words have low ids."""
-    lowest_ids = (int(ids.ids.min(initial=2**30)) for demands in test for ids in demands)
+    stored = (ids for demands in test for ids in demands if not ids.is_edge)
+    lowest_ids = (int(ids.ids.min(initial=2**30)) for ids in stored)
     return takes_any(test), -min(lowest_ids, default=0)
 
 

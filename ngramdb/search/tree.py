@@ -69,6 +69,14 @@ class Among:
         return f"!{inner}" if self.is_negated else inner
 
 
+class Edge(Enum):
+    """A condition on where a subword piece stands. Its value names a column of a page."""
+
+    STARTS_WORD = "starts a word"  # No word runs on into it.
+    ENDS_WORD = "ends a word"  # No word runs on out of it.
+    FOLLOWS_SPACE = "follows a space"  # It has white space at its start, or just before that.
+
+
 @dataclass(frozen=True)
 class Term:
     """A token that has all of these."""
@@ -77,6 +85,9 @@ class Term:
     lemma: Glob | None = None
     pos: Glob | None = None  # A label of `pos` if there is one, and otherwise of `xpos`.
     conditions: tuple[Label | Among, ...] = ()
+    # Under subwords, the ids that it may have, if they are known. `word` is then only for show.
+    pieces: tuple[int, ...] | None = None
+    edges: tuple[Edge, ...] = ()
 
     def __str__(self) -> str:
         """As it would be typed."""

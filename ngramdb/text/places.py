@@ -8,7 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.runtime.arrays import Flags, Ints, as_numpy, offsets_of, ranges, strings, sum_runs
+from ngramdb.text.piece_places import PiecePlacer
 from ngramdb.text.tokenizers.alignment import aligned
+from ngramdb.text.tokenizers.subwords import Subwords
 from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN, Tokenizer
 from ngramdb.text.tokens import Tokens
 
@@ -55,9 +57,15 @@ def token_places(
     is_left = np.ones(len(tokens.lengths), bool) if wanted is None else wanted
     if not rules.marks_spaces:
         is_left = _by_chunks(chunks, tokens, rules, is_left, start, end)
+    placer = None
+    if isinstance(rules, Subwords):
+        placer = PiecePlacer([rules.model.surface(word) for word in tokens.words.to_pylist()])
     for sentence in np.flatnonzero(is_left).tolist():
         origin, own = chunks.origins[sentence], slice(*tokens.offsets[sentence : sentence + 2])
         text = chunks.text[origin : chunks.origins[sentence + 1] - 1]
+        if placer and (exact := placer.places(tokens.indices[own], text)):
+            start[own], end[own] = exact[0] + origin, exact[1] + origin
+            continue
         spans = [span[1:] for span in rules.spans(text)] if rules.marks_spaces else []
         # If their number differs, the tokens came with the text, and not from the tokenizer.
         if len(spans) != own.stop - own.start:

@@ -29,6 +29,8 @@ from ngramdb.text.tokenizers.tokenizer import NO_NORMALIZER, UNKNOWN_TOKEN, Span
 _TEXTS_AT_ONCE = 10_000
 _LEAD = "a"  # Some text to go before, since a first piece is treated differently.
 _LONGEST_CHARACTER = 4  # In bytes, each of which may be a piece.
+# A byte-level model spells a byte as its Latin-1 character, or from U+0100 on if that is invisible.
+_BYTE_OF_LETTER = dict(enumerate([*range(0x21), *range(0x7F, 0xA1), 0xAD], 0x100))
 
 
 class Model(ABC):
@@ -60,6 +62,33 @@ class Model(ABC):
     def after(self, before: list[int], ids: list[int]) -> str:
         """What the ids add to a text."""
         return self.decode(before + ids)[len(self.decode(before)) :]
+
+    def surface(self, token: str) -> bytes:
+        """The UTF-8 that a stored token adds to a text. It may be only a part of a character."""
+        if token not in self._surfaces:
+            self._surfaces[token] = self._decoded(token)
+        return self._surfaces[token]
+
+    @cached_property
+    def _surfaces(self) -> dict[str, bytes]:
+        return {}
+
+    def _decoded(self, token: str) -> bytes:
+        if token not in self.ids or token == UNKNOWN_TOKEN:  # It stands for itself.
+            return token.encode()
+        lead, lead_size = self._lead
+        text = self.decode([*lead, self.ids[token]])[lead_size:]
+        if "\ufffd" not in text or "\ufffd" in token:
+            return text.encode()
+        if byte := re.fullmatch(r"<0x([0-9A-F]{2})>", token):
+            return bytes.fromhex(byte[1])
+        return token.translate(_BYTE_OF_LETTER).encode("latin-1", "replace")
+
+    @cached_property
+    def _lead(self) -> tuple[list[int], int]:
+        """The ids of a text to go before a piece, and the length of that text."""
+        [ids] = self.encode([_LEAD], finds_special=False)
+        return ids, len(self.decode(ids))
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from ngramdb.text.tokenizers.tokenizer import Tokenizer, compiled
 _HAN = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ"
 _SOUTH_EAST_ASIAN = r"\p{Line_Break=SA}"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_HAN}{_SOUTH_EAST_ASIAN}]]"
+SPACED_LETTER = _LETTER  # A letter or a digit, in a script that puts spaces between words.
 _INVISIBLE = r"[\p{Cf}&&\p{Default_Ignorable_Code_Point}]"
 _RUN = rf"{_LETTER} [{_LETTER}\p{{M}}{_INVISIBLE}]*+"
 _IN_TAG = rf"[\p{{L}}\p{{N}}\p{{M}}_{_INVISIBLE}]"
