@@ -95,6 +95,10 @@ class Questions(Generic[Shown]):
 
     @takes(modelling.Next)
     def next(self, options: modelling.Next) -> Shown:
+        if options.longest:
+            from ngramdb.analysis.longest_context import next_after_longest
+
+            return self._show(lambda source: next_after_longest(source, options))
         context, prefix, limit = options.context, options.prefix, options.limit
         return self._show(
             lambda source: prediction.next_words(

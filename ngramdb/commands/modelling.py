@@ -169,14 +169,20 @@ class Steps:
     context: Context = ""
 
 
-@command(Job.ASK, Subject.MODEL, 'next emma "i am very"')
+@command(
+    Job.ASK,
+    Subject.MODEL,
+    'next emma "i am very"',
+    'next emma "i am sure you will be very" --longest',
+)
 class Next:
     """List the likeliest next words.
 
     The end marker and <unk> are among them.
 
     Returns:
-        `word` and `probability`.
+        `word` and `probability`. With `longest`, also the word's `count` there, and how many of
+        the context's tokens were `matched`.
 
     Example:
         >>> db["harbour"].model().next("the boats", limit=2)
@@ -189,6 +195,9 @@ class Next:
     _: KW_ONLY
     prefix: Annotated[str, option("P", "Only words that start so.")] = ""
     limit: Limit = 10
+    longest: Annotated[
+        bool, flag("Count what followed the context's longest ending in the corpus, however long.")
+    ] = False
 
 
 @command(Job.ASK, Subject.MODEL, 'complete emma "I am very gl"', "complete emma --words 3")

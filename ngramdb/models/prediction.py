@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 from ngramdb.commands.groups import Query
 from ngramdb.errors import InputError, check_whole
 from ngramdb.models.scorer import Scorer
-from ngramdb.runtime.arrays import as_numpy, top_places
+from ngramdb.runtime.arrays import Flags, as_numpy, top_places
 from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.text.ids import FIRST_WORD, START
 from ngramdb.text.queries import context_tokens, query_tokens
 from ngramdb.text.settings import Settings
+from ngramdb.text.tokenizers.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,7 @@ def likeliest(
     check_whole("`limit`", limit or 0, 0)
     ids = model.candidates(context, limit + 2 if limit and not prefix else None)
     if prefix:
-        forms = model.settings.rules.forms(prefix)
-        ids = ids[np.any([as_numpy(pc.starts_with(model.words, f)) for f in forms], 0).take(ids)]
+        ids = ids[have_prefix(model.words, prefix, model.settings.rules).take(ids)]
     if words_only:
         ids = ids[ids >= FIRST_WORD]
     probability = model.distribution(context, ids)
@@ -78,6 +78,12 @@ def likeliest(
         {"id": ids[best], "word": model.words_for(ids[best]), "probability": probability[best]}
     )
     return rows.sort_by([("probability", "descending"), ("word", "ascending")])[: limit or None]
+
+
+def have_prefix(words: pa.Array, prefix: str, rules: Tokenizer) -> Flags:
+    """Which of the `words` start with a typed `prefix`, in any way that the `rules` spell it."""
+    found: Flags = np.any([as_numpy(pc.starts_with(words, f)) for f in rules.forms(prefix)], 0)
+    return found
 
 
 def history(model: Scorer, tokens: list[str]) -> list[int]:
