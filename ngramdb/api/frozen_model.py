@@ -28,7 +28,6 @@ from ngramdb.kernels.walk import State
 from ngramdb.kernels.words import ShortReader
 from ngramdb.models.frozen import file as ngm
 from ngramdb.models.frozen.columns import WordColumns, columns_of
-from ngramdb.models.frozen.distributions import Distributions
 from ngramdb.models.frozen.mapping import Bytes
 from ngramdb.models.frozen.model import Frozen
 from ngramdb.models.recipe import Recipe
@@ -138,8 +137,13 @@ class FrozenModel(Questions[Shown]):
         columns = self._columns
         read = read_contexts(contexts, self._frozen, columns)
         rows = np.empty((len(read), columns.width), np.float32)
-        for row, context in zip(rows, read, strict=True):
-            columns.fill(row, self._distributions.after(context))
+        try:
+            for row, context in zip(rows, read, strict=True):
+                columns.fill(row, context)
+        except IndexError:  # Listing a file's n-grams met a row that leads nowhere.
+            self._frozen.require_intact()
+            raise ngm.damaged(self._frozen.origin) from None
+        self._frozen.require_intact()
         return rows
 
     def start(self, marker: bool = True) -> State:
@@ -171,11 +175,6 @@ class FrozenModel(Questions[Shown]):
     @cached_property
     def _columns(self) -> WordColumns:
         return columns_of(self._frozen)
-
-    @cached_property
-    def _distributions(self) -> Distributions:
-        frozen = self._frozen
-        return Distributions(frozen.parts, frozen.walker, frozen.followers)
 
     @cached_property
     def _token_reader(self) -> ShortReader:

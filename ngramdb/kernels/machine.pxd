@@ -12,6 +12,7 @@ ctypedef unsigned char[::1] WritableBytes
 ctypedef int[::1] WritableInt32s
 ctypedef long long[::1] WritableInt64s
 ctypedef unsigned long long[::1] WritableU64s
+ctypedef float[::1] WritableFloats
 ctypedef double[::1] WritableDoubles
 
 ctypedef const unsigned int[:] UInt32Column

@@ -19,6 +19,7 @@ WritableBytes: TypeAlias = "memoryview[int]"
 WritableInt32s: TypeAlias = "memoryview[int]"
 WritableInt64s: TypeAlias = "memoryview[int]"
 WritableU64s: TypeAlias = "memoryview[int]"
+WritableFloats: TypeAlias = "memoryview[Any]"
 WritableDoubles: TypeAlias = "memoryview[Any]"
 
 # A column's values may have those of other columns between them.

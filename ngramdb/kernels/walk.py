@@ -75,6 +75,10 @@ class State:
         others = () if self.others is None else self.others.identity()
         return (own, *others) if self.reach or others else ()
 
+    def context_handles(self) -> list[int]:
+        """The first part's handle of each context that it has, from the shortest."""
+        return [self.handles[n] for n in range(1, self.length + 1)]
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, State) and self.identity() == other.identity()
 
@@ -474,18 +478,20 @@ class Walker:
                     lengths[first + slot] = walk.longest[slot + 1]
         self.require_intact()
 
-    def back_offs(self, state: State) -> list[tuple[float, bool]]:
-        """What each part does for a word that follows none of the `state`'s contexts.
+    def back_offs(self, state: State, length: Size) -> list[tuple[float, bool]]:
+        """What each part does in the `state` for a word whose longest n-gram has that `length`.
 
-        That is a log10 weight, and whether it multiplies the word's unigram or takes its place.
+        That is a log10 weight, and whether it multiplies the n-gram's probability. If not, it takes
+        that probability's place.
         """
         walk: _Walk = _Walk(self.order)
         part: Part = self.first
         found = []
         while part is not None:
             walk.resume(state)
-            reads_unigram: cython.bint = part.reads_lower_levels or state.reach == 0
-            found.append((part.backed_off(walk, 1, 0.0, 1), reads_unigram))
+            weight: float = part.backed_off(walk, 1, 0.0, length)
+            is_multiplied: cython.bint = part.reads_lower_levels or state.reach < length
+            found.append((weight, is_multiplied))
             state = state.others if state.others is not None else _NO_CONTEXT
             part = part.following
         return found

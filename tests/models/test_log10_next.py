@@ -3,6 +3,7 @@
 import json
 import pickle
 import random
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,10 @@ from pytest import approx
 
 import ngramdb
 from ngramdb import InputError
+from ngramdb.models.frozen import sorted_order
 from ngramdb.models.live.methods.registry import METHODS
 from tests.corpora import random_sentences, write
-from tests.reference import Reference, arpa_prob, read_arpa
+from tests.reference import Reference, arpa_prob, count_ngrams, read_arpa
 
 EOT = "<|endoftext|>"
 SENTENCES = random_sentences(2, 200, 20)  # Some of their tokens are <unk>.
@@ -114,6 +116,15 @@ def test_kenlms_files_give_their_arpa_files_numbers(data, name):
     for context, row in zip(contexts * 2, probabilities(model, contexts * 2), strict=True):
         expected = [arpa_prob(listed, word, context) for word in model.vocabulary]
         assert row == approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("most", [0, 500], ids=["no order", "only bigrams"])
+@pytest.mark.parametrize("quantize", [None, 8])
+def test_orders_that_are_too_large_to_sort_are_looked_up(store, monkeypatch, most, quantize):
+    counted = Counter(map(len, count_ngrams(SENTENCES, 3)))
+    assert counted[2] < 500 < counted[3]
+    monkeypatch.setattr(sorted_order, "MOST_SORTED_ROWS", most)
+    assert_agrees_with_steps(store["c"].model().freeze(quantize=quantize), contexts_in(SENTENCES))
 
 
 def test_a_word_is_found_whose_bigram_a_pruned_file_lacks():

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from ngramdb.errors import InputError
-from ngramdb.models.frozen.distributions import Row
+from ngramdb.models.frozen.distributions import Distributions, Row
 from ngramdb.models.frozen.model import Frozen
+from ngramdb.models.mixing import log10_of
 from ngramdb.models.prediction import history
 from ngramdb.runtime.arrays import Ints, strings
 from ngramdb.text.ids import END, FIRST_WORD, NONE, START, UNKNOWN
@@ -45,9 +47,13 @@ class WordColumns:
             f"{self._model.settings.spell('tokenizer')}. Give text, or tokens as strings."
         )
 
-    def fill(self, out: Row, by_id: Row) -> None:
-        """Put in `out` a distribution that is given `by_id`. That array may be changed."""
-        by_id.take(self._ids, out=out, mode="clip")  # With no mode, `take` would make a copy.
+    def fill(self, row: Row, context: list[int]) -> None:
+        """Put in the `row` each column's log10 after a `context` of the model's ids."""
+        self._distributions.fill(row, context)
+
+    @cached_property
+    def _distributions(self) -> Distributions:
+        return Distributions(self._model, self._ids)
 
 
 class PieceColumns(WordColumns):
@@ -57,7 +63,7 @@ class PieceColumns(WordColumns):
         settings = model.settings
         self._model, self._columns = model, rules.model.ids
         found = model.look_up(escape(strings(rules.model.tokens), settings.markers))
-        self._ids = np.where(found >= FIRST_WORD, found, UNKNOWN).astype(np.intp)
+        self._ids = np.where(found >= FIRST_WORD, found, UNKNOWN)
         start, end = _boundary_pieces(settings, self._columns)
 
         # In a context, either piece begins a new text, unless the model has it as a word.
@@ -66,19 +72,17 @@ class PieceColumns(WordColumns):
             if piece is not None and self._ids[piece] == UNKNOWN:
                 self._context_ids[piece] = START if settings.marked else NONE
 
-        self._end_word = None  # The end piece's own id, if it is also a word of the model.
+        is_left_out = np.zeros(len(model.vocabulary), bool)  # Whether no column stands for it.
+        is_left_out[model.vocabulary.predictable] = True
+        self._end_column, self._end_word = end, UNKNOWN
         if settings.marked and end is not None:
-            if self._ids[end] != UNKNOWN:
-                self._end_word = int(self._ids[end])
-            self._ids[end] = END
-        self._log10_unseen = math.log10(max(int((self._ids == UNKNOWN).sum()), 1))
-
-        words = model.vocabulary.predictable
-        self._left_out = np.setdiff1d(words, self._ids)  # What no column stands for.
-        if self._end_word is not None:
-            self._left_out = self._left_out[self._left_out != self._end_word]
-        self._kept = np.unique(self._ids)
-        _check_tokenizer(model, self._left_out)
+            # The piece stands for the end marker, and also for itself if the model has it.
+            self._end_word, self._ids[end] = int(self._ids[end]), END
+        if self._end_word != UNKNOWN:
+            is_left_out[self._end_word] = False
+        is_left_out[self._ids] = False
+        self._needs_scaling = model.sums_to_one and is_left_out.any()
+        _check_tokenizer(model, np.flatnonzero(is_left_out))
 
     def context_of_tokens(self, tokens: list[str]) -> list[int]:
         ids = super().context_of_tokens(tokens)
@@ -97,16 +101,16 @@ class PieceColumns(WordColumns):
         nearest_first = ids[::-1][: self._model.order - 1]
         return _within_one_text([int(self._context_ids[id]) for id in nearest_first])
 
-    def fill(self, out: Row, by_id: Row) -> None:
-        if self._end_word is not None:
-            by_id[END] = _log10_sum(by_id[[END, self._end_word]])
-        # What has no column is taken not to come next, and the rest make up for it.
-        if len(self._left_out) and self._model.sums_to_one:
-            total = _log10_sum(by_id.take(self._kept))
-            if total > -math.inf:
-                by_id -= total
-        by_id[UNKNOWN] -= self._log10_unseen
-        super().fill(out, by_id)
+    def fill(self, row: Row, context: list[int]) -> None:
+        super().fill(row, context)
+        if self._end_word != UNKNOWN:
+            both = self._model.distribution(context, np.array([END, self._end_word]))
+            row[self._end_column] = log10_of(both.sum())
+        if self._needs_scaling:
+            # What has no column is taken not to come next, and the rest make up for it.
+            total = float(np.exp(row * np.float32(math.log(10))).sum())
+            if total > 0:
+                row -= math.log10(total)
 
 
 def columns_of(model: Frozen) -> WordColumns:
@@ -152,9 +156,3 @@ def _within_one_text(context: list[int]) -> list[int]:
         if id == NONE:
             return context[:place]
     return context
-
-
-def _log10_sum(log10: Row) -> float:
-    """The log10 of the sum of the probabilities."""
-    total = float(np.exp(log10 * np.float32(math.log(10))).sum())
-    return math.log10(total) if total > 0 else -math.inf

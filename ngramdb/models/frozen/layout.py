@@ -52,8 +52,11 @@ class Layout(ABC):
     def level(self, n: int, higher: Level | None) -> Level:
         """The kernel that looks order `n` up, and leads to the `higher` one. `n` is 2 or more."""
 
-    def bigram_index(self, most: int) -> "Index | None":
-        """The index of its second order, if it keeps one and that has at `most` so many rows."""
+    def listing(self, n: int, most: int) -> "tuple[Index, NDArray[Any]] | None":
+        """Order `n`'s index and each row's log10, if it has an index, of at `most` so many rows.
+
+        A row of that index is the handle by which the order's level knows the n-gram.
+        """
         return None
 
     @abstractmethod

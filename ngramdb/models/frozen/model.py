@@ -81,16 +81,13 @@ class Frozen(Mixer[FrozenPart]):
 
     @cached_property
     def followers(self) -> "Followers":
-        """What finds the words that follow a context. Making it reads all the bigrams."""
-        from ngramdb.models.frozen.file import damaged
+        """What finds the words that follow a context. Making it reads all the bigrams.
+
+        It raises an IndexError if it meets a row of a damaged file that leads nowhere.
+        """
         from ngramdb.models.frozen.followers import Followers
 
-        try:
-            return Followers(self.parts, len(self.vocabulary))
-        except IndexError:  # Listing the bigrams met a row that leads nowhere.
-            raise damaged(self.origin) from None
-        finally:
-            self.require_intact()
+        return Followers(self.parts, self.walker)
 
     @cached_property
     def direct_reader(self) -> DirectReader | None:

@@ -136,8 +136,12 @@ class PackedTables(Layout):
         order = self.orders[n - 2]
         return PackedLevel(n, higher, order, multiplier_for(order.bits))
 
-    def bigram_index(self, most: int) -> Index | None:
-        return self.orders[0].unpacked()[0] if self.orders[0].size <= most else None
+    def listing(self, n: int, most: int) -> tuple[Index, NDArray[Any]] | None:
+        order = self.orders[n - 2]
+        if order.size > most:
+            return None
+        index, (log10_codes, _, _) = order.unpacked()
+        return index, order.log10.take(log10_codes)
 
     def plain(self) -> Tables:
         log10, backoff, listed = self._unigrams

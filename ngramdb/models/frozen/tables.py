@@ -49,8 +49,9 @@ class Tables(Layout):
         flags = b"" if listed is None else listed.view("u1").data
         return ExactLevel(n, higher, *keys, log10.data, backoff.data, flags)
 
-    def bigram_index(self, most: int) -> Index | None:
-        return self.indexes[0] if len(self.log10[1]) <= most else None
+    def listing(self, n: int, most: int) -> tuple[Index, NDArray[Any]] | None:
+        log10 = self.log10[n - 1]
+        return (self.indexes[n - 2], log10) if len(log10) <= most else None
 
     def plain(self) -> Self:
         return self
