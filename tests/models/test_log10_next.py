@@ -223,6 +223,12 @@ def test_the_end_token_names_the_end_piece(db):
     assert probabilities(model, [[0]])[0][12:] == approx(expected, rel=1e-5)
 
 
+def test_a_typed_start_marker_is_one_even_if_an_ordinary_piece_is_spelled_so(db):
+    model = piece_model(db, [*SEEN, "<bos>", "<eos>", "<s>"])
+    typed, by_id, ordinary = model.log10_next([["<s>"], [12], [14]])
+    assert np.array_equal(typed, by_id) and not np.array_equal(typed, ordinary)
+
+
 def test_sentencepieces_own_markers_begin_and_end_a_text(db):
     lines = ["the ferry left at nine", "the pilot saw the ferry", "then it sank"]
     sentencepiece.SentencePieceTrainer.train(

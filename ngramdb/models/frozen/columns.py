@@ -61,10 +61,10 @@ class PieceColumns(WordColumns):
 
     def __init__(self, model: Frozen, rules: Subwords) -> None:
         settings = model.settings
-        self._model, self._columns = model, rules.model.ids
+        self._model, self._column_of = model, rules.model.ids
         found = model.look_up(escape(strings(rules.model.tokens), settings.markers))
         self._ids = np.where(found >= FIRST_WORD, found, UNKNOWN)
-        start, end = _boundary_pieces(settings, self._columns)
+        start, end = _boundary_pieces(settings, self._column_of)
 
         # In a context, either piece begins a new text, unless the model has it as a word.
         self._context_ids = self._ids.copy()
@@ -72,23 +72,25 @@ class PieceColumns(WordColumns):
             if piece is not None and self._ids[piece] == UNKNOWN:
                 self._context_ids[piece] = START if settings.marked else NONE
 
-        is_left_out = np.zeros(len(model.vocabulary), bool)  # Whether no column stands for it.
-        is_left_out[model.vocabulary.predictable] = True
-        self._end_column, self._end_word = end, UNKNOWN
+        # The end piece's column is the end marker's. If the model has that piece as a word too,
+        # this is the word's id, and the column has both.
+        self._end_word: int | None = None
+        self._end_column = end
         if settings.marked and end is not None:
-            # The piece stands for the end marker, and also for itself if the model has it.
-            self._end_word, self._ids[end] = int(self._ids[end]), END
-        if self._end_word != UNKNOWN:
-            is_left_out[self._end_word] = False
-        is_left_out[self._ids] = False
-        self._needs_scaling = model.sums_to_one and is_left_out.any()
-        _check_tokenizer(model, np.flatnonzero(is_left_out))
+            if self._ids[end] != UNKNOWN:
+                self._end_word = int(self._ids[end])
+            self._ids[end] = END
+
+        with_columns = self._ids if self._end_word is None else np.append(self._ids, self._end_word)
+        left_out = np.setdiff1d(model.vocabulary.predictable, with_columns)
+        _check_tokenizer(model, left_out)
+        self._needs_scaling = model.sums_to_one and len(left_out) > 0
 
     def context_of_tokens(self, tokens: list[str]) -> list[int]:
         ids = super().context_of_tokens(tokens)
         for place, token in zip(range(len(ids)), reversed(tokens), strict=False):
-            if token in self._columns:
-                ids[place] = int(self._context_ids[self._columns[token]])
+            if token in self._column_of and ids[place] != START:
+                ids[place] = int(self._context_ids[self._column_of[token]])
         return _within_one_text(ids)
 
     def context_of_ids(self, ids: list[int]) -> list[int]:
@@ -103,7 +105,7 @@ class PieceColumns(WordColumns):
 
     def fill(self, row: Row, context: list[int]) -> None:
         super().fill(row, context)
-        if self._end_word != UNKNOWN:
+        if self._end_word is not None:
             both = self._model.distribution(context, np.array([END, self._end_word]))
             row[self._end_column] = log10_of(both.sum())
         if self._needs_scaling:
