@@ -5,6 +5,8 @@ module that does its work, so that a command loads only what it uses.
 """
 
 import logging
+import os
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from itertools import chain
 from typing import TYPE_CHECKING, TypeVar, cast
@@ -13,11 +15,12 @@ from ngramdb.api.front import Rows, Shown
 from ngramdb.api.methods import OnStore, gathering, reads, rows
 from ngramdb.commands import counting
 from ngramdb.commands.declaring import values_of
-from ngramdb.commands.groups import ModelOptions, name_of
+from ngramdb.commands.groups import ModelOptions, StrPath, name_of
 from ngramdb.commands.keeping import Documents, Read
 from ngramdb.commands.modelling import ExportCorpus, MakeModel, MakeModels
 from ngramdb.display.notebook import html_table
 from ngramdb.errors import OptionError
+from ngramdb.runtime.arrays import Ints
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
@@ -94,6 +97,22 @@ class Corpus(OnStore[Shown]):
         entry = self._entry(session)
         entry.require_sentences("read")
         return written_sentences(session, entry, options.document, options.first, options.limit)
+
+    def token_ids(self, documents: StrPath | Iterable[StrPath] | None = None) -> dict[str, Ints]:
+        """Stored documents as the ids of the corpus's subword tokenizer.
+
+        Args:
+            documents: One or more names of documents, or paths of their files. Default: all.
+
+        Returns:
+            An `int32` array for each document, by its name, in the order of the corpus.
+        """
+        from ngramdb.store.token_ids import token_ids
+
+        if isinstance(documents, str | os.PathLike):
+            documents = [documents]
+        names = None if documents is None else [os.fspath(each) for each in documents]
+        return self._store.call(lambda session: token_ids(session, self._entry(session), names))
 
     @rows(counting.Top)
     def top(self, session: Session, options: counting.Top) -> Rows:

@@ -1,6 +1,6 @@
 """The commands that fill, list and change a store."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY
 from typing import Annotated, Any
 
@@ -184,6 +184,10 @@ class Ingest(InputOptions, EngineOptions, SettingOptions):
     _: KW_ONLY
     texts: Texts = None
     tokens: Tokens = None
+    ids: Annotated[
+        Iterable[Any] | None,
+        python_only("Documents as arrays of the subword tokenizer's ids, or one such array."),
+    ] = None
     frame: Rows = None
     meta: Annotated[
         Mapping[str, Any] | None,

@@ -4,13 +4,16 @@ import logging
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import repeat
 
 from ngramdb.commands.groups import SettingOptions, WordList
 from ngramdb.commands.keeping import Ingest
-from ngramdb.errors import OptionError
+from ngramdb.errors import OptionError, UsageError
+from ngramdb.formats.metadata import given_metadata, to_json, year_first
 from ngramdb.formats.skipping import Skipped
 from ngramdb.ingest import known_files, repeats
 from ngramdb.ingest.describing import Sheet, apply_sheet
+from ngramdb.ingest.given_ids import batches_of_ids, require_whole_documents_of_subwords
 from ngramdb.ingest.sheet_values import Carrier
 from ngramdb.ingest.sources import load_sources, save_sources
 from ngramdb.ingest.tagging.choosing import tagger_for_ingest
@@ -60,12 +63,16 @@ class IngestReport:
 
 def ingest(session: Session, options: Ingest) -> IngestReport:
     """Add the text to the corpus, and then any sheet's fields, in one write."""
-    name, given, sheet = options.name, Input.given_to(options), None
+    name, given, sheet = options.name, input_of(options), None
     if options.meta_table is not None:
         sheet = Sheet.read(options.meta_table, options.key, SourceOptions.of(options))
     files = given.files(session.path, sheet.path if sheet else None)
     entry = catalogue.find(session, name)
+    if options.ids is not None and entry is None:
+        options = replace(options, sentences=options.sentences or "none")
     settings = settings_for(entry, given, options)
+    if options.ids is not None:
+        require_whole_documents_of_subwords(settings)
     tagger = tagger_for_ingest(entry, options.tagger)
     listed = _listed_words(session, entry, settings, options.vocabulary)
     reading = given.settings_for(settings)
@@ -92,6 +99,12 @@ def ingest(session: Session, options: Ingest) -> IngestReport:
 
     def read() -> Iterator[tuple[Batch, float | None]]:
         """Each batch, and the share of the files that has been read with it, if that is known."""
+        if options.ids is not None:
+            fields = given_metadata(options.meta).items()
+            metadata = to_json(
+                {k: year_first(v, given.dates, "`meta`") for k, v in fields}, "`meta`"
+            )
+            yield from zip(batches_of_ids(options.ids, settings, metadata), repeat(None))
         for batch in reader.read(passages()):
             yield batch, sum(file.bytes_read for file in files) / size if size else None
             del batch
@@ -143,6 +156,17 @@ def ingest(session: Session, options: Ingest) -> IngestReport:
             if known and not given.upload:
                 repeats.report_renamed_files(session, entry, known, plan)
         return IngestReport.of(entry, added, replaced, plan.unchanged + doubled)
+
+
+def input_of(options: Ingest) -> Input:
+    """The text that an ingest is given. With `ids`, there is none."""
+    if options.ids is None:
+        return Input.given_to(options)
+    if any(
+        each is not None for each in (options.paths, options.texts, options.tokens, options.frame)
+    ):
+        raise UsageError("give the documents in one way: as `ids`, or as text.")
+    return Input.given_to(options, texts=[])
 
 
 def _add_tagged(

@@ -5,6 +5,7 @@ MAX_TOKEN_CHARACTERS = 100_000
 # A line, or a whole document under `sentences='none'`: what must be in memory at once.
 MAX_LINE_BYTES = 256 * 2**20
 MAX_RECORD_BYTES = 64 * 2**20
+MAX_DOCUMENT_IDS = 2**24  # In a document that is given as a tokenizer's ids.
 MAX_SENTENCE_LINES = 200_000  # In a CoNLL or vertical file.
 MAX_METADATA_DEPTH = 32
 MAX_TOKENIZER_BYTES = 64 * 2**20

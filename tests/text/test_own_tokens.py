@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -16,11 +17,12 @@ from pytest import approx
 from tokenizers import Tokenizer
 
 import ngramdb
+from ngramdb import CorpusError, InputError, OptionError, UsageError
 from ngramdb.commands.groups import SettingOptions
 from ngramdb.text.sentences import SentenceReader
 from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.long_texts import PART_CHARACTERS
-from tests.corpora import sentences_of
+from tests.corpora import counts_of, sentences_of
 
 CODE = "if x:\n    return 1"
 TEXTS = [
@@ -181,3 +183,86 @@ def test_retokenizing_cleans_what_was_stored_as_written(db, gpt2):
     gpt2.ingest(db, texts="cafe\u0301\rau lait\r\n")
     db.recount("c", retokenize=True, tokenizer="whitespace", sentences="lines")
     assert sentences_of(db, "c", "tokens") == [["caf\u00e9"], ["au", "lait"]]
+
+
+def lists(ids):
+    return [each.tolist() for each in ids.values()]
+
+
+def test_the_ids_of_this_projects_source_files_come_back_unchanged(db, gpt2):
+    root = Path(__file__).parents[2]
+    paths = sorted([*root.glob("ngramdb/**/*.py"), *root.glob("tests/text/*.py")])
+    paths = [path for path in paths if path.stat().st_size]
+    expected = [gpt2.ids(path.read_bytes().decode()) for path in paths]
+    from_files = gpt2.ingest(db, "files", paths, allow_duplicates=True)
+    assert sorted(lists(from_files.token_ids())) == sorted(expected)
+    assert lists(from_files.token_ids(paths[7])) == [expected[7]]
+    assert lists(gpt2.ingest(db, "ids", ids=expected).token_ids()) == expected
+
+
+@pytest.mark.parametrize(
+    "shaped",
+    [
+        list,
+        iter,
+        lambda ids: [np.array(each, np.uint16) for each in ids],
+        lambda ids: pd.Series(ids),
+        lambda ids: pa.array(ids, pa.large_list(pa.int64())),
+        lambda ids: pa.chunked_array([ids[:2], ids[2:]]),
+    ],
+)
+def test_ids_make_the_corpus_that_their_text_does(db, library, shaped):
+    texts = ["", *TEXTS]
+    ids = list(map(library.ids, texts))
+    library.ingest(db, "text", texts=texts)
+    corpus = db.ingest("c", ids=shaped(ids), tokenizer=library.file, order=3, meta={"year": 1999})
+    assert counts_of(db, "c") == counts_of(db, "text")
+    assert sentences_of(db, "c") == TEXTS
+    assert lists(corpus.token_ids()) == ids
+    assert list(corpus.documents().year) == [1999] * len(texts)
+
+
+@pytest.mark.parametrize("shaped", [list, iter, np.array, pa.array, pd.Series])
+def test_one_flat_array_of_ids_is_one_document(db, gpt2, shaped):
+    assert lists(gpt2.ingest(db, ids=shaped([5, 6, 7])).token_ids()) == [[5, 6, 7]]
+
+
+def test_any_ids_are_kept_even_if_no_text_would_give_them(db, library):
+    ids = np.random.default_rng(0).integers(0, 300, (5, 400))
+    corpus = library.ingest(db, ids=ids)
+    assert lists(corpus.token_ids()) == ids.tolist()
+    assert list(corpus.token_ids(["text-4", "text-2"])) == ["text-2", "text-4"]
+    assert len(corpus.concordance("*", limit=0)) > 1900
+
+
+@pytest.mark.parametrize(
+    ("ids", "cause"),
+    [
+        ([[1], [2, 50257]], "document 2 of `ids` has 50257 at index 1.* from 0 to 50256"),
+        ([[-100]], "has -100 at index 0"),
+        ([[2**32 + 1]], "has 4294967297"),
+        ([[1.5]], "whole numbers"),
+        (pa.array([[1, None]]), "no nulls"),
+        ([[[1], [2, 3]]], "not an array of numbers"),
+        (["some text"], "whole numbers"),
+        ("some text", "It was given str"),
+        ([], "no tokens"),
+    ],
+)
+def test_what_is_no_id_is_refused_and_leaves_no_corpus(db, gpt2, ids, cause):
+    with pytest.raises(InputError, match=cause):
+        gpt2.ingest(db, ids=ids)
+    assert db.corpora().empty
+
+
+def test_ids_need_whole_documents_of_subwords(db, gpt2):
+    with pytest.raises(OptionError, match="a subword tokenizer's, but"):
+        db.ingest("c", ids=[[1]])
+    with pytest.raises(OptionError, match="whole documents"):
+        db.ingest("c", ids=[[1]], tokenizer=gpt2.file, sentences="lines")
+    with pytest.raises(UsageError, match="in one way"):
+        gpt2.ingest(db, ids=[[1]], texts="a")
+    with pytest.raises(CorpusError, match="only a subword tokenizer has ids"):
+        db.ingest("words", texts="a").token_ids()
+    with pytest.raises(CorpusError, match="has no id"):
+        gpt2.ingest(db, texts="a b", vocabulary=["a"]).token_ids()

@@ -5,7 +5,7 @@ from pathlib import Path
 from ngramdb.commands.keeping import Ingest
 from ngramdb.errors import OptionError
 from ngramdb.ingest.counting.thresholds import thresholds
-from ngramdb.ingest.ingestion import IngestReport
+from ngramdb.ingest.ingestion import IngestReport, input_of
 from ngramdb.ingest.spark import counting as spark
 from ngramdb.ingest.spark.results import store_results
 from ngramdb.runtime.calls import report
@@ -14,14 +14,13 @@ from ngramdb.store import catalogue
 from ngramdb.store.catalogue import COUNTED
 from ngramdb.store.connection.session import Session
 from ngramdb.text.empty_input import no_tokens
-from ngramdb.text.input import Input
 from ngramdb.text.settings import Settings
 from ngramdb.text.wordlists import read_words
 
 
 def ingest_on_spark(session: Session, options: Ingest) -> IngestReport:
     """Make a new corpus of the files' counts."""
-    name, given = options.name, Input.given_to(options)
+    name, given = options.name, input_of(options)
     if options.meta or options.meta_from_name or options.meta_table is not None:
         raise OptionError(
             "`engine='spark'` stores counts and no documents, so it takes no metadata."
