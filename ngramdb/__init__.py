@@ -10,6 +10,7 @@ from ngramdb.errors import (
     NgramdbError,
     OptionError,
     QueryError,
+    RemoteError,
     StoreError,
     UsageError,
 )
@@ -61,6 +62,7 @@ __all__ = [
     "Perplexity",
     "PipelineReport",
     "QueryError",
+    "RemoteError",
     "SheetReport",
     "StoreError",
     "TagReport",

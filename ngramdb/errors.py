@@ -8,9 +8,16 @@ import difflib
 import re
 from collections.abc import Iterable
 
+_PASSWORD = re.compile(r"(?i)(\b(?:https?|ftp|s3|gs):[/\\]+)[^\s/]{1,2000}@")
+_QUERY = re.compile(r"(?i)(\b(?:https?|s3|gs):[/\\][^\s'?]{1,2000})\?[^\s'=]{1,200}=[^\s']*")
+
 
 class NgramdbError(Exception):
     """The base of every ngramdb error. The store is as it was before the call."""
+
+    def __init__(self, message: str) -> None:
+        # Many messages repeat what the user gave, and that may be a URL with a secret in it.
+        super().__init__(_QUERY.sub(r"\1?…", _PASSWORD.sub(r"\1…@", message)))
 
     @property
     def parameter(self) -> str | None:
@@ -29,6 +36,13 @@ class CorpusError(NgramdbError):
 
 class InputError(NgramdbError):
     """A file or text cannot be read."""
+
+
+class RemoteError(NgramdbError):
+    """A bucket or a web server failed or refused.
+
+    It is no `InputError`, since the file is not at fault and `skip_bad` must not pass over it.
+    """
 
 
 class OptionError(NgramdbError):

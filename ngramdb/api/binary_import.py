@@ -17,7 +17,7 @@ from ngramdb.text.ngram_files.spelling import for_file
 
 def is_binary(file: File) -> bool:
     """Whether the `file` is one of KenLM's binaries. A compressed one is refused."""
-    if file.path is None or file.member is not None:
+    if not isinstance(file.path, Path) or file.member is not None:
         return False
     if kind_of(file.path) == Kind.KENLM:
         return True
@@ -27,7 +27,7 @@ def is_binary(file: File) -> bool:
 
 def import_binary(session: Session, name: str, file: File, options: SettingOptions) -> Entry:
     """Make the corpus `name` of the model in the `file`. It reads text as the `options` say."""
-    assert file.path is not None
+    assert isinstance(file.path, Path)
     model = ModelFile(file.path, encoding=file.options.encoding).open()
     form, words = model.one_form(model.workspace(), Pruning())
     with scratch_folder(session.file.spill_folder or Path(tempfile.gettempdir())) as folder:

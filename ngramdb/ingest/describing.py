@@ -26,6 +26,7 @@ from ngramdb.ingest.sources import load_sources, save_sources
 from ngramdb.runtime.arrays import strings
 from ngramdb.runtime.files.finding import find_files
 from ngramdb.runtime.files.options import SourceOptions
+from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.files.reading import File
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
@@ -89,7 +90,9 @@ class Sheet:
         # A bad row of a sheet is never passed over, even if a bad record of the text is.
         files = find_files(table, replace(options, text_column=None, skip_bad=False))
         if len(files) != 1 or not (read := reader_for(files[0]).records):
-            raise InputError(f"'{table}' is no metadata sheet. Give a .csv, .tsv or .xlsx file.")
+            raise InputError(
+                f"'{printable_path(table)}' is no metadata sheet. Give a .csv, .tsv or .xlsx file."
+            )
         file = files[0]
         if format_of(file) not in (DELIMITED, EXCEL):
             tables = [_Table.of(str(file), read(file, None), key)]

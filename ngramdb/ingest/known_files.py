@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ngramdb.errors import InputError
 from ngramdb.formats.metadata import Metadata
 from ngramdb.ingest.sources import UPLOADED, FileSettings, Source
+from ngramdb.runtime.files.locations import bucket_of
 from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.files.reading import File
 from ngramdb.text.input import Input
@@ -71,6 +72,7 @@ class _Planner:
     ) -> None:
         self._found, self._given, self._allow_duplicates = found, given, allow_duplicates
         self._plan, self._duplicates = Plan(), 0
+        self._buckets = {bucket_of(each.path) for each in found}
         self._names = {source.name for source in known}
         self._ids = itertools.count(max((source.id for source in known), default=0) + 1)
         self._emptied: set[str] = set()  # Paths whose text is now in another file.
@@ -165,7 +167,7 @@ class _Planner:
         copies = self._by_digest.get(found.digest, [])
         for copy in copies:
             is_its_upload = copy.is_uploaded and PurePosixPath(copy.path).name == name
-            has_left = is_its_upload or copy.path in self._emptied or copy.is_gone()
+            has_left = is_its_upload or copy.path in self._emptied or copy.is_gone(self._buckets)
             if has_left and copy.id not in self._taken:
                 moved = [each for each in copies if each.path == copy.path]
                 self._taken.update(each.id for each in moved)

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from ngramdb.ingest.known_files import Plan
 from ngramdb.ingest.sources import Source
+from ngramdb.runtime.files.locations import bucket_of
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
 from ngramdb.store.tables import DOCUMENTS, SENTENCES
@@ -167,6 +168,9 @@ def _suspects(
         nearest: list[int] = sizes[max(place - 1, 0) : place + 1]
         return min(abs(size - source.tokens) for size in nearest)
 
+    buckets = {bucket_of(source.path) for source in added}
     # An upload has no place that it could have left, so any file may be its successor.
-    gone = (each for each in sorted(others, key=distance) if each.is_uploaded or each.is_gone())
+    gone = (
+        each for each in sorted(others, key=distance) if each.is_uploaded or each.is_gone(buckets)
+    )
     return list(islice(gone, len(added) + _SPARE_SUSPECTS))

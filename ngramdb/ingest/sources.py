@@ -2,16 +2,15 @@
 
 import json
 import logging
-import os
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, fields, replace
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from ngramdb.errors import InputError
 from ngramdb.formats.metadata import Metadata, template_fields, to_json
+from ngramdb.runtime.files.locations import is_still_there
 from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.reading import File
 from ngramdb.store.catalogue import Entry
@@ -118,12 +117,12 @@ class Source:
         """Whether it came through the explorer, and so has no path on disk."""
         return self.path.startswith(UPLOADED)
 
-    def is_gone(self) -> bool:
-        """Whether its file has left the place where it was read. An upload never had a place."""
-        if self.is_uploaded or os.path.exists(self.path):
-            return False
-        # An archive's member has the archive for one of its folders.
-        return not any(map(os.path.isfile, Path(self.path).parents))
+    def is_gone(self, buckets: Container[str | None]) -> bool:
+        """Whether its file has left the place where it was read. An upload never had a place.
+
+        Of remote places, only the `buckets` are asked.
+        """
+        return not self.is_uploaded and not is_still_there(self.path, buckets)
 
 
 def load_sources(session: Session, entry: Entry) -> list[Source]:

@@ -17,7 +17,17 @@ from ngramdb.pipelines.outputs import Output
 from ngramdb.pipelines.receipts import Origin, Receipt, receipt_path, receipts_under
 from ngramdb.pipelines.samples import is_wholly_other
 from ngramdb.runtime.files.claims import claim
+from ngramdb.runtime.files.locations import (
+    Location,
+    bucket_of,
+    for_each,
+    is_still_there,
+    is_url,
+    name_within,
+    real_name,
+)
 from ngramdb.runtime.files.paths import printable_path
+from ngramdb.runtime.files.remote.path import RemotePath
 
 log = logging.getLogger("ngramdb")
 
@@ -31,24 +41,27 @@ class Destination:
     `left_over` are the shards that no input stands for, which are to be deleted.
     """
 
-    def __init__(self, outputs: Sequence[Output], folder: Path | None, overwrite: bool) -> None:
+    def __init__(self, outputs: Sequence[Output], folder: Location | None, overwrite: bool) -> None:
         self._command, self._recipe = outputs[0].command, outputs[0].recipe
         origins = [origin for output in outputs for origin in output.origins]
         self._input_paths = {origin.path for origin in origins}
         self._input_stamps = {origin.stamp for origin in origins}
         self._input_contents = {origin.content for origin in origins if origin.sample}
-        self._ignores_case = folder is not None and (folder / FOLDER_LOCK.upper()).exists()
+        self._input_buckets = {bucket_of(origin.path) for origin in origins}
+        self._ignores_case = isinstance(folder, Path) and (folder / FOLDER_LOCK.upper()).exists()
         self._outdated: list[Output] = []  # To be written again, by another recipe.
         self._changed_inputs = 0
-        self._staying: dict[Path, Receipt] = {}  # Shards of other input, by the same recipe.
+        self._staying: dict[Location, Receipt] = {}  # Shards of other input, by the same recipe.
         self._not_own_replaced: list[str] = []  # For each such file, why it is in the way.
         self._not_own_deleted: list[str] = []
-        self.left_over: list[Path] = []
+        self.left_over: list[Location] = []
 
         places = self._places(outputs)
-        self.finished = [output.finished() for output in outputs]
-        for output, done in zip(outputs, self.finished, strict=True):
-            if not done and output.path.is_file():
+        self.finished = for_each(Output.finished, outputs, folder)
+        to_do = [output for output, done in zip(outputs, self.finished, strict=True) if not done]
+        are_there = for_each(lambda output: output.path.is_file(), to_do, folder)
+        for output, is_there in zip(to_do, are_there, strict=True):
+            if is_there:
                 self._check_replacement(output)
         if folder:
             self._check_other_shards(folder, places)
@@ -69,7 +82,7 @@ class Destination:
             )
         for path, receipt in self._staying.items():
             for origin in receipt.origins:
-                if not origin.exists:
+                if not self._exists(origin):
                     log.warning(
                         "Kept '%s', whose input '%s' is gone.", _shown(path), _shown(origin.path)
                     )
@@ -106,9 +119,9 @@ class Destination:
                 )
         return set(found)
 
-    def _place(self, path: Path) -> str:
+    def _place(self, path: Location) -> str:
         """The same text for all the names of one file, whether or not it is there yet."""
-        real = os.path.realpath(path)
+        real = real_name(path)
         return unicodedata.normalize("NFC", real).casefold() if self._ignores_case else real
 
     def _check_replacement(self, output: Output) -> None:
@@ -127,14 +140,14 @@ class Destination:
         if output.shard and receipt and receipt.recipe != self._recipe:
             self._outdated.append(output)
 
-    def _check_other_shards(self, folder: Path, places: set[str]) -> None:
+    def _check_other_shards(self, folder: Location, places: set[str]) -> None:
         """Shards may stay only if one run over their input and this job's would write them too."""
         own_folders = {os.path.dirname(place) for place in places}
         for path, receipt in receipts_under(folder).items():
             if receipt.command is None:
                 is_shard = self._place(path.parent) in own_folders
             else:  # A single file, or a shard of a folder within this one, is no concern here.
-                is_shard = receipt.shard == path.relative_to(folder).as_posix()
+                is_shard = receipt.shard == name_within(folder, path)
             if not is_shard or self._place(path) in places:
                 continue
             if receipt.recipe == self._recipe and not self._reads_all_of(receipt):
@@ -157,7 +170,7 @@ class Destination:
                 f"{_counted(len(replaced), 'such file')} and delete {len(self.left_over):,}."
             )
 
-    def _not_owned(self, path: Path, receipt: Receipt | None) -> str | None:
+    def _not_owned(self, path: Location, receipt: Receipt | None) -> str | None:
         """Why the job does not own a file, or nothing if it does."""
         if receipt is None:
             return "nothing shows that this job wrote it"
@@ -169,7 +182,7 @@ class Destination:
             return "it was made from a pipe"
         if not self._reads_all_of(receipt):
             other = next(origin for origin in receipt.origins if not self._reads(origin))
-            state = "is not in this input" if other.exists else "is gone"
+            state = "is not in this input" if self._exists(other) else "is gone"
             return f"it was made from '{_shown(other.path)}', which {state}"
         if not receipt.describes(path):
             return "it has been changed since it was written"
@@ -185,11 +198,14 @@ class Destination:
         has_same_content = origin.content in self._input_contents
         if origin.stamp in self._input_stamps:  # A new file may get the inode of a deleted one.
             return has_same_content or not origin.sample
-        return has_same_content and not origin.exists
+        return has_same_content and not self._exists(origin)
+
+    def _exists(self, origin: Origin) -> bool:
+        return is_still_there(origin.path, self._input_buckets)
 
 
-def _require_writable(path: Path) -> None:
-    if not os.access(path, os.W_OK):
+def _require_writable(path: Location) -> None:
+    if isinstance(path, Path) and not os.access(path, os.W_OK):
         raise InputError(f"cannot write '{_shown(path)}': it is write-protected.")
 
 
@@ -197,8 +213,10 @@ def _counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
-def _shown(path: Path | str) -> str:
+def _shown(path: Location | str) -> str:
     """A path as the user would type it."""
+    if isinstance(path, RemotePath) or is_url(path):
+        return str(path)
     whole = Path(path).absolute()
     is_below = whole.is_relative_to(Path.cwd())
     return printable_path(whole.relative_to(Path.cwd()) if is_below else whole)

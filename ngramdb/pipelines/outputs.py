@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from ngramdb.errors import InputError
 from ngramdb.pipelines.receipts import Finished, Origin, Receipt, checksum, receipt_path
 from ngramdb.pipelines.samples import sample_of
 from ngramdb.runtime.files.atomic import replacing
+from ngramdb.runtime.files.locations import Location, for_each, is_url
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.files.scratch import copy_access, scratch_folder
 
@@ -21,7 +21,7 @@ from ngramdb.runtime.files.scratch import copy_access, scratch_folder
 class Output:
     """A file to write. All but `path` and `source` goes into its `Receipt`, which explains it."""
 
-    path: Path
+    path: Location
     command: str
     origins: list[Origin]
     key: str = ""
@@ -36,7 +36,8 @@ class Output:
             return None
         if receipt.key != self.key or not receipt.describes(self.path):
             return None
-        if receipt.command is None:  # The key shows whose it is, so the receipt can say so too.
+        if receipt.command is None and isinstance(self.path, Path):
+            # The key shows whose it is, so the receipt can say so too.
             with suppress(OSError), scratch_folder(self.path.parent) as scratch:
                 self._receipt(self.path, receipt.done).save(self.path, scratch)
         return receipt.done
@@ -51,17 +52,19 @@ class Output:
 
         @contextmanager
         def with_receipt(draft: Path) -> Iterator[None]:
-            if not self.path.exists() and receipt_path(self.path).exists():
-                copy_access(receipt_path(self.path), draft)  # See `discard`.
+            rights = receipt_path(self.path)  # See `discard`.
+            if isinstance(rights, Path) and not self.path.exists() and rights.exists():
+                copy_access(rights, draft)
             receipt = self._receipt(draft, outcome())
-            present = [checksum(self.path)] if self.path.exists() else []
-            if present in ([], receipt.checksums):
-                receipt.save(self.path, draft.parent)
-                yield
-            else:
-                either = replace(receipt, key="", checksums=receipt.checksums + present)
-                either.save(self.path, draft.parent)
-                yield
+            present = [checksum(self.path)] if self.path.is_file() else []
+            meanwhile = receipt
+            if present not in ([], receipt.checksums):
+                meanwhile = replace(receipt, key="", checksums=receipt.checksums + present)
+            meanwhile.save(self.path, draft.parent)
+            yield
+            if not isinstance(self.path, Path):  # An upload does not keep the draft's time.
+                receipt = replace(receipt, modified=self.path.stat().st_mtime_ns)
+            if receipt != meanwhile:
                 receipt.save(self.path, draft.parent)
 
         with replacing(self.path, around_move=with_receipt) as file:
@@ -69,7 +72,9 @@ class Output:
 
     def discard(self) -> None:
         """Delete the outdated file. Its receipt keeps its rights for the file that follows it."""
-        copy_access(self.path, receipt_path(self.path))
+        rights = receipt_path(self.path)
+        if isinstance(self.path, Path) and isinstance(rights, Path):
+            copy_access(self.path, rights)
         self.path.unlink()
 
     def _receipt(self, written: Path, done: Finished) -> Receipt:
@@ -86,7 +91,7 @@ class Output:
         )
 
 
-def one_output(path: Path, files: Sequence[File], command: str) -> Output:
+def one_output(path: Location, files: Sequence[File], command: str) -> Output:
     """The single file that `command` makes of all the `files`. Every run writes it anew."""
     is_known = all(file.is_regular for file in files)
     origins = list(dict.fromkeys(map(Origin.of, files))) if is_known else []
@@ -94,7 +99,7 @@ def one_output(path: Path, files: Sequence[File], command: str) -> Output:
 
 
 def mirrored_outputs(
-    folder: Path, files: Sequence[File], command: str, recipe: str, is_ranked: bool
+    folder: Location, files: Sequence[File], command: str, recipe: str, is_ranked: bool
 ) -> list[Output]:
     """A shard in `folder` for each of the `files`, under the same name.
 
@@ -107,19 +112,21 @@ def mirrored_outputs(
     states = list(map(_state, files))
     if is_ranked:
         recipe += _digest(states)
+    samples = for_each(sample_of, files, files[0].path)
     outputs = []
-    for file, state in zip(files, states, strict=True):
-        name = PurePath(file.name)
+    for file, state, sample in zip(files, states, samples, strict=True):
+        name = PurePath(file.name.partition("://")[2] if is_url(file.name) else file.name)
         shard = "/".join(part for part in name.parts if part not in (name.anchor, ".."))
         path, key = folder.absolute() / shard, _digest([recipe, state])
-        origin = Origin.of(file)._replace(sample=sample_of(file))
+        origin = Origin.of(file)._replace(sample=sample)
         outputs.append(Output(path, command, [origin], key, _digest([recipe]), shard, file))
     return outputs
 
 
 def _state(file: File) -> str:
     """Reading a crawl to see whether it has changed would cost much of what resuming saves."""
-    facts = os.stat(file.outermost.path or "")
+    assert file.outermost.path is not None
+    facts = file.outermost.path.stat()
     return f"{file.name} {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
 
 

@@ -1,7 +1,6 @@
 """Run a job: what goes where, what is finished already, and who does the rest."""
 
 import logging
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -30,6 +29,7 @@ from ngramdb.pipelines.sinks import Sink, sink
 from ngramdb.pipelines.spark import on_spark
 from ngramdb.pipelines.targets import Outlet, Target, path_of
 from ngramdb.runtime.files.atomic import is_stream, replacing
+from ngramdb.runtime.files.locations import real_name
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.files.scratch import scratch_folder
 from ngramdb.store.connection.session import Session
@@ -186,9 +186,9 @@ class _Run:
             yield Threads(job.threads) if self._shared else workers, passes
 
     def _scratch_parent(self, uses_spark: bool) -> Path:
-        """Spark's executors must see the scratch files, as they do the output."""
+        """Spark's executors must see the scratch files, as they do a local output."""
         outlet = self._outlets[0]
-        if not uses_spark or outlet.path is None or is_stream(outlet.path):
+        if not uses_spark or not isinstance(outlet.path, Path) or is_stream(outlet.path):
             return self._spill
         return outlet.path if outlet.is_folder else outlet.path.parent
 
@@ -226,7 +226,7 @@ class _Run:
 
 def _require_two_places(output: Target, removed: Target) -> None:
     first, second = path_of(output), path_of(removed)
-    is_one_file = first and second and os.path.realpath(first) == os.path.realpath(second)
+    is_one_file = first and second and real_name(first) == real_name(second)
     if is_one_file or output is removed:
         raise UsageError("`output` and `removed` are the same place. Give each its own.")
 

@@ -3,13 +3,14 @@
 import json
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from ngramdb.formats.skipping import Skipped
 from ngramdb.pipelines.jobs import Rank, Tally
+from ngramdb.runtime.files.locations import Location, for_each, is_url, real_name
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.files.scratch import inherit_access
 
@@ -35,27 +36,19 @@ class Origin(NamedTuple):
     @classmethod
     def of(cls, file: File) -> Self:
         """The origin of a regular file, or of an archive's member."""
-        on_disk = file.outermost.path or ""
-        facts = os.stat(on_disk)
-        path, stamp = (
-            os.path.realpath(on_disk),
-            f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns}",
-        )
+        stored = file.outermost.path
+        assert stored is not None
+        facts = stored.stat()
+        path, stamp = real_name(stored), f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns}"
         if file.member:
-            within = str(file.path).removeprefix(str(on_disk))
-            return cls(os.path.normpath(path + within), stamp + within)
+            within = str(file.path).removeprefix(str(stored))
+            return cls(_absolute(path + within, ""), stamp + within)
         return cls(path, stamp)
 
     @property
     def content(self) -> tuple[str, tuple[int, ...]]:
         """Its size and sample, which a copy on another disk has too."""
         return self.stamp.split()[1], self.sample
-
-    @property
-    def exists(self) -> bool:
-        """Whether the file, or the archive that held it, is still there."""
-        path = Path(self.path)
-        return any(os.path.isfile(each) for each in (path, *path.parents))
 
 
 @dataclass(frozen=True)
@@ -73,11 +66,13 @@ class Receipt:
     modified: int | None = None  # The output's time of change, in nanoseconds.
 
     @classmethod
-    def of(cls, output: Path) -> Self | None:
+    def of(cls, output: Location) -> Self | None:
         """The receipt of a file, if both are there and the receipt can be read."""
         try:
+            if not output.is_file():
+                return None
             saved = json.loads(receipt_path(output).read_bytes())
-            folder = os.path.dirname(os.path.realpath(output))
+            folder = os.path.dirname(real_name(output))
             receipt = cls(
                 saved["key"],
                 saved["bytes"],
@@ -86,7 +81,7 @@ class Receipt:
                 saved.get("recipe"),
                 saved.get("shard"),
                 [
-                    Origin(os.path.normpath(os.path.join(folder, path)), stamp, tuple(sample))
+                    Origin(_absolute(path, folder), stamp, tuple(sample))
                     for path, stamp, sample in saved.get("origins", [])
                 ],
                 saved.get("checksums", []),
@@ -94,11 +89,11 @@ class Receipt:
             )
         except (OSError, ValueError, LookupError, TypeError):
             return None
-        return receipt if output.is_file() else None
+        return receipt
 
-    def save(self, output: Path, scratch: Path) -> None:
+    def save(self, output: Location, scratch: Path) -> None:
         """Put it beside `output` in one step, from a scratch folder on the same drive."""
-        folder = os.path.dirname(os.path.realpath(output))
+        folder = os.path.dirname(real_name(output))
         saved = {
             "key": self.key,
             "bytes": self.size,
@@ -114,10 +109,14 @@ class Receipt:
         }
         draft = scratch / "receipt"
         draft.write_text(json.dumps(saved))
-        inherit_access(Path(folder), draft)
-        os.replace(draft, receipt_path(output))
+        target = receipt_path(output)
+        if isinstance(target, Path):
+            inherit_access(Path(folder), draft)
+            os.replace(draft, target)
+        else:
+            target.upload(draft)
 
-    def describes(self, output: Path) -> bool:
+    def describes(self, output: Location) -> bool:
         """Whether the file is as it was written. It is read only if its time of change is not."""
         facts = output.stat()
         if (facts.st_size, facts.st_mtime_ns) == (self.size, self.modified):
@@ -127,35 +126,53 @@ class Receipt:
         return checksum(output) in self.checksums
 
 
-def receipt_path(output: Path) -> Path:
+def receipt_path(output: Location) -> Location:
     """Where the receipt of an output lies. That of a link lies beside the file that it leads to."""
-    if output.is_symlink():
+    if isinstance(output, Path) and output.is_symlink():
         output = Path(os.path.realpath(output))
     return output.with_name(f".{output.name}{_ENDING}")
 
 
-def receipts_under(folder: Path) -> dict[Path, Receipt]:
+def receipts_under(folder: Location) -> dict[Location, Receipt]:
     """Each output at any depth of a folder, with its receipt."""
-    found = {}
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+    outputs = list(_with_receipts(folder))
+    receipts = zip(outputs, for_each(Receipt.of, outputs, folder), strict=True)
+    return {output: receipt for output, receipt in receipts if receipt}
+
+
+def _with_receipts(folder: Location) -> Iterator[Location]:
+    """The files that may have a receipt beside them, but for those in hidden folders."""
+    if not isinstance(folder, Path):
+        listed = dict.fromkeys(folder.files_within())
+        for file in listed:
+            folders = file.relative_to(folder).parent.parts
+            if receipt_path(file) in listed and not any(name.startswith(".") for name in folders):
+                yield file
+        return
+    for parent, inner, names in os.walk(folder):
+        inner[:] = sorted(name for name in inner if not name.startswith("."))
         for name in sorted(set(names) & {name[1 : -len(_ENDING)] for name in names}):
-            if receipt := Receipt.of(Path(parent, name)):
-                found[Path(parent, name)] = receipt
-    return found
+            yield Path(parent, name)
 
 
-def checksum(path: Path) -> int:
+def checksum(path: Location) -> int:
     """The CRC-32 of a file's bytes."""
     total = 0
-    with open(path, "rb") as file:
+    with path.open("rb") as file:
         while data := file.read(_READ_BYTES):
             total = zlib.crc32(data, total)
     return total
 
 
+def _absolute(path: str, folder: str) -> str:
+    """The reverse of `_relative`."""
+    return path if is_url(path) else os.path.normpath(os.path.join(folder, path))
+
+
 def _relative(path: str, folder: str) -> str:
     """A relative path stays true when the input and the output are moved or copied together."""
+    if is_url(path) or is_url(folder):
+        return path
     try:
         return os.path.relpath(path, folder)
     except ValueError:  # They are on different drives of Windows.

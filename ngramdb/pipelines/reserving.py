@@ -2,6 +2,7 @@
 
 Each run into a folder holds a lock file of its own there, a notice, which lists its recipe and the
 shards that it may write or delete. Runs take turns only to read the notices and to post their own.
+A bucket has no locks, so runs into one do not wait for each other.
 """
 
 import errno
@@ -9,14 +10,17 @@ import json
 import logging
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from ngramdb.errors import InputError
+from ngramdb.errors import InputError, RemoteError
 from ngramdb.pipelines.destination import FOLDER_LOCK, Destination
 from ngramdb.pipelines.outputs import Output
 from ngramdb.runtime.calls import check, report
+from ngramdb.runtime.files.atomic import replacing
+from ngramdb.runtime.files.locations import Location, name_within
 from ngramdb.runtime.files.paths import printable_path
+from ngramdb.runtime.files.remote.path import RemotePath
 from ngramdb.runtime.files.turns import is_held, turn
 
 log = logging.getLogger("ngramdb")
@@ -24,7 +28,7 @@ log = logging.getLogger("ngramdb")
 
 @contextmanager
 def reserved(
-    outputs: Sequence[Output], folder: Path | None, overwrite: bool
+    outputs: Sequence[Output], folder: Location | None, overwrite: bool
 ) -> Iterator[Destination]:
     """Wait for any run that is in the way, and refuse to go on if a file would be lost.
 
@@ -44,7 +48,9 @@ def reserved(
 
     with ExitStack() as stack:
         try:
-            if folder:
+            if isinstance(first, RemotePath):
+                destination = _in_bucket(outputs, folder, overwrite)
+            elif isinstance(folder, Path):
                 destination = _reserve_shards(stack, outputs, folder, overwrite, waiting)
             else:
                 stack.enter_context(turn(first.with_name(f".{first.name}.lock"), waiting))
@@ -53,6 +59,24 @@ def reserved(
             raise InputError(f"cannot write '{shown}': {error.strerror or error}.") from None
         destination.announce()
         yield destination
+
+
+def _in_bucket(outputs: Sequence[Output], folder: Location | None, overwrite: bool) -> Destination:
+    """A trial file shows a missing bucket or right now, and not after hours of work."""
+    place = folder or outputs[0].path.parent
+    assert isinstance(place, RemotePath)
+    place.require_writable_scheme()
+    destination = Destination(outputs, folder, overwrite)
+    if not all(destination.finished):
+        trial = place / f"{FOLDER_LOCK}-{uuid.uuid4().hex}"
+        try:
+            with replacing(trial):
+                pass
+        except RemoteError as error:
+            raise RemoteError(str(error).replace(str(trial), str(place))) from None
+        with suppress(RemoteError):  # The right to write may come without the right to delete.
+            trial.unlink()
+    return destination
 
 
 def _reserve_shards(
@@ -80,7 +104,7 @@ def _reserve_shards(
             if rival is None:
                 destination = Destination(outputs, folder, overwrite)
                 touched = shards | {
-                    path.relative_to(folder).as_posix().casefold() for path in destination.left_over
+                    name_within(folder, path).casefold() for path in destination.left_over
                 }
                 rival = _rival(folder, recipe, touched)
                 if rival is None:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ngramdb.errors import InputError
 from ngramdb.formats.registry import reader_for
-from ngramdb.pipelines.receipts import Origin, Receipt
+from ngramdb.pipelines.receipts import Origin, Receipt, receipts_under
+from ngramdb.runtime.files.locations import Location, location_of
 from ngramdb.runtime.files.reading import File
 from ngramdb.text.input import Input
 
@@ -17,7 +18,7 @@ log = logging.getLogger("ngramdb")
 _BESIDE_SHARDS = re.compile(r"(^|/)(README|LICEN[CS]E|_SUCCESS)(\.md|\.txt)?$")
 
 
-def shard_files(given: Input, store: Path | None, output: Path | None) -> list[File]:
+def shard_files(given: Input, store: Path | None, output: Location | None) -> list[File]:
     """The shards in the given paths, at least one. The `store` and the `output` are none."""
     paths = [given.paths] if isinstance(given.paths, str | os.PathLike) else list(given.paths or ())
     files = []
@@ -32,20 +33,20 @@ def shard_files(given: Input, store: Path | None, output: Path | None) -> list[F
             )
         else:
             log.warning("Passed over %s: its format is not one for shards.", file)
-    files = _without_earlier_outputs(files, {Path(os.path.expanduser(path)) for path in paths})
+    files = _without_earlier_outputs(files, set(map(location_of, paths)))
     if not files:
         raise InputError("there are no shards in the given paths.")
     return files
 
 
-def _without_earlier_outputs(files: list[File], named: set[Path]) -> list[File]:
+def _without_earlier_outputs(files: list[File], named: set[Location]) -> list[File]:
     """Leave out an output whose own input is read from the same folder, as it would count twice."""
-    receipts = {file.path: Receipt.of(file.path) for file in files if file.path and not file.member}
+    receipts = _receipts(files, named)
     if not any(receipts.values()):
         return files
     # What is read from each named folder: its files by path and stamp, and its raw files by name.
-    read: set[tuple[Path | None, str]] = set()
-    raw_names: set[tuple[Path | None, str]] = set()
+    read: set[tuple[Location | None, str]] = set()
+    raw_names: set[tuple[Location | None, str]] = set()
     for file in files:
         if file.path and file.is_regular:
             folder, origin = _nearest(named, file.path), Origin.of(file)
@@ -84,7 +85,19 @@ def _without_earlier_outputs(files: list[File], named: set[Path]) -> list[File]:
     return kept
 
 
-def _nearest(named: set[Path], path: Path) -> Path | None:
+def _receipts(files: list[File], named: set[Location]) -> dict[Location, Receipt | None]:
+    """Those of the `files`. In a bucket, a folder's listing spares a request for each file."""
+    paths = [file.path for file in files if file.path and not file.member]
+    receipts: dict[Location, Receipt | None] = {
+        path: Receipt.of(path) for path in paths if isinstance(path, Path)
+    }
+    for folder in {_nearest(named, path) for path in paths if not isinstance(path, Path)}:
+        if folder is not None:
+            receipts |= receipts_under(folder)
+    return receipts
+
+
+def _nearest(named: set[Location], path: Location) -> Location | None:
     """The innermost named folder that holds a file, or nothing if the file itself is named."""
     if path in named:
         return None

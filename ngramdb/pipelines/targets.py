@@ -1,7 +1,6 @@
 """Where a side's records go: a folder of shards, one file, an open stream or a list."""
 
 import os
-from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from ngramdb.commands.groups import StrPath
@@ -11,8 +10,10 @@ from ngramdb.formats.registry import DELIMITED, FORMATS, PARQUET, PLAIN_TEXT, fo
 from ngramdb.formats.rewriting import Rewriter
 from ngramdb.pipelines.blocks import Side
 from ngramdb.runtime.files.atomic import check_replaceable
+from ngramdb.runtime.files.locations import Location, location_of
 from ngramdb.runtime.files.paths import BINARY_SUFFIXES, format_suffix, printable_path
 from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.files.remote.path import RemotePath
 
 Target = StrPath | IO[bytes] | list[str]
 
@@ -22,35 +23,43 @@ class Outlet(NamedTuple):
 
     side: Side
     target: Target
-    path: Path | None
+    path: Location | None
     is_folder: bool
 
     @classmethod
     def of(cls, side: Side, target: Target, shards: list[Rewriter]) -> "Outlet":
         """The outlet for the records of these `shards`. One that cannot take them is refused."""
         path = path_of(target)
-        if path and _is_folder(target, [shard.file for shard in shards]):
+        if path and _is_folder(target, path, [shard.file for shard in shards]):
             return cls(side, target, path, is_folder=True)
         converted_to = _conversion(shards, side, path)
         return cls(side._replace(converted_to=converted_to), target, path, is_folder=False)
 
 
-def path_of(target: Target) -> Path | None:
-    """The path of a `target` that is a file or a folder."""
-    return Path(os.path.expanduser(target)) if isinstance(target, str | os.PathLike) else None
+def path_of(target: Target) -> Location | None:
+    """The path of a `target` that is a file or a folder. A URL that is only to read is refused."""
+    path = location_of(target) if isinstance(target, str | os.PathLike) else None
+    if isinstance(path, RemotePath):
+        path.require_writable_scheme()
+    return path
 
 
-def _is_folder(target: Any, files: list[File]) -> bool:
+def _is_folder(target: Any, path: Location, files: list[File]) -> bool:
     """Whether the `target` of these `files` is a folder, or is to become one."""
     name = os.path.expanduser(target)
-    if os.path.exists(name) or name.endswith(("/", os.sep)):
+    if isinstance(path, RemotePath):
+        if name.endswith("/") or path.url == path.root or path.is_dir():
+            return True
+        if path.is_file():
+            return False
+    elif os.path.exists(name) or name.endswith(("/", os.sep)):
         return os.path.isdir(name) or not os.path.exists(name)
     is_one_file = len(files) == 1 and files[0].is_named
     names_a_file = format_suffix(name) in {*FORMATS, *PLAIN_TEXT.suffixes, *BINARY_SUFFIXES}
     return not (is_one_file or names_a_file)
 
 
-def _conversion(shards: list[Rewriter], side: Side, path: Path | None) -> str:
+def _conversion(shards: list[Rewriter], side: Side, path: Location | None) -> str:
     """The extension of the format that the `shards` become in one file, or "" if they keep theirs.
 
     Records pass through unchanged, so the file's name must not promise another format. Only

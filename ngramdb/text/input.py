@@ -16,6 +16,7 @@ from ngramdb.formats.records.sheets import without_sheets
 from ngramdb.formats.registry import FORMATS, reader_for
 from ngramdb.formats.skipping import Skipped
 from ngramdb.runtime.files.finding import find_files
+from ngramdb.runtime.files.locations import Location
 from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.files.person_lists import attach_person_lists
@@ -100,7 +101,7 @@ class Input(SourceOptions):
         return settings if self.tokens is None else settings.for_tokens
 
     def files(
-        self, store: Path | None, sheet: StrPath | None = None, outside: Path | None = None
+        self, store: Path | None, sheet: StrPath | None = None, outside: Location | None = None
     ) -> list[File]:
         """The files that `paths` lead to, less the `store`, a metadata `sheet` and `outside`."""
         if self.paths is None:
@@ -108,7 +109,7 @@ class Input(SourceOptions):
         options = SourceOptions.of(self)
         found = find_files(self.paths, options, store, readable=FORMATS, outside=outside)
         for file in found:
-            if self.upload and file.path:
+            if self.upload and isinstance(file.path, Path):
                 file.name = self.upload.name_of(file.path)
         files = without_sheets(found, sheet)
         attach_person_lists(files, may_look_on_disk=not self.upload)

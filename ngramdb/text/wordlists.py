@@ -9,6 +9,7 @@ from ngramdb.commands.groups import WordList
 from ngramdb.errors import InputError, OptionError
 from ngramdb.formats.cleaning import clean_text
 from ngramdb.runtime.files.finding import find_files
+from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.languages import language_code
@@ -74,7 +75,7 @@ def _of_language(listed: WordList) -> list[str]:
 
 def _lines(listed: WordList, store: Path | None) -> tuple[str, list[str]]:
     if isinstance(listed, str | os.PathLike):
-        origin = f"'{listed}'"
+        origin = f"'{printable_path(listed)}'"
         try:
             lines = [line for file in find_files(listed, store=store) for line in file.lines()]
         except InputError as error:

@@ -30,7 +30,7 @@ def embedded_file(document: File, name: str, content: bytes, encoding: str | Non
     """Return as a file the `content` that `document` holds under `name`, in `encoding`."""
     return replace(
         document,
-        path=Path(document.path or "", name.lstrip("/")),
+        path=(document.path or Path()) / name.lstrip("/"),
         name=name,
         member=_Embedded(document, content),
         shown=repr(name),

@@ -1,12 +1,10 @@
 """Metadata sheets: tables with a row a document, which they name as people name files."""
 
 import logging
-import os
 import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
-from pathlib import Path
 
 from ngramdb.commands.groups import StrPath
 from ngramdb.errors import InputError
@@ -14,6 +12,7 @@ from ngramdb.formats.cleaning import clean_text
 from ngramdb.formats.records.records import Records, holder_of, text_column_of
 from ngramdb.formats.registry import DELIMITED, EXCEL
 from ngramdb.runtime.files.compression import COMPRESSIONS
+from ngramdb.runtime.files.locations import is_same_file, location_of
 from ngramdb.runtime.files.reading import File
 
 log = logging.getLogger("ngramdb")
@@ -41,13 +40,14 @@ def shorter_names(name: str) -> Iterator[str]:
 
 def without_sheets(files: list[File], sheet: StrPath | None) -> list[File]:
     """Leave out the given sheet, and any table in a folder that lists the files beside it."""
-    if sheet is not None and os.path.exists(sheet := os.path.expanduser(sheet)):
-        files = [f for f in files if f.member or not (f.path and f.path.samefile(sheet))]
+    given = None if sheet is None else location_of(sheet)
+    if given is not None:
+        files = [f for f in files if f.member or not (f.path and is_same_file(f.path, given))]
     tables = [file for file in files if not file.is_named and file.suffix in _SHEET_SUFFIXES]
     others = (file for file in files if tables and file.suffix not in _SHEET_SUFFIXES)
     names = {each for file in others for each in shorter_names(as_name(file.name).casefold())}
     sheets = {id(file): file for file in tables if names and _lists(file, names)}
-    for file in (each for each in sheets.values() if each.path != Path(sheet or "")):
+    for file in (each for each in sheets.values() if each.path != given):
         log.warning("Passed over %s: it lists files. To use it, give it as `meta_table`.", file)
     return [file for file in files if id(file) not in sheets]
 

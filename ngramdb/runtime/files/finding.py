@@ -1,4 +1,4 @@
-"""Find the files that paths name, in folders and archives too."""
+"""Find the files that paths name, in folders, archives and buckets too."""
 
 import io
 import logging
@@ -13,6 +13,7 @@ from ngramdb.commands.groups import StrPath
 from ngramdb.errors import InputError, did_you_mean
 from ngramdb.runtime.files.archives import ARCHIVES, Shelf, members
 from ngramdb.runtime.files.claims import claim
+from ngramdb.runtime.files.locations import Location, location_of
 from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.paths import (
     BINARY_SUFFIXES,
@@ -21,6 +22,7 @@ from ngramdb.runtime.files.paths import (
     printable_path,
 )
 from ngramdb.runtime.files.reading import File
+from ngramdb.runtime.files.remote.path import RemotePath
 from ngramdb.runtime.files.unread_formats import UNREAD_FORMATS
 
 log = logging.getLogger("ngramdb")
@@ -50,7 +52,7 @@ def find_files(
     store: Path | None = None,
     *,
     readable: Container[str] = (),
-    outside: Path | None = None,
+    outside: Location | None = None,
 ) -> list[File]:
     """The files in the order given, each once, with a folder's files in order of name.
 
@@ -78,8 +80,12 @@ def find_files(
                 f"a path is text, not {type(given).__name__}. Give a table as frame=, and lists "
                 "of tokens as tokens=."
             )
-        path = Path(os.path.expanduser(given))
-        if os.fspath(given) == "-":
+        path = location_of(given)
+        if isinstance(path, RemotePath):
+            for remote, name in _remote_files(path, outside):
+                claim(remote)
+                add(File(remote, name, options), remote, remote == path)
+        elif os.fspath(given) == "-":
             found["-"] = File(None, "-", options)
             with suppress(io.UnsupportedOperation):
                 claim(sys.stdin.fileno())
@@ -106,6 +112,27 @@ def find_files(
     return list(found.values())
 
 
+def _remote_files(path: RemotePath, outside: Location | None) -> list[tuple[RemotePath, str]]:
+    """The file at a URL, or those within its folder or that fit its wildcards, with their names."""
+    if file := path.found():
+        return [(file, path.name)]
+    folder, files = path, path.files_within()
+    if not files:
+        folder, files = path.before_wildcards, path.files_matching()
+    if not files and not path.is_dir():
+        has_root = path.is_on_web or path.url.startswith("hf:") or RemotePath(path.root).is_dir()
+        raise InputError(
+            f"there is no file '{path}'." if has_root else f"there is no bucket '{path.root}'."
+        )
+    # As on a disk, the folder `outside` is passed over only where it lies within the given one.
+    avoided = outside if outside and folder in outside.parents else None
+    return [
+        (file, file.relative_to(folder).as_posix())
+        for file in files
+        if not any(map(_is_hidden, file.relative_to(folder).parts)) and avoided not in file.parents
+    ]
+
+
 def _in_archive(path: Path, options: SourceOptions, shelf: Shelf) -> File | None:
     """The member that a path such as `texts.zip/a.txt` names."""
     for folder in path.parents:
@@ -128,7 +155,7 @@ def _unpacked(archive: File, shelf: Shelf) -> list[tuple[str, File]]:
     return [(name, listed[name]) for parts, name in in_order if not any(map(_is_hidden, parts))]
 
 
-def _walk(folder: Path, store: Path | None, visited: set[Path]) -> Iterator[Path]:
+def _walk(folder: Path, store: Path | None, visited: set[Location]) -> Iterator[Path]:
     visited.add(folder.resolve())
     try:
         members = sorted(folder.iterdir())

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from ngramdb.commands.groups import StrPath
 from ngramdb.runtime.files.compression import COMPRESSIONS, spelled_out
+from ngramdb.runtime.files.remote.addresses import without_secrets
+from ngramdb.runtime.files.remote.path import RemotePath
 
 _BINARY = """.7z .arrow .avro .azw3 .bin .bmp .br .db .djvu .doc .docm .docx .dotx .duckdb .epub
     .exe .feather .flac .gif .heic .ico .jpeg .jpg .lnk .lz4 .mobi .model .mov .mp3 .mp4 .ngm .npy
@@ -14,9 +16,11 @@ _BINARY = """.7z .arrow .avro .azw3 .bin .bmp .br .db .djvu .doc .docm .docx .do
 BINARY_SUFFIXES = frozenset(_BINARY.split())
 
 
-def printable_path(path: StrPath) -> str:
-    """A path as Unicode text, whatever bytes it is made of."""
-    return os.fsencode(path).decode(errors="backslashreplace")
+def printable_path(path: StrPath | RemotePath) -> str:
+    """A path as Unicode text, whatever bytes it is made of. A URL loses any secret in it."""
+    if isinstance(path, RemotePath):
+        return path.url
+    return without_secrets(os.fsencode(path).decode(errors="backslashreplace"))
 
 
 def format_suffix(name: StrPath) -> str:

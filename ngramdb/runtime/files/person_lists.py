@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from ngramdb.runtime.files.locations import Location
 from ngramdb.runtime.files.reading import File
 
 _ENDING = "listPerson.xml"
@@ -21,7 +22,7 @@ def attach_person_lists(files: list[File], *, may_look_on_disk: bool) -> None:
     just below. It is one of the `files` or, if `may_look_on_disk`, any regular file.
     """
     texts = []
-    lists: dict[Path, dict[str, File]] = defaultdict(dict)  # By their folder, and then by X.
+    lists: dict[Location, dict[str, File]] = defaultdict(dict)  # By their folder, and then by X.
     for file in files:
         if file.path and file.suffix in (".xml", ".tei"):
             path = file.path.absolute()
@@ -32,7 +33,12 @@ def attach_person_lists(files: list[File], *, may_look_on_disk: bool) -> None:
     searched = set()
     for file, path in texts:
         for folder in path.parents[:2]:
-            if may_look_on_disk and not file.member and folder not in searched:
+            if (
+                may_look_on_disk
+                and isinstance(folder, Path)
+                and not file.member
+                and folder not in searched
+            ):
                 searched.add(folder)
                 for found in _lists_on_disk(folder):
                     lists[folder].setdefault(_prefix(found), File(found, found.name, file.options))
@@ -41,7 +47,7 @@ def attach_person_lists(files: list[File], *, may_look_on_disk: bool) -> None:
                 break
 
 
-def _prefix(path: Path) -> str:
+def _prefix(path: Location) -> str:
     return path.name.removesuffix(_ENDING).rstrip("-_.")
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import os
 import sys
 import tempfile
 from array import array
@@ -10,13 +9,13 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import IO, Protocol
 
 from ngramdb.errors import InputError
 from ngramdb.runtime.calls import check
 from ngramdb.runtime.files.compression import compression_of, is_damage
 from ngramdb.runtime.files.decoding import MARK_BYTES, Rejoined, codec_for, marked_encoding
+from ngramdb.runtime.files.locations import Location
 from ngramdb.runtime.files.not_text import MARKED_TEXT, why_not_text
 from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.paths import format_suffix, printable_path
@@ -48,9 +47,9 @@ class _Expansion:
 
 @dataclass
 class File:
-    """A file, an archive's member, a pipe, or standard input (which has no path)."""
+    """A local or remote file, an archive's member, a pipe, or standard input (with no path)."""
 
-    path: Path | None
+    path: Location | None
     name: str
     options: SourceOptions = field(default_factory=SourceOptions)
     is_named: bool = True  # Or else it was found in a folder.
@@ -88,7 +87,7 @@ class File:
 
     @property
     def outermost(self) -> "File":
-        """The file on disk that holds it, which may be itself."""
+        """The stored file that holds it, which may be itself."""
         return self.member.archive.outermost if self.member else self
 
     @property
@@ -98,7 +97,7 @@ class File:
 
     @property
     def is_compressed(self) -> bool:
-        return self.path is not None and compression_of(self.path) is not None
+        return self.path is not None and compression_of(self.path.name) is not None
 
     def make_absolute(self) -> None:
         """For a process that has another working folder."""
@@ -146,7 +145,7 @@ class File:
     def expand(self, part: str, size: int) -> None:
         """Refuse a file that unpacks to far more than any text would."""
         outermost = self.outermost
-        so_far, key = self._expansion, (os.path.abspath(self.path or ""), part)
+        so_far, key = self._expansion, (str(self.path and self.path.absolute()), part)
         so_far.total += size - so_far.parts.get(key, 0)
         so_far.parts[key] = size
         if so_far.total > FREE_EXPANSION_BYTES + MAX_EXPANSION * outermost.size:
@@ -166,12 +165,13 @@ class File:
             if self.span:
                 yield _lines_within(raw, *self.span), _no_position
                 return
-            compression = compression_of(self.path)
+            compression = compression_of(self.path.name)
             binary = stack.enter_context(compression.read(raw)) if compression else raw
             yield binary, raw.tell if raw.seekable() else _no_position
 
     def _raw(self) -> IO[bytes]:
-        return self.member.open() if self.member else open(self.path or "", "rb")
+        assert self.path is not None
+        return self.member.open() if self.member else self.path.open("rb")
 
     def blocks(
         self, limit: int = MAX_LINE_BYTES, *, raw: bool = False, lenient: bool = False

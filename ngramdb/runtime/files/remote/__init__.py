@@ -1,0 +1,1 @@
+"""Files in buckets and on the web. Only `addresses` and `path` are loaded for local work."""
