@@ -14,6 +14,7 @@ from ngramdb.models.frozen.model import Frozen
 from ngramdb.runtime.files.claims import claim
 from ngramdb.runtime.files.compression import COMPRESSIONS
 from ngramdb.runtime.files.finding import find_files
+from ngramdb.runtime.files.locations import is_url
 from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.paths import format_suffix, printable_path
 from ngramdb.runtime.files.reading import File
@@ -113,6 +114,8 @@ class ModelFile:
 
     def open(self) -> Frozen:
         """The model in it."""
+        if is_url(self.path):
+            raise InputError("a model's file must be local, not a URL. Download it first.")
         kind, origin = kind_of(self.path), f"'{printable_path(self.path)}'"
         claim(self.path)
         try:

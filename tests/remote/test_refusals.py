@@ -41,6 +41,13 @@ def test_no_argument_of_any_request_leads_to_a_server(s3, web, urls):
     assert s3.requests == web.requests == []
 
 
+def test_a_models_file_must_be_local(s3, cli):
+    url = f"{s3.url}/m.ngm"
+    assert "must be local" in cli.error("perplexity", url, "--text", "fox")
+    with pytest.raises(ngramdb.InputError, match="must be local"):
+        ngramdb.load(url)
+
+
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_a_sql_function_takes_no_url_for_a_model(s3, web, db, foxes, function):
     foxes.model().export("m.ngm")

@@ -1,10 +1,14 @@
 """A file on the web arrives whole or not at all, and its URL's secrets stay out of sight."""
 
 import base64
+import bz2
+import gzip
 import io
+import json
 import logging
 import lzma
 import traceback
+import zipfile
 from pathlib import Path
 
 import pyarrow as pa
@@ -50,6 +54,34 @@ def test_a_transfer_that_keeps_failing_is_an_error_even_under_skip_bad(web, db, 
     with pytest.raises(RemoteError, match="failed 2 times"):
         db.ingest("c", web.put("a.txt", LINES), skip_bad=True)
     assert list(db) == []
+
+
+def one_of_each_reader():
+    text = "".join(f"word{number} and more\n" for number in range(50))
+    parquet, packed = io.BytesIO(), io.BytesIO()
+    pq.write_table(pa.table({"text": text.splitlines()}), parquet)
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("a.txt", text)
+    return {
+        "a.csv": f"text\n{text}",
+        "a.json": json.dumps([{"text": text}]),
+        "a.parquet": parquet.getvalue(),
+        "a.txt.bz2": bz2.compress(text.encode()),
+        "a.txt.gz": gzip.compress(text.encode()),
+        "a.txt.xz": lzma.compress(text.encode()),
+        "a.zip": packed.getvalue(),
+    }
+
+
+@pytest.mark.parametrize("name", one_of_each_reader())
+def test_no_reader_takes_a_failed_request_for_a_bad_file(web, db, name, monkeypatch):
+    monkeypatch.setenv("NGRAMDB_RETRIES", "0")
+    url = web.put(name, one_of_each_reader()[name])
+    assert db.ingest("whole", url).report.tokens == 150
+    for sound in range(len(web.requests)):
+        web.faults = [*[None] * sound, 500]
+        with pytest.raises(RemoteError):
+            db.ingest("c", url, skip_bad=True)
 
 
 def test_a_file_that_changes_before_it_is_taken_up_again_is_an_error(web):

@@ -78,6 +78,16 @@ def test_a_run_that_fails_leaves_whole_shards_and_resumes(s3, model, crawl, fail
     assert s3.count("PUT", "") == s3.count("GET", "out/a.jsonl") == 0
 
 
+def test_a_run_that_ends_just_after_an_upload_still_owns_that_shard(s3, model, crawl):
+    s3.interfere = lambda request: (
+        "a.jsonl" in s3.files("out/") and s3_error(request, 403, "AccessDenied")
+    )
+    with pytest.raises(RemoteError):
+        model.annotate(crawl, f"{s3.url}/out")
+    s3.interfere = lambda request: None
+    assert model.annotate(crawl, f"{s3.url}/out").unchanged == 1
+
+
 def test_removed_records_go_to_a_bucket_too(s3, model, crawl):
     model.filter("texts", output="kept", removed="removed", keep=0.5)
     model.filter(crawl, output=f"{s3.url}/kept", removed=f"{s3.url}/removed", keep=0.5)

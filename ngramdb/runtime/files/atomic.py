@@ -40,7 +40,7 @@ def replacing(
     A remote file is drafted among the temporary files, and then uploaded.
     """
     if isinstance(target, RemotePath):
-        with scratch_folder(Path(tempfile.gettempdir())) as folder:
+        with _explained(target), scratch_folder(Path(tempfile.gettempdir())) as folder:
             with _opened(folder / "draft", target.name) as file:
                 yield file
             with around_move(folder / "draft"):
@@ -106,7 +106,7 @@ def _drafting(target: StrPath, protected: bool = False) -> Iterator[tuple[Path, 
     if _is_part_of_a_store(path):
         raise InputError(f"'{printable_path(target)}' is a store. Name another file.")
     claim(path, writes=True)
-    try:
+    with _explained(target):
         if path.is_dir() or (path.exists() and not _may_replace(path, protected)):
             reason = errno.EISDIR if path.is_dir() else errno.EACCES
             raise OSError(reason, os.strerror(reason))
@@ -116,6 +116,12 @@ def _drafting(target: StrPath, protected: bool = False) -> Iterator[tuple[Path, 
             final = path.resolve()
             with scratch_folder(final.parent) as folder:
                 yield folder / "draft", final
+
+
+@contextmanager
+def _explained(target: StrPath | RemotePath) -> Iterator[None]:
+    try:
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -1,6 +1,5 @@
 """Tell a URL from a local path, and part what may be shown of it from what may be secret."""
 
-import hashlib
 import re
 from urllib.parse import SplitResult, urlsplit
 
@@ -75,6 +74,8 @@ def _public_web_url(text: str) -> str:
     if any(each.startswith("sig=") for each in parameters):
         parameters = [each for each in parameters if not _AZURE_SIGNING.match(each)]
     if parameters:
+        import hashlib  # It is slow to load, and every command loads this module.
+
         # They may choose the file, as in ?id=7, or be a secret. So a slow hash stands for them.
         # It goes before the name, whose end tells the format.
         query, salt = "&".join(parameters).encode(errors="replace"), host.encode(errors="replace")

@@ -1,7 +1,6 @@
 """A URL with those methods of `pathlib.Path` that finding, reading and writing files need."""
 
 import errno
-import hashlib
 import io
 import re
 from dataclasses import dataclass, field, replace
@@ -179,4 +178,6 @@ def _in_order(files: dict[str, "Facts"]) -> list[RemotePath]:
 
 
 def _number(text: str) -> int:
+    import hashlib  # It is slow to load, and every command loads this module.
+
     return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8])
