@@ -1,6 +1,7 @@
 """Where subword pieces stand in a text that they spell byte for byte."""
 
 import numpy as np
+import pyarrow as pa
 
 from ngramdb.runtime.arrays import Ints, offsets_of
 
@@ -9,7 +10,7 @@ class PiecePlacer:
     """Places tokens that are indices into `surfaces`, the UTF-8 of each distinct piece."""
 
     def __init__(self, surfaces: list[bytes]) -> None:
-        self._surfaces = np.array(surfaces, object)
+        self._surfaces = pa.array(surfaces, pa.large_binary())
         self._sizes = np.array([len(each) for each in surfaces], np.int64)
         # A piece's place leaves out the white space before its characters, if it has any of those.
         self._indents = np.array(
@@ -21,11 +22,13 @@ class PiecePlacer:
 
         The pieces of one character all have its place.
         """
-        written, spelled = text.encode(), b"".join(self._surfaces.take(tokens).tolist())
+        bounds = offsets_of(self._sizes.take(tokens))
+        characters = self._surfaces.take(tokens).buffers()[2]  # They lie end to end there.
+        written, spelled = text.encode(), bytes(characters or b"")[: bounds[-1]]
         added = len(spelled) - len(written)  # Many tokenizers put a space before a text.
         if added not in (0, 1) or spelled != b" " * added + written:
             return None
-        bounds = offsets_of(self._sizes.take(tokens)) - added
+        bounds = bounds - added
         start = np.maximum(bounds[:-1] + self._indents.take(tokens), 0)
         end = np.maximum(bounds[1:], 0)
         if len(written) == len(text):
