@@ -43,7 +43,7 @@ def batches_of_ids(given: Any, settings: Settings, metadata: str) -> Iterator[Ba
     is_piece = np.array([bool(token) for token in rules.model.tokens])
     held: list[Ints] = []
     done = size = 0
-    for number, document in enumerate(_documents(given), 1):
+    for number, document in enumerate(_each_document(given), 1):
         held.append(_checked(document, is_piece, f"document {number:,} of `ids`"))
         size += len(held[-1])
         if size >= IDS_AT_ONCE or len(held) >= PASSAGES_AT_ONCE:
@@ -54,7 +54,7 @@ def batches_of_ids(given: Any, settings: Settings, metadata: str) -> Iterator[Ba
         yield _batch(held, done, rules, settings, metadata)
 
 
-def _documents(given: Any) -> Iterator[Any]:
+def _each_document(given: Any) -> Iterator[Any]:
     """Each document, as something that NumPy can make an array of."""
     if isinstance(given, str | bytes | dict) or not isinstance(given, Iterable):
         raise InputError(f"{_SHAPE} It was given {type(given).__name__}.")

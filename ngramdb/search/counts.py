@@ -40,10 +40,10 @@ def stored_uses(pattern: Pattern) -> int | None:
         return 0 if _has_an_absent_part(pattern) else None
     if pattern.edges:
         return _uses_as_whole_words(pattern)
-    return _uses(pattern)
+    return _summed_counts(pattern)
 
 
-def _uses(pattern: Pattern) -> int:
+def _summed_counts(pattern: Pattern) -> int:
     """The summed counts of the n-grams that fit, whatever stands around them."""
     counts = union_all(
         f"SELECT count FROM {COUNTS[n].of(pattern.entry)} WHERE {ngram_condition(pattern, n)}"
@@ -84,9 +84,11 @@ def _uses_as_whole_words(pattern: Pattern) -> int:
             pattern.entry.name,
             needed,
         )
-        return _uses(pattern)
+        return _summed_counts(pattern)
     terms = ((1, pattern.sequences), (-1, before), (-1, after), (1, both))
-    return sum(sign * _uses(replace(pattern, sequences=each)) for sign, each in terms if each)
+    return sum(
+        sign * _summed_counts(replace(pattern, sequences=each)) for sign, each in terms if each
+    )
 
 
 def _has_an_absent_part(pattern: Pattern) -> bool:
