@@ -55,9 +55,14 @@ CASES = [
         "h.trend('boats', by='year')",
     ),
     (
-        "overlap harbour --on kitchen -n 2",
-        {"on": "kitchen", "n": 2},
-        "h.overlap(on='kitchen', n=2)",
+        "overlap harbour --on kitchen -n 2,3",
+        {"on": "kitchen", "n": [2, 3]},
+        "h.overlap(on='kitchen', n=[2, 3])",
+    ),
+    (
+        "next harbour boats --longest",
+        {"context": "boats", "longest": True},
+        "h.model().next('boats', longest=True)",
     ),
     (
         "prob harbour boats --context the",
