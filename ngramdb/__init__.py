@@ -18,7 +18,7 @@ from ngramdb.version import __version__
 
 if TYPE_CHECKING:
     from ngramdb.api.corpus import Corpus
-    from ngramdb.api.database import Database, connect
+    from ngramdb.api.database import Database, connect, dedup
     from ngramdb.api.frozen_model import FrozenModel, load
     from ngramdb.api.model import Model
     from ngramdb.api.models import Models
@@ -42,6 +42,7 @@ _MODULES = {
     "Perplexity": "models.scoring",
     "PipelineReport": "pipelines.pipeline",
     "connect": "api.database",
+    "dedup": "api.database",
     "load": "api.frozen_model",
     "FrozenModel": "api.frozen_model",
 }
@@ -69,6 +70,7 @@ __all__ = [
     "UsageError",
     "__version__",
     "connect",
+    "dedup",
     "load",
 ]
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 from ngramdb.api.front import Rows, Shown
 from ngramdb.api.methods import OnStore, gathering, reads, rows
-from ngramdb.commands import counting
+from ngramdb.commands import counting, pipelines
 from ngramdb.commands.declaring import values_of
 from ngramdb.commands.groups import ModelOptions, StrPath, name_of
 from ngramdb.commands.keeping import Documents, Read
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from ngramdb.api.model import Model
     from ngramdb.api.models import Models
     from ngramdb.ingest.ingestion import IngestReport
+    from ngramdb.pipelines.pipeline import PipelineReport
 
 log = logging.getLogger("ngramdb")
 
@@ -217,6 +218,14 @@ class Corpus(OnStore[Shown]):
 
         text = given_text(options.paths, options)
         return overlap(session, self._entry(session), text, options)
+
+    @reads(pipelines.Decontaminate)
+    def decontaminate(self, session: Session, options: pipelines.Decontaminate) -> "PipelineReport":
+        from ngramdb.pipelines.cleaning.decontaminating import DecontaminatingJob
+        from ngramdb.pipelines.pipeline import run
+
+        job = DecontaminatingJob(session, self._entry(session), options)
+        return run(job, session, options, options.paths, options.output, options.removed)
 
     @reads(ExportCorpus)
     def export(self, session: Session, options: ExportCorpus) -> None:

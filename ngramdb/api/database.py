@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ngramdb.api.corpus import Corpus
 from ngramdb.api.front import Frames, Rows, Shown
-from ngramdb.api.methods import OnStore, function, rows, takes, writes
-from ngramdb.commands import keeping, modelling
+from ngramdb.api.methods import OnStore, function, reads, rows, takes, writes
+from ngramdb.commands import keeping, modelling, pipelines
 from ngramdb.commands.declaring import values_of
 from ngramdb.commands.groups import (
     StoreOptions,
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
     from ngramdb.ingest.ingestion import IngestReport
     from ngramdb.ingest.tagging.stored import TagReport
+    from ngramdb.pipelines.pipeline import PipelineReport
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,12 @@ def connect(options: keeping.Connect) -> "Database":
     opening = values_of(options, StoreOptions)
     store = Store(resolved(options.path), options.read_only, progress=options.progress, **opening)
     return Database(store, Frames())
+
+
+@function(pipelines.DedupAlone)
+def dedup(options: pipelines.DedupAlone) -> "PipelineReport":
+    with connect(**values_of(options, StoreOptions)) as memory:
+        return memory.dedup(**values_of(options, pipelines.Dedup))
 
 
 class Database(OnStore[Shown]):
@@ -212,6 +219,14 @@ class Database(OnStore[Shown]):
             )
 
         return self._store.call(work, writes=options.write)
+
+    @reads(pipelines.Dedup)
+    def dedup(self, session: Session, options: pipelines.Dedup) -> "PipelineReport":
+        from ngramdb.pipelines.dedup.job import DedupJob
+        from ngramdb.pipelines.pipeline import run
+
+        job = DedupJob(session, options)
+        return run(job, session, options, options.paths, options.output, options.removed)
 
     def register(self, connection: "duckdb.DuckDBPyConnection") -> None:
         """Give any DuckDB `connection` the functions tokenize, perplexity and log10_probability."""

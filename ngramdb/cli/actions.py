@@ -122,6 +122,8 @@ _ACTIONS: dict[str, Callable[[Command, Values, Setting, Output], None]] = {
     "annotate": _pipeline,
     "complete": _complete,
     "concordance": _concordance,
+    "decontaminate": _pipeline,
+    "dedup": _pipeline,
     "filter": _pipeline,
     "prob": _prob,
     "recount": _recount,

@@ -76,12 +76,17 @@ def _opened(
     from ngramdb.store.connection.opening import missing
     from ngramdb.store.connection.store import Store
 
+    opening = values_of(options, StoreOptions)
+    if access is Access.NONE:
+        with Database(Store(None, progress=shown, **opening), output) as db:
+            yield db
+        return
     claim(path)
     is_new = not path.exists()
     if is_new and access is not Access.CREATE:
         raise missing(path)
     read_only = access is Access.READ
-    store = Store(path, read_only, progress=shown, **values_of(options, StoreOptions))
+    store = Store(path, read_only, progress=shown, **opening)
     with Database(store, output) as db:
         try:
             yield db

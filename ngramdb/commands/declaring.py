@@ -124,6 +124,7 @@ class Subject(Enum):
 class Access(Enum):
     """What a command does to the store."""
 
+    NONE = "none"  # In a terminal, it works in an empty store in memory.
     READ = "read"
     WRITE = "write"
     CREATE = "create"  # It writes, and makes the store if there is none.

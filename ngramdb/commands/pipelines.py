@@ -3,8 +3,26 @@
 from dataclasses import KW_ONLY
 from typing import IO, Annotated
 
-from ngramdb.commands.declaring import Job, Subject, argument, command, flag, option, option_group
-from ngramdb.commands.groups import EngineOptions, FileOptions, Paths, StrPath
+from ngramdb.commands.declaring import (
+    Access,
+    Job,
+    Subject,
+    argument,
+    arguments,
+    command,
+    flag,
+    option,
+    option_group,
+)
+from ngramdb.commands.groups import (
+    EngineOptions,
+    FileOptions,
+    Length,
+    Paths,
+    ReadingOptions,
+    StoreOptions,
+    StrPath,
+)
 from ngramdb.commands.modelling import AnyModel
 
 Shards = Annotated[
@@ -111,3 +129,70 @@ class Filter(RemovingOptions, ScoringOptions):
     min_perplexity: Annotated[float | None, option("P", "Drop what is below this.")] = None
     max_perplexity: Annotated[float | None, option("P", "Keep what is below this.")] = None
     keep: Annotated[float | None, option("SHARE", "Keep this best share of all the input.")] = None
+
+
+@command(
+    Job.COMPARE,
+    Subject.STORE,
+    "dedup crawl/ --output unique/ --removed copies/",
+    "dedup pages.jsonl.gz --substring 50 --output cut.jsonl.gz",
+    access=Access.NONE,
+    is_served=False,
+)
+class Dedup(RemovingOptions, ReadingOptions):
+    """Keep the records that repeat no earlier one.
+
+    By default, a record goes if its set of 5-grams has a Jaccard similarity of at least 0.8 with
+    an earlier record's. The others stay unchanged, and in order. It needs no store.
+
+    Returns:
+        A `PipelineReport` of the shards and the records.
+
+    Example:
+        >>> ngramdb.dedup("examples/pages", "unique", removed="copies.jsonl").kept
+        6
+    """
+
+    paths: Shards
+    output: Annotated[StrPath | IO[bytes], _DESTINATION]
+    _: KW_ONLY
+    exact: Annotated[bool, flag("Remove only records with just the tokens of another.")] = False
+    near: Annotated[
+        float | None, option("SIMILARITY", "Remove records that are so similar. Default: 0.8.")
+    ] = None
+    substring: Annotated[
+        int | None, option("N", "Cut out each run of N tokens or more that occurred earlier.")
+    ] = None
+
+
+@arguments
+class DedupAlone(Dedup, StoreOptions):
+    __doc__ = Dedup.__doc__
+
+
+@command(
+    Job.COMPARE,
+    Subject.CORPUS,
+    "decontaminate questions crawl/ --output clean/ --removed leaks.jsonl",
+    "decontaminate questions train.parquet -n 8 --cut --output clean.parquet",
+    is_served=False,
+)
+class Decontaminate(RemovingOptions):
+    """Keep the records that share no n-gram with the corpus.
+
+    The corpus is the test set. N-grams are as `overlap` finds them, so a record of under n tokens
+    goes if the corpus has all of it in a row. The others stay unchanged, and in order.
+
+    Returns:
+        A `PipelineReport` of the shards and the records.
+
+    Example:
+        >>> db["harbour"].decontaminate("examples/shards", "clean", n=6).kept
+        4
+    """
+
+    paths: Shards
+    output: Annotated[StrPath | IO[bytes], _DESTINATION]
+    n: Length = 13
+    _: KW_ONLY
+    cut: Annotated[bool, flag("Keep such a record, and take out the shared passages.")] = False

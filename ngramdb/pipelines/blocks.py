@@ -46,7 +46,7 @@ def examined(examiner: Examiner, shard: Rewriter, block: Block) -> tuple[pa.Reco
     findings = examiner.examine(texts)
     tokens = np.where(as_numpy(texts.is_valid()), as_numpy(findings["tokens"]), NO_RECORD)
     place = findings.schema.get_field_index("tokens")
-    return findings.set_column(place, "tokens", pa.array(tokens)), skipped
+    return findings.set_column(place, "tokens", pa.array(tokens, pa.int64())), skipped
 
 
 def written(

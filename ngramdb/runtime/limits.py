@@ -1,6 +1,7 @@
 """How large one piece of input may be. Each keeps memory bounded on a damaged file."""
 
 MAX_ORDER = 10
+MAX_SHARED_NGRAM = 64  # The longest n-gram that is looked for in a corpus's text.
 MAX_TOKEN_CHARACTERS = 100_000
 # A line, or a whole document under `sentences='none'`: what must be in memory at once.
 MAX_LINE_BYTES = 256 * 2**20

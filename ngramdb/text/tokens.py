@@ -46,6 +46,15 @@ class Tokens:
         has_any = self.lengths > 0
         return replace(self, offsets=self.offsets[np.append(True, has_any)]), has_any
 
+    def only(self, chosen: Flags) -> "Tokens":
+        """The tokens of the `chosen` sentences."""
+        indices = self.indices[np.repeat(chosen, self.lengths)]
+        return replace(self, indices=indices, offsets=offsets_of(self.lengths[chosen]))
+
+    def sentence_of(self, places: Ints) -> Ints:
+        """The sentence of the token at each of the `places`."""
+        return self.offsets.searchsorted(places, "right") - 1
+
     def lists(self) -> pa.Array:
         return as_lists(self.words.take(self.indices), self.offsets)
 

@@ -18,7 +18,7 @@ METHODS = {
     for owner in OWNERS
     for name, method in inspect.getmembers(owner, inspect.isfunction)
     if not name.startswith("_")
-} | {"connect": ngramdb.connect, "load": ngramdb.load}
+} | {"connect": ngramdb.connect, "dedup": ngramdb.dedup, "load": ngramdb.load}
 # Methods that share a declaration share its example, which runs once.
 EXAMPLES = {
     method.__doc__: name for name, method in METHODS.items() if ">>>" in (method.__doc__ or "")

@@ -19,6 +19,8 @@ from ngramdb.pipelines.scoring.judges import Judges
 from ngramdb.text.tokenizers.subwords import Subwords
 from ngramdb.version import __version__
 
+_SCORES = pa.schema({"log10": pa.float64(), "tokens": pa.int64(), "oov": pa.int64()})
+
 
 class ScoringJob:
     """Scores records with the `judges`' models, for a `criterion`. `Job` explains its members."""
@@ -55,7 +57,7 @@ class _Scoring:
         totals = Totals(np.zeros(0), *np.zeros((2, 0), np.int64))
         if len(texts):
             totals = totals_of(self._scorers, texts)
-        return pa.record_batch(totals._asdict())
+        return pa.record_batch(list(totals), _SCORES)
 
     def verdict(
         self, findings: pa.RecordBatch, shard: int, first: int, cuts: Sequence[Rank]
