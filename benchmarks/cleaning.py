@@ -12,6 +12,9 @@ import sys
 from itertools import islice
 from pathlib import Path
 
+from benchmarks.building import GB, ingest
+from benchmarks.measuring import ngramdb, run
+
 RECORDS, SHARDS, LINES_EACH = 100_000, 4, 8
 
 
@@ -38,9 +41,6 @@ def pages(inputs, text, name, count):
 
 def cleaning(inputs, table):
     """100,000 records, and ten times as many."""
-    from benchmarks.building import GB, ingest
-    from benchmarks.measuring import ngramdb, run
-
     out = inputs.work / "cleaned"
 
     def cleaned(*arguments):
@@ -52,7 +52,7 @@ def cleaning(inputs, table):
     near, other = cleaned("dedup", folder), None
     if python := os.environ.get("DATATROVE_PYTHON"):
         shutil.rmtree(out)
-        other = run(python, __file__, folder, out).seconds
+        other = run(python, "-m", "benchmarks.cleaning", folder, out).seconds
     table.add("`dedup` of 100,000 records, beside datatrove's MinHash", near.seconds, other)
     for way in ((), ("--substring", 50)):
         few = cleaned("dedup", folder, *way) if way else near

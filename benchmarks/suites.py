@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from itertools import islice
 
 from benchmarks.building import GB, MIB, TOKENISED, has_kenlm, ingest, lmplz
+from benchmarks.cleaning import cleaning
 from benchmarks.commands import commands
 from benchmarks.formats import SUFFIXES
 from benchmarks.frozen import files, frozen, next_tokens, tokenizers
@@ -264,6 +265,7 @@ SUITES = {
         searches,
         quantifiers,
         pipelines,
+        cleaning,
         exploring,
         comparing,
         commands,

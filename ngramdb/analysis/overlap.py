@@ -14,13 +14,14 @@ import numpy as np
 import pyarrow as pa
 
 from ngramdb.analysis.passages import WrittenText
-from ngramdb.analysis.shared_ngrams import MAX_N, read_tested, search_corpus, search_counts
+from ngramdb.analysis.shared_ngrams import read_tested, search_corpus, search_counts
 from ngramdb.analysis.shared_runs import find_runs
 from ngramdb.commands import counting
 from ngramdb.errors import OptionError, check_whole
 from ngramdb.models.live.texts import text_batches
 from ngramdb.models.record_fields import FIELDS, with_fields
 from ngramdb.models.texts import Text
+from ngramdb.runtime.limits import MAX_SHARED_NGRAM
 from ngramdb.store import catalogue
 from ngramdb.store.catalogue import TEXT, Entry
 from ngramdb.store.connection.session import Session
@@ -66,7 +67,7 @@ def _checked_lengths(n: int | Sequence[int]) -> list[int]:
         raise OptionError("`n` needs at least one length.")
     lengths = set()
     for length in given:
-        check_whole("`n`", length, 1, MAX_N)
+        check_whole("`n`", length, 1, MAX_SHARED_NGRAM)
         lengths.add(int(length))
     return sorted(lengths)
 

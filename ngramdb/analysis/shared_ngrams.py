@@ -21,6 +21,7 @@ import pyarrow as pa
 
 from ngramdb.runtime.arrays import Flags, Ints, ranges
 from ngramdb.runtime.calls import report
+from ngramdb.runtime.limits import MAX_SHARED_NGRAM
 from ngramdb.runtime.pool import in_parallel
 from ngramdb.store import ngrams
 from ngramdb.store.catalogue import TEXT, Entry
@@ -32,7 +33,6 @@ from ngramdb.store.tables import DOCUMENTS, WORDS
 from ngramdb.store.vocabulary import look_up
 from ngramdb.text.sentences import Batch
 
-MAX_N = 64
 TOKENS_AT_ONCE = 2**18  # How many tokens are hashed in one step.
 
 _MIXER = np.uint32(0x9E3779B1)
@@ -275,7 +275,7 @@ def _slices(batches: Iterable[_Sentences], width: int) -> Iterator[_Slice]:
         ids = np.concatenate([ids, batch.ids], dtype=np.int32)
         document = np.append(document, np.repeat(batch.document.astype(np.int32), batch.lengths))
         place = np.append(place, ranges(batch.place, batch.lengths))
-        while len(ids) > TOKENS_AT_ONCE + MAX_N:
+        while len(ids) > TOKENS_AT_ONCE + MAX_SHARED_NGRAM:
             yield first(TOKENS_AT_ONCE + width - 1)
             ids, document, place = (each[TOKENS_AT_ONCE:] for each in (ids, document, place))
             lead = width - 1

@@ -250,4 +250,6 @@ def test_spark_gives_the_same_records(db):
         ngramdb.dedup("crawl", f"{engine}/near/", removed=f"{engine}/gone/", **options)
         ngramdb.dedup("crawl", f"{engine}/cut.jsonl", substring=8, **options)
         corpus.decontaminate("crawl", f"{engine}/clean/", 8, cut=True, **options)
-    assert files("spark") == files("duckdb") and len(files("spark")) == 10
+    assert (
+        files("spark") == files("duckdb") and len(files("spark")) == 2 * 10
+    )  # With their receipts.

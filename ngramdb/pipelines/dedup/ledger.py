@@ -27,6 +27,7 @@ _ROW = np.dtype(
         ("spelled", _SPAN),
         ("text", _SPAN),  # As it is written. Only a job that cuts keeps it.
         ("is_cut", bool),
+        ("spelled_rest", _SPAN),  # What is to take the place of `spelled`, if it is cut.
         ("reason", np.int8),  # Its place in `REASONS`.
         ("source", np.int64),
     ]
@@ -111,10 +112,19 @@ class Ledger:
         self._rows["source"][records[is_new]] = sources[firsts][is_new]
 
     def cut(self, records: Ints, texts: pa.Array, spelled: pa.Array) -> None:
-        """Give the `records` shorter `texts`, whose tokens are `spelled` so."""
+        """Give the `records` shorter `texts`, whose tokens are `spelled` so.
+
+        Until `respell`, their old tokens are still read, since other records may repeat those.
+        """
         self._rows["text"][records] = self._append(texts)
-        self._rows["spelled"][records] = self._append(spelled)
+        self._rows["spelled_rest"][records] = self._append(spelled)
         self._rows["is_cut"][records] = True
+
+    def respell(self) -> None:
+        """Let each record that was cut have only the tokens that are left."""
+        for records in self.numbers():
+            cut = records[self._rows["is_cut"][records]]
+            self._rows["spelled"][cut] = self._rows["spelled_rest"][cut]
 
     def save_judgements(self, names: Sequence[str]) -> None:
         """Save the decisions as the findings of the shards, which have these `names`."""

@@ -72,6 +72,7 @@ class Substrings:
                 self.ledger.remove(cuts.records[is_gone], "substring", cuts.sources[is_gone])
                 self.ledger.cut(cuts.records, cuts.texts, spelled(cuts.tokens))
                 sieve[_slots(self._ngrams(cuts.tokens)[0])] = True
+            self.ledger.respell()
             if not sieve.any():
                 return
 
