@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import ngramdb
 from ngramdb import InputError, OptionError, RemoteError
 from tests.remote.servers import KEY_ID, SECRET_KEY, s3_error
 from tests.remote.test_reading_buckets import fill
@@ -93,6 +94,22 @@ def test_removed_records_go_to_a_bucket_too(s3, model, crawl):
     model.filter(crawl, output=f"{s3.url}/kept", removed=f"{s3.url}/removed", keep=0.5)
     assert s3.files("kept/") == local_files("kept")
     assert s3.files("removed/") == local_files("removed") != {}
+
+
+@pytest.mark.parametrize("way", [{"exact": True}, {"near": 0.8}, {"substring": 2}])
+def test_dedup_cleans_a_bucket_as_it_does_a_folder(s3, crawl, way):
+    local = ngramdb.dedup("texts", "kept", removed="removed.jsonl", **way)
+    remote = ngramdb.dedup(crawl, f"{s3.url}/kept", removed=f"{s3.url}/removed.jsonl", **way)
+    assert remote == local and remote.kept < remote.records
+    assert s3.files("kept/") == local_files("kept")
+    assert s3.files()["removed.jsonl"] == Path("removed.jsonl").read_bytes()
+
+
+def test_decontaminate_cleans_a_bucket_as_it_does_a_folder(s3, db, crawl):
+    questions = db.ingest("questions", texts="red fox b")
+    questions.decontaminate("texts", "kept", n=3)
+    assert questions.decontaminate(crawl, f"{s3.url}/kept", n=3).kept == 5
+    assert s3.files("kept/") == local_files("kept")
 
 
 def test_an_upload_that_fails_once_is_retried(s3, model, crawl):
