@@ -1,0 +1,1 @@
+"""Mend spelling: the slips that people make, the words near a written one, and `correct`."""
