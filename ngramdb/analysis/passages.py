@@ -13,12 +13,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ngramdb.analysis.given_places import Blocks, given_places
 from ngramdb.models.record_fields import FIELDS
 from ngramdb.runtime.arrays import Ints, as_numpy, offsets_of, ranges, strings
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
 from ngramdb.store.tables import DOCUMENTS
+from ngramdb.text.given_places import Blocks, given_places
 from ngramdb.text.places import Places, chunk_places, token_places
 from ngramdb.text.sentences import Batch
 from ngramdb.text.tokens import Tokens
