@@ -17,6 +17,7 @@ from ngramdb.errors import (
 from ngramdb.version import __version__
 
 if TYPE_CHECKING:
+    from ngramdb.api.cached_model import CachedModel
     from ngramdb.api.corpus import Corpus
     from ngramdb.api.database import Database, connect, dedup
     from ngramdb.api.frozen_model import FrozenModel, load
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 # These load on first use, so that the command line can set its process up before they do.
 _MODULES = {
+    "CachedModel": "api.cached_model",
     "Corpus": "api.corpus",
     "Database": "api.database",
     "IngestReport": "ingest.ingestion",
@@ -48,6 +50,7 @@ _MODULES = {
 }
 
 __all__ = [
+    "CachedModel",
     "CancelledError",
     "Corpus",
     "CorpusError",

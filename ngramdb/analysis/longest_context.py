@@ -53,6 +53,8 @@ def _corpus_of(source: Source) -> tuple[Session, Entry]:
     recipe = source.recipe
     if len(recipe.corpora) > 1:
         raise OptionError("`longest` searches the text of one corpus, so it takes no `mix`.")
+    if recipe.cache is not None:
+        raise OptionError("`longest` gives plain shares of counts, so it takes no `cache`.")
     if recipe.files:
         raise OptionError(
             f"`longest` needs a corpus's text, which the frozen model '{recipe.corpora[0]}' lacks. "

@@ -161,6 +161,7 @@ class Corpus(OnStore[Shown]):
         if options.probabilities:
             recipe = recipe_for(session, self.name, replace(options, order=order), self._front)
             recipe.require_counts("matrix")
+            recipe.refuse_cache()
             model = resolve(session, recipe)
         found = matrix(session, entry, order, model, options)
         self._front.figure(options.plot, "matrix", lambda: found)

@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ngramdb.api.cached_model import CachedModel
 from ngramdb.api.contexts import Contexts, read_contexts
 from ngramdb.api.front import Frames, Front, Shown
 from ngramdb.api.methods import function, takes
@@ -22,7 +23,7 @@ from ngramdb.api.questions import Questions
 from ngramdb.api.recipes import recipe_for
 from ngramdb.commands.declaring import values_of
 from ngramdb.commands.groups import ModelOptions, Query, SettingOptions
-from ngramdb.commands.modelling import Load, MixedWith
+from ngramdb.commands.modelling import Load, MixedWith, WithCache
 from ngramdb.errors import InputError
 from ngramdb.kernels.walk import State
 from ngramdb.kernels.words import ShortReader
@@ -171,6 +172,11 @@ class FrozenModel(Questions[Shown]):
         described = ModelOptions(mix=options.mix, tune_on=options.tune_on)
         recipe = recipe_for(None, self, described, self._front)
         return Questions(recipe, self._front).freeze()
+
+    @takes(WithCache)
+    def with_cache(self, options: WithCache) -> CachedModel[Shown]:
+        described = ModelOptions(**values_of(options, WithCache))
+        return CachedModel(self, recipe_for(None, self, described, self._front).cache)
 
     @cached_property
     def _columns(self) -> WordColumns:

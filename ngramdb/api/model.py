@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 def steps_of(source: Source, options: Steps) -> pa.Table:
     """The rows of `steps`, for a model that has counts throughout."""
     source.recipe.require_counts("steps")
+    source.recipe.refuse_cache()
     model = source.model_after(options.context)
     assert isinstance(model, Mixture)
     return steps(model, options.word, options.context)
@@ -60,6 +61,7 @@ class Model(Questions[Shown]):
         facts = {"smoothing": self.smoothing, "order": self.order} | asdict(method)
         facts["vocabulary_size"] = self._recipe.vocabulary_size
         facts["mix"] = self.mix if len(self.mix) > 1 else None
+        facts |= {"cache": self.cache, "cache_weights": self.cache_weights}
         return {name: value for name, value in facts.items() if value is not None}
 
     def __repr__(self) -> str:

@@ -38,9 +38,10 @@ class Models(OnStore[Shown]):
     @rows(Perplexity)
     def perplexity(self, session: Session, options: Perplexity) -> Rows:
         sources = self._sources(session)
-        models = [source.model() for source in sources]
+        models = [source.without_cache.model() for source in sources]
+        caches = [recipe.cache for recipe in self._recipes]
         batches = sources[0].batches(given_text(options.paths, options))
-        return self._records(scoring.perplexities(models, batches))
+        return self._records(scoring.perplexities(models, batches, caches))
 
     def _sources(self, session: Session) -> list[Source]:
         return [Source(session, recipe) for recipe in self._recipes]

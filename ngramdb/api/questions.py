@@ -81,6 +81,16 @@ class Questions(Generic[Shown]):
         return dict(zip(self._recipe.corpora, self._recipe.weights, strict=True))
 
     @property
+    def cache(self) -> int | None:
+        """How many of a document's last tokens its cache holds, if it has one."""
+        return None if self._recipe.cache is None else self._recipe.cache.size
+
+    @property
+    def cache_weights(self) -> tuple[float, ...] | None:
+        """Its cache's weights for unigrams, bigrams and trigrams, given or fitted."""
+        return None if self._recipe.cache is None else self._recipe.cache.weights
+
+    @property
     def settings(self) -> Settings:
         """How the model reads text."""
         return self._call(lambda source: source.settings)
@@ -142,7 +152,9 @@ class Questions(Generic[Shown]):
 
                 return score_groups(source, given_text(options.paths, options), options)
             batches = source.batches(given_text(options.paths, options), options.per == "line")
-            return scoring.score(source.model(), batches, options)
+            return scoring.score(
+                source.without_cache.model(), batches, options, source.recipe.cache
+            )
 
         return self._show(work, options.on)
 
@@ -226,6 +238,7 @@ class Questions(Generic[Shown]):
         from ngramdb.pipelines.scoring.judges import Judges
 
         def work(source: Source) -> "PipelineReport":
+            source.recipe.refuse_cache()
             if options.against is not None:
                 source = Source(source.session, self._beside(source, options.against))
             source.recipe.require_distribution(criterion.command)

@@ -15,6 +15,8 @@ from ngramdb.api.methods import OnStore
 from ngramdb.commands.declaring import values_of
 from ngramdb.commands.groups import ModelOptions, SmoothingOptions, name_of
 from ngramdb.errors import CorpusError, OptionError, UsageError
+from ngramdb.models.cache.batches import fitted
+from ngramdb.models.cache.formula import Cache
 from ngramdb.models.frozen.model import Frozen
 from ngramdb.models.mixing import fitted_weights
 from ngramdb.models.recipe import Recipe, mixing_weights
@@ -22,6 +24,7 @@ from ngramdb.models.source import Source
 from ngramdb.models.texts import Text
 from ngramdb.runtime.files.paths import printable_path
 from ngramdb.text.input import Input
+from ngramdb.text.sentences import Batch
 from ngramdb.text.settings import Settings
 
 if TYPE_CHECKING:
@@ -98,6 +101,7 @@ def recipe_for(
     session: "Session | None", model: Any, options: ModelOptions, front: Front[Any]
 ) -> Recipe:
     """The recipe of a `model`, as `recipe_of` takes one, with any that it is mixed with."""
+    cache = Cache.of(options.cache, options.cache_weights)
     mix = options.mix or {}
     pairs = list(mix.items()) if isinstance(mix, Mapping) else [(m, None) for m in listed(mix)]
     weights = mixing_weights(
@@ -110,11 +114,12 @@ def recipe_for(
         _require_counts_for(options, session, recipe)
     if len(models) > 1:
         recipe.require_distribution("`mix`")
+    if cache is not None:
+        recipe.require_distribution("`cache`")
     Source(session, recipe).check()
-    if (held_out := options.tune_on) is None:
-        return recipe
-    text = model_name(held_out) if isinstance(held_out, OnStore) else Input(held_out)
-    return _tuned(session, recipe, text)
+    if options.tune_on is not None:
+        recipe, cache = _tuned(session, recipe, cache, options)
+    return replace(recipe, cache=cache)
 
 
 def recipes_for(
@@ -128,7 +133,7 @@ def recipes_for(
     if not methods:
         raise UsageError("name a `smoothing` method, or several.")
     has = {method: options_of(METHODS[make_method(method).name]) for method in methods}
-    if JelinekMercer.name in has and not options.mix:
+    if JelinekMercer.name in has and not options.mix and not _fits_cache(options):
         has[JelinekMercer.name].add("tune_on")
     some_have = set().union(*has.values())
 
@@ -179,27 +184,48 @@ def _require_counts_for(options: SmoothingOptions, session: "Session", recipe: R
                 entries[0].require_counts(f"`{option}`")
 
 
-def _tuned(session: "Session | None", recipe: Recipe, text: Text) -> Recipe:
-    """The recipe with the weights that make the text likeliest."""
+def _fits_cache(options: ModelOptions) -> bool:
+    """Whether there is a cache whose weights `tune_on` would fit."""
+    return options.cache is not None and options.cache_weights is None
+
+
+def _tuned(
+    session: "Session | None", recipe: Recipe, cache: Cache | None, options: ModelOptions
+) -> tuple[Recipe, Cache | None]:
+    """The `recipe` and the `cache`, with the weights that make the text of `tune_on` likeliest.
+
+    Jelinek-Mercer's weights are fitted first, then the mixture's, and then the cache's.
+    """
     fits_levels = any(
         method.name == "jelinek-mercer" and vars(method)["weights"] is None
         for _, method in recipe.live_parts
     )
-    if not fits_levels and len(recipe.corpora) == 1:
+    if not (fits_levels or len(recipe.corpora) > 1 or _fits_cache(options)):
         raise OptionError(
-            "`tune_on` fits the weights of `mix`, or of `smoothing='jelinek-mercer'` without "
-            "`weights`. This model has none to fit."
+            "`tune_on` fits the weights of `mix`, of `cache` without `cache_weights`, or of "
+            "`smoothing='jelinek-mercer'` without `weights`. This model has none to fit."
         )
-    held_out = [batch.tokens for batch in Source(session, recipe).batches(text)]
+    given = options.tune_on
+    text: Text = model_name(given) if isinstance(given, OnStore) else Input(given)
+    held_out = list(Source(session, recipe).batches(text))
     if fits_levels and session is not None:
         from ngramdb.models.live.tuning import with_fitted_levels
 
-        recipe = with_fitted_levels(session, recipe, held_out)
-    if len(recipe.corpora) == 1:
-        return recipe
+        recipe = with_fitted_levels(session, recipe, [batch.tokens for batch in held_out])
+    if len(recipe.corpora) > 1:
+        recipe = _with_fitted_mix(session, recipe, held_out)
+    if cache is not None and _fits_cache(options):
+        cache = fitted(cache, Source(session, recipe).model(), held_out)
+        shown = ", ".join(f"{weight:.6g}" for weight in cache.weights)
+        log.info("Fitted for the cache: `cache_weights=[%s]`", shown)
+    return recipe, cache
+
+
+def _with_fitted_mix(session: "Session | None", recipe: Recipe, held_out: list[Batch]) -> Recipe:
+    """The recipe with the weights of its parts that make the `held_out` text likeliest."""
     model = Source(session, recipe).model()
     by_part = [
-        np.concatenate([part.scores_of(tokens).probability for tokens in held_out])
+        np.concatenate([part.scores_of(batch.tokens).probability for batch in held_out])
         for part in map(model.only, range(len(model.parts)))
     ]
     recipe = replace(recipe, weights=fitted_weights(np.array(by_part)))

@@ -65,6 +65,14 @@ Layer = Annotated[
 Plot = Annotated[StrPath | None, option("FILE", "Draw it to a .png, .svg or .pdf file.")]
 CountedOrder = Annotated[int | None, option("N", "The highest n that is counted, 1 to 10.")]
 ModelOrder = Annotated[int | None, option("N", "The model's order. Default: the corpus's.")]
+CacheWeights = Annotated[
+    Sequence[float] | None,
+    option(
+        "A,B,C",
+        "The weights of the cache's unigrams, bigrams and trigrams. Default: 0.07,0.05,0.03.",
+        parse=typed_values.cache_weights,
+    ),
+]
 Prune = Annotated[
     Sequence[int] | None,
     option(
@@ -224,8 +232,14 @@ class ModelOptions(SmoothingOptions):
     ] = None
     tune_on: Annotated[
         Paths | Named | None,
-        option("PATH", "Fit the weights of `mix` or jelinek-mercer to this text.", many=True),
+        option(
+            "PATH", "Fit the weights of `mix`, `cache` or jelinek-mercer to this text.", many=True
+        ),
     ] = None
+    cache: Annotated[
+        int | None, option("N", "Adapt to each document, by the n-grams of its last N tokens.")
+    ] = None
+    cache_weights: CacheWeights = None
 
 
 @option_group

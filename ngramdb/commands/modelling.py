@@ -15,6 +15,7 @@ from ngramdb.commands.declaring import (
     python_only,
 )
 from ngramdb.commands.groups import (
+    CacheWeights,
     Encoding,
     Limit,
     ModelOptions,
@@ -105,6 +106,27 @@ class MixedWith:
 
     mix: Annotated[Any, python_only("A model, several, or a mapping of models to their weights.")]
     _: KW_ONLY
+    tune_on: Annotated[Paths | None, python_only("Fit the weights to the text of these files.")] = (
+        None
+    )
+
+
+@arguments
+class WithCache:
+    """Let a frozen model adapt to the document in hand.
+
+    Returns:
+        A `CachedModel`, for `score`, `perplexity`, `prob`, `next`, `complete` and `keystrokes`.
+
+    Example:
+        >>> frozen = db["harbour"].model().freeze()
+        >>> frozen.with_cache(200).cache_weights
+        (0.07, 0.05, 0.03)
+    """
+
+    cache: Annotated[int, python_only("How many of a document's last tokens the cache holds.")]
+    _: KW_ONLY
+    cache_weights: CacheWeights = None
     tune_on: Annotated[Paths | None, python_only("Fit the weights to the text of these files.")] = (
         None
     )

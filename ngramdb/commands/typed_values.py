@@ -26,10 +26,19 @@ def _whole_numbers(option: str, text: str) -> list[int]:
 
 def weights(text: str) -> list[float]:
     """`0.2,0.5` as the value of `weights`."""
+    return _numbers("`weights`", text)
+
+
+def cache_weights(text: str) -> list[float]:
+    """`0.07,0.05,0.03` as the value of `cache_weights`."""
+    return _numbers("`cache_weights`", text)
+
+
+def _numbers(option: str, text: str) -> list[float]:
     try:
         return [float(part) for part in text.replace(",", " ").split()]
     except ValueError:
-        raise OptionError(f"`weights` takes numbers with commas between, not '{text}'.") from None
+        raise OptionError(f"{option} takes numbers with commas between, not '{text}'.") from None
 
 
 def items(lists: list[str]) -> list[str]:

@@ -82,7 +82,8 @@ def score_groups(source: Source, text: Text, options: Score) -> Iterator[pa.Tabl
     reading = {each.name: getattr(text, each.name) for each in fields(text) if each.init}
     grouped = GroupedInput(**reading, group_by=options.group_by)
     batches = source.batches(grouped)
-    words = unit_rows(source.model(), batches, replace(options, per="word"))
+    model, cache = source.without_cache.model(), source.recipe.cache
+    words = unit_rows(model, batches, replace(options, per="word"), cache)
     return with_fields(record_rows(words, grouped.waiting))
 
 

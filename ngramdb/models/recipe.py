@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ngramdb.errors import OptionError, check_whole
+from ngramdb.models.cache.formula import Cache
 from ngramdb.models.frozen.model import Frozen
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ class Recipe:
     weights: tuple[float, ...]
     order: int | None = None
     vocabulary_size: int | None = None
+    cache: Cache | None = None  # It is mixed with the weighted sum of all the parts.
 
     def __post_init__(self) -> None:
         if self.order is not None:
@@ -56,6 +58,14 @@ class Recipe:
         """Refuse a model in which a file takes part."""
         for name in self.files:
             raise OptionError(f"{purpose} needs a corpus's counts, which '{name}' lacks.")
+
+    def refuse_cache(self) -> None:
+        """Refuse a model that has a cache, for a use that follows no document."""
+        if self.cache is not None:
+            raise OptionError(
+                "`cache` adapts a model to the document in hand, so it is only for score, "
+                "perplexity, prob, next, complete and keystrokes.\nLeave it out here."
+            )
 
     def beside(self, method: "Method | Frozen", *corpora: str) -> "Recipe":
         """With further parts in the vocabulary, whose own models `Mixer.only` can give."""

@@ -16,6 +16,8 @@ import pyarrow.compute as pc
 from ngramdb.commands.modelling import Score
 from ngramdb.display.notebook import html_table
 from ngramdb.errors import OptionError
+from ngramdb.models.cache.batches import Stretch, stretches
+from ngramdb.models.cache.formula import Cache
 from ngramdb.models.direct_files import summed_blocks
 from ngramdb.models.entropy import entropies
 from ngramdb.models.record_fields import FIELDS, Documents, with_fields
@@ -57,14 +59,18 @@ def nats(log10: Any, tokens: Any) -> Any:
         return (0 - log10) * math.log(10) / tokens
 
 
-def perplexities(models: Sequence[Scorer], batches: Iterable[Batch]) -> list[Perplexity]:
-    """The text is read once for all the models."""
+def perplexities(
+    models: Sequence[Scorer], batches: Iterable[Batch], caches: Sequence[Cache | None]
+) -> list[Perplexity]:
+    """The text is read once for all the models. Their `caches` are of one size, or all None."""
     _require_probabilities(models)
 
-    def totals(batch: Batch) -> list[list[Any]]:
-        return [_totals(model.scores_of(batch.tokens)) for model in models]
+    def totals(stretch: Stretch) -> list[list[Any]]:
+        pairs = zip(models, caches, strict=True)
+        return [_totals(stretch.scores(model, cache)) for model, cache in pairs]
 
-    summed = np.sum([*in_parallel(totals, batches, models[0].threads)], axis=0)
+    text = stretches(batches, models[0].settings, caches[0])
+    summed = np.sum([*in_parallel(totals, text, models[0].threads)], axis=0)
     return [_perplexity(*each) for each in summed.tolist()]
 
 
@@ -100,24 +106,30 @@ def _perplexity(log10: float, known: float, *counts: float) -> Perplexity:
     )
 
 
-def score(model: Scorer, batches: Iterable[Batch], options: Score) -> Iterator[pa.Table]:
-    """A row for each of the text's units, with its record's fields."""
-    return with_fields(unit_rows(model, batches, options))
+def score(
+    model: Scorer, batches: Iterable[Batch], options: Score, cache: Cache | None
+) -> Iterator[pa.Table]:
+    """A row for each of the text's units, with its record's fields, by the model and any cache."""
+    return with_fields(unit_rows(model, batches, options, cache))
 
 
-def unit_rows(model: Scorer, batches: Iterable[Batch], options: Score) -> Iterator[pa.Table]:
+def unit_rows(
+    model: Scorer, batches: Iterable[Batch], options: Score, cache: Cache | None
+) -> Iterator[pa.Table]:
     """As `score`, but any fields are still JSON, in the column `FIELDS`."""
     per, start, end, entropy = options.per, options.start, options.end, options.entropy
     is_fine = per in ("token", "word")
     if entropy and not is_fine:
         raise OptionError("`entropy` needs `per='token'` or `per='word'`.")
+    if entropy and cache is not None:
+        raise OptionError("`entropy` is of a model without a `cache`. Leave one of the two out.")
 
-    def work(batch: Batch) -> tuple[Batch, Scores]:
-        return batch, model.scores_of(batch.tokens, start, end and per != "word", lengths=is_fine)
+    def work(stretch: Stretch) -> tuple[Batch, Scores]:
+        return stretch.batch, stretch.scores(model, cache, start, end and per != "word", is_fine)
 
     def scored() -> Iterator[tuple[Batch, Scores, Ints]]:
-        done = 0
-        for batch, scores in in_parallel(work, batches, model.threads):
+        done, text = 0, stretches(batches, model.settings, cache)
+        for batch, scores in in_parallel(work, text, model.threads):
             yield batch, scores, done + 1 + np.arange(len(batch.text))
             done += len(batch.text)
 

@@ -57,9 +57,20 @@ class Source:
             require_like(both, first, other, "mixed or compared")
         return first
 
+    @property
+    def without_cache(self) -> "Source":
+        """The same, for a caller that mixes in the recipe's cache itself."""
+        if self.recipe.cache is None:
+            return self
+        return Source(self.session, replace(self.recipe, cache=None))
+
     def model(self, highest: int | None = None) -> Mixer[Any]:
-        """The model. `highest` lowers the order of its parts that have counts."""
+        """The model. `highest` lowers the order of its parts that have counts.
+
+        A recipe with a cache is refused, so that no command can ignore one: see `without_cache`.
+        """
         recipe = self.recipe
+        recipe.refuse_cache()
         if not recipe.files:
             return self._live(recipe, highest)
         if len(recipe.corpora) == 1:
@@ -106,13 +117,14 @@ class Source:
 
     def perplexity(self, text: Text) -> Perplexity:
         """How well the model predicts the text."""
-        if self.recipe.live_parts or isinstance(text, str):
+        cache = self.recipe.cache
+        if self.recipe.live_parts or isinstance(text, str) or cache is not None:
             batches = self.batches(text)  # The text is read while the model is built.
-            return perplexities([self.model()], batches)[0]
+            return perplexities([self.without_cache.model()], batches, [cache])[0]
         model, files = self.model(), text.files(None)
         if (found := direct_perplexity(model, text, files)) is not None:
             return found
-        return perplexities([model], self._batches_for_files(text, files, by_line=False))[0]
+        return perplexities([model], self._batches_for_files(text, files, by_line=False), [None])[0]
 
     def _batches_for_files(self, text: Input, files: list[File], by_line: bool) -> Iterator[Batch]:
         """As `batches`, for a model that has no live part."""

@@ -1,0 +1,1 @@
+"""The cache, by which a model adapts to the document in hand."""
