@@ -12,7 +12,7 @@ from ngramdb.errors import OptionError, check_whole
 from ngramdb.kernels import note_if_slow
 from ngramdb.kernels.prefixes import match_lengths
 from ngramdb.models.live.methods.registry import make_method
-from ngramdb.models.prediction import have_prefix
+from ngramdb.models.sorted_words import have_prefix
 from ngramdb.models.source import Source
 from ngramdb.runtime.arrays import Ints, top_places
 from ngramdb.store import catalogue
@@ -35,7 +35,7 @@ def next_after_longest(source: Source, options: Next) -> pa.Table:
 
     ids = np.flatnonzero(counts)
     if prefix:
-        ids = ids[have_prefix(words_for(session, WORDS.of(entry), ids), prefix, rules)]
+        ids = ids[have_prefix(words_for(session, WORDS.of(entry), ids), rules.forms(prefix))]
     ids = ids[top_places(counts[ids].astype(float), options.limit)]
     rows = pa.table(
         {

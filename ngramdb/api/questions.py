@@ -122,6 +122,16 @@ class Questions(Generic[Shown]):
 
         return self._show(lambda source: complete(source.model(), options))
 
+    @takes(modelling.Choose)
+    def choose(self, options: modelling.Choose) -> Shown:
+        from ngramdb.models.decoding.choosing import choose
+
+        def work(source: Source) -> Rows:
+            source.recipe.require_distribution("choose")
+            return choose(source.model(), options)
+
+        return self._show(work)
+
     @takes(modelling.HalfTyped)
     def half_typed(self, options: modelling.HalfTyped) -> str:
         from ngramdb.models.completion import split_typed

@@ -17,7 +17,7 @@ from ngramdb.cli.terminal import harmless, note, progress
 from ngramdb.commands.declaring import values_of
 from ngramdb.commands.modelling import Complete
 from ngramdb.errors import NgramdbError
-from ngramdb.models.completion import COMPLETIONS, rest_of
+from ngramdb.models.completion import COMPLETIONS, insertion
 
 
 class Listed(Front[list[dict[str, Any]]]):
@@ -46,8 +46,9 @@ class Suggestions(Completer):
             rules = self._model.settings.rules
             for row in self.rows(typed):
                 text = harmless(str(row["completion"]))
-                rest = rest_of(text, typed, half, rules)
-                yield Completion(rest, display=text, display_meta=f"{row['probability']:.3g}")
+                taken_back, added = insertion(text, typed, half, rules)
+                chance = f"{row['probability']:.3g}"
+                yield Completion(added, -taken_back, display=text, display_meta=chance)
 
 
 def prompt(model: Any, options: Complete, out: Output) -> None:

@@ -239,9 +239,30 @@ class Complete:
 
     typed: Typed = ""
     _: KW_ONLY
-    words: Annotated[int, option("N", "How many words each suggestion has.")] = 1
+    words: Annotated[int, option("N", "The most words that a suggestion has.")] = 1
     limit: Limit = 5
     partial: Partial = False
+    typos: Annotated[int, option("1", "Let the half-typed word hold one slip.")] = 0
+
+
+@command(Job.ASK, Subject.MODEL, 'choose emma "over their|there by the *"')
+class Choose:
+    """Give the likeliest sentences among alternatives and blanks.
+
+    Write a|b for either word, (set up|carry out) for either phrase, * for any word, and free* for
+    any word that starts so.
+
+    Returns:
+        `text`, its `log10`, and its `share` of the probability of all that could be chosen.
+
+    Example:
+        >>> list(db["harbour"].model().choose("The boats go|goes * on the tide.", limit=1).text)
+        ['The boats go out on the tide.']
+    """
+
+    sentence: Annotated[str, argument("SENTENCE", "One sentence, with its alternatives.")]
+    _: KW_ONLY
+    limit: Annotated[int | None, option("N", "How many rows, up to 1,000.")] = 5
 
 
 @arguments

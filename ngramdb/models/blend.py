@@ -1,9 +1,9 @@
 """A mixture in which a model's file takes part, beside other files or live models."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +20,8 @@ from ngramdb.models.scorer import Context
 from ngramdb.models.vocabulary import Vocabulary
 from ngramdb.runtime.arrays import Flags, Floats, Ints
 from ngramdb.text.settings import Settings
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,13 @@ class Blend(Mixer[Member]):
     def distribution(self, context: Sequence[int], words: Ints) -> Floats:
         found = [part.model.distribution(context, words) for part in self.parts]
         return weighted_sum(self.parts, found)
+
+    def steps(self, contexts: Ints, words: Ints) -> Floats:
+        found = [10 ** part.model.steps(contexts, words) for part in self.parts]
+        return log10_of(weighted_sum(self.parts, found))
+
+    def kept(self, name: str, make: Callable[[], T]) -> T:
+        return self.vocabulary.kept(name, make)
 
     def prepare(self, contexts: list[Context]) -> None:
         for part in self.parts:

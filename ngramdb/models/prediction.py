@@ -1,21 +1,23 @@
 """One context at a time: the probability of a word, and the likeliest next words."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.commands.groups import Query
 from ngramdb.errors import InputError, check_whole
 from ngramdb.models.scorer import Scorer
-from ngramdb.runtime.arrays import Flags, as_numpy, top_places
+from ngramdb.runtime.arrays import Floats, Ints, as_numpy, top_places
 from ngramdb.runtime.limits import MAX_ORDER
 from ngramdb.text.ids import FIRST_WORD, START
 from ngramdb.text.queries import context_tokens, query_tokens
 from ngramdb.text.settings import Settings
-from ngramdb.text.tokenizers.tokenizer import Tokenizer
+
+_MANY_TIES = 100  # Beyond so many, Arrow picks the first words sooner than Python sorts them.
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,14 @@ class Probability:
     word: str
     probability: float
     log10: float
+
+
+class Likely(NamedTuple):
+    """A word that may come next."""
+
+    id: int
+    word: str
+    probability: float
 
 
 def asked_ngram(settings: Settings, word: Query, context: Query) -> list[str]:
@@ -54,36 +64,47 @@ def next_words(model: Scorer, context: Query, prefix: str, limit: int | None) ->
     """The `limit` likeliest words after a context, of those that start with `prefix`."""
     tokens = context_tokens(context, model.settings)
     prefix = model.settings.rules.clean(prefix, "`prefix`")
-    return likeliest(model, history(model, tokens), limit, prefix).drop_columns("id")
-
-
-def likeliest(
-    model: Scorer,
-    context: list[int],
-    limit: int | None,
-    prefix: str = "",
-    words_only: bool = False,
-) -> pa.Table:
-    """`id`, `word` and `probability`; `words_only` leaves out the end marker and <unk>."""
     check_whole("`limit`", limit or 0, 0)
-    ids = model.candidates(context, limit + 2 if limit and not prefix else None)
-    if prefix:
-        ids = ids[have_prefix(model.words, prefix, model.settings.rules).take(ids)]
-    if words_only:
-        ids = ids[ids >= FIRST_WORD]
-    probability = model.distribution(context, ids)
-    best = top_places(probability, limit)
-    best = best[probability[best] > 0] if words_only else best
-    rows = pa.table(
-        {"id": ids[best], "word": model.words_for(ids[best]), "probability": probability[best]}
-    )
+    prefixes = model.settings.rules.forms(prefix) if prefix else [""]
+    ids, probabilities = _best(model, history(model, tokens), limit, prefixes, words_only=False)
+    rows = pa.table({"word": model.words_for(ids), "probability": probabilities})
     return rows.sort_by([("probability", "descending"), ("word", "ascending")])[: limit or None]
 
 
-def have_prefix(words: pa.Array, prefix: str, rules: Tokenizer) -> Flags:
-    """Which of the `words` start with a typed `prefix`, in any way that the `rules` spell it."""
-    found: Flags = np.any([as_numpy(pc.starts_with(words, f)) for f in rules.forms(prefix)], 0)
-    return found
+def likeliest(
+    model: Scorer, context: list[int], limit: int | None, prefixes: Collection[str] = ("",)
+) -> list[Likely]:
+    """The likeliest words that have any of the `prefixes`, but for the end marker and <unk>."""
+    ids, probabilities = _best(model, context, limit, prefixes, words_only=True)
+    words = model.words_for(ids)
+    if limit and len(ids) > _MANY_TIES + limit:
+        rows = pa.table({"probability": -probabilities, "word": words})
+        first = as_numpy(
+            pc.select_k_unstable(rows, limit, [(name, "ascending") for name in rows.column_names])
+        )
+        ids, words, probabilities = ids[first], words.take(first), probabilities[first]
+    found = map(Likely, ids.tolist(), words.to_pylist(), probabilities.tolist())
+    return sorted(found, key=lambda each: (-each.probability, each.word))[: limit or None]
+
+
+def _best(
+    model: Scorer,
+    context: list[int],
+    limit: int | None,
+    prefixes: Collection[str],
+    *,
+    words_only: bool,
+) -> tuple[Ints, Floats]:
+    """The ids and the probabilities of the likeliest, with all that tie for the last place."""
+    # The end marker and <unk> may be among the best.
+    ids = model.starting_with(context, prefixes, limit + 2 if limit else None)
+    if words_only:
+        ids = ids[ids >= FIRST_WORD]
+    probabilities = model.distribution(context, ids)
+    best = top_places(probabilities, limit)
+    if words_only:
+        best = best[probabilities[best] > 0]
+    return ids[best], probabilities[best]
 
 
 def history(model: Scorer, tokens: list[str]) -> list[int]:

@@ -1,13 +1,15 @@
 """The one interface of a model, live or frozen. Every model command is written against it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import count
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike
 
+from ngramdb.models.sorted_words import SortedWords, have_prefix
 from ngramdb.runtime.arrays import Flags, Floats, Ints
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.pool import in_parallel
@@ -22,6 +24,10 @@ if TYPE_CHECKING:
     from ngramdb.models.frozen.pruning import Pruning
     from ngramdb.models.frozen.walking import FrozenPart
     from ngramdb.models.frozen.workspace import Workspace
+
+T = TypeVar("T")
+
+SEARCHES_BEFORE_INDEX = 30  # So many searches for words cost about as much as indexing them.
 
 Context = tuple[int, ...]  # Ids, the nearest word first.
 
@@ -95,6 +101,14 @@ class Scorer(ABC):
         """The words' probabilities after one context."""
 
     @abstractmethod
+    def steps(self, contexts: Ints, words: Ints) -> Floats:
+        """The log10 of each word after its own row of `contexts`, which NONE fills up."""
+
+    @abstractmethod
+    def kept(self, name: str, make: Callable[[], T]) -> T:
+        """What `make` gives of the model's words. It is made once, and kept under a `name`."""
+
+    @abstractmethod
     def candidates(self, context: Sequence[int], best: int | None) -> Ints:
         """Words among which are the `best` after a context, or all, in the order of their ids."""
 
@@ -132,6 +146,26 @@ class Scorer(ABC):
     def direct_reader(self) -> "DirectReader | None":
         """What reads text straight to its ids, if its words are at hand and its rules allow."""
         return None
+
+    @property
+    def sorted_words(self) -> SortedWords:
+        """Its words in the order of their spelling."""
+        return self.kept("sorted", lambda: SortedWords(self.words, self.candidates([], None)))
+
+    def starting_with(
+        self, context: Sequence[int], prefixes: Collection[str], best: int | None
+    ) -> Ints:
+        """Ids among which are the `best` words after a context, or all, that have a prefix."""
+        if "" in prefixes:
+            return self.candidates(context, best)
+        if len(prefixes) > 2 or self.is_searched_often():
+            return self.sorted_words.ids_in(self.sorted_words.spans(prefixes))
+        ids = self.candidates(context, None)
+        return ids[have_prefix(self.words, prefixes).take(ids)]
+
+    def is_searched_often(self) -> bool:
+        """Count one more search among its words, and say whether an index would pay by now."""
+        return next(self.kept("searches", count)) >= SEARCHES_BEFORE_INDEX
 
     def ngrams_to_freeze(self) -> int:
         """How many of its n-grams are still live."""

@@ -1,7 +1,8 @@
 """A model's words, held in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,8 @@ from ngramdb.kernels.words import ShortReader, WordTable
 from ngramdb.runtime.arrays import Ints, are_filled, as_numpy
 from ngramdb.text.cutting import Words, byte_kinds, bytes_of
 from ngramdb.text.ids import ABSENT, FIRST_WORD, START
+
+T = TypeVar("T")
 
 
 class Vocabulary:
@@ -25,14 +28,25 @@ class Vocabulary:
         return len(self.words)
 
     def __getstate__(self) -> dict[str, object]:
-        """The kernel's table cannot be pickled, and is made again."""
-        return {name: value for name, value in vars(self).items() if name != "table"}
+        """The kernel's table cannot be pickled. It is made again, as is all that was kept."""
+        return {name: value for name, value in vars(self).items() if name not in ("table", "_kept")}
 
     @cached_property
     def table(self) -> WordTable:
         """The kernel's table, which finds a word's id from its UTF-8."""
         text, edges = Words.of(self.words)
         return WordTable(text, edges.data, np.empty(len(self), np.int32).data, room=len(self))
+
+    def kept(self, name: str, make: Callable[[], T]) -> T:
+        """What `make` gives. It is made once, and kept under a `name`."""
+        if name not in self._kept:
+            self._kept[name] = make()
+        found: T = self._kept[name]
+        return found
+
+    @cached_property
+    def _kept(self) -> dict[str, Any]:
+        return {}
 
     @cached_property
     def predictable(self) -> Ints:

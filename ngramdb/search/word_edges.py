@@ -12,26 +12,11 @@ from ngramdb.search.tree import Edge
 from ngramdb.store.layout import FIRST_WORD, NONE
 from ngramdb.store.pages import WORD, Page
 from ngramdb.text.tokenizers.subwords import Subwords
-from ngramdb.text.tokenizers.tokenizer import compiled
-from ngramdb.text.tokenizers.words import SPACED_LETTER
-
-# An underscore joins two words into one, as in `max_size`, but is no part of `_this_`.
-_ENDS_IN_WORD = rf"(?r) [{SPACED_LETTER}\p{{M}}] _*"
-_STARTS_IN_WORD = rf"_* [{SPACED_LETTER}\p{{M}}]"
+from ngramdb.text.tokenizers.word_parts import ends_in_word, starts_in_word
 
 # What a piece has at one of its ends. UNSURE is a character that the next piece must help to tell.
 _SPACE, _MARK, _LETTER, _UNSURE = range(4)
 _NEIGHBOURS = 4  # So many pieces hold any one character.
-
-
-def ends_in_word(text: bytes) -> bool:
-    """Whether a letter after the `text` would go on with a word of it."""
-    return bool(compiled(_ENDS_IN_WORD).match(text.decode(errors="replace")))
-
-
-def starts_in_word(text: bytes) -> bool:
-    """Whether the `text` would go on with a word that came just before it."""
-    return bool(compiled(_STARTS_IN_WORD).match(text.decode(errors="replace")))
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,7 @@ def test_a_word_after_a_context_has_its_space_and_pieces_can_be_typed(db, files)
     model = db.ingest("c", texts=TEXT, tokenizer=files["gpt2"], order=2).model(smoothing="mle")
     assert model.prob("ferry", "saw the") == model.prob("Ġferry", "Ġthe") == 1
     assert model.prob("The", "<s>") == approx(1 / 3)
-    assert model.complete("Then the ").completion[0] == " ferry"
+    assert model.complete("Then the ").completion[0] == "ferry"
 
 
 @settings(max_examples=60)

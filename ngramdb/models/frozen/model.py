@@ -3,10 +3,10 @@
 import copy
 import tempfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -36,6 +36,9 @@ if TYPE_CHECKING:
     from ngramdb.models.frozen.followers import Followers
     from ngramdb.models.frozen.form import Form
     from ngramdb.models.frozen.pruning import Pruning
+    from ngramdb.models.frozen.shortlist import Shortlists
+
+T = TypeVar("T")
 
 _WORKING_BYTES = 2**30  # Exporting a model that needs more works in scratch files.
 
@@ -90,6 +93,13 @@ class Frozen(Mixer[FrozenPart]):
         return Followers(self.parts, self.walker)
 
     @cached_property
+    def shortlists(self) -> "Shortlists":
+        """What finds the likeliest words with a prefix. Once it is made, every search uses it."""
+        from ngramdb.models.frozen.shortlist import Shortlists
+
+        return Shortlists(self.walker, self.followers, self.sorted_words)
+
+    @cached_property
     def direct_reader(self) -> DirectReader | None:
         return DirectReader.of(self.vocabulary, self._settings)
 
@@ -128,7 +138,7 @@ class Frozen(Mixer[FrozenPart]):
     def with_parts(self, parts: Sequence[FrozenPart], vocabulary: Vocabulary | None = None) -> Self:
         other = copy.copy(self)
         other.parts, other.vocabulary = parts, vocabulary or self.vocabulary
-        for cached in ("walker", "followers", "direct_reader"):
+        for cached in ("walker", "followers", "shortlists", "direct_reader"):
             vars(other).pop(cached, None)
         return other
 
@@ -148,10 +158,24 @@ class Frozen(Mixer[FrozenPart]):
     def candidates(self, context: Sequence[int], best: int | None) -> Ints:
         return self.vocabulary.predictable
 
+    def starting_with(
+        self, context: Sequence[int], prefixes: Collection[str], best: int | None
+    ) -> Ints:
+        if best and ("shortlists" in vars(self) or self.is_searched_often()):
+            return self.shortlists.of(context, self.sorted_words.spans(prefixes), best)
+        return super().starting_with(context, prefixes, best)
+
+    def steps(self, contexts: Ints, words: Ints) -> Floats:
+        ngrams = np.column_stack([contexts[:, ::-1], words])
+        n = ngrams.shape[1]
+        return walk_stream(self.walker, ngrams.ravel(), n)[0][n - 1 :: n]
+
+    def kept(self, name: str, make: Callable[[], T]) -> T:
+        return self.vocabulary.kept(name, make)
+
     def probabilities(self, ngrams: Ints) -> Floats:
         """The probability of each row's last word, after the others."""
-        n = ngrams.shape[1]
-        return 10 ** walk_stream(self.walker, ngrams.ravel(), n)[0][n - 1 :: n]
+        return 10 ** self.steps(ngrams[:, -2::-1], ngrams[:, -1])
 
     def sentences(
         self, ids: Ints, offsets: Ints, start: bool, end: bool, lengths: bool

@@ -1,8 +1,8 @@
 """A recipe as the store now stands, ready to query: a weighted sum of parts, usually of one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -32,6 +32,8 @@ from ngramdb.store.tables import ARPA_LINES, COUNTS, DROPPED, WORDS
 from ngramdb.store.vocabulary import joint_vocabulary, look_up, spellings, words_for
 from ngramdb.text.settings import Settings
 from ngramdb.text.windows import Padded, Windows
+
+T = TypeVar("T")
 
 _FEW_WINDOWS = 60
 _CONTEXTS_AT_ONCE = 200_000
@@ -110,6 +112,13 @@ class Mixture(Mixer[Part]):
 
     def probability(self, word: int, context: Sequence[int]) -> float:
         return float(self.score(Windows.of_rows(np.array([[word, *context]], np.int32)))[0][0])
+
+    def steps(self, contexts: Ints, words: Ints) -> Floats:
+        rows = np.column_stack([words, contexts]).astype(np.int32)
+        return log10_of(self.score(Windows.of_rows(rows))[0])
+
+    def kept(self, name: str, make: Callable[[], T]) -> T:
+        return self.session.cached((name, self.vocabulary), make)
 
     def windows(self, ids: Ints, offsets: Ints, start: bool, end: bool) -> Iterator[Windows]:
         """Each token with the tokens before it, a bounded number at a time."""
