@@ -126,11 +126,7 @@ class Questions(Generic[Shown]):
     def choose(self, options: modelling.Choose) -> Shown:
         from ngramdb.models.decoding.choosing import choose
 
-        def work(source: Source) -> Rows:
-            source.recipe.require_distribution("choose")
-            return choose(source.model(), options)
-
-        return self._show(work)
+        return self._show(lambda source: choose(source.model(), options))
 
     @takes(modelling.HalfTyped)
     def half_typed(self, options: modelling.HalfTyped) -> str:

@@ -18,7 +18,6 @@ from ngramdb.text.tokenizers.tokenizer import Tokenizer
 
 _LEAST_BEAM, _MOST_BEAM = 8, 200
 _MOST_WORDS = 50
-_CHANCE_OF_SLIP = 0.003
 COMPLETIONS = pa.schema([("completion", pa.string()), ("probability", pa.float64())])
 
 
@@ -132,17 +131,16 @@ def _first_words(
     model: Scorer, context: list[int], half: str, typos: int, limit: int | None
 ) -> list[Likely]:
     """The likeliest words that the `half`-typed one can be the start of."""
-    found = likeliest(model, context, limit, model.settings.rules.forms(half))
+    found = likeliest(model, context, limit, model.settings.rules.forms(half) if half else [""])
     if not (typos and half):
         return found
     from ngramdb.models.decoding.slipped_prefixes import slipped_prefixes
 
-    slipped = slipped_prefixes(half, model.sorted_words)
     best = {each.id: each for each in found}
-    for each in likeliest(model, context, limit, slipped):
-        if not each.word.startswith(half):
-            best[each.id] = each._replace(probability=each.probability * _CHANCE_OF_SLIP)
-    return sorted(best.values(), key=lambda each: -each.probability)[:limit]
+    for chance, prefixes in slipped_prefixes(half, model.sorted_words):
+        for each in likeliest(model, context, limit, prefixes):
+            best.setdefault(each.id, each._replace(probability=each.probability * chance))
+    return sorted(best.values(), key=lambda each: (-each.probability, each.word))[:limit]
 
 
 def _runs(

@@ -33,6 +33,11 @@ class SortedWords:
                 spans.append((start, stop))
         return spans
 
+    def has_prefix(self, prefix: str) -> bool:
+        """Whether any word starts with the `prefix`."""
+        start = bisect_left(self._spellings, prefix)
+        return start < len(self._spellings) and self._spellings[start].startswith(prefix)
+
     def ids_in(self, spans: list[Span]) -> Ints:
         """The ids of all the words in the `spans`."""
         return np.concatenate([self.ids[:0], *(self.ids[start:stop] for start, stop in spans)])

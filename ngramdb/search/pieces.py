@@ -17,10 +17,10 @@ import numpy as np
 from ngramdb.search.lexicon import Lexicon
 from ngramdb.search.steps import Group
 from ngramdb.search.tree import Edge, Mark, Term
-from ngramdb.search.word_edges import ends_in_word, starts_in_word
 from ngramdb.store.catalogue import TEXT
 from ngramdb.store.pages import WORD
 from ngramdb.text.tokenizers.subwords import Subwords
+from ngramdb.text.tokenizers.word_parts import ends_in_word, starts_in_word
 
 Slot: TypeAlias = tuple[Term, ...]  # A token that fits any of them.
 Items: TypeAlias = tuple[Slot | Mark | Group[Slot], ...]

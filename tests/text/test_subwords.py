@@ -172,3 +172,31 @@ def test_what_is_no_tokenizer_is_refused(db, name, cause):
     write("a.json", "{}"), write("a.model", "no")
     with pytest.raises(InputError, match=cause):
         db.ingest("c", texts="a", tokenizer=name)
+
+
+@pytest.mark.parametrize(
+    ("typed", "options", "first"),
+    [
+        ("Then the fer", {}, "ferry"),
+        ("A naïve 👍 p", {}, "passenger"),
+        ("A naïve 👍 p", {"words": 3}, "passenger saw the"),
+        ("A na", {}, "naïve"),
+        ("A naïve ", {}, "👍"),
+        ("A naïve 👍 passenger", {}, " saw"),
+        ("A naïve 👍 passenger", {"partial": True}, "passenger"),
+        ("A naïve 👍 passenger saw the ferry le", {"words": 9}, "leave."),
+    ],
+)
+def test_complete_finishes_and_offers_whole_words(db, file, typed, options, first):
+    model = db.ingest("c", texts=[TEXT] * 3, tokenizer=file, order=9).model(smoothing="absolute")
+    found = model.complete(typed, **options)
+    assert found.completion[0] == first and 0 < found.probability.sum() <= 1
+    whole = model.completed(typed, first, partial=options.get("partial", False))
+    assert any(line.startswith(whole) for line in LINES)
+
+
+def test_choose_reads_alternatives_in_pieces(db, file):
+    model = db.ingest("c", texts=TEXT, tokenizer=file, order=4).model()
+    best = model.choose("A naïve 👍 pilot|passenger saw * ferry leave.", limit=1)
+    assert best.text[0] == "A naïve 👍 passenger saw the ferry leave."
+    assert best.log10[0] == approx(model.score(text=best.text[0]).log10[0])

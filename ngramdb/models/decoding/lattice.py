@@ -41,7 +41,7 @@ class Paths(NamedTuple):
 
 
 def best_paths(model: Scorer, lattice: Lattice, count: int = 1) -> Paths:
-    """The `count` best paths of each of the `lattice`'s sentences, by sentence and from the best."""
+    """The `count` best paths of each sentence of a `lattice`, by sentence and from the best."""
     lengths, is_marked = np.diff(lattice.places), model.settings.marked
     beam = Beam.after([START] if is_marked else [], model.order, len(lengths))
     steps: list[tuple[Ints, Ints]] = []  # After each place, the beam's parents and choices.
