@@ -30,7 +30,7 @@ def model(db):
         ("the ca ", {"limit": 1}, ["the"]),
         ("the cattle don’", {}, ["don't"]),
         ("the zz", {}, []),
-        ("the c", {"words": 3, "limit": 2}, ["cat sat down", "cat sat up"]),
+        ("the c", {"words": 3, "limit": 2}, ["cattle don't", "cat sat down"]),
     ],
 )
 def test_suggestions(model, typed, options, expected):
@@ -144,7 +144,7 @@ def test_a_slip_costs_rank_and_is_taken_back(db):
 
 
 def test_typos_find_every_word_that_a_plain_search_does(db):
-    rng, words, text = spelled_corpus(3)
+    rng, _, text = spelled_corpus(3)
     model = db.ingest("c", texts=text, order=2).model().freeze()
     for typed in ["".join(rng.choices("abcéx", k=rng.randint(2, 5))) for _ in range(15)]:
         expected = {

@@ -11,6 +11,7 @@ from collections import defaultdict
 import numpy as np
 
 from ngramdb.models.decoding.growing import Offers, Run, likeliest_runs
+from ngramdb.models.prediction import history
 from ngramdb.models.scorer import Scorer
 from ngramdb.runtime.arrays import Ints, top_places
 from ngramdb.text.ids import END, FIRST_WORD
@@ -18,7 +19,6 @@ from ngramdb.text.tokenizers.subwords import Subwords
 from ngramdb.text.tokenizers.word_parts import ends_in_word, starts_in_word
 
 _MOST_PIECES_A_WORD = 12
-_FINISHED_FROM = 0.5  # A typed word is taken to be finished if its end is so likely.
 _CLITIC = re.compile("(?:'|’)[a-z]".encode())
 
 
@@ -59,17 +59,25 @@ def unfinished_pieces(model: Scorer, rules: Subwords, tokens: list[str], partial
     size = 1
     while size < len(texts) and _goes_on(b"".join(texts[:-size]), texts[-size]):
         size += 1
-    if partial:
-        return size
-    pieces, (ids, is_unknown) = Pieces.of(model, rules), model.ids(tokens[::-1][: model.order])
-    last, *before = ids.tolist()
-    may_go_on = _mass(model, [last, *before][: model.order - 1], pieces.joining)
-    # Letters that the model hardly expects are more likely the start of a word that it does.
-    longer = [id for id in pieces.leading_to(texts[-1]) if len(pieces.texts[id]) > len(texts[-1])]
-    as_typed = 0.0 if is_unknown[0] else model.probability(last, before)
-    others = _mass(model, before, np.array(longer, np.int32))
-    is_finished = as_typed * (1 - may_go_on) > _FINISHED_FROM * (as_typed + others)
-    return 0 if is_finished else size
+    return size if partial or not _seems_finished(model, rules, tokens, size) else 0
+
+
+def _seems_finished(model: Scorer, rules: Subwords, tokens: list[str], size: int) -> bool:
+    """Whether the word of the last `size` tokens is likelier to end there than to be longer."""
+    ids, is_unknown = model.ids(tokens[-size:])
+    if is_unknown.any():
+        return False
+    pieces, context = Pieces.of(model, rules), history(model, tokens[:-size])
+    as_typed, longer = 1.0, 0.0
+    for done, id in enumerate(ids.tolist()):
+        # A longer word may have one piece for all that is typed from here on, and more.
+        rest = pieces.text_of(ids[done:].tolist())
+        others = [each for each in pieces.leading_to(rest) if len(pieces.texts[each]) > len(rest)]
+        longer += as_typed * _mass(model, context, np.array(others, np.int32))
+        as_typed *= model.probability(id, context)
+        context = [id, *context][: model.order - 1]
+    may_go_on = _mass(model, context, pieces.joining)
+    return as_typed * (1 - may_go_on) > longer + as_typed * may_go_on
 
 
 def whole_words(
