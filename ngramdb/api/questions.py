@@ -120,7 +120,12 @@ class Questions(Generic[Shown]):
     def complete(self, options: modelling.Complete) -> Shown:
         from ngramdb.models.completion import complete
 
-        return self._show(lambda source: complete(source.model(), options))
+        def work(source: Source) -> Shown:
+            return self._front.show(complete(source.model(), options))
+
+        # One word from a frozen model takes less time than a call's own thread would to start.
+        is_brief = self._store is None and self._progress is None and options.words == 1
+        return self._call(work, is_brief=is_brief)
 
     @takes(modelling.Choose)
     def choose(self, options: modelling.Choose) -> Shown:
@@ -266,9 +271,17 @@ class Questions(Generic[Shown]):
         return self._call(lambda source: self._front.show(work(source)), other)
 
     def _call(
-        self, work: Callable[[Source], T], other: Any = None, *, may_replace_file: bool = False
+        self,
+        work: Callable[[Source], T],
+        other: Any = None,
+        *,
+        may_replace_file: bool = False,
+        is_brief: bool = False,
     ) -> T:
-        """Do the work as one call. A model with no store borrows that of an `other` corpus."""
+        """Do the work as one call. A model with no store borrows that of an `other` corpus.
+
+        Work that needs no store and `is_brief` is done on the caller's thread.
+        """
 
         def in_call(session: "Session | None") -> T:
             for model in self._recipe.files.values():
@@ -279,6 +292,9 @@ class Questions(Generic[Shown]):
         if (store := self._store or getattr(other, "_store", None)) is not None:
             return store.call(in_call)
         try:
+            if is_brief:
+                calls.check()
+                return in_call(None)
             return without_store(lambda: in_call(None), self._progress)
         except IndexError:  # Listing a file's n-grams met a row that leads nowhere.
             origins = (model.origin for model in self._recipe.files.values())

@@ -79,7 +79,10 @@ def suggestions(model: Scorer, options: Complete) -> list[Suggestion]:
         found = _in_pieces(model, rules, context, half, options, width)
     elif options.words == 1:
         first = _first_words(model, context, "".join(half), options.typos, limit)
-        found = [Suggestion(rules.continuation(tokens, [w]), p) for _, w, p in first]
+        found = [
+            Suggestion(rules.continuation(tokens, [word]) if rules.marks_spaces else word, chance)
+            for _, word, chance in first
+        ]
     else:
         first = _first_words(model, context, "".join(half), options.typos, width)
         found = [

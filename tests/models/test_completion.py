@@ -116,6 +116,7 @@ def spelled_corpus(seed):
 )
 def test_the_index_of_prefixes_changes_no_suggestion(db, monkeypatch, options, freezing):
     monkeypatch.setattr("ngramdb.models.frozen.shortlist.FEW_WORDS", 5)
+    monkeypatch.setattr("ngramdb.models.frozen.shortlist.KEPT_FOLLOWERS", 10)
     rng, words, text = spelled_corpus(1)
     db.ingest("other", texts=spelled_corpus(2)[2], order=3)
     model = db.ingest("c", texts=text, order=3).model(**options).freeze(**freezing)

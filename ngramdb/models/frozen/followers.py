@@ -49,6 +49,18 @@ class Followers:
         found = [part.after(context[0]) for part in self._parts]
         return found[0] if len(found) == 1 else np.unique(np.concatenate(found))
 
+    def of_two(self, state: State) -> Ints | None:
+        """The words that make a stored n-gram with at least the last two words of a `state`.
+
+        It is None if the model's trigrams are not sorted.
+        """
+        if len(self._sorted_orders) < 2:
+            return None
+        handles = state.context_handles()
+        if len(handles) < 2:
+            return np.zeros(0, np.int32)
+        return self._sorted_orders[1].words_after(handles[1])
+
     def scored(self, context: Sequence[int], state: State) -> Iterator[Scored]:
         """The followers that do not just back off, with their scores, in one or more runs.
 
@@ -95,6 +107,7 @@ class _PartFollowers:
         bigrams = SortedOrder.of(part.tables, 2, contexts=own_words)
         self.bigrams = _SearchedBigrams(part.tables) if bigrams is None else bigrams
         self._own_ids = part.own(np.arange(ids))
+        self._has_model_ids = part.own_ids is None
         self._model_ids = np.full(own_words, ABSENT, np.int32)
         self._model_ids[self._own_ids] = np.arange(ids)
         # The part's <unk> stands for every word of the model that the part lacks.
@@ -104,7 +117,10 @@ class _PartFollowers:
 
     def after(self, id: int) -> Ints:
         """The words that follow the one with this `id`."""
-        found = self._model_ids.take(self.bigrams.words_after(int(self._own_ids[id])))
+        found = self.bigrams.words_after(int(self._own_ids[id]))
+        if self._has_model_ids:
+            return found
+        found = self._model_ids.take(found)
         found = found[found != ABSENT]
         return np.concatenate([found, self._lacked]) if UNKNOWN in found else found
 
