@@ -29,13 +29,13 @@ Shards = Annotated[
     Paths,
     argument(
         "PATH...",
-        "Files or folders of JSON Lines, Parquet, CSV or text; - is standard input.",
+        "Files, folders or URLs of JSON Lines, Parquet, CSV or text; - is standard input.",
         many=True,
     ),
 ]
 _DESTINATION = option(
     "DEST",
-    "A file, or a folder to mirror the input. A terminal's default is standard output.",
+    "A file, or a folder to mirror the input, here or in a bucket. A terminal's default is standard output.",
     "--output",
     "-o",
 )
