@@ -68,6 +68,8 @@ class Database(OnStore[Shown]):
             from ngramdb.ingest.spark.ingestion import ingest_on_spark as ingest
         elif (options.master, options.prune, options.staging) != (None, None, None):
             raise UsageError("`master`, `prune` and `staging` need `engine='spark'`.")
+        elif _makes_counts(session, options):
+            from ngramdb.ingest.weighted.ingestion import ingest_counts as ingest
         else:
             from ngramdb.ingest.ingestion import ingest
         with replacing(session, options.name, replace=options.replace):
@@ -272,3 +274,10 @@ class Database(OnStore[Shown]):
 
     def _made(self, report: "IngestReport") -> Corpus[Shown]:
         return Corpus(self, report.corpus, report)
+
+
+def _makes_counts(session: Session, options: keeping.Ingest) -> bool:
+    """Whether an ingest goes into a corpus that keeps counts and no text."""
+    entry = None if options.replace else catalogue.find(session, options.name)
+    is_weighted = options.weight_column is not None and options.weight_column.lower() != "none"
+    return is_weighted or (entry is not None and entry.kind == catalogue.COUNTED)

@@ -189,6 +189,10 @@ class Ingest(InputOptions, EngineOptions, SettingOptions):
         python_only("Documents as arrays of the subword tokenizer's ids, or one such array."),
     ] = None
     frame: Rows = None
+    weight_column: Annotated[
+        str | None,
+        option("FIELD", "Count each record as often as this field says. Only counts are kept."),
+    ] = None
     meta: Annotated[
         Mapping[str, Any] | None,
         option("KEY=VALUE", "Metadata for every document.", many=True, parse=typed_values.fields),

@@ -74,7 +74,7 @@ def ingest(session: Session, options: Ingest) -> IngestReport:
     if options.ids is not None:
         require_whole_documents_of_subwords(settings)
     tagger = tagger_for_ingest(entry, options.tagger)
-    listed = _listed_words(session, entry, settings, options.vocabulary)
+    listed = listed_words(session, entry, settings, options.vocabulary)
     reading = given.settings_for(settings)
     known = load_sources(session, entry) if entry else []
     plan = known_files.plan_files(
@@ -215,12 +215,13 @@ def settings_for(entry: Entry | None, given: Input, options: SettingOptions) -> 
         options = replace(options, sentences="none")
     if entry is None:
         return Settings.choose(options, "words" if given.tokens is None else "whitespace")
-    entry.require_sentences("ingest")
+    if not entry.has_whole_counts:
+        entry.require_sentences("ingest")
     entry.require_settings(options)
     return entry.settings
 
 
-def _listed_words(
+def listed_words(
     session: Session, entry: Entry | None, settings: Settings, vocabulary: WordList | None
 ) -> list[str] | None:
     """The closed vocabulary, if one is given, which must be the corpus's own if that exists."""

@@ -40,7 +40,7 @@ class Plan:
     unchanged: int = 0  # Documents.
 
 
-class _Found(NamedTuple):
+class Found(NamedTuple):
     """A file that was given. One that cannot be known again, as a pipe, has no path or digest."""
 
     file: File
@@ -59,7 +59,7 @@ def plan_files(
 
     Each file that is to be read is given its name in the corpus, and its remembered options.
     """
-    found = [_identified(file, given) for file in files]
+    found = [identified(file, given) for file in files]
     planner = _Planner(known, found, given, allow_duplicates)
     if not allow_duplicates:
         planner.follow_emptied_files(has_tokens)
@@ -68,7 +68,7 @@ def plan_files(
 
 class _Planner:
     def __init__(
-        self, known: list[Source], found: list[_Found], given: Input, allow_duplicates: bool
+        self, known: list[Source], found: list[Found], given: Input, allow_duplicates: bool
     ) -> None:
         self._found, self._given, self._allow_duplicates = found, given, allow_duplicates
         self._plan, self._duplicates = Plan(), 0
@@ -122,7 +122,7 @@ class _Planner:
             log.warning("%s skipped in all. `allow_duplicates=True` adds such files.", total)
         return self._plan
 
-    def _at_known_path(self, found: _Found, earlier: list[Source]) -> None:
+    def _at_known_path(self, found: Found, earlier: list[Source]) -> None:
         """There are several `earlier` sources if the corpus is a union of others."""
         first = earlier[0]
         before, is_edited = first.settings, first.digest != found.digest
@@ -136,7 +136,7 @@ class _Planner:
             if settings != before:
                 self._plan.amended[first.id] = replace(first, reading=settings.to_json())
 
-    def _with_known_content(self, found: _Found) -> None:
+    def _with_known_content(self, found: Found) -> None:
         """A copy is skipped. A file that was moved is known by its new path from now on."""
         moved = [] if self._given.upload else self._take_moved(found)
         if moved:
@@ -158,7 +158,7 @@ class _Planner:
             )
         self._skip(found.file, reason)
 
-    def _take_moved(self, found: _Found) -> list[Source]:
+    def _take_moved(self, found: Found) -> list[Source]:
         """The sources of one file that had this content and has left its place, if there is one.
 
         Each is given only once. An upload counts as such a file if it had the same name.
@@ -175,7 +175,7 @@ class _Planner:
         return []
 
     def _read(
-        self, found: _Found, settings: FileSettings, replaces: list[Source], name: str | None = None
+        self, found: Found, settings: FileSettings, replaces: list[Source], name: str | None = None
     ) -> None:
         file, id = found.file, next(self._ids)
         if name:
@@ -192,7 +192,7 @@ class _Planner:
         if not all(source.complete for source in replaces):
             log.warning("%s is read whole, with the part that the corpus had left out.", file)
 
-    def _free_name(self, found: _Found) -> str:
+    def _free_name(self, found: Found) -> str:
         """The file's own name if that is free. Otherwise its path, or a number for an upload."""
         file = found.file
         if file.name not in self._names:
@@ -207,20 +207,21 @@ class _Planner:
         if self._duplicates <= _REPORTED_DUPLICATES:
             log.warning("Skipped %s: %s.", file, reason)
 
-    def _is_stored_as_it_is(self, found: _Found) -> bool:
+    def _is_stored_as_it_is(self, found: Found) -> bool:
         return any(source.digest == found.digest for source in self._by_path.get(found.path, []))
 
 
-def _identified(file: File, given: Input) -> _Found:
+def identified(file: File, given: Input) -> Found:
+    """One of the `given` text's files, with the path and digest by which a corpus knows it."""
     if not (file.path and file.is_regular):
-        return _Found(file)
+        return Found(file)
     path = UPLOADED + file.name if given.upload else printable_path(file.path.resolve())
     try:
-        return _Found(file, path, file.digest())
+        return Found(file, path, file.digest())
     except InputError:
         if not file.options.skip_bad:
             raise
-        return _Found(file)  # Reading it will report it, and skip it.
+        return Found(file)  # Reading it will report it, and skip it.
 
 
 def _are_current(sources: list[Source], settings: FileSettings) -> bool:

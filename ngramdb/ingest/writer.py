@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.ingest.counting.counter import count_afresh, count_difference, difference_is_cheaper
-from ngramdb.runtime.arrays import as_lists
+from ngramdb.runtime.arrays import Ints, as_lists
 from ngramdb.store import blocks, catalogue, layers
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
@@ -21,6 +21,13 @@ from ngramdb.text.sentences import Batch
 _ROWS_AT_ONCE = 60_000
 # An aggregate of a document's sentences. The outer hash keeps their parts from cancelling out.
 FINGERPRINT = "bit_xor(hash(hash(position, ids)))"
+
+
+def ids_of_words(session: Session, entry: Entry, words: pa.Array, uses: Ints) -> Ints:
+    """The ids of distinct `words` with so many `uses`. A new one is added, or else is ABSENT."""
+    if entry.closed:
+        return look_up(session, WORDS.of(entry), words)
+    return add_words(session, entry, words, uses)
 
 
 class CorpusWriter:
@@ -56,11 +63,8 @@ class CorpusWriter:
             return
         self.tokens += len(tokens.indices)
 
-        if entry.closed:
-            ids = look_up(session, WORDS.of(entry), tokens.words)
-        else:
-            uses = np.bincount(tokens.indices, minlength=len(tokens.words))
-            ids = add_words(session, entry, tokens.words, uses)
+        uses = np.bincount(tokens.indices, minlength=len(tokens.words))
+        ids = ids_of_words(session, entry, tokens.words, uses)
         plain = tokens.spell_out(batch.text) & ~tokens.holding(ids == ABSENT)
         ids[ids == ABSENT] = UNKNOWN
 
@@ -127,7 +131,7 @@ class CorpusWriter:
         )
         if removed_tokens is not None and "json" in (metadata := settled(session, entry)):
             DOCUMENTS.update(session, entry, f"metadata = {metadata}", "true")
-        changes = f"""SELECT ids, 1 AS sign FROM {self._added}
+        changes = f"""SELECT ids, 1 AS copies FROM {self._added}
             UNION ALL
             SELECT ids, -1 FROM {SENTENCES.of(entry)} WHERE document {is_removed}"""
         changed = self.tokens + (removed_tokens or 0)
@@ -164,7 +168,7 @@ class CorpusWriter:
         lengths = self._session.table(
             f"""SELECT tokens, sum(sentences)::BIGINT AS sentences
             FROM (
-            SELECT len(ids) AS tokens, sign AS sentences FROM ({changes})
+            SELECT len(ids) AS tokens, copies AS sentences FROM ({changes})
             UNION ALL
             FROM {LENGTHS.of(self._entry, "tokens, sentences")}
             )

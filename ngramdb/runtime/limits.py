@@ -9,6 +9,8 @@ MAX_RECORD_BYTES = 64 * 2**20
 MAX_DOCUMENT_IDS = 2**24  # In a document that is given as a tokenizer's ids.
 MAX_SENTENCE_LINES = 200_000  # In a CoNLL or vertical file.
 MAX_METADATA_DEPTH = 32
+# The tokens and sentence ends that weighted records may stand for. Sums of counts must fit 64 bits.
+MAX_WEIGHTED_TOKENS = 10**18
 MAX_TOKENIZER_BYTES = 64 * 2**20
 
 # An archive, or a document that is one, may expand to so many bytes and so many times its size.

@@ -15,7 +15,7 @@ from ngramdb.text.likeness import require_like
 from ngramdb.text.settings import Settings
 from ngramdb.text.tokenizers.tokenizer import UNKNOWN_TOKEN
 
-# The kinds of corpus: ingested text, imported counts, and an imported ARPA model.
+# The kinds of corpus: ingested text, counts without their text, and an imported ARPA model.
 TEXT, COUNTED, ARPA = "text", "counts", "arpa"
 
 # The columns that hold the `Entry` field of the same name.
@@ -67,10 +67,20 @@ class Entry:
     def order(self) -> int:
         return self.settings.order
 
+    @property
+    def has_whole_counts(self) -> bool:
+        """Whether it has every n-gram of the documents that it was given, and so can take more.
+
+        Counts that were imported or made on Spark may be cut off. They have had no document.
+        """
+        return self.kind == TEXT or self.last_document > 0
+
     def require_sentences(self, purpose: str) -> None:
-        """Refuse an imported corpus, which has no text. The message names the `purpose`."""
+        """Refuse a corpus that has no text. The message names the `purpose`."""
         if self.kind != TEXT:
             held = "imported counts" if self.kind == COUNTED else "an imported ARPA model"
+            if self.has_whole_counts:
+                held = "the counts of weighted records"
             raise CorpusError(
                 f"{purpose} needs documents and sentences, but corpus '{self.name}' holds only "
                 f"{held}. Ingest the text itself into another corpus."
@@ -98,7 +108,7 @@ class Entry:
         """Refuse options that differ from those that the corpus was made with."""
         if name := self.settings.first_conflict(options):
             advice = "Leave the option out, or use another corpus."
-            if name == "order":
+            if name == "order" and self.kind == TEXT:
                 advice = f"Run: `recount({self.name!r}, order={options.order})`"
             raise OptionError(
                 f"corpus '{self.name}' was created with {self.settings.spell(name)}, and its "

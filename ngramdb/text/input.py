@@ -21,7 +21,7 @@ from ngramdb.runtime.files.options import SourceOptions
 from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.files.person_lists import attach_person_lists
 from ngramdb.runtime.files.reading import File
-from ngramdb.text.passages import Passages, Reading
+from ngramdb.text.passages import Passages, Reading, Weigh
 from ngramdb.text.queries import checked_tokens
 from ngramdb.text.settings import Settings
 
@@ -162,8 +162,10 @@ class Input(SourceOptions):
             )
             yield from reading.of_file(whole)
 
-    def memory_passages(self, settings: Settings, limits_tokens: bool = True) -> Iterator[Passages]:
-        """The passages of the text that comes from no file."""
+    def memory_passages(
+        self, settings: Settings, limits_tokens: bool = True, weigh: Weigh | None = None
+    ) -> Iterator[Passages]:
+        """The passages of the text that comes from no file. `weigh` is as in `Reading`."""
         nameless = File(None, "", SourceOptions.of(self))
         reading = Reading(
             nameless,
@@ -172,6 +174,7 @@ class Input(SourceOptions):
             given_metadata(self.meta),
             limits_tokens=limits_tokens,
             keeps_given_text=self.keeps_given_text,
+            weigh=weigh,
         )
         if self.frame is not None:
             yield from reading.of_records(frame_records(self.frame, reading.column))

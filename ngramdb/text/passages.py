@@ -1,7 +1,7 @@
 """Files and records as one stream of passages: runs of whole lines of a document."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ngramdb.errors import InputError
 from ngramdb.formats.cleaning import checked_text
-from ngramdb.formats.metadata import Metadata, each_to_json, to_json, year_first
+from ngramdb.formats.metadata import Columns, Metadata, each_to_json, to_json, year_first
 from ngramdb.formats.reader import Document, Reader
 from ngramdb.formats.records.records import Records, Runs, text_column_of
 from ngramdb.formats.registry import reader_for
@@ -23,6 +23,9 @@ from ngramdb.runtime.limits import (
     MAX_TOKEN_CHARACTERS,
 )
 from ngramdb.text.tokenizers.tokenizer import Tokenizer
+
+# Gives the weight of each record in a run of a file, or none if each counts once.
+Weigh = Callable[[File, Records], Sequence[int]]
 
 
 class Passages(NamedTuple):
@@ -38,6 +41,7 @@ class Passages(NamedTuple):
     given: Sequence[
         str
     ] = ()  # The texts before they were cleaned, if the reader was asked for them.
+    weights: Sequence[int] = ()  # The copies that each text stands for, if records are weighted.
 
     @property
     def size(self) -> int:
@@ -56,6 +60,7 @@ class Passages(NamedTuple):
                 names=self.names[part],
                 metadata=self.metadata[part],
                 given=self.given[part],
+                weights=self.weights[part],
             )
             yield from own.within(size)
 
@@ -72,6 +77,7 @@ class Reading:
     exact: bool = False  # Whether fields are only passed on, and so stay as they were written.
     limits_tokens: bool = True  # Whether a token that is too long to be stored spoils its record.
     keeps_given_text: bool = False  # Whether passages have `given`.
+    weigh: Weigh | None = None  # Only counts are kept of such records, so they get no fields.
 
     def of_file(self, whole: bool) -> Iterator[Passages]:
         """The passages of the file. If `whole`, a document is always one passage."""
@@ -168,7 +174,14 @@ class Reading:
 
     def _of_sound_run(self, run: Records, done: int) -> Passages:
         file, origins = self.file, run.origins
-        texts, fields = run.texts_and_fields(self.column, exact=self.exact)
+        weights = self.weigh(file, run) if self.weigh else ()
+        fields: Columns = {}
+        if self.weigh:
+            texts = run.texts(self.column)
+        else:
+            texts, fields = run.texts_and_fields(self.column, exact=self.exact)
+        if 0 in weights:  # Such a record's words must not even enter the vocabulary.
+            texts = [text if weight else "" for text, weight in zip(texts, weights, strict=True)]
         fields |= {key: [value] * len(texts) for key, value in self.metadata.items()}
         if order := file.options.dates:
             for key, values in fields.items():
@@ -189,6 +202,7 @@ class Reading:
             are_records=True,
             are_annotated=file.options.tagged,
             given=given,
+            weights=weights,
         )
 
     def _check_token_lengths(self, texts: list[str], origins: list[str]) -> None:

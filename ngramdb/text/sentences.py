@@ -39,7 +39,7 @@ _LAST_OF_LINE_END = re.compile(r"\n|\r(?!\n)")
 class Batch:
     """Consecutive sentences. Documents are numbered from 0 through the whole input."""
 
-    documents: pa.Table  # Those that start here: number, name, source, metadata.
+    documents: pa.Table  # Those that start here: number, name, source, metadata; perhaps weight.
     # Every line, blank ones too: document, line, text; and perhaps `given`, from before cleaning.
     lines: pa.Table
     document: Ints
@@ -162,6 +162,9 @@ class SentenceReader:
                 "metadata": strings([fields for each in group for fields in each.metadata]),
             }
         )
+        if group[0].weights:
+            weights = [weight for each in group for weight in each.weights]
+            documents = documents.append_column("weight", pa.array(weights, pa.int64()))
         split = self._lines([text for each in group for text in each.texts])
         sizes = np.diff(as_numpy(split.offsets))
         is_record = np.repeat(np.array([each.are_records for each in group])[passage], sizes)

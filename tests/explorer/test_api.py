@@ -97,6 +97,16 @@ def add(api, files, **given):
     return response
 
 
+def test_an_uploaded_log_is_weighted_and_counted_once(api):
+    log = "text\tcount\nred fox\t40\n"
+    add(api, {"log.tsv": log}, weight_column="count").raise_for_status()
+    add(api, {"log.tsv": log}, weight_column="count").raise_for_status()
+    changed = add(api, {"log.tsv": log + "fox\t2\n"}, weight_column="count")
+    assert "'log.tsv' has changed since it was counted" in changed.text
+    add(api, {"more.txt": "A red fox."}).raise_for_status()
+    assert {row["corpus"]: row["tokens"] for row in rows(api, "corpora")}["new"] == 84
+
+
 def test_a_copy_of_an_upload_under_another_name_changes_nothing(api):
     add(api, {"1861-Lincoln.txt": "Red fox."}, meta_from_name="{year}-{author}.txt")
     before = rows(api, "documents", corpus="new")

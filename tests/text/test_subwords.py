@@ -200,3 +200,11 @@ def test_choose_reads_alternatives_in_pieces(db, file):
     best = model.choose("A naïve 👍 pilot|passenger saw * ferry leave.", limit=1)
     assert best.text[0] == "A naïve 👍 passenger saw the ferry leave."
     assert best.log10[0] == approx(model.score(text=best.text[0]).log10[0])
+
+
+@pytest.mark.parametrize("sentences", ["lines", "none"])
+def test_weighted_records_give_the_pieces_of_the_repeated_ones(db, file, sentences):
+    log = write("log.tsv", f"text\tn\n{LINES[0]}\t3\n{LINES[1]}\t0\n{LINES[2]}\t1\n")
+    db.ingest("log", log, weight_column="n", tokenizer=file, sentences=sentences)
+    db.ingest("lines", texts=[LINES[0]] * 3 + [LINES[2]], tokenizer=file, sentences=sentences)
+    assert counts_of(db, "log") == counts_of(db, "lines")

@@ -34,6 +34,20 @@ class Records(NamedTuple):
             return others
         return {name: typed_column(cells, exact) for name, cells in others.items()}
 
+    def values(self, column: str) -> Sequence[Any]:
+        """Those in `column`, which may be a path such as `doc.text`, as they were read."""
+        holder = holder_of(column, list(self.columns))
+        assert holder is not None
+        if holder == column:
+            return self.columns[column]
+        path = path_within(holder, column)
+        taken = map(_taken_out, self.columns[holder], repeat(path), repeat(column), self.origins)
+        return [value for value, _ in taken]
+
+    def texts(self, column: str) -> list[str]:
+        """The texts in `column`."""
+        return list(map(text_of, self.values(column), repeat(column), self.origins))
+
     def texts_and_fields(self, column: str, *, exact: bool = False) -> tuple[list[str], Columns]:
         """The texts in `column`, which may be a path such as `doc.text`, and the other fields."""
         holder = holder_of(column, list(self.columns))

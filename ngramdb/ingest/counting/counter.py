@@ -31,8 +31,13 @@ def count_afresh(session: Session, entry: Entry) -> None:
     _count(session, Fresh(session, entry), f"SELECT ids FROM {SENTENCES.of(entry)}")
 
 
+def count_weighted(session: Session, entry: Entry, sentences: str) -> None:
+    """Give an empty corpus the counts of `sentences`, a query for `ids` and their `copies`."""
+    _count(session, Fresh(session, entry, is_weighted=True), sentences)
+
+
 def count_difference(session: Session, entry: Entry, sentences: str, tokens: int) -> None:
-    """`sentences` is a query for `ids`, with a `sign` of 1 to add them or -1 to take them away.
+    """`sentences` is a query for `ids`, and the `copies` to add, or if negative to take away.
 
     The old rows are read on a second cursor, so this transaction must not have changed them.
     """
@@ -52,7 +57,9 @@ def _count(session: Session, merge: Merge, sentences: str) -> None:
         "shares", f"SELECT {zeros}, 0::BIGINT AS count, count AS predecessors LIMIT 0"
     )
     with (
-        partitioned_windows(session, merge.entry, sentences, signed=merge.is_signed) as partitions,
+        partitioned_windows(
+            session, merge.entry, sentences, weighted=merge.is_weighted
+        ) as partitions,
         session.aside() as aside,
         closing(prefetch(_levels(aside, merge, partitions, short), 3, join=True)) as levels,
     ):

@@ -18,10 +18,10 @@ from ngramdb.store.tables import COUNTS
 class Merge(ABC):
     """The steps that counting takes for each order `n`: group, merge and write."""
 
-    is_signed = False  # Whether each window has a `sign`: 1 to add it, or -1 to take it away.
-
-    def __init__(self, session: Session, entry: Entry) -> None:
+    def __init__(self, session: Session, entry: Entry, is_weighted: bool = False) -> None:
         self.entry = entry
+        # Whether each window has `copies`: how often to add it, or if negative to take it away.
+        self.is_weighted = is_weighted
         self.tally = Tally(session, entry)
 
     @abstractmethod
@@ -49,13 +49,16 @@ class Fresh(Merge):
     """Counts for a corpus that has none."""
 
     def grouped(self, n: int, above: str) -> str:
-        return highest_order(n, above) if n == self.entry.order else lower_order(n, above)
+        if n < self.entry.order:
+            return lower_order(n, above)
+        return highest_order(n, above, "sum(copies)" if self.is_weighted else "count(*)")
 
     def grouped_from_arrow(self, n: int, above: Any) -> tuple[str, Any]:
         """A row that is known to be alone in its group skips the GROUP BY."""
         if not isinstance(above, pa.Table):
             return super().grouped_from_arrow(n, above)
-        count_and_predecessors = "1, 0" if n == self.entry.order else "count, 1"
+        copies = "copies" if self.is_weighted else "1"
+        count_and_predecessors = f"{copies}, 0" if n == self.entry.order else "count, 1"
         query = f"""{self.grouped(n, "(FROM above WHERE NOT alone)")}
             UNION ALL
             SELECT {columns(key(n))}, {count_and_predecessors}
@@ -76,16 +79,14 @@ class Difference(Merge):
     Rows that appear or vanish change the continuation counts of the order below.
     """
 
-    is_signed = True
-
     def __init__(self, session: Session, entry: Entry, tokens: int) -> None:
-        super().__init__(session, entry)
+        super().__init__(session, entry, is_weighted=True)
         self._retirement = Retirement(session, entry)
         self._is_small = tokens < FEW_CONTEXTS
 
     def grouped(self, n: int, above: str) -> str:
         if n == self.entry.order:
-            return highest_order(n, above, "sum(sign)")
+            return highest_order(n, above, "sum(copies)")
         appeared = "sum((count > 0)::INTEGER - (row_id IS NOT NULL)::INTEGER)"
         return lower_order(n, above, "count - old_count", appeared)
 

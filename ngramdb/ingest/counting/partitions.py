@@ -44,24 +44,26 @@ class Partition(NamedTuple):
 
 @contextmanager
 def partitioned_windows(
-    session: Session, entry: Entry, sentences: str, *, signed: bool
+    session: Session, entry: Entry, sentences: str, *, weighted: bool
 ) -> Iterator[list[Partition]]:
     """Each partition's windows, to be read one after another.
 
-    `sentences` is a query for `ids` and, if `signed`, a `sign` of 1 or -1 that the windows carry.
+    `sentences` is a query for `ids` and, if `weighted`, the `copies` that the windows carry.
     """
-    names = [*key(entry.order), "sign"] if signed else key(entry.order)
+    schema = pa.schema([(name, pa.int32()) for name in key(entry.order)])
+    if weighted:
+        schema = schema.append(pa.field("copies", pa.int64()))
     marked = entry.settings.marked
     [(rows, tokens)] = session.rows(
         f"SELECT count(*), coalesce(sum(len(ids)), 0) FROM ({sentences})"
     )
-    size = min(PARTITION_ROWS, session.memory // (_BYTES_A_CELL * (len(names) + 1)))
+    size = min(PARTITION_ROWS, session.memory // (_BYTES_A_CELL * (len(schema) + 1)))
     # Bigrams are never stored a partition at a time, so they need no dealing.
     is_large = tokens + rows > size and entry.order > 2
     dealer = _Dealer(session, entry, sentences, rows, tokens, size) if is_large else None
 
     def blocks(parts: Iterable[pa.Table]) -> Iterator[tuple[int, Windows, list[Ints], Ints]]:
-        """Yield the sentences done, windows and signs by partition, and where each one begins."""
+        """Yield the sentences done, windows and copies by partition, and where each one begins."""
         done = 0
         for part in parts:
             ids = as_numpy(pc.list_flatten(part["ids"]))
@@ -71,8 +73,11 @@ def partitioned_windows(
                 partition = dealer(laid, places) if dealer else np.zeros(len(places), np.uint8)
                 order = np.argsort(partition, kind="stable")
                 bounds = np.searchsorted(partition[order], np.arange(int(partition.max()) + 2))
-                signs = [as_numpy(part["sign"])[laid.sentence_of(places)][order]] if signed else []
-                yield done, laid.windows(places[order]), signs, bounds
+                copies = []
+                if weighted:
+                    of_sentences = as_numpy(part["copies"]).astype(np.int64)
+                    copies = [of_sentences[laid.sentence_of(places)][order]]
+                yield done, laid.windows(places[order]), copies, bounds
             done += part.num_rows
 
     # For each partition, the position in the file and the number of rows of each of its pieces.
@@ -81,10 +86,9 @@ def partitioned_windows(
     with tempfile.SpooledTemporaryFile(_SPILLED_ABOVE_BYTES, dir=spill_folder) as spill:
         parts = session.stream(sentences, rows=max(1, _TOKENS_AT_ONCE * rows // max(tokens, 1)))
         with closing(prefetch(blocks(parts), 2, join=True)) as laid_out:
-            for done, windows, signs, bounds in laid_out:
+            for done, windows, copies, bounds in laid_out:
                 report("Preparing to count", done / rows)
-                _write(spill, [*windows.columns().values(), *signs], bounds, pieces)
-        schema = pa.schema([(name, pa.int32()) for name in names])
+                _write(spill, [*windows.columns().values(), *copies], bounds, pieces)
         yield [
             Partition(
                 pa.RecordBatchReader.from_batches(schema, _read(spill, located, schema)),
@@ -140,6 +144,10 @@ def _read(
 ) -> Iterator[pa.RecordBatch]:
     for position, rows in located:
         spill.seek(position)
-        block = np.frombuffer(spill.read(4 * rows * len(schema)), np.int32).reshape(-1, rows)
+        block = [
+            np.frombuffer(spill.read(rows * kind.byte_width), f"i{kind.byte_width}")
+            for kind in schema.types
+        ]
         for first in range(0, rows, _BATCH_ROWS):
-            yield pa.record_batch(list(block[:, first : first + _BATCH_ROWS]), schema=schema)
+            batch = [column[first : first + _BATCH_ROWS] for column in block]
+            yield pa.record_batch(batch, schema=schema)

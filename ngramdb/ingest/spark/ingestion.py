@@ -29,6 +29,11 @@ def ingest_on_spark(session: Session, options: Ingest) -> IngestReport:
         raise OptionError(
             "`engine='spark'` stores counts and no sentences, so a `tagger` has nothing to label."
         )
+    if options.weight_column is not None:
+        raise OptionError(
+            "`engine='spark'` takes no `weight_column`. Leave the engine out: the time that "
+            "weighted records take follows their number, and not their weights."
+        )
     catalogue.free_name(session, name)
     settings, files = Settings.choose(options), given.files(session.path)
     if given.paths is None or not all(file.is_regular for file in files):

@@ -21,7 +21,7 @@ from ngramdb.models.live.part import Part
 from ngramdb.runtime.arrays import Flags, Ints, as_numpy
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.pool import in_parallel
-from ngramdb.store.catalogue import ARPA, TEXT
+from ngramdb.store.catalogue import ARPA
 from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import FIRST_WORD, START, ZONE, ZONED_FROM, columns, key, unpadded
 from ngramdb.store.sql import with_steps
@@ -57,7 +57,7 @@ def stored(part: Part, n: int, where: str = "true") -> str:
             nullif(pow(10, backoff), 1) AS weight
             FROM {ARPA_LINES.of(part.entry)}
             WHERE n = {n}"""
-    zone = ", zone" if n >= ZONED_FROM and part.entry.kind == TEXT else ""
+    zone = ", zone" if n >= ZONED_FROM and part.entry.has_whole_counts else ""
     return f"""SELECT {columns(key(n))}, count, continuation{zone}
         FROM {COUNTS[n].of(part.entry)}
         WHERE {unpadded(n)} AND {where}"""
@@ -125,7 +125,7 @@ def form_of(
         shares: Whether each row is to have its `share`, which is its count over the `total`.
         total: By default, the sum of the unigrams' counts.
     """
-    cuts, is_text = cuts or [0] * part.order, part.entry.kind == TEXT
+    cuts, is_whole = cuts or [0] * part.order, part.entry.has_whole_counts
     ids = as_numpy(part.unigram_table(session).rows["w0"])
     probability, seen = part.first_level(session, np.append(np.arange(ids.max() + 1), -1))
     form = Form(space, [Layer(probability, seen > 0, np.full(len(seen), np.nan))])
@@ -159,16 +159,16 @@ def form_of(
         wanted = f"{columns(key(n))}, {value} AS {level.count}"
         if level.is_pruned:
             wanted += f", {level['rest']}, {level['lost']}"
-        if not is_text:
+        if not is_whole:
             wanted += ", count IS NOT NULL AS listed"
         if shares:
             wanted += f", coalesce(count, 0) / {total} AS share"
         if is_given:
             wanted += ", weight AS backoff"
-        rows = kept(n, within) if is_text else f"FROM {tables[n]} WHERE {within}"
+        rows = kept(n, within) if is_whole else f"FROM {tables[n]} WHERE {within}"
         return f"SELECT {wanted} FROM (\n{rows}\n)"
 
-    tables = {} if is_text else _closed(session, kept, part.order)
+    tables = {} if is_whole else _closed(session, kept, part.order)
     for n in range(2, part.order + 1):
         rows = tables.get(n, f"({stored(part, n, f'count > {cuts[n - 1]}')})")
         compute = partial(_computed, session, part, levels[n], form.layers[-1])

@@ -13,7 +13,7 @@ from ngramdb.models.live.methods.method import Level, Method
 from ngramdb.models.live.recursion import Recursion
 from ngramdb.models.mixing import Share
 from ngramdb.runtime.arrays import Floats, Ints, as_numpy
-from ngramdb.store.catalogue import ARPA, COUNTED, TEXT, Entry
+from ngramdb.store.catalogue import ARPA, COUNTED, Entry
 from ngramdb.store.connection.session import Kept, Session
 from ngramdb.store.sql import number, with_steps
 from ngramdb.store.tables import UNPRUNED_SPECTRA
@@ -62,7 +62,7 @@ class Part(Recursion, Share):
 
         That holds in the counts of a whole text. Imported ones may lack an n-gram's prefix.
         """
-        return self.entry.kind == TEXT and self.passes_unseen_contexts
+        return self.entry.has_whole_counts and self.passes_unseen_contexts
 
     def unigram_table(self, session: Session) -> Kept:
         """The rows of `unigrams`, for every word."""
