@@ -33,7 +33,7 @@ def run(command: Command, values: Values, setting: Setting) -> Any:
             return _classify_by_files(Classify(**values), setting)
         return dispatch.run_method(command, values, setting)
     name, methods = values["corpus"], values.get("smoothing")
-    if command.name == "export" and not _is_file(name, setting):
+    if command.name == "export" and not is_file(name, setting):
         _as_in_python(values, setting)  # A corpus can write its counts too.
         return dispatch.run_method(command._replace(subject=Subject.CORPUS), values, setting)
 
@@ -101,7 +101,7 @@ def _as_in_python(values: Values, setting: Setting, *, is_several: bool = False)
     reading, arpa_files = take_group(values, ReadingOptions), []
 
     def model(name: str) -> Any:
-        if not _is_file(name, setting):
+        if not is_file(name, setting):
             return name
         path = Path(os.path.expanduser(name))
         if not reading or (path.exists() and model_files.kind_of(path) == model_files.Kind.NGM):
@@ -125,7 +125,7 @@ def _as_in_python(values: Values, setting: Setting, *, is_several: bool = False)
         )
 
 
-def _is_file(name: str, setting: Setting) -> bool:
+def is_file(name: str, setting: Setting) -> bool:
     """A corpus may have a file's name too. It comes first, unless that is an `.ngm` file."""
     if not (setting.reads_files and model_files.is_typed_as_a_file(name)):
         return False

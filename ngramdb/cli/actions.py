@@ -1,22 +1,28 @@
 """What a terminal does for a command. Most only call their method; a few also ask, or tell."""
 
+import os
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ngramdb.api import dispatch
 from ngramdb.api.dispatch import Setting, Values
-from ngramdb.cli.options import Explore
+from ngramdb.cli.options import Explore, Serve
 from ngramdb.cli.output import Output, StandardOutput
-from ngramdb.cli.terminal import note
+from ngramdb.cli.terminal import Notes, note
 from ngramdb.commands import COMMANDS
-from ngramdb.commands.declaring import Command, values_of
-from ngramdb.commands.groups import StoreOptions
+from ngramdb.commands.declaring import Command, take_group, values_of
+from ngramdb.commands.groups import ReadingOptions, SettingOptions, StoreOptions
 from ngramdb.commands.modelling import Complete
 from ngramdb.errors import NgramdbError
 from ngramdb.runtime.files.claims import claim
+from ngramdb.runtime.notes import noting
+
+if TYPE_CHECKING:
+    from ngramdb.serving.catalogue import OpenStore
 
 
 def run(command: Command, values: Values, setting: Setting, output: Output) -> None:
@@ -40,6 +46,26 @@ def explore(values: Values, store: Path, connection: StoreOptions) -> None:
         note(f"Exploring '{store}'. Press Ctrl-C to stop.")
         if options.browser:
             served.open_browser()
+        while True:
+            time.sleep(60)
+
+
+def serve(values: Values, store: "OpenStore", *, has_store: bool) -> None:
+    """Serve models until Ctrl-C or SIGTERM. The `store` is opened only if a corpus is named."""
+    from ngramdb.serving.access import Access
+    from ngramdb.serving.catalogue import catalogue_of
+    from ngramdb.serving.server import bound, serving
+
+    reading = SettingOptions(**take_group(values, ReadingOptions))
+    options = Serve(**values)
+    access = Access(options.host, os.environ.get("NGRAMDB_TOKEN", ""), options.allow_origin)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        listener = stack.enter_context(bound(options.host, options.port))
+        with noting(Notes()):
+            named = catalogue_of(options.models, reading, store, has_store=has_store)
+            catalogue = stack.enter_context(named)
+        print(stack.enter_context(serving(catalogue, listener, access, note)), flush=True)
+        note(f"Serving {', '.join(map(repr, catalogue.copies))}. Press Ctrl-C to stop.")
         while True:
             time.sleep(60)
 

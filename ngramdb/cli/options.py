@@ -1,5 +1,6 @@
 """What each command takes in a terminal: its declared options, and the terminal's own."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -58,6 +59,25 @@ class Explore:
 
 
 @arguments
+class Serve:
+    """Answer requests for models over HTTP.
+
+    Each is held in memory, and a file that is replaced is taken up. Requests must bear the token
+    in $NGRAMDB_TOKEN, which may be unset only if the host is loopback.
+    """
+
+    models: Annotated[
+        Sequence[str], argument("MODEL...", "Models' files, or corpora to freeze.", many=True)
+    ]
+    host: Annotated[str, option("HOST", "The address to listen on.")] = "127.0.0.1"
+    port: Annotated[int, option("N", "The port; 0 for any free one.")] = 8000
+    allow_origin: Annotated[
+        Sequence[str],
+        option("ORIGIN", "A site whose pages may ask, as in https://example.org.", many=True),
+    ] = ()
+
+
+@arguments
 class _OfCorpus:
     corpus: Annotated[str, argument("CORPUS", "The corpus's name.")]
 
@@ -78,9 +98,11 @@ class _Stepping:
 
 
 _EXPLORE_EXAMPLES = ("explore", "explore --db books.duckdb --read-only --port 8000")
+_SERVE_EXAMPLES = ("serve queries.ngm --allow-origin https://example.org", "serve emma --port 0")
 TERMINAL_COMMANDS = {
     "explore": Command("explore", Explore, Job.LOOK, Subject.STORE, _EXPLORE_EXAMPLES),
     **{name: command for name, command in COMMANDS.items() if command.examples},
+    "serve": Command("serve", Serve, Job.ASK, Subject.STORE, _SERVE_EXAMPLES),
 }
 # Options that only a terminal has, by command. `cli/actions.py` acts on them.
 _FURTHER = {"remove": _Asking, "prob": _Stepping}
@@ -98,9 +120,9 @@ def groups_of(command: Command) -> list[type]:
         groups.append(_FURTHER[command.name])
     if command.subject is Subject.MODEL:
         groups.append(ModelOptions)
-    if command.subject is Subject.MODEL or command.name == "classify":
+    if command.subject is Subject.MODEL or command.name in ("classify", "serve"):
         groups.append(ReadingOptions)  # For an ARPA file, which does not say how to read text.
-    if not issubclass(command.options, PipelineOptions | Explore):
+    if not issubclass(command.options, PipelineOptions | Explore | Serve):
         groups.append(OutputOptions)
     return [*groups, ConnectionOptions]
 

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +34,9 @@ def run(command: Command, given: list[tuple[Option, Any]]) -> None:
         path = _store_path(connection)
         if command.name == "explore":
             return actions.explore(values, path, connection)
+        if command.name == "serve":
+            store = partial(_opened, path, Access.READ, connection, Output(), None)
+            return actions.serve(values, store, has_store=path.exists())
         output = Output(
             **take_group(values, OutputOptions) if OutputOptions in groups_of(command) else {}
         )

@@ -62,6 +62,23 @@ def request_type(name: str, arguments: Arguments) -> type[BaseModel]:
     return create_model(name, __config__=ConfigDict(extra="forbid", strict=True), **fields)
 
 
+def complaint(
+    fault: Mapping[str, Any], place: Sequence[object], who: str
+) -> tuple[str, str | None]:
+    """The message for one of pydantic's errors, and the parameter that it is about.
+
+    Args:
+        fault: An item of the error's `errors()`.
+        place: Where in the arguments it lies.
+        who: What the message calls the server.
+    """
+    parameter = next((each for each in place if isinstance(each, str)), None)
+    problem = fault["msg"]
+    if fault["type"] == "extra_forbidden":
+        problem = f"{who} takes no such argument here, and never a path"
+    return f"`{parameter or 'body'}`: {problem}.", parameter
+
+
 def _type_in_a_request(name: str, option: Option, command: Command) -> Any:
     if name == "smoothing" and command.compares_methods:
         return _Names | None

@@ -69,7 +69,12 @@ def _run(command: Command, db: Database[Answer], answer: Answer, given: Values) 
         given["table"] = given.pop("meta_table")
     # A user's own query may keep every core busy for long, and searches should not feel that.
     answer.gives_way = command.name == "sql"
-    result = dispatch.run(command, given, dispatch.Setting(answer, lambda: db))
+    run_into(answer, command, given, dispatch.Setting(answer, lambda: db))
+
+
+def run_into(answer: Answer, command: Command, given: Values, setting: dispatch.Setting) -> None:
+    """Run the `command` with the `given` arguments, and put its result into the `answer`."""
+    result = dispatch.run(command, given, setting)
     if command.name in _SINGLE_VALUES:
         answer.show(pa.table({_SINGLE_VALUES[command.name]: [result]}))
     else:

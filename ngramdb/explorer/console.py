@@ -37,7 +37,7 @@ class Query(NamedTuple, Generic[T]):
     work: Callable[[Store], T]  # It must be possible to pickle this, and its result.
 
 
-class _Worker:
+class Worker:
     """A running `console_worker`."""
 
     def __init__(self) -> None:
@@ -65,8 +65,23 @@ class _Worker:
                 return self._watched.memory_info().rss
         return 0
 
-    def exchange(self, query: Query[T]) -> T | NgramdbError:
-        """Send the `query`, and wait for its reply."""
+    def ask(self, query: Query[T], most_bytes: float, advice: str) -> T | NgramdbError:
+        """The reply to the `query`. If this raises an error, the process must be stopped.
+
+        It does so at the caller's deadline, or with the `advice` once it holds `most_bytes`.
+        """
+        reply: Future[T | NgramdbError] = Future()
+        calls.start(lambda: calls.settle(reply, lambda: self._exchange(query)))
+        while not wait([reply], _WATCH_SECONDS).done:
+            calls.check()
+            if self.memory > most_bytes:
+                raise QueryError(
+                    f"the query took over {most_bytes / 1e6:,.0f}MB of memory, and was stopped. "
+                    + advice
+                )
+        return reply.result()
+
+    def _exchange(self, query: Query[T]) -> T | NgramdbError:
         try:
             if self._watched is None:
                 # It tells its own id, since on Windows the process that we began is a launcher.
@@ -79,6 +94,7 @@ class _Worker:
         return reply
 
     def stop(self) -> None:
+        """Kill the process."""
         self._process.kill()
         self._process.wait()
         self._replies.close()
@@ -98,16 +114,17 @@ class Console:
         self._most_bytes = memory + limits.CONSOLE_EXTRA_BYTES
         self._spill_folder = spill_folder
         self._turn = threading.Lock()
-        self._worker: _Worker | None = None
+        self._worker: Worker | None = None
 
     def ask(self, query: Query[T]) -> T:
         """The result of the `query`'s work. The caller's deadline holds, for its turn too."""
         with calls.holding(self._turn):
             if self._worker is None or not self._worker.is_alive:
                 self._stop_worker()
-                self._worker = _Worker()
+                self._worker = Worker()
             try:
-                reply = self._watch(self._worker, query)
+                advice = "Ask for less, or start the explorer with more `memory`."
+                reply = self._worker.ask(query, self._most_bytes, advice)
             except BaseException:
                 self._stop_worker()
                 raise
@@ -122,18 +139,6 @@ class Console:
         """End the process, once no query is under way."""
         with self._turn:
             self._stop_worker()
-
-    def _watch(self, worker: _Worker, query: Query[T]) -> T | NgramdbError:
-        reply: Future[T | NgramdbError] = Future()
-        calls.start(lambda: calls.settle(reply, lambda: worker.exchange(query)))
-        while not wait([reply], _WATCH_SECONDS).done:
-            calls.check()
-            if worker.memory > self._most_bytes:
-                raise QueryError(
-                    f"the query took over {self._most_bytes / 1e6:,.0f}MB of memory, and was "
-                    "stopped. Ask for less, or start the explorer with more `memory`."
-                )
-        return reply.result()
 
     def _stop_worker(self) -> None:
         if self._worker is not None:

@@ -20,7 +20,7 @@ from ngramdb.api.database import Database
 from ngramdb.api.dispatch import Values
 from ngramdb.errors import NgramdbError, StoreError
 from ngramdb.explorer.answers import Answer, Format
-from ngramdb.explorer.arguments import request_type
+from ngramdb.explorer.arguments import complaint, request_type
 from ngramdb.explorer.commands import COMMANDS, Endpoint, with_files
 from ngramdb.explorer.guard import PAGE_FILES, UPLOADS, refusal
 from ngramdb.explorer.trials import trials_of
@@ -156,12 +156,10 @@ def _add_uploads(app: FastAPI, workspace: Workspace) -> None:
 def _refused(workspace: Workspace, error: Exception) -> Response:
     if isinstance(error, _INVALID):
         first = error.errors()[0]
-        place = first["loc"][isinstance(error, RequestValidationError) :]  # Less "body".
-        parameter = next((each for each in place if isinstance(each, str)), None)
-        problem = first["msg"]
-        if first["type"] == "extra_forbidden":
-            problem = "the explorer takes no such argument here, and never a path"
-        return refusal(422, f"`{parameter or 'body'}`: {problem}.", parameter)
+        place = first["loc"]
+        if isinstance(error, RequestValidationError):
+            place = place[1:]  # It begins with "body" or "query".
+        return refusal(422, *complaint(first, place, "the explorer"))
     if isinstance(error, NgramdbError):
         message = workspace.uploads.without_folders(str(error))
         # A call that was stopped is not 408, since a browser would then send it again.

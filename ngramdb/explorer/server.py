@@ -55,7 +55,10 @@ def serving(path: Path, port: int, read_only: bool, options: Mapping[str, Any]) 
         workspace = stack.enter_context(closing(Workspace(path, read_only, options)))
         guard = Guard(make_app(workspace))
         quiet = {"log_level": "error", "lifespan": "off", "ws": "none"}
-        server = uvicorn.Server(uvicorn.Config(guard, timeout_graceful_shutdown=1, **quiet))  # type: ignore[arg-type]
+        # Left to choose, uvicorn would take httptools, with which it has no limit on a header.
+        plain = {"http": "h11", "loop": "asyncio"}
+        config = uvicorn.Config(guard, timeout_graceful_shutdown=1, **quiet, **plain)  # type: ignore[arg-type]
+        server = uvicorn.Server(config)
         stack.enter_context(noting(Notes()))
         pool.submit(server.run, [listener])
         stack.callback(setattr, server, "should_exit", True)

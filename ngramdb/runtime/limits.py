@@ -39,3 +39,11 @@ CONSOLE_EXTRA_BYTES = 500 * 10**6  # Beyond `memory`, for Python itself and for 
 MAX_ANSWER_ROWS, MAX_ANSWER_BYTES = 100_000, 64 * 2**20
 MAX_REQUEST_BYTES = 16 * 2**20
 MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES = 2**30, 100_000
+
+# Those of `serve`.
+MAX_SERVED_HEAD_BYTES, MAX_SERVED_BODY_BYTES = 32 * 2**10, 256 * 2**10
+MAX_SERVED_ANSWER_BYTES = 4 * 2**20
+MAX_CONNECTIONS = 512
+MAX_CLIENT_SECONDS = 15  # To send a whole request, to take an answer, or to stay idle.
+MAX_WAITING_REQUESTS, MAX_WAITING_SECONDS = 64, 5  # For a worker to be free.
+MAX_WORKING_SECONDS, MAX_WORKING_BYTES = 10, 10**9  # The bytes are beyond the models' own.

@@ -77,7 +77,7 @@ def test_each_command_has_its_columns(cli, store, command, columns):
 def test_each_commands_help_has_an_example_that_parses(cli, name):
     assert f"ngramdb {name}" in cli(name, "--help").stdout.partition("Example:")[2]
     for example in COMMANDS[name].examples:
-        if name == "explore":  # It needs no store, but it does need a port.
+        if name in ("explore", "serve"):  # These would listen on a port.
             others = re.sub(r"--port \d+", "", example)
             assert "--port must be" in cli.error(*shlex.split(others), "--port", -1)
         else:
