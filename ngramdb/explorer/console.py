@@ -3,7 +3,7 @@
 DuckDB's memory limit leaves out the values that an expression builds, as in `repeat('x', n)`,
 and an interrupt waits until the expression is done. Only ending the process stops such a query.
 The process is kept from one query to the next. `console_worker` is its program. A second such
-process runs the `trials` of requests' expressions.
+process runs the `trials` of requests' expressions, and `serve` has its workers run the same program.
 """
 
 import os
@@ -37,6 +37,9 @@ class Query(NamedTuple, Generic[T]):
     work: Callable[[Store], T]  # It must be possible to pickle this, and its result.
 
 
+Job = Query[T] | Callable[[], T]  # Work that needs no store is sent as it is.
+
+
 class Worker:
     """A running `console_worker`."""
 
@@ -65,7 +68,7 @@ class Worker:
                 return self._watched.memory_info().rss
         return 0
 
-    def ask(self, query: Query[T], most_bytes: float, advice: str) -> T | NgramdbError:
+    def ask(self, query: Job[T], most_bytes: float, advice: str) -> T | NgramdbError:
         """The reply to the `query`. If this raises an error, the process must be stopped.
 
         It does so at the caller's deadline, or with the `advice` once it holds `most_bytes`.
@@ -81,7 +84,7 @@ class Worker:
                 )
         return reply.result()
 
-    def _exchange(self, query: Query[T]) -> T | NgramdbError:
+    def _exchange(self, query: Job[T]) -> T | NgramdbError:
         try:
             if self._watched is None:
                 # It tells its own id, since on Windows the process that we began is a launcher.

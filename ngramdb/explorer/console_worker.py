@@ -1,6 +1,6 @@
 """The process that runs users' own SQL. `console` starts it, watches it and kills it.
 
-It writes its id to standard output, and then a reply to each `Query` on standard input, all
+It writes its id to standard output, and then a reply to each `Job` on standard input, all
 pickled. It ends as soon as that input does, so no query outlives the explorer.
 """
 
@@ -15,16 +15,18 @@ from typing import IO
 
 from ngramdb.errors import NgramdbError
 from ngramdb.explorer.answers import Notes
-from ngramdb.explorer.console import Query
+from ngramdb.explorer.console import Job, Query
 from ngramdb.runtime.notes import noting
 from ngramdb.store.connection.store import Store
 
 _stores: dict[Path | None, Store] = {}
 
 
-def _reply_to(query: Query[object]) -> object:
-    path = query.store
+def _reply_to(query: Job[object]) -> object:
     try:
+        if not isinstance(query, Query):
+            return query()
+        path = query.store
         if path not in _stores:
             options = {**query.options, "read_only": path is not None, "is_confined": True}
             _stores[path] = Store(path, **options)
@@ -33,7 +35,7 @@ def _reply_to(query: Query[object]) -> object:
         return error
 
 
-def _receive(source: IO[bytes], queries: "queue.SimpleQueue[Query[object]]") -> None:
+def _receive(source: IO[bytes], queries: "queue.SimpleQueue[Job[object]]") -> None:
     try:
         while True:
             queries.put(pickle.load(source))
@@ -54,7 +56,7 @@ def main() -> None:
         pickle.dump(value, replies)
         replies.flush()
 
-    queries: queue.SimpleQueue[Query[object]] = queue.SimpleQueue()
+    queries: queue.SimpleQueue[Job[object]] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=[source, queries], daemon=True).start()
     send(os.getpid())
     with noting(Notes()):

@@ -30,6 +30,9 @@ REQUEST_TYPES: dict[str, type[BaseModel]] = {
     if command.is_served and (command.subject is Subject.MODEL or command.has_option("among"))
 }
 
+_BRIEF_COMMANDS = {"complete", "completed", "next", "prob"}
+_BRIEF_CHARACTERS, _BRIEF_WORDS, _BRIEF_LIMIT = 2000, 5, 20
+
 _KEYSTROKE_ARGUMENTS = {"corpus", "typed", "words", "limit", "partial", "typos"}
 _KEYSTROKE_CHARACTERS, _KEYSTROKE_WORDS, _KEYSTROKE_LIMIT = 300, 1, 10
 _KEYSTROKE_FACTS = json.dumps({"columns": COMPLETIONS.names, "notes": []})
@@ -92,6 +95,18 @@ def keystroke_reply(question: Question, models: Models) -> Reply | None:
         return None
     rows = complete(_named(given["corpus"], models).scorer, options).to_pylist()
     return Reply(200, _as_json(rows).encode(), _KEYSTROKE_HEADERS)
+
+
+def is_brief(question: Question) -> bool:
+    """Whether it asks one model for a few rows about a short text, which takes milliseconds."""
+    given = question.given
+    return (
+        question.command in _BRIEF_COMMANDS
+        and not given.get("mix")
+        and len(repr(given)) <= _BRIEF_CHARACTERS
+        and given.get("words", 1) <= _BRIEF_WORDS
+        and 0 < (given.get("limit", 1) or 0) <= _BRIEF_LIMIT
+    )
 
 
 def reply_to(question: Question, models: Models) -> Reply:

@@ -5,36 +5,44 @@ A process is killed if its request takes too long or too much memory, and anothe
 """
 
 import math
-import queue
 import signal
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 from ngramdb.errors import NgramdbError
-from ngramdb.explorer.console import Query, Worker
+from ngramdb.explorer.console import Worker
 from ngramdb.runtime import limits
 from ngramdb.runtime.calls import Deadline
-from ngramdb.serving.answering import Question, ServedModel, reply_for, reply_to, warm_models
+from ngramdb.serving.answering import (
+    Question,
+    ServedModel,
+    is_brief,
+    reply_for,
+    reply_to,
+    warm_models,
+)
 from ngramdb.serving.catalogue import Copies
 from ngramdb.serving.messages import Reply, busy
-
-_WORKERS = 2
 
 _models: dict[str, ServedModel] = {}  # In a worker's process, those that it has opened.
 
 
 class Workers:
-    """Processes that hold the models in the `copies`, and the queue of questions for them."""
+    """Three processes that hold the models in the `copies`.
+
+    One takes only brief questions, so that none of those waits behind a long one.
+    """
 
     def __init__(self, copies: Copies) -> None:
-        self._copies = dict(copies)
-        self._jobs: queue.SimpleQueue[tuple[Question, Future[Reply]] | None] = queue.SimpleQueue()
-        with ThreadPoolExecutor(_WORKERS) as pool:
-            starts = [pool.submit(_WarmWorker, self._copies) for _ in range(_WORKERS)]
-        started = [start.result() for start in starts if not start.exception()]
+        self._brief, self._others = _Queue(), _Queue()
+        queues = self._brief, self._others, self._others
+        with ThreadPoolExecutor(len(queues)) as pool:
+            starts = [pool.submit(_WarmWorker, copies) for _ in queues]
         self._threads = [
-            threading.Thread(target=self._work, args=[worker], daemon=True) for worker in started
+            threading.Thread(target=_work, args=[start.result(), queue, dict(copies)], daemon=True)
+            for start, queue in zip(starts, queues, strict=True)
+            if not start.exception()
         ]
         for thread in self._threads:
             thread.start()
@@ -45,40 +53,54 @@ class Workers:
 
     def ask(self, question: Question) -> Reply | Future[Reply]:
         """The reply to come, which can be cancelled while it waits, or a refusal if too many do."""
-        if self._jobs.qsize() >= limits.MAX_WAITING_REQUESTS:
-            return busy("too many requests are waiting.")
-        outcome: Future[Reply] = Future()
-        self._jobs.put((question, outcome))
-        return outcome
+        return (self._brief if is_brief(question) else self._others).put(question)
 
     def close(self) -> None:
         """Answer the questions that were asked, and end the processes."""
-        for _ in self._threads:
-            self._jobs.put(None)
+        self._brief.close()
+        self._others.close()
         for thread in self._threads:
             thread.join()
 
-    def _work(self, worker: "_WarmWorker | None") -> None:
-        while job := self._jobs.get():
-            question, outcome = job
-            if not outcome.set_running_or_notify_cancel():
-                continue
-            worker = self._alive(worker)
-            outcome.set_result(worker.ask(question) if worker else busy("no worker could start."))
-            worker = self._alive(worker)
-        if worker:
-            worker.process.stop()
 
-    def _alive(self, worker: "_WarmWorker | None") -> "_WarmWorker | None":
-        """The `worker`, or a new one if it has ended, or None if none can be started now."""
-        if worker:
-            if worker.process.is_alive:
-                return worker
-            worker.process.stop()
-        try:
-            return _WarmWorker(self._copies)
-        except (NgramdbError, OSError):
-            return None
+class _Queue:
+    """Questions that wait for a worker, oldest first. One that is cancelled leaves at once."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[Future[Reply], Question] = {}
+        self._changed, self.is_closed = threading.Condition(), False
+
+    def put(self, question: Question) -> Reply | Future[Reply]:
+        with self._changed:
+            if len(self._waiting) >= limits.MAX_WAITING_REQUESTS:
+                return busy("too many requests are waiting.")
+            outcome: Future[Reply] = Future()
+            outcome.add_done_callback(self._forget)
+            self._waiting[outcome] = question
+            self._changed.notify()
+        return outcome
+
+    def take(self) -> tuple[Question, Future[Reply]] | None:
+        """Wait for a question. Give None once the queue is closed and empty."""
+        with self._changed:
+            while self._waiting or not self.is_closed:
+                if not self._waiting:
+                    self._changed.wait()
+                    continue
+                outcome = next(iter(self._waiting))
+                question = self._waiting.pop(outcome)
+                if outcome.set_running_or_notify_cancel():
+                    return question, outcome
+        return None
+
+    def close(self) -> None:
+        with self._changed:
+            self.is_closed = True
+            self._changed.notify_all()
+
+    def _forget(self, outcome: Future[Reply]) -> None:
+        with self._changed:
+            self._waiting.pop(outcome, None)
 
 
 class _WarmWorker:
@@ -87,7 +109,7 @@ class _WarmWorker:
     def __init__(self, copies: Copies) -> None:
         self.process = Worker()
         try:
-            if error := self.process.ask(Query(None, {}, partial(_open, copies)), math.inf, ""):
+            if error := self.process.ask(partial(_open, copies), math.inf, ""):
                 raise error
             # More of the files' pages count as its memory once requests have touched them.
             files = sum(copy.path.stat().st_size for copy in copies.values())
@@ -98,23 +120,48 @@ class _WarmWorker:
 
     def ask(self, question: Question) -> Reply:
         """The reply. If the question costs too much, it is a refusal, and the process has ended."""
-        query = Query(None, {}, partial(_answer, question))
         try:
             with Deadline(limits.MAX_WORKING_SECONDS):
-                reply = self.process.ask(query, self._most_bytes, "Ask for less.")
+                reply = self.process.ask(
+                    partial(_answer, question), self._most_bytes, "Ask for less."
+                )
         except Exception as error:
             self.process.stop()
             return reply_for(error)
         return reply_for(reply) if isinstance(reply, NgramdbError) else reply
 
 
-def _open(copies: Copies, empty_store: object) -> None:
+def _work(worker: _WarmWorker | None, queue: _Queue, copies: Copies) -> None:
+    """Give the `queue`'s questions to the `worker`, or to those that take its place."""
+    while job := queue.take():
+        question, outcome = job
+        worker = _alive(worker, copies)
+        outcome.set_result(worker.ask(question) if worker else busy("no worker could start."))
+        if not queue.is_closed:
+            worker = _alive(worker, copies)
+    if worker:
+        worker.process.stop()
+
+
+def _alive(worker: _WarmWorker | None, copies: Copies) -> _WarmWorker | None:
+    """The `worker`, or a new one if it has ended, or None if none can be started now."""
+    if worker:
+        if worker.process.is_alive:
+            return worker
+        worker.process.stop()
+    try:
+        return _WarmWorker(copies)
+    except (NgramdbError, OSError):
+        return None
+
+
+def _open(copies: Copies) -> None:
     """Runs in a worker's process."""
     # A service manager may signal every process, but the server needs this one to finish its work.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     _models.update(warm_models(copies))
 
 
-def _answer(question: Question, empty_store: object) -> Reply:
+def _answer(question: Question) -> Reply:
     """Runs in a worker's process."""
     return reply_to(question, _models)
