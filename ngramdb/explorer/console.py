@@ -3,7 +3,7 @@
 DuckDB's memory limit leaves out the values that an expression builds, as in `repeat('x', n)`,
 and an interrupt waits until the expression is done. Only ending the process stops such a query.
 The process is kept from one query to the next. `console_worker` is its program. A second such
-process runs the `trials` of requests' expressions, and `serve` has its workers run the same program.
+process runs the `trials` of requests' expressions, and the workers of `serve` are such processes.
 """
 
 import os

@@ -18,7 +18,7 @@ from ngramdb.errors import CorpusError, NgramdbError, OptionError
 from ngramdb.explorer.answers import FACTS, Answer, Format
 from ngramdb.explorer.arguments import arguments_of, complaint, request_type
 from ngramdb.explorer.commands import run_into
-from ngramdb.models.completion import COMPLETIONS, complete
+from ngramdb.models.completion import COMPLETIONS, suggestions
 from ngramdb.runtime import limits
 from ngramdb.serving.catalogue import Copies
 from ngramdb.serving.messages import JSON, Reply, failure, refusal
@@ -77,7 +77,7 @@ def warm_models(copies: Copies) -> Models:
     for model in models.values():
         for typed in ("", "a", "a a a a a a a a a "):
             with suppress(NgramdbError):  # A model that cannot complete may still score.
-                complete(model.scorer, Complete(typed, words=2, partial=True))
+                suggestions(model.scorer, Complete(typed, words=2, partial=True))
     return models
 
 
@@ -93,7 +93,8 @@ def keystroke_reply(question: Question, models: Models) -> Reply | None:
         or not 0 < (options.limit or 0) <= _KEYSTROKE_LIMIT
     ):
         return None
-    rows = complete(_named(given["corpus"], models).scorer, options).to_pylist()
+    found = suggestions(_named(given["corpus"], models).scorer, options)
+    rows = [{"completion": text, "probability": probability} for text, probability in found]
     return Reply(200, _as_json(rows).encode(), _KEYSTROKE_HEADERS)
 
 
