@@ -7,11 +7,24 @@ import { ask, download } from "./server.js";
 import { store } from "./store.js";
 
 const FIGURES = ["compare", "matrix", "spectrum", "top", "trend"];
+const LEAST_PIXELS_IN_SIGHT = 200;
 const loading = new Set();
 
 /** Abandon the queries of the panels that have left the page. */
 export function abandonHidden() {
   for (const panel of loading) if (!panel.element.isConnected) panel.abandon();
+}
+
+/**
+ * Scroll to a result that has opened out of sight. Nothing moves if its top is well inside the
+ * window. Call it when the user asks for the result, and not on every redraw.
+ */
+export function bringIntoView(element) {
+  const { top } = element.getBoundingClientRect();
+  const underTheTabs = Number.parseFloat(
+    getComputedStyle(document.documentElement).scrollPaddingTop,
+  );
+  if (top < underTheTabs || top > innerHeight - LEAST_PIXELS_IN_SIGHT) element.scrollIntoView();
 }
 
 export class Panel {
