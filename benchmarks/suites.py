@@ -215,6 +215,24 @@ def exploring(inputs, table):
         table.add(name, *(1000 * each for each in pair), unit="ms")
 
 
+def serving(inputs, table):
+    """`serve` of a frozen model, over loopback. It needs wrk."""
+    if not shutil.which("wrk"):
+        print("wrk is not on PATH, so `serve` is not measured.", file=sys.stderr)
+        return
+    store, _ = ingest(inputs, "other", inputs.train, *TOKENISED)
+    ngm = inputs.work / "frozen.ngm"
+    ngramdb("export", "c", ngm, "--db", store)
+    found = json.loads(run(sys.executable, "-m", "benchmarks.serving", ngm, inputs.test).output)
+    name = "`serve`, keystrokes from 16 clients, beside an empty FastAPI route"
+    table.add(name, found["keystrokes"], found["empty"], unit="requests/s")
+    table.add("The same with `words` 3", found["phrases"], found["empty"], unit="requests/s")
+    for kind in ("right", "wrong", "shed"):
+        table.add(f"`serve`, 160 clients for 30 s: answers that are {kind}", found[kind], unit="")
+    memories = found["late_bytes"] / GB, found["early_bytes"] / GB
+    table.add("Its memory by then, beside that after 5 s", *memories, unit="GB")
+
+
 def comparing(inputs, table):
     """Twenty corpora of 500 sentences each."""
     store = inputs.work / "small.duckdb"
@@ -267,6 +285,7 @@ SUITES = {
         pipelines,
         cleaning,
         exploring,
+        serving,
         comparing,
         commands,
         pruning,

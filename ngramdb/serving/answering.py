@@ -22,6 +22,7 @@ from ngramdb.models.completion import COMPLETIONS, suggestions
 from ngramdb.runtime import limits
 from ngramdb.serving.catalogue import Copies
 from ngramdb.serving.messages import JSON, Reply, failure, refusal
+from ngramdb.text.tokenizers.subwords import Subwords
 
 # What checks the arguments of each command that needs only models.
 REQUEST_TYPES: dict[str, type[BaseModel]] = {
@@ -34,7 +35,7 @@ _BRIEF_COMMANDS = {"complete", "completed", "next", "prob"}
 _BRIEF_CHARACTERS, _BRIEF_WORDS, _BRIEF_LIMIT = 2000, 5, 20
 
 _KEYSTROKE_ARGUMENTS = {"corpus", "typed", "words", "limit", "partial", "typos"}
-_KEYSTROKE_CHARACTERS, _KEYSTROKE_WORDS, _KEYSTROKE_LIMIT = 300, 1, 10
+_KEYSTROKE_CHARACTERS, _KEYSTROKE_LIMIT = 300, 10
 _KEYSTROKE_FACTS = json.dumps({"columns": COMPLETIONS.names, "notes": []})
 _KEYSTROKE_HEADERS = JSON + f"{FACTS}: {_KEYSTROKE_FACTS}\r\n".encode()
 _as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
@@ -75,9 +76,10 @@ def warm_models(copies: Copies) -> Models:
     """Open the `copies`, and build whatever their first keystrokes would have to."""
     models = {name: ServedModel(name, file) for name, file in copies.items()}
     for model in models.values():
-        for typed in ("", "a", "a a a a a a a a a "):
-            with suppress(NgramdbError):  # A model that cannot complete may still score.
-                suggestions(model.scorer, Complete(typed, words=2, partial=True))
+        _ = model.scorer.shortlists  # It would otherwise be made after many slow searches.
+        for options in (Complete("a a a ", words=2), Complete("the", partial=True, typos=1)):
+            with suppress(NgramdbError):  # Not every model can do both.
+                suggestions(model.scorer, options)
     return models
 
 
@@ -87,13 +89,15 @@ def keystroke_reply(question: Question, models: Models) -> Reply | None:
     if question.command != "complete" or question.layout or given.keys() - _KEYSTROKE_ARGUMENTS:
         return None
     options = Complete(**{name: given[name] for name in given if name != "corpus"})
+    model = _named(given["corpus"], models).scorer
     if (
-        len(options.typed) > _KEYSTROKE_CHARACTERS
-        or options.words > _KEYSTROKE_WORDS
+        isinstance(model.settings.rules, Subwords)  # Making a word of pieces takes a search.
+        or len(options.typed) > _KEYSTROKE_CHARACTERS
+        or options.words != 1
         or not 0 < (options.limit or 0) <= _KEYSTROKE_LIMIT
     ):
         return None
-    found = suggestions(_named(given["corpus"], models).scorer, options)
+    found = suggestions(model, options)
     rows = [{"completion": text, "probability": probability} for text, probability in found]
     return Reply(200, _as_json(rows).encode(), _KEYSTROKE_HEADERS)
 
