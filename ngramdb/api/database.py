@@ -20,7 +20,7 @@ from ngramdb.commands.groups import (
 )
 from ngramdb.display.notebook import html_table
 from ngramdb.errors import InputError, OptionError, UsageError, check_choice
-from ngramdb.runtime.files.options import SourceOptions
+from ngramdb.runtime.files.options import NONE, SourceOptions
 from ngramdb.store import catalogue
 from ngramdb.store.connection.session import Session
 from ngramdb.store.connection.store import Store, resolved
@@ -278,6 +278,8 @@ class Database(OnStore[Shown]):
 
 def _makes_counts(session: Session, options: keeping.Ingest) -> bool:
     """Whether an ingest goes into a corpus that keeps counts and no text."""
+    from ngramdb.formats.metadata import field_name
+
     entry = None if options.replace else catalogue.find(session, options.name)
-    is_weighted = options.weight_column is not None and options.weight_column.lower() != "none"
+    is_weighted = options.weight_column is not None and field_name(options.weight_column) != NONE
     return is_weighted or (entry is not None and entry.kind == catalogue.COUNTED)

@@ -205,7 +205,7 @@ def test_a_log_is_counted_once_under_any_name_order_or_format(db, caplog):
     assert counts_of(db, "log")["new"] == 5
     assert db.ingest("log", "log.tsv").report.unchanged == 2
     copies = [
-        {"paths": "twin.tsv"},
+        {"paths": write("copy.tsv", LOG)},
         {"paths": write("log.tsv.gz", gzip.compress(LOG.encode()))},
         {"paths": write("sorted.csv", "count,text\n2,new year\n3,new york\n")},
         {"frame": pd.read_csv("log.tsv", sep="\t")},
@@ -242,6 +242,13 @@ def test_a_changed_log_is_refused_until_it_replaces_the_corpus_or_is_added(db):
     db.ingest("log", write("log.tsv", "text\tcount\nnew\t100\n"), allow_duplicates=True, **WEIGHTED)
     assert counts_of(db, "log")["new"] == 115
     assert db.ingest("log", "log.tsv", **WEIGHTED).report.unchanged == 1
+
+
+def test_a_log_that_was_renamed_and_then_grew_is_refused(db):
+    db.ingest("log", write("log.tsv", LOG), **WEIGHTED)
+    db.ingest("log", Path("log.tsv").rename("queries.tsv"), **WEIGHTED)
+    with pytest.raises(InputError, match="has changed since it was counted"):
+        db.ingest("log", write("queries.tsv", LOG + "new moon\t10\n"), **WEIGHTED)
 
 
 def test_a_later_log_cannot_lose_its_weights_by_oversight(db):

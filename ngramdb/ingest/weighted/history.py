@@ -5,9 +5,10 @@ Counts do not say which input they came from, so an input cannot be replaced or 
 
 import json
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ngramdb.errors import InputError
+from ngramdb.formats.metadata import field_name
 from ngramdb.ingest.known_files import identified
 from ngramdb.ingest.sources import Source, save_sources
 from ngramdb.runtime.files.reading import File
@@ -51,8 +52,9 @@ class History:
             query = f"SELECT name, path, digest, reading FROM {SOURCES.of(entry)} ORDER BY id"
             self._stored = [Counted(*row[:3], **json.loads(row[3])) for row in session.rows(query)]
         self._by_path = {each.path: each for each in self._stored if each.path}
-        self._by_digest = {each.digest: each for each in self._stored if each.digest}
-        self._by_fingerprint = {each.fingerprint: each for each in self._stored}
+        # Of several with the same content, the first is the one that was counted.
+        self._by_digest = {each.digest: each for each in reversed(self._stored) if each.digest}
+        self._by_fingerprint = {each.fingerprint: each for each in reversed(self._stored)}
 
     @property
     def weight_columns(self) -> list[str]:
@@ -68,14 +70,16 @@ class History:
         new = Counted(file.name, path, digest, given.text_column, weight_column)
         if self._allow_duplicates:
             return new
+        at_path = self._by_path.get(path)
+        if at_path and at_path.digest == digest:
+            _require_same_columns(file, new, at_path)
+            self.unchanged += at_path.documents
+            return None
         if earlier := self._by_digest.get(digest):
             _require_same_columns(file, new, earlier)
-            if earlier.path == path:
-                self.unchanged += earlier.documents
-            else:
-                self._skip(str(file), earlier)
+            self._skip(replace(earlier, name=file.name, path=path), earlier)
             return None
-        if path in self._by_path:
+        if at_path:
             raise InputError(
                 f"{file} has changed since it was counted, and a corpus of counts cannot take "
                 "its old records out.\nIf it still has them, ingest all the files again with "
@@ -91,7 +95,7 @@ class History:
         earlier = self._by_fingerprint.get(read.fingerprint)
         if earlier and not self._allow_duplicates:
             if read.path or read.weight_column:
-                self._skip(read.name, earlier)
+                self._skip(read, earlier)
                 return False
             log.warning("The corpus had counted this very text before. It now counts again.")
         self._by_fingerprint[read.fingerprint] = read
@@ -99,7 +103,7 @@ class History:
         return True
 
     def save(self, entry: Entry) -> None:
-        """Store the admitted inputs as the corpus's sources."""
+        """Store this ingest's inputs as the corpus's sources."""
         sources = []
         for id, each in enumerate(self._new, len(self._stored) + 1):
             reading = json.dumps({name: getattr(each, name) for name in _IN_READING})
@@ -112,18 +116,22 @@ class History:
             total = f"{self._copies:,}"
             log.warning("%s skipped in all. `allow_duplicates=True` counts such input.", total)
 
-    def _skip(self, name: str, earlier: Counted) -> None:
+    def _skip(self, copy: Counted, earlier: Counted) -> None:
+        """A copy's path is remembered too, since a log that was renamed may go on growing."""
+        if copy.path:
+            self._new.append(copy)
         self.unchanged += earlier.documents
         self._copies += 1
         if self._copies <= _REPORTED_COPIES:
-            log.warning("Skipped %s: the corpus has counted the same, from %s.", name, earlier.name)
+            log.warning("Skipped %s: the corpus has counted the same, from %s.", copy.name, earlier.name)
 
 
 def _require_same_columns(file: File, new: Counted, earlier: Counted) -> None:
     """An option that is not given again is taken to be the same."""
     for option in ("text_column", "weight_column"):
         now, before = getattr(new, option), getattr(earlier, option)
-        if now is not None and now.lower() != (before or "text").lower():
+        meant = before or ("text" if option == "text_column" else "")
+        if now is not None and field_name(now) != field_name(meant):
             how = f"with `{option}={before!r}`" if before else f"without `{option}`"
             raise InputError(
                 f"{file} was counted {how}, and a corpus of counts cannot take it out.\nIngest "

@@ -73,6 +73,7 @@ def ingest_counts(session: Session, options: Ingest) -> IngestReport:
             del batch
         given.skipped.report()
         admitted = _admitted(writer, history, inputs)
+        history.save(entry)
         history.report()
         if not admitted:
             if history.unchanged:
@@ -83,7 +84,6 @@ def ingest_counts(session: Session, options: Ingest) -> IngestReport:
         reader.report_layouts()
         if writer.has_labels:
             log.warning("A corpus of counts keeps words alone, so lemmas and tags were left out.")
-        history.save(entry)
         added = sum(writer.documents[number] for number in admitted)
         entry = writer.finish(admitted)
         if weighing.column:
