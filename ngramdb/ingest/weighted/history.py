@@ -123,7 +123,9 @@ class History:
         self.unchanged += earlier.documents
         self._copies += 1
         if self._copies <= _REPORTED_COPIES:
-            log.warning("Skipped %s: the corpus has counted the same, from %s.", copy.name, earlier.name)
+            log.warning(
+                "Skipped %s: the corpus has counted the same, from %s.", copy.name, earlier.name
+            )
 
 
 def _require_same_columns(file: File, new: Counted, earlier: Counted) -> None:
