@@ -193,6 +193,14 @@ def test_skip_bad_passes_over_records_with_bad_weights_but_not_a_wrong_column(db
         db.ingest("other", write("log.tsv", LOG), weight_column="cuont", skip_bad=True)
 
 
+def test_a_row_of_totals_is_no_query(db):
+    with pytest.raises(InputError, match="line 4 is a row of totals"):
+        db.ingest("log", write("log.tsv", LOG + "Total\t5\n"), **WEIGHTED)
+    assert db.ingest("log", "log.tsv", skip_bad=True, **WEIGHTED).report.sentences == 5
+    queries = write("queries.tsv", LOG + "total recall\t5\ntotal\t4\n")
+    assert db.ingest("queries", queries, **WEIGHTED).report.sentences == 14
+
+
 def test_weights_that_are_all_zero_make_no_corpus(db):
     with pytest.raises(InputError, match="nothing to count"):
         db.ingest("log", write("log.tsv", "text\tcount\na\t0\n"), **WEIGHTED)

@@ -1,7 +1,8 @@
 """Find the weights of the records that an ingest reads."""
 
+import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ngramdb.errors import InputError, OptionError, did_you_mean
 from ngramdb.formats.metadata import field_name
@@ -12,6 +13,8 @@ from ngramdb.runtime.files.options import NONE
 from ngramdb.runtime.files.reading import File
 from ngramdb.text.input import Input
 
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|totale):?")
+
 
 @dataclass(frozen=True)
 class Weighing:
@@ -20,6 +23,7 @@ class Weighing:
     column: str | None  # With none, each record counts once.
     # Columns that gave the corpus weights before. To pass over one by mistake could not be undone.
     expected: Collection[str] = ()
+    _sums: dict[int, int] = field(default_factory=dict)  # Of each file's weights so far.
 
     @classmethod
     def choose(cls, weight_column: str | None, earlier: Collection[str]) -> "Weighing":
@@ -67,4 +71,20 @@ class Weighing:
                 f"{did_you_mean(self.column, names)}\n"
                 f"Its fields are: {', '.join(name[:40] for name in names[:20])}."
             )
-        return weights_of(run.values(self.column), self.column, run.origins)
+        weights = weights_of(run.values(self.column), self.column, run.origins)
+        self._refuse_row_of_totals(file, run, weights)
+        return weights
+
+    def _refuse_row_of_totals(self, file: File, run: Records, weights: list[int]) -> None:
+        """A report may end in a row called Total, which would become the commonest query."""
+        above = self._sums.get(id(file), 0)
+        for row, weight in enumerate(weights):
+            if weight == above > 0:
+                [text] = run.part(slice(row, row + 1)).texts(text_column_of(file))
+                if _TOTAL.fullmatch(text.strip()):
+                    raise InputError(
+                        f"{run.origins[row]} is a row of totals, as its weight is the sum of those "
+                        "above. Delete it, or give `skip_bad=True`."
+                    )
+            above += weight
+        self._sums[id(file)] = above
