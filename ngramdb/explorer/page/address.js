@@ -1,5 +1,17 @@
 // The address holds all that a view shows: #/search?corpus=emma&q=very
 
+/** The changes that go with a change of corpus, since these parameters may not fit another. */
+export const OF_ONE_CORPUS = {
+  where: null,
+  by: null,
+  other: null,
+  document: null,
+  mix: null,
+  at: null,
+  near: null,
+  order: null,
+};
+
 export function current() {
   const [view, query = ""] = location.hash.replace(/^#\/?/, "").split("?");
   return { view: view || "corpora", params: Object.fromEntries(new URLSearchParams(query)) };

@@ -3,6 +3,10 @@
 import { changed, go } from "./address.js";
 import { fill, h } from "./dom.js";
 
+// The controls that hold something typed which the address does not have yet.
+const drafts = new WeakSet();
+addEventListener("input", (event) => drafts.add(event.target), { capture: true });
+
 function held(control) {
   return control.type === "checkbox" ? (control.checked ? "1" : "") : control.value;
 }
@@ -10,9 +14,10 @@ function held(control) {
 /** `also` has the parameters that a change resets. */
 function bound(control, param, { live = false, also = {} } = {}) {
   control.dataset.param = param;
-  control.addEventListener(live ? "input" : "change", () =>
-    go(changed({ [param]: held(control), ...also }), { replace: live }),
-  );
+  control.addEventListener(live ? "input" : "change", () => {
+    drafts.delete(control);
+    go(changed({ [param]: held(control), ...also }), { replace: live });
+  });
   return control;
 }
 
@@ -66,12 +71,17 @@ export function textArea(label, param, attributes = {}, settings = {}) {
   return bound(area, param, settings);
 }
 
-/** Give the controls their values. One that is being typed in keeps what it has not yet sent. */
+/**
+ * Give each control that has a `data-param` its value from the address. What was typed and not yet
+ * run stays, until the address brings another text for that control, as a link or Back may.
+ */
 export function showParameters(params) {
   for (const control of document.querySelectorAll("[data-param]")) {
     const value = params[control.dataset.param] ?? "";
-    if (control === document.activeElement && control.dataset.shown === value) continue;
+    const isNewText = value !== "" && value !== control.dataset.shown;
     control.dataset.shown = value;
+    if (drafts.has(control) && !isNewText) continue;
+    drafts.delete(control);
     if (control.type === "checkbox") control.checked = value === "1";
     else if (control.value !== value) control.value = value;
   }

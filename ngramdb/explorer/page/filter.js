@@ -1,6 +1,6 @@
 // The bar that chooses a corpus, and some of its documents.
 
-import { changed, current, go } from "./address.js";
+import { changed, current, go, OF_ONE_CORPUS } from "./address.js";
 import { both, compared, containing, named } from "./conditions.js";
 import { choice, setOptions, text } from "./controls.js";
 import { button, fill, h } from "./dom.js";
@@ -14,15 +14,6 @@ const OPERATORS = [
   "contains",
   "is missing",
 ];
-const OF_ONE_CORPUS = {
-  where: null,
-  by: null,
-  other: null,
-  document: null,
-  mix: null,
-  at: null,
-  near: null,
-};
 
 const corpus = choice("Corpus", "corpus", [], { also: OF_ONE_CORPUS });
 const where = text("Documents", "where", { placeholder: "all of them", dir: "ltr" });

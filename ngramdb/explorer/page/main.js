@@ -1,6 +1,6 @@
 // The frame of the page, and which view fills it.
 
-import { changed, current, go, link } from "./address.js";
+import { changed, current, go, link, OF_ONE_CORPUS } from "./address.js";
 import { hold, showParameters } from "./controls.js";
 import { button, fill, h } from "./dom.js";
 import * as filter from "./filter.js";
@@ -47,13 +47,14 @@ function showStatus() {
   else progress.value = share;
 }
 
-/** A tab leads back to what it last showed of this corpus. */
+/** A tab leads back to what it last showed, but of the corpus and documents now chosen. */
 function showTabs(name, params) {
   lastSeen.set(name, params);
   Object.keys(TABS).forEach((tab, place) => {
     const last = lastSeen.get(tab);
-    const kept = last?.corpus === params.corpus ? { ...last, where: params.where, page: null } : {};
-    links[place].href = link(tab, kept);
+    const { corpus, where } = params;
+    const dropped = last?.corpus === corpus ? {} : OF_ONE_CORPUS;
+    links[place].href = link(tab, { ...last, ...dropped, corpus, where, page: null });
     links[place].ariaCurrent = tab === name ? "page" : null;
   });
 }
