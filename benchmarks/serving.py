@@ -24,14 +24,15 @@ import ngramdb
 
 CLIENTS, SECONDS = 16, 5
 
-# uvicorn takes httptools and uvloop, as `serve` does.
+# Its arguments are a socket's descriptor, and uvicorn's parser and loop.
 EMPTY_ROUTE = """
 import socket, sys, fastapi, uvicorn
 app = fastapi.FastAPI()
 @app.post("/api/complete")
 async def nothing():
     return []
-uvicorn.Server(uvicorn.Config(app, log_level="error")).run([socket.socket(fileno=int(sys.argv[1]))])
+config = uvicorn.Config(app, log_level="error", http=sys.argv[2], loop=sys.argv[3])
+uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])
 """
 # For wrk: send each line of a file in turn.
 EACH_LINE = """
@@ -61,10 +62,10 @@ def running(*command, **options):
 
 
 @contextmanager
-def empty_route():
+def empty_route(parser, loop):
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
-        running("-c", EMPTY_ROUTE, listener.fileno(), pass_fds=[listener.fileno()]),
+        running("-c", EMPTY_ROUTE, listener.fileno(), parser, loop, pass_fds=[listener.fileno()]),
     ):
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         asyncio.run(ask_for(0, address, [({}, [])], Counter()))  # This waits for its start.
@@ -138,7 +139,9 @@ def main(path, text):
     phrases = [body | {"words": 3} for body in keystrokes]
     cases = cases_of(path, keystrokes + phrases[::50])
     found, tally = {}, Counter()
-    with empty_route() as address:
+    with empty_route("h11", "asyncio") as address:
+        found["plain_empty"] = rate(address, keystrokes)
+    with empty_route("httptools", "uvloop") as address:
         found["empty"] = rate(address, keystrokes)
     with running("-m", "ngramdb", "serve", path, "--port", 0, stdout=subprocess.PIPE) as child:
         address = child.stdout.readline().decode().strip()

@@ -226,7 +226,11 @@ def serving(inputs, table):
     found = json.loads(run(sys.executable, "-m", "benchmarks.serving", ngm, inputs.test).output)
     name = "`serve`, keystrokes from 16 clients, beside an empty FastAPI route"
     table.add(name, found["keystrokes"], found["empty"], unit="requests/s")
-    table.add("The same with `words` 3", found["phrases"], found["empty"], unit="requests/s")
+    name = "The same, beside that route without httptools and uvloop"
+    table.add(name, found["keystrokes"], found["plain_empty"], unit="requests/s")
+    table.add(
+        "With `words` 3, beside the first", found["phrases"], found["empty"], unit="requests/s"
+    )
     for kind in ("right", "wrong", "shed"):
         table.add(f"`serve`, 160 clients for 30 s: answers that are {kind}", found[kind], unit="")
     memories = found["late_bytes"] / GB, found["early_bytes"] / GB
