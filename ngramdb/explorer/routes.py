@@ -121,6 +121,10 @@ def _add_state(app: FastAPI, workspace: Workspace) -> None:
             "store": str(workspace.path),
             "read_only": workspace.read_only,
             "methods": {name: sorted(options_of(kind)) for name, kind in METHODS.items()},
+            "unigram_methods": [name for name, kind in METHODS.items() if kind.unigram_only],
+            "scoring_methods": [
+                name for name, kind in METHODS.items() if not kind.gives_probabilities
+            ],
             "tokenizers": list(TOKENIZERS),
             "upload_bytes": limits.MAX_UPLOAD_BYTES,
         }

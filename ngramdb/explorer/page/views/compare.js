@@ -32,15 +32,19 @@ function alike(name) {
 }
 
 function map({ rows }) {
-  const names = [...new Set(rows.map((row) => row.model))];
+  // An imported model has no text, so it has a row but no column.
+  const [models, texts] = ["model", "text"].map((name) => [
+    ...new Set(rows.map((row) => row[name])),
+  ]);
   const logs = rows
     .filter((row) => !row.training && row.perplexity)
     .map((row) => Math.log(row.perplexity));
   const [low, high] = [least(logs), largest(logs)];
   const cell = (i, j) => {
-    const { model, text, perplexity, oov, training } = rows[i * names.length + j];
+    const { model, text, perplexity, oov, training } = rows[i * texts.length + j];
     const shown = perplexity === null ? "∞" : brief(perplexity);
-    const keywords = training ? {} : { tab: "keywords", reference: model };
+    const hasKeywords = !training && corpusNamed(model)?.kind !== "arpa";
+    const keywords = hasKeywords ? { tab: "keywords", reference: model } : {};
     return {
       text: training ? `(${shown})` : shown,
       title: `${text} under ${model}: ${figure(perplexity)}, with ${counted(oov, "unknown token")}`,
@@ -51,13 +55,17 @@ function map({ rows }) {
     };
   };
   const hint =
-    "Darker is further apart. In brackets, a model reads its own text. A cell leads to the words that set the two apart.";
-  return [heatMap("model ↓  text →", names, names, cell), h("p.note", {}, hint)];
+    "A stronger colour is further apart. In brackets, a model reads its own text. A cell leads to the words that set the two apart.";
+  return [heatMap("model ↓  text →", models, texts, cell), h("p.note", {}, hint)];
 }
 
 export function update(params) {
   const names = store.corpora.map((row) => row.corpus);
-  const corpora = params.among ? JSON.parse(params.among) : alike(params.corpus);
+  const corpora = params.among
+    ? JSON.parse(params.among).filter(corpusNamed)
+    : alike(params.corpus);
+  const highest = least(corpora.map((name) => corpusNamed(name).order));
+  if (numeric(params.order) > highest) return go(changed({ order: null }), { replace: true });
   if (boxes.dataset.names !== JSON.stringify(names)) {
     boxes.dataset.names = JSON.stringify(names);
     fill(

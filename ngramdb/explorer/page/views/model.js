@@ -12,6 +12,7 @@ import * as typing from "./typing.js";
 export const title = "Model";
 
 const PARTS = { typing, surprisal, generating, counts };
+const CACHE_SIZES = ["100", "200", "500", "2000"];
 export const defaults = Object.assign(
   { tab: "typing", weight: "0.5" },
   ...Object.values(PARTS).map((part) => part.defaults),
@@ -23,7 +24,12 @@ const k = number("k", "k", { min: 0, step: "any", placeholder: 1 });
 const discount = number("Discount", "discount", { min: 0, max: 1, step: 0.05 });
 const mix = choice("Mix with", "mix");
 const weight = number("Its weight", "weight", { min: 0, max: 1, step: 0.1 });
-const settings = h("div.controls", {}, method, order, k, discount, mix, weight);
+const cache = choice("Cache", "cache", [
+  ["", "none"],
+  ...CACHE_SIZES.map((size) => [size, `${size} tokens`]),
+]);
+cache.title = "Adapt the model to the text so far, by the n-grams of its last tokens";
+const settings = h("div.controls", {}, method, order, k, discount, mix, weight, cache);
 const parts = h("nav.tabs", { "aria-label": "Model" });
 const [filtered, shown] = [h("div"), h("div")];
 
@@ -55,12 +61,22 @@ function offerCorpus({ corpus, where }) {
 }
 
 export function update(params) {
-  const { methods } = store.about;
-  const [usual] = Object.keys(methods);
-  const highest = corpusNamed(params.corpus)?.order ?? 1;
+  const { methods, unigram_methods, scoring_methods } = store.about;
+  const [usual, ...unusual] = Object.keys(methods);
+  const facts = corpusNamed(params.corpus);
+  const isFixed = facts?.kind === "arpa";
+  const highest = unigram_methods.includes(params.smoothing) ? 1 : (facts?.order ?? 1);
   const lower = Array.from({ length: highest - 1 }, (_, place) => String(highest - 1 - place));
   const others = store.corpora.map((row) => row.corpus).filter((name) => name !== params.corpus);
-  setOptions(method, [["", usual], ...Object.keys(methods).slice(1)]);
+
+  // A choice that was made for another corpus or method may not be on offer for this one.
+  const offered = { smoothing: isFixed ? [] : [usual, ...unusual], order: lower, mix: others };
+  const stale = Object.keys(offered).find(
+    (name) => params[name] && !offered[name].includes(params[name]),
+  );
+  if (stale) return go(changed({ [stale]: null }), { replace: true });
+
+  setOptions(method, isFixed ? [["", "as imported"]] : [["", usual], ...unusual]);
   setOptions(order, [["", highest], ...lower]);
   setOptions(mix, [["", "nothing"], ...others]);
   const has = (option) => methods[params.smoothing ?? usual]?.includes(option);
@@ -68,6 +84,7 @@ export function update(params) {
   [mix.hidden, weight.hidden] = [!others.length, !params.mix];
 
   const part = PARTS[params.tab] ?? typing;
+  cache.hidden = !part.takesCache || scoring_methods.includes(params.smoothing);
   const names = Object.entries(PARTS).map(([name, each]) => [name, each.title]);
   tabs(parts, Object.fromEntries(names), params.tab);
   offerCorpus(params);
@@ -81,5 +98,6 @@ export function update(params) {
     k: has("k") ? numeric(params.k) : undefined,
     discount: has("discount") ? numeric(params.discount) : undefined,
     mix: params.mix && { [params.mix]: numeric(params.weight) },
+    cache: cache.hidden ? undefined : numeric(params.cache),
   });
 }

@@ -3,13 +3,14 @@ import { textArea } from "../controls.js";
 import { fill, h, written } from "../dom.js";
 import { figure } from "../numbers.js";
 import { Panel } from "../panel.js";
-import { corpusNamed } from "../store.js";
+import { corpusNamed, store } from "../store.js";
 import { table } from "../table.js";
 import { direction } from "./concordance.js";
 
 export const title = "Surprisal";
+export const takesCache = true;
 
-const DARKEST_BITS = 18;
+const MOST_BITS = 18;
 const MOST_TOKENS = 5000;
 const COMPARED = [
   "kneser-ney",
@@ -28,7 +29,7 @@ const attributes = {
   "data-first": true,
 };
 const box = textArea("Text", "text", attributes, { live: true, also: { at: null } });
-const scale = h("span.scale", {}, "0", h("span"), `${DARKEST_BITS} bits`);
+const scale = h("span.scale", {}, "0", h("span"), `${MOST_BITS} bits`);
 const shaded = new Panel("Surprisal", scale);
 const overall = new Panel("Perplexity by method");
 const steps = new Panel("Steps");
@@ -42,9 +43,9 @@ export const element = h(
   h("div.stack", {}, steps.element, methods.element, overall.element),
 );
 
-/** A token with no probability has no number of bits, and is darkest. */
+/** A token with no probability has no number of bits, and has the strongest colour. */
 function token(row, at) {
-  const heat = Math.min((row.bits ?? Infinity) / DARKEST_BITS, 1);
+  const heat = Math.min((row.bits ?? Infinity) / MOST_BITS, 1);
   const bits = row.bits === null ? "impossible" : `${figure(row.bits)} bits`;
   const kinds = [row.oov && "unknown", !row.written && "marker"].filter(Boolean);
   const look = { class: kinds.join(" "), title: `${row.token}: ${bits}`, "--heat": heat };
@@ -84,7 +85,8 @@ function explain(at, model) {
   const facts = corpusNamed(model.corpus);
   const before = scored.slice(at - row.position + 1, at).map((each) => each.token);
   const context = [facts.start_token, ...before].slice(-10);
-  const asked = { word: [row.token], context };
+  // The steps are those of the model alone, since the cache has no counts in the corpus.
+  const asked = { word: [row.token], context, cache: undefined };
   const draw = ({ rows, columns }) => [
     table(rows, ["ngram", ...columns.slice(2)], {
       link: (each) => linesOf(each.ngram, { corpus: each.corpus ?? model.corpus, where: null }),
@@ -95,6 +97,7 @@ function explain(at, model) {
       "Each row adds a word of context. Its term comes from the count, and its leftover weighs the row above.",
       !model.smoothing &&
         " Below its order, Kneser-Ney counts the distinct words seen before, not the uses.",
+      model.cache && " These steps leave out the cache.",
     ),
   ];
   steps.load("steps", { ...model, ...asked }, draw);
@@ -108,7 +111,11 @@ function loadMethods(panel, command, body, columns) {
   const cells = { perplexity: (row) => (row.perplexity === null ? "∞" : figure(row.perplexity)) };
   const draw = ({ rows }) =>
     table(rows, ["smoothing", ...columns], { link, cells, bar: columns[0] });
-  const smoothing = [...new Set([...COMPARED, body.smoothing ?? COMPARED[0]])];
+  // A method that gives only scores has no perplexity, and must not keep the others' from showing.
+  const isLeftOut =
+    command === "perplexity" && store.about.scoring_methods.includes(body.smoothing);
+  const chosen = body.smoothing && !isLeftOut ? [body.smoothing] : [];
+  const smoothing = [...new Set([...COMPARED, ...chosen])];
   panel.load(command, { ...body, smoothing }, draw, { key: location.hash });
 }
 
