@@ -35,7 +35,7 @@ Shards = Annotated[
 ]
 _DESTINATION = option(
     "DEST",
-    "A file, or a folder to mirror the input, here or in a bucket. A terminal's default is standard output.",
+    "A file or a folder, here or in a bucket. A terminal's default is standard output.",
     "--output",
     "-o",
 )

@@ -1,5 +1,7 @@
 // The address holds all that a view shows: #/search?corpus=emma&q=very
 
+import { restored, shortened } from "./long_texts.js";
+
 /** The changes that go with a change of corpus, since these parameters may not fit another. */
 export const OF_ONE_CORPUS = {
   where: null,
@@ -14,12 +16,13 @@ export const OF_ONE_CORPUS = {
 
 export function current() {
   const [view, query = ""] = location.hash.replace(/^#\/?/, "").split("?");
-  return { view: view || "corpora", params: Object.fromEntries(new URLSearchParams(query)) };
+  const params = [...new URLSearchParams(query)].map(([name, value]) => [name, restored(value)]);
+  return { view: view || "corpora", params: Object.fromEntries(params) };
 }
 
 function spelled(view, params) {
   const given = Object.entries(params).filter(([, value]) => value != null && value !== "");
-  return `#/${view}?${new URLSearchParams(given)}`;
+  return `#/${view}?${new URLSearchParams(given.map(([name, value]) => [name, shortened(value)]))}`;
 }
 
 /** Another view, of the same corpus and documents. */

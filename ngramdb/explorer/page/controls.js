@@ -3,6 +3,8 @@
 import { changed, go } from "./address.js";
 import { fill, h } from "./dom.js";
 
+const BETWEEN_SENDS_MS = 80;
+
 // The controls that hold something typed which the address does not have yet.
 const drafts = new WeakSet();
 addEventListener("input", (event) => drafts.add(event.target), { capture: true });
@@ -14,11 +16,33 @@ function held(control) {
 /** `also` has the parameters that a change resets. */
 function bound(control, param, { live = false, also = {} } = {}) {
   control.dataset.param = param;
-  control.addEventListener(live ? "input" : "change", () => {
+  const send = () => {
     drafts.delete(control);
     go(changed({ [param]: held(control), ...also }), { replace: live });
-  });
+  };
+  if (live) sendAsTyped(control, send);
+  else control.addEventListener("change", send);
   return control;
+}
+
+/** Browsers refuse an address that changes too often, so keys that come in a burst go together. */
+function sendAsTyped(control, send) {
+  let [timer, isUnsent] = [null, false];
+  function flush() {
+    if (!isUnsent || !control.isConnected) return;
+    isUnsent = false;
+    timer ??= setTimeout(() => {
+      timer = null;
+      flush();
+    }, BETWEEN_SENDS_MS);
+    send();
+  }
+
+  control.addEventListener("blur", flush);
+  control.addEventListener("input", () => {
+    isUnsent = true;
+    if (timer === null) flush();
+  });
 }
 
 export function labelled(label, control) {

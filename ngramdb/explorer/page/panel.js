@@ -82,7 +82,14 @@ export class Panel {
       return answer;
     }
     this.#asked = asked;
-    const content = answer.rows.length ? draw(answer) : h("div.empty", {}, empty);
+    let content;
+    try {
+      content = answer.rows.length ? draw(answer) : h("div.empty", {}, empty);
+    } catch (error) {
+      // The answer before must not stay on show as if it were this one.
+      this.#show(message(`The answer cannot be drawn: ${error.message}`, "error"));
+      throw error;
+    }
     // A concordance shows its number of hits itself, so its notes matter only when it has none.
     const notes = command === "concordance" && answer.rows.length ? [] : answer.notes;
     const footer = "upload" in body ? null : this.#takeAway(command, body, saved);

@@ -2,7 +2,7 @@ import { changed, go, linesOf } from "../address.js";
 import { textArea } from "../controls.js";
 import { fill, h, written } from "../dom.js";
 import { figure } from "../numbers.js";
-import { Panel } from "../panel.js";
+import { bringIntoView, Panel } from "../panel.js";
 import { corpusNamed, store } from "../store.js";
 import { table } from "../table.js";
 import { direction } from "./concordance.js";
@@ -40,7 +40,7 @@ export const element = h(
   "div.split.even",
   {},
   h("div.stack", {}, box, shaded.element),
-  h("div.stack", {}, steps.element, methods.element, overall.element),
+  h("div.stack.following", {}, steps.element, methods.element, overall.element),
 );
 
 /** A token with no probability has no number of bits, and has the strongest colour. */
@@ -49,7 +49,10 @@ function token(row, at) {
   const bits = row.bits === null ? "impossible" : `${figure(row.bits)} bits`;
   const kinds = [row.oov && "unknown", !row.written && "marker"].filter(Boolean);
   const look = { class: kinds.join(" "), title: `${row.token}: ${bits}`, "--heat": heat };
-  const onclick = () => go(changed({ at }));
+  const onclick = () => {
+    go(changed({ at }));
+    bringIntoView(steps.element);
+  };
   return h("button", { type: "button", onclick, ...look }, row.written || "¶");
 }
 
