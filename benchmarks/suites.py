@@ -237,6 +237,22 @@ def serving(inputs, table):
     table.add("Its memory by then, beside that after 5 s", *memories, unit="GB")
 
 
+def completing(inputs, table):
+    """Warm, in Python, for each keystroke of some test sentences."""
+    ngm = inputs.work / "frozen.ngm"
+    store, _ = ingest(inputs, "other", inputs.train, *TOKENISED)
+    ngramdb("export", "c", ngm, "--db", store)
+    ours, live = (
+        json.loads(run(sys.executable, "-m", "benchmarks.completing", path, inputs.test).output)
+        for path in (ngm, store)
+    )
+    name = "A keystroke's completions, frozen, beside live"
+    table.add(name, 1000 * ours["word"], 1000 * live["word"], unit="ms")
+    table.add("The same with `typos=1`", 1000 * ours["typos"], unit="ms")
+    table.add("The same with `words=3`", 1000 * ours["words"], unit="ms")
+    table.add("`choose` with two alternatives and a blank", 1000 * ours["choose"], unit="ms")
+
+
 def comparing(inputs, table):
     """Twenty corpora of 500 sentences each."""
     store = inputs.work / "small.duckdb"
@@ -290,6 +306,7 @@ SUITES = {
         cleaning,
         exploring,
         serving,
+        completing,
         comparing,
         commands,
         pruning,
