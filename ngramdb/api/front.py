@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 import pyarrow as pa
 
 from ngramdb.commands.groups import StrPath
-from ngramdb.display.results import Concordance, Matrix
+from ngramdb.display.results import Concordance, Matrix, Prose
 from ngramdb.display.serialising import converting_values
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 else:
     Shown = TypeVar("Shown")
 
-Rows: TypeAlias = pa.Table | Iterable[pa.Table] | Matrix | Concordance
+Rows: TypeAlias = pa.Table | Iterable[pa.Table] | Matrix | Concordance | Prose
 
 
 class Front(ABC, Generic[Shown]):
@@ -55,6 +55,10 @@ class Front(ABC, Generic[Shown]):
         """What the caller gets for concordance lines."""
         return self.tables(lines.parts)
 
+    def prose(self, prose: Prose) -> Shown:
+        """What the caller gets for documents' texts."""
+        return self.tables(prose.parts)
+
     def figure(self, path: StrPath | None, name: str, *tables: Callable[[], Any]) -> None:
         """Save the figure of that name, if there is a path. matplotlib is loaded only then."""
         if path is not None:
@@ -67,6 +71,8 @@ class Front(ABC, Generic[Shown]):
         """What the caller gets for any kind of rows."""
         if isinstance(rows, Matrix):
             return self.matrix(rows)
+        if isinstance(rows, Prose):
+            return self.prose(rows)
         if isinstance(rows, Concordance):
             return self.concordance(rows._replace(parts=map(_with_plain_sums, rows.parts)))
         return self.tables(map(_with_plain_sums, [rows] if isinstance(rows, pa.Table) else rows))

@@ -133,6 +133,12 @@ class Questions(Generic[Shown]):
 
         return self._show(lambda source: choose(source.model(), options))
 
+    @takes(modelling.Correct)
+    def correct(self, options: modelling.Correct) -> Shown:
+        from ngramdb.models.spelling.correction import correct
+
+        return self._show(lambda source: correct(source, options))
+
     @takes(modelling.HalfTyped)
     def half_typed(self, options: modelling.HalfTyped) -> str:
         from ngramdb.models.completion import split_typed

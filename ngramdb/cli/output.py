@@ -1,5 +1,6 @@
 """Where results go: standard output, or a file."""
 
+import codecs
 import os
 import shutil
 import sys
@@ -15,9 +16,9 @@ from ngramdb.api.front import Front
 from ngramdb.cli.aligned import as_table, readable
 from ngramdb.cli.terminal import harmless, progress
 from ngramdb.display.kwic import Layout
-from ngramdb.display.results import Concordance
+from ngramdb.display.results import Concordance, Prose
 from ngramdb.display.serialising import SERIALISERS
-from ngramdb.errors import UsageError
+from ngramdb.errors import InputError, UsageError
 from ngramdb.runtime.files.atomic import check_replaceable, replacing
 from ngramdb.runtime.files.paths import BINARY_SUFFIXES, format_suffix
 
@@ -98,6 +99,18 @@ class Output(Front[None]):
             sys.stdout.buffer.flush()
         return None
 
+    def prose(self, prose: Prose) -> None:
+        """Write the text itself, unless a format was asked for."""
+        if self.format is not None or self._kind != "table":
+            self.tables(prose.parts)
+        elif self._file is None:
+            for data in _encoded(prose, is_shown=sys.stdout.isatty()):
+                StandardOutput().write(data)
+        else:
+            with replacing(self._file) as file:
+                for data in _encoded(prose, is_shown=False):
+                    file.write(data)
+
     def tables(self, parts: Iterator[pa.Table]) -> None:
         if self._file is None:
             for text in FORMATS[self._kind or ""](_in_slices(parts)):
@@ -124,6 +137,25 @@ class StandardOutput:
             data = harmless(text).encode()
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
+
+
+def _encoded(prose: Prose, is_shown: bool) -> Iterator[bytes]:
+    """Each document starts on a new line. So does the prompt, if the text `is_shown`."""
+    encoder, last, has_ended = None, 0, True
+    for number, text in prose.pieces:
+        encoding = "utf-8" if is_shown else prose.encoding()
+        encoder = encoder or codecs.getincrementalencoder(encoding)()
+        gap = "\n" if number != last and not has_ended else ""
+        last, has_ended = number, text.endswith(("\n", "\r"))
+        try:
+            yield encoder.encode(gap + text)
+        except UnicodeEncodeError as error:
+            raise InputError(
+                f"the result has '{error.object[error.start]}', which the text's encoding, "
+                f"{encoding}, lacks. Save the text as UTF-8 first."
+            ) from None
+    if is_shown and not has_ended:
+        yield b"\n"
 
 
 def _in_slices(parts: Iterable[pa.Table]) -> Iterator[pa.Table]:

@@ -1,6 +1,6 @@
 """The commands that make, ask and compare language models."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, Union
 
@@ -17,6 +17,7 @@ from ngramdb.commands.declaring import (
 from ngramdb.commands.groups import (
     CacheWeights,
     Encoding,
+    FileOptions,
     Limit,
     ModelOptions,
     ModelOrder,
@@ -25,11 +26,13 @@ from ngramdb.commands.groups import (
     Plot,
     PruningOptions,
     Query,
+    Rows,
     SettingOptions,
     SmoothingOptions,
     StrPath,
     TextOptions,
     TextPaths,
+    Texts,
 )
 
 if TYPE_CHECKING:
@@ -263,6 +266,37 @@ class Choose:
     sentence: Annotated[str, argument("SENTENCE", "One sentence, with its alternatives.")]
     _: KW_ONLY
     limit: Annotated[int | None, option("N", "How many rows, up to 1,000.")] = 5
+
+
+@command(
+    Job.ASK,
+    Subject.MODEL,
+    'correct emma --text "I am vrey glad to here it."',
+    "correct books letter.txt --per word",
+)
+class Correct(FileOptions):
+    """Mend a text's spelling, and leave all else as it was written.
+
+    Real words in the wrong place are mended too. A terminal gets the text itself, unless you ask
+    for a format.
+
+    Returns:
+        For documents: `document`, the mended `text`, and the number of `corrections`. For the
+        words that are changed: `document`, `start`, `end`, `written` and `correction`.
+
+    Example:
+        >>> db["harbour"].model().correct(text="The baots went out on teh tide.").text[0]
+        'The boats went out on the tide.'
+    """
+
+    paths: TextPaths = None
+    _: KW_ONLY
+    per: Annotated[str, option("UNIT", "A row is a document, or a word that is changed.")] = (
+        "document"
+    )
+    text: Texts = None
+    texts: Annotated[Iterable[str] | None, python_only("Several texts, each a document.")] = None
+    frame: Rows = None
 
 
 @arguments

@@ -1,6 +1,6 @@
 """The results that are more than plain tables, as methods hand them to a front end."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,6 +23,14 @@ class Matrix:
         """With the contexts as the first column; the word `context` is written `\\context`."""
         names = [f"\\{word}" if word.lstrip("\\") == "context" else word for word in self.words]
         return pa.table([strings(self.contexts), *self.cells.T], ["context", *names])
+
+
+class Prose(NamedTuple):
+    """Documents' texts. A front end takes either the `parts` or the `pieces`, and not both."""
+
+    parts: Iterator[pa.Table]  # A row for each document.
+    pieces: Iterator[tuple[int, str]]  # A document's number, and a stretch of its text.
+    encoding: Callable[[], str]  # That of the text as it was given, once a piece has been read.
 
 
 class Concordance(NamedTuple):

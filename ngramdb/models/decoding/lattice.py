@@ -28,6 +28,7 @@ class Lattice(NamedTuple):
     ids: Ints
     costs: Floats  # What each alternative takes off a path's log10.
     widths: Ints  # For each place, how many hypotheses may go on from it.
+    least_log10: float = -np.inf  # No word of an alternative scores less than this.
 
 
 class Paths(NamedTuple):
@@ -81,7 +82,8 @@ def _grown(model: Scorer, lattice: Lattice, beam: Beam, rows: Ints, places: Ints
     for done in range(lengths.max()):
         longer = np.flatnonzero(lengths > done)
         words = lattice.ids[starts[longer] + done]
-        grown.add(longer, words, model.steps(grown.state[longer], words))
+        log10 = model.steps(grown.state[longer], words)
+        grown.add(longer, words, np.maximum(log10, lattice.least_log10))
     return grown
 
 

@@ -20,7 +20,9 @@ SINGLE_MADE_DOUBLE = 2.9  # "untill"
 VOWEL_FOR_VOWEL = 3.2  # "seperate"
 ACCENT = 2.0  # "eleve" has two, for "élève".
 LOST_APOSTROPHE = 2.0  # "dont"
-ONLY_VOWELS = 4.4  # The most for two slips that leave the consonants as they are: "their", "there".
+
+SECOND_SLIP = 0.7  # Added to the sum of two slips.
+ONLY_VOWELS = 4.8  # The most for two slips that leave the consonants as they are: "their", "there".
 
 _VOWELS = frozenset("aeiouyæøœıαεηιουωаеиоуыэюяіє")
 
@@ -62,7 +64,8 @@ def _cheapest(written: str, meant: str, i: int, j: int, slips: int) -> float:
         if written[next_i:] == meant[next_j:]:
             best = min(best, cost)
         elif slips > 1 and cost < best:
-            best = min(best, cost + _cheapest(written, meant, next_i, next_j, slips - 1))
+            rest = _cheapest(written, meant, next_i, next_j, slips - 1)
+            best = min(best, cost + SECOND_SLIP + rest)
     return best
 
 
@@ -81,8 +84,8 @@ def _changed(written: str, meant: str) -> float:
 
 
 def _without_accents(letter: str) -> str:
-    base, *rest = unicodedata.normalize("NFD", letter)
-    return base if all(map(unicodedata.combining, rest)) else letter
+    parts = unicodedata.normalize("NFD", letter)
+    return parts[0] if all(map(unicodedata.combining, parts[1:])) else letter
 
 
 def _consonants(word: str) -> list[str]:
