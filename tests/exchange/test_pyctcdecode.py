@@ -66,7 +66,7 @@ def test_the_recipe_decodes_as_well_from_ngm_as_kenlm_does_from_arpa(ptb, data):
         errors = sum(word_errors(said.split(), each.split()) for said, each in pairs)
         return errors / sum(len(text.split()) for text in texts)
 
-    recipe = re.search(r"### pyctcdecode\s+```py\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
+    recipe = re.search(r"### pyctcdecode.*?```py\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
     heard = decoded(recipe)
     assert heard == decoded(WITH_KENLM)
     without_unigrams = decoded(recipe.replace(", unigrams=words", ""))

@@ -1,6 +1,6 @@
 """The `.ngm` file: a signature, a JSON header, arrays that are used where they lie, and checksums.
 
-docs/frozen.md describes the format. A released version of it must stay readable.
+docs/model-files.md describes the format. A released version of it must stay readable.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""Open one of KenLM's binaries as a frozen model. docs/frozen.md says what each kind can do."""
+"""Open one of KenLM's binaries as a frozen model. docs/model-files.md says what each can do."""
 
 import logging
 from dataclasses import replace
