@@ -32,6 +32,16 @@ CASES = {
     ),
     "plain.csv": (None, 'id;text\n1;a b c "d" e\n', 'id;text\n1;"""d"" e"\n'),
     "spaced.csv": (None, 'id, text, z\n1, "a b c, d", 2\n', 'id, text, z\n1, ", d", 2\n'),
+    "padded.csv": (
+        None,
+        'id, note, text, z\n1, " x", " d a b c e", 2\n',
+        'id, note, text, z\n1, " x", " d e", 2\n',
+    ),
+    "mixed-escapes.csv": (
+        None,
+        'id,text,z\n1,"\\"d\\", e",2\n3,"\\"d\\" a b c ""e"" f",4\n',
+        'id,text,z\n1,"\\"d\\", e",2\n"3","""d"" ""e"" f","4"\n',
+    ),
     "single.csv": (None, "text\nd, a b c, e\n", "text\nd, , e\n"),
     "a.tsv": (None, "id\ttext\tz\n1\td a b c e\t\n", "id\ttext\tz\n1\td e\t\n"),
     "json.csv": (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, product
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -123,29 +123,47 @@ class DelimitedRewriter(Rewriter):
         rows, path = list(block.rows), path_within(self._holder, self.column)
         for place, text in changed_rows(texts):
             line, cells, written = rows[place]
-            start, end = self._span_of_text(cells, written)
-            cell = value_with_text(cells[self._place], path, text)
-            cell = self._quoted_like(written[start:end], cells[self._place], cell)
-            rows[place] = line, cells, written[:start] + cell + written[end:]
+            text = value_with_text(cells[self._place], path, text)
+            rows[place] = line, cells, self._row_with_text(cells, written, text)
         return block._replace(rows=rows)
 
-    def _span_of_text(self, cells: list[str], written: str) -> tuple[int, int]:
-        """Where the text's cell stands in a row as it was `written`, with any quotation marks."""
-        start, end = 0, -1
+    def _row_with_text(self, cells: list[str], written: str, text: str) -> str:
+        """The row that was `written`, with `text` in the place of the cell that held its text."""
+        row = written.rstrip("\r\n")
+        line_end = written[len(row) :]
+        if span := self._span_of_text(cells, row):
+            start, end = span
+            cell = self._quoted_like(row[start:end], cells[self._place], text)
+            return row[:start] + cell + row[end:] + line_end
+        # The row is quoted in some odd way, so all its cells are written anew.
+        cells = [*cells[: self._place], text, *cells[self._place + 1 :]]
+        return self._separator.join(_in_quotes(cell, '""') for cell in cells) + line_end
+
+    def _span_of_text(self, cells: list[str], row: str) -> tuple[int, int] | None:
+        """Where the text's cell stands in a `row`, with any quotation marks, if it can be found."""
+        if cells == [row]:  # In a table of one column, a separator is part of the text.
+            return 0, len(row)
+        span: tuple[int, int] | None = None
         for cell in cells[: self._place + 1]:
-            start = end + 1
-            while written.startswith(" ", start) and not cell.startswith(" "):
-                start += 1
-            forms = (cell, *(_in_quotes(cell, mark) for mark in _INNER_MARKS))
-            ends = (start + len(form) for form in forms if written.startswith(form, start))
-            at_gap = (end for end in ends if written[end : end + 1] in f"{self._separator}\r\n")
-            # No form fits only where a table of one column has a row of several cells.
-            end = next(at_gap, len(written.rstrip("\r\n")))
-        return start, end
+            span = self._span_of_cell(cell, row, start=span[1] + 1 if span else 0)
+            if span is None:
+                return None
+        return span
+
+    def _span_of_cell(self, cell: str, row: str, start: int) -> tuple[int, int] | None:
+        """Where a `cell` stands in the `row`: at `start`, or past the spaces there."""
+        past_spaces = len(row) - len(row[start:].lstrip(" "))
+        forms = [cell, *(_in_quotes(cell, mark) for mark in _INNER_MARKS)]
+        for begin, form in product((start, past_spaces), forms):
+            end = begin + len(form)
+            if row.startswith(form, begin) and row[end : end + 1] in ("", self._separator):
+                return begin, end
+        return None
 
     def _quoted_like(self, written: str, old: str, new: str) -> str:
         """The `new` value of a cell, quoted as the `old` one was `written`."""
-        if written == old and (self._separator == "\t" or not new.startswith('"')):
+        quoting = self.file.options.quoting or ("none" if self._separator == "\t" else "csv")
+        if written == old and (quoting == "none" or not new.startswith('"')):
             return new
         marks = (mark for mark in _INNER_MARKS if _in_quotes(old, mark) == written)
         return _in_quotes(new, next(marks, _INNER_MARKS[0]))
