@@ -1,7 +1,7 @@
 """Run a job: what goes where, what is finished already, and who does the rest."""
 
 import logging
-import shutil
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -22,6 +22,7 @@ from ngramdb.pipelines.findings import SavedFindings
 from ngramdb.pipelines.jobs import Job, Tally
 from ngramdb.pipelines.outputs import Output, mirrored_outputs, one_output
 from ngramdb.pipelines.receipts import Finished
+from ngramdb.pipelines.rereading import make_rereadable
 from ngramdb.pipelines.reserving import reserved
 from ngramdb.pipelines.shard_passes import Pass, Passes, Shard, Threads, Workers
 from ngramdb.pipelines.shards import shard_files
@@ -30,6 +31,7 @@ from ngramdb.pipelines.spark import on_spark
 from ngramdb.pipelines.targets import Outlet, Target, path_of
 from ngramdb.runtime.files.atomic import is_stream, replacing
 from ngramdb.runtime.files.locations import real_name
+from ngramdb.runtime.files.paths import printable_path
 from ngramdb.runtime.files.reading import File
 from ngramdb.runtime.files.scratch import scratch_folder
 from ngramdb.store.connection.session import Session
@@ -163,9 +165,11 @@ class _Run:
         """Start the workers, and examine and weigh whatever must come before the writing."""
         job, uses_spark = self._job, self._options.engine == "spark"
         with ExitStack() as stack:
-            scratch = stack.enter_context(scratch_folder(self._scratch_parent(uses_spark)))
+            parent = self._scratch_parent(uses_spark)
             size = sum(file.size * (4 if file.is_compressed else 1) for file in self._files)
-            passes = Passes(job.examiner(size, scratch, is_sent=uses_spark))
+            with _explaining_no_room(parent):
+                scratch = stack.enter_context(scratch_folder(parent))
+                passes = Passes(job.examiner(size, scratch, is_sent=uses_spark))
             workers: Workers = Threads(job.threads)
             if uses_spark:
                 workers = stack.enter_context(on_spark(self._options.master))
@@ -174,14 +178,12 @@ class _Run:
             cuts = next((done.cuts for done in self._earlier.values()), [])
             must_decide = job.needs_all_input and not cuts
             if job.needs_all_input or (uses_spark and self._shared):
-                examined = shards if must_decide else to_do
-                for shard in examined:
-                    _make_rereadable(shard.rewriter, scratch)
-                passes = replace(passes, saved=(saved := SavedFindings(scratch)))
-                skipped = dict(workers.run(passes.examine, examined))
-                if must_decide:
-                    cuts = job.decide(saved, _names_of(self._files))
-                passes = replace(passes, cuts=cuts, skipped=skipped)
+                saved = SavedFindings(scratch)
+                with _explaining_no_room(parent):
+                    passes = _examined(workers, passes, shards if must_decide else to_do, saved)
+                    if must_decide:
+                        cuts = job.decide(saved, _names_of(self._files))
+                passes = replace(passes, cuts=cuts)
             # Only this process can write to an output that it holds open.
             yield Threads(job.threads) if self._shared else workers, passes
 
@@ -257,12 +259,26 @@ def _names_of(files: list[File]) -> list[str]:
     return [str(file).strip("'") for file in files]
 
 
-def _make_rereadable(shard: Rewriter, scratch: Path) -> None:
-    file = shard.file
-    if not file.is_regular:
-        with file.binary() as piped, tempfile.NamedTemporaryFile(dir=scratch, delete=False) as copy:
-            shutil.copyfileobj(piped, copy)
-        shard.file = replace(file, path=Path(copy.name), shown=str(file))
+def _examined(
+    workers: Workers, passes: Passes, shards: list[Shard], saved: SavedFindings
+) -> Passes:
+    """Examine the `shards` into `saved`, and give the passes that write by those findings."""
+    versions = {shard.number: make_rereadable(shard.rewriter, saved.folder) for shard in shards}
+    passes = replace(passes, saved=saved)
+    return replace(passes, skipped=dict(workers.run(passes.examine, shards)), versions=versions)
+
+
+@contextmanager
+def _explaining_no_room(folder: Path) -> Iterator[None]:
+    """Name the `folder` of the scratch files if one fails. Otherwise an output would be blamed."""
+    try:
+        yield
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno else error
+        raise InputError(
+            f"cannot write scratch files in '{printable_path(folder)}': {reason}. Make room "
+            "there, or set TMPDIR to a folder on another disk."
+        ) from None
 
 
 def _in_all(done: list[Finished]) -> Finished:

@@ -17,6 +17,7 @@ from ngramdb.pipelines.findings import SavedFindings
 from ngramdb.pipelines.jobs import Examiner, Rank, Tally
 from ngramdb.pipelines.outputs import Output
 from ngramdb.pipelines.receipts import Finished
+from ngramdb.pipelines.rereading import Version, blocks_again
 from ngramdb.pipelines.sinks import Sink, sink
 from ngramdb.runtime.calls import report
 from ngramdb.runtime.pool import in_parallel
@@ -75,6 +76,7 @@ class Passes:
     saved: SavedFindings | None = None
     cuts: list[Rank] = field(default_factory=list)
     skipped: dict[int, Skipped] = field(default_factory=dict)  # By shard, while examining.
+    versions: dict[int, Version] = field(default_factory=dict)  # By shard, before examining.
 
     def examine(self, shards: Sequence[Shard], threads: int) -> list[tuple[int, Skipped]]:
         """Save the shards' findings, and give each shard's number with what was skipped in it."""
@@ -120,7 +122,8 @@ class Passes:
         def items(shard: Shard) -> Iterator[_Item]:
             if self.saved is None:
                 return _unexamined(shard)
-            pairs = zip(shard.rewriter.blocks(), self.saved.of(shard.number), strict=True)
+            blocks = blocks_again(shard.rewriter, self.versions[shard.number])
+            pairs = zip(blocks, self.saved.of(shard.number), strict=True)
             return (_Item(block, first, findings) for block, (first, findings) in pairs)
 
         def work(shard: Shard, item: _Item) -> tuple[Written, Skipped]:

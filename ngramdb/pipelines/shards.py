@@ -24,7 +24,7 @@ def shard_files(given: Input, store: Path | None, output: Location | None) -> li
     files = []
     for file in replace(given, paths=paths).files(store, outside=output):
         if not file.is_named and _BESIDE_SHARDS.search(file.name):
-            log.warning("Passed over %s: it is about the shards. To score it, name it.", file)
+            log.warning("Passed over %s: it is about the shards. To read it, name it.", file)
         elif reader_for(file).rewriter:
             files.append(file)
         elif file.is_named:
