@@ -79,7 +79,8 @@ def run(
         targets[Side(True, job.explaining)] = removed
 
     given = Input.given_to(options, paths=paths)
-    files = shard_files(given, session.path if session else None, path_of(output))
+    output_paths = [path for path in map(path_of, targets.values()) if path]
+    files = shard_files(given, session.path if session else None, output_paths)
     added = tuple(name for side in targets for name in side.added)
     rewriters = [_rewriter(file, added) for file in files]
     outlets = [Outlet.of(side, target, rewriters) for side, target in targets.items()]
@@ -231,6 +232,11 @@ def _require_two_places(output: Target, removed: Target) -> None:
     is_one_file = first and second and real_name(first) == real_name(second)
     if is_one_file or output is removed:
         raise UsageError("`output` and `removed` are the same place. Give each its own.")
+    if first and second and real_name(first) in map(real_name, second.resolve().parents):
+        raise UsageError(
+            "`removed` lies within `output`, so whatever reads that folder would get the removed "
+            "records back. Put the two side by side."
+        )
 
 
 def _require_a_record_in_rehearsal(workers: Workers, passes: Passes, shards: list[Shard]) -> None:

@@ -18,11 +18,11 @@ log = logging.getLogger("ngramdb")
 _BESIDE_SHARDS = re.compile(r"(^|/)(README|LICEN[CS]E|_SUCCESS)(\.md|\.txt)?$")
 
 
-def shard_files(given: Input, store: Path | None, output: Location | None) -> list[File]:
-    """The shards in the given paths, at least one. The `store` and the `output` are none."""
+def shard_files(given: Input, store: Path | None, outputs: list[Location]) -> list[File]:
+    """The shards in the given paths, at least one. The `store` and the `outputs` are none."""
     paths = [given.paths] if isinstance(given.paths, str | os.PathLike) else list(given.paths or ())
     files = []
-    for file in replace(given, paths=paths).files(store, outside=output):
+    for file in replace(given, paths=paths).files(store, outside=outputs):
         if not file.is_named and _BESIDE_SHARDS.search(file.name):
             log.warning("Passed over %s: it is about the shards. To read it, name it.", file)
         elif reader_for(file).rewriter:

@@ -101,7 +101,7 @@ class Input(SourceOptions):
         return settings if self.tokens is None else settings.for_tokens
 
     def files(
-        self, store: Path | None, sheet: StrPath | None = None, outside: Location | None = None
+        self, store: Path | None, sheet: StrPath | None = None, outside: Sequence[Location] = ()
     ) -> list[File]:
         """The files that `paths` lead to, less the `store`, a metadata `sheet` and `outside`."""
         if self.paths is None:

@@ -197,6 +197,8 @@ def test_empty_shards_and_bad_records_are_no_obstacle(way):
         ({"near": float("nan")}, OptionError, "from 0.1 to 1"),
         ({"substring": 0}, OptionError, "whole number"),
         ({"removed": "./out"}, UsageError, "the same place"),
+        ({"removed": "out/gone/"}, UsageError, "would get the removed records back"),
+        ({"removed": "./crawl/../out/gone.jsonl"}, UsageError, "`removed` lies within `output`"),
     ],
 )
 def test_a_mistaken_option_is_named(options, error, message):

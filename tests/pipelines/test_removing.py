@@ -131,3 +131,11 @@ def test_removed_records_can_be_asked_for_after_the_run():
     assert Path("out/0.jsonl").stat().st_mtime_ns == written
     with pytest.raises(OptionError, match="dedup wrote it"):
         ngramdb.dedup("crawl", "other", removed="out")
+
+
+def test_a_run_resumes_with_both_its_folders_within_the_input():
+    write_shards(["a b", "a b", "c d"])
+    first = ngramdb.dedup("crawl", "crawl/kept/", removed="crawl/gone/")
+    again = ngramdb.dedup("crawl", "crawl/kept/", removed="crawl/gone/")
+    assert (first.records, first.kept) == (again.records, again.kept) == (3, 2)
+    assert again.unchanged == 3

@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -52,16 +52,16 @@ def find_files(
     store: Path | None = None,
     *,
     readable: Container[str] = (),
-    outside: Location | None = None,
+    outside: Sequence[Location] = (),
 ) -> list[File]:
     """The files in the order given, each once, with a folder's files in order of name.
 
     Each is to be read under the `options`. `readable` has the extensions of the binary formats
-    that are wanted from a folder. The `store` and the folder `outside` are passed over.
+    that are wanted from a folder. The `store` and the folders `outside` are passed over.
     """
     options = options or SourceOptions()
     found: dict[object, File] = {}
-    shelf, avoided = Shelf(), {outside.resolve()} if outside else set()
+    shelf, avoided = Shelf(), {folder.resolve() for folder in outside}
 
     def add(file: File, identity: object, is_named: bool) -> None:
         if file.suffix in ARCHIVES and (is_named or readable):
@@ -112,7 +112,7 @@ def find_files(
     return list(found.values())
 
 
-def _remote_files(path: RemotePath, outside: Location | None) -> list[tuple[RemotePath, str]]:
+def _remote_files(path: RemotePath, outside: Sequence[Location]) -> list[tuple[RemotePath, str]]:
     """The file at a URL, or those within its folder or that fit its wildcards, with their names."""
     if file := path.found():
         return [(file, path.name)]
@@ -124,12 +124,13 @@ def _remote_files(path: RemotePath, outside: Location | None) -> list[tuple[Remo
         raise InputError(
             f"there is no file '{path}'." if has_root else f"there is no bucket '{path.root}'."
         )
-    # As on a disk, the folder `outside` is passed over only where it lies within the given one.
-    avoided = outside if outside and folder in outside.parents else None
+    # As on a disk, a folder `outside` is passed over only where it lies within the given one.
+    avoided = {each for each in outside if folder in each.parents}
     return [
         (file, file.relative_to(folder).as_posix())
         for file in files
-        if not any(map(_is_hidden, file.relative_to(folder).parts)) and avoided not in file.parents
+        if not any(map(_is_hidden, file.relative_to(folder).parts))
+        and avoided.isdisjoint(file.parents)
     ]
 
 
