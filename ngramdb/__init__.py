@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ngramdb.ingest.describing import SheetReport
     from ngramdb.ingest.ingestion import IngestReport
     from ngramdb.ingest.tagging.stored import TagReport
+    from ngramdb.models.keystrokes.typist import Keystrokes
     from ngramdb.models.scoring import Perplexity
     from ngramdb.pipelines.pipeline import PipelineReport
     from ngramdb.runtime.calls import Deadline
@@ -38,6 +39,7 @@ _MODULES = {
     "IngestReport": "ingest.ingestion",
     "SheetReport": "ingest.describing",
     "TagReport": "ingest.tagging.stored",
+    "Keystrokes": "models.keystrokes.typist",
     "Model": "api.model",
     "Models": "api.models",
     "Deadline": "runtime.calls",
@@ -59,6 +61,7 @@ __all__ = [
     "FrozenModel",
     "IngestReport",
     "InputError",
+    "Keystrokes",
     "Model",
     "Models",
     "NgramdbError",

@@ -28,8 +28,12 @@ class Models(OnStore[Shown]):
     @rows(Prob)
     def prob(self, session: Session, options: Prob) -> Rows:
         word, context = options.word, options.context
-        models = (source.model_after(context) for source in self._sources(session))
-        return self._records(prediction.prob(model, word, context) for model in models)
+        return self._records(
+            prediction.prob(
+                each.without_cache.model_after(context), word, context, each.recipe.cache
+            )
+            for each in self._sources(session)
+        )
 
     @rows(Steps)
     def steps(self, session: Session, options: Steps) -> Rows:

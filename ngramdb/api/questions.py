@@ -25,6 +25,7 @@ from ngramdb.text.settings import Settings
 
 if TYPE_CHECKING:
     from ngramdb.api.frozen_model import FrozenModel
+    from ngramdb.models.keystrokes.typist import Keystrokes
     from ngramdb.pipelines.pipeline import PipelineReport
     from ngramdb.pipelines.scoring.criteria import Criterion
     from ngramdb.pipelines.targets import Target
@@ -112,7 +113,11 @@ class Questions(Generic[Shown]):
         context, prefix, limit = options.context, options.prefix, options.limit
         return self._show(
             lambda source: prediction.next_words(
-                source.model_after(context), context, prefix, limit
+                source.without_cache.model_after(context),
+                context,
+                prefix,
+                limit,
+                source.recipe.cache,
             )
         )
 
@@ -121,7 +126,9 @@ class Questions(Generic[Shown]):
         from ngramdb.models.completion import complete
 
         def work(source: Source) -> Shown:
-            return self._front.show(complete(source.model(), options))
+            return self._front.show(
+                complete(source.without_cache.model(), options, source.recipe.cache)
+            )
 
         # One word from a frozen model takes less time than a call's own thread would to start.
         is_brief = self._store is None and self._progress is None and options.words == 1
@@ -144,14 +151,18 @@ class Questions(Generic[Shown]):
         from ngramdb.models.completion import split_typed
 
         typed, partial = options.typed, options.partial
-        return self._call(lambda source: split_typed(source.model(), typed, partial)[1])
+        return self._call(
+            lambda source: split_typed(source.without_cache.model(), typed, partial)[1]
+        )
 
     @takes(modelling.Completed)
     def completed(self, options: modelling.Completed) -> str:
         from ngramdb.models.completion import completed
 
         typed, completion, partial = options.typed, options.completion, options.partial
-        return self._call(lambda source: completed(source.model(), typed, completion, partial))
+        return self._call(
+            lambda source: completed(source.without_cache.model(), typed, completion, partial)
+        )
 
     @takes(modelling.Generate)
     def generate(self, options: modelling.Generate) -> Shown:
@@ -179,6 +190,18 @@ class Questions(Generic[Shown]):
     def perplexity(self, options: modelling.Perplexity) -> scoring.Perplexity:
         text = given_text(options.paths, options)
         return self._call(lambda source: source.perplexity(text), options.on)
+
+    @takes(modelling.Keystrokes)
+    def keystrokes(self, options: modelling.Keystrokes) -> "Keystrokes":
+        from ngramdb.models.keystrokes.typist import keystrokes
+
+        text = given_text(options.paths, options)
+
+        def work(source: Source) -> "Keystrokes":
+            model, cache = source.without_cache.model(), source.recipe.cache
+            return keystrokes(model, cache, source.batches(text), options.limit)
+
+        return self._call(work, options.on)
 
     @takes(modelling.Export)
     def export(self, options: modelling.Export) -> None:
@@ -239,7 +262,9 @@ class Questions(Generic[Shown]):
     def _explained(self, options: modelling.Prob) -> prediction.Probability:
         word, context = options.word, options.context
         return self._call(
-            lambda source: prediction.prob(source.model_after(context), word, context)
+            lambda source: prediction.prob(
+                source.without_cache.model_after(context), word, context, source.recipe.cache
+            )
         )
 
     def _piped(

@@ -394,6 +394,25 @@ class Perplexity(TextOptions):
     paths: TextPaths = None
 
 
+@command(Job.ASK, Subject.MODEL, "keystrokes books test.txt --limit 5 --cache 200")
+class Keystrokes(TextOptions):
+    """Measure how many keys complete would save on a text.
+
+    The typist takes each word, with one key, as soon as it is offered.
+
+    Returns:
+        An object with the text's `characters`, the typist's `keystrokes`, and the share `saved`.
+
+    Example:
+        >>> db["harbour"].model().keystrokes(text="The boats went out.").characters
+        20
+    """
+
+    paths: TextPaths = None
+    _: KW_ONLY
+    limit: Annotated[int, option("N", "How many words are offered at each key.")] = 3
+
+
 @command(Job.ASK, Subject.MODEL, 'generate emma --count 3 --prompt "She was" --seed 1')
 class Generate:
     """Sample text from a model.

@@ -1,5 +1,6 @@
 """What a keyboard would offer for a sentence that is being typed."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ import pyarrow as pa
 
 from ngramdb.commands.modelling import Complete
 from ngramdb.errors import OptionError, check_whole
+from ngramdb.models.cache.formula import Cache
+from ngramdb.models.cache.typed import adapted
 from ngramdb.models.decoding.growing import Offers, Run, likeliest_runs
 from ngramdb.models.prediction import Likely, history, likeliest
 from ngramdb.models.scorer import Scorer
@@ -57,15 +60,20 @@ def completed(model: Scorer, typed: str, completion: str, partial: bool) -> str:
     return text if rules.marks_spaces else f"{text} "
 
 
-def complete(model: Scorer, options: Complete) -> pa.Table:
+def complete(model: Scorer, options: Complete, cache: Cache | None) -> pa.Table:
     """The `suggestions`, as a table."""
-    found = suggestions(model, options)
+    found = suggestions(model, options, cache)
     columns = [[each.completion for each in found], [each.probability for each in found]]
     return pa.table(columns, schema=COMPLETIONS)
 
 
-def suggestions(model: Scorer, options: Complete) -> list[Suggestion]:
-    """The likeliest ways to go on with what is typed, from the likeliest."""
+def suggestions(
+    model: Scorer, options: Complete, cache: Cache | None = None, earlier: Sequence[str] = ()
+) -> list[Suggestion]:
+    """The likeliest ways to go on with what is typed, from the likeliest.
+
+    The document of any `cache` is the `earlier` tokens, and then the finished ones that are typed.
+    """
     _check(model, options)
     settings, limit = model.settings, options.limit or None
     rules = settings.rules
@@ -73,6 +81,9 @@ def suggestions(model: Scorer, options: Complete) -> list[Suggestion]:
     if settings.marked and tokens[:1] != [settings.start_token]:
         tokens = [settings.start_token, *tokens]
     context = history(model, tokens)
+    if cache is not None:
+        model = adapted(model, cache, [*earlier, *tokens])
+        context = history(model, [*earlier, *tokens])
     width = min(max(limit or _MOST_BEAM, _LEAST_BEAM), _MOST_BEAM)
 
     if isinstance(rules, Subwords):

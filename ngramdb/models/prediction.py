@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 
 from ngramdb.commands.groups import Query
 from ngramdb.errors import InputError, check_whole
+from ngramdb.models.cache.formula import Cache
+from ngramdb.models.cache.typed import adapted
 from ngramdb.models.scorer import Scorer
 from ngramdb.runtime.arrays import Floats, Ints, as_numpy, top_places
 from ngramdb.runtime.limits import MAX_ORDER
@@ -51,18 +53,22 @@ def asked_ngram(settings: Settings, word: Query, context: Query) -> list[str]:
     return tokens + asked
 
 
-def prob(model: Scorer, word: Query, context: Query) -> Probability:
-    """The model's probability of a word after a context."""
+def prob(model: Scorer, word: Query, context: Query, cache: Cache | None) -> Probability:
+    """The model's probability of a word after a context, which is the document of any `cache`."""
     tokens = asked_ngram(model.settings, word, context)
+    model = adapted(model, cache, tokens[:-1])
     id, *before = model.ids(tokens[::-1][: model.order])[0].tolist()
     probability = 0.0 if id == START else model.probability(id, before)
     log10 = math.log10(probability) if probability else -math.inf
     return Probability(" ".join(tokens[:-1]), tokens[-1], probability, log10)
 
 
-def next_words(model: Scorer, context: Query, prefix: str, limit: int | None) -> pa.Table:
+def next_words(
+    model: Scorer, context: Query, prefix: str, limit: int | None, cache: Cache | None
+) -> pa.Table:
     """The `limit` likeliest words after a context, of those that start with `prefix`."""
     tokens = context_tokens(context, model.settings)
+    model = adapted(model, cache, tokens)
     prefix = model.settings.rules.clean(prefix, "`prefix`")
     check_whole("`limit`", limit or 0, 0)
     prefixes = model.settings.rules.forms(prefix) if prefix else [""]

@@ -130,6 +130,52 @@ def test_a_group_of_records_is_one_document(letters):
     assert list(model.score("words.jsonl", group_by="item")["log10"]) == pytest.approx(expected * 2)
 
 
+def test_prob_and_next_equal_the_plain_reference_and_sum_to_one(make):
+    rng, plain = random.Random(5), make()
+    for size, weights in [(1, WEIGHTS), (3, WEIGHTS), (6, (0, 0.3, 0.2)), (100, WEIGHTS)] * 3:
+        model = make(cache=size, cache_weights=weights)
+        gap = " </s> <s> " if plain.settings.marked else " "
+        typed = (random_text(rng, rng.randint(1, 4)) + rng.choice(["", "\n"])).replace("\n", gap)
+        document = [token for token in typed.split() if token != "<s>"]
+        listed = dict(model.next(typed, limit=0).to_numpy())
+        assert sum(listed.values()) == pytest.approx(1, abs=1e-6)
+        for word in KNOWN + NEW:
+            expected = plain_cache(document, word, plain.prob(word, typed), size, weights)
+            assert model.prob(word, typed) == pytest.approx(expected)
+            if word in KNOWN or listed.get(word):
+                assert listed[word] == pytest.approx(expected)
+        best = model.next(typed, limit=2)
+        assert list(best["word"]) == list(listed)[:2]
+
+
+def test_with_nothing_typed_the_cache_changes_nothing(make):
+    for ask in (lambda model: model.next("", limit=0), lambda model: model.complete("")):
+        plain, cached = ask(make()), ask(make(cache=9))
+        assert list(cached.iloc[:, 0]) == list(plain.iloc[:, 0])
+        assert list(cached["probability"]) == pytest.approx(list(plain["probability"]))
+
+
+def test_a_literal_unk_lends_nothing_to_an_unknown_word(letters):
+    model = letters.model(cache=9)
+    scored = model.score(text="<unk> a <unk> x", per="token")["probability"]
+    assert model.prob("<unk>", "<s> <unk> a") == pytest.approx(scored[2])
+    assert model.prob("x", "<s> <unk> a <unk>") == pytest.approx(scored[3])
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_a_name_that_only_the_document_has_is_offered(db, is_frozen):
+    corpus = db.ingest("zoo", texts=["We saw the zebra. We met the keeper."], order=3)
+    model = corpus.model().freeze().with_cache(50) if is_frozen else corpus.model(cache=50)
+    typed = "We met Zaphod Beeblebrox at the zoo, and we saw "
+    assert "zaphod" not in set(corpus.model().complete(typed + "Z")["completion"])
+    assert list(model.complete(typed + "Za")["completion"]) == ["zaphod"]
+    assert model.complete(typed + "Za", words=2)["completion"][0] == "zaphod beeblebrox"
+    assert model.complete(typed + "Zpa", typos=1)["completion"][0] == "zaphod"
+    assert list(model.next(typed + "Zaphod", prefix="Bee")["word"]) == ["beeblebrox"]
+    assert model.completed(typed + "Za", "zaphod") == typed + "Zaphod "
+    assert model.complete("We saw Za").empty  # A half-typed word is not yet in the cache.
+
+
 def test_a_run_of_different_unknown_words_gains_nothing_from_the_cache(letters):
     text = " ".join(f"word{number}" for number in range(50))
     plain, cached = (letters.model(cache=size).perplexity(text=text) for size in (None, 20))

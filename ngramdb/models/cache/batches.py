@@ -24,9 +24,18 @@ class Stretch:
     """
 
     batch: Batch
-    words: Ints  # For each token, a number that stands for its spelling. Empty with no cache.
+    spellings: pa.Array  # Distinct. With no cache, this and the two below are empty.
+    words: Ints  # Each token, as a place among the `spellings`.
     documents: Ints  # Each token's document.
     earlier: int = 0  # How many of the tokens are from earlier batches.
+
+    def places(self, settings: Settings) -> Ints:
+        """Where the batch's own tokens stand, if the text has these `settings`."""
+        lengths = self.batch.tokens.lengths
+        places = self.earlier + np.arange(lengths.sum())
+        if settings.marked:  # Each sentence before a token's own has added an end marker.
+            places += np.repeat(np.arange(len(lengths)), lengths)
+        return places
 
     def scores(
         self,
@@ -52,15 +61,15 @@ class Stretch:
         ids, is_new = ids.take(tokens.indices), is_new.take(tokens.indices)
         own = model.scores(ids, is_new, tokens.offsets, start, end, lengths)
 
-        is_scored = np.arange(len(self.words)) >= self.earlier
         if model.settings.marked and end:
             is_new = np.insert(is_new, tokens.offsets[1:], False)
-        elif model.settings.marked:  # End markers are in the cache even if they are not scored.
-            is_scored[self.earlier :] = np.insert(np.ones(len(ids), bool), tokens.offsets[1:], 0)
+            scored = np.arange(self.earlier, len(self.words))
+        else:  # End markers are in the cache even if they are not scored.
+            scored = self.places(model.settings)
         if not len(self.words):
             return own, is_new, Counts(*np.zeros((2, ORDERS, 0), np.int32))
         counts = sliding_counts(self.words, self.documents, size)
-        return own, is_new, Counts(*(each.compress(is_scored, axis=1) for each in counts))
+        return own, is_new, Counts(*(each.take(scored, axis=1) for each in counts))
 
 
 def stretches(
@@ -69,11 +78,12 @@ def stretches(
     """Each batch, with as much of its first document's past as the `cache` needs, if any."""
     if cache is None:
         nothing = np.zeros(0, np.int32)
-        return (Stretch(batch, nothing, nothing) for batch in batches)
-    return _with_past(batches, settings, cache.size)
+        return (Stretch(batch, strings([]), nothing, nothing) for batch in batches)
+    return _with_past(batches, settings, cache.reach)
 
 
-def _with_past(batches: Iterable[Batch], settings: Settings, size: int) -> Iterator[Stretch]:
+def _with_past(batches: Iterable[Batch], settings: Settings, reach: int) -> Iterator[Stretch]:
+    """Each batch, after up to `reach` earlier tokens of its first document."""
     past, past_document = strings([]), 0
     for batch in batches:
         tokens = batch.tokens
@@ -88,12 +98,11 @@ def _with_past(batches: Iterable[Batch], settings: Settings, size: int) -> Itera
             words, lengths = np.insert(words, tokens.offsets[1:], numbers[-1]), lengths + 1
         words = np.append(numbers[: len(past)], words)
         documents = np.append(np.full(len(past), past_document), np.repeat(batch.document, lengths))
-        yield Stretch(batch, words, documents, len(past))
+        yield Stretch(batch, encoded.dictionary, words, documents, len(past))
 
         if len(words):
             past_document = documents[-1]
-            # The oldest trigram in the cache begins two tokens before the last `size`.
-            first = max(documents.searchsorted(past_document), len(words) - size - (ORDERS - 1))
+            first = max(documents.searchsorted(past_document), len(words) - reach)
             past = encoded.dictionary.take(words[first:])
 
 

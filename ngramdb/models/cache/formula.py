@@ -45,6 +45,11 @@ class Cache:
         check_whole("`cache`", size, 1, MAX_SIZE)
         return cls(int(size), DEFAULT_WEIGHTS if weights is None else _checked(weights))
 
+    @property
+    def reach(self) -> int:
+        """How many tokens it needs. Its oldest trigram begins two before the last `size`."""
+        return self.size + ORDERS - 1
+
     def probability(self, own: Floats, is_new: Flags, counts: Counts) -> Floats:
         """Each word's probability. The arguments are those of `terms`."""
         left = max(1 - sum(self.weights), 0)

@@ -1,0 +1,1 @@
+"""Measure how many keys `complete` would save a typist."""
