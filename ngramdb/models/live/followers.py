@@ -88,6 +88,8 @@ def score_few(session: Session, part: Part, windows: Ints) -> tuple[Floats, Ints
 
 def distribution(session: Session, part: Part, context: Context, words: Ints) -> Floats:
     """The probabilities of some words after one context."""
+    if not len(words):
+        return np.zeros(0)
     return _folded(session, part, [context[: part.order - 1]], words[None])[0]
 
 
