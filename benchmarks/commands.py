@@ -28,6 +28,7 @@ next c "one of the"
 complete c "one of the b" --words 3
 score c {test}
 perplexity c {test}
+perplexity c {test} --cache 200
 generate c --count 10 --seed 1
 compare c test
 classify {test} --among c --among test

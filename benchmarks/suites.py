@@ -265,6 +265,20 @@ def comparing(inputs, table):
     table.add("`compare` of 20 small corpora, beside 2", many, two)
 
 
+def keystrokes(inputs, table):
+    """What three suggestions save on `books`, and what the cache adds to that."""
+    store, _ = ingest(inputs, "other", inputs.text("books", "train"), *TOKENISED)
+    ngm = inputs.work / "typing.ngm"
+    ngramdb("export", "c", ngm, "--db", store)
+    for kind, options in (("without a cache", ()), ("with `--cache 200`", ("--cache", 200))):
+        typed = ngramdb(
+            "keystrokes", ngm, inputs.text("books", "test"), *options, "--format", "json"
+        )
+        saved = json.loads(typed.output)[0]["saved"]
+        table.add(f"Keystrokes saved on `books`, {kind}", 100 * saved, unit="%")
+        table.add(f"The time of `keystrokes`, {kind}", typed.seconds)
+
+
 def pruning(inputs, table):
     """What importing counts that were cut off costs, beside pruning the finished model."""
     store, _ = ingest(inputs, "other", inputs.text("books", "train"), *TOKENISED)
@@ -309,6 +323,7 @@ SUITES = {
         completing,
         comparing,
         commands,
+        keystrokes,
         pruning,
         scale,
         growth,

@@ -80,10 +80,9 @@ def suggestions(
     tokens, half = _split(model, options.typed, options.partial)
     if settings.marked and tokens[:1] != [settings.start_token]:
         tokens = [settings.start_token, *tokens]
-    context = history(model, tokens)
-    if cache is not None:
-        model = adapted(model, cache, [*earlier, *tokens])
-        context = history(model, [*earlier, *tokens])
+    document = [*earlier, *tokens]
+    model = adapted(model, cache, document)
+    context = history(model, document)
     width = min(max(limit or _MOST_BEAM, _LEAST_BEAM), _MOST_BEAM)
 
     if isinstance(rules, Subwords):

@@ -54,6 +54,14 @@ def test_facts_and_notes_come_in_a_header(api):
     assert (facts["hits"], facts["notes"]) == (hits, [f"1 of {hits} hits."])
 
 
+def test_a_request_can_give_a_model_a_cache(api):
+    asked = {"corpus": "kitchen", "typed": "zaphod and zap", "cache": 9}
+    [row] = rows(api, "complete", **asked, cache_weights=[0.5, 0, 0])
+    assert row == {"completion": "zaphod", "probability": 0.25}
+    refused = api.post("/api/generate", json={"corpus": "kitchen", "cache": 9})
+    assert refused.status_code == 400 and "cache" in refused.text
+
+
 def test_a_table_or_a_figure_can_be_saved(api):
     table = api.post("/api/sql?format=csv", json={"query": "SELECT '=1+1' AS a"})
     assert table.text == "a\n'=1+1\n"

@@ -47,6 +47,7 @@ READS = {
     "generate": BIG | {"count": 100},
     "prob": BIG | {"word": "w1"},
     "steps": BIG | {"word": "w1"},
+    "keystrokes": BIG | {"text": "w0 w1 w2 w0 w1", "cache": 5},
     "perplexity": BIG | {"on": "big"},
     "preview": BIG | {"texts": TEXT},
 }

@@ -169,7 +169,8 @@ def test_a_name_that_only_the_document_has_is_offered(db, is_frozen):
     typed = "We met Zaphod Beeblebrox at the zoo, and we saw "
     assert "zaphod" not in set(corpus.model().complete(typed + "Z")["completion"])
     assert list(model.complete(typed + "Za")["completion"]) == ["zaphod"]
-    assert model.complete(typed + "Za", words=2)["completion"][0] == "zaphod beeblebrox"
+    pairs, once = dict(model.complete(typed + "Za", words=2, limit=20).to_numpy()), 0.07 / 11
+    assert pairs["zaphod beeblebrox"] == pytest.approx(once * (once + 0.05))
     assert model.complete(typed + "Zpa", typos=1)["completion"][0] == "zaphod"
     assert list(model.next(typed + "Zaphod", prefix="Bee")["word"]) == ["beeblebrox"]
     assert model.completed(typed + "Za", "zaphod") == typed + "Zaphod "

@@ -8,7 +8,23 @@ import pytest
 
 from ngramdb import OptionError
 
-WORDS = "a an and ant b be bed bee beet c cab cat cats , .".split()
+WORDS = [
+    "a",
+    "an",
+    "and",
+    "ant",
+    "b",
+    "be",
+    "bed",
+    "bee",
+    "beet",
+    "c",
+    "cab",
+    "cat",
+    "cats",
+    ",",
+    ".",
+]
 NAMES = ["anna", "anne", "beebe", "zed", "<unk>"]
 MODELS = {
     "kneser-ney": {},

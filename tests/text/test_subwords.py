@@ -195,6 +195,30 @@ def test_complete_finishes_and_offers_whole_words(db, file, typed, options, firs
     assert any(line.startswith(whole) for line in LINES)
 
 
+def test_the_cache_offers_a_name_whose_pieces_were_never_seen(db, file):
+    frozen = db.ingest("c", texts=[TEXT] * 3, tokenizer=file, order=3).model().freeze()
+    model, typed = frozen.with_cache(50, cache_weights=[0.1, 0.3, 0.3]), "A Zaphod saw the Z"
+    assert "Zaphod" not in set(frozen.complete(typed).completion)
+    assert "Zaphod" in set(model.complete(typed, partial=True).completion)
+    assert model.next(typed, limit=0).probability.sum() == pytest.approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize("cache", [None, 50])
+def test_keystrokes_in_pieces_equals_a_plain_loop_over_complete(db, files, cache):
+    model = db.ingest("c", texts=[TEXT] * 3, tokenizer=files["gpt2"], order=3).model().freeze()
+    if cache:
+        model = model.with_cache(cache, cache_weights=[0.1, 0.3, 0.3])
+    text, typed, keys = "A Zaphod saw the ferry Zaphod", "", 0
+    for word in text.split():
+        offers = (
+            model.complete(typed + word[:n], limit=3, partial=n > 0) for n in range(len(word))
+        )
+        keys += 1 + next((n for n, o in enumerate(offers) if word in set(o.completion)), len(word))
+        typed += f"{word} "
+    found = model.keystrokes(text=text)
+    assert (found.characters, found.keystrokes) == (len(typed), keys) and keys < len(typed)
+
+
 def test_choose_reads_alternatives_in_pieces(db, file):
     model = db.ingest("c", texts=TEXT, tokenizer=file, order=4).model()
     best = model.choose("A naïve 👍 pilot|passenger saw * ferry leave.", limit=1)

@@ -52,9 +52,10 @@ class Cache:
 
     def probability(self, own: Floats, is_new: Flags, counts: Counts) -> Floats:
         """Each word's probability. The arguments are those of `terms`."""
-        left = max(1 - sum(self.weights), 0)
-        weighted = zip((left, *self.weights), self.terms(own, is_new, counts), strict=True)
-        total: Floats = np.sum([weight * term for weight, term in weighted], axis=0)
+        by_model, *by_order = self.terms(own, is_new, counts)
+        total = max(1 - sum(self.weights), 0) * by_model
+        for weight, term in zip(self.weights, by_order, strict=True):
+            total += weight * term
         return total
 
     def terms(self, own: Floats, is_new: Flags, counts: Counts) -> list[Floats]:
