@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 
 from ngramdb.analysis.collocates import check_span
 from ngramdb.analysis.contexts import Contexts
+from ngramdb.analysis.forms import ids_of_form, with_form
 from ngramdb.commands import counting
 from ngramdb.display.results import Concordance
-from ngramdb.errors import OptionError, check_whole
+from ngramdb.errors import OptionError, UsageError, check_whole
 from ngramdb.runtime.arrays import Ints, as_lists, as_numpy, offsets_of, ranges
 from ngramdb.runtime.pool import in_parallel
 from ngramdb.search.case import are_in_case
@@ -22,6 +23,7 @@ from ngramdb.search.misses import explain_doubts, explain_misses, has_hits
 from ngramdb.search.pattern import Pattern
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
+from ngramdb.store.layers import through
 from ngramdb.store.metadata import selection
 from ngramdb.store.metadata.fields import ID
 from ngramdb.store.pages import WORD
@@ -49,16 +51,19 @@ def concordance(session: Session, entry: Entry, options: counting.Concordance) -
     check_whole("`offset`", options.offset, 0)
     if options.sample is not None:
         check_whole("`sample`", options.sample, 1)
+    if options.form is None and (options.slot is not None or options.layer is not None):
+        raise UsageError("`slot` and `layer` say how to read `form`, so they need it.")
     keys, cut = _sort_keys(options.sort), limit_clause(options.limit)
     shown = [options.show] if isinstance(options.show, str) else options.show
     fields = selection.shown_fields(session, entry, shown)
     pattern = Pattern.of(
         session,
-        entry,
+        through(session, entry, options.layer),
         options.phrase,
         literal=options.literal,
         regex=options.regex,
         cql=options.cql,
+        slot=options.slot,
         ignore_case=not options.case_sensitive,
         is_sifted=options.case_sensitive,
     )
@@ -72,10 +77,10 @@ def concordance(session: Session, entry: Entry, options: counting.Concordance) -
     # Where the corpus folds case, only the written text has it.
     is_sifted = options.case_sensitive and entry.settings.lowercase
     hits: int | None = _collect(
-        pattern, near, options, keys, first_order, None if is_sifted else enough
+        entry, pattern, near, options, keys, first_order, None if is_sifted else enough
     )
     if is_sifted:
-        hits = _sift(pattern, near, options, first_order, enough)
+        hits = _sift(entry, pattern, near, options, first_order, enough)
     sample = f"ORDER BY lot LIMIT {options.sample}" if options.sample else ""
     session.temporary(
         "hits",
@@ -117,7 +122,12 @@ def _explain(
     if near and not has_hits(near.word):
         explain_misses([near.word], {})
     else:
-        limits = {"where": options.where, "near": near, "case_sensitive": is_sifted}
+        limits = {
+            "where": options.where,
+            "near": near,
+            "form": options.form is not None,
+            "case_sensitive": is_sifted,
+        }
         explain_misses([pattern], limits)
 
 
@@ -137,6 +147,7 @@ def _sort_keys(sort: str | Sequence[str]) -> list[int | None]:
 
 
 def _collect(
+    entry: Entry,
     pattern: Pattern,
     near: Near | None,
     options: counting.Concordance,
@@ -149,13 +160,13 @@ def _collect(
     keyed = "".join(f", {'[0]' if key is None else 0} AS key_{i}" for i, key in enumerate(keys))
     places = ", ".join(f"0 AS {name}" for name in _IN_TEXT.split(", "))
     session.temporary("hits", f"SELECT {places}, 0e0 AS lot{keyed} LIMIT 0")
-    documents = selection.matching(session, pattern.entry, options.where)
+    documents = selection.matching(session, entry, options.where)
 
     def is_full() -> bool:
         """In the order of the text, no later hit can take the place of one that is found."""
         return enough is not None and order == _IN_TEXT and total >= enough
 
-    for hits in (part for each in matches(pattern, documents, near) for part in each.in_parts()):
+    for hits in _hits(pattern, documents, near, options.form):
         is_only_counted = is_full()
         total += len(hits.start)
         if is_only_counted:
@@ -168,19 +179,31 @@ def _collect(
             "last": page.position.take(hits.last),
             "stop": hits.stop - page.offsets.take(hits.last),
             "lot": lots.random(len(hits.start)),
-        } | {f"key_{i}": _ranks(pattern, hits, key) for i, key in enumerate(keys)}
+        } | {f"key_{i}": _ranks(session, entry, hits, key) for i, key in enumerate(keys)}
         best = f"ORDER BY {order} LIMIT {enough}" if enough else ""
         session.run(f"INSERT INTO hits FROM found {best}", found=pa.table(found))
         # The search stops here, if the counts can say how many hits there are in all.
-        is_whole = options.where is None and options.near is None
+        is_whole = options.where is None and options.near is None and options.form is None
         if is_full() and is_whole and (stored := stored_uses(pattern)):
             return stored
     return total
 
 
-def _ranks(pattern: Pattern, hits: Hits, key: int | None) -> Ints | pa.Array:
+def _hits(
+    pattern: Pattern, documents: str | None, near: Near | None, form: str | None
+) -> Iterator[Hits]:
+    """The pattern's hits, some at a time. With a `form`, only those that take it."""
+    ids = None if form is None else ids_of_form(pattern.session, pattern.entry, form)
+    for hits in matches(pattern, documents, near, also=[WORD]):
+        if ids is not None:
+            hits = with_form(hits, pattern, ids)
+        if len(hits.start):
+            yield from hits.in_parts()
+
+
+def _ranks(session: Session, entry: Entry, hits: Hits, key: int | None) -> Ints | pa.Array:
     """For each hit, the alphabetical rank of a sort key's word, or 0 outside the sentence."""
-    session, page, vocabulary = pattern.session, hits.page, WORDS.of(pattern.entry)
+    page, vocabulary = hits.page, WORDS.of(entry)
 
     def alphabetical() -> Ints:
         lowered = pc.utf8_lower(spellings(session, vocabulary))
@@ -202,6 +225,7 @@ def _ranks(pattern: Pattern, hits: Hits, key: int | None) -> Ints | pa.Array:
 
 
 def _sift(
+    entry: Entry,
     pattern: Pattern,
     near: Near | None,
     options: counting.Concordance,
@@ -216,7 +240,7 @@ def _sift(
     size = session.value("SELECT count(*) FROM hits")
     while done < size and not (enough and sum(map(len, kept)) >= enough):
         step = max(SIFTED_AT_ONCE, min(done, _HITS_AT_ONCE))
-        contexts = Contexts.fetch(session, pattern.entry, done, done + step, 0)()
+        contexts = Contexts.fetch(session, entry, done, done + step, 0)()
         passes = are_in_case(contexts.hits, pattern, near, contexts.written)
         kept.append(done + np.flatnonzero(passes))
         done += step

@@ -8,13 +8,16 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ngramdb.runtime.arrays import as_lists, offsets_of, ranges
-from ngramdb.search.matching import matches
+from ngramdb.runtime.arrays import Ints, as_lists, offsets_of, ranges
+from ngramdb.search.matching import Hits, matches
 from ngramdb.search.pattern import Pattern
 from ngramdb.search.tree import Mark
+from ngramdb.store.catalogue import Entry
+from ngramdb.store.connection.session import Session
 from ngramdb.store.layout import FIRST_WORD
 from ngramdb.store.pages import WORD
 from ngramdb.store.tables import WORDS
+from ngramdb.store.vocabulary import look_up
 
 
 class Forms(NamedTuple):
@@ -36,7 +39,7 @@ def forms_of(pattern: Pattern, documents: str | None, n: int | None) -> Forms:
     closing = [Mark.CLOSES.value] if _always_has(pattern, Mark.CLOSES, -1) else []
     session.temporary("matched", "SELECT 0 AS document, [0] AS ids, 0::BIGINT AS uses LIMIT 0")
     for hits in (part for page in matches(pattern, documents) for part in page.in_parts()):
-        start, stop = (hits.slot_start, hits.slot_stop) if pattern.slot else (hits.start, hits.stop)
+        start, stop = _extent(hits, pattern)
         ids = hits.page.columns[entry.layer or WORD].take(ranges(start, stop - start))
         lists = as_lists(ids.astype(np.int32), offsets_of(stop - start))
         session.run(
@@ -69,6 +72,31 @@ def forms_of(pattern: Pattern, documents: str | None, n: int | None) -> Forms:
         "SELECT w0, document, unnest(range(uses)) AS use FROM matched JOIN numbered USING (ids)",
         int(session.value("SELECT coalesce(sum(count), 0) FROM numbered")),
     )
+
+
+def ids_of_form(session: Session, entry: Entry, form: str) -> Ints:
+    """The ids of a `form`'s tokens, which have spaces between them. Markers are left out."""
+    settings = entry.settings
+    tokens = [token for token in form.split(" ") if token and token not in settings.markers]
+    if settings.lowercase:
+        tokens = [settings.rules.lower_token(token) for token in tokens]
+    ids: Ints = look_up(session, WORDS.of(entry), tokens)
+    return ids
+
+
+def with_form(hits: Hits, pattern: Pattern, ids: Ints) -> Hits:
+    """Those of the pattern's `hits` that `forms_of` counts as the form with these `ids`."""
+    start, stop = _extent(hits, pattern)
+    column = hits.page.columns[pattern.entry.layer or WORD]
+    chosen = np.flatnonzero(stop - start == len(ids))
+    for place, wanted in enumerate(ids):
+        chosen = chosen[column.take(start[chosen] + place) == wanted]
+    return hits.only(chosen)
+
+
+def _extent(hits: Hits, pattern: Pattern) -> tuple[Ints, Ints]:
+    """Where each hit's form starts and stops: around its slot if it has one, or else all of it."""
+    return (hits.slot_start, hits.slot_stop) if pattern.slot else (hits.start, hits.stop)
 
 
 def _always_has(pattern: Pattern, mark: Mark, place: int) -> bool:

@@ -142,7 +142,7 @@ def _cells(described: str, place: str) -> str:
         )
         SELECT s.*, p.phrase, p.ngram,
         row_number() OVER (
-        ORDER BY s.rank, s.value, s.second_rank, s.second_value, p.ngram
+        ORDER BY s.rank, s.value, s.second_rank, s.second_value, p.phrase
         ) AS cell,
         coalesce(c.count, 0) AS count,
         coalesce(c.count_squared, 0) AS count_squared,

@@ -156,6 +156,15 @@ class Concordance:
     ] = None
     left: Left = 5
     right: Right = 5
+    form: Annotated[
+        str | None, option("TOKENS", "Only the matches that top --match counts in this row.")
+    ] = None
+    slot: Annotated[
+        int | None, option("K", "--form is what fills the K-th part of the pattern.")
+    ] = None
+    layer: Annotated[
+        str | None, option("LAYER", "--form is made of this layer's labels, such as lemma or pos.")
+    ] = None
 
 
 @command(
