@@ -306,7 +306,7 @@ def test_a_choice_of_documents_becomes_a_model(samples, visit):
 
 
 def test_a_cell_or_a_point_leads_on(samples, visit):
-    page = visit("#/model?tab=counts")
+    page = visit("#/model?tab=counts&order=2")
     page.get_by_title(re.compile("^the boats:")).click()
     expect_hits(page, uses("the boats"))
     page.go_back()
@@ -358,7 +358,7 @@ def test_a_view_saves_what_its_command_gives(cli, samples, visit, address, names
     for name in names.split(", "):
         program, *words = shlex.split(panel(page, name).locator(".command").inner_text())
         printed = cli(words[0], "--format", "csv", *words[1:]).stdout
-        rows = saved(page, name, "CSV").decode()
+        rows = saved(page, name, "CSV").decode("utf-8-sig")
         assert program == "ngramdb" and words[0] in COMMANDS
         # The server's model may have frozen itself by now, which moves the last digits.
         rows, printed = (

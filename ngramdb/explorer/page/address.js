@@ -11,6 +11,8 @@ export const OF_ONE_CORPUS = {
   mix: null,
   at: null,
   near: null,
+  form: null,
+  layer: null,
   order: null,
 };
 
@@ -50,12 +52,4 @@ export function linesOf(tokens, params = {}) {
 /** The concordance of some text, whose marks are no part of a pattern. */
 export function linesOfText(text) {
   return link("search", { q: text.trim().replace(/[*|{_]/g, "\\$&") });
-}
-
-/** The concordance of a row of a list, which may hold lemmas or tags. */
-export function linesOfLabels(labels, layer, params = {}) {
-  if (!layer) return linesOf(labels, params);
-  const escaped = labels.replace(/[*|{}_]/g, "\\$&").split(" ");
-  const q = escaped.map((label) => (layer === "pos" ? `_${label}` : `{${label}}`)).join(" ");
-  return link("search", { q, ...params });
 }

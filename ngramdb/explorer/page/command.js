@@ -28,26 +28,18 @@ function option(name, value) {
   return [value].flat().flatMap((each) => [flag, each]);
 }
 
-/** A list of tokens has no spelling in a shell. The nearest is its text, with --literal. */
-function patterns(command, value, joined) {
-  const several = command === "trend" || command === "compare" ? value : [value];
-  return {
-    texts: several.map((each) => (Array.isArray(each) ? joined(each) : each)),
-    literal: command !== "prob" && several.some(Array.isArray),
-  };
-}
-
 export function commandLine(asked, body) {
   const command = asked === "steps" ? "prob" : asked;
   const { corpus, ...options } = { ...body, steps: asked === "steps" };
   const areLetters = corpusNamed(corpus)?.tokenizer === "chars";
   const joined = (tokens) => (areLetters ? tokens.join("").replaceAll("▁", " ") : tokens.join(" "));
-  for (const name of ["context", "near"]) options[name] &&= joined(options[name]);
+  options.context &&= joined(options.context);
   const positional = corpus === undefined ? [] : [corpus];
   for (const name of POSITIONAL[command] ?? []) {
-    const { texts, literal } = patterns(command, options[name], joined);
-    positional.push(...texts);
-    options.literal = literal;
+    // A list is several arguments, but for `prob`, where it is the tokens of one.
+    const value = options[name];
+    if (command === "prob" && Array.isArray(value)) positional.push(joined(value));
+    else positional.push(...[value].flat());
     delete options[name];
   }
   const flags = Object.entries({ ...options, db: store.about.store }).flatMap((pair) =>

@@ -1,13 +1,16 @@
 // A card that shows one command's answer: while it loads, and when it is empty or has failed.
 
+import { changed, current } from "./address.js";
 import { commandLine } from "./command.js";
 import { button, fill, h } from "./dom.js";
 import { message } from "./messages.js";
+import { figure } from "./numbers.js";
 import { ask, download } from "./server.js";
 import { store } from "./store.js";
 
 const FIGURES = ["compare", "matrix", "spectrum", "top", "trend"];
 const LEAST_PIXELS_IN_SIGHT = 200;
+const GROWTH = 4; // Show more makes a list so many times as long.
 const loading = new Set();
 
 /** Abandon the queries of the panels that have left the page. */
@@ -25,6 +28,23 @@ export function bringIntoView(element) {
     getComputedStyle(document.documentElement).scrollPaddingTop,
   );
   if (top < underTheTabs || top > innerHeight - LEAST_PIXELS_IN_SIGHT) element.scrollIntoView();
+}
+
+function firstRows(rows, limit) {
+  return rows.slice(0, limit);
+}
+
+/** Ask for one more than the `limit`, to learn whether the answer `hasMore` than is shown. */
+async function askForList(command, body, more, settings) {
+  const answer = await ask(command, { ...body, limit: body.limit + 1 }, settings);
+  const rows = (more.within || firstRows)(answer.rows, body.limit);
+  return { ...answer, rows, hasMore: rows.length < answer.rows.length };
+}
+
+/** The end of a list that was cut at its `limit`, which the address holds as `param`. */
+function showMore(limit, param) {
+  const href = changed({ [param]: limit * GROWTH, page: current().params.page });
+  return [h("span", {}, `Only ${figure(limit)} are shown.`), h("a.button", { href }, "Show more")];
 }
 
 export class Panel {
@@ -62,10 +82,17 @@ export class Panel {
   }
 
   /**
-   * `draw` makes the content of an answer that has rows. `saved` has the arguments that differ for
-   * a download, and `key` anything else that the drawing depends on.
+   * Ask for a command's answer, and show it. Gives the error, if there is one.
+   *
+   * - `draw` makes the content of an answer that has rows, and `empty` stands for one that has none.
+   * - `saved` has the arguments that differ for a download.
+   * - `key` is anything else that the drawing depends on.
+   * - `more` is for a list that `body.limit` may cut. Its `param` holds that limit in the address.
+   *   Its `within(rows, limit)` gives the rows within the limit, if they are not just the first.
+   * - `pager` makes the links to an answer's other pages, in place of Show more.
    */
-  async load(command, body, draw, { empty = "Nothing matches.", rows, saved, key } = {}) {
+  async load(command, body, draw, settings = {}) {
+    const { empty = "Nothing matches.", rows, saved, key, more, pager } = settings;
     const asked = JSON.stringify([command, body, store.stamp, key]);
     if (asked === this.#asked) return;
     this.abandon();
@@ -74,7 +101,11 @@ export class Panel {
     const { signal } = this.#controller;
     loading.add(this);
     this.element.setAttribute("aria-busy", "true");
-    const answer = await ask(command, body, { signal, rows }).catch((error) => error);
+    const coming =
+      more && body.limit > 0
+        ? askForList(command, body, more, { signal })
+        : ask(command, body, { signal, rows });
+    const answer = await coming.catch((error) => error);
     if (signal.aborted) return;
     this.abandon();
     if (answer instanceof Error) {
@@ -93,11 +124,14 @@ export class Panel {
     // A concordance shows its number of hits itself, so its notes matter only when it has none.
     const notes = command === "concordance" && answer.rows.length ? [] : answer.notes;
     const footer = "upload" in body ? null : this.#takeAway(command, body, saved);
-    this.#show(content, notes, footer);
+    let onward = null;
+    if (pager && answer.rows.length) onward = pager(answer);
+    else if (answer.hasMore) onward = showMore(body.limit, more.param);
+    this.#show(content, notes, footer && [onward && h("div.pager", {}, onward), footer]);
   }
 
   #show(content, notes = [], footer = null) {
-    const hadFocus = this.body.contains(document.activeElement);
+    const hadFocus = [this.body, this.footer].some((part) => part.contains(document.activeElement));
     fill(this.body, content);
     fill(
       this.notes,

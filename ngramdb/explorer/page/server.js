@@ -39,7 +39,10 @@ function parsed(text) {
 export async function download(command, body, format) {
   const response = await request("POST", `${command}?format=${format}`, { body });
   const anchor = document.createElement("a");
-  anchor.href = URL.createObjectURL(await response.blob());
+  // Excel reads a CSV file as UTF-8 only if it begins with a byte-order mark.
+  const mark = format === "csv" ? "\ufeff" : "";
+  const content = await response.blob();
+  anchor.href = URL.createObjectURL(new Blob([mark, content], { type: content.type }));
   anchor.download = `${[body.corpus, command].filter(Boolean).join("-")}.${format}`;
   anchor.click();
   setTimeout(() => URL.revokeObjectURL(anchor.href), 60_000);

@@ -10,6 +10,7 @@ const HEADINGS = {
   oov: "unknown",
   pmi: "PMI",
   t_score: "t-score",
+  versus_count: "other",
 };
 
 export function plain(value) {

@@ -44,11 +44,22 @@ export function chart({ width, height, x, y, across, up }, marks) {
   );
 }
 
+/** The class that gives a series its colour. The colours are those of a saved figure, in order. */
+export function seriesClass(series) {
+  return `series-${series % 6}`;
+}
+
+/** The area between two lines. */
+export function band(lower, upper, series) {
+  const points = [...lower, ...upper.toReversed()].join(" ");
+  return svg("polygon", { class: `band ${seriesClass(series)}`, points });
+}
+
 export function line(points, series) {
-  return svg("polyline", { class: `line series-${series % 5}`, points: points.join(" ") });
+  return svg("polyline", { class: `line ${seriesClass(series)}`, points: points.join(" ") });
 }
 
 export function point([cx, cy], series, title, href, r = 3.5) {
-  const dot = svg("circle", { class: `dot series-${series % 5}`, cx, cy, r });
+  const dot = svg("circle", { class: `dot ${seriesClass(series)}`, cx, cy, r });
   return svg(href ? "a" : "g", { href }, svg("title", {}, title), dot);
 }

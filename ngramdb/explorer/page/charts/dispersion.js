@@ -3,6 +3,11 @@ import { counted, figure, largest } from "../numbers.js";
 
 export const SLICES = 100;
 
+/** The rows of the first `limit` documents. */
+export function firstDocuments(rows, limit) {
+  return [...Map.groupBy(rows, (row) => row.document).values()].slice(0, limit).flat();
+}
+
 /** A strip for each document, which leads to its lines; and a mark for each slice with hits. */
 export function strips({ rows }, linesIn, placeOf) {
   const most = largest(rows.map((row) => row.count));

@@ -1,8 +1,10 @@
-import { h, svg, written } from "../dom.js";
+import { button, fill, h, svg, written } from "../dom.js";
 import { counted, figure, largest, least } from "../numbers.js";
 import { plain } from "../table.js";
-import { chart, line, linear, point } from "./axes.js";
+import { band, chart, line, linear, point, seriesClass } from "./axes.js";
 
+// A tiny group's interval is huge. It is cut off at so many times the highest rate.
+const MOST_HEADROOM = 3;
 const MOST_BARS = 300;
 const YEAR_MS = 365.25 * 864e5;
 
@@ -15,30 +17,40 @@ export function legend(names) {
   );
 }
 
-/** Lines over numbers or dates, and bars over anything else. The series `main` comes first. */
-export function trendChart({ rows, columns: [field] }, width, link, main) {
-  const listed = [...new Set(rows.map((row) => row.ngram))];
-  const names = listed.sort((a, b) => (b === main) - (a === main));
+/** Lines over numbers or dates, and bars over anything else, with their 95% intervals. */
+export function trendChart({ rows, columns: [field] }, width, link) {
+  const names = [...new Set(rows.map((row) => row.ngram))];
   const valued = rows.filter((row) => row[field] != null);
   const isDate = valued.every((row) => /^\d{4}-\d\d(-\d\d|$)/.test(row[field]));
   const isNumber = valued.every((row) => typeof row[field] === "number");
-  const most = largest(rows.map((row) => row.per_million)) || 1;
+  const highest = largest(rows.map((row) => row.per_million)) || Infinity;
+  const most = Math.min(largest(rows.map((row) => row.high)), MOST_HEADROOM * highest) || 1;
   const title = (row) =>
-    `${row.ngram}, ${plain(row[field])}: ${figure(row.count)}, or ${figure(row.per_million)} a million`;
+    `${row.ngram}, ${plain(row[field])}: ${figure(row.count)}, or ${figure(row.per_million)} a million` +
+    ` (${figure(row.low)} to ${figure(row.high)} at 95%)`;
   const address = (row) => link(row[field], row.ngram);
 
   function bar(row) {
     const series = names.indexOf(row.ngram);
-    const drawn = h(`span.series-${series % 5}`, { "--share": row.per_million / most });
+    const drawn = h(`span.${seriesClass(series)}`, {
+      "--share": row.per_million / most,
+      "--low": row.low / most,
+      "--high": Math.min(row.high / most, 1),
+    });
     const name = h("bdi", {}, series ? "" : plain(row[field] ?? "(none)"));
     return h("a", { href: address(row), title: title(row) }, name, drawn, figure(row.per_million));
   }
 
   if (!valued.length || !(isDate || isNumber)) {
-    const inOrder = (own) => own.sort((a, b) => names.indexOf(a.ngram) - names.indexOf(b.ngram));
-    const grouped = [...Map.groupBy(rows, (row) => row[field]).values()].flatMap(inOrder);
-    const cut = rows.length > MOST_BARS && h("p.note", {}, "Save the table for the other values.");
-    return [legend(names), h("div.bars", {}, grouped.slice(0, MOST_BARS).map(bar)), cut];
+    const bars = h("div.bars", {}, rows.slice(0, MOST_BARS).map(bar));
+    const showAll = (event) => {
+      fill(bars, rows.map(bar));
+      event.target.remove();
+    };
+    const all = rows.length > MOST_BARS && button(`Show all ${figure(rows.length)} bars`, showAll);
+    const size = counted(rows.length / names.length, "value");
+    const key = h("p.note", {}, `Per million tokens, with 95% intervals, for ${size}. `, all);
+    return [legend(names), bars, key];
   }
   const place = (row) => (isNumber ? row[field] : 1970 + Date.parse(row[field]) / YEAR_MS);
   const [low, high] = [least(valued.map(place)), largest(valued.map(place))];
@@ -52,9 +64,15 @@ export function trendChart({ rows, columns: [field] }, width, link, main) {
     x,
     y: linear(0, most),
     across: field,
-    up: "per million tokens",
+    up: "per million tokens, with 95% intervals",
   };
-  const marks = (at) =>
+  const bands = (at) =>
+    names.map((name, series) => {
+      const own = valued.filter((row) => row.ngram === name);
+      const edge = (bound) => own.map((row) => at(place(row), Math.min(row[bound], most)));
+      return band(edge("low"), edge("high"), series);
+    });
+  const lines = (at) =>
     names.map((name, series) => {
       const own = valued.filter((row) => row.ngram === name);
       const points = own.map((row) => at(place(row), row.per_million));
@@ -70,5 +88,5 @@ export function trendChart({ rows, columns: [field] }, width, link, main) {
       h("a", { href: address(row) }, `${counted(row.count, "hit")} of `, written(row.ngram)),
       ` in documents with no ${field}`,
     );
-  return [legend(names), chart(axes, marks), unvalued.map(more)];
+  return [legend(names), chart(axes, (at) => [bands(at), lines(at)]), unvalued.map(more)];
 }

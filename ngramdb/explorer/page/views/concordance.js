@@ -3,8 +3,10 @@ import { choice, toggle } from "../controls.js";
 import { fill, h, written } from "../dom.js";
 import { counted, figure, numeric } from "../numbers.js";
 import { Panel } from "../panel.js";
+import { labelInCql, patternOf } from "../patterns.js";
 import { corpusNamed } from "../store.js";
 import { following } from "../table.js";
+import { shownForm } from "./forms.js";
 
 const PAGE = 50;
 const PLACES = ["L5", "L4", "L3", "L2", "L1", "match", "R1", "R2", "R3", "R4", "R5"];
@@ -43,42 +45,51 @@ function line(row) {
 }
 
 function lines({ rows, hits }, page) {
+  const seen = page * PAGE + rows.length;
+  const total = hits === null ? `At least ${counted(seen, "hit")}` : counted(hits, "hit");
+  return [h("strong", {}, total), h("table.concordance", {}, h("tbody", {}, rows.map(line)))];
+}
+
+function pager({ rows, hits }, page) {
   const [first, last] = [page * PAGE + 1, page * PAGE + rows.length];
   const hasMore = hits === null ? rows.length === PAGE : last < hits;
+  if (page === 0 && !hasMore) return null;
   const turn = (name, to, can) => h("a.button", { href: can && changed({ page: to + 1 }) }, name);
-  const pager = h(
-    "div.pager",
-    {},
-    h("strong", {}, hits === null ? `At least ${counted(last, "hit")}` : counted(hits, "hit")),
+  return [
     h("span", {}, `${figure(first)}–${figure(last)}`),
     turn("Previous", page - 1, page > 0),
     turn("Next", page + 1, hasMore),
+  ];
+}
+
+/** The arguments that keep only a collocate's lines. */
+function nearCollocate({ near, left, right, corpus }, isSifted) {
+  // A corpus that folds case lists a collocate in small letters, however it was written.
+  const token = isSifted ? labelInCql(near, "word", "%c") : patternOf(near, corpus);
+  return { near: token, left: numeric(left), right: numeric(right) };
+}
+
+function showHeading({ near, form, slot }) {
+  const all = h("a", { href: changed({ near: null, form: null }) }, "(all)");
+  fill(
+    panel.heading,
+    "Concordance",
+    form && [slot ? `, where slot ${slot} is ` : ", as ", shownForm(form)],
+    near && [", near ", written(near)],
+    (near || form) && [" ", all],
   );
-  return [pager, h("table.concordance", {}, h("tbody", {}, rows.map(line)))];
 }
 
 export function load(params, scope, phrase) {
   const page = Math.max(Number(params.page ?? 1) - 1, 0);
   const isFolded = corpusNamed(scope.corpus)?.lowercase ?? true;
   [matchCase.hidden, anyCase.hidden] = [!isFolded, isFolded];
-  const near = params.near && {
-    near: [params.near],
-    left: numeric(params.left),
-    right: numeric(params.right),
-  };
-  fill(
-    panel.heading,
-    "Concordance",
-    near && [
-      ", near ",
-      written(params.near),
-      " ",
-      h("a", { href: changed({ near: null }) }, "(all)"),
-    ],
-  );
+  showHeading(params);
+  const { form, layer } = params;
   const body = {
     ...scope,
-    ...near,
+    ...(params.near && nearCollocate(params, isFolded && params.case)),
+    ...(form && { form, layer, slot: numeric(params.slot) }),
     phrase,
     sort: [params.sort, params.then].filter(Boolean).join(",") || undefined,
     case_sensitive: isFolded ? params.case === "1" : !params.anycase,
@@ -92,5 +103,6 @@ export function load(params, scope, phrase) {
       : "No hits. Try a shorter pattern, or a * in the word.",
     saved: { limit: undefined, offset: undefined },
     key: params,
+    pager: (answer) => pager(answer, page),
   });
 }

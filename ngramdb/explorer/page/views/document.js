@@ -33,27 +33,29 @@ function searchSelected() {
   if (q) go(linesOfText(q));
 }
 
-function page({ rows }, params, first) {
+function page({ rows }, params) {
   const sentence = ({ sentence: number, text }) => {
     const isChosen = number === Number(params.sentence);
     const attributes = { dir: direction(text), "data-number": figure(number) };
     return h(isChosen ? "p.chosen" : "p", attributes, isChosen ? marked(text, params) : text);
   };
-  const turn = (name, to, can) => can && h("a.button", { href: changed({ first: to }) }, name);
   requestAnimationFrame(() => {
     const place = reader.body.querySelector("mark") ?? reader.body.querySelector(".chosen");
     if (place) place.scrollIntoView({ block: "center" });
     else scrollTo(0, 0);
   });
   return [
-    h(
-      "div.pager",
-      {},
-      h("span", {}, "Double-click a word for its lines."),
-      turn("Earlier", Math.max(first - PAGE, 1), first > 1),
-    ),
-    h("div.reading.text", { ondblclick: searchSelected }, rows.slice(0, PAGE).map(sentence)),
-    h("div.pager", {}, turn("Later", first + PAGE, rows.length > PAGE)),
+    h("p.note", {}, "Double-click a word for its lines."),
+    h("div.reading.text", { ondblclick: searchSelected }, rows.map(sentence)),
+  ];
+}
+
+function pager({ hasMore }, first) {
+  const turn = (name, to, can) => h("a.button", { href: can && changed({ first: to }) }, name);
+  if (first === 1 && !hasMore) return null;
+  return [
+    turn("Earlier", Math.max(first - PAGE, 1), first > 1),
+    turn("Later", first + PAGE, hasMore),
   ];
 }
 
@@ -69,10 +71,12 @@ export function update(params) {
   const first = Number(params.first ?? Math.max(Number(params.sentence ?? 1) - PAGE / 2, 1));
   fill(facts.heading, h("bdi", {}, document));
   facts.load("documents", { corpus, where: compared("document", "=", document) }, described);
-  const body = { corpus, document, first, limit: PAGE + 1 };
-  reader.load("read", body, (answer) => page(answer, params, first), {
+  const body = { corpus, document, first, limit: PAGE };
+  reader.load("read", body, (answer) => page(answer, params), {
     empty: "There is no text here.",
     saved: { first: undefined, limit: undefined },
     key: params,
+    more: {},
+    pager: (answer) => pager(answer, first),
   });
 }

@@ -1,19 +1,15 @@
-import { linesOfLabels } from "../address.js";
+import { linesOf, link } from "../address.js";
 import { choice, hold, number, setOptions, tabs, text, toggle } from "../controls.js";
 import { h } from "../dom.js";
 import { figure, numeric } from "../numbers.js";
 import { Panel } from "../panel.js";
+import { arePlainWords, patternOf } from "../patterns.js";
 import { corpusNamed, store } from "../store.js";
 import { table } from "../table.js";
+import { formCell, formOf, LAYERS, slotControl } from "./forms.js";
 
 export const title = "Lists";
 export const defaults = { tab: "frequent", n: "1", limit: "100" };
-
-const LAYERS = [
-  ["", "words"],
-  ["lemma", "lemmas"],
-  ["pos", "tags"],
-];
 
 function listing() {
   return [
@@ -21,14 +17,15 @@ function listing() {
     choice("Of", "layer", LAYERS),
     text("Stop words", "stop", { placeholder: "en", size: 3 }),
     toggle("Punctuation", "punctuation"),
-    choice("Rows", "limit", ["100", "500", "2000"]),
   ];
 }
 
 const reference = choice("Against", "reference", [], { also: { other: null } });
+const slot = slotControl();
 const frequent = new Panel(
   "Frequent n-grams",
-  text("Matching", "match", { placeholder: "of the *", size: 12 }),
+  text("Matching", "match", { placeholder: "of the *", size: 12 }, { also: { slot: null } }),
+  slot,
   listing(),
   number("Seen at most", "count", { min: 1 }),
   toggle("Dispersion", "dispersion"),
@@ -45,22 +42,41 @@ const shown = h("div");
 
 export const element = h("div.stack.narrow", {}, parts, shown);
 
+/** The lines of an n-gram of words, lemmas or tags. `elsewhere` may name other documents. */
+function linesOfNgram(ngram, { corpus, layer }, elsewhere = {}) {
+  if (!layer) return linesOf(ngram, elsewhere);
+  return link("search", { q: patternOf(ngram, elsewhere.corpus ?? corpus, layer), ...elsewhere });
+}
+
+/** The lines that a row of the frequent n-grams has counted. */
+function linesOfRow(row, params) {
+  const { corpus, match, layer, slot } = params;
+  // A pattern of plain words and wildcards takes every use of each n-gram that fits it.
+  const countsEveryUse =
+    !match || (!layer && !slot && arePlainWords(match.replaceAll("*", ""), corpus));
+  if (countsEveryUse) return linesOfNgram(row.ngram, params);
+  return link("search", { q: match, form: formOf(row), layer, slot });
+}
+
 function loadFrequent(params, body) {
   const { match } = params;
-  const link = (row) => linesOfLabels(row.ngram, params.layer);
+  slot.hidden = !match;
+  const link = (row) => linesOfRow(row, params);
   const draw = ({ rows, columns }) =>
     table(
       rows,
       columns.filter((name) => name !== "share"),
-      { link, bar: "count" },
+      { link, cells: { ngram: formCell(link) }, bar: "count" },
     );
-  const n = match && params.n === defaults.n ? undefined : body.n;
-  const max_count = numeric(params.count);
-  frequent.load(
-    "top",
-    { ...body, n, match, max_count, dispersion: params.dispersion === "1" },
-    draw,
-  );
+  const asked = {
+    ...body,
+    n: match && params.n === defaults.n ? undefined : body.n,
+    match,
+    slot: match && numeric(params.slot),
+    max_count: numeric(params.count),
+    dispersion: params.dispersion === "1",
+  };
+  frequent.load("top", asked, draw, { more: { param: "limit" } });
 }
 
 function loadKeywords(params, body) {
@@ -77,14 +93,14 @@ function loadKeywords(params, body) {
   const under_used = params.under === "1";
   const rest = params.reference === corpus ? `(${where}) IS NOT TRUE` : undefined;
   const elsewhere = { corpus: params.reference, where: other ?? rest };
-  const lines = (row, scope) => linesOfLabels(row.ngram, params.layer, scope);
+  const lines = (row, scope) => linesOfNgram(row.ngram, params, scope);
   const link = (row) => lines(row, row.count ? {} : elsewhere);
   const cells = {
     reference_count: (row) => h("a", { href: lines(row, elsewhere) }, figure(row.reference_count)),
   };
   const draw = ({ rows, columns }) => table(rows, columns, { link, cells, bar: "log_likelihood" });
   const against = { reference: params.reference, reference_where: other, under_used };
-  keywords.load("keywords", { ...body, ...against }, draw);
+  keywords.load("keywords", { ...body, ...against }, draw, { more: { param: "limit" } });
 }
 
 export function update(params) {
