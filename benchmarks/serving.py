@@ -145,6 +145,7 @@ def main(path, text):
         found["empty"] = rate(address, keystrokes)
     with running("-m", "ngramdb", "serve", path, "--port", 0, stdout=subprocess.PIPE) as child:
         address = child.stdout.readline().decode().strip()
+        assert address, "the server did not start"
         found["keystrokes"], found["phrases"] = rate(address, keystrokes), rate(address, phrases)
         for name, seconds in (("early_bytes", SECONDS), ("late_bytes", 5 * SECONDS)):
             asyncio.run(crowd(seconds, address, cases, tally))

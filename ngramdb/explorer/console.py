@@ -11,9 +11,9 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, Generic, NamedTuple, TypeVar, cast
 
@@ -84,16 +84,28 @@ class Worker:
                 )
         return reply.result()
 
-    def _exchange(self, query: Job[T]) -> T | NgramdbError:
-        try:
+    @property
+    def descriptor(self) -> int:
+        """The file descriptor that can be read once a reply has come, or the process has ended."""
+        return self._replies.fileno()
+
+    def send(self, query: Job[Any]) -> None:
+        """Send the `query`, with no limits on it. Its reply must be received before the next."""
+        with _explaining_an_end():
             if self._watched is None:
                 # It tells its own id, since on Windows the process that we began is a launcher.
                 self._watched = psutil.Process(pickle.load(self._replies))
             pickle.dump(query, self._queries)
             self._queries.flush()
-            reply: T | NgramdbError = pickle.load(self._replies)
-        except (OSError, EOFError, pickle.UnpicklingError, psutil.Error):
-            raise QueryError("the query's process ended, perhaps for lack of memory.") from None
+
+    def receive(self) -> Any:
+        """Wait for the reply to the query that was sent."""
+        with _explaining_an_end():
+            return pickle.load(self._replies)
+
+    def _exchange(self, query: Job[T]) -> T | NgramdbError:
+        self.send(query)
+        reply: T | NgramdbError = self.receive()
         return reply
 
     def stop(self) -> None:
@@ -103,6 +115,14 @@ class Worker:
         self._replies.close()
         with suppress(OSError):
             self._queries.close()
+
+
+@contextmanager
+def _explaining_an_end() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, pickle.UnpicklingError, psutil.Error):
+        raise QueryError("the query's process ended, perhaps for lack of memory.") from None
 
 
 class Console:

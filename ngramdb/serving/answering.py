@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple, NoReturn
 
 from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import to_json
 
 from ngramdb.api.dispatch import Setting, Values
 from ngramdb.api.front import Tables
@@ -38,7 +39,6 @@ _KEYSTROKE_ARGUMENTS = {"corpus", "typed", "words", "limit", "partial", "typos"}
 _KEYSTROKE_CHARACTERS, _KEYSTROKE_LIMIT = 300, 10
 _KEYSTROKE_FACTS = json.dumps({"columns": COMPLETIONS.names, "notes": []})
 _KEYSTROKE_HEADERS = JSON + f"{FACTS}: {_KEYSTROKE_FACTS}\r\n".encode()
-_as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 class Layout(BaseModel):
@@ -83,23 +83,33 @@ def warm_models(copies: Copies) -> Models:
     return models
 
 
-def keystroke_reply(question: Question, models: Models) -> Reply | None:
-    """The reply to a `complete` that is sure to be quick, with no thread or table. Else None."""
+def is_keystroke(question: Question, models: Models) -> bool:
+    """Whether it is a `complete` of one word, which takes a fraction of a millisecond."""
     given = question.given
-    if question.command != "complete" or question.layout or given.keys() - _KEYSTROKE_ARGUMENTS:
-        return None
-    options = Complete(**{name: given[name] for name in given if name != "corpus"})
-    model = _named(given["corpus"], models).scorer
-    if (
-        isinstance(model.settings.rules, Subwords)  # Making a word of pieces takes a search.
-        or len(options.typed) > _KEYSTROKE_CHARACTERS
-        or options.words != 1
-        or not 0 < (options.limit or 0) <= _KEYSTROKE_LIMIT
-    ):
-        return None
-    found = suggestions(model, options)
-    rows = [{"completion": text, "probability": probability} for text, probability in found]
-    return Reply(200, _as_json(rows).encode(), _KEYSTROKE_HEADERS)
+    return (
+        question.command == "complete"
+        and question.layout is None
+        and given.keys() <= _KEYSTROKE_ARGUMENTS
+        and len(given.get("typed", "")) <= _KEYSTROKE_CHARACTERS
+        and given.get("words", 1) == 1
+        and 0 < (given.get("limit", 1) or 0) <= _KEYSTROKE_LIMIT
+        # To make a word of pieces takes a search.
+        and not isinstance(_named(given["corpus"], models).settings.rules, Subwords)
+    )
+
+
+def keystroke_replies(questions: list[Question], models: Models) -> list[Reply]:
+    """What `reply_to` gives for each keystroke, with no thread or table. It raises no error."""
+    replies = []
+    for question in questions:
+        options = dict(question.given)
+        try:
+            found = suggestions(models[options.pop("corpus")].scorer, Complete(**options))
+            rows = [{"completion": text, "probability": chance} for text, chance in found]
+            replies.append(Reply(200, to_json(rows, inf_nan_mode="null"), _KEYSTROKE_HEADERS))
+        except Exception as error:
+            replies.append(reply_for(error))
+    return replies
 
 
 def is_brief(question: Question) -> bool:

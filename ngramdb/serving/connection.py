@@ -5,8 +5,9 @@ A web framework would cost a keystroke more than the model does.
 
 import asyncio
 import time
+from asyncio import Future
 from collections import deque
-from concurrent.futures import Future
+from functools import partial
 from http import HTTPStatus
 from typing import Protocol, cast
 
@@ -53,13 +54,13 @@ class Connection(asyncio.Protocol):
         self.is_closing = False
         self._requests: deque[Request] = deque()
         self._last_reply: Reply | None = None  # A refusal, to follow the replies to those requests.
-        self._outcome: Future[Reply] | None = None  # What a worker is to give.
+        self._outcome: Future[Reply] | None = None  # The reply that is being worked out.
         self._is_blocked = False  # Whether the client is slow to take what was written.
         self._begin_request()
 
     @property
     def is_working(self) -> bool:
-        """Whether a worker has its request, or is to get it."""
+        """Whether the reply to a request is being worked out."""
         return self._outcome is not None
 
     @property
@@ -190,7 +191,8 @@ class Connection(asyncio.Protocol):
             request = self._requests.popleft()
             reply = self._host.answer(request)
             if isinstance(reply, Future):
-                self._await(request, reply)
+                self._outcome = reply
+                reply.add_done_callback(partial(self._finish, request))
             else:
                 self._reply(request, reply)
                 if self._requests:
@@ -204,19 +206,11 @@ class Connection(asyncio.Protocol):
         else:
             self._transport.resume_reading()
 
-    def _await(self, request: Request, outcome: Future[Reply]) -> None:
-        self._outcome = outcome
-        # Cancelling does nothing once a worker has begun.
-        patience = self._loop.call_later(limits.MAX_WAITING_SECONDS, outcome.cancel)
-
-        def finish() -> None:
-            patience.cancel()
-            self._outcome = None
-            is_late = outcome.cancelled()
-            self._reply(request, busy("no worker was free.") if is_late else outcome.result())
+    def _finish(self, request: Request, outcome: Future[Reply]) -> None:
+        self._outcome = None
+        if not outcome.cancelled():
+            self._reply(request, outcome.result())
             self._go_on()
-
-        asyncio.wrap_future(outcome).add_done_callback(lambda _: finish())
 
     def _reply(self, request: Request, reply: Reply) -> None:
         if reply.fault:

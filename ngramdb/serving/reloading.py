@@ -38,9 +38,10 @@ def _take_up(name: str, catalogue: Catalogue, swap: Swap, log: Log) -> None:
         log(f"Still serving the old '{name}': {str(error) or type(error).__name__}")
         return
     old_copy, catalogue.copies[name] = catalogue.copies[name], copy
-    old_workers = swap(edition).workers
+    old_edition = swap(edition)
     log(f"Serving the new '{name}' from '{printable_path(catalogue.files[name])}'.")
-    old_workers.close()
+    old_edition.close()
+    del old_edition
     gc.collect()  # A model's parts refer to one another, and may hold gigabytes.
     _delete(old_copy)
 

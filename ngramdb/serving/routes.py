@@ -1,7 +1,7 @@
 """What each address answers."""
 
 import json
-from concurrent.futures import Future
+from asyncio import Future
 from urllib.parse import parse_qsl
 
 from ngramdb.serving.access import PREFLIGHT, Access
@@ -9,11 +9,12 @@ from ngramdb.serving.answering import (
     REQUEST_TYPES,
     Layout,
     Question,
-    keystroke_reply,
+    is_keystroke,
     reply_for,
     warm_models,
 )
 from ngramdb.serving.catalogue import Copies
+from ngramdb.serving.keystrokes import Keystrokes
 from ngramdb.serving.messages import Reply, Request, refusal
 from ngramdb.serving.workers import Workers
 
@@ -29,11 +30,21 @@ class Edition:
 
     def __init__(self, copies: Copies) -> None:
         self.models = warm_models(copies)
-        self.workers = Workers(copies)
+        self.keystrokes = Keystrokes(self.models, copies)
+        try:
+            self.workers = Workers(copies)
+        except BaseException:
+            self.keystrokes.close()
+            raise
+
+    def close(self) -> None:
+        """Answer what was asked, and end the processes. Its `keystrokes` must have retired."""
+        self.keystrokes.close()
+        self.workers.close()
 
 
 def answer(request: Request, access: Access, edition: Edition) -> Reply | Future[Reply]:
-    """The reply to a `request`: at once if it is cheap, and else from one of the workers."""
+    """The reply to a `request`, or that which is to come. Call this on the loop's thread."""
     if refused := access.refuse_stranger(request):
         return refused
     path, _, query = request.target.partition(b"?")
@@ -59,6 +70,8 @@ def answer(request: Request, access: Access, edition: Edition) -> Reply | Future
         given = REQUEST_TYPES[command].model_validate(body).model_dump(exclude_unset=True)
         layout = Layout.model_validate(dict(parse_qsl(query.decode("latin-1")))) if query else None
         question = Question(command, given, layout)
-        return keystroke_reply(question, edition.models) or edition.workers.ask(question)
+        if is_keystroke(question, edition.models):
+            return edition.keystrokes.ask(question)
+        return edition.workers.ask(question)
     except Exception as error:
         return reply_for(error)

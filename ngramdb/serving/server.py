@@ -6,7 +6,6 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -59,7 +58,7 @@ def serving(
     with ExitStack() as stack:
         stack.enter_context(noting(Notes()))  # A note may quote typed text, so none is printed.
         server = _Server(routes.Edition(catalogue.copies), access, log)
-        stack.callback(lambda: server.edition.workers.close())
+        stack.callback(lambda: server.edition.close())
         listener.listen(limits.MAX_CONNECTIONS)
         loop = new_event_loop()
         loop.set_exception_handler(server.log_fault)
@@ -108,13 +107,15 @@ class _Server:
                     connection.close()
         for connection in list(self._connections):
             connection.abort()
+        self.edition.keystrokes.retire()
 
     async def swap(self, edition: routes.Edition) -> routes.Edition:
         """Serve the `edition`, and give the old one, which gets no further request."""
         old, self.edition = self.edition, edition
+        old.keystrokes.retire()
         return old
 
-    def answer(self, request: Request) -> Reply | Future[Reply]:
+    def answer(self, request: Request) -> Reply | asyncio.Future[Reply]:
         return routes.answer(request, self.access, self.edition)
 
     def admit(self, connection: Connection) -> None:

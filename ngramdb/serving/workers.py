@@ -4,9 +4,11 @@ A thread would share Python's lock with the keystrokes, and could not be stopped
 A process is killed if its request takes too long or too much memory, and another takes its place.
 """
 
+import asyncio
 import math
 import signal
 import threading
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
@@ -18,12 +20,15 @@ from ngramdb.serving.answering import (
     Question,
     ServedModel,
     is_brief,
+    keystroke_replies,
     reply_for,
     reply_to,
     warm_models,
 )
 from ngramdb.serving.catalogue import Copies
 from ngramdb.serving.messages import Reply, busy
+
+_MISSPELT = "The speling is unsertain."  # Correcting it builds a model's index of spellings.
 
 _models: dict[str, ServedModel] = {}  # In a worker's process, those that it has opened.
 
@@ -35,10 +40,11 @@ class Workers:
     """
 
     def __init__(self, copies: Copies) -> None:
-        self._brief, self._others = _Queue(), _Queue()
+        corrections = [Question("correct", {"corpus": name, "text": _MISSPELT}) for name in copies]
+        self._brief, self._others = _Queue(warming=[]), _Queue(warming=corrections)
         queues = self._brief, self._others, self._others
         with ThreadPoolExecutor(len(queues)) as pool:
-            starts = [pool.submit(_WarmWorker, copies) for _ in queues]
+            starts = [pool.submit(WarmWorker, copies, queue.warming) for queue in queues]
         self._threads = [
             threading.Thread(target=_work, args=[start.result(), queue, dict(copies)], daemon=True)
             for start, queue in zip(starts, queues, strict=True)
@@ -51,9 +57,12 @@ class Workers:
                 self.close()
                 raise error
 
-    def ask(self, question: Question) -> Reply | Future[Reply]:
-        """The reply to come, which can be cancelled while it waits, or a refusal if too many do."""
-        return (self._brief if is_brief(question) else self._others).put(question)
+    def ask(self, question: Question) -> Reply | asyncio.Future[Reply]:
+        """The reply to come, or a refusal if too many wait. Call this on the loop's thread."""
+        outcome = (self._brief if is_brief(question) else self._others).put(question)
+        if outcome is None:
+            return busy("too many requests are waiting.")
+        return asyncio.ensure_future(_in_time(outcome))
 
     def close(self) -> None:
         """Answer the questions that were asked, and end the processes."""
@@ -64,16 +73,22 @@ class Workers:
 
 
 class _Queue:
-    """Questions that wait for a worker, oldest first. One that is cancelled leaves at once."""
+    """Questions that wait for a worker, oldest first. One that is cancelled leaves at once.
 
-    def __init__(self) -> None:
+    Args:
+        warming: Questions that a new worker answers before it takes any of these.
+    """
+
+    def __init__(self, warming: list[Question]) -> None:
+        self.warming = warming
         self._waiting: dict[Future[Reply], Question] = {}
         self._changed, self.is_closed = threading.Condition(), False
 
-    def put(self, question: Question) -> Reply | Future[Reply]:
+    def put(self, question: Question) -> Future[Reply] | None:
+        """The reply to come, or None if the queue is full."""
         with self._changed:
             if len(self._waiting) >= limits.MAX_WAITING_REQUESTS:
-                return busy("too many requests are waiting.")
+                return None
             outcome: Future[Reply] = Future()
             outcome.add_done_callback(self._forget)
             self._waiting[outcome] = question
@@ -103,13 +118,13 @@ class _Queue:
             self._waiting.pop(outcome, None)
 
 
-class _WarmWorker:
-    """A process that has opened the `copies`."""
+class WarmWorker:
+    """A process that has opened the `copies`, and has answered the `warming` questions."""
 
-    def __init__(self, copies: Copies) -> None:
+    def __init__(self, copies: Copies, warming: Sequence[Question] = ()) -> None:
         self.process = Worker()
         try:
-            if error := self.process.ask(partial(_open, copies), math.inf, ""):
+            if error := self.process.ask(partial(_open, copies, warming), math.inf, ""):
                 raise error
             # More of the files' pages count as its memory once requests have touched them.
             files = sum(copy.path.stat().st_size for copy in copies.values())
@@ -131,37 +146,54 @@ class _WarmWorker:
         return reply_for(reply) if isinstance(reply, NgramdbError) else reply
 
 
-def _work(worker: _WarmWorker | None, queue: _Queue, copies: Copies) -> None:
+async def _in_time(outcome: Future[Reply]) -> Reply:
+    """The `outcome`, or a refusal if no worker begins on it soon enough."""
+    reply = asyncio.wrap_future(outcome)
+    try:
+        await asyncio.wait([reply], timeout=limits.MAX_WAITING_SECONDS)
+    finally:  # The client may also have gone.
+        is_withdrawn = outcome.cancel()
+    return busy("no worker was free.") if is_withdrawn else await reply
+
+
+def _work(worker: WarmWorker | None, queue: _Queue, copies: Copies) -> None:
     """Give the `queue`'s questions to the `worker`, or to those that take its place."""
     while job := queue.take():
         question, outcome = job
-        worker = _alive(worker, copies)
+        worker = _alive(worker, queue, copies)
         outcome.set_result(worker.ask(question) if worker else busy("no worker could start."))
         if not queue.is_closed:
-            worker = _alive(worker, copies)
+            worker = _alive(worker, queue, copies)
     if worker:
         worker.process.stop()
 
 
-def _alive(worker: _WarmWorker | None, copies: Copies) -> _WarmWorker | None:
+def _alive(worker: WarmWorker | None, queue: _Queue, copies: Copies) -> WarmWorker | None:
     """The `worker`, or a new one if it has ended, or None if none can be started now."""
     if worker:
         if worker.process.is_alive:
             return worker
         worker.process.stop()
     try:
-        return _WarmWorker(copies)
+        return WarmWorker(copies, queue.warming)
     except (NgramdbError, OSError):
         return None
 
 
-def _open(copies: Copies) -> None:
+def _open(copies: Copies, warming: Sequence[Question]) -> None:
     """Runs in a worker's process."""
     # A service manager may signal every process, but the server needs this one to finish its work.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     _models.update(warm_models(copies))
+    for question in warming:
+        reply_to(question, _models)
 
 
 def _answer(question: Question) -> Reply:
     """Runs in a worker's process."""
     return reply_to(question, _models)
+
+
+def answer_keystrokes(questions: list[Question]) -> list[Reply]:
+    """As `keystroke_replies`. Runs in a worker's process."""
+    return keystroke_replies(questions, _models)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ngramdb.commands.groups import Query
 from ngramdb.errors import InputError
@@ -45,21 +46,30 @@ def context_tokens(query: Query, settings: Settings, *, opens: bool = False) -> 
     return tokens
 
 
-def _split_around_markers(text: str, settings: Settings, inside: bool) -> list[str]:
-    rules = settings.rules
+@lru_cache(maxsize=64)
+def _special_tokens(
+    markers: tuple[str, str], has_space: bool, keeps_chunks: bool
+) -> re.Pattern[str]:
+    """Finds markers, escaped markers and `<unk>`. The flags describe the tokenizer."""
     spellings = []
-    for marker in sorted(settings.markers, key=len, reverse=True):
+    for marker in sorted(markers, key=len, reverse=True):
         spellings.append(rf"\\*{re.escape(marker)}")
     spellings.append(UNKNOWN_TOKEN)
     # A marker in angle brackets is plain to see inside a chunk; any other stands alone.
     special = "|".join(
         spelling
-        if rules.space or (spelling.endswith(">") and not rules.keeps_chunks)
+        if has_space or (spelling.endswith(">") and not keeps_chunks)
         else rf"(?<!\S){spelling}(?!\S)"
         for spelling in spellings
     )
+    return re.compile(f"({special})")
+
+
+def _split_around_markers(text: str, settings: Settings, inside: bool) -> list[str]:
+    rules = settings.rules
+    special = _special_tokens(settings.markers, bool(rules.space), rules.keeps_chunks)
     tokens: list[str] = []
-    for index, part in enumerate(re.split(f"({special})", text)):
+    for index, part in enumerate(special.split(text)):
         if index % 2:
             if part == settings.end_token and tokens[-1:] == [rules.space]:
                 tokens.pop()

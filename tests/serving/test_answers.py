@@ -18,6 +18,7 @@ from ngramdb.commands.declaring import Subject
         ("complete", {"typed": "the ", "limit": 0}, ["the ", "--limit", 0]),
         ("complete", {"typed": "the baot", "typos": 1}, ["the baot", "--typos", 1]),
         ("score", {"text": "a b a b", "cache": 50}, ["--text", "a b a b", "--cache", 50]),
+        ("correct", {"text": "Teh baots."}, ["--text", "Teh baots."]),
         ("choose", {"sentence": "the boats go|goes"}, ["the boats go|goes"]),
         ("next", {"context": "the"}, ["the"]),
         ("prob", {"word": "boats", "context": "the"}, ["boats", "--context", "the"]),

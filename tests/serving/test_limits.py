@@ -7,8 +7,9 @@ import random
 import select
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
+import psutil
 import pytest
 
 from ngramdb.runtime import limits
@@ -149,3 +150,24 @@ def test_many_clients_each_get_their_own_answer(server):
 
     with ThreadPoolExecutor(160) as pool:
         list(pool.map(client, range(160)))
+
+
+@pytest.mark.parametrize("mishap", ["suspend", "kill"])
+def test_keystrokes_are_answered_when_the_other_processes_stall_or_die(start, models, mishap):
+    before = set(psutil.Process().children())
+    server = start(models / "harbour.ngm")
+    own = set(psutil.Process().children()) - before
+    expected = server.rows("complete", **KEYSTROKE)
+    try:
+        for process in own:
+            getattr(process, mishap)()
+        with ExitStack() as stack:
+            connections = [stack.enter_context(server.connect()) for _ in range(30)]
+            for _ in range(5):
+                for connection in connections:
+                    connection.sendall(request("complete", KEYSTROKE))
+                assert all(reply(each) == (200, expected) for each in connections)
+    finally:
+        for process in own:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
