@@ -78,6 +78,11 @@ class Connect(StoreOptions):
     ] = None
 
 
+MetaFromName = Annotated[
+    str | None, option("TEMPLATE", 'Metadata from file names: "{year}-{author}.txt".')
+]
+
+
 @command(Job.LOOK, Subject.STORE, "corpora")
 class Corpora:
     """List the corpora, with their totals and settings.
@@ -197,9 +202,7 @@ class Ingest(InputOptions, EngineOptions, SettingOptions):
         Mapping[str, Any] | None,
         option("KEY=VALUE", "Metadata for every document.", many=True, parse=typed_values.fields),
     ] = None
-    meta_from_name: Annotated[
-        str | None, option("TEMPLATE", 'Metadata from file names: "{year}-{author}.txt".')
-    ] = None
+    meta_from_name: MetaFromName = None
     meta_table: MetaTable = None
     key: Key = None
     dates: Dates = None
@@ -223,7 +226,8 @@ class Preview(InputOptions, SettingOptions):
     """Show the first sentences as `ingest` would read them, and store nothing.
 
     Returns:
-        `document`, `text` and `tokens`.
+        `document`, `text` and `tokens`. With `fields`: each file's name as `document`, and the
+        fields that it would get, as text.
 
     Example:
         >>> db.preview("new", texts="Mr. Poe ran. He fell.")
@@ -237,7 +241,13 @@ class Preview(InputOptions, SettingOptions):
     _: KW_ONLY
     texts: Texts = None
     meta_table: Annotated[StrPath | None, option("FILE", "A sheet, which is no text.")] = None
-    limit: Annotated[int, option("N", "How many sentences.")] = 20
+    limit: Annotated[int, option("N", "How many sentences, or files.")] = 20
+    fields: Annotated[
+        bool, flag("Show instead the fields that each file gets from its name and the sheet.")
+    ] = False
+    meta_from_name: MetaFromName = None
+    key: Key = None
+    dates: Dates = None
 
 
 @command(Job.KEEP, Subject.STORE, "metadata speeches speakers.xlsx --key file", access=Access.WRITE)

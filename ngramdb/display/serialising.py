@@ -50,6 +50,21 @@ def as_csv(parts: Iterable[pa.Table]) -> Iterator[str]:
 SERIALISERS = {"json": as_json, "jsonl": as_json_lines, "tsv": as_tsv, "csv": as_csv}
 
 
+def with_nan_as_text(rows: pa.Table) -> pa.Table:
+    """The `rows`, with text for each column in which JSON could turn NaN or infinity into null."""
+
+    def spelled(value: Any) -> str:
+        return json.dumps(value, ensure_ascii=False, default=str)
+
+    columns = []
+    for column in rows.columns:
+        is_float = pa.types.is_floating(column.type)
+        has_nan = is_float and not pc.all(pc.is_finite(column), min_count=0).as_py()
+        is_at_risk = has_nan or pa.types.is_nested(column.type)
+        columns.append(_each(column, spelled) if is_at_risk else column)
+    return pa.table(columns, names=rows.column_names)
+
+
 def _objects(rows: pa.Table, between: str) -> str:
     members = [
         pc.binary_join_element_wise(json_of(name), _json_values(column), ": ")

@@ -14,7 +14,7 @@ from starlette.responses import Response
 from ngramdb.api.front import Front
 from ngramdb.commands.groups import StrPath
 from ngramdb.display.results import Concordance
-from ngramdb.display.serialising import SERIALISERS
+from ngramdb.display.serialising import SERIALISERS, with_nan_as_text
 from ngramdb.errors import OptionError
 from ngramdb.runtime import calls, limits
 from ngramdb.store.connection.statements import Bounds
@@ -37,12 +37,15 @@ _answering: ContextVar["Answer | None"] = ContextVar("answering", default=None)
 
 
 class Answer(Front["Answer"]):
-    """With `rows`, a longer result is cut, and the facts say so. Otherwise it is refused."""
+    """With `rows`, a longer result is cut, and the facts say so. Otherwise it is refused.
+
+    JSON has null for NaN and the infinities, unless `keeps_nan` turns their columns into text.
+    """
 
     loads_tagger_folders = False
 
-    def __init__(self, format: Format, rows: int | None) -> None:
-        self._format, self._rows = format, rows
+    def __init__(self, format: Format, rows: int | None, *, keeps_nan: bool = False) -> None:
+        self._format, self._rows, self._keeps_nan = format, rows, keeps_nan
         self._body: bytes | None = None
         self._facts: dict[str, Any] = {}
         self.notes: list[str] = []
@@ -62,7 +65,10 @@ class Answer(Front["Answer"]):
         if self.gives_way:  # The query runs as its parts are taken.
             calls.give_way()
         if self._format in SERIALISERS:
-            self._body = "".join(SERIALISERS[self._format](self._within_limits(parts))).encode()
+            parts = self._within_limits(parts)
+            if self._keeps_nan:
+                parts = map(with_nan_as_text, parts)
+            self._body = "".join(SERIALISERS[self._format](parts)).encode()
         return self
 
     def concordance(self, lines: Concordance) -> Self:

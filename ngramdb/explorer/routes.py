@@ -94,9 +94,11 @@ def _add_command(app: FastAPI, workspace: Workspace, name: str, command: Endpoin
         body: arguments | None = None,  # type: ignore[valid-type]
         format: Format = "json",
         rows: Annotated[int | None, Query(ge=1, description="Cut the answer to so many.")] = None,
+        keep_nan: Annotated[bool, Query(description="Give NaN and infinities as text.")] = False,
     ) -> Response:
         given = (body or arguments.model_validate({})).model_dump(exclude_unset=True)
-        answer, deadline = Answer(format, rows), Deadline(limits.MAX_QUERY_SECONDS)
+        answer = Answer(format, rows, keeps_nan=keep_nan)
+        deadline = Deadline(limits.MAX_QUERY_SECONDS)
         # Once the body is read, all that can come is that the asker has gone.
         gone = asyncio.ensure_future(request.receive())
         gone.add_done_callback(lambda _: deadline.cancel())
@@ -131,8 +133,16 @@ def _add_state(app: FastAPI, workspace: Workspace) -> None:
 
     @app.get("/api/state")
     async def state() -> dict[str, Any]:
-        """A `stamp` that changes with the store, and the `task` and share done of a change."""
-        return {"stamp": workspace.stamp(), "task": workspace.task}
+        """A `stamp` that changes with the store, and the `task` and share done of a change.
+
+        If the last change failed, `failure` says why.
+        """
+        return {"stamp": workspace.stamp(), "task": workspace.task, "failure": workspace.failure}
+
+    @app.delete("/api/failure", status_code=204)
+    async def dismiss_failure() -> None:
+        """Forget why the last change failed."""
+        workspace.failure = None
 
     @app.post("/api/cancel", status_code=204)
     async def cancel() -> None:

@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 
 from ngramdb.api.database import Database
 from ngramdb.api.dispatch import Values
+from ngramdb.errors import NgramdbError
 from ngramdb.explorer.answers import Answer
 from ngramdb.explorer.commands import answer_sql
 from ngramdb.explorer.console import Console, Query
@@ -32,6 +33,7 @@ class Workspace:
     def __init__(self, path: Path, read_only: bool, options: Mapping[str, Any]) -> None:
         self.path, self.read_only, self._options = path, read_only, options
         self.task: tuple[str, float | None] | None = None
+        self.failure: str | None = None  # Why the last change failed, until it is dismissed.
         self._readers: dict[Path | None, Store] = {}
         self._writing, self._deadline = threading.Lock(), Deadline()
         self._drafts: Path | None = None
@@ -91,6 +93,7 @@ class Workspace:
             raise HTTPException(409, "another change is under way. Wait for it, or cancel it.")
         try:
             self._deadline, self.task = Deadline(), ("Starting", None)
+            self.failure = None
             with self._deadline:
                 self.require_passed(trials, is_for_change=True)
             # It may have to wait for a query to end.
@@ -98,6 +101,9 @@ class Workspace:
             store = self._opened(self.path, progress=self._heard, **patient)
             with Database(store, answer) as db, self._deadline:
                 yield db
+        except NgramdbError as error:
+            self.failure = self.uploads.without_folders(str(error))
+            raise
         finally:
             self.task = None
             self._writing.release()

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ngramdb.commands.groups import StrPath
 from ngramdb.errors import InputError, OptionError, did_you_mean
-from ngramdb.formats.metadata import field_name, to_json, year_first
+from ngramdb.formats.metadata import Metadata, field_name, to_json, year_first
 from ngramdb.formats.records.delimited import delimited_records
 from ngramdb.formats.records.excel import report_hidden, tabs_of
 from ngramdb.formats.records.frames import Frame, frame_records
@@ -173,6 +173,13 @@ def sheet_changes(session: Session, entry: Entry, sheet: Sheet, dates: str | Non
     return pa.Table.from_pylist([vars(each) for each in changes.values()])
 
 
+def sheet_fields(sheet: Sheet, documents: list[Named], dates: str | None) -> dict[int, Metadata]:
+    """The fields that the `sheet` would give each of the `documents` that it names, by place."""
+    table, _, rows, fields = _matched_with(sheet, documents, dates)
+    _report_spare(table, rows)
+    return {place: json.loads(fields[row]) for place, row in rows.of_documents.items()}
+
+
 @dataclass
 class _FieldChanges:
     """How many documents would gain a value, have theirs changed, or lose it; and an example."""
@@ -216,7 +223,14 @@ def _matched(
         ORDER BY d.id""",
         given_paths=pa.table({"path": strings(paths)}),
     )
-    table, key, rows = _best_table(sheet, [Named(*row) for row in found])
+    return _matched_with(sheet, [Named(*row) for row in found], dates)
+
+
+def _matched_with(
+    sheet: Sheet, documents: list[Named], dates: str | None
+) -> tuple[_Table, str, Rows, list[str]]:
+    """As `_matched`, for `documents` that need not be stored."""
+    table, key, rows = _best_table(sheet, documents)
     fields = _fields(table, key, dates)
     rows.check(table.rows.origins, fields)
     if not table.key:

@@ -155,7 +155,7 @@ def test_documents_are_filtered_and_removed_after_a_question(samples, visit):
     page.keyboard.press("Enter")
     expect(first_cells(page, "Documents")).to_have_text(["1920.txt", "1960.txt"])
     for answer, left in (("Keep", ["1920.txt", "1960.txt"]), ("Remove", ["1960.txt"])):
-        panel(page, "Documents").get_by_role("button", name="Remove").first.click()
+        panel(page, "Documents").get_by_role("button", name="Remove", exact=True).first.click()
         press(page.get_by_role("dialog"), answer)
         expect(first_cells(page, "Documents")).to_have_text(left)
     panel(page, "Corpora").get_by_role("button", name="Remove").first.click()

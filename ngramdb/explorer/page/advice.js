@@ -13,10 +13,11 @@ const CONTROLS = {
 };
 const SWITCHES = { "lowercase=False": "--keep-case", "wipe=False": "--no-wipe" };
 
-/** The label of the control on view that sets a parameter, if there is one. */
-function labelOf(parameter) {
+/** The label of the control that sets a parameter, if there is one. Its fold is opened. */
+function labelOf(parameter, within) {
   const name = CONTROLS[parameter] ?? parameter;
-  const control = document.querySelector(`[data-param="${name}"], [name="${name}"]`);
+  const control = within.querySelector(`[data-param="${name}"], [name="${name}"]`);
+  control?.closest("details")?.setAttribute("open", "");
   return control?.closest("label")?.querySelector("span").textContent;
 }
 
@@ -25,12 +26,12 @@ function inTerminal(typed) {
 }
 
 /** What to show for `name`, `name=value` or `command(…)`, as they stand in a message. */
-export function advice(named) {
+export function advice(named, within) {
   const [, name, mark, rest] = named.match(/^([a-z_]+)(?:([=(])(.*))?$/) ?? [];
   if (!name) return h("code", {}, named);
   if (mark === "(") return inTerminal(`ngramdb ${name}`);
   const value = mark && !["True", "False"].includes(rest) ? rest.replace(/^'(.*)'$/, "$1") : "";
-  const label = labelOf(name);
+  const label = labelOf(name, within);
   if (label) return h("strong", {}, value ? `${label}: ${value}` : label);
   const flag = name === "n" ? "-n" : `--${name.replaceAll("_", "-")}`;
   return inTerminal(SWITCHES[named] ?? `${flag} ${value}`.trim());

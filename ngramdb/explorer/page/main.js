@@ -7,7 +7,8 @@ import * as filter from "./filter.js";
 import { message } from "./messages.js";
 import { abandonHidden } from "./panel.js";
 import { request } from "./server.js";
-import { refresh, store } from "./store.js";
+import { dismissFailure, refresh, store } from "./store.js";
+import { form as addingForm } from "./views/adding-form.js";
 import * as compare from "./views/compare.js";
 import * as corpora from "./views/corpora.js";
 import * as reading from "./views/document.js";
@@ -25,7 +26,8 @@ const task = h("span");
 const progress = h("progress", { "aria-label": "Progress" });
 const cancel = button("Cancel", () => request("POST", "cancel"));
 const working = h("div.status", { role: "status", hidden: true }, task, progress, cancel);
-const trouble = h("div");
+const alerts = h("div.alerts");
+const readOnly = h("span.badge", { title: "Started with --read-only", hidden: true }, "Read-only");
 const main = h("main", { tabindex: -1 });
 const scope = h("div");
 
@@ -38,8 +40,25 @@ function switchTheme() {
   setTheme((localStorage.theme ?? system) === "dark" ? "light" : "dark");
 }
 
+/** They are redrawn only when they change, so that their text can be selected. */
+function showAlerts() {
+  const { trouble, failure } = store;
+  const said = JSON.stringify([trouble, failure]);
+  if (alerts.dataset.said === said) return;
+  alerts.dataset.said = said;
+  fill(
+    alerts,
+    trouble && message(trouble, "error"),
+    failure && [
+      message(`The last change failed: ${failure}`, "error", addingForm),
+      button("Dismiss", dismissFailure),
+    ],
+  );
+}
+
 function showStatus() {
-  fill(trouble, store.trouble && message(store.trouble, "error"));
+  showAlerts();
+  readOnly.hidden = !store.about?.read_only;
   working.hidden = !store.task;
   const [name, share] = store.task ?? [];
   fill(task, name);
@@ -98,8 +117,9 @@ function shortcut(event) {
 const brand = h("span.brand", {}, h("img", { src: "/page/icon.svg", alt: "" }), "ngramdb");
 const theme = button("◐", switchTheme, "quiet");
 theme.ariaLabel = theme.title = "Light or dark";
-const top = h("header.top", {}, brand, h("nav", { "aria-label": "Views" }, links), theme);
-fill(document.body, top, scope, trouble, main, working);
+const views = h("nav", { "aria-label": "Views" }, links);
+const top = h("header.top", {}, brand, views, readOnly, theme, alerts);
+fill(document.body, top, scope, main, working);
 setTheme(localStorage.theme);
 addEventListener("hashchange", show);
 addEventListener("storechange", show);

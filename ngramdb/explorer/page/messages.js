@@ -1,15 +1,21 @@
 import { advice } from "./advice.js";
 import { h } from "./dom.js";
+import { store } from "./store.js";
 
-/** A message from the server, whose parameters stand between backticks. */
-export function message(text, kind = "note") {
+/** A message from the server. Its parameters stand between backticks, and name controls `within`. */
+export function message(text, kind = "note", within = document) {
   const parts = (text[0].toUpperCase() + text.slice(1)).split(/`([^`\n]+)`/);
   const role = kind === "error" ? "alert" : null;
   return h(
     `p.${kind}`,
     { role },
-    parts.map((part, place) => (place % 2 ? advice(part) : part)),
+    parts.map((part, place) => (place % 2 ? advice(part, within) : part)),
   );
+}
+
+/** The message for a change that threw, unless the top of the page has it. */
+export function unlessShown(error) {
+  return error.message !== store.failure && message(error.message, "error");
 }
 
 /** Show a change's notes, if it has any, in a dialog that stays until it is closed. */

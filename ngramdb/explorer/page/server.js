@@ -21,7 +21,10 @@ export async function request(method, path, { body, signal, keepalive } = {}) {
 
 /** A command's `rows`, with its `columns`, `notes` and other facts. */
 export async function ask(command, body, { signal, rows } = {}) {
-  const path = rows ? `${command}?rows=${rows}` : command;
+  const query = new URLSearchParams(rows ? { rows } : {});
+  // The console must tell NaN from NULL, which JSON does not.
+  if (command === "sql") query.set("keep_nan", true);
+  const path = query.size ? `${command}?${query}` : command;
   const response = await request("POST", path, { body, signal });
   const found = parsed(await response.text());
   const facts = JSON.parse(response.headers.get("Ngramdb-Facts"));

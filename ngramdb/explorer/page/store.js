@@ -7,7 +7,14 @@ const BUSY_MS = 150;
 const SAMPLED_DOCUMENTS = 500;
 const OWN_COLUMNS = ["sentences", "tokens"];
 
-export const store = { about: null, corpora: [], stamp: null, task: null, trouble: null };
+export const store = {
+  about: null,
+  corpora: [],
+  stamp: null,
+  task: null, // The change that is under way.
+  failure: null, // Why the last change failed.
+  trouble: null, // Why the store cannot be reached.
+};
 const fields = new Map();
 let timer;
 
@@ -19,8 +26,9 @@ export async function refresh() {
   clearTimeout(timer);
   try {
     store.about ??= await (await request("GET", "about")).json();
-    const { stamp, task } = await (await request("GET", "state")).json();
+    const { stamp, task, failure } = await (await request("GET", "state")).json();
     store.task = task;
+    store.failure = failure;
     announce("storestatus");
     if (stamp !== store.stamp && (!task || store.stamp === null)) {
       store.corpora = (await ask("corpora", {})).rows;
@@ -49,6 +57,11 @@ export async function change(command, body) {
   } finally {
     await refresh();
   }
+}
+
+export async function dismissFailure() {
+  await request("DELETE", "failure").catch(() => {});
+  await refresh();
 }
 
 export function corpusNamed(name) {

@@ -1,72 +1,35 @@
 // Add files to a corpus: choose them, see how they will be read, and ingest them.
 
 import { current, go, link } from "../address.js";
-import { hold, labelled, setOptions } from "../controls.js";
+import { hold, setOptions } from "../controls.js";
 import { button, fill, h, written } from "../dom.js";
-import { confirmed, message } from "../messages.js";
-import { counted, numeric } from "../numbers.js";
+import { confirmed, message, unlessShown } from "../messages.js";
+import { counted } from "../numbers.js";
 import { Panel } from "../panel.js";
 import { ask } from "../server.js";
-import { change, corpusNamed, store } from "../store.js";
+import { change, dismissFailure, store } from "../store.js";
 import { table } from "../table.js";
 import { discard, dropped, picked, upload, withoutFolder } from "../uploading.js";
+import { controls, destination, form, options, showControls } from "./adding-form.js";
 
+const PREVIEWED = 8;
 const SHEET = /\.(csv|tsv|xlsx)$/i;
-const SENTENCES = [
-  ["", "as the tokenizer has it"],
-  ["prose", "by punctuation"],
-  ["lines", "a line each"],
-  "none",
-];
-const CASES = [
-  ["", "as the tokenizer has it"],
-  ["lower", "lower"],
-  ["keep", "as written"],
-];
 
-const input = (name, attributes) =>
-  h("input", { name, size: 12, spellcheck: "false", ...attributes });
-const select = (name, options = []) => setOptions(h("select", { name }), options);
-const settings = h(
-  "fieldset.controls",
-  {},
-  labelled("Tokenizer", select("tokenizer")),
-  labelled("Sentences", select("sentences", SENTENCES)),
-  labelled("Case", select("case", CASES)),
-  labelled("Language", input("language", { placeholder: "en", size: 3 })),
-  labelled("Order", input("order", { type: "number", min: 1, max: 10, placeholder: 5 })),
-);
-const reading = h(
-  "div.controls",
-  {},
-  labelled("Metadata sheet", select("sheet")),
-  labelled("Its key column", input("key", { placeholder: "the likeliest" })),
-  labelled(
-    "Metadata from names",
-    input("meta_from_name", { placeholder: "{year}-{author}.txt", size: 18 }),
-  ),
-  labelled("Text column", input("text_column", { placeholder: "text", size: 8, oninput: typed })),
-  labelled("Encoding", input("encoding", { placeholder: "utf-8", size: 8 })),
-  labelled("Skip what cannot be read", input("skip_bad", { type: "checkbox" })),
-);
 const [names, summary, outcome] = [h("datalist", { id: "corpora" }), h("strong"), h("div")];
 const submit = h("button.primary");
 const preview = new Panel("How it will be read");
-const form = h(
-  "form.stack",
-  { onchange: edited, onsubmit: ingest },
-  h(
-    "div.controls",
-    {},
-    summary,
-    labelled("Into the corpus", input("corpus", { list: "corpora", required: true })),
-    names,
-  ),
-  settings,
-  reading,
+const fields = new Panel("The fields that the files will get");
+fill(
+  form,
+  h("div.controls", {}, summary, destination, names),
+  controls,
   h("div.controls", {}, submit, button("Discard", reset)),
+  fields.element,
   preview.element,
 );
+form.addEventListener("change", edited);
+form.addEventListener("submit", ingest);
+form.text_column.addEventListener("input", typed);
 
 function picker(label, attributes) {
   const onchange = ({ target }) => {
@@ -95,20 +58,22 @@ const sending = h("div.drop", {}, "Receiving the files", progress, button("Cance
 let [key, files, controller] = [null, [], null];
 let ownName = null; // The corpus that the files would make, by their name.
 
-export const element = h("section.adding", { "aria-label": "Add text" }, zone, outcome);
+export const element = h("section.adding", { "aria-label": "Add text" }, outcome, zone);
 
 function reset() {
   controller?.abort();
   discard(key);
   key = null;
   preview.abandon();
-  hold(element, zone, outcome);
+  fields.abandon();
+  hold(element, outcome, zone);
 }
 
 async function take(chosen) {
   reset();
   fill(outcome, !chosen.length && message("There are no files in that.", "error"));
   if (!chosen.length) return;
+  if (store.failure) dismissFailure();
   const named = withoutFolder(chosen);
   const own = new AbortController();
   [files, controller, progress.value] = [named.files, own, 0];
@@ -128,7 +93,7 @@ async function take(chosen) {
   ownName = named.name;
   form.corpus.value = ownName;
   fill(summary, counted(files.length, "file"));
-  hold(element, form, outcome);
+  hold(element, outcome, form);
   form.corpus.select();
   const said = (await showPreview())?.message ?? preview.notes.textContent;
   if (sheets.length === 1 && said.includes(sheets[0])) await offerAsSheet(sheets[0]);
@@ -169,15 +134,19 @@ function isOnlySheet() {
 }
 
 function asked() {
-  const given = Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
-  const { case: letters, order, skip_bad, ...others } = given;
-  const lowercase = letters && letters === "lower";
-  return { ...others, upload: key, lowercase, order: numeric(order), skip_bad: Boolean(skip_bad) };
+  return { ...options(), upload: key };
 }
 
 function askedOfSheet() {
-  const { corpus, sheet, encoding, key: column, upload } = asked();
-  return { corpus, sheet, encoding, key: column, upload };
+  const { corpus, sheet, encoding, quoting, dates, key: column, upload } = asked();
+  return { corpus, sheet, encoding, quoting, dates, key: column, upload };
+}
+
+/** A preview stores nothing, so it takes no option that only says how to store. */
+function askedOfPreview() {
+  const { tagger, weight_column, allow_duplicates, replace, ...reading } = asked();
+  // A corpus that is made anew keeps none of its settings, so it is previewed under a free name.
+  return { ...reading, corpus: replace ? `new-${key}` : reading.corpus, limit: PREVIEWED };
 }
 
 function example(change) {
@@ -203,10 +172,26 @@ async function applySheet() {
   return change("metadata", body);
 }
 
+/** Asks first, if a corpus would be replaced. Gives nothing if the answer is no. */
+async function addTexts() {
+  const body = asked();
+  const question = ["Replace all of the corpus ", written(body.corpus), "? This cannot be undone."];
+  if (body.replace && !(await confirmed(question, "Replace"))) return null;
+  return change("ingest", body);
+}
+
+function showFields() {
+  fields.element.hidden = isOnlySheet() || !(form.sheet.value || form.meta_from_name.value);
+  if (fields.element.hidden) return fields.say();
+  fields.load("preview", { ...askedOfPreview(), fields: true }, ({ rows, columns }) => [
+    table(rows, columns, { raw: columns }),
+    rows.length === PREVIEWED && h("p.note", {}, `These are the first ${PREVIEWED} files.`),
+  ]);
+}
+
 function showPreview() {
-  form.key.disabled = form.key.parentElement.hidden = !form.sheet.value;
-  // A corpus that exists has its own settings.
-  settings.hidden = settings.disabled = isOnlySheet() || Boolean(corpusNamed(form.corpus.value));
+  showControls(isOnlySheet());
+  showFields();
   fill(submit, isOnlySheet() ? "Add the metadata" : "Ingest");
   fill(preview.heading, isOnlySheet() ? "What the sheet will change" : "How it will be read");
   preview.element.setAttribute("aria-label", preview.heading.textContent);
@@ -218,11 +203,8 @@ function showPreview() {
   const chips = (row) => row.tokens.slice(0, 80).map((token) => h("bdi.token", {}, token));
   const cells = { tokens: chips, document: (row) => written(row.document) };
   const draw = ({ rows }) => table(rows, ["document", "tokens"], { cells });
-  return preview.load(
-    "preview",
-    { ...asked(), meta_from_name: undefined, key: undefined, limit: 8 },
-    draw,
-  );
+  const body = { ...askedOfPreview(), meta_from_name: undefined, key: undefined };
+  return preview.load("preview", body, draw);
 }
 
 function told({ rows: [row], notes }) {
@@ -238,21 +220,21 @@ function told({ rows: [row], notes }) {
 
 async function ingest(event) {
   event.preventDefault();
-  const body = asked();
-  const { corpus } = body;
+  const { corpus } = asked();
   fill(outcome);
   form.inert = true;
   try {
-    const done = await (isOnlySheet() ? applySheet() : change("ingest", body));
+    const done = await (isOnlySheet() ? applySheet() : addTexts());
     if (done) {
       fill(outcome, told(done));
       reset();
       if (current().view === "corpora") go(link("corpora", { corpus, where: null }));
     }
   } catch (error) {
-    fill(outcome, message(error.message, "error"));
+    fill(outcome, unlessShown(error));
   }
   form.inert = false;
+  outcome.firstChild?.scrollIntoView({ block: "nearest" });
 }
 
 export function update() {
@@ -272,7 +254,8 @@ for (const kind of ["dragover", "dragleave", "drop"]) {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     zone.classList.toggle("over", kind === "dragover");
-    if (kind !== "drop" || store.about.read_only || form.inert) return;
+    if (kind !== "drop" || form.inert) return;
+    if (store.about.read_only) return go(link("corpora")); // That view says why nothing is added.
     const chosen = dropped(event.dataTransfer);
     go(link("corpora"));
     take(await chosen);
