@@ -56,6 +56,7 @@ class Connection(asyncio.Protocol):
         self._last_reply: Reply | None = None  # A refusal, to follow the replies to those requests.
         self._outcome: Future[Reply] | None = None  # The reply that is being worked out.
         self._is_blocked = False  # Whether the client is slow to take what was written.
+        self._has_ended = False  # Whether it has closed its half of the connection.
         self._begin_request()
 
     @property
@@ -123,6 +124,11 @@ class Connection(asyncio.Protocol):
             if not self._last_reply:
                 self._parse(data[start : start + _PIECE_BYTES])
         self._go_on()
+
+    def eof_received(self) -> bool:
+        """The client will send no more. Stay open if it is still owed a reply."""
+        self._has_ended = True
+        return bool(self._requests or self._outcome)
 
     def pause_writing(self) -> None:
         self._is_blocked = True
@@ -203,8 +209,10 @@ class Connection(asyncio.Protocol):
             self._transport.pause_reading()
         elif self._last_reply:
             self.turn_away(self._last_reply)
-        else:
+        elif not self._has_ended:
             self._transport.resume_reading()
+        elif not self._outcome:
+            self._transport.close()
 
     def _finish(self, request: Request, outcome: Future[Reply]) -> None:
         self._outcome = None

@@ -151,7 +151,7 @@ async def _in_time(outcome: Future[Reply]) -> Reply:
     reply = asyncio.wrap_future(outcome)
     try:
         await asyncio.wait([reply], timeout=limits.MAX_WAITING_SECONDS)
-    finally:  # The client may also have gone.
+    finally:  # The connection may also have been lost.
         is_withdrawn = outcome.cancel()
     return busy("no worker was free.") if is_withdrawn else await reply
 

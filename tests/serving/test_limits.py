@@ -82,6 +82,14 @@ def test_a_request_may_come_a_byte_at_a_time_or_wait_for_leave(server, send):
     assert reply(connection) == (200, expected)
 
 
+def test_a_client_that_closes_its_half_still_gets_its_answers(server, send):
+    slow = request("prob", {"corpus": "harbour", "word": "the"})
+    for sent, answers in ((slow, 1), (slow + request("complete", KEYSTROKE), 2)):
+        connection = send(server, sent)
+        connection.shutdown(socket.SHUT_WR)
+        assert all_until_closed(connection).count(b"HTTP/1.1 200") == answers
+
+
 def test_no_damaged_request_makes_the_server_fail(server):
     chance = random.Random(2)
     for _ in range(300 * int(os.environ.get("NGRAMDB_FUZZ_ROUNDS", 1))):
