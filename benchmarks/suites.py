@@ -175,6 +175,20 @@ def quantifiers(inputs, table):
             table.add(f"`{name}`, beside spaCy's `Matcher`", *pair)
 
 
+def correcting(inputs, table):
+    """Sentences with slips, by a frozen model, beside symspellpy's lookup of each word."""
+    if not find_spec("symspellpy"):
+        return
+    ngm = inputs.work / f"{inputs.corpus}.ngm"
+    if not ngm.exists():
+        store, _ = ingest(inputs, "other", inputs.train, *TOKENISED)
+        ngramdb("export", "c", ngm, "--db", store)
+    printed = run(sys.executable, "-m", "benchmarks.correcting", ngm, inputs.train, inputs.test)
+    times = json.loads(printed.output)
+    table.add("`correct` of 900 sentences, beside symspellpy", times["ours"], times["theirs"])
+    table.add("A process's first `correct`", times["first"])
+
+
 def pipelines(inputs, table):
     """Twenty shards, of about 100 million tokens in all."""
     ngm, out = inputs.work / "frozen.ngm", inputs.work / "scored"
@@ -316,6 +330,7 @@ SUITES = {
         analysis,
         searches,
         quantifiers,
+        correcting,
         pipelines,
         cleaning,
         exploring,

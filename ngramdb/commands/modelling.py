@@ -271,7 +271,7 @@ class Choose:
 @command(
     Job.ASK,
     Subject.MODEL,
-    'correct emma --text "I am vrey glad to here it."',
+    'correct emma --text "I am vrey glad to see yuo."',
     "correct books letter.txt --per word",
 )
 class Correct(FileOptions):

@@ -183,6 +183,11 @@ def test_a_model_that_cannot_serve_says_why(db, corpus):
             model.correct(text="teh")
 
 
+def test_a_binary_without_its_words_says_so(data):
+    with pytest.raises(NgramdbError, match="built without its words"):
+        ngramdb.load(data / "kenlm/whole.trie-no-words.bin").correct(text="teh")
+
+
 def test_the_index_finds_what_a_scan_finds():
     chance = random.Random(0)
     words = sorted({"".join(chance.choices("abé", k=chance.randint(5, 11))) for _ in range(400)})

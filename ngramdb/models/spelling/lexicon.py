@@ -12,14 +12,15 @@ from ngramdb.models.mixing import log10_of
 from ngramdb.models.scorer import Scorer
 from ngramdb.models.spelling.neighbours import Neighbours
 from ngramdb.models.spelling.new_words import NewWords
-from ngramdb.models.spelling.slips import LOST, ONLY_VOWELS, slip_cost
-from ngramdb.runtime.arrays import Floats, as_numpy
+from ngramdb.models.spelling.slips import LOST, ONLY_VOWELS, SECOND_SLIP, consonants, slip_cost
+from ngramdb.runtime.arrays import Floats, Ints, as_numpy
 from ngramdb.text.ids import UNKNOWN
 
 MOST_WORDS = 200_000  # Only so many of the likeliest words are offered.
 MOST_LETTERS = 30  # A longer word is neither changed nor offered.
 MOST_ALTERNATIVES = 8  # For one word.
-SHORTEST_WITH_TWO_SLIPS = 5
+_MOST_PRICED = 12  # The alternatives are the best of so many.
+SHORTEST_WITH_TWO_SLIPS = 4
 LEAST_LOG10 = -15.0  # For the models that give <unk> no probability, or next to none.
 
 # Costs are in log10, as those of slips are.
@@ -64,6 +65,7 @@ class Lexicon:
         self._words = list(self._numbers)
         self._ids: list[int] = ids[kept].tolist()
         self._log10 = np.maximum(log10[kept], LEAST_LOG10)
+        self._consonants = _consonants_of(self._words)
         self._new_words = NewWords(self._words)
 
     def id_of(self, word: str) -> int:
@@ -116,14 +118,18 @@ class Lexicon:
         """The neighbours that are likeliest out of context, beside the `words`' own `log10`."""
         asked, found, slips = index.near(words)
         gains = self._log10[found] - log10[asked]
-        lengths = np.fromiter(map(len, words), np.int64)
-        # Most slips cost LOST or more, so this spares the pricing of pairs that have no hope.
-        hopes = gains - np.where(slips == 1, LOST, ONLY_VOWELS)
-        is_tried = (hopes > -_MOST_FROM_CONTEXT) & (
-            (slips == 1) | (lengths[asked] >= SHORTEST_WITH_TWO_SLIPS)
-        )
+        # Pricing is slow, so only the pairs with the best hopes get it. These costs are typical.
+        is_alike = self._consonants[found] == _consonants_of(words)[asked]
+        of_two = np.where(is_alike, ONLY_VOWELS, 2 * LOST + SECOND_SLIP)
+        hopes = gains - np.where(slips == 1, LOST, of_two)
+        is_long = np.fromiter(map(len, words), np.int64) >= SHORTEST_WITH_TWO_SLIPS
+        tried = np.flatnonzero((hopes > -_MOST_FROM_CONTEXT) & ((slips == 1) | is_long[asked]))
+        tried = tried[np.lexsort((-hopes[tried], asked[tried]))]
+        ranks = np.arange(len(tried)) - asked[tried].searchsorted(asked[tried])
+        tried = tried[ranks < _MOST_PRICED]
+
         ranked: list[list[tuple[float, str, float]]] = [[] for _ in words]
-        columns = (each[is_tried].tolist() for each in (asked, found, gains))
+        columns = (each[tried].tolist() for each in (asked, found, gains))
         for number, neighbour, gain in zip(*columns, strict=True):
             written, meant = words[number], self._words[neighbour]
             cost = slip_cost(written, meant)
@@ -133,3 +139,8 @@ class Lexicon:
             word: [(meant, cost + surcharge) for _, meant, cost in sorted(each)[:MOST_ALTERNATIVES]]
             for word, each, surcharge in zip(words, ranked, surcharges.tolist(), strict=True)
         }
+
+
+def _consonants_of(words: Sequence[str]) -> Ints:
+    """A hash of each word's consonants."""
+    return np.fromiter(map(hash, consonants(" ".join(words)).split(" ")), np.int64)

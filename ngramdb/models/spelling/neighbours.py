@@ -15,9 +15,11 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
 from ngramdb.runtime.arrays import Ints, ranges
+from ngramdb.runtime.calls import check
 
 _LETTERS = 8  # How much of a word's start is filed.
 _MOST_UNDER_A_KEY = 64  # Of the words that share a remnant, only so many are compared.
+_WORDS_AT_ONCE = 2000
 _NUMBER_BITS = 24  # An entry is a hash, with a word's number in these low bits.
 _NUMBER = np.uint64(2**_NUMBER_BITS - 1)
 
@@ -37,6 +39,15 @@ class Neighbours:
         Returns:
             For each pair, the written word's number, the indexed word's, and the number of slips.
         """
+        pairs = []
+        for first in range(0, max(len(written), 1), _WORDS_AT_ONCE):
+            check()
+            asked, found, slips = self._near_some(written[first : first + _WORDS_AT_ONCE])
+            pairs.append((first + asked, found, slips))
+        asked, found, slips = map(np.concatenate, zip(*pairs, strict=True))
+        return asked, found, slips
+
+    def _near_some(self, written: Sequence[str]) -> tuple[Ints, Ints, Ints]:
         wanted = self._entries_of(written)
         firsts = self._entries.searchsorted(wanted & ~_NUMBER)
         sizes = self._entries.searchsorted(wanted | _NUMBER, "right") - firsts

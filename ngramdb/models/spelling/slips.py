@@ -22,9 +22,10 @@ ACCENT = 2.0  # "eleve" has two, for "élève".
 LOST_APOSTROPHE = 2.0  # "dont"
 
 SECOND_SLIP = 0.7  # Added to the sum of two slips.
-ONLY_VOWELS = 4.8  # The most for two slips that leave the consonants as they are: "their", "there".
+ONLY_VOWELS = 3.9  # For two slips that leave the consonants as they are: "their", "there".
 
 _VOWELS = frozenset("aeiouyæøœıαεηιουωаеиоуыэюяіє")
+_NO_VOWELS = dict.fromkeys(map(ord, [*_VOWELS, "'"]))
 
 
 @lru_cache(2**16)
@@ -33,10 +34,17 @@ def slip_cost(written: str, meant: str) -> float:
 
     It is infinite if that takes more than two slips.
     """
-    cost = _cheapest(written, meant, 0, 0, slips=2)
-    if ONLY_VOWELS < cost < math.inf and _consonants(written) == _consonants(meant):
-        cost = ONLY_VOWELS
+    cost = _cheapest(written, meant, 0, 0, slips=1)
+    if cost == math.inf:
+        cost = _cheapest(written, meant, 0, 0, slips=2)
+        if cost < math.inf and consonants(written) == consonants(meant):
+            cost = ONLY_VOWELS
     return cost if written[:1] == meant[:1] else cost + AT_FIRST_LETTER
+
+
+def consonants(text: str) -> str:
+    """A lower-case `text` without its vowels and apostrophes."""
+    return text.translate(_NO_VOWELS)
 
 
 def _cheapest(written: str, meant: str, i: int, j: int, slips: int) -> float:
@@ -86,7 +94,3 @@ def _changed(written: str, meant: str) -> float:
 def _without_accents(letter: str) -> str:
     parts = unicodedata.normalize("NFD", letter)
     return parts[0] if all(map(unicodedata.combining, parts[1:])) else letter
-
-
-def _consonants(word: str) -> list[str]:
-    return [letter for letter in word if letter not in _VOWELS and letter != "'"]
