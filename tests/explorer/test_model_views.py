@@ -78,3 +78,13 @@ def test_the_cache_makes_a_repeated_word_less_surprising(cli, samples, visit):
     expect(second).to_have_attribute("title", f"crab: {rows[4]['bits']:.4g} bits")
     second.click()
     expect(panel(page, "Steps")).to_contain_text("leave out the cache")
+
+
+def test_corrections_are_shown_and_can_be_taken(samples, visit):
+    page = visit("#/model?tab=correcting")
+    page.get_by_label("Text").fill("😀 The baots went out\non teh tide.")
+    expect(panel(page, "Corrections").locator("del")).to_have_text(["baots", "teh"])
+    expect(panel(page, "Corrections").locator("ins")).to_have_text(["boats", "the"])
+    page.get_by_role("button", name="Take 2 corrections").click()
+    expect(page.get_by_label("Text")).to_have_value("😀 The boats went out\non the tide.")
+    expect(panel(page, "Corrections")).to_contain_text("Nothing to mend.")

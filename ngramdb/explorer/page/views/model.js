@@ -4,6 +4,7 @@ import { button, fill, h } from "../dom.js";
 import { message, showNotes } from "../messages.js";
 import { numeric } from "../numbers.js";
 import { change, corpusNamed, store } from "../store.js";
+import * as correcting from "./correcting.js";
 import * as counts from "./counts.js";
 import * as generating from "./generating.js";
 import * as surprisal from "./surprisal.js";
@@ -11,7 +12,7 @@ import * as typing from "./typing.js";
 
 export const title = "Model";
 
-const PARTS = { typing, surprisal, generating, counts };
+const PARTS = { typing, surprisal, correcting, generating, counts };
 const CACHE_SIZES = ["100", "200", "500", "2000"];
 export const defaults = Object.assign(
   { tab: "typing", weight: "0.5" },
