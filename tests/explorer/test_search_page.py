@@ -17,6 +17,7 @@ TAGGED = [
     "There/there/PRON is/be/VERB a/a/DET big/big/ADJ boat/boat/NOUN ././PUNCT",
     "It/it/PRON is/be/AUX n't/not/PART a/a/DET boat/boat/NOUN ?/?/PUNCT",
     "U.S./U.S./PROPN boats/boat/NOUN were/be/AUX sold/sell/VERB */*/SYM",
+    '"/"/PUNCT \\/\\/SYM ”/”/PUNCT',
     "A/a/DET big/big/ADJ big/big/ADJ boat/boat/NOUN was/be/VERB there/there/ADV ././PUNCT",
 ]
 
@@ -53,7 +54,7 @@ def follow(within, name):
         ({"match": "a (_ADJ)* _NOUN", "slot": 2}, {"big": 1, "big big": 1, "(nothing)": 1}),
         ({"match": "(_ADJ)+ _NOUN"}, {"big boat": 1}),
         ({"match": "<s> *", "layer": "pos"}, {"<s> PRON": 2}),
-        ({"punctuation": 1}, {"n't": 1, "u.s.": 1, "*": 1}),
+        ({"punctuation": 1}, {"n't": 1, "u.s.": 1, "*": 1, '"': 1, "\\": 1}),
         ({"punctuation": 1, "layer": "lemma", "n": 2}, {"boat ?": 1, "be a": 1}),
     ],
 )
@@ -116,7 +117,7 @@ def test_a_cut_list_says_so_and_grows_until_it_is_whole(cli, visit):
         listed = panel(page, name)
         expect(listed.locator(items)).to_have_count(first)
         assert len(rows_of_command(cli, page, name)) == first
-        follow(listed, "Show more")
+        press(listed, "Show more")
         expect(listed.locator(items)).to_have_count(30)
         expect(listed.get_by_text("Show more")).to_have_count(0)
 

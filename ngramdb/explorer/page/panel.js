@@ -1,6 +1,6 @@
 // A card that shows one command's answer: while it loads, and when it is empty or has failed.
 
-import { changed, current } from "./address.js";
+import { changed, current, go } from "./address.js";
 import { commandLine } from "./command.js";
 import { button, fill, h } from "./dom.js";
 import { message } from "./messages.js";
@@ -43,8 +43,8 @@ async function askForList(command, body, more, settings) {
 
 /** The end of a list that was cut at its `limit`, which the address holds as `param`. */
 function showMore(limit, param) {
-  const href = changed({ [param]: limit * GROWTH, page: current().params.page });
-  return [h("span", {}, `Only ${figure(limit)} are shown.`), h("a.button", { href }, "Show more")];
+  const grow = () => go(changed({ [param]: limit * GROWTH, page: current().params.page }));
+  return [h("span", {}, `Only ${figure(limit)} are shown.`), button("Show more", grow)];
 }
 
 export class Panel {

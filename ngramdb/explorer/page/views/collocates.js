@@ -50,7 +50,9 @@ function sideBySide({ rows }, { q, versus }) {
       "div",
       {},
       h("h3", {}, "More with ", written(pattern)),
-      table(own, ["collocate", "count", "versus_count"], { link, bar: "count" }),
+      own.length
+        ? table(own, ["collocate", "count", "versus_count"], { link, bar: "count" })
+        : h("p.note", {}, "None is among the widest differences."),
     );
   return h(
     "div.sides",

@@ -9,7 +9,7 @@ import { table } from "../table.js";
 import { formCell, formOf, LAYERS, slotControl } from "./forms.js";
 
 export const title = "Lists";
-export const defaults = { tab: "frequent", n: "1", limit: "100" };
+export const defaults = { tab: "frequent", limit: "100" };
 
 function listing() {
   return [
@@ -24,7 +24,12 @@ const reference = choice("Against", "reference", [], { also: { other: null } });
 const slot = slotControl();
 const frequent = new Panel(
   "Frequent n-grams",
-  text("Matching", "match", { placeholder: "of the *", size: 12 }, { also: { slot: null } }),
+  text(
+    "Matching",
+    "match",
+    { placeholder: "of the *", size: 12 },
+    { also: { slot: null, n: null } },
+  ),
   slot,
   listing(),
   number("Seen at most", "count", { min: 1 }),
@@ -70,7 +75,6 @@ function loadFrequent(params, body) {
     );
   const asked = {
     ...body,
-    n: match && params.n === defaults.n ? undefined : body.n,
     match,
     slot: match && numeric(params.slot),
     max_count: numeric(params.count),
@@ -107,7 +111,9 @@ export function update(params) {
   const isKeywords = params.tab === "keywords";
   tabs(parts, { frequent: "Frequent n-grams", keywords: "Keywords" }, params.tab);
   hold(shown, (isKeywords ? keywords : frequent).element);
-  shown.querySelector("[data-param=n]").max = corpusNamed(params.corpus)?.order ?? 10;
+  const length = shown.querySelector("[data-param=n]");
+  length.max = corpusNamed(params.corpus)?.order ?? 10;
+  length.placeholder = params.match && !isKeywords ? "any" : "1";
   (isKeywords ? loadKeywords : loadFrequent)(params, {
     corpus: params.corpus,
     where: params.where,

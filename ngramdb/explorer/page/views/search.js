@@ -75,6 +75,9 @@ function showCautions(params) {
   if (isFolded && params.case) notices.push("The panels below count every case.");
   if (!isFolded && params.anycase) notices.push("The panels below count only the case typed.");
   if (params.form) notices.push("The panels below count every form of the pattern.");
+  if (params.layer && /(^|[ (|!])\p{L}/u.test(params.q)) {
+    notices.push("In Forms and its lines, a plain word is read as a lemma or tag if there is one.");
+  }
   fill(
     cautions,
     notices.map((notice) => h("p.notice", {}, notice)),
