@@ -12,6 +12,7 @@ from ngramdb.pipelines.findings import SavedFindings
 from ngramdb.pipelines.jobs import Rank
 from ngramdb.runtime.arrays import Floats, Ints
 from ngramdb.runtime.calls import check, interruptible
+from ngramdb.runtime.query_progress import track_query_progress
 from ngramdb.store.connection.opening import LEAST_MEMORY
 
 _RANKS = pa.schema({"nats": pa.float64(), "shard": pa.int64(), "row": pa.int64()})
@@ -46,7 +47,7 @@ def cuts(saved: SavedFindings, shards: int, places: Callable[[int], list[int]]) 
     }
     found: list[Rank] = []
     with duckdb.connect(config=config) as connection, interruptible(connection):
-        connection.execute("SET enable_progress_bar = false")
+        track_query_progress(connection, False)
         connection.register("ranks", pa.RecordBatchReader.from_batches(_RANKS, ranks()))
         done = 0
         for batch in connection.sql("FROM ranks ORDER BY ALL").to_arrow_reader(2**16):

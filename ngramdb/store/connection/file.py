@@ -24,6 +24,7 @@ from ngramdb.errors import StoreError
 from ngramdb.runtime import calls
 from ngramdb.runtime.files.atomic import open_stores
 from ngramdb.runtime.files.scratch import scratch_folder, sweep
+from ngramdb.runtime.query_progress import track_query_progress
 from ngramdb.store.connection import opening
 from ngramdb.store.connection.locking import Held, NotWritable
 
@@ -256,10 +257,10 @@ class StoreFile:
             SET GLOBAL python_enable_replacements = false;
             SET GLOBAL dynamic_or_filter_threshold = {_KEYS_FOR_ZONE_MAPS};
             SET checkpoint_threshold = '{_LOGGED_AT_MOST}';
-            SET enable_progress_bar = false;
             SET memory_limit = '{int(self.memory * _DUCKDB_SHARE)}B';
             SET threads = {self.threads}"""
         )
+        track_query_progress(connection, False)
         is_open_to_files = "SELECT current_setting('enable_external_access')"
         if self.is_confined and connection.execute(is_open_to_files).fetchall() == [(True,)]:
             if self.drafts:

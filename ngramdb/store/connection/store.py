@@ -12,6 +12,7 @@ from ngramdb.errors import OptionError, StoreError, check_whole
 from ngramdb.runtime import calls
 from ngramdb.runtime.files.claims import one_command
 from ngramdb.runtime.files.scratch import sweep
+from ngramdb.runtime.query_progress import track_query_progress
 from ngramdb.store.connection import opening
 from ngramdb.store.connection.file import StoreFile, file_at
 from ngramdb.store.connection.session import Session
@@ -103,9 +104,7 @@ class Store:
                 file.cursor(writes=writes, may_write=not self.read_only, wait=self.wait) as cursor,
                 closing(Session(file, cursor, self.show_sql)) as session,
             ):
-                if self.progress:
-                    cursor.execute("SET enable_progress_bar_print = false")
-                cursor.execute(f"SET enable_progress_bar = {self.progress is not None}")
+                track_query_progress(cursor, self.progress is not None)
                 if not writes:
                     session.begin_reading()
                 try:
