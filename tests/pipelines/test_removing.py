@@ -126,8 +126,8 @@ def test_removed_records_can_be_asked_for_after_the_run():
     write_shards(["a", "b", "a"])
     ngramdb.dedup("crawl", "out")
     written = Path("out/0.jsonl").stat().st_mtime_ns
-    assert ngramdb.dedup("crawl", "out", removed="out/gone/").kept == 2
-    assert [record["id"] for record in read_records("out/gone")] == [2]
+    assert ngramdb.dedup("crawl", "out", removed="gone/").kept == 2
+    assert [record["id"] for record in read_records("gone")] == [2]
     assert Path("out/0.jsonl").stat().st_mtime_ns == written
     with pytest.raises(OptionError, match="dedup wrote it"):
         ngramdb.dedup("crawl", "other", removed="out")
