@@ -121,6 +121,11 @@ class SentenceReader:
 
     def of_texts(self, texts: pa.Array) -> tuple[Ints, Tokens]:
         """The sentences of texts that are each a document, and which text each is from."""
+        document, _, tokens = self.of_texts_as_read(texts)
+        return document, tokens
+
+    def of_texts_as_read(self, texts: pa.Array) -> tuple[Ints, pa.Array, Tokens]:
+        """As `of_texts`, with each sentence's text as the tokenizer was given it."""
         texts, rules = texts.fill_null(""), self._settings.rules
         needs_cleaning = pc.invert(pc.string_is_ascii(texts))
         if b"\r" in bytes(texts.buffers()[2] or b""):
@@ -133,8 +138,9 @@ class SentenceReader:
         document = np.repeat(np.arange(len(texts)), np.diff(as_numpy(lines.offsets)))
         text, origin, _ = self._sentences(lines.values, document, document, continued=False)
         filled = are_filled(text)
-        tokens, has_tokens = tokenize(_keep(text, filled), self._settings).filled()
-        return document[origin[filled][has_tokens]], tokens
+        text = _keep(text, filled)
+        tokens, has_tokens = tokenize(text, self._settings).filled()
+        return document[origin[filled][has_tokens]], _keep(text, has_tokens), tokens
 
     def report_layouts(self) -> None:
         """Say how `auto` read the documents."""

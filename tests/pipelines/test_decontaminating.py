@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from huggingface_hub import hf_hub_download
 
 from ngramdb import CorpusError
 from tests.corpora import write
@@ -94,6 +95,21 @@ def test_what_is_left_stays_as_it_was_written(db, text, rest):
     write_shards([text], 1)
     db.ingest("test", texts="The fox ran far away").decontaminate("crawl", "kept/", 5, cut=True)
     assert read_records("kept") == [{"id": 0, "text": rest}]
+
+
+@pytest.mark.parametrize("sentences", ["lines", "documents", "none"])
+def test_subwords_are_cut_in_their_place_in_a_record_of_several_lines(db, sentences):
+    reading = {
+        "tokenizer": hf_hub_download("openai-community/gpt2", "tokenizer.json"),
+        "sentences": sentences,
+    }
+    leak = "傍晚的时候，渔船都顺着潮水回到了港口"
+    before, after = "\ufeff早上下了一场大雨。\r\n\r\nCafe\u0301 เปิดแล้ว：", "！\n  مرحبا بالعالم\n"
+    write_shards([leak, before + leak + after], 1)
+    db.ingest("test", texts=leak, **reading).decontaminate("crawl", "safe/", 20, cut=True)
+    assert read_records("safe") == [{"id": 1, "text": before + after}]
+    db.dedup("crawl", "unique/", substring=20, **reading)
+    assert [record["text"] for record in read_records("unique")] == [leak, before + after]
 
 
 def test_shards_are_finished_until_the_corpus_changes(db):

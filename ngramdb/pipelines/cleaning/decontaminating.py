@@ -137,5 +137,5 @@ class _Searching:
                 break
             rows, tokens = rows[can_be_cut], tokens.only(can_be_cut)
             starts, n = self.index.ngrams(tokens).starts, self.index.n
-            texts = without_ngrams(texts.filter(can_be_cut), tokens, starts, n, self.settings.rules)
+            texts = without_ngrams(texts.filter(can_be_cut), tokens, starts, n, self.settings)
         return strings(rests)

@@ -121,7 +121,7 @@ class Substrings:
         texts = self.ledger.texts(records)
         if len(records):
             starts = _places(records, tokens).searchsorted(places)
-            texts = without_ngrams(texts, tokens, starts, self.n, self.settings.rules)
+            texts = without_ngrams(texts, tokens, starts, self.n, self.settings)
         sources = firsts[places.searchsorted(records << _OFFSET_BITS)] >> _OFFSET_BITS
         return _Cuts(records, sources, texts, record_tokens(texts, self.settings))
 
