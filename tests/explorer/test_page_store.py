@@ -64,7 +64,7 @@ def test_the_fields_of_a_template_and_a_sheet_are_shown_before_they_are_stored(c
     ("name", "content", "label", "value", "documents", "tokens"),
     [
         ("t.txt", "owls_NNS hoot_VBP", "Already tagged", True, 1, 2),
-        ("t.xml", "<play><sp>Owls hoot</sp><sp>Bats</sp></play>", "A document for", "sp", 2, 3),
+        ("t.xml", "<play><sp>Owls hoot</sp><sp>Bats</sp></play>", "Document unit", "sp", 2, 3),
         ("t.csv", "text,n\nowls hoot,3\nbats,2", "Weight column", "n", None, 8),
     ],
 )

@@ -6,7 +6,7 @@ import { numeric } from "../numbers.js";
 import { corpusNamed } from "../store.js";
 
 const SENTENCES = [
-  ["", "as the tokenizer has it"],
+  ["", "as usual"],
   ["prose", "by punctuation"],
   ["lines", "a line each"],
   ["documents", "a document each"],
@@ -14,7 +14,7 @@ const SENTENCES = [
   "none",
 ];
 const CASES = [
-  ["", "as the tokenizer has it"],
+  ["", "as usual"],
   ["lower", "lower"],
   ["keep", "as written"],
 ];
@@ -60,9 +60,9 @@ const rareSettings = [
   input("End marker", "end_token", { placeholder: "</s>", size: 5 }),
 ];
 const annotation = [
-  input("Tag with spaCy", "tagger", { placeholder: "en_core_web_sm", size: 15 }),
+  input("Tagger", "tagger", { placeholder: "en_core_web_sm", size: 15 }),
   checkbox("Already tagged, as word_TAG", "tagged"),
-  input("A document for each", "unit", { placeholder: "sp, or sentence", size: 14 }),
+  input("Document unit", "unit", { placeholder: "sp, or sentence", size: 14 }),
 ];
 const structure = [
   input("Elements to leave out", "skip", { placeholder: "note,head", size: 9 }),

@@ -96,6 +96,7 @@ async function take(chosen) {
   hold(element, outcome, form);
   form.corpus.select();
   const said = (await showPreview())?.message ?? preview.notes.textContent;
+  form.scrollIntoView({ block: "nearest" }); // The preview is at its foot.
   if (sheets.length === 1 && said.includes(sheets[0])) await offerAsSheet(sheets[0]);
 }
 

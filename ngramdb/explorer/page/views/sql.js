@@ -85,9 +85,10 @@ function rowsOf({ rows, columns, is_cut }, query) {
   const size = `${is_cut ? "The first " : ""}${counted(rows.length, "row")}`;
   const hasWords = columns.some((name) => WORD_COLUMNS.includes(name));
   const lacksCorpus = hasWords && !queried && !columns.includes("corpus");
-  const tip = h("span.note", {}, "Select the column corpus too, and words lead to their lines.");
+  const tip = h("p.note", {}, "Select the column corpus too, and words lead to their lines.");
   return [
-    h("div.pager", {}, h("strong", {}, size), lacksCorpus && tip),
+    h("div.pager", {}, h("strong", {}, size)),
+    lacksCorpus && tip,
     table(rows, columns, { cells, raw: columns }),
   ];
 }
