@@ -89,6 +89,34 @@ def test_parquet_keeps_its_types(corpus, kind):
     assert gone.to_pylist() == [record | {"reason": "overlap", "source": "text-1"}]
 
 
+def test_parquet_with_views_of_strings_loses_only_the_removed_rows(corpus):
+    texts = ["a b c", "d", "a b c e", "a b c", "f"]
+    table = pa.table({"text": pa.array(texts, pa.string_view()), "id": range(5)})
+    pq.write_table(table, "a.parquet")
+    corpus.decontaminate("a.parquet", "b.parquet", 3, cut=True, removed="c.parquet")
+    assert pq.read_table("b.parquet").to_pydict() == {"text": ["d", "e", "f"], "id": [1, 2, 4]}
+    assert pq.read_table("c.parquet")["id"].to_pylist() == [0, 3]
+
+
+def test_a_cut_in_a_struct_keeps_its_nanoseconds_and_its_nulls(corpus):
+    kind = pa.struct([pa.field("Text", pa.string(), False), pa.field("at", pa.time64("ns"), False)])
+
+    def table(text):
+        return pa.table({"doc": pa.array([{"Text": text, "at": 123456789}, None], kind)})
+
+    pq.write_table(table("a b c d"), "a.parquet")
+    corpus.decontaminate("a.parquet", "b.parquet", 3, cut=True, text_column="doc.text")
+    assert pq.read_table("b.parquet").equals(table("d"))
+
+
+def test_times_as_spark_writes_them_keep_their_year(corpus):
+    times = [datetime.datetime(9999, 12, 31), datetime.datetime(1, 1, 2, microsecond=7)]
+    table = pa.table({"text": ["d", "e"], "until": times})
+    pq.write_table(table, "a.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    corpus.decontaminate("a.parquet", "b.parquet", 3)
+    assert pq.read_table("b.parquet")["until"].to_pylist() == times
+
+
 def test_removed_rows_of_a_table_gain_cells_and_kept_ones_stay_as_they_are():
     Path('a,"b".csv').write_text("text,z\nx y\nx y\n")
     ngramdb.dedup('a,"b".csv', "kept.csv", removed="gone.csv")

@@ -5,10 +5,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngramdb.errors import InputError
+from ngramdb.formats.metadata import field_name
 from ngramdb.formats.reader import Reader
 from ngramdb.formats.records.changed_text import value_with_text
 from ngramdb.formats.records.frames import arrow_records
@@ -29,7 +31,10 @@ class Parquet:
         import pyarrow.parquet as pq
 
         self._origin = origin
-        self._file = pq.ParquetFile(binary, buffer_size=2**20, pre_buffer=False)
+        # Spark's INT96 times would wrap around outside the years 1677 to 2262 as nanoseconds.
+        self._file = pq.ParquetFile(
+            binary, buffer_size=2**20, pre_buffer=False, coerce_int96_timestamp_unit="us"
+        )
         leaves = [self._file.schema.column(i) for i in range(self._file.metadata.num_columns)]
         paths = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
         self._coded = pq.ParquetFile(
@@ -146,26 +151,46 @@ class ParquetRewriter(Rewriter):
         return self._layout or ""
 
     def written(self, block: Block, kept: Flags, fields: pa.Table) -> pa.Table:
-        rows: pa.Table = block.rows if kept.all() else block.rows.filter(kept)
+        rows: pa.Table = block.rows if kept.all() else _only(block.rows, kept)
         for name, values in zip(fields.column_names, fields.columns, strict=True):
             rows = rows.append_column(name, values)
         return rows
 
     def with_texts(self, block: Block, texts: pa.Array) -> Block:
         holder, index = self._holder(block)
-        values, path = block.rows[index].to_pylist(), path_within(holder, self.column)
-        for place, text in changed_rows(texts):
-            values[place] = value_with_text(values[place], path, text)
+        values = block.rows[index].combine_chunks()
+        values = _with_texts(values, path_within(holder, self.column), texts)
         field = block.rows.schema.field(index)
-        return block._replace(
-            rows=block.rows.set_column(index, field, pa.array(values, field.type))
-        )
+        return block._replace(rows=block.rows.set_column(index, field, values))
 
     def _holder(self, block: Block) -> tuple[str, int]:
         """The name and the index of the column that holds the text."""
         names = field_names(block.rows.column_names, None, str(self.file))
         holder = holder_of(self.column, names) or self.column
         return holder, names.index(holder)
+
+
+def _only(rows: pa.Table, kept: Flags) -> pa.Table:
+    """The `kept` of the `rows`."""
+    try:
+        return rows.filter(kept)
+    except pa.ArrowNotImplementedError:  # Arrow cannot filter views of strings, but can slice them.
+        edges = np.flatnonzero(np.diff(kept, prepend=False, append=False)).tolist()
+        runs = [rows[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+        return pa.concat_tables([rows[:0], *runs]).combine_chunks()
+
+
+def _with_texts(values: pa.Array, path: list[str], texts: pa.Array) -> pa.Array:
+    """The `values`, with each of the `texts` that is not null at the end of the `path`."""
+    if path and pa.types.is_struct(values.type):  # Its other fields stay as Arrow has them.
+        fields, columns = list(values.type), values.flatten()
+        index = [field_name(field.name) for field in fields].index(path[0])
+        columns[index] = _with_texts(columns[index], path[1:], texts)
+        return pa.StructArray.from_arrays(columns, fields=fields, mask=values.is_null())
+    changed = values.to_pylist()
+    for place, text in changed_rows(texts):
+        changed[place] = value_with_text(changed[place], path, text)
+    return pa.array(changed, values.type)
 
 
 READER = Reader(records=_parquet_records, rewriter=ParquetRewriter)
