@@ -1,7 +1,7 @@
 import { changed, go } from "../address.js";
 import { choice, hold, number, setOptions, tabs } from "../controls.js";
 import { button, fill, h } from "../dom.js";
-import { message, showNotes } from "../messages.js";
+import { showNotes, unlessShown } from "../messages.js";
 import { numeric } from "../numbers.js";
 import { change, corpusNamed, store } from "../store.js";
 import * as correcting from "./correcting.js";
@@ -53,7 +53,7 @@ function offerCorpus({ corpus, where }) {
         go(changed({ corpus: name, where: null }));
         showNotes(notes);
       },
-      (error) => filtered.append(message(error.message, "error")),
+      (error) => filtered.append(unlessShown(error) || ""),
     );
   }
 
