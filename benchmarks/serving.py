@@ -73,13 +73,13 @@ def empty_route(parser, loop):
 
 
 def rate(address, bodies):
-    """Requests a second, after a second's warming."""
+    """Requests a second in the second of two runs, when the model's caches are full."""
     with tempfile.TemporaryDirectory() as folder:
         script, lines = Path(folder, "each_line.lua"), Path(folder, "bodies")
         script.write_text(EACH_LINE)
         lines.write_text("".join(json.dumps(body) + "\n" for body in bodies))
-        for seconds in (1, SECONDS):
-            options = f"--threads 1 --connections {CLIENTS} --duration {seconds}".split()
+        for _ in range(2):
+            options = f"--threads 1 --connections {CLIENTS} --duration {SECONDS}".split()
             command = ["wrk", *options, "--script", script, f"{address}/api/complete", lines]
             printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert "Non-2xx" not in printed and "Socket errors" not in printed, printed
