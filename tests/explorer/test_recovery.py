@@ -40,7 +40,7 @@ READS = {
     "overlap": BIG | {"text": TEXT, "n": 3, "passages": True},
     "next": BIG | {"context": "w0", "limit": 0},
     "complete": BIG | {"typed": "w0 w", "words": 2},
-    "correct": BIG | {"text": "w0 w1 teh"},
+    "correct": {"corpus": "harbour", "text": "The baots went out on teh tide."},
     "choose": BIG | {"sentence": "w0 w1|w2 *"},
     "completed": BIG | {"typed": "w0 w", "completion": "w1"},
     "score": BIG | {"text": TEXT, "per": "token"},
