@@ -26,6 +26,8 @@ prob c best --context "one of the"
 prob c best --context "one of the" --steps
 next c "one of the"
 complete c "one of the b" --words 3
+choose c "one of the * of|in the world"
+correct c --text "one of the bset in the wrold"
 score c {test}
 perplexity c {test}
 perplexity c {test} --cache 200
@@ -41,6 +43,8 @@ trend c money --by part
 overlap c {test} -n 8
 annotate c {records} --output {out}.jsonl
 filter c {test} --keep 0.5
+dedup {test}
+decontaminate c {test}
 export c {out}.arpa
 export c {out}.ngm
 export c {out}.ngm --prune 0,0,1
