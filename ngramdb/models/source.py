@@ -11,6 +11,7 @@ from ngramdb.commands.groups import Query
 from ngramdb.errors import OptionError
 from ngramdb.models.blend import Blend, Member
 from ngramdb.models.frozen.model import Frozen
+from ngramdb.models.kept_blends import blend_of_files
 from ngramdb.models.mixing import Mixer
 from ngramdb.models.prediction import highest_order
 from ngramdb.models.recipe import Recipe
@@ -75,21 +76,10 @@ class Source:
             return self._live(recipe, highest)
         if len(recipe.corpora) == 1:
             return recipe.files[recipe.corpora[0]]
-        if self.session is None:
-            vocabulary, own_ids = self._joint_vocabulary()
-        else:
-            vocabulary, own_ids = self.session.cached(("blend", recipe), self._joint_vocabulary)
-        size = recipe.vocabulary_size or len(vocabulary.predictable)
-        members = []
-        for index, (part, ids) in enumerate(zip(recipe.methods, own_ids, strict=True)):
-            model: Mixer[Any]
-            if isinstance(part, Frozen):
-                model = part.within(vocabulary, ids)
-            else:
-                alone = replace(recipe.only(index), vocabulary_size=size)
-                model = self._live(alone, highest).within(ids)
-            members.append(Member(model, name=recipe.corpora[index], weight=recipe.weights[index]))
-        return Blend(members, vocabulary)
+        if not recipe.live_parts:
+            return blend_of_files(recipe, lambda: self._blend(*self._joint_vocabulary(), highest))
+        assert self.session is not None
+        return self._blend(*self.session.cached(("blend", recipe), self._joint_vocabulary), highest)
 
     def model_after(self, context: Query) -> Mixer[Any]:
         """The model that `prob` and `next` ask about a context. A short one lowers its order."""
@@ -145,6 +135,21 @@ class Source:
 
         assert self.session is not None
         return resolve(self.session, recipe, highest)
+
+    def _blend(self, vocabulary: Vocabulary, own_ids: list[Ints], highest: int | None) -> Blend:
+        """The mixture over the joint `vocabulary`, whose words have `own_ids` in each part."""
+        recipe = self.recipe
+        size = recipe.vocabulary_size or len(vocabulary.predictable)
+        members = []
+        for index, (part, ids) in enumerate(zip(recipe.methods, own_ids, strict=True)):
+            model: Mixer[Any]
+            if isinstance(part, Frozen):
+                model = part.within(vocabulary, ids)
+            else:
+                alone = replace(recipe.only(index), vocabulary_size=size)
+                model = self._live(alone, highest).within(ids)
+            members.append(Member(model, name=recipe.corpora[index], weight=recipe.weights[index]))
+        return Blend(members, vocabulary)
 
     def _joint_vocabulary(self) -> tuple[Vocabulary, list[Ints]]:
         self.check()
