@@ -148,16 +148,14 @@ class Questions(Generic[Shown]):
 
     @takes(modelling.HalfTyped)
     def half_typed(self, options: modelling.HalfTyped) -> str:
-        from ngramdb.models.completion import split_typed
+        from ngramdb.models.typed_text import half_typed
 
         typed, partial = options.typed, options.partial
-        return self._call(
-            lambda source: split_typed(source.without_cache.model(), typed, partial)[1]
-        )
+        return self._call(lambda source: half_typed(source.without_cache.model(), typed, partial))
 
     @takes(modelling.Completed)
     def completed(self, options: modelling.Completed) -> str:
-        from ngramdb.models.completion import completed
+        from ngramdb.models.typed_text import completed
 
         typed, completion, partial = options.typed, options.completion, options.partial
         return self._call(

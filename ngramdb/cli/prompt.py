@@ -17,7 +17,8 @@ from ngramdb.cli.terminal import harmless, note, progress
 from ngramdb.commands.declaring import values_of
 from ngramdb.commands.modelling import Complete
 from ngramdb.errors import NgramdbError
-from ngramdb.models.completion import COMPLETIONS, insertion
+from ngramdb.models.completion import COMPLETIONS
+from ngramdb.models.typed_text import insertion
 
 
 class Listed(Front[list[dict[str, Any]]]):

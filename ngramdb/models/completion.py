@@ -14,10 +14,9 @@ from ngramdb.models.cache.typed import adapted
 from ngramdb.models.decoding.growing import Offers, Run, likeliest_runs
 from ngramdb.models.prediction import Likely, history, likeliest
 from ngramdb.models.scorer import Scorer
+from ngramdb.models.typed_text import Typed, read_typed
 from ngramdb.text.ids import END
-from ngramdb.text.queries import context_tokens
 from ngramdb.text.tokenizers.subwords import Subwords
-from ngramdb.text.tokenizers.tokenizer import Tokenizer
 
 _LEAST_BEAM, _MOST_BEAM = 8, 200
 _MOST_WORDS = 50
@@ -29,35 +28,6 @@ class Suggestion(NamedTuple):
 
     completion: str
     probability: float
-
-
-def split_typed(model: Scorer, typed: str, partial: bool) -> tuple[list[str], str]:
-    """The finished tokens, and the half-typed last word if there is one."""
-    tokens, half = _split(model, typed, partial)
-    if isinstance(rules := model.settings.rules, Subwords):
-        return tokens, _text_of(half, rules).decode(errors="replace").strip()
-    return tokens, "".join(half)
-
-
-def insertion(completion: str, typed: str, half: str, rules: Tokenizer) -> tuple[int, str]:
-    """How many typed characters a `completion` takes back, and the text that it then adds.
-
-    The `half`-typed word stays as it was `typed`, capitals and all, unless it held a slip.
-    """
-    if not completion.startswith(half):
-        is_capital = typed[-len(half) :][:1].isupper()
-        return len(half), completion[:1].upper() + completion[1:] if is_capital else completion
-    is_apart = not half and not typed[-1:].isspace() and typed != "" and completion[:1].isalnum()
-    rest = completion[len(half) :]
-    return 0, f" {rest}" if is_apart and not rules.marks_spaces else rest
-
-
-def completed(model: Scorer, typed: str, completion: str, partial: bool) -> str:
-    """The `typed` text once it has taken a `completion`, ready for the next word."""
-    rules = model.settings.rules
-    taken_back, added = insertion(completion, typed, split_typed(model, typed, partial)[1], rules)
-    text = typed[: len(typed) - taken_back] + added
-    return text if rules.marks_spaces else f"{text} "
 
 
 def complete(model: Scorer, options: Complete, cache: Cache | None) -> pa.Table:
@@ -77,16 +47,18 @@ def suggestions(
     _check(model, options)
     settings, limit = model.settings, options.limit or None
     rules = settings.rules
-    tokens, half = _split(model, options.typed, options.partial)
+    typed = read_typed(model, options.typed, options.partial)
+    tokens, half = typed.tokens, typed.half
     if settings.marked and tokens[:1] != [settings.start_token]:
         tokens = [settings.start_token, *tokens]
-    document = [*earlier, *tokens]
+    ended = typed.tokens_before(settings, cache.reach) if cache else []
+    document = [*earlier, *ended, *tokens]
     model = adapted(model, cache, document)
     context = history(model, document)
     width = min(max(limit or _MOST_BEAM, _LEAST_BEAM), _MOST_BEAM)
 
     if isinstance(rules, Subwords):
-        found = _in_pieces(model, rules, context, half, options, width)
+        found = _in_pieces(model, rules, context, typed, options.words, width)
     elif options.words == 1:
         first = _first_words(model, context, "".join(half), options.typos, limit)
         found = [
@@ -114,37 +86,14 @@ def _check(model: Scorer, options: Complete) -> None:
         )
 
 
-def _split(model: Scorer, typed: str, partial: bool) -> tuple[list[str], list[str]]:
-    """The finished tokens, and those of the half-typed last word."""
-    settings, rules = model.settings, model.settings.rules
-    typed = rules.clean(typed)
-    tokens = context_tokens(typed, settings, opens=True)
-    if not tokens or typed[-1].isspace():
-        return tokens, []
-    if isinstance(rules, Subwords):
-        from ngramdb.models.decoding.whole_words import unfinished_pieces
-
-        finished = len(tokens) - unfinished_pieces(model, rules, tokens, partial)
-        return tokens[:finished], tokens[finished:]
-    if rules.marks_spaces:
-        return tokens, []
-    if pieces := rules.unfinished(typed, tokens):
-        return tokens[:-pieces], [rules.fold("".join(tokens[-pieces:]))]
-    last = tokens[-1]
-    ends_text = rules.fold(typed[-len(last) :]) == last
-    is_word = rules.keeps_chunks or any(map(str.isalnum, last))
-    if not (ends_text and is_word) or last in settings.markers:
-        return tokens, []
-    if partial or model.ids([last])[1][0]:
-        return tokens[:-1], [last]
-    return tokens, []
-
-
 def _first_words(
     model: Scorer, context: list[int], half: str, typos: int, limit: int | None
 ) -> list[Likely]:
     """The likeliest words that the `half`-typed one can be the start of."""
-    found = likeliest(model, context, limit, model.settings.rules.forms(half) if half else [""])
+    rules = model.settings.rules
+    found = likeliest(model, context, limit, rules.forms(half) if half else [""])
+    if not found and half != rules.lower(half):  # A model that keeps case may have only lower case.
+        return _first_words(model, context, rules.lower(half), typos, limit)
     if not (typos and half):
         return found
     from ngramdb.models.decoding.slipped_prefixes import slipped_prefixes
@@ -181,26 +130,18 @@ def _runs(
 
 
 def _in_pieces(
-    model: Scorer,
-    rules: Subwords,
-    context: list[int],
-    half: list[str],
-    options: Complete,
-    width: int,
+    model: Scorer, rules: Subwords, context: list[int], typed: Typed, words: int, width: int
 ) -> list[Suggestion]:
     """Suggestions of whole words. Each has a space before it only if that is still to be typed."""
     from ngramdb.models.decoding.whole_words import whole_words
 
     # A typed space is part of the piece that follows it.
-    has_space = options.typed.endswith(" ") and bool(options.typed.strip())
-    typed = b" " if has_space else _text_of(half, rules)
-    needs_space = not typed and bool(options.typed.strip())
+    has_begun = bool(typed.sentence.strip())
+    has_space = has_begun and typed.sentence[-1].isspace() and typed.sentence[-1] not in "\n\t"
+    start = b" " if has_space else b"".join(map(rules.model.surface, typed.half))
+    needs_space = has_begun and not start
     found: dict[str, float] = {}
-    for text, chance in whole_words(model, rules, context, typed, options.words, width).items():
+    for text, chance in whole_words(model, rules, context, start, words, width).items():
         shown = text if needs_space else text.removeprefix(" ")
         found[shown] = found.get(shown, 0) + chance
     return [Suggestion(*each) for each in found.items()]
-
-
-def _text_of(pieces: list[str], rules: Subwords) -> bytes:
-    return b"".join(map(rules.model.surface, pieces))

@@ -119,8 +119,10 @@ class Adapted(Scorer):
     sentences = fingerprint = workspace = frozen_parts = one_form = _is_not_a_whole_model
 
     def _own(self, context: Sequence[int]) -> list[int]:
-        """The `context` as the model sees it."""
+        """The `context` as the model sees it: no further back than the sentence's start."""
         seen = [id for id in context[: self._model.order - 1] if id != NONE]
+        if START in seen:
+            del seen[seen.index(START) + 1 :]
         own: list[int] = self._new.as_the_models(np.array(seen, np.int64)).tolist()
         return own
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ngramdb.commands.modelling import Choose
 from ngramdb.errors import InputError, OptionError, check_whole
+from ngramdb.models.capitals import with_capitals_of
 from ngramdb.models.decoding.choices import Place, places_of
 from ngramdb.models.decoding.lattice import Lattice, best_paths
 from ngramdb.models.scorer import Scorer
@@ -49,7 +50,9 @@ def choose(model: Scorer, options: Choose) -> pa.Table:
         if not place.is_blank:
             return place.alternatives[choice - first]
         word = model.words_for(lattice.ids[lattice.words[choice : choice + 1]]).to_pylist()
-        return model.settings.rules.join(word).strip()
+        rules, [prefix] = model.settings.rules, place.alternatives
+        text = rules.join(word).strip()
+        return text if text.startswith(prefix) else with_capitals_of(prefix, text, rules)
 
     texts = []
     for choices in paths.choices.reshape(-1, len(places)).tolist():

@@ -17,9 +17,9 @@ from ngramdb.models.cache.batches import Stretch
 from ngramdb.models.cache.formula import ORDERS, Cache, Counts
 from ngramdb.models.cache.new_words import NewWords
 from ngramdb.models.cache.sliding import sliding_counts
-from ngramdb.models.completion import split_typed
 from ngramdb.models.prediction import likeliest
 from ngramdb.models.scorer import Scorer
+from ngramdb.models.typed_text import half_typed
 from ngramdb.runtime.arrays import Flags, Floats, Ints, as_numpy, ranges, sort_pairs
 from ngramdb.runtime.calls import check
 from ngramdb.text.ids import FIRST_WORD, NONE
@@ -86,7 +86,7 @@ class Offers:
         def is_half_a_word(start: int) -> bool:
             """A tokenizer may read the start of `--` or `3.5` as finished."""
             prefix = prefixes[start]
-            return not prefix or prefix.isalpha() or split_typed(model, prefix, True)[1] == prefix
+            return not prefix or prefix.isalpha() or half_typed(model, prefix, True) == prefix
 
         @remembered
         def common(start: int) -> list[int]:

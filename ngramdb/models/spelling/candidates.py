@@ -9,6 +9,7 @@ import numpy as np
 import regex
 from rapidfuzz.distance import OSA
 
+from ngramdb.models.capitals import with_capitals_of
 from ngramdb.models.scorer import Scorer
 from ngramdb.models.spelling.lexicon import MOST_LETTERS, Alternatives, Lexicon
 from ngramdb.runtime.arrays import Floats, Ints, offsets_of, strings
@@ -148,11 +149,7 @@ def _styled(meant: str, written: str, rules: Tokenizer) -> str:
     """A lower-case word with the capitals and the kind of apostrophe of the `written` one."""
     if "’" in written:
         meant = meant.replace("'", "’")
-    if not written[0].isupper():
-        return meant
-    capitals = len(meant) if written.isupper() else 1
-    start = meant[:capitals].replace("i", "İ") if rules.dotless_i else meant[:capitals]
-    return start.upper() + meant[capitals:]
+    return with_capitals_of(written, meant, rules)
 
 
 def _find_runs(

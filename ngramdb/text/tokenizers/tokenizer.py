@@ -160,6 +160,10 @@ class Tokenizer:
         """How many of the last tokens are surely the start of one word."""
         return 0
 
+    def stands_alone(self, token: str) -> bool:
+        """Whether a `token` is a character that needs no space, and starts no longer token."""
+        return False
+
     def join(self, tokens: Sequence[str]) -> str:
         """Text that reads naturally."""
         text: list[str] = []

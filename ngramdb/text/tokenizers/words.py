@@ -113,6 +113,11 @@ class Words(Tokenizer):
         is_split = len(tokens[-1]) == 1
         return 2 if is_split and re.search(r"\w['’-]$", typed) else 0  # `don'` is on its way.
 
+    def stands_alone(self, token: str) -> bool:
+        if len(token) != 1 or token.isascii() or self.clings(token) != (True, True):
+            return False
+        return not (self.dictionary and compiled(self.dictionary).match(token))
+
     def clings(self, token: str) -> tuple[bool, bool]:
         if compiled(rf"[{_HAN}{_SOUTH_EAST_ASIAN}\u3000-\u303f\uff01-\uff60]").match(token):
             return True, True
