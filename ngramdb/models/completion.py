@@ -47,7 +47,7 @@ def suggestions(
     _check(model, options)
     settings, limit = model.settings, options.limit or None
     rules = settings.rules
-    typed = read_typed(model, options.typed, options.partial)
+    typed = read_typed(model, options.typed, options.partial, whole=cache is not None)
     tokens, half = typed.tokens, typed.half
     if settings.marked and tokens[:1] != [settings.start_token]:
         tokens = [settings.start_token, *tokens]

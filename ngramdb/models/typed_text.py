@@ -40,10 +40,18 @@ class Typed(NamedTuple):
         return list(chain.from_iterable(reversed(sentences)))
 
 
-def read_typed(model: Scorer, typed: str, partial: bool) -> Typed:
-    """The `typed` text as the `model` reads it. With `partial`, any last word is half-typed."""
-    *ended, sentence = _sentences(model.settings.rules.clean(typed), model.settings)
-    tokens = context_tokens(sentence, model.settings, opens=True)
+def read_typed(model: Scorer, typed: str, partial: bool, *, whole: bool = False) -> Typed:
+    """The `typed` text as the `model` reads it. With `partial`, any last word is half-typed.
+
+    Unless the `whole` text is wanted, what lies too far back for the model may be left out.
+    """
+    typed = model.settings.rules.clean(typed)
+    ended: list[str] = []
+    if not whole and (near_end := _within_sight(typed, model)):
+        sentence, tokens = near_end
+    else:
+        *ended, sentence = _sentences(typed, model.settings)
+        tokens = context_tokens(sentence, model.settings, opens=True)
     finished = len(tokens) - _unfinished(model, sentence, tokens, partial)
     half, rules = tokens[finished:], model.settings.rules
     if len(half) > 1 and not isinstance(rules, Subwords):
@@ -98,6 +106,23 @@ def _after_finished(completion: str, typed: str, rules: Tokenizer) -> tuple[int,
     opens = rules.clings(typed[-1]) == (False, True) or _OPENING_QUOTE.search(typed[-2:])
     is_joined = clings_left or opens or rules.stands_alone(typed[-1]) or first[0] in "\"'"
     return 0, completion if is_joined else f" {completion}"
+
+
+def _within_sight(typed: str, model: Scorer) -> tuple[str, list[str]] | None:
+    """The end of a text and its tokens, if that has all that the `model` sees, in one sentence.
+
+    It saves finding the sentences, which takes longer than the rest of a keystroke.
+    """
+    # One chunk may be half-typed, and a tokenizer may spell the first as it opens a text.
+    chunks = model.order + 1
+    earlier, *last = typed.rsplit(None, chunks) or [""]
+    if len(last) < chunks or model.settings.reads_whole_documents:
+        return None
+    end = typed[len(earlier) :]
+    if "\n" in end or (model.settings.sentences != "lines" and _MAY_END_SENTENCE.search(end)):
+        return None
+    tokens = context_tokens(end, model.settings, opens=True)
+    return (end, tokens) if len(tokens) >= chunks else None
 
 
 def _sentences(typed: str, settings: Settings) -> list[str]:

@@ -32,7 +32,8 @@ def test_a_mixture_of_files_is_made_once_for_its_weights(db):
     first = blend_of(mixture(cat, cow, 0.5))
     assert blend_of(mixture(cat, cow, 0.5, cache=10)) is first
     for weight in (0.01 * (1 + step) for step in range(MOST_KEPT)):
-        expected = (1 - weight) * cat.prob("cat", "the")  # The other file lacks the word.
+        # The file that lacks the word divides its <unk> between that word and <unk>.
+        expected = (1 - weight) * cat.prob("cat", "the") + weight * cow.prob("cat", "the") / 2
         mixed = Questions(mixture(cat, cow, weight), cat._front)
         assert mixed.prob("cat", "the") == approx(expected)
     assert blend_of(mixture(cat, cow, 0.5)) is not first

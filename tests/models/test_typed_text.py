@@ -1,5 +1,7 @@
 """Text as people type it, in `complete`, `completed` and `choose`."""
 
+import random
+
 import pytest
 from pytest import approx
 
@@ -93,3 +95,18 @@ def test_a_model_of_chunks_finds_lower_case_and_keeps_its_tokens_apart(db):
 
 def test_a_blank_keeps_its_capitals(model):
     assert model.choose("Do* saw THE CA*.").text[0] == "Dogs saw THE CAT."
+
+
+@pytest.mark.parametrize("tokenizer", ["words", "alpha", "whitespace", "chars"])
+def test_a_cache_with_no_weight_changes_no_suggestion_for_any_text(db, tokenizer):
+    """With a cache the whole text is read, and without one only its end."""
+    corpus = db.ingest("c", texts=PROSE, order=3, tokenizer=tokenizer, sentences="auto")
+    model, rng = corpus.model().freeze(), random.Random(0)
+    cached = model.with_cache(5, cache_weights=(0, 0, 0))
+    parts = [" the", " cat", " saw", " Dogs", " "] * 4 + [*".!\n\"'-7猫。😀\u0301\u00a0", " Mr."]
+    for _ in range(120):
+        typed = "".join(rng.choices(parts, k=rng.randrange(14)))
+        found = pairs(model.complete(typed, limit=0))
+        assert found == approx(pairs(cached.complete(typed, limit=0))), typed
+        for completion in list(found)[:2]:
+            assert model.completed(typed, completion).startswith(typed.rstrip(" "))
