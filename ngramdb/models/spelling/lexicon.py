@@ -11,8 +11,8 @@ from ngramdb.errors import OptionError
 from ngramdb.models.mixing import log10_of
 from ngramdb.models.scorer import Scorer
 from ngramdb.models.spelling.neighbours import Neighbours
-from ngramdb.models.spelling.new_words import NewWords
 from ngramdb.models.spelling.slips import LOST, ONLY_VOWELS, SECOND_SLIP, consonants, slip_cost
+from ngramdb.models.spelling.unseen_spellings import UnseenSpellings
 from ngramdb.runtime.arrays import Floats, Ints, as_numpy
 from ngramdb.text.ids import UNKNOWN
 
@@ -66,7 +66,7 @@ class Lexicon:
         self._ids: list[int] = ids[kept].tolist()
         self._log10 = np.maximum(log10[kept], LEAST_LOG10)
         self._consonants = _consonants_of(self._words)
-        self._new_words = NewWords(self._words)
+        self._unseen = UnseenSpellings(self._words)
 
     def id_of(self, word: str) -> int:
         """The model's id for the likeliest way to capitalise a lower-case `word`, or <unk>."""
@@ -87,7 +87,7 @@ class Lexicon:
         doubtful = [word for word in words if self._may_be_wrong(word)]
         found: dict[str, Alternatives] = {word: [] for word in words}
         if doubtful:  # Otherwise the larger index need not be made.
-            log10 = self._new_words.log10(doubtful) - _NEW_WORD
+            log10 = self._unseen.log10(doubtful) - _NEW_WORD
             found |= self._alternatives(doubtful, log10, log10 - self._unknown_log10, self._far)
         return found
 
@@ -103,7 +103,7 @@ class Lexicon:
         """An unknown word is right if it is foreign, or made of known ones, as "dog's" may be."""
         parts = [part for part in re.split("['-]", word) if len(part) > 2]
         is_compound = not word.isalpha() and all(part in self._numbers for part in parts)
-        return self._new_words.is_in_alphabet(word) and not is_compound
+        return self._unseen.is_in_alphabet(word) and not is_compound
 
     def _keeps_marks(self, written: str, meant: str) -> bool:
         """Hyphens stay. An apostrophe may be added, and only a known word may lose one."""

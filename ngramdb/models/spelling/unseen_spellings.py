@@ -19,7 +19,7 @@ _LONGEST_AFFIX, _SHORTEST_STEM = 4, 3
 _COMMON = 1 / 1000  # A letter or an affix is of the language if this share of the words has it.
 
 
-class NewWords:
+class UnseenSpellings:
     """Learns from the known `words`, which are in lower case, the likeliest first."""
 
     def __init__(self, words: Sequence[str]) -> None:
