@@ -11,7 +11,7 @@ from ngramdb.analysis.association import log_likelihood
 from ngramdb.analysis.keyword_counts import Side, counts_of_both
 from ngramdb.analysis.ranking import Listing, Ranks
 from ngramdb.commands import counting
-from ngramdb.errors import UsageError, check_choice, check_whole
+from ngramdb.errors import CorpusError, UsageError, check_choice, check_whole
 from ngramdb.search.misses import explained_if_empty
 from ngramdb.store.catalogue import Entry
 from ngramdb.store.connection.session import Session
@@ -110,6 +110,11 @@ def _chosen_documents(
             "chosen_for_reference",
             f"SELECT id FROM {DOCUMENTS.of(entry)} EXCEPT SELECT id FROM {ours}",
         )
+        if not session.value(f"SELECT count(*) FROM {theirs}"):
+            raise CorpusError(
+                f"`where` chooses every document of corpus '{entry.name}', so none is left to "
+                "compare with."
+            )
         undecided = selection.matching(
             session, entry, f"(\n{options.where}\n) IS NULL", "undecided", required=False
         )

@@ -121,6 +121,7 @@ def matching(
                 for column, field in typed.items()
             }
     try:
+        _require_true_or_false(session, condition, fields.described(entry, typed))
         session.temporary(name, chosen(typed))
     except QueryError as error:
         raise _explained(session, entry, error, "`where`") from None
@@ -130,6 +131,24 @@ def matching(
             f"no document of corpus '{entry.name}' matches `where` \"{where}\".{advice}"
         )
     return name
+
+
+def _require_true_or_false(session: Session, condition: Condition, documents: str) -> None:
+    """Refuse `year = 1949 OR 1953` and its kind, in which SQL would take the number as true.
+
+    A field of 0 and 1 may stand alone. `documents` is a query for the fields.
+    """
+    for sql, reads_a_field in condition.operands_without_comparison(session):
+        values = f"SELECT {sql} AS value FROM (\n{documents}\n)"
+        if session.value(f"SELECT column_type FROM (DESCRIBE {values})") == "BOOLEAN":
+            continue
+        is_no_flag = "TRY_CAST(value AS BOOLEAN) IS NULL OR TRY_CAST(value AS DOUBLE) NOT IN (0, 1)"
+        others = f"SELECT count(value) FILTER ({is_no_flag}) FROM ({values})"
+        if not reads_a_field or session.value(others):
+            raise OptionError(
+                f"in `where`, {sql} is neither true nor false. Compare a field with a value, as in "
+                '"year BETWEEN 1900 AND 1950" or "year IN (1949, 1953)".'
+            )
 
 
 def _near_value(
