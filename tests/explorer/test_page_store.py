@@ -44,6 +44,12 @@ def test_each_option_of_ingest_and_metadata_has_a_control(visit):
     assert options - set(names) == others
 
 
+def test_the_preview_says_where_it_cuts_a_sentence(visit):
+    page = visit()
+    choose(page, write("owls.txt", "owls " * 83))
+    expect(panel(page, "How it will be read")).to_contain_text("owls … and 3 more")
+
+
 def test_the_fields_of_a_template_and_a_sheet_are_shown_before_they_are_stored(cli, visit):
     page = visit()
     sheet = write("m.csv", "file,day\n1920-ann,02/03/1920\n1940-bo,04/05/1940")

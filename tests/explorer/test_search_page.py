@@ -169,6 +169,19 @@ def test_the_matrix_has_the_order_that_is_shown(samples, visit):
     assert len(panel(page, "Matrix").locator("tbody th").first.inner_text().split()) == 4
 
 
+@pytest.mark.parametrize(
+    ("name", "params", "words"),
+    [("Frequent n-grams", {}, 151), ("Keywords", {"tab": "keywords", "where": "part = 1"}, 150)],
+)
+def test_a_saved_list_has_the_rows_that_are_not_on_show(cli, visit, name, params, words):
+    text = " ".join(f"w{n}" for n in range(150))
+    cli("ingest", "c", write("r.csv", f"text,part\n{text},1\nother,2\n"))
+    page = open_view(visit, "lists", **params)
+    expect(first_cells(page, name)).to_have_count(100)
+    rows = csv.DictReader(io.StringIO(saved(page, name, "CSV").decode("utf-8-sig")))
+    assert sum(row["count"] == "1" for row in rows) == words
+
+
 def test_a_saved_table_tells_excel_that_it_is_utf8(cli, visit):
     cli("ingest", "c", "--text", "café")
     table = saved(open_view(visit, "lists"), "Frequent n-grams", "CSV")

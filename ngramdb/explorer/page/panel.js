@@ -85,7 +85,7 @@ export class Panel {
    * Ask for a command's answer, and show it. Gives the error, if there is one.
    *
    * - `draw` makes the content of an answer that has rows, and `empty` stands for one that has none.
-   * - `saved` has the arguments that differ for a download.
+   * - `saved` has the arguments that differ for a saved table. A saved figure has the rows on show.
    * - `key` is anything else that the drawing depends on.
    * - `more` is for a list that `body.limit` may cut. Its `param` holds that limit in the address.
    *   Its `within(rows, limit)` gives the rows within the limit, if they are not just the first.
@@ -144,7 +144,8 @@ export class Panel {
   #takeAway(command, body, saved) {
     const line = commandLine(command, body);
     const failed = (error) => fill(this.notes, message(error.message, "error"));
-    const save = (format) => () => download(command, { ...body, ...saved }, format).catch(failed);
+    const save = (format) => () =>
+      download(command, format === "csv" ? { ...body, ...saved } : body, format).catch(failed);
     const copy = (event) =>
       navigator.clipboard.writeText(line).then(() => fill(event.target, "Copied"), failed);
     const formats = ["csv", ...(FIGURES.includes(command) ? ["png", "svg", "pdf"] : [])];

@@ -6,12 +6,12 @@ import { numeric } from "../numbers.js";
 import { corpusNamed } from "../store.js";
 
 const SENTENCES = [
-  ["", "as usual"],
+  ["", "as usual for such files"],
   ["prose", "by punctuation"],
   ["lines", "a line each"],
   ["documents", "a document each"],
-  "auto",
-  "none",
+  ["auto", "auto (by the lines’ lengths)"],
+  ["none", "none (one stream of tokens)"],
 ];
 const CASES = [
   ["", "as usual"],

@@ -4,7 +4,7 @@ import { current, go, link } from "../address.js";
 import { hold, setOptions } from "../controls.js";
 import { button, fill, h, written } from "../dom.js";
 import { confirmed, message, unlessShown } from "../messages.js";
-import { counted } from "../numbers.js";
+import { counted, figure } from "../numbers.js";
 import { Panel } from "../panel.js";
 import { ask } from "../server.js";
 import { change, dismissFailure, store } from "../store.js";
@@ -13,6 +13,7 @@ import { discard, dropped, picked, upload, withoutFolder } from "../uploading.js
 import { controls, destination, form, options, showControls } from "./adding-form.js";
 
 const PREVIEWED = 8;
+const TOKENS_SHOWN = 80; // Of a sentence in the preview.
 const SHEET = /\.(csv|tsv|xlsx)$/i;
 
 const [names, summary, outcome] = [h("datalist", { id: "corpora" }), h("strong"), h("div")];
@@ -201,7 +202,10 @@ function showPreview() {
       table(rows, ["field", "added", "changed", "removed", "example"], { cells: { example } }),
     );
   }
-  const chips = (row) => row.tokens.slice(0, 80).map((token) => h("bdi.token", {}, token));
+  const chips = ({ tokens }) => [
+    tokens.slice(0, TOKENS_SHOWN).map((token) => h("bdi.token", {}, token)),
+    tokens.length > TOKENS_SHOWN && ` … and ${figure(tokens.length - TOKENS_SHOWN)} more`,
+  ];
   const cells = { tokens: chips, document: (row) => written(row.document) };
   const draw = ({ rows }) => table(rows, ["document", "tokens"], { cells });
   const body = { ...askedOfPreview(), meta_from_name: undefined, key: undefined };

@@ -30,7 +30,7 @@ function linesNear(row) {
 }
 
 function ranked({ rows }, params) {
-  return table(rows, ["collocate", "left", "right", params.measure], {
+  return table(rows, ["collocate", "count", "left", "right", params.measure], {
     link: linesNear,
     current: (row) => row.collocate === params.near,
     bar: params.measure,

@@ -11,11 +11,13 @@ import { formCell, formOf, LAYERS, slotControl } from "./forms.js";
 export const title = "Lists";
 export const defaults = { tab: "frequent", limit: "100" };
 
+const LONG_LIST = { more: { param: "limit" }, saved: { limit: 0 } };
+
 function listing() {
   return [
     number("Length", "n", { min: 1, max: 10 }),
     choice("Of", "layer", LAYERS),
-    text("Stop words", "stop", { placeholder: "en", size: 3 }),
+    text("Stop words", "stop", { placeholder: "none, or en", size: 9 }),
     toggle("Punctuation", "punctuation"),
   ];
 }
@@ -80,7 +82,7 @@ function loadFrequent(params, body) {
     max_count: numeric(params.count),
     dispersion: params.dispersion === "1",
   };
-  frequent.load("top", asked, draw, { more: { param: "limit" } });
+  frequent.load("top", asked, draw, LONG_LIST);
 }
 
 function loadKeywords(params, body) {
@@ -104,7 +106,7 @@ function loadKeywords(params, body) {
   };
   const draw = ({ rows, columns }) => table(rows, columns, { link, cells, bar: "log_likelihood" });
   const against = { reference: params.reference, reference_where: other, under_used };
-  keywords.load("keywords", { ...body, ...against }, draw, { more: { param: "limit" } });
+  keywords.load("keywords", { ...body, ...against }, draw, LONG_LIST);
 }
 
 export function update(params) {

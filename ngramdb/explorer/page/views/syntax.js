@@ -6,7 +6,7 @@ const FIRST_STEPS = [
   ["the * of", "any word"],
   ["*ing", "any letters"],
   ["in|on the", "either word"],
-  ["{be} _ADJ", "a lemma and a tag"],
+  ["{be} _ADJ", "lemma and tag, if added with a Tagger"],
 ];
 const SIMPLE = [
   ["as * as", "any one token"],
