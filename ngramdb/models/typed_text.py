@@ -50,7 +50,7 @@ def read_typed(model: Scorer, typed: str, partial: bool, *, whole: bool = False)
     if not whole and (near_end := _within_sight(typed, model)):
         sentence, tokens = near_end
     else:
-        *ended, sentence = _sentences(typed, model.settings)
+        *ended, sentence = _cut_into_sentences(typed, model.settings)
         tokens = context_tokens(sentence, model.settings, opens=True)
     finished = len(tokens) - _unfinished(model, sentence, tokens, partial)
     half, rules = tokens[finished:], model.settings.rules
@@ -125,7 +125,7 @@ def _within_sight(typed: str, model: Scorer) -> tuple[str, list[str]] | None:
     return (end, tokens) if len(tokens) >= chunks else None
 
 
-def _sentences(typed: str, settings: Settings) -> list[str]:
+def _cut_into_sentences(typed: str, settings: Settings) -> list[str]:
     """The sentences of a `typed` text. The last keeps any space after it, and may be empty.
 
     A text in which the user has put markers is left whole.

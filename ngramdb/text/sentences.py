@@ -144,7 +144,10 @@ class SentenceReader:
 
     def report_layouts(self) -> None:
         """Say how `auto` read the documents."""
-        ways = {True: "as hard-wrapped prose", False: "with each line break ending a sentence"}
+        ways = {
+            True: "as hard-wrapped prose",
+            False: "with sentences ending at stops and line breaks",
+        }
         read = [
             f"{count:,} {'document' if count == 1 else 'documents'} {ways[wrapped]}"
             for wrapped, count in self._layouts.items()

@@ -18,6 +18,8 @@ from ngramdb.commands.declaring import Subject
         ("complete", {"typed": "the ", "limit": 0}, ["the ", "--limit", 0]),
         ("complete", {"typed": "the baot", "typos": 1}, ["the baot", "--typos", 1]),
         ("score", {"text": "a b a b", "cache": 50}, ["--text", "a b a b", "--cache", 50]),
+        ("complete", {"typed": "zulu or z", "cache": 50}, ["zulu or z", "--cache", 50]),
+        ("keystrokes", {"text": "The boats go."}, ["--text", "The boats go."]),
         ("correct", {"text": "Teh baots."}, ["--text", "Teh baots."]),
         ("choose", {"sentence": "the boats go|goes"}, ["the boats go|goes"]),
         ("next", {"context": "the"}, ["the"]),
@@ -74,8 +76,9 @@ def test_only_the_commands_of_models_are_served(server):
     assert server.get("/api/complete").status_code == 405
 
 
-def test_no_request_reaches_a_file(server, models):
-    path = str(models / "kitchen.ngm")
+@pytest.mark.parametrize("is_url", [False, True])
+def test_no_request_reaches_a_file(server, models, is_url):
+    path = f"{server.address}/health" if is_url else str(models / "kitchen.ngm")
     for command, arguments in [
         ("complete", {"corpus": path}),
         ("next", {"corpus": path}),

@@ -51,7 +51,7 @@ def test_auto_joins_the_lines_of_a_wrapped_novel(db, caplog, width):
 def test_auto_splits_each_line_of_a_speech(db, caplog):
     caplog.set_level(logging.INFO)
     assert read(db, f"Friends\n{' '.join(NOVEL)}\n{' '.join(NOVEL)}") == ["Friends", *NOVEL, *NOVEL]
-    assert "each line break ending a sentence" in caplog.text
+    assert "sentences ending at stops and line breaks" in caplog.text
 
 
 @pytest.mark.parametrize(
