@@ -4,6 +4,7 @@ import io
 import lzma
 import os
 import zipfile
+from functools import partial
 
 import pytest
 
@@ -81,7 +82,11 @@ def shared():
         ("cut.txt.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot read"),
         ("damaged.xz", with_a_damaged_second_stream(lzma.compress), "cannot read"),
         ("damaged.bz2", with_a_damaged_second_stream(bz2.compress), "cannot read"),
-        ("damaged.gz", with_a_damaged_second_stream(gzip.compress), "cannot read|is damaged"),
+        (
+            "damaged.gz",
+            with_a_damaged_second_stream(partial(gzip.compress, mtime=0)),
+            "cannot read|is damaged",
+        ),
         ("fake.xz", b"red fox", "cannot read"),
         ("blob.txt", "a\n" + "x" * 100_001, "line 2: a token is longer than the limit"),
     ],
