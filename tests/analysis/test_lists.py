@@ -144,7 +144,7 @@ def test_the_least_counts_of_keywords_apply_to_the_side_that_leads(play, under_u
 
 def test_keywords_of_every_document_have_no_reference(play):
     with pytest.raises(CorpusError, match="none is left to compare with"):
-        play.keywords(where="tokens > 0")
+        play[0].keywords(where="tokens > 0")
 
 
 def test_a_word_that_a_text_lacks_is_not_its_keyword_by_log_ratio(db):
