@@ -27,6 +27,9 @@ else:
 
 Rows: TypeAlias = pa.Table | Iterable[pa.Table] | Matrix | Concordance | Prose
 
+# To wake Arrow's threads takes longer than to convert so many rows without them.
+_FEW_ROWS = 10_000
+
 
 class Front(ABC, Generic[Shown]):
     """Turns a method's rows into what its caller gets. Only `tables` must be written."""
@@ -91,7 +94,7 @@ class Frames(Front["pd.DataFrame"]):
     def tables(self, parts: Iterator[pa.Table]) -> "pd.DataFrame":
         table = Tables().tables(parts)
         with converting_values():
-            frame: pd.DataFrame = table.to_pandas()
+            frame: pd.DataFrame = table.to_pandas(use_threads=len(table) > _FEW_ROWS)
         for name in ("smoothing", "relative_to"):  # The figure of a trend shows them.
             if note := (table.schema.metadata or {}).get(name.encode()):
                 frame.attrs[name] = note.decode()
