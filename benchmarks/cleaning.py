@@ -12,7 +12,7 @@ import sys
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.building import GB, ingest
+from benchmarks.building import GB, MIB, ingest
 from benchmarks.measuring import ngramdb, run
 
 RECORDS, SHARDS, LINES_EACH = 100_000, 4, 8
@@ -54,9 +54,13 @@ def cleaning(inputs, table):
         shutil.rmtree(out)
         other = run(python, "-m", "benchmarks.cleaning", folder, out).seconds
     table.add("`dedup` of 100,000 records, beside datatrove's MinHash", near.seconds, other)
+    sizes = (sum(path.stat().st_size for path in each.iterdir()) for each in (tenfold, folder))
+    table.add("Size of a million records, beside 100,000", *(s / MIB for s in sizes), unit="MiB")
     for way in ((), ("--substring", 50)):
-        few = cleaned("dedup", folder, *way) if way else near
-        many, name = cleaned("dedup", tenfold, *way), " ".join(map(str, ("dedup", *way)))
+        few, many = (
+            cleaned("dedup", each, *way, "--memory", "256MB") for each in (folder, tenfold)
+        )
+        name = " ".join(map(str, ("dedup", *way)))
         table.add(f"`{name}` of a million records, beside 100,000", many.seconds, few.seconds)
         peaks = many.peak_bytes / GB, few.peak_bytes / GB
         table.add(f"Peak memory of that `{name}`", *peaks, unit="GB")
