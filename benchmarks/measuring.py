@@ -59,7 +59,7 @@ class Table:
         print("| Work | ngramdb | Beside | Ratio (range) |\n|---|--:|--:|--:|")
         for (name, unit), pairs in self._rows.items():
             cells = [
-                name,
+                name.replace("|", r"\|"),
                 f"{_figure(statistics.median(ours for ours, _ in pairs))} {unit}",
                 "",
                 "",
