@@ -185,7 +185,7 @@ def test_a_search_is_paged_sorted_and_opened_and_its_address_holds(samples, visi
         .startswith(following[50])
     )
     page.go_back()
-    expect(page.locator(".pager")).to_contain_text("51–100")
+    expect(panel(page, "Concordance").locator(".pager")).to_contain_text("51–100")
 
 
 def test_a_point_a_strip_and_a_collocate_lead_to_their_lines(samples, visit):
